@@ -1,0 +1,79 @@
+import type { ModeName, WorkerKind } from './modes.js'
+import type { Expectation } from './outcome.js'
+
+export interface Range {
+  min: number
+  max: number
+}
+
+/** What one trial asks of the scheduler. Memory is in bytes. */
+export interface CellResources {
+  cores?: Range
+  memory?: Range
+  load?: number
+}
+
+export interface CellBackend {
+  name: string
+  /** The layer that every worker must report, or null to accept any one layer. */
+  layer: string | null
+  /** Added to the inherited environment. */
+  env: Record<string, string>
+}
+
+export interface CellWorkload {
+  name: string
+  /** An absolute path. */
+  file: string
+  /** Null leaves it to the module's own export, and then to the default. */
+  compare: boolean | null
+  tolerance: number | null
+  resources: CellResources
+  group: string | null
+  /** Names of workloads whose cells, on the same backend, mode and runtime, must be `ok` first. */
+  after: string[]
+  /** Package names that the workload resolves from another folder than its own: name to absolute folder. */
+  resolveFrom?: Record<string, string>
+}
+
+export interface Runtime {
+  /** An absolute path to a Node binary. */
+  path: string
+  /** Such as `node 20.20.2`. */
+  label: string
+}
+
+export interface Limits {
+  timeoutMs: number
+  idleTimeoutMs: number | null
+  maxMemoryBytes: number | null
+  coreDumps: boolean
+}
+
+/** One backend × mode × workload, as plain JSON with all that is needed to run it again, here or on another host. */
+export interface Cell {
+  id: string
+  backend: CellBackend
+  mode: ModeName
+  workload: CellWorkload
+  runtime: Runtime
+  workers: number
+  iterations: number
+  seed: number
+  /** In `random` cells, how each worker is started. */
+  plan: WorkerKind[] | null
+  /** How many trials to run. */
+  repeat: number
+  expected: Expectation
+  limits: Limits
+  sanitizer: 'thread' | 'address' | null
+  /**
+   * How `check` differs from `run`: the serial reference run is always made, to see which binaries it loads, and a
+   * workload that is not repeatable goes on uncompared, with a notice, instead of being `wrong-result`.
+   */
+  exploratory?: boolean
+  /** Loaded on the main thread before the mode starts, and never called: a contrast run's one change. */
+  preload?: string
+  /** Why the cell cannot run here. */
+  skip: string | null
+}

@@ -1,0 +1,94 @@
+import type { ModeName, WorkerKind } from './modes.js'
+import type { Expectation, Outcome } from './outcome.js'
+import type { TrialResult } from './trial.js'
+
+/** Why a cell failed, and what to do about it. */
+export interface Cause {
+  code: string
+  evidence: string
+  /** The maintainer's fix. */
+  remedy: string
+  /** What a user of the package can do meanwhile. `tested` only if this run tried it and saw no fault. */
+  workaround: { text: string; tested: boolean } | null
+}
+
+export interface Metric {
+  values: number[]
+  count: number
+  min: number
+  max: number
+  mean: number
+  median: number
+}
+
+export interface TrialCounts {
+  /** Trials that count. */
+  total: number
+  unexpected: number
+  outcomes: Partial<Record<Outcome, number>>
+  /** If no trial had a fault: the fault rate is below this, at 95% confidence. */
+  bound: number | null
+}
+
+/** A cell's details are those of its first unexpected trial, else of its first fault, else of its first trial. */
+export interface CellResult extends Omit<TrialResult, 'counts' | 'metrics'> {
+  id: string
+  backend: string
+  mode: ModeName
+  workload: string
+  runtime: string
+  expected: Expectation
+  plan: WorkerKind[] | null
+  trials: TrialCounts
+  /** The durations of all its trials, added up. */
+  totalDurationMs: number
+  metrics: Record<string, Metric>
+  cause: Cause | null
+}
+
+/** Where a result came from. */
+export interface Provenance {
+  versions: { isomatrix: string; node: string; v8: string; uv: string }
+  host: { name: string; platform: string; arch: string; release: string; cpu: string; cores: number }
+  gitCommit: string | null
+  /** SHA-256 by absolute path, of workloads and of the native binaries that they loaded. */
+  checksums: Record<string, string>
+}
+
+/** What `isomatrix check` concludes. */
+export interface CheckSummary {
+  target: string
+  version: string | null
+  /** The native binaries that the target loaded. Empty if it has no native code. */
+  binaries: string[]
+  /** False if only loading was tested. */
+  callsTested: boolean
+  findings: {
+    cause: Cause
+    cells: string[]
+    /** A standalone script, relative to the run folder, and how often it failed when run. */
+    reproduction: { file: string; failures: number; runs: number } | null
+  }[]
+  /** For each way that users run code, such as "Vitest threads", whether faults were seen. */
+  uses: { use: string; verdict: 'faults' | 'no-faults-seen' | 'not-tested'; detail: string }[]
+}
+
+export interface RunResult {
+  formatVersion: 1
+  ok: boolean
+  /** False if the run was stopped before every cell had its result. */
+  complete: boolean
+  seed: number
+  startedAt: string
+  durationMs: number
+  /** What the command exits with. */
+  exitCode: number
+  /** The run folder. */
+  folder: string | null
+  cells: CellResult[]
+  /** Ids of the cells that have no result. */
+  unfinished: string[]
+  notices: string[]
+  provenance: Provenance | null
+  check: CheckSummary | null
+}

@@ -1,0 +1,111 @@
+import type { WorkerKind } from './modes.js'
+import type { FaultOutcome, Outcome, Phase } from './outcome.js'
+
+/** One thing that went wrong in a trial. */
+export interface Fault {
+  outcome: FaultOutcome
+  phase: Phase | null
+  /** The worker to blame; null for the main thread, a helper thread or the cell as a whole. */
+  worker: number | null
+  /** Whether it struck the cell's main thread or process. */
+  inMain: boolean
+  /** Every worker that it struck. The death of a process strikes all of its threads. */
+  workers: number[]
+  pid: number | null
+  signal: string | null
+  exitCode: number | null
+  /** One line that a person can act on. */
+  message: string
+  /** More lines, such as an error's stack or a sanitizer's report. */
+  detail: string | null
+}
+
+export interface WorkerResult {
+  /** Null for the cell's main thread. */
+  worker: number | null
+  kind: WorkerKind | 'main'
+  pid: number | null
+  /** Node's `threadId`: 0 on a process's main thread. */
+  threadId: number | null
+  layer: string | null
+  exitCode: number | null
+  signal: string | null
+  /** Calls that returned. */
+  calls: number
+  /** Native binaries that it loaded, as absolute paths. */
+  binaries: string[]
+  /** Native binaries that it tried to load and could not. */
+  loadErrors: { file: string; message: string }[]
+  /** Milliseconds since the trial started. */
+  startedMs: number | null
+  callsStartedMs: number | null
+  callsEndedMs: number | null
+  endedMs: number | null
+}
+
+export interface FaultAddress {
+  /** Hexadecimal, with `0x`. */
+  address: string
+  /** The library that the address is or was in. */
+  library: string | null
+  unloaded: boolean
+  stackOverflow: boolean
+}
+
+export interface Stack {
+  pid: number
+  /** Such as `worker 2`, `main` or the thread's own name. */
+  thread: string
+  /** Innermost first: `library!symbol+0x1f`, or `library+0x1a2b` if stripped, then ` (file:line)` if known. */
+  frames: string[]
+  /** What the thread was doing: `crashed`, `running`, `waiting on a lock` and so on. */
+  state: string
+  jsFrames: string[]
+  fault: FaultAddress | null
+}
+
+export interface Artifact {
+  /** Relative to the folder that the trial's artifacts were moved to; in a cell's result, to the run folder. */
+  path: string
+  bytes: number
+  sha256: string
+}
+
+/** The verdict on one trial, with its evidence. */
+export interface TrialResult {
+  /** From 0. */
+  trial: number
+  /** Whether the trial was as expected. A skipped trial is. */
+  ok: boolean
+  /** False if the mode was to interrupt calls, interrupted none, and saw no fault: such a trial proves nothing. */
+  counts: boolean
+  outcome: Outcome
+  /** These five are those of the fault that decided the outcome. */
+  signal: string | null
+  exitCode: number | null
+  phase: Phase | null
+  worker: number | null
+  message: string | null
+  /** If the trial is not `ok` although a fault was expected: how it differs from the expectation. */
+  mismatch: string | null
+  layer: string | null
+  /** ISO 8601. */
+  startedAt: string
+  durationMs: number
+  compared: boolean
+  faults: Fault[]
+  workers: WorkerResult[]
+  /** The cell's main thread, which in some modes calls the workload too. */
+  main: WorkerResult | null
+  stacks: Stack[]
+  /** Head and tail, marked where cut. Raw: a reporter must escape it. */
+  stdout: string
+  stderr: string
+  /** Values of `ctx.metric()`, by name, from all workers. */
+  metrics: Record<string, number[]>
+  artifacts: Artifact[]
+  /** The trial's working area, if it was kept. */
+  keptFolder: string | null
+  /** Things worth saying that are not faults, such as why values were not compared. */
+  notices: string[]
+}

@@ -1,0 +1,22 @@
+import { existsSync } from 'node:fs'
+import { dirname, join } from 'node:path'
+import { fileURLToPath } from 'node:url'
+
+/** The package's folder, whether this code runs from `harness/` or from a bundle in `dist/`. */
+export const PACKAGE_ROOT: string = findPackageRoot(dirname(fileURLToPath(import.meta.url)))
+
+/** The path of a built file, such as `cell/main.cjs`. */
+export function distFile(name: string): string {
+  return join(PACKAGE_ROOT, 'dist', name)
+}
+
+/** The path of a native binary for this platform, or null if it was not built. */
+export function nativeFile(name: string): string | null {
+  const file = distFile(`native/${process.platform}-${process.arch}/${name}`)
+  return existsSync(file) ? file : null
+}
+
+function findPackageRoot(folder: string): string {
+  const parent = dirname(folder)
+  return existsSync(join(folder, 'package.json')) || parent === folder ? folder : findPackageRoot(parent)
+}

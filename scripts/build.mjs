@@ -1,0 +1,39 @@
+// Bundles harness/ into dist/.
+import { rmSync } from 'node:fs'
+import { fileURLToPath } from 'node:url'
+import { build } from 'esbuild'
+
+const root = fileURLToPath(new URL('..', import.meta.url))
+
+/**
+ * The supervising side: output name to source. Shared code goes to chunks, so a command loads only what it uses.
+ * @type {Record<string, string>}
+ */
+const LIBRARY = {
+  // entry points, one a line
+}
+
+/**
+ * Code that runs inside cells and workers. Each is one CommonJS file, which Node starts soonest.
+ * @type {Record<string, string>}
+ */
+const STANDALONE = {
+  // entry points, one a line
+}
+
+/** @type {import('esbuild').BuildOptions} */
+const common = {
+  absWorkingDir: root,
+  outdir: 'dist',
+  bundle: true,
+  platform: 'node',
+  target: 'node20.19',
+  packages: 'external',
+  logLevel: 'warning',
+}
+
+rmSync(`${root}dist/chunks`, { recursive: true, force: true })
+await Promise.all([
+  build({ ...common, entryPoints: LIBRARY, format: 'esm', splitting: true, chunkNames: 'chunks/[name]-[hash]' }),
+  build({ ...common, entryPoints: STANDALONE, format: 'cjs', outExtension: { '.js': '.cjs' } }),
+])
