@@ -1,0 +1,66 @@
+// Builds each source in fixtures/addons/ into fixtures/build/<name>.node. Give names to build only those.
+import { existsSync, mkdirSync, readdirSync, renameSync, statSync } from 'node:fs'
+import { createRequire } from 'node:module'
+import { extname, join, parse } from 'node:path'
+import { fileURLToPath } from 'node:url'
+import { execa } from 'execa'
+
+/**
+ * Source name to its outputs, each with extra compiler flags. A source that is not listed is built once, as it is.
+ * @type {Record<string, Record<string, string[]>>}
+ */
+const VARIANTS = {
+  // sources, one a line
+}
+
+const script = fileURLToPath(import.meta.url)
+const sources = fileURLToPath(new URL('../fixtures/addons', import.meta.url))
+const outputs = fileURLToPath(new URL('../fixtures/build', import.meta.url))
+const headers = createRequire(import.meta.url)('node-api-headers').include_dir
+
+// Node-API's symbols come from the Node binary at load time, which the macOS linker must be told.
+const UNRESOLVED = process.platform === 'darwin' ? ['-Wl,-undefined,dynamic_lookup'] : []
+const C_FLAGS = ['-shared', '-fPIC', '-g', '-O1', '-fno-omit-frame-pointer', '-pthread', '-Wall', `-I${headers}`]
+const RUST_FLAGS = ['--crate-type=cdylib', '--crate-name=fixture', '--edition=2021', '-g']
+
+/** @type {Record<string, string[]>} */
+const COMPILERS = {
+  '.c': [process.env.CC ?? 'cc', ...C_FLAGS, ...UNRESOLVED],
+  '.cc': [process.env.CXX ?? 'c++', '-std=c++17', ...C_FLAGS, ...UNRESOLVED],
+  '.rs': ['rustc', ...RUST_FLAGS, ...UNRESOLVED.map((flag) => `-Clink-arg=${flag}`)],
+}
+
+const files = existsSync(sources) ? readdirSync(sources) : []
+const shared = [script, ...files.filter((file) => extname(file) === '.h').map((file) => join(sources, file))]
+const wanted = process.argv.slice(2)
+
+mkdirSync(outputs, { recursive: true })
+for (const file of files) {
+  const { name, ext } = parse(file)
+  const compiler = COMPILERS[ext]
+  if (compiler === undefined || (wanted.length > 0 && !wanted.includes(name))) continue
+  for (const [output, flags] of Object.entries(VARIANTS[name] ?? { [name]: [] })) {
+    await build(compiler, join(sources, file), join(outputs, `${output}.node`), flags)
+  }
+}
+
+/**
+ * @param {string[]} compiler
+ * @param {string} source
+ * @param {string} output
+ * @param {string[]} flags
+ */
+async function build([command = '', ...common], source, output, flags) {
+  const builtAt = statSync(output, { throwIfNoEntry: false })?.mtimeMs ?? 0
+  if ([source, ...shared].every((input) => statSync(input).mtimeMs < builtAt)) return
+  // Renamed into place, because writing over a binary would crash a test that has it loaded.
+  const partial = `${output}.${process.pid}.partial`
+  const result = await execa(command, [...common, source, '-o', partial, ...flags], { stdio: 'inherit', reject: false })
+  if (result.failed) {
+    const hint = result.code === 'ENOENT' ? ` Install ${command}, or put it on PATH.` : ''
+    console.error(`Could not build ${output} from ${source}.${hint}`)
+    process.exitCode = 1
+    return
+  }
+  renameSync(partial, output)
+}
