@@ -11,6 +11,8 @@ const root = fileURLToPath(new URL('..', import.meta.url))
  */
 const LIBRARY = {
   // entry points, one a line
+  cli: 'harness/cli/main.ts',
+  index: 'harness/index.ts',
 }
 
 /**

@@ -4,6 +4,12 @@ export class UsageError extends Error {
   readonly exitCode = 2
 }
 
+/** A filter left nothing to run. */
+export class NoCellsError extends Error {
+  override readonly name = 'NoCellsError'
+  readonly exitCode = 3
+}
+
 /** The harness or its environment failed. */
 export class HarnessError extends Error {
   override readonly name = 'HarnessError'

@@ -1,0 +1,11 @@
+import { cellsOf } from '../../matrix/build.js'
+import { runConfigured } from '../../matrix/run.js'
+import { chooseConfig } from '../choose-config.js'
+import type { Invocation } from '../commands.js'
+import { reportedRun } from '../reported-run.js'
+
+export default async function run(invocation: Invocation): Promise<number> {
+  const config = await chooseConfig(invocation)
+  const cells = cellsOf(config)
+  return reportedRun(config.reporters, (attachments) => runConfigured(cells, config, attachments))
+}

@@ -1,0 +1,77 @@
+import { readFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { Command, Option } from 'commander'
+import { splitNames } from '../config/names.js'
+import { UsageError } from '../model/errors.js'
+import { MODE_NAMES } from '../model/modes.js'
+import { PACKAGE_ROOT } from '../paths.js'
+import { COMMANDS, type CommandSpec, type Invocation } from './commands.js'
+import { OPTIONS, type OptionGroup, type OptionSpec } from './options.js'
+
+const HEADINGS: Record<OptionGroup, string> = {
+  matrix: 'Which matrix:',
+  cells: 'Cells:',
+  running: 'Running:',
+  reports: 'Reports:',
+}
+
+const EXIT_CODES = `
+Exit codes: 0 as expected, 1 not as expected, 2 bad usage or config,
+3 no cell ran, 4 the harness failed, 128+n stopped by signal n.`
+
+/** The parser of the command line. It throws where Commander would exit. */
+export function createProgram(onExitCode: (code: number) => void): Command {
+  const { version, description } = JSON.parse(readFileSync(join(PACKAGE_ROOT, 'package.json'), 'utf8'))
+  const program = new Command('isomatrix')
+    .description(description)
+    .version(version)
+    .exitOverride()
+    .configureOutput({ outputError: () => {} })
+    .addHelpText('afterAll', EXIT_CODES)
+  for (const spec of COMMANDS) addCommand(program, spec, onExitCode)
+  return program
+}
+
+function addCommand(program: Command, spec: CommandSpec, onExitCode: (code: number) => void): void {
+  const command = program.command(spec.usage).description(spec.summary)
+  const rows = [
+    ...(spec.options ?? []).map((row) => ({ row, heading: 'Options:' })),
+    ...(spec.groups ?? []).flatMap((group) => OPTIONS[group].map((row) => ({ row, heading: HEADINGS[group] }))),
+  ]
+  const invocation: Invocation = { args: [], flags: {}, overrides: {} }
+  for (const { row, heading } of rows) {
+    const option = new Option(row.flags, row.help).helpGroup(heading)
+    command.addOption(option).on(`option:${option.name()}`, (text?: string | null) => {
+      if (row.key === undefined) store(invocation.flags, [option.attributeName()], row, option.negate ? false : text)
+      else store(invocation.overrides, row.key.split('.'), row, text)
+    })
+  }
+  if (spec.groups?.includes('cells')) command.addHelpText('after', `\nModes:\n${wrapNames(MODE_NAMES)}`)
+  if (spec.examples) command.addHelpText('after', `\nExamples:\n  ${spec.examples.join('\n  ')}`)
+  command.action(async () => {
+    const { default: handler } = await spec.load()
+    onExitCode(await handler({ ...invocation, args: command.args }))
+  })
+}
+
+function store(target: object, [key = '', ...rest]: string[], row: OptionSpec, text?: string | false | null): void {
+  const values = target as Record<string, unknown>
+  if (rest.length > 0) {
+    values[key] ??= {}
+    store(values[key] as object, rest, row, text)
+  } else if (typeof text !== 'string') {
+    values[key] = text ?? row.sets ?? true
+  } else {
+    const items = row.list === 'names' ? splitNames(text) : [text]
+    // Most often an unset shell variable. Going on would run something else than was meant.
+    if (!items[0]) throw new UsageError(`The value of ${row.flags} is empty. Give one, or leave the flag out.`)
+    values[key] = row.list ? [...((values[key] as string[] | undefined) ?? []), ...items] : text
+  }
+}
+
+function wrapNames(names: string[]): string {
+  return names
+    .join(', ')
+    .replace(/(.{1,76})(?: |$)/g, '  $1\n')
+    .trimEnd()
+}

@@ -1,0 +1,15 @@
+export { defineConfig } from './config/define.js'
+export type {
+  BackendConfig,
+  Config,
+  ExpectationConfig,
+  ExpectRule,
+  ResourcesConfig,
+  WorkloadConfig,
+} from './config/types.js'
+export type { Cell } from './model/cell.js'
+export type { RunEvent } from './model/events.js'
+export type { ModeName } from './model/modes.js'
+export type { Expectation, Outcome } from './model/outcome.js'
+export type { CellResult, RunResult } from './model/result.js'
+export type { Workload, WorkloadContext } from './model/workload.js'
