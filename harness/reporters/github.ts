@@ -1,0 +1,60 @@
+import { isAbsolute, relative, sep } from 'node:path'
+import type { RunResult } from '../model/result.js'
+import type { Reporter } from './destination.js'
+import { visible, withoutLogCommands } from './text/escape.js'
+import { blockLines } from './text/plain.js'
+import { checkScope, checkTitle, USE_VERDICTS } from './view/check.js'
+import { failureGroups } from './view/failures.js'
+import { headline } from './view/status.js'
+import { bounds, remarks, summaryOf } from './view/summary.js'
+
+/** Workflow commands that GitHub Actions shows as annotations, on the workload's file where that is known. */
+export function githubReporter(): Reporter {
+  const files = new Map<string, string>()
+  return {
+    listen(event) {
+      if (event.type === 'run-start') for (const { id, workload } of event.cells) files.set(id, workload.file)
+    },
+    render: (run) => githubReport(run, files),
+  }
+}
+
+/** The verdict comes first, and cells are grouped by cause, because GitHub shows only ten errors of a step. */
+function githubReport(run: RunResult, files: Map<string, string>): string {
+  const { green, verdict, tally, facts, problem } = summaryOf(run)
+  const overview = [...(problem === null ? [] : [problem]), `${tally} (${facts})`, ...blockLines(bounds(run), '')]
+  const failures = failureGroups(run).map(({ lead, size, blocks }) => {
+    const title = `${lead.id}${size > 1 ? ` and ${size - 1} more` : ''}: ${lead.outcome}`
+    const lines = [visible(headline(lead)), ...blockLines(blocks, '')]
+    return command(lead.ok ? 'warning' : 'error', title, lines, repositoryPath(files.get(lead.id)))
+  })
+  const notes = blockLines(remarks(run), '')
+  return [
+    command(green ? 'notice' : 'error', `isomatrix: ${verdict}`, overview),
+    ...failures,
+    ...(notes.length > 0 ? [command('notice', 'isomatrix: notes', notes)] : []),
+    ...checkCommands(run),
+  ].join('')
+}
+
+function checkCommands({ check }: RunResult): string[] {
+  if (check === null) return []
+  const uses = check.uses.map(({ use, verdict, detail }) =>
+    visible(`${use}: ${USE_VERDICTS[verdict].label}. ${detail}`),
+  )
+  const lines = [...uses, ...blockLines(checkScope(check), '')]
+  return [command(check.callsTested ? 'notice' : 'warning', `${checkTitle(check)}, by use`, lines)]
+}
+
+function command(level: 'error' | 'warning' | 'notice', title: string, lines: string[], file?: string): string {
+  const property = (value: string) => withoutLogCommands(visible(value)).replace(/[%:,]/g, encodeURIComponent)
+  const message = withoutLogCommands(lines.join('\n')).replace(/[%\n]/g, encodeURIComponent)
+  return `::${level} ${file === undefined ? '' : `file=${property(file)},`}title=${property(title)}::${message}\n`
+}
+
+function repositoryPath(file: string | undefined): string | undefined {
+  if (file === undefined) return undefined
+  const path = relative(process.env.GITHUB_WORKSPACE ?? process.cwd(), file)
+  const parts = path.split(sep)
+  return isAbsolute(path) || parts.includes('..') || parts.includes('node_modules') ? undefined : parts.join('/')
+}

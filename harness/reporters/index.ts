@@ -1,0 +1,73 @@
+import { resolve } from 'node:path'
+import { UsageError } from '../model/errors.js'
+import type { RunListener } from '../model/events.js'
+import { assertWritable, type Reporter, reportTo } from './destination.js'
+
+const REPORTERS: Record<string, () => Promise<Reporter>> = {
+  pretty: async () => (await import('./pretty/index.js')).prettyReporter(),
+  json: async () => ({ render: (await import('./json.js')).jsonReport }),
+  junit: async () => ({ render: (await import('./junit.js')).junitReport }),
+  markdown: async () => ({ render: (await import('./markdown.js')).markdownReport }),
+  github: async () => (await import('./github.js')).githubReporter(),
+}
+
+export const REPORTER_NAMES: string[] = Object.keys(REPORTERS)
+
+interface Request {
+  spec: string
+  load: () => Promise<Reporter>
+  /** Null for stdout. */
+  file: string | null
+}
+
+/** Turns values of `--reporter`, such as `junit=out.xml`, into listeners. Files are whole once `run-end` is handled. */
+export async function createReporters(specs: string[]): Promise<RunListener[]> {
+  const requests = specs.map(parseSpec)
+  assertDistinct(requests)
+  for (const { file, spec } of requests) if (file !== null) assertWritable(file, spec)
+  const listeners = await Promise.all(requests.map(async ({ load, file }) => reportTo(file, await load())))
+  return listeners.length > 1 ? [together(listeners)] : listeners
+}
+
+function parseSpec(spec: string): Request {
+  const equals = spec.indexOf('=')
+  const given = (equals === -1 ? spec : spec.slice(0, equals)).trim()
+  const name = given.toLowerCase()
+  const load = Object.hasOwn(REPORTERS, name) ? REPORTERS[name] : undefined
+  if (load === undefined) {
+    throw new UsageError(
+      `Unknown reporter ${JSON.stringify(given)} in --reporter. Reporters: ${REPORTER_NAMES.join(', ')}`,
+    )
+  }
+  if (equals === spec.length - 1) {
+    throw new UsageError(`--reporter ${spec} names no file. Write ${name}=FILE, or ${name} alone for stdout.`)
+  }
+  return { spec, load, file: equals === -1 ? null : resolve(spec.slice(equals + 1)) }
+}
+
+function assertDistinct(requests: Request[]): void {
+  const taken = new Map<string | null, string>()
+  for (const { spec, file } of requests) {
+    const other = taken.get(file)
+    if (other !== undefined) {
+      const fix = file === null ? `Give one of them a file, as in --reporter ${spec}=FILE.` : 'Give each its own file.'
+      throw new UsageError(`--reporter ${other} and --reporter ${spec} both write to ${file ?? 'stdout'}. ${fix}`)
+    }
+    taken.set(file, spec)
+  }
+}
+
+/** A report that cannot be written must not cost the user the others. */
+function together(listeners: RunListener[]): RunListener {
+  return (event) => {
+    const errors: unknown[] = []
+    for (const listener of listeners) {
+      try {
+        listener(event)
+      } catch (error) {
+        errors.push(error)
+      }
+    }
+    if (errors.length > 0) throw errors[0]
+  }
+}

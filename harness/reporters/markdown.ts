@@ -1,0 +1,98 @@
+import type { CheckSummary, RunResult } from '../model/result.js'
+import { visible, withoutLogCommands } from './text/escape.js'
+import { code, fenced, prose } from './text/markdown.js'
+import { counted } from './text/quantities.js'
+import { type Block, said } from './view/blocks.js'
+import { checkScope, checkTitle, USE_VERDICTS } from './view/check.js'
+import { type FailureGroup, failureGroups } from './view/failures.js'
+import { type Entry, type Grid, gridOf } from './view/grid.js'
+import { headline, STATUSES, shortText, statusOf } from './view/status.js'
+import { bounds, environment, remarks, summaryOf } from './view/summary.js'
+
+/** GitHub drops a job summary of more than 1 MiB. */
+const MAX_BYTES = 1_000_000
+
+/** For a job summary or a bug report. */
+export function markdownReport(run: RunResult): string {
+  const { verdict, tally, facts, problem, counts } = summaryOf(run)
+  const legend = counts.map(({ status }) => `${STATUSES[status].mark} ${STATUSES[status].label}`)
+  const sections = [
+    `## isomatrix: ${verdict}`,
+    ...(problem === null ? [] : [`**${problem}**`]),
+    `${tally} (${facts})`,
+    ...said(environment(run)).map(blockText),
+    ...(run.check === null ? [] : checkSections(run.check)),
+    ...gridTables(gridOf(run)),
+    ...(legend.length > 0 ? [`Marks: ${legend.join(', ')}. k/n: in k of n trials.`] : []),
+    ...bounds(run).map(blockText),
+    ...failureGroups(run).map(failureSection),
+    ...notesSections(remarks(run)),
+  ]
+  return `${withinLimit(sections.map(withoutLogCommands)).join('\n\n')}\n`
+}
+
+function checkSections(check: CheckSummary): string[] {
+  const rows = check.uses.map(({ use, verdict, detail }) => {
+    const { status, label } = USE_VERDICTS[verdict]
+    return [prose(use), `${STATUSES[status].mark} ${label}`, prose(detail)]
+  })
+  return [
+    `### ${code(checkTitle(check))}, by use`,
+    table(['use', 'result', 'detail'], rows),
+    ...checkScope(check).map(blockText),
+  ]
+}
+
+/** A table for each backend, with modes down and workloads across, or the other way if workloads are many. */
+function gridTables({ lanes, modes, workloads, at }: Grid): string[] {
+  const text = (entry: Entry | undefined) => {
+    if (entry === undefined) return ''
+    const marked = `${STATUSES[statusOf(entry.result)].mark} ${shortText(entry.result)}`
+    return entry.result?.ok ? marked.replace(/^-/, '\\-') : `**${marked}**`
+  }
+  const isTurned = workloads.length > Math.max(8, modes.length)
+  const [down, across] = isTurned ? [workloads, modes] : [modes, workloads]
+  return lanes.map((lane) => {
+    const cell = (row: string, column: string) => text(isTurned ? at(lane, column, row) : at(lane, row, column))
+    const rows = down.map((row) => [code(row), ...across.map((column) => cell(row, column))])
+    return table([lane, ...across].map(code), rows)
+  })
+}
+
+function failureSection({ lead, blocks }: FailureGroup): string {
+  const title = `### ${STATUSES[statusOf(lead)].mark} ${code(lead.id)}`
+  return [title, prose(headline(lead)), ...blocks.map(blockText)].join('\n\n')
+}
+
+function notesSections(notes: Block[]): string[] {
+  return notes.length > 0 ? ['### Notes', ...notes.map(blockText)] : []
+}
+
+function blockText(block: Block): string {
+  switch (block.kind) {
+    case 'text':
+      return block.label === undefined ? prose(block.text) : `**${prose(block.label)}:** ${prose(block.text)}`
+    case 'command':
+      return `**${block.label}:**\n\n${fenced(block.words.join(' '), 'sh')}`
+    case 'listing':
+      return `${prose(block.title)}:\n\n${fenced(block.lines.map(visible).join('\n'), 'text')}`
+  }
+}
+
+function table(head: string[], rows: string[][]): string {
+  return [head, head.map(() => '---'), ...rows].map((row) => `| ${row.join(' | ')} |`).join('\n')
+}
+
+function withinLimit(sections: string[]): string[] {
+  let bytes = 0
+  const kept = sections.filter((section) => {
+    const size = Buffer.byteLength(section) + 2
+    if (bytes + size > MAX_BYTES) return false
+    bytes += size
+    return true
+  })
+  const cut = sections.length - kept.length
+  return cut === 0
+    ? kept
+    : [...kept, `${counted(cut, 'section')} left out for size. The html and json reports have everything.`]
+}

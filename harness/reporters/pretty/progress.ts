@@ -1,0 +1,89 @@
+import type { RunListener } from '../../model/events.js'
+import type { CellResult } from '../../model/result.js'
+import { truncate } from '../text/columns.js'
+import { linesOf, visible, withoutLogCommands } from '../text/escape.js'
+import { duration } from '../text/quantities.js'
+import { STATUSES, shortText, statusOf } from '../view/status.js'
+import { isInteractive, type Terminal, terminalOf } from './terminal.js'
+import { Tracker } from './tracker.js'
+
+const REDRAW_MS = 125
+const BAR_WIDTH = 20
+const MAX_RUNNING = 6
+
+/** A live bar on a terminal; anywhere else, a plain line for each finished cell. */
+export function showProgress(stream: NodeJS.WriteStream): RunListener {
+  return isInteractive(stream) ? liveProgress(stream) : plainProgress(stream)
+}
+
+function plainProgress(stream: NodeJS.WriteStream): RunListener {
+  let done = 0
+  let total = 0
+  return (event) => {
+    if (event.type === 'run-start') total = event.cells.length
+    else if (event.type === 'notice') stream.write(noticeText(event.message))
+    else if (event.type === 'cell-end') {
+      done += 1
+      stream.write(withoutLogCommands(`[${done}/${total}] ${cellLine(event.result)}\n`))
+    }
+  }
+}
+
+function liveProgress(stream: NodeJS.WriteStream): RunListener {
+  let tracker: Tracker | undefined
+  let timer: NodeJS.Timeout | undefined
+  let height = 0
+  /** Replaces the live lines, and leaves `lasting` above them. */
+  const draw = (lasting = '') => {
+    const terminal = { ...terminalOf(stream), columns: stream.columns || 80 }
+    // Lines that have scrolled off the screen could not be erased.
+    const maxHeight = Math.max(1, (stream.rows || 24) - 1)
+    const lines = tracker === undefined ? [] : liveLines(tracker, performance.now(), terminal).slice(0, maxHeight)
+    const erase = height > 0 ? `\r\x1b[${height}A\x1b[J` : ''
+    height = lines.length
+    stream.write(erase + lasting + lines.map((line) => `${line}\n`).join(''))
+  }
+  return (event) => {
+    tracker?.see(event, performance.now())
+    if (event.type === 'run-start') {
+      tracker = new Tracker(event, performance.now())
+      timer = setInterval(draw, REDRAW_MS).unref()
+      draw()
+    } else if (event.type === 'notice') {
+      draw(noticeText(event.message))
+    } else if (event.type === 'run-end') {
+      clearInterval(timer)
+      tracker = undefined
+      draw()
+    }
+  }
+}
+
+/** The bar and the running cells. No line reaches the last column, so none wraps. */
+export function liveLines(tracker: Tracker, now: number, { columns, dim, paint }: Terminal): string[] {
+  const filled = Math.floor(tracker.fraction(now) * BAR_WIDTH)
+  const left = tracker.msLeft(now)
+  const parts = [
+    '█'.repeat(filled) + '░'.repeat(BAR_WIDTH - filled),
+    `${tracker.done}/${tracker.total} cells`,
+    tracker.unexpected > 0 && `${STATUSES.failed.mark} ${tracker.unexpected} unexpected`,
+    left !== null && left > 0 && `about ${duration(Math.ceil(left / 1000) * 1000).replace('.0', '')} left`,
+  ]
+  const bar = truncate(parts.filter(Boolean).join('  '), columns - 1)
+  const running = [...tracker.running.values()]
+  const lines = running
+    .slice(0, MAX_RUNNING)
+    .map(({ cell, since }) => `${duration(now - since).padStart(8)}  ${visible(cell)}`)
+  if (running.length > MAX_RUNNING) lines.push(`          and ${running.length - MAX_RUNNING} more`)
+  return [tracker.unexpected > 0 ? paint.failed(bar) : bar, ...lines.map((line) => dim(truncate(line, columns - 1)))]
+}
+
+function cellLine(cell: CellResult): string {
+  const status = statusOf(cell)
+  const text = status === 'passed' ? 'passed' : `${shortText(cell)}${status === 'expected' ? ' as expected' : ''}`
+  return `${STATUSES[status].mark} ${visible(cell.id)}  ${text}  ${duration(cell.totalDurationMs)}`
+}
+
+function noticeText(message: string): string {
+  return withoutLogCommands(`${linesOf(message).map(visible).join('\n')}\n`)
+}

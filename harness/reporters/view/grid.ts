@@ -1,0 +1,41 @@
+import { MODE_NAMES } from '../../model/modes.js'
+import type { CellResult, RunResult } from '../../model/result.js'
+
+/** A cell's place in the matrix, and its result if it has one. */
+export interface Entry {
+  id: string
+  /** The backend, with `@runtime` if several runtimes were tested. */
+  lane: string
+  mode: string
+  workload: string
+  result: CellResult | null
+}
+
+export interface Grid {
+  entries: Entry[]
+  lanes: string[]
+  modes: string[]
+  workloads: string[]
+  at(lane: string, mode: string, workload: string): Entry | undefined
+}
+
+/** The cells of a run, finished or not, along their three axes. */
+export function gridOf(run: RunResult): Grid {
+  const entries = [...run.cells.map((cell) => entryOf(cell.id, cell)), ...run.unfinished.map((id) => entryOf(id, null))]
+  const byPlace = new Map(entries.map((entry) => [`${entry.lane}/${entry.mode}/${entry.workload}`, entry]))
+  const axis = (name: 'lane' | 'mode' | 'workload') => [...new Set(entries.map((entry) => entry[name]))]
+  const modeOrder: string[] = MODE_NAMES
+  return {
+    entries,
+    lanes: axis('lane'),
+    modes: axis('mode').sort((a, b) => modeOrder.indexOf(a) - modeOrder.indexOf(b)),
+    workloads: axis('workload'),
+    at: (lane, mode, workload) => byPlace.get(`${lane}/${mode}/${workload}`),
+  }
+}
+
+/** An unfinished cell has only its id. That can be taken apart, since names contain neither `/` nor `@`. */
+function entryOf(id: string, result: CellResult | null): Entry {
+  const [, backend = id, mode = '', workload = '', runtime = ''] = /^([^/]*)\/([^/]*)\/([^@]*)(@.*)?$/s.exec(id) ?? []
+  return { id, lane: backend + runtime, mode, workload, result }
+}

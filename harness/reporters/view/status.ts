@@ -1,0 +1,73 @@
+import type { Expectation } from '../../model/outcome.js'
+import type { CellResult } from '../../model/result.js'
+import { counted, percentAtMost } from '../text/quantities.js'
+
+/** Each has its own mark, so that no report depends on colour. */
+export const STATUSES = {
+  failed: { mark: '✗', label: 'unexpected' },
+  unfinished: { mark: '?', label: 'unfinished' },
+  passed: { mark: '✓', label: 'passed' },
+  expected: { mark: '◆', label: 'faulted as expected' },
+  skipped: { mark: '-', label: 'skipped' },
+} as const
+
+export type Status = keyof typeof STATUSES
+
+export function statusOf(cell: CellResult | null): Status {
+  if (cell === null) return 'unfinished'
+  if (!cell.ok) return 'failed'
+  return cell.outcome === 'passed' || cell.outcome === 'skipped' ? cell.outcome : 'expected'
+}
+
+/** How it ended and how often, such as `crashed: SIGSEGV while a worker was exiting (10 of 10 trials)`. */
+export function headline(cell: CellResult): string {
+  const status = statusOf(cell)
+  if (status === 'passed') return `passed: ${boundText(cell)}`
+  const message = cell.message ?? (cell.outcome === 'passed' ? 'a fault was expected' : '')
+  const signal = cell.signal !== null && !message.includes(cell.signal) ? ` (${cell.signal})` : ''
+  const outcome = `${cell.outcome}${signal}${status === 'expected' ? ' as expected' : ''}`
+  const rate = cell.outcome === 'skipped' ? '' : ` (${rateText(cell)})`
+  return `${outcome}${message === '' ? '' : `: ${message}`}${rate}`
+}
+
+/** Such as `3 of 10 trials`. */
+export function rateText(cell: CellResult): string {
+  return `${notableTrials(cell)} of ${counted(cell.trials.total, 'trial')}`
+}
+
+/** For a grid: `crashed 3/10`, or `0/10` for a clean cell. */
+export function shortText(cell: CellResult | null): string {
+  if (cell === null) return 'unfinished'
+  if (cell.outcome === 'skipped' || cell.trials.total <= 1) return cell.outcome
+  const rate = `${notableTrials(cell)}/${cell.trials.total}`
+  return statusOf(cell) === 'passed' ? rate : `${cell.outcome} ${rate}`
+}
+
+/** What a clean cell shows, and no more. */
+export function boundText({ trials }: CellResult): string {
+  if (trials.total === 0) return 'no trial counted, so nothing is known of the fault rate'
+  const seen = `0 faults in ${counted(trials.total, 'trial')}`
+  return trials.bound === null ? seen : `${seen}, a rate below ${percentAtMost(trials.bound)} at 95% confidence`
+}
+
+export function expectationText(expected: Expectation): string {
+  const either = (value: string | string[]) => [value].flat().join(' or ')
+  const places = { main: 'the main thread or process', worker: 'a worker', 'all-workers': 'all workers' }
+  const parts = [
+    either(expected.outcome),
+    expected.signal && `with ${either(expected.signal)}`,
+    expected.exitCode !== undefined && `with exit code ${expected.exitCode}`,
+    expected.in && `in ${places[expected.in]}`,
+    expected.workers && `(of ${expected.workers.join(', ')})`,
+    expected.phase && `during ${expected.phase}`,
+    expected.stderr && `with stderr matching /${expected.stderr}/${expected.stderrFlags ?? ''}`,
+    expected.sometimes && 'in some trials',
+    expected.reason && `(${expected.reason})`,
+  ]
+  return [parts.filter(Boolean).join(' '), ...(expected.or ?? []).map(expectationText)].join('; or ')
+}
+
+/** The unexpected trials of a failed cell; the trials with a fault of any other. */
+function notableTrials({ ok, trials }: CellResult): number {
+  return ok ? trials.total - (trials.outcomes.passed ?? 0) - (trials.outcomes.skipped ?? 0) : trials.unexpected
+}

@@ -1,0 +1,94 @@
+import { constants } from 'node:os'
+import type { CellResult, RunResult } from '../../model/result.js'
+import { counted, duration, someOf } from '../text/quantities.js'
+import { type Block, groupBy, said } from './blocks.js'
+import { boundText, expectationText, STATUSES, type Status, statusOf } from './status.js'
+
+export interface Summary {
+  /** True only if nothing at all speaks against the run. */
+  green: boolean
+  verdict: 'OK' | 'FAILED' | 'INCOMPLETE'
+  counts: { status: Status; count: number }[]
+  /** Such as `80 cells: 75 passed, 5 faulted as expected`. */
+  tally: string
+  /** Such as `seed 7, 3.2 s`. */
+  facts: string
+  /** What is wrong with the run as a whole, beyond its failed cells. */
+  problem: string | null
+}
+
+export function summaryOf(run: RunResult): Summary {
+  const statuses = [...run.cells.map(statusOf), ...run.unfinished.map(() => statusOf(null))]
+  const counts = (Object.keys(STATUSES) as Status[])
+    .map((status) => ({ status, count: statuses.filter((other) => other === status).length }))
+    .filter(({ count }) => count > 0)
+  const parts = counts.map(({ status, count }) => `${count} ${STATUSES[status].label}`)
+  const problem = problemOf(run)
+  const green = problem === null && !statuses.includes('failed')
+  return {
+    green,
+    verdict: green ? 'OK' : isIncomplete(run) ? 'INCOMPLETE' : 'FAILED',
+    counts,
+    tally: `${counted(statuses.length, 'cell')}${parts.length > 0 ? ': ' : ''}${parts.join(', ')}`,
+    facts: `seed ${run.seed}, ${duration(run.durationMs)}`,
+    problem,
+  }
+}
+
+/** What a bug report needs to say about where the run was made. It leaves out the host's name. */
+export function environment({ provenance, cells }: RunResult): string | null {
+  if (provenance === null) return null
+  const { versions, host, gitCommit } = provenance
+  const runtimes = new Set(cells.map((cell) => cell.runtime))
+  const machine = `${host.platform} ${host.arch}, ${counted(host.cores, 'core')}`
+  const commit = gitCommit === null ? [] : [`commit ${gitCommit.slice(0, 12)}`]
+  return [`isomatrix ${versions.isomatrix}`, ...runtimes, machine, ...commit].join(', ')
+}
+
+/** What the clean cells show: a line for each number of trials, the weakest first. */
+export function bounds(run: RunResult): Block[] {
+  const clean = run.cells.filter((cell) => statusOf(cell) === 'passed').sort((a, b) => a.trials.total - b.trials.total)
+  const groups = [...groupBy(clean, (cell) => cell.trials.total).values()]
+  const label = (count: number) => `${counted(count, 'clean cell')}${count > 1 ? ', each' : ''}`
+  const lines = groups.flatMap((group) => said(`${boundText(group[0])}.`, label(group.length)))
+  const [weakest] = clean
+  // Under --duration every cell has its own count, and the weakest bound holds for them all.
+  return weakest && lines.length > 4 ? said(`${boundText(weakest)}.`, `${label(clean.length)} at least`) : lines
+}
+
+/** Expected faults and skips with their reasons, and the notices of the run and its cells, each said once. */
+export function remarks(run: RunResult): Block[] {
+  const withStatus = (status: Status) => run.cells.filter((cell) => statusOf(cell) === status)
+  const expected = (cell: CellResult) => expectationText({ ...cell.expected, workers: undefined })
+  return [
+    ...shared('Faulted as expected', withStatus('expected'), (cell) => [expected(cell)]),
+    ...shared('Skipped', withStatus('skipped'), (cell) => [cell.message ?? 'no reason given']),
+    ...shared('Note', run.cells, (cell) => cell.notices.filter((notice) => !run.notices.includes(notice))),
+    ...[...new Set(run.notices)].flatMap((notice) => said(notice, 'Note')),
+  ]
+}
+
+function shared(label: string, cells: CellResult[], textsOf: (cell: CellResult) => string[]): Block[] {
+  const pairs = cells.flatMap((cell) => textsOf(cell).map((text) => ({ id: cell.id, text })))
+  return [...groupBy(pairs, ({ text }) => text)].flatMap(([text, group]) => {
+    const ids = group.map(({ id }) => id)
+    return said(`${text} [${someOf(ids, 2)}]`, label)
+  })
+}
+
+function isIncomplete(run: RunResult): boolean {
+  return !run.complete || run.unfinished.length > 0
+}
+
+function problemOf(run: RunResult): string | null {
+  const signal = Object.entries(constants.signals).find(([, number]) => number === run.exitCode - 128)?.[0]
+  if (isIncomplete(run)) {
+    const missing = run.unfinished.length > 0 ? `, with no result for ${counted(run.unfinished.length, 'cell')}` : ''
+    return `The run is incomplete: it was stopped${signal ? ` by ${signal}` : ' early'}${missing}.`
+  }
+  if (signal) return `The run was stopped by ${signal}.`
+  if (run.exitCode === 4) return 'The harness or its environment failed, which says nothing about the code under test.'
+  if (run.cells.some((cell) => !cell.ok)) return null
+  if (run.cells.every((cell) => cell.outcome === 'skipped')) return 'No cell ran.'
+  return run.ok && run.exitCode === 0 ? null : `The run failed with exit code ${run.exitCode}.`
+}
