@@ -11,6 +11,13 @@ const root = fileURLToPath(new URL('..', import.meta.url))
  */
 const LIBRARY = {
   // entry points, one a line
+  reference: 'harness/reference/index.ts',
+  'reference/probes': 'harness/reference/probes.ts',
+  'reference/loop': 'harness/reference/workloads/loop.ts',
+  'reference/elementwise': 'harness/reference/workloads/elementwise.ts',
+  'reference/rowwise': 'harness/reference/workloads/rowwise.ts',
+  'reference/matmul': 'harness/reference/workloads/matmul.ts',
+  'reference/mix': 'harness/reference/workloads/mix.ts',
   cli: 'harness/cli/main.ts',
   index: 'harness/index.ts',
 }

@@ -1,0 +1,88 @@
+import { messageOf } from '../../model/errors.js'
+import { loadAddon } from './addon.js'
+import { loadJs } from './js.js'
+import type { Layer } from './layer.js'
+import { loadWasm } from './wasm.js'
+
+export type LayerName = 'native' | 'tbb' | 'openmp' | 'workqueue' | 'js' | 'wasm'
+
+interface LayerEntry {
+  summary: string
+  /** Has a pool, which all threads of a process share. */
+  threaded: boolean
+  threadSafe: boolean
+  forkSafe: boolean
+  /** Vendors whose runtime is fork-safe all the same. Selection cannot count on getting one. */
+  forkSafeVendors?: string[]
+  load(): Layer
+  howToGet: string
+}
+
+const WITH_RUST = 'Install Rust (https://rustup.rs), then run `npm run setup` in a clone of isomatrix.'
+
+const withScript = (needs: string, part: string): string =>
+  `It needs ${needs}: run \`scripts/install-layers.sh ${part} && npm run setup\` in a clone of isomatrix.`
+
+/** In the default order of priority. */
+export const LAYERS: Record<LayerName, LayerEntry> = {
+  native: {
+    summary: 'a rayon pool',
+    threaded: true,
+    threadSafe: true,
+    forkSafe: false,
+    load: () => loadAddon('native'),
+    howToGet: WITH_RUST,
+  },
+  tbb: {
+    summary: 'oneTBB',
+    threaded: true,
+    threadSafe: true,
+    forkSafe: true,
+    load: () => loadAddon('tbb'),
+    howToGet: withScript('oneTBB (`apt-get install libtbb-dev`) and, to build it, Rust', 'tbb'),
+  },
+  openmp: {
+    summary: "the system's OpenMP runtime",
+    threaded: true,
+    threadSafe: true,
+    forkSafe: false,
+    forkSafeVendors: ['LLVM'],
+    load: () => loadAddon('openmp'),
+    howToGet: withScript('OpenMP (`apt-get install gcc`) and, to build it, Rust', 'openmp'),
+  },
+  workqueue: {
+    summary: 'a minimal pool that takes one region at a time',
+    threaded: true,
+    threadSafe: false,
+    forkSafe: true,
+    load: () => loadAddon('workqueue'),
+    howToGet: WITH_RUST,
+  },
+  js: {
+    summary: 'the kernels in TypeScript',
+    threaded: false,
+    threadSafe: true,
+    forkSafe: true,
+    load: loadJs,
+    howToGet: 'It is built in.',
+  },
+  wasm: {
+    summary: 'the Rust kernels as WebAssembly',
+    threaded: false,
+    threadSafe: true,
+    forkSafe: true,
+    load: loadWasm,
+    howToGet: withScript("wasm-pack and Rust's wasm32 target", 'wasm'),
+  },
+}
+
+export const LAYER_NAMES = Object.keys(LAYERS) as LayerName[]
+
+/** The layer, or a line on why it is missing and how to get it. Loading starts no thread and selects nothing. */
+export function tryLayer(name: LayerName): Layer | string {
+  try {
+    return LAYERS[name].load()
+  } catch (error) {
+    return `The ${name} layer cannot load: ${messageOf(error).split('\n')[0]}. ${LAYERS[name].howToGet}`
+  }
+}

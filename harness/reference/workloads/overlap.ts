@@ -1,0 +1,14 @@
+import { isMainThread } from 'node:worker_threads'
+import { selectedLayer } from '../dispatch.js'
+import { LAYERS } from '../layers/table.js'
+import { meet } from '../probes.js'
+
+/**
+ * Threads that start together need not overlap: on a loaded machine, one can finish before the next runs. So on a
+ * layer that is not thread-safe, the first worker thread stays in a region until a second enters one. It is still
+ * the layer that notices, and if it did not, both would go on.
+ */
+export function forceOverlap(): void {
+  const hasCompany = !isMainThread && Number(process.env.ISOMATRIX_CELL_THREADS) > 1
+  if (hasCompany && !LAYERS[selectedLayer()].threadSafe) meet(2)
+}

@@ -1,0 +1,67 @@
+// The three ways in which a crate becomes a file in dist/.
+import { copyFileSync, existsSync, mkdirSync, renameSync } from 'node:fs'
+import { delimiter, dirname, join } from 'node:path'
+import { ask, run } from './commands.mjs'
+import { ROOT } from './stamps.mjs'
+
+const TARGET = join(ROOT, 'native/target')
+const NAPI_CLI = join(ROOT, 'node_modules/@napi-rs/cli/dist/cli.js')
+
+// scripts/install-layers.sh puts its tools here. They come first: a wasm32 library suits only its own compiler.
+const WASM_TOOLS = ['.cache/wasm/bin', '.cache/wasm/conda/bin'].map((folder) => join(ROOT, folder))
+const WASM_ENV = {
+  ...process.env,
+  PATH: [...WASM_TOOLS, process.env.PATH].join(delimiter),
+  CARGO_TARGET_DIR: join(TARGET, 'wasm'),
+}
+
+/** @typedef {(crate: string, output: string) => void} Builder */
+
+/** @type {Builder} */
+export function buildAddon(crate, output) {
+  const folder = join(TARGET, 'addons', crate)
+  const flags = ['--release', '--binary-only', '--target-dir', TARGET, '--output-dir', folder]
+  run([process.execPath, NAPI_CLI, 'build', '--manifest-path', manifestOf(crate), ...flags])
+  publish(join(folder, 'index.node'), output)
+}
+
+/** @type {Builder} */
+export function buildProgram(crate, output) {
+  run(['cargo', 'build', '--release', '--manifest-path', manifestOf(crate), '--target-dir', TARGET])
+  publish(join(TARGET, 'release', `isomatrix-${crate}`), output)
+}
+
+/** @type {Builder} */
+export function buildWasm(crate, output) {
+  const folder = join(TARGET, 'wasm/pkg')
+  const flags = ['--target', 'nodejs', '--mode', 'no-install', '--no-pack', '--no-typescript']
+  run(
+    ['wasm-pack', 'build', ...flags, '--out-name', 'kernels', '--out-dir', folder, dirname(manifestOf(crate))],
+    WASM_ENV,
+  )
+  publish(join(folder, 'kernels_bg.wasm'), join(dirname(output), 'kernels_bg.wasm'))
+  publish(join(folder, 'kernels.js'), output)
+}
+
+export function hasWasmTools() {
+  const options = { env: WASM_ENV }
+  if (['wasm-pack', 'wasm-bindgen'].some((tool) => ask([tool, '--version'], options) === null)) return false
+  return existsSync(ask(['rustc', '--print', 'target-libdir', '--target', 'wasm32-unknown-unknown'], options) ?? '')
+}
+
+/** @param {string} crate */
+function manifestOf(crate) {
+  return join(ROOT, 'native/crates', crate, 'Cargo.toml')
+}
+
+/**
+ * Renames into place, because writing over a binary crashes the processes that have it loaded.
+ * @param {string} built
+ * @param {string} output
+ */
+function publish(built, output) {
+  const partial = `${output}.${process.pid}.partial`
+  mkdirSync(dirname(output), { recursive: true })
+  copyFileSync(built, partial)
+  renameSync(partial, output)
+}
