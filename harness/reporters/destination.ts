@@ -16,13 +16,18 @@ export function reportTo(file: string | null, { render, listen }: Reporter): Run
   return (event) => {
     listen?.(event)
     if (event.type === 'run-end') {
-      if (file === null) process.stdout.write(render(event.result, process.stdout))
-      else write(file, render(event.result, null))
+      deliver(file, render(event.result, file === null ? process.stdout : null))
     } else if (event.type === 'run-start' && file !== null && canRewrite(file)) {
       // If the runner is killed, CI must not find the green report of an earlier run here.
       write(file, render(unfinishedRun(event), null))
     }
   }
+}
+
+/** Writes a finished report to a file, or to stdout if there is none. */
+export function deliver(file: string | null, text: string): void {
+  if (file === null) process.stdout.write(text)
+  else write(file, text)
 }
 
 /** Refuses a file that could not be written, before the run and without touching it. */

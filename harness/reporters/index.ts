@@ -13,39 +13,45 @@ const REPORTERS: Record<string, () => Promise<Reporter>> = {
 
 export const REPORTER_NAMES: string[] = Object.keys(REPORTERS)
 
-interface Request {
+interface Request<Entry> {
   spec: string
-  load: () => Promise<Reporter>
+  entry: Entry
   /** Null for stdout. */
   file: string | null
 }
 
 /** Turns values of `--reporter`, such as `junit=out.xml`, into listeners. Files are whole once `run-end` is handled. */
 export async function createReporters(specs: string[]): Promise<RunListener[]> {
-  const requests = specs.map(parseSpec)
-  assertDistinct(requests)
-  for (const { file, spec } of requests) if (file !== null) assertWritable(file, spec)
-  const listeners = await Promise.all(requests.map(async ({ load, file }) => reportTo(file, await load())))
+  const requests = chooseReports(specs, REPORTERS)
+  const listeners = await Promise.all(requests.map(async ({ entry: load, file }) => reportTo(file, await load())))
   return listeners.length > 1 ? [together(listeners)] : listeners
 }
 
-function parseSpec(spec: string): Request {
+/** Looks values of `--reporter` up in a table of reporters. Refuses any that could not be written. */
+export function chooseReports<Entry>(specs: string[], table: Record<string, Entry>): Request<Entry>[] {
+  const requests = specs.map((spec) => parseSpec(spec, table))
+  assertDistinct(requests)
+  for (const { file, spec } of requests) if (file !== null) assertWritable(file, spec)
+  return requests
+}
+
+function parseSpec<Entry>(spec: string, table: Record<string, Entry>): Request<Entry> {
   const equals = spec.indexOf('=')
   const given = (equals === -1 ? spec : spec.slice(0, equals)).trim()
   const name = given.toLowerCase()
-  const load = Object.hasOwn(REPORTERS, name) ? REPORTERS[name] : undefined
-  if (load === undefined) {
+  const entry = Object.hasOwn(table, name) ? table[name] : undefined
+  if (entry === undefined) {
     throw new UsageError(
-      `Unknown reporter ${JSON.stringify(given)} in --reporter. Reporters: ${REPORTER_NAMES.join(', ')}`,
+      `Unknown reporter ${JSON.stringify(given)} in --reporter. Reporters: ${Object.keys(table).join(', ')}`,
     )
   }
   if (equals === spec.length - 1) {
     throw new UsageError(`--reporter ${spec} names no file. Write ${name}=FILE, or ${name} alone for stdout.`)
   }
-  return { spec, load, file: equals === -1 ? null : resolve(spec.slice(equals + 1)) }
+  return { spec, entry, file: equals === -1 ? null : resolve(spec.slice(equals + 1)) }
 }
 
-function assertDistinct(requests: Request[]): void {
+function assertDistinct(requests: Request<unknown>[]): void {
   const taken = new Map<string | null, string>()
   for (const { spec, file } of requests) {
     const other = taken.get(file)
