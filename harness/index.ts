@@ -7,6 +7,8 @@ export type {
   ResourcesConfig,
   WorkloadConfig,
 } from './config/types.js'
+export { mapReduce } from './map-reduce/map-reduce.js'
+export type { MapReduceOptions, MapReducePool, MapSlice, RoundOptions, RoundResult } from './map-reduce/types.js'
 export type { Cell } from './model/cell.js'
 export type { RunEvent } from './model/events.js'
 export type { ModeName } from './model/modes.js'

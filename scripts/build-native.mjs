@@ -24,6 +24,7 @@ const TARGETS = {
   selection: { build: buildAddon, output: `${BINARIES}/selection.node` },
   process: { build: buildAddon, output: `${BINARIES}/process.node`, supported: LINUX },
   warden: { build: buildProgram, output: `${BINARIES}/isomatrix-warden`, supported: LINUX && process.arch === 'x64' },
+  'map-reduce': { build: buildAddon, output: `${BINARIES}/map-reduce.node` },
   workqueue: { ...LAYER, output: `${BINARIES}/workqueue.node` },
   openmp: { ...LAYER, output: `${BINARIES}/openmp.node`, hasTools: () => hasHeader('omp.h', '-fopenmp') },
   tbb: { ...LAYER, output: `${BINARIES}/tbb.node`, hasTools: () => hasHeader('oneapi/tbb/version.h') },

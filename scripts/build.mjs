@@ -28,6 +28,8 @@ const LIBRARY = {
  */
 const STANDALONE = {
   // entry points, one a line
+  'map-reduce/worker': 'harness/map-reduce/worker.ts',
+  'map-reduce/mixture': 'harness/map-reduce/mixture/map.ts',
 }
 
 /** @type {import('esbuild').BuildOptions} */

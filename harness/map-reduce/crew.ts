@@ -1,0 +1,92 @@
+import pTimeout from 'p-timeout'
+import type { Host } from './hosts.js'
+import type { Reply, Request } from './protocol.js'
+
+/** How long a worker that was told to stop, or killed, is waited for. A thread in native code cannot be killed. */
+const GRACE_MS = 10_000
+
+/** Workers that live and die together: one death may leave shared memory half written, so it ends them all. */
+export class Crew {
+  readonly #hosts: Host[]
+  readonly #waiting = new Map<number, { resolve: (reply: Reply) => void; reject: (reason: unknown) => void }>()
+  #failure: { reason: unknown; reported: boolean } | null = null
+  #stopping = false
+
+  constructor(hosts: Host[]) {
+    this.#hosts = hosts
+    hosts.forEach((host, worker) => {
+      host.events.on('message', (message: Reply | null) => {
+        if (message?.mapReduce === undefined) return
+        this.#waiting.get(worker)?.resolve(message)
+        this.#waiting.delete(worker)
+      })
+      host.ended.then((how) => {
+        if (how === null && this.#stopping) return
+        const when = this.#stopping ? ' while stopping' : ''
+        this.fail(new Error(`Map/reduce worker ${worker} ${how ?? 'exited with code 0'}${when}.`))
+      })
+    })
+  }
+
+  /** Runs `task` once for each worker, at once. Idle workers do not keep this process alive. */
+  async each<T>(task: (worker: number) => Promise<T>, limit: { ms: number; message: string }): Promise<T[]> {
+    try {
+      this.#hold(true)
+      const tasks = Promise.all(this.#hosts.map((_, worker) => task(worker)))
+      const fallback = () => {
+        this.fail(new Error(limit.message))
+        return tasks
+      }
+      return await pTimeout(tasks, { milliseconds: limit.ms, fallback })
+    } finally {
+      this.#hold(false)
+    }
+  }
+
+  /** Rejects only if the crew has failed. A request that cannot be cloned is answered with that error. */
+  ask(worker: number, request: Request): Promise<Reply> {
+    return new Promise((resolve, reject) => {
+      if (this.#failure) return reject(this.#report())
+      try {
+        this.#hosts[worker]?.send(request)
+        this.#waiting.set(worker, { resolve, reject })
+      } catch (error) {
+        resolve({ mapReduce: 'threw', error })
+      }
+    })
+  }
+
+  /** Kills every worker. What is under way, and whatever is asked later, rejects with the first reason given. */
+  fail(reason: unknown): void {
+    if (this.#failure) return
+    this.#failure = { reason, reported: false }
+    for (const host of this.#hosts) host.kill()
+    for (const { reject } of this.#waiting.values()) reject(this.#report())
+    this.#waiting.clear()
+  }
+
+  /** Ends the workers and waits for them. Rejects with a failure that no request has reported. */
+  async stop(): Promise<void> {
+    this.#stopping = true
+    if (!this.#failure) {
+      for (const host of this.#hosts) host.send('stop')
+      if (!(await this.#ended())) this.fail(new Error(`A map/reduce worker did not stop within ${GRACE_MS} ms.`))
+    }
+    await this.#ended()
+    if (this.#failure?.reported === false) throw this.#report()
+  }
+
+  async #ended(): Promise<boolean> {
+    const all = Promise.all(this.#hosts.map((host) => host.ended))
+    return (await pTimeout(all, { milliseconds: GRACE_MS, message: false })) !== undefined
+  }
+
+  #report(): unknown {
+    if (this.#failure) this.#failure.reported = true
+    return this.#failure?.reason
+  }
+
+  #hold(held: boolean): void {
+    for (const host of this.#hosts) host.hold(held)
+  }
+}

@@ -1,0 +1,112 @@
+import { fork } from 'node:child_process'
+import type { EventEmitter } from 'node:events'
+import { closeSync } from 'node:fs'
+import { createRequire } from 'node:module'
+import { Worker } from 'node:worker_threads'
+import { HarnessError, messageOf } from '../model/errors.js'
+import { distFile, nativeFile } from '../paths.js'
+import { arraysOver, mapRegions, type Region, type Request, type SegmentAddon, type WorkerMemory } from './protocol.js'
+import type { SharedArrays } from './types.js'
+
+/** A thread or process that runs worker.ts. */
+export interface Host {
+  /** Emits `message`. */
+  events: EventEmitter
+  /** Null after exit code 0; else how it ended, such as `died of SIGSEGV`. */
+  ended: Promise<string | null>
+  send(request: Request | 'stop'): void
+  /** Whether it keeps this process alive. */
+  hold(held: boolean): void
+  kill(): void
+}
+
+/** Shared memory, and workers that can reach it. */
+export interface Team {
+  arrays: SharedArrays
+  memory: WorkerMemory
+  hosts: Host[]
+}
+
+const WORKER = distFile('map-reduce/worker.cjs')
+export const ADDON = 'map-reduce.node'
+
+export const START_TEAM = { threads: startThreads, processes: startProcesses }
+
+export function whyNoAddon(): string | null {
+  if (nativeFile(ADDON) !== null) return null
+  return `${ADDON} is not built for ${process.platform}-${process.arch}; \`npm run build\` in a checkout builds it`
+}
+
+export function whyNoProcesses(): string | null {
+  return process.platform === 'linux' ? whyNoAddon() : 'shared mappings need Linux'
+}
+
+function startThreads(regions: Region[], count: number): Team {
+  const arrays = arraysOver(regions, ({ bytes }) => new SharedArrayBuffer(bytes))
+  return { arrays, memory: { arrays }, hosts: startAll(count, startThread) }
+}
+
+function startProcesses(regions: Region[], count: number): Team {
+  const reason = whyNoProcesses()
+  if (reason !== null) throw new HarnessError(`mapReduce cannot use processes here: ${reason}. Use mode: 'threads'.`)
+  const file = nativeFile(ADDON) as string
+  const addon: SegmentAddon = createRequire(import.meta.url)(file)
+  const segment = addon.createSegment(Math.max(0, ...regions.map(({ offset, bytes }) => offset + bytes)))
+  try {
+    return {
+      arrays: mapRegions(addon, segment, regions),
+      memory: { addon: file, regions, parent: process.pid },
+      hosts: startAll(count, () => startProcess(segment)),
+    }
+  } finally {
+    closeSync(segment)
+  }
+}
+
+function startAll(count: number, start: () => Host): Host[] {
+  const hosts: Host[] = []
+  try {
+    while (hosts.length < count) hosts.push(start())
+    return hosts
+  } catch (error) {
+    for (const host of hosts) host.kill()
+    throw new HarnessError(`mapReduce could not start worker ${hosts.length}: ${messageOf(error)}`, { cause: error })
+  }
+}
+
+function startThread(): Host {
+  const thread = new Worker(WORKER, { execArgv: [] })
+  return {
+    events: thread,
+    ended: new Promise((resolve) => {
+      thread.on('error', (error) => resolve(`died of an uncaught error (${messageOf(error)})`))
+      thread.on('exit', (code) => resolve(describeExit(code, null)))
+    }),
+    send: (request) => thread.postMessage(request),
+    hold: (held) => (held ? thread.ref() : thread.unref()),
+    kill: () => void thread.terminate(),
+  }
+}
+
+function startProcess(segment: number): Host {
+  const stdio = ['ignore', 'inherit', 'inherit', 'ipc', segment] as const
+  const child = fork(WORKER, { execArgv: [], serialization: 'advanced', stdio: [...stdio] })
+  return {
+    events: child,
+    ended: new Promise((resolve) => {
+      child.on('error', (error) => resolve(`could not be started (${error.message})`))
+      child.on('exit', (code, signal) => resolve(describeExit(code, signal)))
+    }),
+    // A write fails only if the worker is gone, and `ended` says why.
+    send: (request) => void child.send?.(request, () => {}),
+    hold: (held) => {
+      for (const handle of [child, child.channel]) handle?.[held ? 'ref' : 'unref']()
+    },
+    kill: () => void child.kill('SIGKILL'),
+  }
+}
+
+function describeExit(code: number | null, signal: string | null): string | null {
+  if (signal !== null) return `died of ${signal}`
+  return code === 0 ? null : `exited with code ${code}`
+}

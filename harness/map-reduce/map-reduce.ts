@@ -1,0 +1,97 @@
+import { availableParallelism } from 'node:os'
+import { resolve } from 'node:path'
+import { pathToFileURL } from 'node:url'
+import { inspect } from 'node:util'
+import { MAX } from '../config/defaults.js'
+import { parseDuration } from '../config/units.js'
+import { messageOf, UsageError } from '../model/errors.js'
+import { Crew } from './crew.js'
+import { START_TEAM } from './hosts.js'
+import { layOut } from './layout.js'
+import type { WorkerMemory } from './protocol.js'
+import { runRound } from './round.js'
+import { cut, wholeNumber } from './slices.js'
+import type { MapReduceOptions, MapReducePool, SharedFrom, SharedSource } from './types.js'
+
+/**
+ * Starts workers that share memory and serve round after round.
+ * @param module A path from the working directory, or a file URL. Its default export maps a slice to a summary.
+ */
+export async function mapReduce<Sources extends Record<string, SharedSource>, Summary>(
+  module: string | URL,
+  options: MapReduceOptions<Sources, Summary>,
+): Promise<MapReducePool<SharedFrom<Sources>, Summary>> {
+  const { mode, workers, timeoutMs } = readSettings(options)
+  const { shared: sources, reduce, signal } = options
+  const url = urlOf(module)
+  signal?.throwIfAborted()
+
+  const { arrays, memory, hosts } = START_TEAM[mode](layOut(sources), workers)
+  const crew = new Crew(hosts)
+  const abort = () => crew.fail(signal?.reason)
+  const stop = () => crew.stop().finally(() => signal?.removeEventListener('abort', abort))
+  signal?.addEventListener('abort', abort)
+  try {
+    for (const [name, source] of Object.entries(sources)) {
+      if (ArrayBuffer.isView(source)) arrays[name]?.set(source as never)
+    }
+    await load(crew, url, memory, timeoutMs)
+  } catch (error) {
+    crew.fail(error)
+    await stop()
+    throw error
+  }
+
+  let idle: Promise<unknown> = Promise.resolve()
+  let closing: Promise<void> | undefined
+  return {
+    shared: arrays as SharedFrom<Sources>,
+    async round(range) {
+      if (closing) throw new UsageError('mapReduce: this pool is closed. Start another for more rounds.')
+      const slices = cut(range, workers)
+      const round = { slices, args: range.args, timeoutMs: limitOf(range.timeout, timeoutMs), reduce }
+      const result = idle.then(() => runRound(crew, round))
+      idle = result.catch(() => {})
+      return result
+    },
+    close() {
+      closing ??= idle.then(stop)
+      return closing
+    },
+  }
+}
+
+function readSettings<Summary>(options: MapReduceOptions<unknown, Summary>) {
+  if (typeof options?.reduce !== 'function') {
+    throw new UsageError('mapReduce: `reduce` must be a function of two summaries, such as (a, b) => a + b.')
+  }
+  const { mode = 'threads', workers = Math.min(availableParallelism(), MAX.workers), timeout } = options
+  if (!Object.hasOwn(START_TEAM, mode)) {
+    throw new UsageError(`mapReduce: \`mode\` must be 'threads' or 'processes'. Got ${inspect(mode)}.`)
+  }
+  return {
+    mode,
+    workers: wholeNumber('workers', workers, 1, MAX.workers),
+    timeoutMs: limitOf(timeout, Number.POSITIVE_INFINITY),
+  }
+}
+
+function limitOf(timeout: number | string | undefined, defaultMs: number): number {
+  return timeout === undefined ? defaultMs : parseDuration(timeout, "mapReduce's `timeout`")
+}
+
+function urlOf(module: string | URL): string {
+  if (module instanceof URL) return module.href
+  if (typeof module === 'string') return module.startsWith('file:') ? module : pathToFileURL(resolve(module)).href
+  throw new UsageError(`mapReduce needs the path or URL of a module, which each worker loads. Got ${inspect(module)}.`)
+}
+
+async function load(crew: Crew, url: string, memory: WorkerMemory, timeoutMs: number): Promise<void> {
+  const loadOn = async (worker: number) => {
+    const reply = await crew.ask(worker, { type: 'load', url, memory })
+    if (reply.mapReduce === 'threw') {
+      throw new UsageError(`mapReduce cannot load ${url}: ${messageOf(reply.error)}`, { cause: reply.error })
+    }
+  }
+  await crew.each(loadOn, { ms: timeoutMs, message: `The workers did not load ${url} within ${timeoutMs} ms.` })
+}
