@@ -64,6 +64,8 @@ export interface Cell {
   plan: WorkerKind[] | null
   /** How many trials to run. */
   repeat: number
+  /** Trial numbers to run before counting up from 0. A replay names the trials that failed. */
+  firstTrials?: number[]
   expected: Expectation
   limits: Limits
   sanitizer: 'thread' | 'address' | null

@@ -1,0 +1,59 @@
+import { readFileSync, rmSync, writeFileSync } from 'node:fs'
+import { hostname } from 'node:os'
+import { join } from 'node:path'
+import { codeOf, UsageError } from '../model/errors.js'
+import { LOCK_FILE } from './layout.js'
+
+interface Holder {
+  host: string
+  pid: number
+  /** Tells the process from a later one with the same pid. */
+  birth: string | null
+}
+
+/** Marks a run folder as being written by this process. A mark left by a runner that was killed is taken over. */
+export function lock(folder: string): void {
+  const file = join(folder, LOCK_FILE)
+  const self: Holder = { host: hostname(), pid: process.pid, birth: birthOf(process.pid) }
+  const holder = holderOf(folder)
+  if (holder?.host === self.host) {
+    throw new UsageError(`Process ${holder.pid} is still writing the run in ${folder}. Wait for it, or stop it.`)
+  }
+  rmSync(file, { force: true })
+  writeFileSync(file, JSON.stringify(self), { flag: 'wx' })
+}
+
+export function unlock(folder: string): void {
+  rmSync(join(folder, LOCK_FILE), { force: true })
+}
+
+/** The process that may still be writing a run folder. One on another host cannot be checked, and is assumed to live. */
+export function holderOf(folder: string): Holder | null {
+  let holder: Holder
+  try {
+    holder = JSON.parse(readFileSync(join(folder, LOCK_FILE), 'utf8'))
+  } catch {
+    return null
+  }
+  return holder.host !== hostname() || isAlive(holder) ? holder : null
+}
+
+function isAlive({ pid, birth }: Holder): boolean {
+  if (birth !== null) return birthOf(pid) === birth
+  try {
+    return process.kill(pid, 0)
+  } catch (error) {
+    return codeOf(error) === 'EPERM'
+  }
+}
+
+/** The start time of a living process, where /proc tells it: field 22 of `stat`, counting the state as field 3. */
+function birthOf(pid: number): string | null {
+  try {
+    const stat = readFileSync(`/proc/${pid}/stat`, 'utf8')
+    const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ')
+    return fields[0] === 'Z' ? null : (fields[19] ?? null)
+  } catch {
+    return null
+  }
+}

@@ -1,0 +1,114 @@
+import type { ExecutorEvent } from '../executors/executor.js'
+import { messageOf } from '../model/errors.js'
+import type { RunEvent, RunListener } from '../model/events.js'
+import type { TrialResult } from '../model/trial.js'
+import type { RecordLine } from '../record/layout.js'
+import { checksumOf } from '../record/provenance.js'
+import type { RecordWriter } from '../record/write.js'
+import type { Status } from '../scheduler/status.js'
+import type { Ledger } from './ledger.js'
+import type { RunOptions } from './options.js'
+
+/** Passes each event of a live run to the ledger, the record and the listeners, and decides when to wind down. */
+export class Journal {
+  /** What went wrong with the harness itself, outside any trial. */
+  readonly failures: string[] = []
+  readonly windDown = new AbortController()
+  readonly #ledger: Ledger
+  readonly #writer: RecordWriter | null
+  readonly #listeners: Set<RunListener>
+  readonly #maxFailures: number
+  readonly #origin: number
+  /** For each cell, when each of its running trials started. */
+  readonly #running = new Map<string, Map<number, number>>()
+  readonly #binaries: Set<string>
+
+  constructor(ledger: Ledger, writer: RecordWriter | null, options: RunOptions) {
+    this.#ledger = ledger
+    this.#writer = writer
+    this.#listeners = new Set(options.listeners)
+    // Failures from before a resumption have had their stop.
+    this.#maxFailures = (options.maxFailures || Number.POSITIVE_INFINITY) + ledger.failing.size
+    this.#origin = performance.now() - ledger.elapsedMs
+    this.#binaries = new Set(Object.keys(ledger.provenance.checksums))
+  }
+
+  get elapsedMs(): number {
+    return Math.round(performance.now() - this.#origin)
+  }
+
+  emit(reported: ExecutorEvent): void {
+    const event = reported.type === 'cell-end' ? { ...reported, result: this.#ledger.judge(reported.result) } : reported
+    if (event.type === 'trial-start') {
+      const trials = this.#running.get(event.cell) ?? new Map()
+      this.#running.set(event.cell, trials.set(event.trial, this.elapsedMs))
+    } else {
+      if (event.type === 'trial-end') {
+        this.#running.get(event.cell)?.delete(event.result.trial)
+        this.guard(() => this.#noteBinaries(event.result))
+      }
+      if (event.type === 'cell-end') this.#running.delete(event.result.id)
+      this.record(event)
+    }
+    this.tell(event)
+    if (this.#ledger.failing.size >= this.#maxFailures) this.windDown.abort()
+  }
+
+  notice(message: string): void {
+    this.emit({ type: 'notice', message })
+  }
+
+  record(line: RecordLine): void {
+    const timed = { ...line, atMs: this.elapsedMs }
+    this.#ledger.apply(timed)
+    this.guard(() => this.#writer?.append(timed))
+  }
+
+  /** A listener that throws hears nothing more. */
+  tell(event: RunEvent): void {
+    for (const listener of this.#listeners) {
+      try {
+        listener(event)
+      } catch (error) {
+        this.#listeners.delete(listener)
+        this.fail(`A reporter failed: ${messageOf(error)}`)
+      }
+    }
+  }
+
+  guard(action: () => void): void {
+    try {
+      action()
+    } catch (error) {
+      this.fail(messageOf(error))
+    }
+  }
+
+  /** The run ends early with exit code 4, and keeps the results so far. */
+  fail(message: string): void {
+    this.failures.push(message)
+    this.windDown.abort()
+    this.notice(message)
+  }
+
+  status(): Status {
+    const { header, results } = this.#ledger
+    const seconds = (since: number): string => ((this.elapsedMs - since) / 1000).toFixed(1)
+    return {
+      waiting: header.cells.map(({ id }) => id).filter((id) => !results.has(id) && !this.#running.get(id)?.size),
+      running: [...this.#running].flatMap(([id, trials]) =>
+        [...trials].map(([trial, since]) => `${id} (trial ${trial}, ${seconds(since)} s)`),
+      ),
+      done: [...results.values()].map(({ id, outcome }) => `${id} (${outcome})`),
+    }
+  }
+
+  #noteBinaries({ main, workers }: TrialResult): void {
+    for (const file of [main, ...workers].flatMap((worker) => worker?.binaries ?? [])) {
+      if (this.#binaries.has(file)) continue
+      this.#binaries.add(file)
+      const sha256 = checksumOf(file)
+      if (sha256 !== null) this.record({ type: 'checksum', file, sha256 })
+    }
+  }
+}

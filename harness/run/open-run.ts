@@ -1,0 +1,53 @@
+import type { Cell } from '../model/cell.js'
+import { UsageError } from '../model/errors.js'
+import { linkLatest } from '../record/folders.js'
+import { FORMAT_VERSION, type RecordHeader } from '../record/layout.js'
+import { currentProvenance } from '../record/provenance.js'
+import { RecordWriter, recording } from '../record/write.js'
+import type { Capacity } from '../scheduler/capacity.js'
+import { checkOrder } from '../scheduler/order.js'
+import { checkFits } from '../scheduler/pool.js'
+import { predecessorsOf } from './cell-order.js'
+import { Ledger } from './ledger.js'
+import type { RunOptions } from './options.js'
+import { reopenRun } from './resume.js'
+
+/** Refuses cells that could never all run. `capacity` is null if they run on other machines. */
+export function checkCells(cells: Cell[], capacity: Capacity | null): void {
+  const after = new Map<string, string[]>()
+  const predecessors = predecessorsOf(cells)
+  for (const cell of cells) {
+    if (after.has(cell.id)) throw new UsageError(`Two cells have the id ${cell.id}. Give each its own name.`)
+    after.set(cell.id, predecessors.get(cell)?.map(({ id }) => id) ?? [])
+    if (capacity && cell.skip === null) checkFits(`The cell ${cell.id}`, cell.workload.resources, capacity)
+  }
+  checkOrder(after, 'cell')
+}
+
+/** The state that a run starts from, and its record if it keeps one. */
+export function openRun(cells: Cell[], options: RunOptions): { ledger: Ledger; writer: RecordWriter | null } {
+  if (options.resume) return reopenRun(cells, options)
+  const header: RecordHeader = {
+    format: 'isomatrix-run',
+    formatVersion: FORMAT_VERSION,
+    seed: options.seed,
+    startedAt: new Date().toISOString(),
+    cwd: process.cwd(),
+    durationMs: options.durationMs ?? null,
+    noSkips: options.noSkips ?? false,
+    shard: options.shard ?? null,
+    config: options.config ?? null,
+    cells,
+    provenance: recording(options.out ?? 'a new run folder', () =>
+      currentProvenance(cells.map((cell) => cell.workload.file)),
+    ),
+  }
+  const writer = options.out === null ? null : RecordWriter.create(options.out, header)
+  if (writer && movesLatest(options)) recording(writer.folder, () => linkLatest(writer.folder))
+  return { ledger: new Ledger(header), writer }
+}
+
+/** Whether this is a new run in a default folder, which becomes `latest` and makes older ones old. */
+export function movesLatest({ out, resume, aside }: RunOptions): boolean {
+  return out === undefined && !resume && !aside
+}

@@ -1,0 +1,35 @@
+import type { Executor } from '../executors/executor.js'
+import type { RunListener } from '../model/events.js'
+import type { RunResult } from '../model/result.js'
+import type { RecordHeader } from '../record/layout.js'
+
+export interface RunOptions {
+  seed: number
+  /** How many trials may run at once. By default, one for each core. */
+  jobs?: number | null
+  /** Trials repeat until this much time has passed, beyond each cell's `repeat`. */
+  durationMs?: number | null
+  /** Start nothing more once this many cells are known not to be as expected. */
+  maxFailures?: number | null
+  noSkips?: boolean
+  /** The run folder. Undefined gives a new default folder, and null keeps no record. */
+  out?: string | null
+  /** Go on with the run in this folder; if true, in `out`, or else the latest. Its seed replaces `seed`. */
+  resume?: boolean | string | null
+  /** A run beside the main ones, such as a replay. In a default folder, it leaves `latest` alone and prunes nothing. */
+  aside?: boolean
+  /** Keep each trial's working area. */
+  keep?: boolean
+  executor?: Executor
+  estimates?: Record<string, number>
+  /** Stored in the record. */
+  config?: unknown
+  shard?: RecordHeader['shard']
+  notices?: string[]
+  listeners?: RunListener[]
+  /** Stops the run. Its reason is the name of a signal, such as `SIGINT`. */
+  signal?: AbortSignal
+  handleSigusr1?: boolean
+  /** Adds to the result before it is saved and reported. */
+  finish?: (result: RunResult) => Promise<RunResult>
+}

@@ -1,0 +1,61 @@
+import { realpathSync } from 'node:fs'
+import { join } from 'node:path'
+import { isDeepStrictEqual } from 'node:util'
+import type { Cell } from '../model/cell.js'
+import { UsageError } from '../model/errors.js'
+import { INHERITED } from '../record/inherited.js'
+import { LATEST, RUNS_FOLDER } from '../record/layout.js'
+import { changedFiles, currentProvenance } from '../record/provenance.js'
+import { readHeader, readLedger } from '../record/read.js'
+import { RecordWriter } from '../record/write.js'
+import type { Ledger } from './ledger.js'
+import type { RunOptions } from './options.js'
+
+/** Opens the record that `--resume` names. Results of different code or settings are never mixed in one run. */
+export function reopenRun(cells: Cell[], options: RunOptions): { ledger: Ledger; writer: RecordWriter } {
+  const path = typeof options.resume === 'string' ? options.resume : (options.out ?? join(RUNS_FOLDER, LATEST))
+  const recorded = readHeader(path)
+  const folder = realpathSync(path)
+  const refuse = (why: string, fix: string): never => {
+    throw new UsageError(`Cannot resume ${path}: ${why}. ${fix}, or leave out --resume to start a new run.`)
+  }
+  const asked = new Map(cells.map((cell) => [cell.id, cell]))
+  const difference =
+    recorded.noSkips === Boolean(options.noSkips) ? differenceOf(recorded.cells, asked) : '--no-skips differs'
+  if (difference) refuse(difference, 'Repeat the command that started it')
+
+  const resumed = recorded.cells.map((cell) => ({ ...(asked.get(cell.id) as Cell), ...seeded(cell) }))
+  const { ledger, bytes } = readLedger(folder, { ...recorded, cells: resumed })
+  const [change] = changedFiles(ledger.provenance.checksums)
+  if (change) refuse(`${change} since it ran`, 'Restore the file')
+
+  const writer = RecordWriter.reopen(folder, bytes)
+  const line = { type: 'resume', provenance: currentProvenance() } as const
+  writer.append(line)
+  ledger.apply(line)
+  return { ledger, writer }
+}
+
+/** The parts of a cell that follow from the seed. A command without `--seed` draws a new one, so the record's hold. */
+function seeded({ seed, plan, expected }: Cell): Partial<Cell> {
+  return plan ? { seed, plan, expected } : { seed }
+}
+
+function differenceOf(recorded: Cell[], asked: Map<string, Cell>): string | null {
+  const ids = new Set(recorded.map(({ id }) => id))
+  for (const id of asked.keys()) if (!ids.has(id)) return `it has no cell ${id}`
+  for (const before of recorded) {
+    const cell = asked.get(before.id)
+    if (!cell) return `its cell ${before.id} is not selected now`
+    const env = Object.entries(cell.backend.env).map(([name, value]) => [
+      name,
+      before.backend.env[name] === INHERITED ? INHERITED : value,
+    ])
+    const backend = { ...cell.backend, env: Object.fromEntries(env) }
+    const now = JSON.parse(JSON.stringify({ ...cell, ...seeded(before), backend, skip: before.skip }))
+    const keys = Object.keys({ ...before, ...now }) as (keyof Cell)[]
+    const key = keys.find((name) => !isDeepStrictEqual(before[name], now[name]))
+    if (key) return `"${key}" of ${before.id} is not what it was`
+  }
+  return null
+}
