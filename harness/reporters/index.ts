@@ -9,6 +9,7 @@ const REPORTERS: Record<string, () => Promise<Reporter>> = {
   junit: async () => ({ render: (await import('./junit.js')).junitReport }),
   markdown: async () => ({ render: (await import('./markdown.js')).markdownReport }),
   github: async () => (await import('./github.js')).githubReporter(),
+  html: async () => ({ render: (await import('./html/run.js')).runHtml }),
 }
 
 export const REPORTER_NAMES: string[] = Object.keys(REPORTERS)

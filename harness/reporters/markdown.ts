@@ -5,7 +5,7 @@ import { counted } from './text/quantities.js'
 import { type Block, said } from './view/blocks.js'
 import { checkScope, checkTitle, USE_VERDICTS } from './view/check.js'
 import { type FailureGroup, failureGroups } from './view/failures.js'
-import { type Entry, type Grid, gridOf } from './view/grid.js'
+import { type Entry, type Grid, gridOf, laneTable } from './view/grid.js'
 import { headline, STATUSES, shortText, statusOf } from './view/status.js'
 import { bounds, environment, remarks, summaryOf } from './view/summary.js'
 
@@ -43,19 +43,17 @@ function checkSections(check: CheckSummary): string[] {
   ]
 }
 
-/** A table for each backend, with modes down and workloads across, or the other way if workloads are many. */
-function gridTables({ lanes, modes, workloads, at }: Grid): string[] {
+/** A table for each backend. */
+function gridTables(grid: Grid): string[] {
   const text = (entry: Entry | undefined) => {
     if (entry === undefined) return ''
     const marked = `${STATUSES[statusOf(entry.result)].mark} ${shortText(entry.result)}`
-    return entry.result?.ok ? marked.replace(/^-/, '\\-') : `**${marked}**`
+    return entry.result?.ok ? marked : `**${marked}**`
   }
-  const isTurned = workloads.length > Math.max(8, modes.length)
-  const [down, across] = isTurned ? [workloads, modes] : [modes, workloads]
-  return lanes.map((lane) => {
-    const cell = (row: string, column: string) => text(isTurned ? at(lane, column, row) : at(lane, row, column))
-    const rows = down.map((row) => [code(row), ...across.map((column) => cell(row, column))])
-    return table([lane, ...across].map(code), rows)
+  return grid.lanes.map((lane) => {
+    const { across, rows } = laneTable(grid, lane)
+    const body = rows.map(({ name, entries }) => [code(name), ...entries.map(text)])
+    return table([lane, ...across].map(code), body)
   })
 }
 

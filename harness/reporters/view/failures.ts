@@ -10,6 +10,9 @@ const MAX_SIBLINGS = 20
 export interface FailureGroup {
   lead: CellResult
   size: number
+  /** The cause, the fix, the commands and the other cells. */
+  advice: Block[]
+  /** The advice, then stacks and output in brief. */
   blocks: Block[]
 }
 
@@ -29,14 +32,12 @@ function describeGroup(group: [CellResult, ...CellResult[]], run: RunResult): Fa
   const hidden = siblings.length > MAX_SIBLINGS ? [`… and ${siblings.length - MAX_SIBLINGS} more`] : []
   const cause = findingOf(lead, run)?.cause ?? lead.cause
   const title = cause === null || cause.code === 'unknown' ? 'Alike in' : 'Same cause in'
-  const blocks = [
+  const advice = [
     ...explanation(lead, cause),
     ...repetition(lead, run),
     ...listed(title, [...siblings.slice(0, MAX_SIBLINGS), ...hidden]),
-    ...evidence(lead, BRIEF),
-    ...output(lead, BRIEF),
   ]
-  return { lead, size: group.length, blocks }
+  return { lead, size: group.length, advice, blocks: [...advice, ...evidence(lead, BRIEF), ...output(lead, BRIEF)] }
 }
 
 function siblingLine(cell: CellResult): string {

@@ -19,6 +19,11 @@ export interface Grid {
   at(lane: string, mode: string, workload: string): Entry | undefined
 }
 
+interface LaneTable {
+  across: string[]
+  rows: { name: string; entries: (Entry | undefined)[] }[]
+}
+
 /** The cells of a run, finished or not, along their three axes. */
 export function gridOf(run: RunResult): Grid {
   const entries = [...run.cells.map((cell) => entryOf(cell.id, cell)), ...run.unfinished.map((id) => entryOf(id, null))]
@@ -32,6 +37,18 @@ export function gridOf(run: RunResult): Grid {
     workloads: axis('workload'),
     at: (lane, mode, workload) => byPlace.get(`${lane}/${mode}/${workload}`),
   }
+}
+
+/** One backend's cells, with modes down and workloads across, or the other way if workloads are many. */
+export function laneTable({ modes, workloads, at }: Grid, lane: string): LaneTable {
+  if (workloads.length > Math.max(8, modes.length)) {
+    return {
+      across: modes,
+      rows: workloads.map((name) => ({ name, entries: modes.map((mode) => at(lane, mode, name)) })),
+    }
+  }
+  const rows = modes.map((name) => ({ name, entries: workloads.map((workload) => at(lane, name, workload)) }))
+  return { across: workloads, rows }
 }
 
 /** An unfinished cell has only its id. That can be taken apart, since names contain neither `/` nor `@`. */

@@ -1,0 +1,36 @@
+import { escapeMarkup, visible } from '../text/escape.js'
+import type { Block } from '../view/blocks.js'
+
+/** HTML that is already safe. */
+export interface Markup {
+  readonly source: string
+}
+
+type Part = Markup | string | number | null | false | Part[]
+
+/** A template that escapes whatever is put into it, unless that came from this template too. */
+export function html(strings: TemplateStringsArray, ...parts: Part[]): Markup {
+  return {
+    source: strings.map((text, index) => text.replace(/\n\s+/g, '\n') + sourceOf(parts[index] ?? null)).join(''),
+  }
+}
+
+export function blockMarkup(block: Block): Markup {
+  switch (block.kind) {
+    case 'text':
+      return html`<p>${block.label !== undefined && html`<b>${block.label}:</b> `}${block.text}</p>`
+    case 'command':
+      return html`<p><b>${block.label}:</b> <code class="command">${block.words.join(' ')}</code></p>`
+    case 'listing': {
+      // A parser drops the line break that follows <pre>, so that one must not be the text's own.
+      const text = `\n${block.lines.map(visible).join('\n')}`
+      return html`<figure><figcaption>${block.title}</figcaption><pre tabindex="0">${text}</pre></figure>`
+    }
+  }
+}
+
+function sourceOf(part: Part): string {
+  if (part === null || part === false) return ''
+  if (Array.isArray(part)) return part.map(sourceOf).join('')
+  return typeof part === 'object' ? part.source : escapeMarkup(String(part))
+}
