@@ -11,6 +11,13 @@ import { execa } from 'execa'
  */
 const VARIANTS = {
   // sources, one a line
+  'not-context-aware': twins('not-context-aware'),
+  'unloaded-code': { 'unloaded-code': [], 'unloaded-code-fixed': ['-Wl,-z,nodelete'] },
+  'throw-during-teardown': twins('throw-during-teardown'),
+  'shared-handle': twins('shared-handle'),
+  'teardown-deadlock': twins('teardown-deadlock'),
+  'data-race': { ...twins('data-race'), ...twins('data-race-tsan', '-fsanitize=thread') },
+  'heap-overflow': { 'heap-overflow': [], ...twins('heap-overflow-asan', '-fsanitize=address') },
 }
 
 const script = fileURLToPath(import.meta.url)
@@ -63,4 +70,13 @@ async function build([command = '', ...common], source, output, flags) {
     return
   }
   renameSync(partial, output)
+}
+
+/**
+ * A faulty addon and its fixed twin.
+ * @param {string} name
+ * @param {string[]} flags
+ */
+function twins(name, ...flags) {
+  return { [name]: flags, [`${name}-fixed`]: [...flags, '-DFIXED'] }
 }

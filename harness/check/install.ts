@@ -1,10 +1,9 @@
-import { createHash } from 'node:crypto'
 import { existsSync } from 'node:fs'
-import { mkdir, mkdtemp, readFile, realpath, rm, symlink, writeFile } from 'node:fs/promises'
-import { homedir } from 'node:os'
-import { basename, join, resolve } from 'node:path'
+import { readFile, realpath, rm, symlink, writeFile } from 'node:fs/promises'
+import { basename, join } from 'node:path'
 import { execa } from 'execa'
-import { codeOf, HarnessError, messageOf, UsageError } from '../model/errors.js'
+import { codeOf, HarnessError, UsageError } from '../model/errors.js'
+import { cachePath, newCacheFolder, shortHash } from './cache.js'
 
 export interface PackageVersion {
   name: string
@@ -23,17 +22,17 @@ const EXACT_VERSION = /^\d+\.\d+\.\d+(?:[-+][\w.+-]+)?$/
 /** npm's codes for a name, version or tag that cannot be had, as against a broken network or disk. */
 const BAD_REQUEST = /\b(?:E404|ETARGET|ENOVERSIONS|EINVALIDTAGNAME|EINVALIDPACKAGENAME|EBADPLATFORM|ERESOLVE)\b/
 
-export const specOf = ({ name, version }: PackageVersion): string => `${name}@${version}`
+const specOf = ({ name, version }: PackageVersion): string => `${name}@${version}`
 
 /** Installs the packages together in the cache, unless they are there. Returns the folder that holds `node_modules`. */
 export async function installInCache(packages: PackageVersion[], options: InstallOptions): Promise<string> {
-  const cache = cacheFolder()
+  const cache = cachePath('packages')
   const entryOf = (exact: PackageVersion[]) => join(cache, entryName(exact, options.allowScripts))
   if (packages.every(({ version }) => EXACT_VERSION.test(version)) && existsSync(entryOf(packages))) {
     return realpath(entryOf(packages))
   }
 
-  const folder = await newFolder(cache)
+  const folder = await newCacheFolder(cache)
   try {
     await npmInstall(folder, packages.map(specOf), options)
     const entry = entryOf(await Promise.all(packages.map(({ name }) => installedVersion(folder, name))))
@@ -47,28 +46,11 @@ export async function installInCache(packages: PackageVersion[], options: Instal
   }
 }
 
-function cacheFolder(): string {
-  const { ISOMATRIX_CACHE, XDG_CACHE_HOME } = process.env
-  return resolve(ISOMATRIX_CACHE || join(XDG_CACHE_HOME || join(homedir(), '.cache'), 'isomatrix'), 'packages')
-}
-
 /** Everything that changes what npm leaves on disk is in the name: scripts compile for one platform and one ABI. */
 function entryName(packages: PackageVersion[], allowScripts: boolean): string {
   const specs = packages.map(specOf)
   const key = [specs, allowScripts, process.platform, process.arch, process.versions.modules]
-  const hash = createHash('sha256').update(JSON.stringify(key)).digest('hex').slice(0, 12)
-  return `${specs[0]?.replaceAll('/', '+')}-${hash}`
-}
-
-async function newFolder(cache: string): Promise<string> {
-  try {
-    await mkdir(cache, { recursive: true })
-    return await realpath(await mkdtemp(join(cache, 'install-')))
-  } catch (error) {
-    throw new HarnessError(
-      `Cannot write to the package cache ${cache}: ${messageOf(error)}. Set ISOMATRIX_CACHE to a writable folder.`,
-    )
-  }
+  return `${specs[0]?.replaceAll('/', '+')}-${shortHash(key)}`
 }
 
 /**
@@ -88,12 +70,16 @@ async function npmInstall(folder: string, specs: string[], options: InstallOptio
   options.onInstall?.(specs)
   await writeFile(join(folder, 'package.json'), '{ "private": true }\n')
   const flags = ['--prefix', folder, '--no-audit', '--no-fund', '--save-exact', '--include=optional']
-  const result = await execa('npm', ['install', ...flags, `--ignore-scripts=${!options.allowScripts}`, '--', ...specs], {
-    cwd: folder,
-    stdin: 'ignore',
-    reject: false,
-    cancelSignal: options.signal,
-  })
+  const result = await execa(
+    'npm',
+    ['install', ...flags, `--ignore-scripts=${!options.allowScripts}`, '--', ...specs],
+    {
+      cwd: folder,
+      stdin: 'ignore',
+      reject: false,
+      cancelSignal: options.signal,
+    },
+  )
   options.signal?.throwIfAborted()
   if (!result.failed) return
 

@@ -64,6 +64,8 @@ export interface Cell {
   plan: WorkerKind[] | null
   /** How many trials to run. */
   repeat: number
+  /** Ends the cell short of `repeat` after this many unexpected trials, or this many that waited for the timeout. */
+  enough?: { unexpected: number; hangs: number }
   /** Trial numbers to run before counting up from 0. A replay names the trials that failed. */
   firstTrials?: number[]
   expected: Expectation

@@ -42,9 +42,15 @@ export class Tally {
     return this.#unexpected === 0 && this.#unrun.every((trial) => trial.ok)
   }
 
-  /** Whether more trials would tell nothing: the cell cannot run, or its trials do not count. */
+  /** Whether more trials would tell nothing: the cell cannot run, its trials do not count, or it clearly fails. */
   get isFutile(): boolean {
-    return this.#unrun.length > 0 || this.#uncounted >= SPARE_TRIALS * (this.#counted + 1)
+    return this.#unrun.length > 0 || this.#uncounted >= SPARE_TRIALS * (this.#counted + 1) || this.#hasShownEnough
+  }
+
+  get #hasShownEnough(): boolean {
+    const { enough } = this.#cell
+    const hangs = (this.#outcomes['timed-out'] ?? 0) + (this.#outcomes.lingered ?? 0)
+    return enough !== undefined && (this.#unexpected >= enough.unexpected || hangs >= enough.hangs)
   }
 
   has(trial: number): boolean {
@@ -85,7 +91,7 @@ export class Tally {
     for (const { outcome } of errors) outcomes[outcome] = (outcomes[outcome] ?? 0) + 1
     if (shown.outcome === 'skipped' && shown.ok) outcomes.skipped = 1
     const total = Object.values(outcomes).reduce((sum, count) => sum + count, 0)
-    const short = this.#counted > 0 && this.#counted < cell.repeat
+    const short = this.#counted > 0 && this.#counted < cell.repeat && !this.#hasShownEnough
     return {
       id: cell.id,
       backend: cell.backend.name,

@@ -1,0 +1,161 @@
+import { basename } from 'node:path'
+import { MODES } from '../../model/modes.js'
+import type { CauseCode } from './advice.js'
+import { crashedStack, type Evidence, frameIn, isHang, type Symptoms, textOf, threadsOf } from './evidence.js'
+
+/** Says what shows that its cause is at work, or null. Rules see evidence only, never a package's name. */
+type Rule = (evidence: Evidence) => Promise<string | null> | string | null
+
+export interface Diagnosis {
+  code: CauseCode
+  evidence: string
+}
+
+const NOT_REGISTERED = /Module did not self-register|ERR_NON_CONTEXT_AWARE_DISABLED/
+const ESCAPED_ERROR =
+  /terminate called [^\n]*|terminating (?:with|due to) uncaught exception[^\n]*|FATAL ERROR: [^\n]*\bnapi_\w+|panicked at[^\n]*\n?[^\n]*(?:PendingException|CannotRunJs)/
+const WRONG_ISOLATE = /Entering the V8 API without proper locking|Cannot create a handle without a HandleScope/
+const HANDLE_FRAME = /\bnapi_\w+|\bv8::|\bBuiltins_/
+const KEEPS_HANDLES = /^napi_create_reference$|GlobalizeReference|Eternalize/
+const HANDLE_SYMBOL = /constructor|template|persistent/i
+
+/** Direct evidence comes before what is inferred from contrasts. */
+const RULES: [CauseCode, Rule][] = [
+  ['silent-fallback', silentFallback],
+  ['not-context-aware', notContextAware],
+  ['unloaded-code', unloadedAddress],
+  ['throw-during-teardown', throwDuringTeardown],
+  ['teardown-deadlock', teardownDeadlock],
+  ['data-race', dataRace],
+  ['shared-handle', sharedHandle],
+  ['unloaded-code', unloadedByContrast],
+  ['evaluated-twice', evaluatedTwice],
+]
+
+export async function diagnose(evidence: Evidence): Promise<Diagnosis> {
+  for (const [code, rule] of RULES) {
+    const shown = await rule(evidence)
+    if (shown !== null) return { code, evidence: shown }
+  }
+  const frame = frameIn(crashedStack(evidence.trial), evidence.binaries)
+  return { code: 'unknown', evidence: `The evidence fits no known cause.${frame ? ` It crashed in ${frame}.` : ''}` }
+}
+
+function silentFallback({ trial, binaries }: Evidence): string | null {
+  if (trial.outcome !== 'wrong-layer') return null
+  for (const { file } of binaries) {
+    const without = trial.workers.filter((worker) => worker.calls > 0 && !worker.binaries.includes(file))
+    if (without.length === 0) continue
+    const refusal = without.flatMap((worker) => worker.loadErrors).find((error) => error.file === file)
+    const why = refusal ? ` The package hid this error: ${refusal.message.replace(/: '.*/s, '').split('\n')[0]}` : ''
+    return `${without.length} of ${trial.workers.length} workers ran without ${basename(file)}, which the serial run used.${why}`
+  }
+  return null
+}
+
+function notContextAware({ trial, binaries }: Evidence): string | null {
+  if (trial.outcome !== 'failed') return null
+  const refusal = threadsOf(trial)
+    .flatMap((thread) => thread.loadErrors)
+    .find(({ file, message }) => NOT_REGISTERED.test(message) && binaries.some((binary) => binary.file === file))
+  if (refusal === undefined) return null
+  const { exported = [] } = binaries.find(({ file }) => file === refusal.file) ?? {}
+  const lacksEntry = exported.length > 0 && !exported.some((name) => /^n(?:api|ode)_register_module_v/.test(name))
+  const how = lacksEntry ? ' It exports no entry point, and registers only when the process first maps it.' : ''
+  return `${basename(refusal.file)} loads once in a process, and the next load fails with "Module did not self-register".${how}`
+}
+
+function unloadedAddress({ trial }: Evidence): string | null {
+  const address = crashedStack(trial)?.fault
+  if (trial.outcome !== 'crashed' || !address?.unloaded) return null
+  return `A thread used ${basename(address.library ?? 'a library')} after Node had unloaded it with its last worker.`
+}
+
+async function throwDuringTeardown({ mode, trial, binaries, contrast }: Evidence): Promise<string | null> {
+  const said = escapedError(trial)
+  if (said === null || !MODES[mode].interrupts) return null
+  const uninterrupted = await contrast('uninterrupted')
+  if (uninterrupted?.fault && escapedError(uninterrupted.fault) !== null) return null
+  const frame = frameIn(crashedStack(trial), binaries)
+  const clean = uninterrupted?.fault === null ? ` Passes ${uninterrupted.trials} trials in which workers finish.` : ''
+  return `While a worker was being stopped, an error escaped${frame ? ` from ${frame}` : ''}: ${said}.${clean}`
+}
+
+function escapedError(trial: Symptoms): string | null {
+  const said = trial.outcome === 'crashed' ? ESCAPED_ERROR.exec(trial.stderr)?.[0] : undefined
+  // Threads that abort together write over one another.
+  return (
+    said
+      ?.replace(/(?<=.)(?:terminate called|FATAL ERROR).*/s, '')
+      .replace(/\s+/g, ' ')
+      .trim() ?? null
+  )
+}
+
+async function teardownDeadlock({ mode, trial, binaries, contrast }: Evidence): Promise<string | null> {
+  const whileEnding = MODES[mode].interrupts || trial.phase === 'teardown'
+  if (!isHang(trial) || !whileEnding) return null
+  const waiting = trial.stacks.filter(({ state }) => state !== 'running')
+  const frame = waiting.map((stack) => frameIn(stack, binaries)).find((found) => found !== undefined)
+  // A thread that spins in the addon, or JavaScript that never yields, is another fault.
+  if (frame === undefined && trial.outcome !== 'deadlocked') return null
+  const where = frame ? `a thread waits in ${frame}` : 'no thread can wake up'
+  if (!MODES[mode].interrupts) return frame ? `A worker finished its calls and cannot end: ${where}.` : null
+  const uninterrupted = await contrast('uninterrupted')
+  if (uninterrupted === undefined || (uninterrupted.fault && isHang(uninterrupted.fault))) return null
+  const clean = uninterrupted.fault === null ? ` Passes ${uninterrupted.trials} trials in which workers finish.` : ''
+  return `After a worker was stopped, ${where}.${clean}`
+}
+
+async function dataRace({ mode, trial, contrast }: Evidence): Promise<string | null> {
+  if (/ThreadSanitizer: data race/.test(textOf(trial))) {
+    const global = /Location is global '([^']+)'/.exec(textOf(trial))?.[1]
+    return `ThreadSanitizer saw two threads use ${global ? `the global "${global}"` : 'the same memory'} without a lock.`
+  }
+  if (trial.outcome !== 'wrong-result' || !MODES[mode].concurrentThreads) return null
+  const processes = await contrast('processes')
+  const alone = processes?.fault === null ? await contrast('one-worker') : undefined
+  if (alone?.fault !== null) return null
+  return `Values are wrong only when threads share a process: ${processes?.trials} trials in child processes pass, and ${alone.trials} with one worker thread.`
+}
+
+async function sharedHandle({ mode, trial, binaries, contrast }: Evidence): Promise<string | null> {
+  const keeper = binaries.find(({ imported }) => imported.some((name) => KEEPS_HANDLES.test(name)))
+  const severalThreads = MODES[mode].concurrentThreads || mode === 'sequential'
+  if (trial.outcome !== 'crashed' || keeper === undefined || !severalThreads) return null
+  const stack = crashedStack(trial)
+  const frame = frameIn(stack, binaries)
+  const refusal = WRONG_ISOLATE.exec(trial.stderr)?.[0]
+  const above =
+    stack?.frames.slice(
+      0,
+      stack.frames.findIndex((text) => frame && text.startsWith(frame)),
+    ) ?? []
+  const insideV8 = frame !== undefined && above.some((text) => HANDLE_FRAME.test(text))
+  if (refusal === undefined && !insideV8) return null
+  // A crash that needs an interruption is one of teardown.
+  if (refusal === undefined && MODES[mode].interrupts && !(await contrast('uninterrupted'))?.fault) return null
+  const alone = await contrast('one-worker')
+  if (alone?.fault !== null) return null
+
+  const what = refusal ? `V8 stopped with "${refusal}"` : 'V8 crashed on a value from the addon'
+  const globals = keeper.exported.filter((name) => HANDLE_SYMBOL.test(name) && !/[(<]|^_Z| /.test(name)).slice(0, 3)
+  const suspects = globals.length > 0 ? ` Globals to look at: ${globals.join(', ')}.` : ''
+  return `${what}${frame ? `, called from ${frame}` : ''}. Passes ${alone.trials} trials with one worker thread.${suspects}`
+}
+
+/** Where the faulting address is unknown, as it is when the process cannot be traced. */
+async function unloadedByContrast({ trial, binaries, contrast }: Evidence): Promise<string | null> {
+  const unloadable = binaries.find(({ nodelete }) => nodelete === false)
+  const afterCalls = trial.phase === 'teardown' || trial.phase === 'exit'
+  if (trial.signal !== 'SIGSEGV' || !afterCalls || crashedStack(trial) || unloadable === undefined) return null
+  const pinned = await contrast('main-loads-first')
+  if (pinned?.fault !== null) return null
+  return `${basename(unloadable.file)} lacks the NODELETE flag, and the crash after the calls is gone in ${pinned.trials} trials where the main thread keeps it loaded.`
+}
+
+async function evaluatedTwice({ mode, contrast }: Evidence): Promise<string | null> {
+  const once = mode === 'reevaluate' ? await contrast('one-evaluation') : undefined
+  if (once?.fault !== null) return null
+  return `It fails when its JavaScript is evaluated again over the loaded binary, and passes ${once.trials} trials with one evaluation.`
+}

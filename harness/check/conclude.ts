@@ -1,0 +1,65 @@
+import type { Cell } from '../model/cell.js'
+import type { CheckSummary, RunResult } from '../model/result.js'
+import { createContraster } from './contrast.js'
+import type { FaultLog } from './fault-log.js'
+import { findCauses } from './findings.js'
+import type { Lab } from './lab.js'
+import { LOAD } from './load-workload.js'
+import { faultCount } from './plan.js'
+import { reproduce } from './reproduce/reproduce.js'
+import type { Target } from './target.js'
+import { answerUses } from './uses.js'
+
+export interface Inquiry {
+  /** The target as the user wrote it. */
+  name: string
+  target: Target
+  loadFile: string
+  binaries: string[]
+  cells: Cell[]
+  log: FaultLog
+  lab: Lab
+  say(message: string): void
+}
+
+/** Adds causes, workarounds, reproductions and the answer for each use to the grid's result. */
+export async function conclude(result: RunResult, inquiry: Inquiry): Promise<RunResult> {
+  const { name, target, loadFile, binaries, cells, log, lab } = inquiry
+  const grid = cells.flatMap((cell) =>
+    result.cells.filter(({ id }) => id === cell.id).map((ended) => ({ cell, result: ended })),
+  )
+  if (!lab.signal.aborted && result.cells.some(({ trials }) => faultCount(trials.outcomes) > 0)) {
+    inquiry.say('Looking for causes, and confirming workarounds and reproductions')
+  }
+  const { findings, causes, hidden } = await findCauses(grid, log, binaries, createContraster(lab, loadFile, grid))
+
+  const reported: CheckSummary['findings'] = []
+  for (const finding of [...findings, ...hidden]) {
+    const { cause, sightings } = finding
+    const earlier = reported.filter((other) => other.cause.code === cause.code).length
+    const file = earlier === 0 ? cause.code : `${cause.code}-${earlier + 1}`
+    const runFolder = result.folder
+    const reproduction =
+      runFolder === null ? null : await reproduce(finding, file, { target, binaries, lab, runFolder })
+    reported.push({ cause, cells: sightings.map(({ cell }) => cell.id), reproduction })
+  }
+
+  const alsoSeen = hidden.map(
+    ({ cause, sightings }) =>
+      `Other trials of ${sightings[0]?.cell.id} show ${cause.code}. ${cause.evidence} Fix: ${cause.remedy}`,
+  )
+  const planned = cells.map(({ mode, workload }) => ({ mode, workload: workload.name }))
+  return {
+    ...result,
+    cells: result.cells.map((cell) => ({ ...cell, cause: causes.get(cell.id) ?? cell.cause })),
+    notices: [...result.notices, ...alsoSeen],
+    check: {
+      target: name,
+      version: target.version,
+      binaries,
+      callsTested: planned.some(({ workload }) => workload !== LOAD),
+      findings: reported,
+      uses: answerUses(result.cells, planned),
+    },
+  }
+}

@@ -1,0 +1,31 @@
+import type { RunListener } from '../model/events.js'
+import type { CellResult } from '../model/result.js'
+import { isFault, type Symptoms } from './causes/evidence.js'
+
+/** A cell's result shows one trial, but its other trials may have failed in other ways. */
+export interface FaultLog {
+  listener: RunListener
+  /** One trial for each way in which the cell failed, the one that its result shows first. */
+  of(cell: CellResult): Symptoms[]
+}
+
+export function createFaultLog(): FaultLog {
+  const byCell = new Map<string, Map<string, Symptoms>>()
+  return {
+    listener(event) {
+      if (event.type !== 'trial-end' || !isFault(event.result)) return
+      const kinds = byCell.get(event.cell) ?? new Map()
+      byCell.set(event.cell, kinds)
+      if (!kinds.has(kindOf(event.result))) kinds.set(kindOf(event.result), event.result)
+    },
+    of(cell) {
+      const others = [...(byCell.get(cell.id) ?? [])].filter(([kind]) => kind !== kindOf(cell))
+      return [cell, ...others.map(([, trial]) => trial)].filter(isFault)
+    },
+  }
+}
+
+function kindOf({ faults, stacks }: Symptoms): string {
+  const kinds = new Set(faults.map(({ outcome, signal, phase }) => `${outcome} ${signal} ${phase}`))
+  return `${[...kinds].sort()} ${stacks.some(({ fault }) => fault?.unloaded)}`
+}

@@ -1,0 +1,155 @@
+import { MODES, type ModeName } from '../../model/modes.js'
+import type { Outcome } from '../../model/outcome.js'
+
+export interface ScriptPlan {
+  /** The comment at the top. */
+  heading: string[]
+  mode: ModeName
+  outcome: Outcome
+  workers: number
+  iterations: number
+  /** The body of an async function that loads the code and returns the function to call. */
+  workload: string
+  /** For `wrong-layer`: the base names of the binaries that every thread must load. */
+  binaries: string[]
+}
+
+/** Printed when the script's main function got to its end. */
+export const FINISHED = 'Reached the end of main().'
+export const FELL_BACK = 'This thread runs without'
+export const WRONG_VALUES = 'Values differ from a serial run'
+
+const BUSY = 'await sleep(5 + Math.random() * 50)'
+
+/** What the main thread does in each mode that plain Node can imitate. */
+const MAIN: Partial<Record<ModeName, string[]>> = {
+  serial: ['for (let id = 0; id < WORKERS; id++) await call(await load(), id)'],
+  threads: ['await ended(await start(WORKERS))'],
+  'main-first': ['await call(await load(), 0)', 'await ended(await start(WORKERS))', 'await call(await load(), 0)'],
+  sequential: ['for (let id = 0; id < WORKERS; id++) await ended(await start(1, id))'],
+  terminate: ['const workers = await start(WORKERS)', BUSY, 'await Promise.all(workers.map((w) => w.terminate()))'],
+  'exit-busy': ['await start(WORKERS)', BUSY, `console.log('${FINISHED}')`, 'process.exit(0)'],
+  'worker-throw': [
+    'const workers = await start(WORKERS)',
+    BUSY,
+    "for (const worker of workers) worker.on('error', (e) => assert.equal(e.message, 'planned', e)).postMessage('throw')",
+    'await ended(workers)',
+  ],
+  reevaluate: [
+    'await call(await load(), 0)',
+    "for (const file of Object.keys(require.cache)) if (!file.endsWith('.node')) delete require.cache[file]",
+    'await call(await load(), 0)',
+  ],
+}
+
+/** Parts of a workload's `ctx`, each written only if the workload names it. */
+const CONTEXT: Record<string, string> = {
+  worker: 'worker',
+  iteration: 'iteration',
+  random: 'random: ((n) => () => (n = (n * 48271) % 2147483647) / 2147483647)(1e6 * worker + iteration + 1e5)',
+  tmpDir: "tmpDir: require('node:os').tmpdir()",
+  artifactDir: "artifactDir: require('node:os').tmpdir()",
+  heartbeat: 'heartbeat() {}',
+  pauseTimeout: 'pauseTimeout: (fn) => fn()',
+  metric: 'metric() {}',
+}
+
+const IMPORTS: [RegExp, string][] = [
+  [/\bassert[.(]/, "const assert = require('node:assert')"],
+  [/\bonce\(/, "const { once } = require('node:events')"],
+  [/\bsleep\(/, "const { setTimeout: sleep } = require('node:timers/promises')"],
+  [/\bWorker\b/, "const { Worker, isMainThread, parentPort, workerData } = require('node:worker_threads')"],
+]
+
+/** A CommonJS script that does what the mode does, with nothing but Node. Null where there is no such script. */
+export function reproductionScript(plan: ScriptPlan): string | null {
+  const steps = MAIN[plan.mode]
+  if (steps === undefined) return null
+  const threaded = steps.some((step) => step.includes('start('))
+  const compares = plan.outcome === 'wrong-result' && threaded
+  const main = [
+    ...steps,
+    ...(compares ? [COMPARE] : []),
+    ...(plan.mode === 'exit-busy' ? [] : [`console.log('${FINISHED}')`]),
+  ]
+  const driver = [
+    ...(plan.outcome === 'wrong-layer' ? [WATCH_BINARIES] : []),
+    callFunction(plan, compares),
+    ...(threaded ? [workFunction(plan, compares), startFunction(compares)] : []),
+    ...(steps.some((step) => step.includes('ended(')) ? [ENDED] : []),
+    block('async function main() {', main),
+    threaded ? 'isMainThread ? main() : work()' : 'main()',
+  ].join('\n\n')
+  return `${[
+    [...plan.heading.map(comment), ...IMPORTS.filter(([use]) => use.test(driver)).map(([, line]) => line)].join('\n'),
+    `const WORKERS = ${plan.workers}\nconst CALLS = ${MODES[plan.mode].interrupts ? 'Infinity' : plan.iterations}`,
+    // Indenting would change a template literal that spans lines.
+    `async function load() {\n${plan.workload.includes('`') ? plan.workload : indent(plan.workload)}\n}`,
+    driver,
+  ].join('\n\n')}\n`
+}
+
+const WATCH_BINARIES = `const loaded = new Set()
+const { dlopen } = process
+process.dlopen = (module, file, ...flags) => {
+  dlopen(module, file, ...flags)
+  loaded.add(require('node:path').basename(file))
+}`
+
+const COMPARE = `for (const [id, values] of seen) assert.deepStrictEqual(values, await call(await load(), id), '${WRONG_VALUES}')`
+const ENDED = "const ended = (workers) => Promise.all(workers.map((w) => new Promise((done) => w.on('exit', done))))"
+
+function callFunction({ workload, mode, iterations, outcome, binaries }: ScriptPlan, compares: boolean): string {
+  const context = Object.entries(CONTEXT).filter(([name]) => new RegExp(`\\b${name}\\b`).test(workload))
+  const call = `await workload({${context.map(([, text]) => ` ${text}`).join(',')}${context.length > 0 ? ' ' : ''}})`
+  const loop = [
+    ...(/\b(?:iteration|random)\b/.test(workload)
+      ? [`const iteration = count${MODES[mode].interrupts ? ` % ${iterations}` : ''}`]
+      : []),
+    compares ? `values.push(${call})` : call,
+    ...(outcome === 'wrong-layer'
+      ? [`for (const name of ${JSON.stringify(binaries)}) assert(loaded.has(name), \`${FELL_BACK} \${name}\`)`]
+      : []),
+    'await new Promise(setImmediate)',
+  ]
+  const calls = block('for (let count = 0; count < CALLS; count++) {', loop)
+  return block(
+    'async function call(workload, worker) {',
+    compares ? ['const values = []', calls, 'return values'] : [calls],
+  )
+}
+
+function workFunction({ mode }: ScriptPlan, compares: boolean): string {
+  return block('async function work() {', [
+    'const workload = await load()',
+    "parentPort.postMessage('loaded')",
+    "await once(parentPort, 'message')",
+    ...(mode === 'worker-throw' ? ["parentPort.once('message', () => { throw new Error('planned') })"] : []),
+    compares
+      ? 'parentPort.postMessage([workerData, await call(workload, workerData)])'
+      : 'await call(workload, workerData)',
+  ])
+}
+
+function startFunction(compares: boolean): string {
+  const start = block('async function start(count, first = 0) {', [
+    'const workers = Array.from({ length: count }, (_, id) => new Worker(__filename, { workerData: first + id }))',
+    "await Promise.all(workers.map((worker) => once(worker, 'message')))",
+    `for (const worker of workers) worker${compares ? ".on('message', (entry) => seen.push(entry))" : ''}.postMessage('go')`,
+    'return workers',
+  ])
+  return compares ? `const seen = []\n${start}` : start
+}
+
+function block(head: string, lines: string[]): string {
+  return `${head}\n${indent(lines.join('\n'))}\n}`
+}
+
+function indent(text: string): string {
+  return text.replace(/^(?=.)/gm, '  ')
+}
+
+/** A line break in a package's text must not end the comment. */
+function comment(text: string): string {
+  return `// ${text.replace(/[\p{Cc}\u2028\u2029]+/gu, ' ')}`
+}

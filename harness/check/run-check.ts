@@ -1,0 +1,102 @@
+import { resolveConfig } from '../config/resolve.js'
+import type { Overrides } from '../config/types.js'
+import { cellsOf } from '../matrix/build.js'
+import { runConfigured } from '../matrix/run.js'
+import type { Cell } from '../model/cell.js'
+import type { RunResult } from '../model/result.js'
+import type { RunOptions } from '../run/run-cells.js'
+import { detectCapacity } from '../scheduler/capacity.js'
+import { conclude } from './conclude.js'
+import { createFaultLog } from './fault-log.js'
+import { checkRecordable, expectationFor, readKnownFaults, withKnownFaults } from './known-faults.js'
+import { openLab } from './lab.js'
+import { LOAD, withLoadWorkload, writeLoadWorkload } from './load-workload.js'
+import { aimAt, CHECK_MODES, withDefaultTrials, withShorterTimeout } from './plan.js'
+import { preflight } from './preflight.js'
+import { resolveTarget } from './target.js'
+
+export interface CheckRequest {
+  /** As the user wrote it. */
+  target: string
+  /** Files or globs. */
+  workloads: string[]
+  overrides: Overrides
+  allowScripts: boolean
+  companions: string[]
+  expectFile: string | undefined
+  recordFile: string | undefined
+  /** Tells the user of a slow step outside the grid. */
+  say(message: string): void
+}
+
+type Attachments = Required<Pick<RunOptions, 'listeners' | 'signal'>> & Partial<RunOptions>
+
+/** Finds the target, makes sure that it loads, runs the grid, and explains what failed. */
+export async function runCheck(request: CheckRequest, attachments: Attachments): Promise<RunResult> {
+  const { overrides, expectFile, recordFile, say } = request
+  const { signal } = attachments
+  const known = expectFile === undefined ? [] : await readKnownFaults(expectFile, '--expect')
+  if (recordFile !== undefined) await checkRecordable(recordFile)
+  const configFor = async (loadFile: string) => {
+    const workloads = await withLoadWorkload(request.workloads, loadFile)
+    return resolveConfig({ modes: CHECK_MODES }, { overrides: { ...overrides, workloads } })
+  }
+  // A mistake in the flags should not wait for a download. Any file will do for `load` here.
+  await configFor(process.execPath)
+
+  const onInstall = (specs: string[]) => say(`Installing ${specs.join(', ')}`)
+  const target = await resolveTarget(request.target, { ...request, cwd: process.cwd(), signal, onInstall })
+  const loadFile = await writeLoadWorkload(target)
+  const config = await configFor(loadFile)
+  const aimed = cellsOf(config).map((cell) => aimAt(target, cell))
+
+  const lab = openLab(detectCapacity({ jobs: config.jobs ?? undefined }).jobs, signal)
+  try {
+    const { binaries, serialMs, notices } = await preflight(target, serialCells(aimed, loadFile), lab)
+    const cells = aimed
+      .map((cell) => ({ ...cell, expected: expectationFor(cell.id, known) }))
+      .map((cell) =>
+        overrides.repeat || overrides.duration ? cell : withDefaultTrials(cell, recordFile !== undefined),
+      )
+      .map((cell) => (overrides.timeout ? cell : withShorterTimeout(cell, serialMs[cell.workload.name] ?? Infinity)))
+    const log = createFaultLog()
+    const finish = async (result: RunResult) => {
+      const concluded = await conclude(result, {
+        name: request.target,
+        target,
+        loadFile,
+        binaries,
+        cells,
+        log,
+        lab,
+        say,
+      })
+      return withKnownFaults(concluded, { known, recordFile, log })
+    }
+    const listeners = [log.listener, ...attachments.listeners]
+    return await runConfigured(cells, config, { ...attachments, listeners, notices, finish })
+  } finally {
+    await lab.close()
+  }
+}
+
+/** A serial cell for `load`, even if the run leaves that out, and then one for each other workload. */
+function serialCells(cells: Cell[], loadFile: string): Cell[] {
+  const workloads = new Map(cells.map(({ workload }) => [workload.name, workload]))
+  return cells.slice(0, 1).flatMap((first) => {
+    const load = workloads.get(LOAD) ?? { ...first.workload, name: LOAD, file: loadFile }
+    workloads.delete(LOAD)
+    return [load, ...workloads.values()].map((workload): Cell => {
+      const id = `${first.backend.name}/serial/${workload.name}`
+      return {
+        ...first,
+        id,
+        mode: 'serial',
+        plan: null,
+        skip: null,
+        exploratory: false,
+        workload: { ...workload, compare: false },
+      }
+    })
+  })
+}
