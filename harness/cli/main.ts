@@ -6,23 +6,37 @@ import { createProgram } from './program.js'
 const USAGE = 2
 const HARNESS_FAILED = 4
 
-for (const stream of [process.stdout, process.stderr]) stream.on('error', onOutputError)
-// Node's own code for an uncaught error is 1, which would blame the code under test.
-process.on('uncaughtException', (error) => process.exit(explain(error)))
+/** How long a finished command lets the process wind down by itself. */
+const GRACE_MS = 200
 
-let exitCode = HARNESS_FAILED
+let exitCode: number | null = null
 let outputFailed = false
+
+for (const stream of [process.stdout, process.stderr]) stream.on('error', onOutputError)
+process.on('uncaughtException', (error) => process.exit(explain(error)))
 process.on('exit', (code) => {
-  if (code === 0 || code === 1) process.exitCode = outputFailed ? HARNESS_FAILED : exitCode
+  // 0 and 1 are verdicts on the code under test, so they must come from the command and from nowhere else.
+  if (code > 1) return
+  if (exitCode === null) say('The process ended before the command had finished. Does the config call process.exit()?')
+  process.exitCode = exitCode === null || (outputFailed && exitCode < HARNESS_FAILED) ? HARNESS_FAILED : exitCode
 })
 
-createProgram((code) => {
+main()
+
+async function main(): Promise<void> {
+  let code = HARNESS_FAILED
+  try {
+    await createProgram((given) => {
+      code = given
+    }).parseAsync()
+  } catch (error) {
+    code = explain(error)
+  }
   exitCode = code
-})
-  .parseAsync()
-  .catch((error: unknown) => {
-    exitCode = explain(error)
-  })
+  // A config may have left a timer or a socket open. The empty writes wait for a slow reader of the report.
+  const exit = () => process.stdout.write('', () => process.stderr.write('', () => process.exit()))
+  setTimeout(exit, GRACE_MS).unref()
+}
 
 /** Says what went wrong, and gives the exit code. Only a bug of ours shows a stack. */
 function explain(error: unknown): number {

@@ -39,7 +39,7 @@ async function importConfig(file: string, name: string): Promise<unknown> {
   const jiti = createJiti(file, { fsCache: false, interopDefault: false })
   let module: unknown
   try {
-    module = await unlessStuck(jiti.import(file))
+    module = await printingToStderr(() => unlessStuck(jiti.import(file)))
   } catch (error) {
     throw new UsageError(`Cannot load the config ${name}: ${summarize(error, file)}. Fix the file and run again.`)
   }
@@ -53,6 +53,17 @@ async function importConfig(file: string, name: string): Promise<unknown> {
 function isEsModule(module: unknown): module is { default?: unknown } {
   if (typeof module !== 'object' || module === null) return false
   return '__esModule' in module || 'default' in module || Symbol.toStringTag in module
+}
+
+/** Stdout belongs to the report, and a line from a config, or from dotenv in it, would spoil a JSON one. */
+async function printingToStderr<T>(work: () => Promise<T>): Promise<T> {
+  const { write } = process.stdout
+  process.stdout.write = process.stderr.write.bind(process.stderr)
+  try {
+    return await work()
+  } finally {
+    process.stdout.write = write
+  }
 }
 
 /** A top-level `await` that nothing can settle would otherwise end the process without a word. */

@@ -9,11 +9,21 @@ import { TrialQueue } from '../run/trial-queue.js'
 import { detectCapacity } from '../scheduler/capacity.js'
 import { type Grant, grantEnv } from '../scheduler/pool.js'
 import { schedule, type Task } from '../scheduler/schedule.js'
-import { createTrialRunner } from '../trial/runner.js'
+import { createTrialRunner, type TrialRunner } from '../trial/runner.js'
 import type { ExecutorContext } from './executor.js'
 
 /** Runs cells on this machine, each trial as one job of the scheduler. */
 export async function localExecutor(cells: Cell[], context: ExecutorContext): Promise<void> {
+  const runner = createTrialRunner()
+  try {
+    await runLocally(cells, context, runner)
+  } finally {
+    await runner.close()
+  }
+}
+
+/** Like `localExecutor`, with a runner whose reference runs can serve several calls. */
+export async function runLocally(cells: Cell[], context: ExecutorContext, runner: TrialRunner): Promise<void> {
   const { emit, folder, keep } = context
   // Every running trial listens to it, which is not the leak that Node would warn of.
   const signal = AbortSignal.any([context.signal])
@@ -25,7 +35,6 @@ export async function localExecutor(cells: Cell[], context: ExecutorContext): Pr
     hasTime: () => context.durationMs !== null && performance.now() < deadline,
     onCellEnd: (result) => emit({ type: 'cell-end', result }),
   })
-  const runner = createTrialRunner()
   let wake = (): void => {}
 
   async function runTrial(cell: Cell, trial: number, grant: Grant): Promise<TrialResult | null> {
@@ -64,9 +73,5 @@ export async function localExecutor(cells: Cell[], context: ExecutorContext): Pr
     }
   }
 
-  try {
-    await schedule(trials(), detectCapacity({ jobs: context.jobs }), stop)
-  } finally {
-    await runner.close()
-  }
+  await schedule(trials(), detectCapacity({ jobs: context.jobs }), stop)
 }

@@ -18,7 +18,7 @@ export const PHASES = ['load', 'call', 'teardown', 'exit'] as const
 
 export type FaultOutcome = (typeof FAULT_ORDER)[number]
 /** How a trial ended. */
-export type Outcome = (typeof OUTCOMES)[number]
+export type Outcome = 'passed' | 'skipped' | FaultOutcome
 /** `teardown` is a worker thread ending; `exit` is a process ending. */
 export type Phase = (typeof PHASES)[number]
 

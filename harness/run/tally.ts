@@ -1,4 +1,5 @@
 import type { Cell } from '../model/cell.js'
+import { MODES } from '../model/modes.js'
 import type { Outcome } from '../model/outcome.js'
 import type { CellResult } from '../model/result.js'
 import type { Artifact, TrialResult } from '../model/trial.js'
@@ -9,6 +10,11 @@ import { MetricSeries } from './metrics.js'
 const SPARE_TRIALS = 10
 const MAX_FAILED_TRIALS = 100
 const MAX_NOTICES = 20
+
+/** The most trials that a cell can take to have its `repeat`. */
+export function mostTrials({ mode, repeat }: Cell): number {
+  return MODES[mode].interrupts ? repeat * (SPARE_TRIALS + 1) : repeat
+}
 
 /** Sums up a cell's trials as they end, in any order. It keeps one of them whole, so its size hardly grows. */
 export class Tally {

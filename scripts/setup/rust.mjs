@@ -1,10 +1,10 @@
 // The three ways in which a crate becomes a file in dist/.
 import { copyFileSync, existsSync, mkdirSync, renameSync } from 'node:fs'
-import { delimiter, dirname, join } from 'node:path'
+import { delimiter, dirname, join, resolve } from 'node:path'
 import { ask, run } from './commands.mjs'
 import { ROOT } from './stamps.mjs'
 
-const TARGET = join(ROOT, 'native/target')
+const TARGET = resolve(process.env.CARGO_TARGET_DIR || join(ROOT, 'native/target'))
 const NAPI_CLI = join(ROOT, 'node_modules/@napi-rs/cli/dist/cli.js')
 
 // scripts/install-layers.sh puts its tools here. They come first: a wasm32 library suits only its own compiler.

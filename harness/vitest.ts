@@ -1,0 +1,1 @@
+export { describeMatrix } from './vitest/describe-matrix.js'
