@@ -24,8 +24,7 @@ interface Request<Entry> {
 /** Turns values of `--reporter`, such as `junit=out.xml`, into listeners. Files are whole once `run-end` is handled. */
 export async function createReporters(specs: string[]): Promise<RunListener[]> {
   const requests = chooseReports(specs, REPORTERS)
-  const listeners = await Promise.all(requests.map(async ({ entry: load, file }) => reportTo(file, await load())))
-  return listeners.length > 1 ? [together(listeners)] : listeners
+  return Promise.all(requests.map(async ({ entry: load, file }) => reportTo(file, await load())))
 }
 
 /** Looks values of `--reporter` up in a table of reporters. Refuses any that could not be written. */
@@ -61,20 +60,5 @@ function assertDistinct(requests: Request<unknown>[]): void {
       throw new UsageError(`--reporter ${other} and --reporter ${spec} both write to ${file ?? 'stdout'}. ${fix}`)
     }
     taken.set(file, spec)
-  }
-}
-
-/** A report that cannot be written must not cost the user the others. */
-function together(listeners: RunListener[]): RunListener {
-  return (event) => {
-    const errors: unknown[] = []
-    for (const listener of listeners) {
-      try {
-        listener(event)
-      } catch (error) {
-        errors.push(error)
-      }
-    }
-    if (errors.length > 0) throw errors[0]
   }
 }
