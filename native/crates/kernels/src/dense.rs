@@ -35,8 +35,11 @@ pub fn softmax_rows(schedule: &dyn Schedule, matrix: &[f64], columns: usize) -> 
 pub fn matmul(schedule: &dyn Schedule, a: &[f64], b: &[f64], inner: usize, columns: usize) -> Vec<f64> {
     fill_chunks(schedule, a.len() / inner * columns, columns, |offset, out: &mut [f64]| {
         let a_row = &a[offset / columns * inner..][..inner];
+        // Not summed in place: the ends of `out` share cache lines with rows that other threads are writing.
+        let mut sums = vec![0.0; columns];
         for (factor, b_row) in a_row.iter().zip(b.chunks_exact(columns)) {
-            out.iter_mut().zip(b_row).for_each(|(sum, value)| *sum += factor * value);
+            sums.iter_mut().zip(b_row).for_each(|(sum, value)| *sum += factor * value);
         }
+        out.copy_from_slice(&sums);
     })
 }

@@ -1,6 +1,6 @@
 //! What the threaded layers share. A layer implements [`Pool`] and calls [`install`]; this crate does the rest.
 
-mod addon;
+pub mod addon;
 mod foreign;
 mod guard;
 mod probes;
