@@ -33,4 +33,9 @@ export const COMMANDS: CommandSpec[] = [
   // merge
   // bench
   // doctor
+  {
+    usage: 'doctor',
+    summary: 'what this machine can run, and how to get the rest',
+    load: () => import('./commands/doctor.js'),
+  },
 ]

@@ -1,6 +1,6 @@
 import type { BackendConfig, Config, ExpectationConfig } from '../config/types.js'
 import { distFile } from '../paths.js'
-import { LAYER_NAMES, LAYERS, type LayerName, tryLayer } from './layers/table.js'
+import { isForkSafe, LAYER_NAMES, LAYERS, type LayerName, tryLayer } from './layers/table.js'
 import { settingsFrom } from './settings.js'
 
 const WORKLOADS = ['loop', 'elementwise', 'rowwise', 'matmul', 'mix']
@@ -36,7 +36,7 @@ export function referenceConfig(): Config {
 }
 
 function backendOf(name: LayerName): BackendConfig {
-  const { threadSafe, forkSafe, forkSafeVendors = [] } = LAYERS[name]
+  const { threadSafe, forkSafe } = LAYERS[name]
   const layer = tryLayer(name)
   const missing = typeof layer === 'string'
   return {
@@ -49,7 +49,7 @@ function backendOf(name: LayerName): BackendConfig {
       ...(name === 'openmp' && { OMP_WAIT_POLICY: 'passive' }),
     },
     threadSafe: threadSafe || ABORTS_ON_OVERLAP,
-    forkSafe: forkSafe || (!missing && forkSafeVendors.includes(layer.vendor())) || ABORTS_AFTER_FORK,
+    forkSafe: (missing ? forkSafe : isForkSafe(name, layer)) || ABORTS_AFTER_FORK,
     ...(missing && { skip: layer }),
   }
 }

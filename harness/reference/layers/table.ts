@@ -86,3 +86,9 @@ export function tryLayer(name: LayerName): Layer | string {
     return `The ${name} layer cannot load: ${messageOf(error).split('\n')[0]}. ${LAYERS[name].howToGet}`
   }
 }
+
+/** Whether a layer, as it was built here, survives a fork. */
+export function isForkSafe(name: LayerName, layer: Layer): boolean {
+  const { forkSafe, forkSafeVendors = [] } = LAYERS[name]
+  return forkSafe || forkSafeVendors.includes(layer.vendor())
+}

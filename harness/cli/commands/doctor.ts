@@ -1,0 +1,47 @@
+import { MODE_NAMES, MODES } from '../../model/modes.js'
+import { isForkSafe, LAYER_NAMES, LAYERS, type LayerName, tryLayer } from '../../reference/layers/table.js'
+import { currentRuntime, diagnosticTools, whyUnsupported } from '../../trial/support.js'
+
+interface Item {
+  name: string
+  summary: string
+  /** Why it is missing and how to get it, or null if it is there. */
+  problem: string | null
+}
+
+/** Says what this machine can run, and how to get the rest. Finding something missing is not a failure. */
+export default async function doctor(): Promise<number> {
+  const sections: Record<string, Item[]> = {
+    'Reference layers': LAYER_NAMES.map(layerItem),
+    Modes: MODE_NAMES.map((name) => ({ name, summary: MODES[name].summary, problem: whyUnsupported(name) })),
+    'Diagnostic tools': diagnosticTools().map(({ name, purpose, available, howToGet }) => ({
+      name,
+      summary: purpose,
+      problem: available ? null : howToGet,
+    })),
+  }
+  const items = Object.values(sections).flat()
+  const width = Math.max(...items.map(({ name }) => name.length))
+  const missing = items.filter(({ problem }) => problem !== null).map(({ name }) => name)
+  const paragraphs = [
+    `${currentRuntime().label} on ${process.platform}-${process.arch}`,
+    ...Object.entries(sections).map(([title, rows]) => [title, ...rows.map((row) => format(row, width))].join('\n')),
+    missing.length === 0 ? 'Nothing is missing.' : `Missing: ${missing.join(', ')}.`,
+  ]
+  process.stdout.write(`${paragraphs.join('\n\n')}\n`)
+  return 0
+}
+
+function layerItem(name: LayerName): Item {
+  const { summary, threadSafe, forkSafeVendors } = LAYERS[name]
+  const layer = tryLayer(name)
+  if (typeof layer === 'string') return { name, summary, problem: layer }
+  const vendor = forkSafeVendors ? ` (${layer.vendor()})` : ''
+  const safety = `${threadSafe ? '' : 'not '}thread-safe, ${isForkSafe(name, layer) ? '' : 'not '}fork-safe`
+  return { name, summary: `${summary}${vendor}; ${safety}`, problem: null }
+}
+
+function format({ name, summary, problem }: Item, width: number): string {
+  const line = `  ${problem === null ? '✓' : '✗'} ${name.padEnd(width)}  ${summary}`
+  return problem === null ? line : `${line}\n      ${problem}`
+}
