@@ -17,7 +17,7 @@ test('shows the grid, then failures, then the verdict', () => {
   expect(onTerminal(mixedRun())).toMatchInlineSnapshot(`
     "                     native           tbb
                          loop             loop
-    serial               ✓ 0/10           - skipped
+    serial               ✓ passed 10/10   - skipped
     threads              ✗ crashed 3/10   ? unfinished
     fork-after-parallel  ◆ crashed 10/10
     ✗ unexpected   ? unfinished   ✓ passed   ◆ faulted as expected   - skipped
@@ -29,8 +29,8 @@ test('shows the grid, then failures, then the verdict', () => {
       [native/fork-after-parallel/loop]
     Skipped: TBB is not installed [tbb/serial/loop]
 
-    ✗ native/threads/loop   crashed: SIGSEGV while a worker was exiting (3 of 10
-      trials)
+    ✗ native/threads/loop
+      crashed: SIGSEGV while a worker was exiting (3 of 10 trials)
       The fault address 0x7f00beef belongs to parser.node, which had already been
         unloaded.
       Cause (unloaded-code): Passes 10 of 10 when the main thread loads the

@@ -65,7 +65,7 @@ test('on a terminal the bar is erased for a notice, and at the end', () => {
 test('a pipe gets a plain line for each cell', () => {
   const ends = [passed(IDS[0]), crashed(IDS[1]), aborted(IDS[2])].map((result) => ({ type: 'cell-end', result }))
   expect(shown([start(), ...ends], { isTTY: false })).toEqual([
-    '[1/4] ✓ a/serial/w  passed  1.0 s\n',
+    '[1/4] ✓ a/serial/w  passed 10/10  1.0 s\n',
     '[2/4] ✗ a/threads/w  crashed 3/10  1.0 s\n',
     '[3/4] ◆ a/fork/w  crashed 10/10 as expected  1.0 s\n',
   ])

@@ -25,12 +25,11 @@ export function runHtml(run: RunResult): string {
       <p class="faint">${[run.startedAt, facts, environment(run)].filter(Boolean).join(', ')}</p>
     </header>
     ${run.check !== null && uses(run.check)}
-    <h2>Grid</h2>
+    <h2>Grid <small class="faint">Arrow keys move, Enter opens a cell, Escape comes back.</small></h2>
     ${filters(grid, counts)}
     <a class="skip" href="#after-grid">Skip the grid</a>
     ${gridTables(grid, anchors)}
-    <p class="faint" id="after-grid">${[...legend, 'k/n: in k of n trials'].join(' · ')}.
-    Arrow keys move, Enter opens a cell, Escape comes back.</p>
+    <p class="faint" id="after-grid">${[...legend, 'k/n: in k of n trials'].join(' · ')}</p>
     ${bounds(run).map(blockMarkup)}
     ${section('Failures by cause', failures)}
     ${section('Notes', remarks(run).map(blockMarkup))}

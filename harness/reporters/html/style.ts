@@ -18,6 +18,7 @@ body { margin: 0; background: var(--page); color: var(--text); font: 15px/1.5 sy
 main { max-width: 72rem; margin: auto; padding: 1.25rem 1.5rem 3rem; overflow-wrap: anywhere }
 h1 { font-size: 1.5rem; margin: 0 }
 h2 { font-size: 1.1rem; margin: 1.5rem 0 .5rem }
+small { margin-left: .75rem; font-weight: 400 }
 h3 { font-size: 1rem; margin: .5rem 0 }
 p, figure { margin: .4rem 0 }
 a { color: inherit }

@@ -26,7 +26,12 @@ function row({ thread, alive, calling, death }: Track, lengthMs: number): Markup
   const description =
     [described('alive', alive), described('calling', calling)].filter(Boolean).join(', ') || 'not seen to start'
   const place = thread.threadId ? `thread ${thread.threadId}` : thread.pid !== null && `pid ${thread.pid}`
-  const facts = [thread.worker !== null && thread.kind, place, counted(thread.calls, 'call'), thread.layer]
+  const facts = [
+    thread.worker !== null && thread.kind !== 'threads' && thread.kind,
+    place,
+    counted(thread.calls, 'call'),
+    thread.layer,
+  ]
   return html`<span>${thread.worker === null ? 'main' : `worker ${thread.worker}`}</span>
     <div class="track" role="img" aria-label="${description}" title="${description}">
       ${bar('alive', alive)}${bar('calling', calling)}${death !== null && html`<b class="death" style="left:${percent(death.at)}">✗</b>`}

@@ -80,7 +80,7 @@ export function liveLines(tracker: Tracker, now: number, { columns, dim, paint }
 
 function cellLine(cell: CellResult): string {
   const status = statusOf(cell)
-  const text = status === 'passed' ? 'passed' : `${shortText(cell)}${status === 'expected' ? ' as expected' : ''}`
+  const text = `${shortText(cell)}${status === 'expected' ? ' as expected' : ''}`
   return `${STATUSES[status].mark} ${visible(cell.id)}  ${text}  ${duration(cell.totalDurationMs)}`
 }
 

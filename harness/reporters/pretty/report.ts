@@ -30,7 +30,12 @@ export function prettyReport(run: RunResult, terminal: Terminal): string {
 
 function failureLines({ lead, blocks }: FailureGroup, { paint, bold }: Terminal, layout: Layout): string[] {
   const status = statusOf(lead)
-  const title = paragraph(`${STATUSES[status].mark} ${lead.id}   ${headline(lead)}`, '', layout.width)
+  const name = `${STATUSES[status].mark} ${lead.id}`
+  const joined = paragraph(`${name}   ${headline(lead)}`, '', layout.width)
+  const title =
+    joined.length === 1
+      ? joined
+      : [...paragraph(name, '', layout.width), ...paragraph(headline(lead), '  ', layout.width)]
   return [...title.map((line) => bold(paint[status](line))), ...blockLines(blocks, '  ', layout)]
 }
 

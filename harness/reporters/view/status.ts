@@ -35,12 +35,12 @@ export function rateText(cell: CellResult): string {
   return `${notableTrials(cell)} of ${counted(cell.trials.total, 'trial')}`
 }
 
-/** For a grid: `crashed 3/10`, or `0/10` for a clean cell. */
+/** For a grid, such as `crashed 3/10`. */
 export function shortText(cell: CellResult | null): string {
   if (cell === null) return 'unfinished'
   if (cell.outcome === 'skipped' || cell.trials.total <= 1) return cell.outcome
-  const rate = `${notableTrials(cell)}/${cell.trials.total}`
-  return statusOf(cell) === 'passed' ? rate : `${cell.outcome} ${rate}`
+  const { total } = cell.trials
+  return `${cell.outcome} ${statusOf(cell) === 'passed' ? total : notableTrials(cell)}/${total}`
 }
 
 /** What a clean cell shows, and no more. */
