@@ -55,6 +55,7 @@ export async function conclude(result: RunResult, inquiry: Inquiry): Promise<Run
     notices: [...result.notices, ...alsoSeen],
     check: {
       target: name,
+      specifier: target.name === null ? null : target.specifier,
       version: target.version,
       binaries,
       callsTested: planned.some(({ workload }) => workload !== LOAD),

@@ -58,6 +58,8 @@ export interface Provenance {
 /** What `isomatrix check` concludes. */
 export interface CheckSummary {
   target: string
+  /** The name by which a workload imports the target. Null for a `.node` file. */
+  specifier: string | null
   version: string | null
   /** The native binaries that the target loaded. Empty if it has no native code. */
   binaries: string[]

@@ -5,7 +5,6 @@ import { visible, withoutLogCommands } from './text/escape.js'
 import { blockLines } from './text/plain.js'
 import { checkScope, checkTitle, USE_VERDICTS } from './view/check.js'
 import { failureGroups } from './view/failures.js'
-import { headline } from './view/status.js'
 import { bounds, remarks, summaryOf } from './view/summary.js'
 
 /** Workflow commands that GitHub Actions shows as annotations, on the workload's file where that is known. */
@@ -23,9 +22,9 @@ export function githubReporter(): Reporter {
 function githubReport(run: RunResult, files: Map<string, string>): string {
   const { green, verdict, tally, facts, problem } = summaryOf(run)
   const overview = [...(problem === null ? [] : [problem]), `${tally} (${facts})`, ...blockLines(bounds(run), '')]
-  const failures = failureGroups(run).map(({ lead, size, blocks }) => {
+  const failures = failureGroups(run).map(({ lead, headline, size, blocks }) => {
     const title = `${lead.id}${size > 1 ? ` and ${size - 1} more` : ''}: ${lead.outcome}`
-    const lines = [visible(headline(lead)), ...blockLines(blocks, '')]
+    const lines = [visible(headline), ...blockLines(blocks, '')]
     return command(lead.ok ? 'warning' : 'error', title, lines, repositoryPath(files.get(lead.id)))
   })
   const notes = blockLines(remarks(run), '')

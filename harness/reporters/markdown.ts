@@ -6,7 +6,7 @@ import { type Block, said } from './view/blocks.js'
 import { checkScope, checkTitle, USE_VERDICTS } from './view/check.js'
 import { type FailureGroup, failureGroups } from './view/failures.js'
 import { type Entry, type Grid, gridOf, laneTable } from './view/grid.js'
-import { headline, STATUSES, shortText, statusOf } from './view/status.js'
+import { STATUSES, shortText, statusOf } from './view/status.js'
 import { bounds, environment, remarks, summaryOf } from './view/summary.js'
 
 /** GitHub drops a job summary of more than 1 MiB. */
@@ -57,9 +57,9 @@ function gridTables(grid: Grid): string[] {
   })
 }
 
-function failureSection({ lead, blocks }: FailureGroup): string {
+function failureSection({ lead, headline, blocks }: FailureGroup): string {
   const title = `### ${STATUSES[statusOf(lead)].mark} ${code(lead.id)}`
-  return [title, prose(headline(lead)), ...blocks.map(blockText)].join('\n\n')
+  return [title, prose(headline), ...blocks.map(blockText)].join('\n\n')
 }
 
 function notesSections(notes: Block[]): string[] {

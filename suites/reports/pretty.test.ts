@@ -221,17 +221,26 @@ describe('check', () => {
     expect(checked({ findings: [finding()] }, aborted('a/threads/w'))).toMatch(/◆ a\/threads\/w .* as expected.*Fix: /s)
   })
 
+  test('shows a second cause of one cell, without the stack of the first', () => {
+    const second = finding({
+      cause: { ...CAUSE, code: 'shared-handle' },
+      reproduction: { file: 'second.cjs', failures: 1, runs: 9 },
+    })
+    const text = checked({ findings: [finding(), second] }, crashed('a/threads/w', { cause: CAUSE }))
+    expect(text).toMatch(/repro\.cjs.*drop_cache.*also show shared-handle.*second\.cjs/s)
+    expect(text.match(/drop_cache/g)).toHaveLength(1)
+  })
+
   test('says if there is no native code', () => {
     expect(checked({ binaries: [] })).toContain('parser 1.2.3 loaded no native code.')
   })
 
   test.each([
-    ['parser', 'from "parser"'],
-    ['@scope/parser@1.2.3', 'from "@scope/parser"'],
-    ['build/parser.node', 'require("./build/parser.node")'],
-    ['../parser', 'require("../parser")'],
-  ])('shows a three-line workload for %s if calls were not tested', (target, loads) => {
-    const text = checked({ target, callsTested: false })
+    ['./packages/parser', '@scope/parser', 'from "@scope/parser"'],
+    ['build/parser.node', null, 'require("./build/parser.node")'],
+    ['../parser.node', null, 'require("../parser.node")'],
+  ])('shows a three-line workload for %s if calls were not tested', (target, specifier, loads) => {
+    const text = checked({ target, specifier, callsTested: false })
     const lines = text.slice(text.indexOf('calls were not tested')).match(/^│ .*/gm)
     expect(lines).toHaveLength(3)
     expect(lines[0]).toContain(loads)

@@ -2,7 +2,7 @@ import type { CellResult, RunResult } from '../../model/result.js'
 import { duration } from '../text/quantities.js'
 import { type Block, listed, said } from '../view/blocks.js'
 import { evidence, FULL, output } from '../view/evidence.js'
-import { explanation, findingOf, repetition } from '../view/explain.js'
+import { explanation, repetition } from '../view/explain.js'
 import type { Entry, Grid } from '../view/grid.js'
 import { headline, STATUSES, statusOf } from '../view/status.js'
 import type { Anchors } from './grid.js'
@@ -26,7 +26,7 @@ export function cellDetails(
 
 function cellBody(cell: CellResult, run: RunResult): Markup[] {
   const advice = [
-    ...explanation(cell, findingOf(cell, run)?.cause ?? cell.cause),
+    ...explanation(cell),
     ...cell.notices.flatMap((notice) => said(notice, 'Note')),
     ...repetition(cell, run),
   ]

@@ -2,7 +2,7 @@ import type { CheckSummary, RunResult } from '../../model/result.js'
 import { checkScope, checkTitle, USE_VERDICTS } from '../view/check.js'
 import { type FailureGroup, failureGroups } from '../view/failures.js'
 import { gridOf } from '../view/grid.js'
-import { headline, STATUSES, statusOf } from '../view/status.js'
+import { STATUSES, statusOf } from '../view/status.js'
 import { bounds, environment, remarks, summaryOf } from '../view/summary.js'
 import { cellDetails } from './cell.js'
 import { type Anchors, filters, gridTables } from './grid.js'
@@ -54,10 +54,10 @@ function uses(check: CheckSummary): Markup {
 }
 
 /** Stacks and output are left to the cell's own entry, which has them in full. */
-function failureCard({ lead, advice }: FailureGroup, anchors: Anchors): Markup {
+function failureCard({ lead, headline, advice }: FailureGroup, anchors: Anchors): Markup {
   const status = statusOf(lead)
   return html`<article class="${status}">
     <h3><a class="toned" href="#${anchors.get(lead.id) ?? ''}">${STATUSES[status].mark} ${lead.id}</a></h3>
-    <p>${headline(lead)}</p>${advice.map(blockMarkup)}
+    <p>${headline}</p>${advice.map(blockMarkup)}
   </article>`
 }

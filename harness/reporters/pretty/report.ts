@@ -6,7 +6,7 @@ import { checkScope, checkTitle, USE_VERDICTS } from '../view/check.js'
 import { nearPath } from '../view/explain.js'
 import { type FailureGroup, failureGroups } from '../view/failures.js'
 import { gridOf } from '../view/grid.js'
-import { headline, STATUSES, statusOf } from '../view/status.js'
+import { STATUSES, statusOf } from '../view/status.js'
 import { bounds, remarks, summaryOf } from '../view/summary.js'
 import { gridLines } from './grid.js'
 import type { Terminal } from './terminal.js'
@@ -28,14 +28,12 @@ export function prettyReport(run: RunResult, terminal: Terminal): string {
   return withoutLogCommands(`${text.join('\n\n')}\n`)
 }
 
-function failureLines({ lead, blocks }: FailureGroup, { paint, bold }: Terminal, layout: Layout): string[] {
+function failureLines({ lead, headline, blocks }: FailureGroup, { paint, bold }: Terminal, layout: Layout): string[] {
   const status = statusOf(lead)
   const name = `${STATUSES[status].mark} ${lead.id}`
-  const joined = paragraph(`${name}   ${headline(lead)}`, '', layout.width)
+  const joined = paragraph(`${name}   ${headline}`, '', layout.width)
   const title =
-    joined.length === 1
-      ? joined
-      : [...paragraph(name, '', layout.width), ...paragraph(headline(lead), '  ', layout.width)]
+    joined.length === 1 ? joined : [...paragraph(name, '', layout.width), ...paragraph(headline, '  ', layout.width)]
   return [...title.map((line) => bold(paint[status](line))), ...blockLines(blocks, '  ', layout)]
 }
 

@@ -22,20 +22,23 @@ export function checkScope(check: CheckSummary): Block[] {
     check.binaries.length === 0
       ? said(`${checkTitle(check)} loaded no native code.`)
       : said(check.binaries.map((file) => basename(file)).join(', '), 'Native code')
-  return check.callsTested ? binaries : [...binaries, ...workloadToWrite(check.target)]
+  return check.callsTested ? binaries : [...binaries, ...workloadToWrite(check)]
 }
 
-function workloadToWrite(target: string): Block[] {
-  const isPath = /^[./]|\.node$/.test(target)
-  // A workload imports `name@version` by its name, and an addon or a folder can only be required.
-  const specifier = isPath ? target.replace(/^(?!\.*\/)/, './') : target.replace(/(?<=.)@[^/]*/, '')
-  const file = isPath ? 'workload.cjs' : 'workload.mjs'
+function workloadToWrite({ target, specifier }: CheckSummary): Block[] {
+  // A `.node` file can only be required.
+  const [file, load, exported] =
+    specifier === null
+      ? [
+          'workload.cjs',
+          `const target = require(${JSON.stringify(target.replace(/^(?!\.*\/)/, './'))})`,
+          'module.exports =',
+        ]
+      : ['workload.mjs', `import * as target from ${JSON.stringify(specifier)}`, 'export default']
   const lines = [
-    isPath
-      ? `const target = require(${JSON.stringify(specifier)})`
-      : `import * as target from ${JSON.stringify(specifier)}`,
+    load,
     '// Call it as your program does, and return the result.',
-    `${isPath ? 'module.exports =' : 'export default'} (ctx) => target.someFunction(ctx.iteration)`,
+    `${exported} (ctx) => target.someFunction(ctx.iteration)`,
   ]
   return [
     ...said('Only loading was tested: calls were not tested.'),

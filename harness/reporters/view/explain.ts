@@ -6,7 +6,7 @@ import { type Block, said } from './blocks.js'
 import { faultAddressText } from './evidence.js'
 import { expectationText } from './status.js'
 
-type Finding = CheckSummary['findings'][number]
+export type Finding = CheckSummary['findings'][number]
 
 /** Why a cell ended as it did, and what to do, the most useful line first. */
 export function explanation(cell: CellResult, cause: Cause | null = cell.cause): Block[] {
@@ -25,13 +25,22 @@ export function explanation(cell: CellResult, cause: Cause | null = cell.cause):
 }
 
 /** The commands that show a fault again: the standalone script if `check` wrote one, and the cell itself. */
-export function repetition(cell: CellResult, run: RunResult): Block[] {
-  const reproduction = findingOf(cell, run)?.reproduction
+export function repetition(
+  cell: CellResult,
+  run: RunResult,
+  finding: Finding | undefined = findingOf(cell, run),
+): Block[] {
+  const reproduction = finding?.reproduction
   return [...(reproduction ? [reproductionBlock(reproduction, run)] : []), againBlock(cell, run)]
 }
 
-export function findingOf(cell: CellResult, run: RunResult): Finding | undefined {
-  return run.check?.findings.find((finding) => finding.cells.includes(cell.id))
+/** Whether a finding is about the trial that a cell presents. A cell's other trials may have had other causes. */
+export function explains({ cells, cause }: Finding, cell: CellResult): boolean {
+  return cells.includes(cell.id) && (cell.cause === null || cell.cause.code === cause.code)
+}
+
+function findingOf(cell: CellResult, run: RunResult): Finding | undefined {
+  return run.check?.findings.find((finding) => explains(finding, cell))
 }
 
 /** A path as the user would type it here. */
@@ -41,7 +50,7 @@ export function nearPath(path: string): string {
   return near === '' || near.startsWith('-') ? `.${sep}${near}` : near
 }
 
-function causeBlocks({ code, evidence, remedy, workaround }: Cause): Block[] {
+export function causeBlocks({ code, evidence, remedy, workaround }: Cause): Block[] {
   return [
     ...said(evidence || 'no evidence', `Cause (${code})`),
     ...said(remedy, 'Fix'),

@@ -1,14 +1,15 @@
 import type { CellResult, RunResult } from '../../model/result.js'
 import { type Block, groupBy, listed } from './blocks.js'
 import { BRIEF, evidence, output } from './evidence.js'
-import { explanation, findingOf, repetition } from './explain.js'
-import { rateText } from './status.js'
+import { causeBlocks, explains, explanation, type Finding, repetition } from './explain.js'
+import { headline, rateText } from './status.js'
 
 const MAX_SIBLINGS = 20
 
-/** Cells with one cause, told through the one that shows it most often. */
+/** Cells with one cause, told through the one that shows it best. */
 export interface FailureGroup {
   lead: CellResult
+  headline: string
   size: number
   /** The cause, the fix, the commands and the other cells. */
   advice: Block[]
@@ -16,28 +17,48 @@ export interface FailureGroup {
   blocks: Block[]
 }
 
-/** Every unexpected cell, and every finding of `check` even if it was expected, grouped by cause. */
+/** Every finding of `check`, even if it was expected, and every other unexpected cell, grouped by cause. */
 export function failureGroups(run: RunResult): FailureGroup[] {
-  const cells = run.cells.filter((cell) => !cell.ok || findingOf(cell, run) !== undefined)
-  const groups = groupBy(cells, (cell) => findingOf(cell, run) ?? signature(cell))
-  return [...groups.values()]
-    .map((group) => describeGroup(group, run))
-    .sort((a, b) => Number(a.lead.ok) - Number(b.lead.ok))
+  const findings = run.check?.findings ?? []
+  const found = findings.flatMap((finding) => {
+    const [lead, ...rest] = finding.cells.flatMap((id) => run.cells.filter((cell) => cell.id === id))
+    return lead === undefined ? [] : describeGroup(lead, rest, finding, run)
+  })
+  const others = run.cells.filter((cell) => !cell.ok && !findings.some(({ cells }) => cells.includes(cell.id)))
+  const share = ({ trials }: CellResult) => trials.unexpected / Math.max(1, trials.total)
+  const alike = [...groupBy(others, signature).values()].map((group) => {
+    const [lead, ...rest] = group.sort((a, b) => share(b) - share(a))
+    return describeGroup(lead, rest, undefined, run)
+  })
+  return [...found, ...alike].sort((a, b) => Number(a.lead.ok) - Number(b.lead.ok))
 }
 
-function describeGroup(group: [CellResult, ...CellResult[]], run: RunResult): FailureGroup {
-  const share = ({ trials }: CellResult) => trials.unexpected / Math.max(1, trials.total)
-  const lead = group.reduce((best, cell) => (share(cell) > share(best) ? cell : best))
-  const siblings = group.filter((cell) => cell !== lead).map(siblingLine)
-  const hidden = siblings.length > MAX_SIBLINGS ? [`… and ${siblings.length - MAX_SIBLINGS} more`] : []
-  const cause = findingOf(lead, run)?.cause ?? lead.cause
-  const title = cause === null || cause.code === 'unknown' ? 'Alike in' : 'Same cause in'
-  const advice = [
-    ...explanation(lead, cause),
-    ...repetition(lead, run),
-    ...listed(title, [...siblings.slice(0, MAX_SIBLINGS), ...hidden]),
-  ]
-  return { lead, size: group.length, advice, blocks: [...advice, ...evidence(lead, BRIEF), ...output(lead, BRIEF)] }
+function describeGroup(
+  lead: CellResult,
+  rest: CellResult[],
+  finding: Finding | undefined,
+  run: RunResult,
+): FailureGroup {
+  const size = rest.length + 1
+  const cause = finding?.cause ?? lead.cause
+  const siblings = (lineOf: (cell: CellResult) => string) =>
+    listed(cause === null || cause.code === 'unknown' ? 'Alike in' : 'Same cause in', [
+      ...rest.slice(0, MAX_SIBLINGS).map(lineOf),
+      ...(rest.length > MAX_SIBLINGS ? [`… and ${rest.length - MAX_SIBLINGS} more`] : []),
+    ])
+  if (finding !== undefined && !explains(finding, lead)) {
+    // The cell's rate, stacks and output belong to another cause.
+    const advice = [...causeBlocks(finding.cause), ...repetition(lead, run, finding), ...siblings(({ id }) => id)]
+    return { lead, size, headline: `some trials also show ${finding.cause.code}`, advice, blocks: advice }
+  }
+  const advice = [...explanation(lead, cause), ...repetition(lead, run, finding), ...siblings(siblingLine)]
+  return {
+    lead,
+    size,
+    headline: headline(lead),
+    advice,
+    blocks: [...advice, ...evidence(lead, BRIEF), ...output(lead, BRIEF)],
+  }
 }
 
 function siblingLine(cell: CellResult): string {

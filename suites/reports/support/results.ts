@@ -97,6 +97,7 @@ export function runOf(cells, changes = {}) {
 
 export const checkOf = (changes = {}) => ({
   target: 'parser',
+  specifier: 'parser',
   version: '1.2.3',
   binaries: ['/app/node_modules/parser/parser.node'],
   callsTested: true,
@@ -170,6 +171,14 @@ export function runSaying(text) {
   const uses = [{ use: text, verdict: 'faults', detail: text }]
   return runOf([failed, skipped(`${name}/fork/${name}`, { message: text })], {
     ...{ complete: false, unfinished: [`${name}/spawn/${name}`], notices: [text], folder: text },
-    check: checkOf({ target: text, version: text, binaries: [text], callsTested: false, findings, uses }),
+    check: checkOf({
+      target: text,
+      specifier: text,
+      version: text,
+      binaries: [text],
+      callsTested: false,
+      findings,
+      uses,
+    }),
   })
 }
