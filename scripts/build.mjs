@@ -19,6 +19,8 @@ const LIBRARY = {
   'reference/matmul': 'harness/reference/workloads/matmul.ts',
   'reference/mix': 'harness/reference/workloads/mix.ts',
   cli: 'harness/cli/main.ts',
+  'cluster-job': 'harness/executors/cluster/job-main.ts',
+  'empty-workload': 'harness/runtimes/empty-workload.ts',
   index: 'harness/index.ts',
 }
 

@@ -30,7 +30,14 @@ export const COMMANDS: CommandSpec[] = [
   // run and list
   // check
   // replay and report
-  // merge
+  {
+    usage: 'merge <run-folders...>',
+    summary: 'join the shards of a run into one record, and report it',
+    groups: ['reports'],
+    options: [{ flags: '--out <folder>', key: 'out', help: 'the merged run folder (default: a new one)' }],
+    examples: ['isomatrix merge shard-1 shard-2 shard-3 --reporter html=report.html'],
+    load: () => import('./commands/merge.js'),
+  },
   // bench
   // doctor
   {

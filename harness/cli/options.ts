@@ -24,11 +24,15 @@ export const OPTIONS: Record<OptionGroup, OptionSpec[]> = {
   matrix: [
     { flags: '--config <file>', help: 'the config file (default: isomatrix.config.* in this folder)' },
     { flags: '--reference', help: 'the built-in backends and workloads, in place of a config' },
+    { flags: '--shard <i/n>', key: 'shard', help: 'one of n parts of the cells, such as 1/4' },
+    { flags: '--timings <run>', key: 'timings', help: 'an earlier run whose durations balance shards and give estimates' },
+    { flags: '--host-profile <file>', key: 'hostProfile', help: "this host's speed and bandwidth, which scale the estimates" },
   ],
   cells: [
     { flags: '--backend <names>', key: 'backend', list: 'names', help: 'only these backends' },
     { flags: '--mode <names>', key: 'mode', list: 'names', help: 'these modes, in place of the configured ones' },
     { flags: '--workload <names>', key: 'workload', list: 'names', help: 'only these workloads' },
+    { flags: '--runtime <path>', key: 'runtimes', list: 'repeated', help: 'a Node binary to run the cells on; repeatable' },
     { flags: '--workers <n>', key: 'workers', help: `threads or processes in a cell (default: ${DEFAULTS.workers})` },
     { flags: '--iterations <n>', key: 'iterations', help: `calls by each worker (default: ${DEFAULTS.iterations})` },
     { flags: '--seed <n>', key: 'seed', help: `for inputs and plans; "random" picks one (default: ${DEFAULTS.seed})` },
@@ -51,6 +55,11 @@ export const OPTIONS: Record<OptionGroup, OptionSpec[]> = {
     { flags: '--out <folder>', key: 'out', help: 'the run folder (default: a new one in .isomatrix/runs)' },
     { flags: '--resume', key: 'resume', help: 'finish the run in --out, or else the latest run' },
     { flags: '--keep', key: 'keep', help: 'keep the working area of each trial' },
+    { flags: '--executor <name>', key: 'executor', help: 'local, slurm or pbs (default: local)' },
+    { flags: '--executor-arg <arg>', key: 'executorArgs', list: 'repeated', help: 'an argument for sbatch or qsub; repeatable' },
+    { flags: '--batch-time <time>', key: 'batchTime', help: `work for one cluster job (default: ${DEFAULTS.batchTime})` },
+    { flags: '--max-batches <n>', key: 'maxBatches', help: `the most cluster jobs to split into (default: ${DEFAULTS.maxBatches})` },
+    { flags: '--batch-retries <n>', key: 'batchRetries', help: `times to submit a lost job's cells again (default: ${DEFAULTS.batchRetries})` },
   ],
   reports: [
     { flags: '--reporter <name[=file]>', key: 'reporters', list: 'repeated', help: 'pretty, json, junit, markdown, github or html; repeatable' },

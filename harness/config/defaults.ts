@@ -8,6 +8,9 @@ export const DEFAULTS = {
   seed: 1,
   timeout: '60s',
   repeat: 1,
+  batchTime: '5m',
+  maxBatches: 100,
+  batchRetries: 2,
 }
 /** The largest values accepted. Anything beyond is far more likely a slip than a wish, and is refused at once. */
 export const MAX = {
@@ -16,6 +19,9 @@ export const MAX = {
   iterations: 1_000_000,
   repeat: 1_000_000,
   jobs: 1024,
+  /** Slurm's default limit on a job array. */
+  batches: 1000,
+  batchRetries: 100,
   cores: 4096,
   seed: Number.MAX_SAFE_INTEGER,
 } as const

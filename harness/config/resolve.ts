@@ -1,11 +1,12 @@
 import { randomInt } from 'node:crypto'
 import { resolve } from 'node:path'
 import { MODE_NAMES, type ModeName } from '../model/modes.js'
-import { currentRuntime, whyUnsupported } from '../trial/support.js'
+import { whyUnsupported } from '../trial/support.js'
 import { resolveBackends, selectBackends } from './backends.js'
 import { DEFAULTS, MAX } from './defaults.js'
 import { resolveRules } from './expectations.js'
 import { matchName, matchNames } from './names.js'
+import { resolveScale } from './scale.js'
 import { type Setting, type Sources, selectionOf, settingOf } from './settings.js'
 import type { Config, Overrides, ResolvedConfig } from './types.js'
 import { parseBytes, parseDuration, parseInteger } from './units.js'
@@ -35,11 +36,11 @@ export async function resolveConfig(config: Config, options: ResolveOptions = {}
     backends: selectBackends(backends, sources),
     modes,
     workloads: selectWorkloads(workloads, sources),
-    runtimes: [currentRuntime()],
     unsupported: Object.fromEntries(
       modes.map((mode) => [mode, whyUnsupported(mode)]).filter(([, why]) => why !== null),
     ),
     ...settings,
+    ...(await resolveScale(sources)),
   }
 }
 

@@ -113,6 +113,24 @@ export interface Config {
   resume?: boolean
   /** Keeps the working area of each trial. */
   keep?: boolean
+  /** The Node binaries that cells run on. By default, the one that runs isomatrix. */
+  runtimes?: string[]
+  /** One part of the cells, such as `'1/4'`. */
+  shard?: string
+  /** An earlier run's folder, or its result.json, whose durations give the cells their costs. */
+  timings?: string
+  /** A JSON file with this host's `speed` and `bandwidth`, which scale the estimates. */
+  hostProfile?: string
+  /** Where cells run. */
+  executor?: 'local' | 'slurm' | 'pbs'
+  /** More arguments for `sbatch` or `qsub`. */
+  executorArgs?: string[]
+  /** About how much work goes into one cluster job. */
+  batchTime?: Duration
+  /** The most cluster jobs that the cells are split into. */
+  maxBatches?: number
+  /** How many times the cells of a cluster job that is lost are submitted again. */
+  batchRetries?: number
 }
 
 /** Narrows a matrix to the names given, in any letter case. `mode` may also name modes that the config does not. */
@@ -164,4 +182,10 @@ export interface ResolvedConfig {
   out: string | null
   resume: boolean
   keep: boolean
+  /** `index` is from 1. */
+  shard: { index: number; count: number } | null
+  timings: string | null
+  hostProfile: { speed: number; bandwidth: number | null } | null
+  executor: NonNullable<Config['executor']>
+  cluster: { args: string[]; batchTimeMs: number; maxBatches: number; retries: number }
 }

@@ -100,6 +100,15 @@ const config = object<Config>({
   out: text,
   resume: flag,
   keep: flag,
+  runtimes: list(text, 'a list of paths to Node binaries'),
+  shard: text,
+  timings: text,
+  hostProfile: text,
+  executor: text,
+  executorArgs: z.array(text, 'a list of arguments'),
+  batchTime: amount,
+  maxBatches: number,
+  batchRetries: number,
 })
 
 /** Checks the shape of a config that a user wrote. `name` is what errors call it. */

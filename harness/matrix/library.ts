@@ -2,6 +2,7 @@ import type { Config, ResolvedConfig } from '../config/types.js'
 import type { Cell } from '../model/cell.js'
 import type { RunEvent } from '../model/events.js'
 import type { RunResult } from '../model/result.js'
+import type { RecordHeader } from '../record/layout.js'
 
 // Everything is imported on first use: a config file imports this package for `defineConfig` alone.
 
@@ -26,7 +27,7 @@ export async function buildMatrix(config: Config, options: MatrixOptions = {}): 
  * `reporters`, and keeps no record unless it has `out` or `resume`.
  */
 export async function runMatrix(config: Config, options: RunMatrixOptions = {}): Promise<RunResult> {
-  const { resolved, cells } = await planMatrix(config, options)
+  const { resolved, cells, shard } = await planMatrix(config, options)
   const [{ runConfigured }, { createReporters }] = await Promise.all([
     import('./run.js'),
     import('../reporters/index.js'),
@@ -35,6 +36,7 @@ export async function runMatrix(config: Config, options: RunMatrixOptions = {}):
   return runConfigured(cells, resolved, {
     listeners: options.onEvent ? [...reporters, options.onEvent] : reporters,
     signal: options.signal,
+    shard,
     ...(resolved.out === null && !resolved.resume && { out: null }),
   })
 }
@@ -43,12 +45,12 @@ export async function runMatrix(config: Config, options: RunMatrixOptions = {}):
 export async function planMatrix(
   config: Config,
   { baseDir }: MatrixOptions,
-): Promise<{ resolved: ResolvedConfig; cells: Cell[] }> {
-  const [{ validateConfig }, { resolveConfig }, { cellsOf }] = await Promise.all([
+): Promise<{ resolved: ResolvedConfig; cells: Cell[]; shard: RecordHeader['shard'] }> {
+  const [{ validateConfig }, { resolveConfig }, { partOf }] = await Promise.all([
     import('../config/validate.js'),
     import('../config/resolve.js'),
-    import('./build.js'),
+    import('../shard/part.js'),
   ])
   const resolved = await resolveConfig(validateConfig(config, 'the config'), { baseDir })
-  return { resolved, cells: cellsOf(resolved) }
+  return { resolved, ...partOf(resolved) }
 }

@@ -12,7 +12,7 @@ export const HEADER_FILE = 'run.json'
 export const EVENTS_FILE = 'events.jsonl'
 export const RESULT_FILE = 'result.json'
 export const LOCK_FILE = 'running.json'
-const ARTIFACTS_FOLDER = 'artifacts'
+export const ARTIFACTS_FOLDER = 'artifacts'
 
 /** Every name that the harness may create in a run folder. Anything else there is the user's. */
 export const OWN_NAMES: readonly string[] = [

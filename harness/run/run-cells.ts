@@ -49,7 +49,8 @@ async function execute({ options, ledger, writer, journal }: Run, jobs: number):
   const { seed, startedAt, durationMs: allowedMs } = ledger.header
   const { executor = localExecutor, estimates = {}, signal = new AbortController().signal } = options
   const folder = writer?.folder ?? null
-  const cells = remainingCells(ledger)
+  // Long cells go first, so that none is left to run alone at the end.
+  const cells = remainingCells(ledger).sort((a, b) => (estimates[b.id] ?? 0) - (estimates[a.id] ?? 0))
   const durationMs = allowedMs === null ? null : Math.max(0, allowedMs - ledger.elapsedMs)
   journal.tell({ type: 'run-start', seed, startedAt, folder, cells, estimates, jobs, durationMs })
   for (const message of options.notices ?? []) journal.notice(message)

@@ -1,11 +1,11 @@
-import { cellsOf } from '../../matrix/build.js'
 import { runConfigured } from '../../matrix/run.js'
+import { partOf } from '../../shard/part.js'
 import { chooseConfig } from '../choose-config.js'
 import type { Invocation } from '../commands.js'
 import { reportedRun } from '../reported-run.js'
 
 export default async function run(invocation: Invocation): Promise<number> {
   const config = await chooseConfig(invocation)
-  const cells = cellsOf(config)
-  return reportedRun(config.reporters, (attachments) => runConfigured(cells, config, attachments))
+  const { cells, shard } = partOf(config)
+  return reportedRun(config.reporters, (attachments) => runConfigured(cells, config, { ...attachments, shard }))
 }
