@@ -9,8 +9,13 @@ import { runCells } from '../../harness/run/run-cells.js'
 const SEED = 1
 const TRIALS = 200
 
-const cells = cellsOf(await resolveConfig(referenceConfig(), { overrides: { seed: SEED }, env: {} }))
-const aborting = cells.filter((cell) => cell.expected.outcome === 'crashed')
+async function abortingCells(env) {
+  const cells = cellsOf(await resolveConfig(referenceConfig(), { overrides: { seed: SEED }, env }))
+  return cells.filter((cell) => cell.expected.outcome === 'crashed')
+}
+
+const aborting = await abortingCells({})
+const selected = await abortingCells({ ISOMATRIX_BACKEND: process.env.ISOMATRIX_BACKEND })
 
 // Each spins until its parent has gone, so none outlives a runner that is killed.
 const SPIN = 'for (;;) process.kill(Number(process.argv[1]), 0)'
@@ -36,7 +41,7 @@ test('the seed covers every way to abort', () => {
   )
 })
 
-for (const cell of aborting) {
+for (const cell of selected) {
   test(`${cell.id} aborts in all ${TRIALS} trials with every core busy`, { timeout: 1_800_000 }, async () => {
     const { cells } = await runCells([{ ...cell, repeat: TRIALS }], { seed: SEED, out: null })
     expect(cells[0].trials, cells[0].message).toMatchObject({
