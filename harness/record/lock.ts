@@ -15,12 +15,17 @@ interface Holder {
 export function lock(folder: string): void {
   const file = join(folder, LOCK_FILE)
   const self: Holder = { host: hostname(), pid: process.pid, birth: birthOf(process.pid) }
-  const holder = holderOf(folder)
-  if (holder?.host === self.host) {
-    throw new UsageError(`Process ${holder.pid} is still writing the run in ${folder}. Wait for it, or stop it.`)
-  }
+  checkIdle(folder)
   rmSync(file, { force: true })
   writeFileSync(file, JSON.stringify(self), { flag: 'wx' })
+}
+
+/** Refuses a run folder that a process on this host is writing. */
+export function checkIdle(folder: string): void {
+  const holder = holderOf(folder)
+  if (holder?.host === hostname()) {
+    throw new UsageError(`Process ${holder.pid} is still writing the run in ${folder}. Wait for it, or stop it.`)
+  }
 }
 
 export function unlock(folder: string): void {

@@ -4,7 +4,8 @@ import { isDeepStrictEqual } from 'node:util'
 import type { Cell } from '../model/cell.js'
 import { UsageError } from '../model/errors.js'
 import { INHERITED } from '../record/inherited.js'
-import { LATEST, RUNS_FOLDER } from '../record/layout.js'
+import { LATEST, type RecordHeader, RUNS_FOLDER } from '../record/layout.js'
+import { checkIdle } from '../record/lock.js'
 import { changedFiles, currentProvenance } from '../record/provenance.js'
 import { readHeader, readLedger } from '../record/read.js'
 import { RecordWriter } from '../record/write.js'
@@ -16,12 +17,12 @@ export function reopenRun(cells: Cell[], options: RunOptions): { ledger: Ledger;
   const path = typeof options.resume === 'string' ? options.resume : (options.out ?? join(RUNS_FOLDER, LATEST))
   const recorded = readHeader(path)
   const folder = realpathSync(path)
+  checkIdle(folder)
   const refuse = (why: string, fix: string): never => {
     throw new UsageError(`Cannot resume ${path}: ${why}. ${fix}, or leave out --resume to start a new run.`)
   }
   const asked = new Map(cells.map((cell) => [cell.id, cell]))
-  const difference =
-    recorded.noSkips === Boolean(options.noSkips) ? differenceOf(recorded.cells, asked) : '--no-skips differs'
+  const difference = differenceOf(recorded.cells, asked) ?? otherFlag(recorded, options)
   if (difference) refuse(difference, 'Repeat the command that started it')
 
   const resumed = recorded.cells.map((cell) => ({ ...(asked.get(cell.id) as Cell), ...seeded(cell) }))
@@ -58,4 +59,9 @@ function differenceOf(recorded: Cell[], asked: Map<string, Cell>): string | null
     if (key) return `"${key}" of ${before.id} is not what it was`
   }
   return null
+}
+
+function otherFlag(recorded: RecordHeader, { noSkips = false, durationMs = null }: RunOptions): string | null {
+  if (recorded.noSkips !== noSkips) return '--no-skips is not what it was'
+  return recorded.durationMs === durationMs ? null : '--duration is not what it was'
 }

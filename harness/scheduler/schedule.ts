@@ -28,6 +28,7 @@ export async function schedule(
   let source = Array.isArray(tasks) ? null : tasks
   let running = 0
   let asking = false
+  let over = false
   let wake = (): void => {}
   const stopped = (): boolean => stop.aborted || errors.length > 0
   const onStop = (): void => wake()
@@ -48,9 +49,9 @@ export async function schedule(
     try {
       const { done, value } = await iterator.next()
       if (done) source = null
-      if (stopped()) return
-      if (done) planner.seal()
-      else planner.add(value)
+      if (over) return
+      if (!done) planner.add(value)
+      else if (!stopped()) planner.seal()
     } catch (error) {
       errors.push(error)
     } finally {
@@ -79,6 +80,7 @@ export async function schedule(
     if (source && wanted && !asking && !stopped()) void ask(source)
     await changed
   }
+  over = true
   stop.removeEventListener('abort', onStop)
 
   // A generator in the middle of a step closes only after that step, which may never end.
