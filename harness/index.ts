@@ -7,6 +7,8 @@ export type {
   ResourcesConfig,
   WorkloadConfig,
 } from './config/types.js'
+export { isolatedMap, runJobs } from './jobs/library.js'
+export type { IsolatedMapOptions, Job, JobContext, JobResult, RunJobsOptions } from './jobs/types.js'
 export { mapReduce } from './map-reduce/map-reduce.js'
 export type { MapReduceOptions, MapReducePool, MapSlice, RoundOptions, RoundResult } from './map-reduce/types.js'
 export type { Cell } from './model/cell.js'

@@ -1,5 +1,5 @@
 import type { Overrides } from '../config/types.js'
-import type { OptionGroup, OptionSpec } from './options.js'
+import { OPTIONS, type OptionGroup, type OptionSpec } from './options.js'
 
 /** What a command is called with. */
 export interface Invocation {
@@ -29,7 +29,29 @@ export interface CommandSpec {
 export const COMMANDS: CommandSpec[] = [
   // run and list
   // check
-  // replay and report
+  {
+    usage: 'replay <run-folder> [cell]',
+    summary: 'run a recorded cell again, or all the failed ones, with the same seed and plan',
+    groups: ['reports'],
+    options: [
+      { flags: '--repeat <n>', key: 'repeat', help: 'trials of each cell (default: the ones that failed)' },
+      { flags: '--timeout <time>', key: 'timeout', help: 'kill a trial after this long (default: as recorded)' },
+      { flags: '--core-dumps', key: 'coreDumps', help: 'let crashing processes dump core' },
+      ...OPTIONS.running.filter(({ key }) => key === 'jobs' || key === 'out' || key === 'keep'),
+    ],
+    examples: [
+      'isomatrix replay .isomatrix/runs/latest',
+      'isomatrix replay .isomatrix/runs/latest default/threads/load',
+    ],
+    load: () => import('./commands/replay.js'),
+  },
+  {
+    usage: 'report <run-folder>',
+    summary: 'report a recorded run again, even one that was killed',
+    groups: ['reports'],
+    examples: ['isomatrix report .isomatrix/runs/latest --reporter html=report.html'],
+    load: () => import('./commands/report.js'),
+  },
   {
     usage: 'merge <run-folders...>',
     summary: 'join the shards of a run into one record, and report it',

@@ -82,6 +82,14 @@ export function checkJob(
   }
 }
 
+export function checkOverrides(overrides: Record<string, JobRequirements>, jobs: { id: string }[]): void {
+  const unused = new Set(Object.keys(overrides))
+  for (const { id } of jobs) unused.delete(id)
+  const [id] = unused
+  if (id !== undefined)
+    throw new UsageError(`"overrides" names "${id}", but there is no such job. Correct or remove it.`)
+}
+
 /** The absolute path of a module given as a path or a `file:` URL. */
 export function moduleFile(module: string | URL): string {
   const name = String(module)

@@ -3,11 +3,7 @@ import { moduleFile } from './input.js'
 import { runJobs } from './run-jobs.js'
 import type { IsolatedMapOptions, JobResult } from './types.js'
 
-/**
- * Calls a module's default export once for each position of the lists, every call in a process of its own. There is one
- * list for each parameter, and a list of length 1 serves every call. Results are in input order; a call that throws,
- * crashes or hangs has its outcome in its place.
- */
+/** Makes a module job of each call. */
 export async function isolatedMap<T = unknown>(
   module: string | URL,
   argumentLists: readonly (readonly unknown[])[],

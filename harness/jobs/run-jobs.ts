@@ -4,16 +4,13 @@ import { type Grant, grantEnv } from '../scheduler/pool.js'
 import { schedule, type Task } from '../scheduler/schedule.js'
 import { printOnSigusr1, type Status } from '../scheduler/status.js'
 import { createTrialRunner } from '../trial/runner.js'
-import { checkJob, checkOptions, moduleFile } from './input.js'
+import { checkJob, checkOptions, checkOverrides, moduleFile } from './input.js'
 import { endingOfCall, type JobEnding, notPassed, passed } from './results.js'
 import type { Job, JobResult, RunJobsOptions } from './types.js'
 
 const ABORTED = 'The run was stopped.'
 
-/**
- * Runs jobs within the machine's cores and memory, and gives a result for each, in input order. A job's failure is in
- * its result. It rejects for bad input, such as a job that can never fit or a cycle, and only once nothing is running.
- */
+/** Turns each job into a task of the scheduler, and keeps its result. */
 export async function runJobs<T = unknown>(
   jobs: Iterable<Job<T>> | AsyncIterable<Job<T>>,
   options: RunJobsOptions<T> = {},
@@ -72,6 +69,7 @@ export async function runJobs<T = unknown>(
 
   async function* lazily(): AsyncGenerator<Task> {
     for await (const job of jobs) yield taskOf(job)
+    checkOverrides(options.overrides ?? {}, slots)
   }
 
   const status = (): Status => ({
@@ -81,6 +79,7 @@ export async function runJobs<T = unknown>(
   })
 
   const tasks = Array.isArray(jobs) ? Array.from(jobs, taskOf) : lazily()
+  if (Array.isArray(tasks)) checkOverrides(options.overrides ?? {}, slots)
   const onAbort = (): void => stop.abort(ABORTED)
   if (signal.aborted) onAbort()
   signal.addEventListener('abort', onAbort)
