@@ -20,12 +20,20 @@ export function resolveBackends(sources: Sources): ResolvedBackend[] {
     return {
       name,
       layer: backend.layer ?? null,
-      env: { ...backend.env },
+      env: checkedEnv(backend.env ?? {}, keyIn(sources, `backends.${name}.env`)),
       threadUnsafe: unsafe('threadSafe'),
       forkUnsafe: unsafe('forkSafe'),
       skip: backend.skip ?? null,
     }
   })
+}
+
+function checkedEnv(env: Record<string, string>, where: string): Record<string, string> {
+  const bad = Object.entries(env).find(([name, value]) => !/^[^=]+$/.test(name) || `${name}${value}`.includes('\0'))
+  if (bad === undefined) return { ...env }
+  throw new UsageError(
+    `Bad variable ${JSON.stringify(bad[0])} in ${where}. Give a name without "=", and text without a NUL character.`,
+  )
 }
 
 /** The backends that the run selects. One that was asked for by name is never quietly skipped. */

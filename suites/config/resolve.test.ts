@@ -93,6 +93,7 @@ test.each([
   [{ workloads: { 'a@1': 'a.mjs' } }, 'Bad workload name "a@1"'],
   [{ workloads: { 'a,b': 'a.mjs' } }, 'Bad workload name "a,b"'],
   [{ backends: { 'a/b': {} } }, 'Bad backend name "a/b"'],
+  [{ backends: { a: { env: { 'A=1': '' } } } }, 'Bad variable "A=1" in "backends.a.env"'],
   [{ workloads: ['sub'] }, '"sub", given in "workloads[0]" of the config, is a folder'],
   [{ workloads: ['a.mjs', '*.cts'] }, 'No file matches "*.cts" in "workloads[1]"'],
   [{ workloads: [{ file: 'a.mjs', after: 'z' }] }, 'Unknown workload "z" in "workloads[0].after"'],
