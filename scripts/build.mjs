@@ -22,6 +22,7 @@ const LIBRARY = {
   'cluster-job': 'harness/executors/cluster/job-main.ts',
   'empty-workload': 'harness/runtimes/empty-workload.ts',
   index: 'harness/index.ts',
+  vitest: 'harness/vitest.ts',
 }
 
 /**

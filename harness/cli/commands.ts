@@ -27,7 +27,25 @@ export interface CommandSpec {
 }
 
 export const COMMANDS: CommandSpec[] = [
-  // run and list
+  {
+    usage: 'run [workloads...]',
+    summary: 'run workload files, globs or a config, each cell in its own process',
+    groups: ['matrix', 'cells', 'running', 'reports'],
+    examples: [
+      'isomatrix run parse.mjs --mode threads,terminate --repeat 20',
+      'isomatrix run --config ci.json --reporter junit=report.xml',
+      'isomatrix run --reference',
+    ],
+    load: () => import('./commands/run.js'),
+  },
+  {
+    usage: 'list [workloads...]',
+    summary: 'show the cells and their expectations, without running them',
+    groups: ['matrix', 'cells', 'running'],
+    options: [{ flags: '--reporter <name>', help: 'pretty or json' }],
+    examples: ['isomatrix list --reference --mode random,fork-after-parallel --seed 7'],
+    load: () => import('./commands/list.js'),
+  },
   // check
   {
     usage: 'replay <run-folder> [cell]',
@@ -61,7 +79,6 @@ export const COMMANDS: CommandSpec[] = [
     load: () => import('./commands/merge.js'),
   },
   // bench
-  // doctor
   {
     usage: 'doctor',
     summary: 'what this machine can run, and how to get the rest',
