@@ -78,7 +78,21 @@ export const COMMANDS: CommandSpec[] = [
     examples: ['isomatrix merge shard-1 shard-2 shard-3 --reporter html=report.html'],
     load: () => import('./commands/merge.js'),
   },
-  // bench
+  {
+    usage: 'bench',
+    summary: 'time the map/reduce example by worker count, mode and backend',
+    options: [
+      { flags: '--backend <names>', list: 'names', help: 'js, native (default: both)' },
+      { flags: '--mode <names>', list: 'names', help: 'threads, processes (default: both)' },
+      { flags: '--workers <counts>', list: 'names', help: 'besides 1 (default: 2, 4 and so on, up to the cores)' },
+      { flags: '--rows <n>', help: 'rows of data (default: 100000)' },
+      { flags: '--duration <time>', help: 'the least time to measure each point for (default: 1s)' },
+      { flags: '--seed <n>', help: 'for the data and the model (default: 1)' },
+      { flags: '--reporter <name[=file]>', list: 'repeated', help: 'pretty, json or html; repeatable' },
+    ],
+    examples: ['isomatrix bench --workers 2,4,8 --reporter html=scaling.html'],
+    load: () => import('./commands/bench.js'),
+  },
   {
     usage: 'doctor',
     summary: 'what this machine can run, and how to get the rest',
