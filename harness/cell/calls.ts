@@ -1,0 +1,62 @@
+import { describeError, report } from './channel.js'
+import { createContext, heartbeat } from './context.js'
+import type { LoadedWorkload } from './load.js'
+import { ARGUMENTS_FILE, type CellSpec } from './protocol.js'
+import { encodeValue, storeValue, ValueError } from './values.js'
+
+// Taken now, in case the workload installs fake timers.
+const yieldThen = setImmediate
+/** A worker that calls until interrupted reports at most this many values that differ from its first ones. */
+const MAX_CHANGED_VALUES = 16
+
+/** Makes a worker go on calling until it is interrupted, or `stop` says so. */
+export interface Endless {
+  afterFirstCall(): void
+  stop(): boolean
+}
+
+/** Makes one worker's calls, reporting each, and stops at the first error. Says whether there was none. */
+export async function makeCalls(spec: CellSpec, workload: LoadedWorkload, worker: number, endless?: Endless): Promise<boolean> {
+  const keepValues = spec.keepValues === 'always' || (spec.keepValues === 'unless-opted-out' && workload.compare !== false)
+  const firstValues: (Buffer | null)[] = []
+  let changedValues = 0
+  const { call } = workload
+  report({ type: 'calling' })
+  try {
+    for (let count = 0; endless ? !endless.stop() : count < spec.iterations; count++) {
+      const step = count % spec.iterations
+      const iteration = spec.reference?.reversed ? spec.iterations - 1 - step : step
+      const repeated = count >= spec.iterations
+      const value = await (spec.withArguments ? call(...readArguments(spec)) : call(createContext(spec, worker, iteration, repeated)))
+      const bytes = keepValues ? encodeValue(spec, value) : null
+      if (!repeated || (bytes && !firstValues[step]?.equals(bytes) && changedValues++ < MAX_CHANGED_VALUES)) {
+        report({ type: 'returned', worker, iteration, value: bytes && storeValue(spec, bytes) })
+      } else heartbeat()
+      if (count === 0 || count === spec.iterations - 1) await reportLayer(workload)
+      if (!endless) continue
+      if (!repeated) firstValues[step] = bytes
+      if (count === 0) endless.afterFirstCall()
+      await new Promise((resolve) => yieldThen(resolve))
+    }
+    report({ type: 'called', handles: handlesLeftOpen(workload) })
+    return true
+  } catch (error) {
+    report({ type: 'error', source: error instanceof ValueError ? 'value' : 'call', error: describeError(error) })
+    return false
+  }
+}
+
+async function reportLayer({ layer }: LoadedWorkload): Promise<void> {
+  if (layer) report({ type: 'layer', layer: String(await layer()).slice(0, 200) })
+}
+
+function readArguments(spec: CellSpec): unknown[] {
+  const bytes = process.getBuiltinModule('node:fs').readFileSync(`${spec.folder}/${ARGUMENTS_FILE}`)
+  return process.getBuiltinModule('node:v8').deserialize(bytes)
+}
+
+function handlesLeftOpen({ handlesBefore }: LoadedWorkload): string[] {
+  const harness = [...handlesBefore]
+  const isHarness = (handle: string): boolean => harness.includes(handle) && harness.splice(harness.indexOf(handle), 1).length > 0
+  return process.getActiveResourcesInfo().filter((handle) => !isHarness(handle)).slice(0, 100)
+}

@@ -1,0 +1,66 @@
+// The result channel is a file that every thread of the cell appends to, synchronously. A report therefore survives
+// a crash an instant later, needs no running event loop, and never blocks on a reader.
+import { CHANNEL_FILE, type CellSpec, type ErrorFacts, monotonicNow, type Report, type Who } from './protocol.js'
+
+// Taken now, in case the workload patches `fs`.
+const { fstatSync, openSync, writeSync } = process.getBuiltinModule('node:fs')
+const { stringify } = JSON
+const MAX_TEXT = 8192
+
+let spec: CellSpec
+let descriptor: number | undefined
+let self: Who = null
+
+export function openChannel(cellSpec: CellSpec): void {
+  spec = cellSpec
+}
+
+export const whoAmI = (): Who => self
+
+export function speakAs(who: Who): void {
+  self = who
+}
+
+export function report(message: Report, who: Who = self): void {
+  try {
+    descriptor ??= openSync(`${spec.folder}/${CHANNEL_FILE}`, 'a')
+    writeWhole(descriptor, Buffer.from(`${spec.token}${stringify({ ...message, who, at: monotonicNow() })}\n`))
+  } catch (error) {
+    giveUp(error)
+  }
+}
+
+export function writeWhole(file: number, bytes: Uint8Array): void {
+  for (let written = 0; written < bytes.length; ) written += writeSync(file, bytes, written)
+}
+
+/** Ends a cell that can no longer report. The token on stderr tells the supervisor that this was the harness. */
+export function giveUp(error: unknown): never {
+  try {
+    writeSync(2, `\n${spec.token} ${describeError(error).message}\n`)
+  } finally {
+    process.kill(process.pid, 'SIGKILL')
+  }
+  throw error
+}
+
+/** Declares descriptors as the harness's own. */
+export function reportChannels(descriptors: (number | undefined)[]): void {
+  if (process.platform !== 'linux') return
+  const open = descriptors.filter((file): file is number => file !== undefined && file >= 0)
+  report({ type: 'channels', inodes: open.map((file) => fstatSync(file).ino) })
+}
+
+export function describeError(thrown: unknown): ErrorFacts {
+  const text = (value: unknown): string | null => (typeof value === 'string' ? value.slice(0, MAX_TEXT) : null)
+  try {
+    const { name, message, stack, code } = Object(thrown)
+    const summary =
+      typeof message === 'string'
+        ? `${name ?? 'Error'}: ${message}`
+        : process.getBuiltinModule('node:util').inspect(thrown)
+    return { message: summary.slice(0, MAX_TEXT), stack: text(stack), code: text(code) }
+  } catch {
+    return { message: 'a value that cannot be shown', stack: null, code: null }
+  }
+}

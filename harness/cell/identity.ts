@@ -1,0 +1,40 @@
+// Makes a thread known to the supervisor, and watches it without changing what it does.
+import { loadedBinaries, watchBinaries } from './binaries.js'
+import { describeError, openChannel, report, speakAs } from './channel.js'
+import type { CellSpec, Who } from './protocol.js'
+
+const { readlinkSync } = process.getBuiltinModule('node:fs')
+
+/** The error that `worker-throw` throws on purpose. */
+export const ON_PURPOSE: Error = new Error('Thrown on purpose by the worker-throw mode')
+
+let nodeThreadId = 0
+
+/** Call once in each new thread or program. */
+export function enterCell(spec: CellSpec, who: Who, threadId = 0): void {
+  nodeThreadId = threadId
+  openChannel(spec)
+  become(who)
+  watchBinaries()
+  process.on('uncaughtExceptionMonitor', (error) => {
+    const handled = process.listenerCount('uncaughtException') > 0 || process.hasUncaughtExceptionCaptureCallback()
+    if (handled) return
+    report(error === ON_PURPOSE ? { type: 'interrupted' } : { type: 'error', source: 'uncaught', error: describeError(error) })
+  })
+  process.on('exit', () => report({ type: 'exiting' }))
+}
+
+/** From now on this thread acts as `who`: the next worker of a serial cell, or a fork(2) child. */
+export function become(who: Who): void {
+  speakAs(who)
+  report({ type: 'hello', pid: process.pid, tid: kernelThreadId(), threadId: nodeThreadId, binaries: loadedBinaries })
+}
+
+function kernelThreadId(): number | null {
+  if (nodeThreadId === 0) return process.pid
+  try {
+    return Number(readlinkSync('/proc/thread-self').split('/').at(-1))
+  } catch {
+    return null
+  }
+}

@@ -1,0 +1,72 @@
+import { describeError, report } from './channel.js'
+import type { CellSpec } from './protocol.js'
+
+const Module = process.getBuiltinModule('node:module')
+
+export interface LoadedWorkload {
+  call: (...parameters: unknown[]) => unknown
+  layer: (() => unknown) | null
+  compare: boolean | null
+  /** The thread's open handles before it was loaded, which are the harness's. */
+  handlesBefore: string[]
+}
+
+/** Loads the workload, or reports why not and returns null. */
+export async function loadWorkload(spec: CellSpec, file = spec.file): Promise<LoadedWorkload | null> {
+  const handlesBefore = process.getActiveResourcesInfo()
+  report({ type: 'loading' })
+  try {
+    if (spec.sourceMaps) process.setSourceMapsEnabled(true)
+    if (spec.resolveFrom) redirectPackages(spec.resolveFrom)
+    const [exports] = await importModule(file)
+    const { tolerance, ...workload } = readExports(exports)
+    report({ type: 'loaded', compare: workload.compare, tolerance, hasLayer: workload.layer !== null })
+    return { ...workload, handlesBefore }
+  } catch (error) {
+    report({ type: 'error', source: 'load', error: describeError(error) })
+    return null
+  }
+}
+
+/** CommonJS goes through `require`, which spares the cell the ES module loader. Boxed, in case it exports `then`. */
+async function importModule(file: string): Promise<[unknown]> {
+  if (!file.endsWith('.mjs')) {
+    try {
+      return [Module.createRequire(file)(file)]
+    } catch (error) {
+      const { code } = Object(error)
+      if (file.endsWith('.cjs') || (code !== 'ERR_REQUIRE_ASYNC_MODULE' && code !== 'ERR_REQUIRE_ESM')) throw error
+    }
+  }
+  return [await import(process.getBuiltinModule('node:url').pathToFileURL(file).href)]
+}
+
+function readExports(exports: unknown): Omit<LoadedWorkload, 'handlesBefore'> & { tolerance: number | null } {
+  const outer = Object(exports)
+  const holders = [outer, Object(outer.default), Object(outer.default?.default)]
+  const named = (name: string): unknown => holders.find((holder) => holder[name] !== undefined)?.[name] ?? null
+  const call = holders.find((holder) => typeof holder === 'function')
+  const [layer, compare, tolerance] = [named('layer'), named('compare'), named('tolerance')]
+  if (!call) throw new TypeError('The workload exports no function. Write `export default (ctx) => …` or `module.exports = (ctx) => …`.')
+  if (layer !== null && typeof layer !== 'function') throw new TypeError('The export `layer` must be a function.')
+  if (compare !== null && typeof compare !== 'boolean') throw new TypeError('The export `compare` must be true or false.')
+  if (tolerance !== null && !(typeof tolerance === 'number' && tolerance >= 0 && Number.isFinite(tolerance))) {
+    throw new TypeError('The export `tolerance` must be a finite number, 0 or more.')
+  }
+  return { call, layer: layer as LoadedWorkload['layer'], compare, tolerance }
+}
+
+let redirected = false
+
+/** Makes `require` find these packages from other folders. Static imports were rewritten before the cell started. */
+function redirectPackages(folders: Record<string, string>): void {
+  if (redirected) return
+  redirected = true
+  type Resolve = (request: string, parent: unknown, isMain: boolean, options?: { paths: string[] }) => string
+  const loader = Module as unknown as { _resolveFilename: Resolve }
+  const resolve = loader._resolveFilename
+  loader._resolveFilename = (request, parent, isMain, options) => {
+    const match = Object.entries(folders).find(([name]) => `${request}/`.startsWith(`${name}/`))
+    return resolve.call(loader, request, parent, isMain, options ?? (match && { paths: [match[1]] }))
+  }
+}

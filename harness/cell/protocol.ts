@@ -1,0 +1,87 @@
+import type { ModeName, WorkerKind } from '../model/modes.js'
+
+/** What a cell is told. It travels as JSON on the command line, and from there to each worker. */
+export interface CellSpec {
+  mode: ModeName
+  file: string
+  preload: string | null
+  resolveFrom: Record<string, string> | null
+  sourceMaps: boolean
+  workers: number
+  iterations: number
+  seed: number
+  trial: number
+  plan: WorkerKind[] | null
+  /** The trial's working area, which holds the files named below. */
+  folder: string
+  /** Starts every line on the channel, so that nothing else is taken for a message. */
+  token: string
+  /** `unless-opted-out` leaves it to the workload's `compare` export. */
+  keepValues: 'always' | 'never' | 'unless-opted-out'
+  maxValueBytes: number
+  /** In a reference run: the order of the calls, and whether to make them for a workload that opts out. */
+  reference: { reversed: boolean; evenIfOptedOut: boolean } | null
+  /** Call the workload with the arguments in `ARGUMENTS_FILE` instead of a context. */
+  withArguments: boolean
+  processHelper: string | null
+}
+
+export const CHANNEL_FILE = 'channel'
+export const ARGUMENTS_FILE = 'arguments'
+export const TMP_FOLDER = 'tmp'
+export const ARTIFACT_FOLDER = 'artifacts'
+export const valuesFile = (who: Who): string => `values-${who ?? 'main'}`
+
+/** A worker's number, or null for the cell's main thread acting for itself. */
+export type Who = number | null
+
+/** The addresses that a library occupied: start, end and path. */
+export type Mapped = [number, number, string]
+
+export interface ErrorFacts {
+  message: string
+  stack: string | null
+  code: string | null
+}
+
+/** What a thread says of itself. */
+export type OwnReport =
+  | { type: 'hello'; pid: number; tid: number | null; threadId: number; binaries: string[] }
+  | { type: 'loading' }
+  | { type: 'loaded'; compare: boolean | null; tolerance: number | null; hasLayer: boolean }
+  | { type: 'calling' }
+  /** `value` is the offset and length in the sender's values file. */
+  | { type: 'returned'; worker: number; iteration: number; value: [number, number] | null }
+  | { type: 'layer'; layer: string }
+  /** `handles` are those that the workload has left open. */
+  | { type: 'called'; handles: string[] }
+  | { type: 'error'; source: 'load' | 'call' | 'value' | 'uncaught'; error: ErrorFacts }
+  | { type: 'binary'; file: string; mapped: Mapped[] }
+  | { type: 'binary-error'; file: string; message: string }
+  | { type: 'metric'; name: string; value: number }
+  | { type: 'heartbeat' }
+  | { type: 'pause'; change: 1 | -1 }
+  | { type: 'exiting' }
+
+/** What a parent says of a worker. */
+export type ParentReport =
+  | { type: 'released' }
+  | { type: 'interrupted' }
+  | { type: 'ended'; exitCode: number | null; signal: string | number | null; error: ErrorFacts | null }
+
+/** What concerns the cell as a whole. */
+export type CellReport =
+  /** Inodes of the harness's own pipes and sockets, which cannot wake a cell. */
+  | { type: 'channels'; inodes: number[] }
+  | { type: 'server'; pid: number }
+  /** The mode has run to its end. */
+  | { type: 'finished' }
+  | { type: 'skipped'; reason: string }
+  | { type: 'harness-error'; error: ErrorFacts }
+
+export type Report = OwnReport | ParentReport | CellReport
+
+/** `at` is in milliseconds on the system's monotonic clock, which all processes share. */
+export type Message = Report & { who: Who; at: number }
+
+export const monotonicNow = (): number => Number(process.hrtime.bigint()) / 1e6

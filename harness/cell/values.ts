@@ -1,0 +1,35 @@
+// Returned values leave the cell as structured clones, in a file for each worker.
+import { describeError, giveUp, whoAmI, writeWhole } from './channel.js'
+import { type CellSpec, valuesFile } from './protocol.js'
+
+const { closeSync, fstatSync, openSync } = process.getBuiltinModule('node:fs')
+
+export class ValueError extends Error {
+  override readonly name = 'ValueError'
+}
+
+export function encodeValue(spec: CellSpec, value: unknown): Buffer {
+  const advice = spec.withArguments ? '.' : ', or set `compare: false`.'
+  let bytes: Buffer
+  try {
+    bytes = process.getBuiltinModule('node:v8').serialize(value)
+  } catch (error) {
+    throw new ValueError(`The returned value cannot be cloned (${describeError(error).message}). Return plain data${advice}`)
+  }
+  if (bytes.length <= spec.maxValueBytes) return bytes
+  const cap = `${spec.maxValueBytes / 2 ** 20} MiB`
+  throw new ValueError(`The returned value takes ${bytes.length} bytes, over the cap of ${cap}. Return a digest${advice}`)
+}
+
+/** Returns the offset and length. */
+export function storeValue(spec: CellSpec, bytes: Buffer): [number, number] {
+  try {
+    const file = openSync(`${spec.folder}/${valuesFile(whoAmI())}`, 'a')
+    const offset = fstatSync(file).size
+    writeWhole(file, bytes)
+    closeSync(file)
+    return [offset, bytes.length]
+  } catch (error) {
+    return giveUp(error)
+  }
+}

@@ -1,0 +1,20 @@
+import type { Socket } from 'node:net'
+import { reportChannels } from '../channel.js'
+import type { CellSpec } from '../protocol.js'
+import { holdBySocket } from './socket.js'
+import { descriptorOf, watchProcess } from './watch.js'
+import type { WorkerHandle } from './worker.js'
+
+/** A new Node program with no IPC channel. Its socket is descriptor 3. */
+export function startSpawned(spec: CellSpec, worker: number): WorkerHandle {
+  const child = process
+    .getBuiltinModule('node:child_process')
+    .spawn(process.execPath, [...process.execArgv, `${__dirname}/spawned.cjs`, JSON.stringify(spec), String(worker)], {
+      stdio: ['ignore', 'inherit', 'inherit', 'pipe'],
+    })
+  const ended = watchProcess(worker, child)
+  const socket = child.stdio?.[3] as Socket | undefined
+  if (!socket) throw new Error('Could not spawn a worker: there are too few file descriptors')
+  reportChannels([descriptorOf(socket)])
+  return holdBySocket(worker, socket, ended)
+}

@@ -1,0 +1,34 @@
+import { createBarrier, type ThreadBarrier } from '../barrier.js'
+import { report } from '../channel.js'
+import type { ErrorFacts } from '../protocol.js'
+
+/** The main thread's hold on one worker. Each promise also resolves if the worker ends, and none rejects. */
+export interface WorkerHandle {
+  worker: number
+  isThread: boolean
+  /** Resolves to whether the workload loaded. */
+  loaded: Promise<boolean>
+  call(barrier: ThreadBarrier): Promise<unknown>
+  /** Drops the harness's hold, so that the worker ends by itself if the workload lets it. */
+  release(): void
+  ended: Promise<unknown>
+}
+
+/** Waits for all to load, starts their calls together, then releases them and waits for them to end. */
+export async function runTogether(workers: WorkerHandle[]): Promise<void> {
+  const loaded = await Promise.all(workers.map((worker) => worker.loaded))
+  const ready = workers.filter((_, index) => loaded[index])
+  const barrier = createBarrier(ready.filter((worker) => worker.isThread).length)
+  await Promise.all(ready.map((worker) => worker.call(barrier)))
+  for (const worker of workers) {
+    report({ type: 'released' }, worker.worker)
+    worker.release()
+  }
+  await Promise.all(workers.map((worker) => worker.ended))
+}
+
+export function reportEnd(worker: number, exitCode: number | null, signal: string | number | null, error: ErrorFacts | null = null): void {
+  report({ type: 'ended', exitCode, signal, error }, worker)
+}
+
+export const range = (length: number): number[] => Array.from({ length }, (_, index) => index)

@@ -1,0 +1,124 @@
+//! Gets the JavaScript stack of a thread that will not return to its event loop, by making the thread call the
+//! function that Node uses when it aborts. This happens only once the verdict is settled and the kill is next, so a
+//! call that goes wrong costs the JavaScript stack and nothing else.
+
+use std::{fs, os::unix::fs::FileExt, time::Duration};
+
+use crate::ptrace::{self, Change, Registers};
+use crate::stack::{AddressSpace, read_word};
+
+/// Addresses that are never mapped. The segfault of jumping to one hands the thread back to us.
+const RETURNED: u64 = 0x10;
+const AT_SAFEPOINT: u64 = 0x20;
+/// The ABI lets a function use this much below its stack pointer.
+const RED_ZONE: u64 = 128;
+const PATIENCE: Duration = Duration::from_millis(400);
+
+pub struct NodeFunctions {
+    current_isolate: u64,
+    request_interrupt: u64,
+    dump_backtrace: u64,
+    fopen: u64,
+    fclose: u64,
+}
+
+impl NodeFunctions {
+    pub fn find(space: &AddressSpace) -> Option<Self> {
+        Some(Self {
+            current_isolate: space.export("_ZN2v87Isolate13TryGetCurrentEv")?,
+            request_interrupt: space.export("_ZN2v87Isolate16RequestInterruptEPFvPS0_PvES2_")?,
+            dump_backtrace: space.export("_ZN4node23DumpJavaScriptBacktraceEP8_IO_FILE")?,
+            fopen: space.export("fopen")?,
+            fclose: space.export("fclose")?,
+        })
+    }
+}
+
+/// A stopped thread that runs our calls, on its own stack.
+pub struct Borrowed<'a> {
+    tid: i32,
+    memory: &'a fs::File,
+    /// Where the thread goes on when it is given back.
+    home: Registers,
+    floats: Option<libc::user_fpregs_struct>,
+    /// The thread's death, if it died in our hands.
+    death: Option<Change>,
+}
+
+impl<'a> Borrowed<'a> {
+    pub fn new(tid: i32, home: Registers, memory: &'a fs::File) -> Self {
+        Self { tid, memory, home, floats: ptrace::float_registers(tid), death: None }
+    }
+
+    pub fn js_stack(&mut self, node: &NodeFunctions, in_addon: bool, file: &str) -> Option<String> {
+        let isolate = self.call(node.current_isolate, [0; 3], &[]).filter(|&isolate| isolate != 0)?;
+        // V8 can walk its frames once it has left JavaScript: for an addon, a system call or an interrupt.
+        let in_system_call = self.home.orig_rax as i64 >= 0;
+        if !in_addon && !in_system_call {
+            self.call(node.request_interrupt, [isolate, AT_SAFEPOINT, 0], &[])?;
+            self.run_to_safepoint()?;
+        }
+        let text = format!("w\0{file}\0");
+        let at = self.below_stack(text.len());
+        let stream = self.call(node.fopen, [at + 2, at, 0], text.as_bytes()).filter(|&stream| stream != 0)?;
+        self.call(node.dump_backtrace, [stream, 0, 0], &[])?;
+        self.call(node.fclose, [stream, 0, 0], &[])?;
+        fs::read(file).ok().map(|bytes| String::from_utf8_lossy(&bytes).into_owned())
+    }
+
+    /// Lets the thread go on. Returns its death instead, if it has died.
+    pub fn give_back(self) -> Option<Change> {
+        if self.death.is_none() {
+            self.go_home();
+            ptrace::resume(self.tid, 0);
+        }
+        self.death
+    }
+
+    fn go_home(&self) {
+        ptrace::set_registers(self.tid, &self.home);
+        if let Some(floats) = &self.floats {
+            ptrace::set_float_registers(self.tid, floats);
+        }
+    }
+
+    fn below_stack(&self, length: usize) -> u64 {
+        (self.home.rsp - RED_ZONE - length as u64) & !15
+    }
+
+    /// Calls a function with `data` copied to `below_stack(data.len())`.
+    fn call(&mut self, function: u64, [rdi, rsi, rdx]: [u64; 3], data: &[u8]) -> Option<u64> {
+        let rsp = self.below_stack(data.len()) - 8;
+        self.memory.write_all_at(&[&RETURNED.to_ne_bytes(), data].concat(), rsp).ok()?;
+        // With `orig_rax` at -1 the kernel does not restart the system call that the thread was in.
+        let registers = Registers { rip: function, rsp, rdi, rsi, rdx, rax: 0, orig_rax: u64::MAX, ..self.home };
+        ptrace::set_registers(self.tid, &registers);
+        self.run().filter(|after| after.rip == RETURNED).map(|after| after.rax)
+    }
+
+    fn run_to_safepoint(&mut self) -> Option<()> {
+        self.go_home();
+        self.home = self.run()?;
+        self.floats = ptrace::float_registers(self.tid);
+        if self.home.rip != AT_SAFEPOINT {
+            return None;
+        }
+        // V8 has called our interrupt callback. Home is now the return from it.
+        self.home.rip = read_word(self.memory, self.home.rsp).ok()?;
+        self.home.rsp += 8;
+        Some(())
+    }
+
+    /// Runs the thread to its next stop, stopping it ourselves if that takes too long.
+    fn run(&mut self) -> Option<Registers> {
+        ptrace::resume(self.tid, 0);
+        let change = ptrace::await_change(self.tid, PATIENCE).or_else(|| {
+            ptrace::interrupt(self.tid);
+            ptrace::await_change(self.tid, PATIENCE)
+        })?;
+        if !change.is_stop() {
+            self.death = Some(change);
+        }
+        ptrace::registers(self.tid)
+    }
+}

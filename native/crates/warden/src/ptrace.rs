@@ -1,0 +1,126 @@
+//! Thin wrappers of ptrace(2) and wait4(2). A tracee may die at any moment, so most failures are not errors.
+
+use std::ffi::{c_int, c_uint};
+use std::time::{Duration, Instant};
+use std::{io, mem, thread};
+
+pub type Registers = libc::user_regs_struct;
+
+/// Follow every new thread and process, and have the kernel kill them all if the warden dies.
+const OPTIONS: c_int =
+    libc::PTRACE_O_TRACECLONE | libc::PTRACE_O_TRACEFORK | libc::PTRACE_O_TRACEVFORK | libc::PTRACE_O_EXITKILL;
+
+/// A request whose data is a number.
+fn command(request: c_uint, tid: i32, data: c_int) -> bool {
+    // SAFETY: callers pass only requests that take no pointer.
+    unsafe { libc::ptrace(request, tid, 0usize, data as usize) == 0 }
+}
+
+/// A request that fills in a `T`, which must be the plain C type that the request writes.
+fn fetch<T>(request: c_uint, tid: i32) -> Option<T> {
+    // SAFETY: every `T` used here is plain data, valid as zeroes, and of the size that the kernel writes.
+    unsafe {
+        let mut value: T = mem::zeroed();
+        (libc::ptrace(request, tid, 0usize, &raw mut value) == 0).then_some(value)
+    }
+}
+
+/// A request that reads a `T`, which must be the plain C type that the request expects.
+fn store<T>(request: c_uint, tid: i32, value: &T) {
+    // SAFETY: the kernel only reads `value`.
+    unsafe { libc::ptrace(request, tid, 0usize, value as *const T) };
+}
+
+pub fn seize(pid: i32) -> bool {
+    command(libc::PTRACE_SEIZE, pid, OPTIONS)
+}
+
+/// Makes this thread stop once more as it dies, while its memory is still there.
+pub fn stop_at_exit(tid: i32) {
+    command(libc::PTRACE_SETOPTIONS, tid, OPTIONS | libc::PTRACE_O_TRACEEXIT);
+}
+
+pub fn resume(tid: i32, signal: c_int) {
+    command(libc::PTRACE_CONT, tid, signal);
+}
+
+/// Leaves a thread stopped by SIGSTOP as it would be without a tracer.
+pub fn stay_stopped(tid: i32) {
+    command(libc::PTRACE_LISTEN, tid, 0);
+}
+
+pub fn interrupt(tid: i32) -> bool {
+    command(libc::PTRACE_INTERRUPT, tid, 0)
+}
+
+pub fn registers(tid: i32) -> Option<Registers> {
+    fetch(libc::PTRACE_GETREGS, tid)
+}
+
+pub fn set_registers(tid: i32, registers: &Registers) {
+    store(libc::PTRACE_SETREGS, tid, registers);
+}
+
+pub fn float_registers(tid: i32) -> Option<libc::user_fpregs_struct> {
+    fetch(libc::PTRACE_GETFPREGS, tid)
+}
+
+pub fn set_float_registers(tid: i32, registers: &libc::user_fpregs_struct) {
+    store(libc::PTRACE_SETFPREGS, tid, registers);
+}
+
+pub fn signal_info(tid: i32) -> Option<libc::siginfo_t> {
+    fetch(libc::PTRACE_GETSIGINFO, tid)
+}
+
+pub fn event_message(tid: i32) -> Option<u64> {
+    fetch(libc::PTRACE_GETEVENTMSG, tid)
+}
+
+/// A thread's change of state.
+#[derive(Clone, Copy)]
+pub struct Change {
+    pub tid: i32,
+    pub status: c_int,
+    pub peak_resident_bytes: i64,
+}
+
+impl Change {
+    pub fn is_stop(&self) -> bool {
+        libc::WIFSTOPPED(self.status)
+    }
+
+    pub fn stop_signal(&self) -> c_int {
+        libc::WSTOPSIG(self.status)
+    }
+
+    /// One of `PTRACE_EVENT_*`, or 0 if a signal is about to be delivered.
+    pub fn event(&self) -> c_int {
+        self.status >> 16
+    }
+}
+
+/// The next change of thread `tid`, or of any with -1. An error means that no such child or tracee is left.
+pub fn next_change(tid: i32) -> io::Result<Option<Change>> {
+    let mut status = 0;
+    // SAFETY: `rusage` is plain data, and both pointers are valid for writes.
+    let (changed, usage) = unsafe {
+        let mut usage: libc::rusage = mem::zeroed();
+        (libc::wait4(tid, &mut status, libc::__WALL | libc::WNOHANG, &mut usage), usage)
+    };
+    match changed {
+        -1 => Err(io::Error::last_os_error()),
+        0 => Ok(None),
+        tid => Ok(Some(Change { tid, status, peak_resident_bytes: usage.ru_maxrss * 1024 })),
+    }
+}
+
+pub fn await_change(tid: i32, patience: Duration) -> Option<Change> {
+    let deadline = Instant::now() + patience;
+    loop {
+        match next_change(tid).ok()? {
+            None if Instant::now() < deadline => thread::sleep(Duration::from_micros(100)),
+            change => return change,
+        }
+    }
+}

@@ -1,0 +1,120 @@
+//! Follows the cell's threads: how each process ends, and which thread a fatal signal struck.
+
+use std::collections::{HashMap, HashSet};
+use std::ffi::c_int;
+
+use serde_json::{Value, json};
+
+use crate::ptrace::{self, Change, Registers};
+use crate::{binary::Binaries, procfs, stack::AddressSpace};
+
+const FAULT_SIGNALS: [c_int; 7] =
+    [libc::SIGSEGV, libc::SIGBUS, libc::SIGILL, libc::SIGFPE, libc::SIGABRT, libc::SIGTRAP, libc::SIGSYS];
+
+/// A signal that may prove fatal. It need not: V8 handles the segfaults of WebAssembly's bounds checks.
+struct Fault {
+    signal: c_int,
+    address: Option<u64>,
+    registers: Registers,
+    /// Where the thread was at the latest delivery. If it dies anywhere else, it had survived this fault.
+    last_pc: u64,
+}
+
+pub struct Tracer {
+    /// Live processes. A tracee's pid cannot be reused before we have waited for it, so these are safe to signal.
+    pub processes: HashSet<i32>,
+    faults: HashMap<i32, Fault>,
+}
+
+impl Tracer {
+    pub fn new(main: i32) -> Self {
+        Self { processes: HashSet::from([main]), faults: HashMap::new() }
+    }
+
+    /// Notes a change and, if the thread has stopped, lets it go on as it would have without us.
+    pub fn handle(&mut self, change: Change, binaries: &mut Binaries, events: &mut Vec<Value>) {
+        let tid = change.tid;
+        if !change.is_stop() {
+            self.faults.remove(&tid);
+            if self.processes.remove(&tid) {
+                events.push(ending(change));
+            }
+            return;
+        }
+        let signal = change.stop_signal();
+        match change.event() {
+            0 => {
+                if FAULT_SIGNALS.contains(&signal) {
+                    self.note_fault(tid, signal);
+                }
+                ptrace::resume(tid, signal);
+            }
+            libc::PTRACE_EVENT_STOP if signal != libc::SIGTRAP => ptrace::stay_stopped(tid),
+            libc::PTRACE_EVENT_STOP => {
+                // Every new thread starts with this stop. Only a process's first thread is in a group of its own id.
+                // SAFETY: signal 0 only tests that the thread exists.
+                if unsafe { libc::syscall(libc::SYS_tgkill, tid, tid, 0) } == 0 {
+                    self.processes.insert(tid);
+                }
+                ptrace::resume(tid, 0);
+            }
+            libc::PTRACE_EVENT_EXIT => {
+                events.extend(self.crash(tid, binaries));
+                ptrace::resume(tid, 0);
+            }
+            _ => ptrace::resume(tid, 0),
+        }
+    }
+
+    fn note_fault(&mut self, tid: i32, signal: c_int) {
+        let (Some(info), Some(registers)) = (ptrace::signal_info(tid), ptrace::registers(tid)) else { return };
+        // Node's handler raises a segfault again, and the kernel does when the stack has no room for a handler.
+        // Only the first delivery has the address.
+        let has_address = info.si_code > 0 && info.si_code != libc::SI_KERNEL;
+        if let Some(earlier) = self.faults.get_mut(&tid)
+            && !has_address
+            && earlier.signal == signal
+            && signal != libc::SIGABRT
+            && (info.si_code == libc::SI_TKILL || earlier.registers.rip == registers.rip)
+        {
+            earlier.last_pc = registers.rip;
+            return;
+        }
+        // SAFETY: a fault signal raised by the kernel has `si_addr` filled in.
+        let address = has_address.then(|| unsafe { info.si_addr() } as u64);
+        self.faults.insert(tid, Fault { signal, address, registers, last_pc: registers.rip });
+        ptrace::stop_at_exit(tid);
+    }
+
+    /// The stack of a thread that is dying of its fault. The process is past saving, so this delay changes nothing.
+    fn crash(&mut self, tid: i32, binaries: &mut Binaries) -> Option<Value> {
+        let fault = self.faults.remove(&tid)?;
+        let status = ptrace::event_message(tid)? as c_int;
+        if !libc::WIFSIGNALED(status) || ptrace::registers(tid)?.rip != fault.last_pc {
+            return None;
+        }
+        let mut space = AddressSpace::open(tid, binaries).ok()?;
+        Some(json!({
+            "event": "crash",
+            "pid": procfs::process_of(tid)?,
+            "tid": tid,
+            "name": procfs::thread_name(tid),
+            "signal": fault.signal,
+            "address": fault.address.map(|address| space.describe(address, false)),
+            "stackOverflow": fault.address.is_some_and(|address| {
+                address != fault.registers.rip && address.abs_diff(fault.registers.rsp) < 1 << 16
+            }),
+            "frames": space.frames(&fault.registers),
+        }))
+    }
+}
+
+fn ending(change: Change) -> Value {
+    json!({
+        "event": "exit",
+        "pid": change.tid,
+        "exitCode": libc::WIFEXITED(change.status).then(|| libc::WEXITSTATUS(change.status)),
+        "signal": libc::WIFSIGNALED(change.status).then(|| libc::WTERMSIG(change.status)),
+        "peakBytes": change.peak_resident_bytes,
+    })
+}
