@@ -30,7 +30,9 @@ const LIBRARY = {
  * @type {Record<string, string>}
  */
 const STANDALONE = {
-  // entry points, one a line
+  'cell/main': 'harness/cell/entries/main.ts',
+  'cell/spawned': 'harness/cell/entries/spawned.ts',
+  'cell/thread': 'harness/cell/entries/thread.ts',
   'map-reduce/worker': 'harness/map-reduce/worker.ts',
   'map-reduce/mixture': 'harness/map-reduce/mixture/map.ts',
 }
@@ -48,6 +50,8 @@ const common = {
 
 rmSync(`${root}dist/chunks`, { recursive: true, force: true })
 await Promise.all([
+  // tinypool loads its tasks with import(), which for CommonJS would start a parser in every worker.
+  build({ ...common, entryPoints: { 'cell/pooled': 'harness/cell/entries/pooled.ts' }, format: 'esm' }),
   build({ ...common, entryPoints: LIBRARY, format: 'esm', splitting: true, chunkNames: 'chunks/[name]-[hash]' }),
   build({ ...common, entryPoints: STANDALONE, format: 'cjs', outExtension: { '.js': '.cjs' } }),
 ])

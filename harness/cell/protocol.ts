@@ -73,7 +73,8 @@ export type ParentReport =
 export type CellReport =
   /** Inodes of the harness's own pipes and sockets, which cannot wake a cell. */
   | { type: 'channels'; inodes: number[] }
-  | { type: 'server'; pid: number }
+  /** A process that the harness has started: a worker's, or with no worker the fork server. */
+  | { type: 'process'; pid: number }
   /** The mode has run to its end. */
   | { type: 'finished' }
   | { type: 'skipped'; reason: string }

@@ -58,7 +58,7 @@ export class Forker {
     const server = this.#helper.fork()
     if (server !== 0) {
       for (const descriptor of [inbox, ...sockets.map(({ ends }) => ends[1])]) this.#close(descriptor)
-      report({ type: 'server', pid: server })
+      report({ type: 'process', pid: server })
       return {
         start: () => {
           writeSync(orders, '!')

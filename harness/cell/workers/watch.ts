@@ -1,6 +1,6 @@
 import type { ChildProcess } from 'node:child_process'
 import type { Worker } from 'node:worker_threads'
-import { describeError } from '../channel.js'
+import { describeError, report } from '../channel.js'
 import type { ErrorFacts } from '../protocol.js'
 import { reportEnd } from './worker.js'
 
@@ -15,6 +15,7 @@ export function watchThread(worker: number, thread: Worker): Promise<void> {
 
 /** Reports how a worker process ends, or that it could not start. */
 export function watchProcess(worker: number, child: ChildProcess): Promise<void> {
+  if (child.pid !== undefined) report({ type: 'process', pid: child.pid }, worker)
   return new Promise((resolve) => {
     child.on('error', (error) => {
       // Other errors are writes to a child that has died, which its exit explains better.

@@ -45,6 +45,9 @@ pub fn launch(request: &Value) -> io::Result<Launched> {
             libc::sigemptyset(&mut none);
             libc::sigprocmask(libc::SIG_SETMASK, &none, ptr::null_mut());
             libc::signal(libc::SIGPIPE, libc::SIG_DFL);
+            if request["fixedAddresses"] == true {
+                libc::personality(libc::ADDR_NO_RANDOMIZE as libc::c_ulong);
+            }
             limit_core_dumps(request["coreDumps"] == true);
             if gate.read_exact(&mut [0]).is_ok() && libc::chdir(folder.as_ptr()) == 0 {
                 libc::execve(argv[0], argv.as_ptr(), envp.as_ptr());

@@ -1,0 +1,50 @@
+// Reads /proc. A process can vanish between any two reads, and other systems have no /proc: both give empty answers.
+import { readdirSync, readFileSync, readlinkSync } from 'node:fs'
+
+export function readProc(path: string): string {
+  return orElse('', () => readFileSync(`/proc/${path}`, 'utf8'))
+}
+
+export function linkOf(path: string): string {
+  return orElse('', () => readlinkSync(`/proc/${path}`))
+}
+
+export function numbersIn(path: string): number[] {
+  return orElse([], () => readdirSync(`/proc/${path}`).map(Number).filter(Number.isInteger))
+}
+
+/** The value of a `Name: value` line. */
+export function field(text: string, name: string): string {
+  return new RegExp(`^${name}:\\s*(.*)$`, 'm').exec(text)?.[1] ?? ''
+}
+
+export function commandOf(pid: number): string {
+  return readProc(`${pid}/cmdline`).replaceAll('\0', ' ').trim().slice(0, 200)
+}
+
+/** The live processes of a process group. */
+export function groupMembers(group: number): number[] {
+  return numbersIn('').filter((pid) => {
+    const stat = readProc(`${pid}/stat`)
+    const [state, , itsGroup] = stat.slice(stat.lastIndexOf(') ') + 2).split(' ')
+    return Number(itsGroup) === group && state !== 'Z'
+  })
+}
+
+/** Resident memory in bytes if it is over `limit`. Pages that the processes share are counted once. */
+export function memoryOver(limit: number, pids: number[]): number | null {
+  const total = (file: string, name: string): number =>
+    pids.reduce((sum, pid) => sum + 1024 * (Number.parseInt(field(readProc(`${pid}/${file}`), name), 10) || 0), 0)
+  // The first sum is cheap and never too small. The second walks page tables.
+  if (total('status', 'VmRSS') <= limit) return null
+  const used = total('smaps_rollup', 'Pss')
+  return used > limit ? used : null
+}
+
+function orElse<T>(fallback: T, read: () => T): T {
+  try {
+    return read()
+  } catch {
+    return fallback
+  }
+}

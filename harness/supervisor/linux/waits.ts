@@ -1,0 +1,117 @@
+// What each thread of a cell is waiting for, and whether anything but another thread of the cell could end that wait.
+// Whatever is not positively recognised can wake: a missed deadlock costs a timeout, a false one costs trust.
+import { field, linkOf, numbersIn, readProc } from './proc.js'
+
+export interface ThreadWait {
+  pid: number
+  tid: number
+  /** `events` is an idle event loop. */
+  kind: 'running' | 'stopped' | 'lock' | 'events' | 'other'
+  /** True if only another thread of the cell could wake it. */
+  stuck: boolean
+  description: string
+  /** Changes whenever the thread has run. */
+  switches: string
+}
+
+export interface CellFacts {
+  pids: number[]
+  /** Inodes of the harness's own pipes and sockets. */
+  channels: ReadonlySet<number>
+  /** The trial's working area, in which outsiders have no business. */
+  folder: string
+}
+
+type Wait = Pick<ThreadWait, 'kind' | 'stuck' | 'description'>
+type Arguments = bigint[]
+
+const FUTEX_PRIVATE = 128n
+const FUTEX_FLAGS = FUTEX_PRIVATE | 256n
+/** WAIT, LOCK_PI, WAIT_BITSET, WAIT_REQUEUE_PI and LOCK_PI2: each takes its deadline as the fourth argument. */
+const FUTEX_WAITS = [0n, 6n, 9n, 11n, 13n]
+/** The bits of SIGALRM, SIGVTALRM and SIGIO in a signal mask. The kernel sends these with no thread running. */
+const WAKING_SIGNALS = (1n << 13n) | (1n << 25n) | (1n << 28n)
+
+const other = (description: string, stuck = false): Wait => ({ kind: 'other', stuck, description })
+
+/** By x86-64 system call number. */
+const SYSTEM_CALLS: Record<string, (pid: number, parameters: Arguments, cell: CellFacts) => Wait> = {
+  0: (pid, [descriptor], cell) => {
+    const target = linkOf(`${pid}/fd/${descriptor}`)
+    return other(`reading from ${target}`, cell.channels.has(inodeOf(target)))
+  },
+  1: (pid, [descriptor]) => other(`writing to ${linkOf(`${pid}/fd/${descriptor}`)}`),
+  7: () => other('waiting for input or output'),
+  34: () => other('waiting for a signal'),
+  35: () => other('sleeping'),
+  61: () => other('waiting for a child process', true),
+  73: () => other('waiting for a file lock'),
+  202: futexWait,
+  230: () => other('sleeping'),
+  232: epollWait,
+  281: epollWait,
+}
+
+export function observeThreads(cell: CellFacts): ThreadWait[] {
+  return cell.pids.flatMap((pid) => numbersIn(`${pid}/task`).flatMap((tid) => observeThread(pid, tid, cell) ?? []))
+}
+
+/** A cheap first look: most of the time some thread is simply running. */
+export function anyRunning(pids: number[]): boolean {
+  return pids.some((pid) => numbersIn(`${pid}/task`).some((tid) => /\) [RD] [^)]*$/.test(readProc(`${pid}/task/${tid}/stat`))))
+}
+
+function observeThread(pid: number, tid: number, cell: CellFacts): ThreadWait | null {
+  const status = readProc(`${pid}/task/${tid}/status`)
+  const state = field(status, 'State')[0]
+  if (state === 'Z' || state === 'X') return null
+  const switches = `${field(status, 'voluntary_ctxt_switches')}/${field(status, 'nonvoluntary_ctxt_switches')}`
+  const thread = { pid, tid, switches }
+  if (state === 'T' || state === 't') return { ...thread, kind: 'stopped', stuck: false, description: 'stopped by a signal' }
+  const [call = '', ...parameters] = readProc(`${pid}/task/${tid}/syscall`).trim().split(' ')
+  if (state !== 'S' || call === 'running') return { ...thread, kind: 'running', stuck: false, description: 'running' }
+  const classify = process.arch === 'x64' ? SYSTEM_CALLS[call] : undefined
+  const wait = classify?.(pid, parameters.map(BigInt), cell) ?? other(call ? `waiting in system call ${call}` : 'waiting')
+  const hasAlarm = (): boolean => (BigInt(`0x0${field(status, 'SigCgt')}`) & WAKING_SIGNALS) !== 0n || readProc(`${pid}/timers`) !== ''
+  return { ...thread, ...wait, stuck: wait.stuck && !(tid === pid && hasAlarm()) }
+}
+
+function futexWait(pid: number, [address = 0n, operation = 0n, , deadline]: Arguments, cell: CellFacts): Wait {
+  const lock = (description: string, stuck: boolean): Wait => ({ kind: 'lock', stuck, description })
+  if (deadline !== 0n || !FUTEX_WAITS.includes(BigInt.asUintN(32, operation) & ~FUTEX_FLAGS)) return lock('waiting on a lock, with a deadline', false)
+  if (operation & FUTEX_PRIVATE || isPrivateToCell(pid, address, cell)) return lock('waiting on a lock', true)
+  return lock('waiting on a lock that is shared with other processes', false)
+}
+
+/** Whether no process outside the cell can reach the memory at an address. */
+function isPrivateToCell(pid: number, address: bigint, cell: CellFacts): boolean {
+  for (const [, start, end, sharing, identity = '', path = ''] of readProc(`${pid}/maps`).matchAll(/^(\w+)-(\w+) ...(.) \w+ (\S+ \d+) *(.*)$/gm)) {
+    if (address < BigInt(`0x${start}`) || address >= BigInt(`0x${end}`)) continue
+    if (sharing === 'p') return true
+    if (!path.startsWith(`${cell.folder}/`) && path !== '/dev/zero (deleted)') return false
+    return numbersIn('').every((outsider) => cell.pids.includes(outsider) || !readProc(`${outsider}/maps`).includes(` ${identity} `))
+  }
+  return false
+}
+
+function epollWait(pid: number, [epoll, , , timeout = 0n]: Arguments, cell: CellFacts): Wait {
+  const events = (description: string, stuck: boolean): Wait => ({ kind: 'events', stuck, description })
+  if (BigInt.asIntN(32, timeout) >= 0n) return events('idle, with a timer pending', false)
+  const info = readProc(`${pid}/fdinfo/${epoll}`)
+  const watched = [...info.matchAll(/^tfd:\s+(\d+)/gm)].map(([, descriptor]) => linkOf(`${pid}/fd/${descriptor}`))
+  const source = watched.find((target) => !isInert(pid, target, cell))
+  if (source !== undefined) return events(`idle, waiting on ${source}`, false)
+  return events('idle, with nothing to wait for', info !== '')
+}
+
+/** libuv wakes itself through an eventfd, and through a pipe of which it holds both ends. */
+function isInert(pid: number, target: string, cell: CellFacts): boolean {
+  if (target === 'anon_inode:[eventfd]' || cell.channels.has(inodeOf(target))) return true
+  const isWriteEnd = (descriptor: number): boolean =>
+    linkOf(`${pid}/fd/${descriptor}`) === target && (Number.parseInt(field(readProc(`${pid}/fdinfo/${descriptor}`), 'flags'), 8) & 3) === 1
+  return target.startsWith('pipe:') && numbersIn(`${pid}/fd`).some(isWriteEnd)
+}
+
+function inodeOf(target: string): number {
+  return Number(/^(?:pipe|socket):\[(\d+)\]$/.exec(target)?.[1])
+}

@@ -1,0 +1,103 @@
+// The client of `native/crates/warden`. A warden serves one cell at a time and is then reused, which spares the
+// runner a fork of its own large process for every trial.
+import { createInterface } from 'node:readline'
+import { execa } from 'execa'
+import { HarnessError } from '../../model/errors.js'
+import { type CellOutput, type CellProcesses, type Host, type HostEvent, joinOutput, KEPT_OUTPUT_BYTES, type Launch } from '../host.js'
+import { signalName } from '../signals.js'
+
+interface Session {
+  listener: (event: HostEvent) => void
+  replies: ((value: never[]) => void)[]
+  result: { resolve(output: CellOutput): void; reject(error: Error): void }
+}
+
+class Warden {
+  /** Resolves when the warden has exited. */
+  readonly gone: Promise<void>
+  alive = true
+  readonly #requests: NodeJS.WritableStream
+  #session: Session | null = null
+
+  constructor(binary: string) {
+    // In a session of its own, so that Ctrl-C reaches only the runner, and a kill of the runner's group leaves the
+    // warden to clean up.
+    const child = execa(binary, [], { detached: true, reject: false, buffer: { stdout: false } })
+    this.#requests = child.stdin.on('error', () => {})
+    createInterface({ input: child.stdout }).on('line', (line) => this.#receive(line))
+    this.gone = child.then(({ shortMessage, stderr }) => {
+      this.alive = false
+      this.#end()?.reject(new HarnessError(`The cell's supervisor failed. ${shortMessage ?? ''} ${stderr ?? ''}`.trim()))
+    })
+  }
+
+  start(launch: Launch, listener: Session['listener']): CellProcesses {
+    const replies: Session['replies'] = []
+    const done = new Promise<CellOutput>((resolve, reject) => {
+      this.#session = { listener, replies, result: { resolve, reject } }
+    })
+    const session = this.#session
+    const send = (request: object): void => {
+      if (this.#session === session) this.#requests.write(`${JSON.stringify(request)}\n`)
+    }
+    const ask = (request: object): Promise<never[]> => {
+      send(request)
+      return new Promise((resolve) => (this.#session === session ? replies.push(resolve) : resolve([])))
+    }
+    send({
+      op: 'start',
+      ...launch,
+      env: Object.entries(launch.env).map(([name, value]) => `${name}=${value}`.toWellFormed()),
+      cwd: process.cwd(),
+      keepBytes: KEPT_OUTPUT_BYTES,
+      trace: process.env.ISOMATRIX_TRACE !== 'off',
+    })
+    return {
+      done,
+      list: () => ask({ op: 'list' }),
+      snapshot: (jsThreads, scratch) => ask({ op: 'snapshot', jsThreads, scratch }),
+      terminate: () => send({ op: 'terminate' }),
+      kill: () => send({ op: 'kill' }),
+    }
+  }
+
+  close(): Promise<void> {
+    this.#requests.end()
+    return this.gone
+  }
+
+  #receive(line: string): void {
+    // A warden that is killed may leave half a line.
+    if (!line.endsWith('}')) return
+    const message = JSON.parse(line)
+    if (message.event === 'reply') this.#session?.replies.shift()?.(message.value)
+    else if (message.event === 'refused') this.#end()?.reject(new HarnessError(`Could not start the cell: ${message.message}`))
+    else if (message.event === 'done') this.#end()?.resolve({ stdout: joinOutput(message.stdout), stderr: joinOutput(message.stderr) })
+    else this.#session?.listener(message.event === 'exit' ? { ...message, signal: signalName(message.signal) } : message)
+  }
+
+  #end(): Session['result'] | undefined {
+    const session = this.#session
+    this.#session = null
+    for (const reply of session?.replies ?? []) reply([])
+    return session?.result
+  }
+}
+
+export function createWardenHost(binary: string): Host {
+  const all = new Set<Warden>()
+  let idle: Warden[] = []
+  return {
+    start(launch, listener): CellProcesses {
+      idle = idle.filter((warden) => warden.alive)
+      const warden = idle.pop() ?? new Warden(binary)
+      if (!all.has(warden)) warden.gone.then(() => all.delete(warden))
+      all.add(warden)
+      const processes = warden.start(launch, listener)
+      return { ...processes, done: processes.done.finally(() => idle.push(warden)) }
+    },
+    async close(): Promise<void> {
+      await Promise.all([...all].map((warden) => warden.close()))
+    },
+  }
+}

@@ -1,0 +1,96 @@
+import { join } from 'node:path'
+import pTimeout from 'p-timeout'
+import { monotonicNow } from '../cell/protocol.js'
+import type { Limits } from '../model/cell.js'
+import { messageOf } from '../model/errors.js'
+import { ChannelReader } from './channel-reader.js'
+import type { CellProcesses, Host, HostEvent, Launch } from './host.js'
+import { Observations, type Stop } from './observations.js'
+import { Watchdog } from './watchdog.js'
+
+const TICK_MS = 100
+/** A process can touch about 1 GB of new memory a second. */
+const MEMORY_TICK_MS = 25
+/** Between SIGTERM and SIGKILL. */
+const GRACE_MS = 500
+/** A process in an uninterruptible wait, such as on a dead network disk, outlives even SIGKILL. */
+const KILL_PATIENCE_MS = 30_000
+const EXPLAINED: Stop['reason'][] = ['timeout', 'idle', 'deadlock', 'lingered']
+
+export interface Supervision {
+  launch: Launch
+  folder: string
+  token: string
+  limits: Limits
+  /** Whether to take stacks before a kill. */
+  explain: boolean
+  signal: AbortSignal | undefined
+}
+
+/** Runs one cell until none of its processes is left, and returns what was seen. */
+export async function supervise(host: Host, supervision: Supervision): Promise<Observations> {
+  const seen = new Observations()
+  const channel = new ChannelReader(supervision.folder, supervision.token)
+  // Once the supervisor has stopped a cell, what its processes do is the supervisor's doing.
+  const readChannel = (): void => {
+    if (seen.stop) return
+    for (const message of channel.read()) seen.add(message)
+    if (channel.damage) seen.stop = { reason: 'damaged', message: channel.damage }
+  }
+  let cell: CellProcesses | undefined
+  try {
+    seen.startedAt = monotonicNow()
+    cell = host.start(supervision.launch, (event) => seen.stop || note(seen, event))
+    Object.assign(seen, await watch(cell, seen, readChannel, supervision))
+    readChannel()
+  } catch (error) {
+    cell?.kill()
+    seen.harnessErrors.push(messageOf(error))
+  } finally {
+    channel.close()
+  }
+  seen.endedAt = monotonicNow()
+  const complaint = new RegExp(`^${supervision.token} (.*)$`, 'm').exec(seen.stderr)
+  if (complaint) seen.harnessErrors.push(`The cell could not write its results: ${complaint[1]}`)
+  return seen
+}
+
+function note(seen: Observations, event: HostEvent): void {
+  if (event.event === 'exit') seen.exits.set(event.pid, { ...event, at: monotonicNow() })
+  else if (event.event === 'crash') seen.crashes.push(event)
+  else {
+    seen.main.pid = event.pid
+    seen.traced = event.traced
+    seen.ownProcesses.add(event.pid)
+  }
+}
+
+async function watch(cell: CellProcesses, seen: Observations, readChannel: () => void, { limits, folder, explain, signal }: Supervision): CellProcesses['done'] {
+  const watchdog = new Watchdog(seen, limits, folder)
+  const tickMs = limits.maxMemoryBytes === null ? TICK_MS : MEMORY_TICK_MS
+  let over = false
+  const ending = cell.done.catch(() => {}).then(() => {
+    over = true
+  })
+  const pause = (milliseconds: number): Promise<unknown> => pTimeout(ending, { milliseconds, message: false })
+
+  while (!seen.stop) {
+    await pause(tickMs)
+    const now = monotonicNow()
+    const pids = over ? [] : await cell.list()
+    if (over) return cell.done
+    readChannel()
+    if (signal?.aborted) seen.stop = { reason: 'aborted' }
+    if (pids.length > 0) seen.stop ??= watchdog.check(pids, now)
+    if (!seen.stop || !EXPLAINED.includes(seen.stop.reason)) continue
+    seen.waits = watchdog.threads(pids)
+    if (explain && seen.traced) seen.stacks = await cell.snapshot([...seen.occupants.keys()], join(folder, 'stack'))
+  }
+
+  if (seen.stop.reason !== 'memory') {
+    cell.terminate()
+    await pause(GRACE_MS)
+  }
+  cell.kill()
+  return pTimeout(cell.done, { milliseconds: KILL_PATIENCE_MS, message: 'A process of the cell outlived SIGKILL. Is a disk hanging?' })
+}

@@ -1,0 +1,69 @@
+// A trial's private working area.
+import { createHash } from 'node:crypto'
+import * as fs from 'node:fs'
+import { tmpdir } from 'node:os'
+import { dirname, join, relative } from 'node:path'
+import { ARTIFACT_FOLDER, TMP_FOLDER } from '../cell/protocol.js'
+import { codeOf } from '../model/errors.js'
+import type { Artifact } from '../model/trial.js'
+
+export function createArea(): string {
+  const folder = fs.mkdtempSync(join(fs.realpathSync.native(tmpdir()), 'isomatrix-'))
+  try {
+    fs.mkdirSync(join(folder, TMP_FOLDER))
+  } catch (error) {
+    removeArea(folder)
+    throw error
+  }
+  return folder
+}
+
+export function removeArea(folder: string): void {
+  try {
+    fs.rmSync(folder, { recursive: true, force: true })
+  } catch (error) {
+    if (codeOf(error) !== 'EACCES' && codeOf(error) !== 'EPERM') throw error
+    unlock(folder)
+    fs.rmSync(folder, { recursive: true, force: true })
+  }
+}
+
+/** A workload may leave folders that their owner cannot enter. Links are not followed. */
+function unlock(folder: string): void {
+  fs.chmodSync(folder, 0o700)
+  for (const entry of fs.readdirSync(folder, { withFileTypes: true })) if (entry.isDirectory()) unlock(join(folder, entry.name))
+}
+
+/** Whether the area's disk is full, in which case nothing that went wrong can be laid on the workload. */
+export function isDiskFull(folder: string): boolean {
+  try {
+    fs.writeFileSync(join(folder, 'probe'), Buffer.alloc(8192))
+    return false
+  } catch (error) {
+    return codeOf(error) === 'ENOSPC' || codeOf(error) === 'EDQUOT'
+  }
+}
+
+/** Moves the regular files that a workload left in `ctx.artifactDir` to `destination`. */
+export async function moveArtifacts(folder: string, destination: string): Promise<Artifact[]> {
+  const source = join(folder, ARTIFACT_FOLDER)
+  if (!fs.lstatSync(source, { throwIfNoEntry: false })?.isDirectory()) return []
+  const artifacts: Artifact[] = []
+  for (const file of regularFiles(source).sort()) {
+    const path = relative(source, file)
+    const target = join(destination, path)
+    fs.mkdirSync(dirname(target), { recursive: true })
+    await fs.promises.copyFile(file, target)
+    const hash = createHash('sha256')
+    for await (const chunk of fs.createReadStream(target)) hash.update(chunk)
+    artifacts.push({ path, bytes: fs.statSync(target).size, sha256: hash.digest('hex') })
+  }
+  return artifacts
+}
+
+function regularFiles(folder: string): string[] {
+  return fs.readdirSync(folder, { withFileTypes: true }).flatMap((entry) => {
+    const path = join(folder, entry.name)
+    return entry.isDirectory() ? regularFiles(path) : entry.isFile() ? [path] : []
+  })
+}

@@ -1,0 +1,71 @@
+// From a cell to the process that runs it.
+import { randomUUID } from 'node:crypto'
+import { writeFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { type CellSpec, TMP_FOLDER } from '../cell/protocol.js'
+import type { Cell } from '../model/cell.js'
+import { MODES } from '../model/modes.js'
+import { distFile } from '../paths.js'
+import type { Bundle } from '../prepare/prepare.js'
+import type { Host } from '../supervisor/host.js'
+import type { Observations } from '../supervisor/observations.js'
+import { supervise } from '../supervisor/supervise.js'
+import { sanitizerEnv } from './sanitizer.js'
+import { processHelperFile } from './support.js'
+
+export const MAX_VALUE_BYTES = 16 * 2 ** 20
+/** These select cells. Inside one they would select the cells of any isomatrix that the workload runs. */
+const SELECTORS = ['ISOMATRIX_BACKEND', 'ISOMATRIX_MODE', 'ISOMATRIX_SEED', 'ISOMATRIX_JOBS']
+
+export interface Attempt {
+  cell: Cell
+  folder: string
+  bundle: Bundle | null
+  spec: Partial<CellSpec>
+  env?: Record<string, string> | undefined
+  keep?: boolean | undefined
+  signal?: AbortSignal | undefined
+}
+
+/** Runs a cell in a working area. Rejects with the signal's reason if it was aborted. */
+export async function launchCell(host: Host, { cell, folder, bundle, signal, ...attempt }: Attempt): Promise<Observations> {
+  signal?.throwIfAborted()
+  const file = bundle ? join(folder, bundle.name) : cell.workload.file
+  if (bundle) writeFileSync(file, bundle.code)
+  const { mode, workers, iterations, seed, plan, limits } = cell
+  const forks = (plan ?? [mode]).some((kind) => MODES[kind].forks)
+  const spec: CellSpec = {
+    ...{ mode, workers, iterations, seed, plan, file, folder, trial: 0 },
+    preload: cell.preload ?? null,
+    resolveFrom: cell.workload.resolveFrom ?? null,
+    sourceMaps: bundle !== null,
+    token: randomUUID().slice(-12),
+    keepValues: 'never',
+    maxValueBytes: MAX_VALUE_BYTES,
+    reference: null,
+    withArguments: false,
+    processHelper: forks ? processHelperFile() : null,
+    ...attempt.spec,
+  }
+  // The memory reducer's timer would make a deadlocked process look as if it could wake. A fork(2) child has none of
+  // V8's helper threads.
+  const flags = ['--no-memory-reducer', ...(forks ? ['--single-threaded'] : [])]
+  const launch = {
+    argv: [cell.runtime.path, ...flags, distFile('cell/main.cjs'), JSON.stringify(spec)],
+    env: await environment(cell, folder, attempt.env),
+    folder: attempt.keep ? null : folder,
+    coreDumps: limits.coreDumps,
+    fixedAddresses: cell.sanitizer !== null,
+  }
+  const seen = await supervise(host, { launch, folder, token: spec.token, limits, explain: spec.reference === null, signal })
+  if (seen.stop?.reason === 'aborted') throw signal?.reason
+  return seen
+}
+
+async function environment(cell: Cell, folder: string, extra: Record<string, string> = {}): Promise<Record<string, string>> {
+  const env = { ...process.env } as Record<string, string>
+  for (const name of SELECTORS) delete env[name]
+  const threads = cell.plan?.filter((kind) => kind === 'threads').length ?? (MODES[cell.mode].concurrentThreads ? cell.workers : 1)
+  Object.assign(env, extra, cell.backend.env, { TMPDIR: join(folder, TMP_FOLDER), ISOMATRIX_CELL_THREADS: String(Math.max(threads, 1)) })
+  return cell.sanitizer ? { ...env, ...(await sanitizerEnv(cell.sanitizer, folder, env)) } : env
+}

@@ -1,0 +1,90 @@
+// Faults that the supervisor ended a cell for.
+import type { Fault } from '../model/trial.js'
+import type { ThreadWait } from '../supervisor/linux/waits.js'
+import type { Observations, Participant } from '../supervisor/observations.js'
+import { neverStarted } from './endings.js'
+import { capitalise, cellFault, during, faultOf, formatMs, kindOf, nameOf, phaseOf, type Shape } from './fault.js'
+
+const mebibytes = (bytes: number): string => `${Math.round(bytes / 2 ** 20)} MiB`
+
+export function stopFaults(shape: Shape, seen: Observations): Fault[] {
+  const { stop } = seen
+  const { idleTimeoutMs, maxMemoryBytes } = shape.limits
+  // A process can pass the limit and end between two samples. The kernel remembers its peak.
+  const peak = stop?.reason === 'memory' ? stop.bytes : Math.max(0, ...[...seen.exits.values()].map((exit) => exit.peakBytes))
+  const faults = maxMemoryBytes !== null && peak > maxMemoryBytes ? [memoryFault(shape, seen, peak, maxMemoryBytes)] : []
+
+  switch (stop?.reason) {
+    case 'timeout':
+    case 'deadlock':
+    case 'lingered':
+      return [...faults, ...hangFaults(shape, seen, stop.reason)]
+    case 'idle': {
+      const one = seen.participant(stop.who)
+      const message = `No call returned and no heartbeat came from ${nameOf(one)} for ${formatMs(idleTimeoutMs ?? 0)}, the idle timeout${stateOf(waitOf(seen, one))}`
+      return [...faults, faultOf(shape, one, 'timed-out', message)]
+    }
+    case 'leaked': {
+      const list = stop.processes.map(({ pid, command }) => `${command} (pid ${pid})`).join(', ')
+      return [...faults, cellFault('leaked', `The cell exited and left behind: ${list}. Wait for child processes, or end them.`, { phase: 'exit' })]
+    }
+    case 'damaged':
+      return [...faults, cellFault('failed', stop.message, { phase: 'call' })]
+    default:
+      return faults
+  }
+}
+
+function memoryFault(shape: Shape, seen: Observations, bytes: number, limit: number): Fault {
+  const working = seen.working()
+  const [first] = working
+  return cellFault('out-of-memory', `The cell used ${mebibytes(bytes)}, over its limit of ${mebibytes(limit)}. Look for a leak, or raise --max-memory.`, {
+    phase: first ? phaseOf(shape, first) : null,
+    worker: working.length === 1 ? (first?.who ?? null) : null,
+    inMain: working.some((one) => one.pid === seen.main.pid),
+    workers: working.flatMap((one) => one.who ?? []),
+  })
+}
+
+function hangFaults(shape: Shape, seen: Observations, reason: 'timeout' | 'deadlock' | 'lingered'): Fault[] {
+  const unborn = [...seen.participants.values()].find((one) => one.state === 'unborn' && one.pid !== null && !seen.isGone(one))
+  if (unborn && reason === 'deadlock') return [neverStarted(unborn, 'it hung before running any code')]
+
+  // After process.exit() nobody reports which workers have gone, but their threads tell.
+  const working = seen.working().filter((one) => seen.waits.length === 0 || waitOf(seen, one))
+  if (working.length > 0) return working.map((one) => hung(shape, seen, one, reason === 'deadlock'))
+  const leaving = seen.leaving()
+  if (leaving.length === 0) return [hung(shape, seen, seen.main, reason === 'deadlock')]
+  return leaving.map((one) => {
+    // An idle event loop that will not end has an open handle. Anything else that cannot wake is a deadlock.
+    const isBlocked = reason === 'deadlock' && (one.exiting || waitOf(seen, one)?.kind === 'lock')
+    return isBlocked ? hung(shape, seen, one, true) : lingered(shape, seen, one)
+  })
+}
+
+function hung(shape: Shape, seen: Observations, one: Participant, isDeadlock: boolean): Fault {
+  const phase = one.who === null && seen.finished ? 'exit' : phaseOf(shape, one)
+  const wait = waitOf(seen, one)
+  if (!isDeadlock) {
+    const message = `Killed at the timeout of ${formatMs(shape.limits.timeoutMs)}, ${during(one, phase)}${stateOf(wait)}`
+    return faultOf(shape, one, 'timed-out', message, { phase })
+  }
+  const isPromise = wait?.kind === 'events' && (phase === 'load' || phase === 'call')
+  const what = isPromise ? 'it awaits a promise that nothing can settle' : `it is ${wait?.description ?? 'blocked'}, and no thread is left to wake it`
+  return faultOf(shape, one, 'deadlocked', `Stuck ${during(one, phase)}: ${what}`, { phase })
+}
+
+function lingered(shape: Shape, seen: Observations, one: Participant): Fault {
+  const onThread = [...seen.participants.values()].filter((other) => other === one || (one.tid !== null && other.tid === one.tid))
+  const handles = [...new Set(onThread.flatMap((other) => other.handles))]
+  const wait = waitOf(seen, one)
+  const holder = handles.length > 0 ? handles.join(', ') : 'a handle that Node does not list, such as a thread-safe function or a worker'
+  const why = one.exiting || (wait && wait.kind !== 'events' && handles.length === 0) ? stateOf(wait) : `. It is held open by: ${holder}. Close or unref it`
+  const subject = one.who === null ? 'the process' : nameOf(one)
+  return faultOf(shape, one, 'lingered', `${capitalise(subject)} finished its calls but would not exit${why}`, {
+    phase: kindOf(shape, one.who) === 'threads' ? 'teardown' : 'exit',
+  })
+}
+
+const waitOf = (seen: Observations, one: Participant): ThreadWait | undefined => seen.waits.find(({ tid }) => tid === one.tid)
+const stateOf = (wait: ThreadWait | undefined): string => (wait ? `; it was ${wait.description}` : '')

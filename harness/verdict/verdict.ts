@@ -1,0 +1,89 @@
+// From observations to a verdict. Pure: whatever needs a file or a process has been done by the caller.
+import type { Cell } from '../model/cell.js'
+import { MODES } from '../model/modes.js'
+import { FAULT_ORDER } from '../model/outcome.js'
+import type { Fault, TrialResult, WorkerResult } from '../model/trial.js'
+import type { Observations, Participant } from '../supervisor/observations.js'
+import { endingFaults, errorFaults } from './endings.js'
+import { findMismatch } from './expectation.js'
+import { cellFault, kindOf, type Shape, workerNumbers } from './fault.js'
+import { stopFaults } from './stops.js'
+
+/** The faults that need no reference run to be seen. */
+export function observedFaults(shape: Shape, seen: Observations): Fault[] {
+  if (seen.harnessErrors.length > 0) return seen.harnessErrors.map((message) => cellFault('harness-error', message))
+  const faults = [...errorFaults(shape, seen), ...endingFaults(shape, seen), ...stopFaults(shape, seen)]
+  if (faults.length > 0 || seen.skipped !== null || isComplete(shape, seen)) return faults
+  return [cellFault('harness-error', 'The cell ended with no fault seen, yet not all of its calls and exits were reported.')]
+}
+
+/** A pass needs positive proof, not just the absence of faults. */
+function isComplete(shape: Shape, seen: Observations): boolean {
+  const hasFinished = (worker: number): boolean => {
+    const one = seen.participants.get(worker)
+    if (!one) return false
+    if (MODES[shape.mode].interrupts) return one.returned.length > 0 && (one.interrupted || one.state === 'called')
+    return one.state === 'called' && one.returned.length === shape.iterations && (one.ended !== null || kindOf(shape, worker) === 'main')
+  }
+  return seen.finished && seen.exits.get(seen.main.pid ?? 0)?.exitCode === 0 && workerNumbers(shape).every(hasFinished)
+}
+
+/** The result of a trial with these faults. The caller adds the evidence that takes work to gather. */
+export function judge(cell: Cell, trial: number, seen: Observations, found: Fault[]): TrialResult {
+  const faults = found.toSorted((a, b) => FAULT_ORDER.indexOf(a.outcome) - FAULT_ORDER.indexOf(b.outcome))
+  const [decisive] = faults
+  const skipped = decisive ? null : seen.skipped
+  const mismatch = skipped === null ? findMismatch(cell.expected, faults, seen.stderr, cell.workers) : null
+  const all = [...seen.participants.values()]
+  const durationMs = Math.round(seen.endedAt - seen.startedAt)
+  const layers = all.flatMap((one) => one.layers)
+  return {
+    trial,
+    ok: mismatch === null,
+    counts: decisive !== undefined || skipped !== null || !MODES[cell.mode].interrupts || all.some((one) => one.interrupted),
+    outcome: decisive?.outcome ?? (skipped === null ? 'passed' : 'skipped'),
+    signal: decisive?.signal ?? null,
+    exitCode: decisive ? decisive.exitCode : (seen.exits.get(seen.main.pid ?? 0)?.exitCode ?? null),
+    phase: decisive?.phase ?? null,
+    worker: decisive?.worker ?? null,
+    message: decisive?.message ?? skipped ?? mismatch,
+    mismatch: cell.expected.outcome === 'passed' ? null : mismatch,
+    layer: layers.find((layer) => layer !== cell.backend.layer) ?? layers[0] ?? null,
+    startedAt: new Date(Date.now() - durationMs).toISOString(),
+    durationMs,
+    compared: false,
+    faults,
+    workers: seen.main.pid === null ? [] : workerNumbers(cell).map((worker) => describe(cell, seen, seen.participant(worker))),
+    main: seen.main.pid === null ? null : describe(cell, seen, seen.main),
+    stacks: [],
+    stdout: seen.stdout,
+    stderr: seen.stderr,
+    metrics: Object.fromEntries(seen.metrics),
+    artifacts: [],
+    keptFolder: null,
+    notices: [],
+  }
+}
+
+function describe(shape: Shape, seen: Observations, one: Participant): WorkerResult {
+  const kind = kindOf(shape, one.who)
+  const exit = seen.exits.get(one.pid ?? 0)
+  const ending = one.ended ?? exit
+  const since = (at: number | null | undefined): number | null => (at == null ? null : Math.round((at - seen.startedAt) * 100) / 100)
+  return {
+    worker: one.who,
+    kind,
+    pid: one.pid,
+    threadId: one.threadId,
+    layer: one.layers.at(-1) ?? null,
+    exitCode: ending?.exitCode ?? null,
+    signal: ending?.signal ?? null,
+    calls: one.returned.length,
+    binaries: one.binaries.map(({ file }) => file),
+    loadErrors: one.loadErrors,
+    startedMs: since(one.at.started),
+    callsStartedMs: since(one.at.calling),
+    callsEndedMs: since(one.at.called),
+    endedMs: one.at.started === null ? null : since(one.at.ended ?? exit?.at ?? seen.endedAt),
+  }
+}
