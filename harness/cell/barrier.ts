@@ -14,5 +14,6 @@ export function createBarrier(threads: number): ThreadBarrier {
 export function arrive({ arrived, threads }: ThreadBarrier): void {
   let count = Atomics.add(arrived, 0, 1) + 1
   if (count >= threads) Atomics.notify(arrived, 0)
-  while (count < threads && Atomics.wait(arrived, 0, count, PATIENCE_MS) !== 'timed-out') count = Atomics.load(arrived, 0)
+  while (count < threads && Atomics.wait(arrived, 0, count, PATIENCE_MS) !== 'timed-out')
+    count = Atomics.load(arrived, 0)
 }

@@ -16,8 +16,14 @@ export interface Endless {
 }
 
 /** Makes one worker's calls, reporting each, and stops at the first error. Says whether there was none. */
-export async function makeCalls(spec: CellSpec, workload: LoadedWorkload, worker: number, endless?: Endless): Promise<boolean> {
-  const keepValues = spec.keepValues === 'always' || (spec.keepValues === 'unless-opted-out' && workload.compare !== false)
+export async function makeCalls(
+  spec: CellSpec,
+  workload: LoadedWorkload,
+  worker: number,
+  endless?: Endless,
+): Promise<boolean> {
+  const keepValues =
+    spec.keepValues === 'always' || (spec.keepValues === 'unless-opted-out' && workload.compare !== false)
   const firstValues: (Buffer | null)[] = []
   let changedValues = 0
   const { call } = workload
@@ -27,7 +33,9 @@ export async function makeCalls(spec: CellSpec, workload: LoadedWorkload, worker
       const step = count % spec.iterations
       const iteration = spec.reference?.reversed ? spec.iterations - 1 - step : step
       const repeated = count >= spec.iterations
-      const value = await (spec.withArguments ? call(...readArguments(spec)) : call(createContext(spec, worker, iteration, repeated)))
+      const value = await (spec.withArguments
+        ? call(...readArguments(spec))
+        : call(createContext(spec, worker, iteration, repeated)))
       const bytes = keepValues ? encodeValue(spec, value) : null
       if (!repeated || (bytes && !firstValues[step]?.equals(bytes) && changedValues++ < MAX_CHANGED_VALUES)) {
         report({ type: 'returned', worker, iteration, value: bytes && storeValue(spec, bytes) })
@@ -57,6 +65,10 @@ function readArguments(spec: CellSpec): unknown[] {
 
 function handlesLeftOpen({ handlesBefore }: LoadedWorkload): string[] {
   const harness = [...handlesBefore]
-  const isHarness = (handle: string): boolean => harness.includes(handle) && harness.splice(harness.indexOf(handle), 1).length > 0
-  return process.getActiveResourcesInfo().filter((handle) => !isHarness(handle)).slice(0, 100)
+  const isHarness = (handle: string): boolean =>
+    harness.includes(handle) && harness.splice(harness.indexOf(handle), 1).length > 0
+  return process
+    .getActiveResourcesInfo()
+    .filter((handle) => !isHarness(handle))
+    .slice(0, 100)
 }

@@ -1,6 +1,6 @@
 // The result channel is a file that every thread of the cell appends to, synchronously. A report therefore survives
 // a crash an instant later, needs no running event loop, and never blocks on a reader.
-import { CHANNEL_FILE, type CellSpec, type ErrorFacts, monotonicNow, type Report, type Who } from './protocol.js'
+import { type CellSpec, CHANNEL_FILE, type ErrorFacts, monotonicNow, type Report, type Who } from './protocol.js'
 
 // Taken now, in case the workload patches `fs`.
 const { fstatSync, openSync, writeSync } = process.getBuiltinModule('node:fs')

@@ -19,7 +19,11 @@ export function enterCell(spec: CellSpec, who: Who, threadId = 0): void {
   process.on('uncaughtExceptionMonitor', (error) => {
     const handled = process.listenerCount('uncaughtException') > 0 || process.hasUncaughtExceptionCaptureCallback()
     if (handled) return
-    report(error === ON_PURPOSE ? { type: 'interrupted' } : { type: 'error', source: 'uncaught', error: describeError(error) })
+    report(
+      error === ON_PURPOSE
+        ? { type: 'interrupted' }
+        : { type: 'error', source: 'uncaught', error: describeError(error) },
+    )
   })
   process.on('exit', () => report({ type: 'exiting' }))
 }

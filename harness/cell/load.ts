@@ -47,9 +47,13 @@ function readExports(exports: unknown): Omit<LoadedWorkload, 'handlesBefore'> & 
   const named = (name: string): unknown => holders.find((holder) => holder[name] !== undefined)?.[name] ?? null
   const call = holders.find((holder) => typeof holder === 'function')
   const [layer, compare, tolerance] = [named('layer'), named('compare'), named('tolerance')]
-  if (!call) throw new TypeError('The workload exports no function. Write `export default (ctx) => …` or `module.exports = (ctx) => …`.')
+  if (!call)
+    throw new TypeError(
+      'The workload exports no function. Write `export default (ctx) => …` or `module.exports = (ctx) => …`.',
+    )
   if (layer !== null && typeof layer !== 'function') throw new TypeError('The export `layer` must be a function.')
-  if (compare !== null && typeof compare !== 'boolean') throw new TypeError('The export `compare` must be true or false.')
+  if (compare !== null && typeof compare !== 'boolean')
+    throw new TypeError('The export `compare` must be true or false.')
   if (tolerance !== null && !(typeof tolerance === 'number' && tolerance >= 0 && Number.isFinite(tolerance))) {
     throw new TypeError('The export `tolerance` must be a finite number, 0 or more.')
   }

@@ -14,11 +14,15 @@ export function encodeValue(spec: CellSpec, value: unknown): Buffer {
   try {
     bytes = process.getBuiltinModule('node:v8').serialize(value)
   } catch (error) {
-    throw new ValueError(`The returned value cannot be cloned (${describeError(error).message}). Return plain data${advice}`)
+    throw new ValueError(
+      `The returned value cannot be cloned (${describeError(error).message}). Return plain data${advice}`,
+    )
   }
   if (bytes.length <= spec.maxValueBytes) return bytes
   const cap = `${spec.maxValueBytes / 2 ** 20} MiB`
-  throw new ValueError(`The returned value takes ${bytes.length} bytes, over the cap of ${cap}. Return a digest${advice}`)
+  throw new ValueError(
+    `The returned value takes ${bytes.length} bytes, over the cap of ${cap}. Return a digest${advice}`,
+  )
 }
 
 /** Returns the offset and length. */

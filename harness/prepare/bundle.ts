@@ -4,7 +4,14 @@ import { readFile } from 'node:fs/promises'
 import { isBuiltin } from 'node:module'
 import { dirname, sep } from 'node:path'
 import { pathToFileURL } from 'node:url'
-import { build, type BuildFailure, type OnResolveArgs, type OnResolveResult, type PluginBuild, transform } from 'esbuild'
+import {
+  type BuildFailure,
+  build,
+  type OnResolveArgs,
+  type OnResolveResult,
+  type PluginBuild,
+  transform,
+} from 'esbuild'
 import { type Bundle, isEsModule, isTypeScript } from './prepare.js'
 
 interface BundleOptions {
@@ -49,27 +56,42 @@ export async function bundleWorkload(options: BundleOptions): Promise<Bundle | s
   } catch (error) {
     const [first] = (error as BuildFailure).errors ?? []
     if (!first) throw error
-    return first.location ? `${first.text} (${sep}${first.location.file.replace(/^\//, '')}:${first.location.line})` : first.text
+    return first.location
+      ? `${first.text} (${sep}${first.location.file.replace(/^\//, '')}:${first.location.line})`
+      : first.text
   }
 }
 
 function setUp(plugin: PluginBuild, options: BundleOptions): void {
-  plugin.onResolve({ filter: /./ }, (request) => (request.kind === 'entry-point' || request.pluginData === RESOLVING ? undefined : route(plugin, request, options)))
+  plugin.onResolve({ filter: /./ }, (request) =>
+    request.kind === 'entry-point' || request.pluginData === RESOLVING ? undefined : route(plugin, request, options),
+  )
   plugin.onLoad({ filter: /\.[cm]?[jt]sx?$/ }, async ({ path }) => {
     const constants = { url: pathToFileURL(path).href, filename: path, dirname: dirname(path) }
-    const define = Object.fromEntries(Object.entries(constants).map(([key, value]) => [`import.meta.${key}`, JSON.stringify(value)]))
+    const define = Object.fromEntries(
+      Object.entries(constants).map(([key, value]) => [`import.meta.${key}`, JSON.stringify(value)]),
+    )
     const loader = path.endsWith('.tsx') ? 'tsx' : isTypeScript(path) ? 'ts' : 'js'
     const { code } = await transform(await readFile(path), {
       loader,
       sourcefile: path,
       sourcemap: 'inline',
-      define: { ...define, 'import.meta.resolve': '__resolve', __filename: JSON.stringify(path), __dirname: JSON.stringify(dirname(path)) },
+      define: {
+        ...define,
+        'import.meta.resolve': '__resolve',
+        __filename: JSON.stringify(path),
+        __dirname: JSON.stringify(dirname(path)),
+      },
     })
     return { contents: code, loader: 'js' }
   })
 }
 
-async function route(plugin: PluginBuild, { path, kind, importer, resolveDir }: OnResolveArgs, options: BundleOptions): Promise<OnResolveResult> {
+async function route(
+  plugin: PluginBuild,
+  { path, kind, importer, resolveDir }: OnResolveArgs,
+  options: BundleOptions,
+): Promise<OnResolveResult> {
   if (isBuiltin(path)) return { path, external: true }
   const from = Object.entries(options.resolveFrom).find(([name]) => `${path}/`.startsWith(`${name}/`))?.[1]
   const asRequire = kind.startsWith('require') || (options.format === 'cjs' && kind === 'import-statement')

@@ -27,5 +27,10 @@ export async function prepareWorkload({ workload: { file, resolveFrom }, mode }:
   const own = await bundleWorkload({ ...options, format: file.endsWith('.cts') ? 'cjs' : 'esm' })
   if (typeof own === 'string') return { problem: own, skip: false }
   const converted = toCommonJs ? await bundleWorkload({ ...options, format: 'cjs' }) : own
-  return typeof converted === 'string' ? { problem: `Only CommonJS can be evaluated again, and the workload cannot be converted: ${converted}`, skip: true } : { bundle: converted }
+  return typeof converted === 'string'
+    ? {
+        problem: `Only CommonJS can be evaluated again, and the workload cannot be converted: ${converted}`,
+        skip: true,
+      }
+    : { bundle: converted }
 }

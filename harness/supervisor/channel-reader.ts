@@ -35,7 +35,8 @@ export class ChannelReader {
       // A line is unfinished while it is being written, or if its writer was killed.
       const start = this.#partial.toString('latin1', 0, this.#token.length)
       if (!this.#token.startsWith(start) || this.#partial.length > MAX_LINE) this.#blame(start)
-      if (this.#position > MAX_BYTES) this.damage ??= `The cell reported more than ${MAX_BYTES / 2 ** 20} MiB. Make fewer calls, or record fewer metrics.`
+      if (this.#position > MAX_BYTES)
+        this.damage ??= `The cell reported more than ${MAX_BYTES / 2 ** 20} MiB. Make fewer calls, or record fewer metrics.`
     }
     return messages
   }

@@ -44,9 +44,7 @@ export interface ProcessExit {
 }
 
 export type HostEvent =
-  | { event: 'started'; pid: number; traced: boolean }
-  | ({ event: 'exit' } & ProcessExit)
-  | ({ event: 'crash' } & Crash)
+  { event: 'started'; pid: number; traced: boolean } | ({ event: 'exit' } & ProcessExit) | ({ event: 'crash' } & Crash)
 
 export interface CellOutput {
   stdout: string

@@ -182,6 +182,8 @@ export class Observations {
   /** Those that have nothing left to do but end. */
   leaving(): Participant[] {
     const workers = [...this.participants.values()].filter((one) => one.released && !this.isGone(one))
-    return workers.length === 0 && (this.finished || this.main.exiting) && !this.isGone(this.main) ? [this.main] : workers
+    return workers.length === 0 && (this.finished || this.main.exiting) && !this.isGone(this.main)
+      ? [this.main]
+      : workers
   }
 }

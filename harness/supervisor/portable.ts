@@ -5,7 +5,15 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { execa } from 'execa'
 import pTimeout from 'p-timeout'
 import { HarnessError } from '../model/errors.js'
-import { type CellOutput, type CellProcesses, type Host, type HostEvent, joinOutput, KEPT_OUTPUT_BYTES, type Launch } from './host.js'
+import {
+  type CellOutput,
+  type CellProcesses,
+  type Host,
+  type HostEvent,
+  joinOutput,
+  KEPT_OUTPUT_BYTES,
+  type Launch,
+} from './host.js'
 import { groupMembers } from './linux/proc.js'
 
 /** A process that has left the group may hold the pipes for ever. */
@@ -16,7 +24,14 @@ export function createPortableHost(): Host {
 }
 
 function start({ argv: [file = '', ...rest], env }: Launch, listener: (event: HostEvent) => void): CellProcesses {
-  const child = execa(file, rest, { env, extendEnv: false, detached: true, reject: false, buffer: false, stdin: 'ignore' })
+  const child = execa(file, rest, {
+    env,
+    extendEnv: false,
+    detached: true,
+    reject: false,
+    buffer: false,
+    stdin: 'ignore',
+  })
   const { pid } = child
   let over = pid === undefined
   const signalGroup = (signal: NodeJS.Signals | 0): boolean => {
@@ -36,12 +51,17 @@ function start({ argv: [file = '', ...rest], env }: Launch, listener: (event: Ho
     const [stdout, stderr] = [keepEnds(child.stdout), keepEnds(child.stderr)]
     listener({ event: 'started', pid, traced: false })
     await new Promise((resolve) =>
-      child.once('exit', (exitCode, signal) => resolve(listener({ event: 'exit', pid, exitCode, signal, peakBytes: 0 }))),
+      child.once('exit', (exitCode, signal) =>
+        resolve(listener({ event: 'exit', pid, exitCode, signal, peakBytes: 0 })),
+      ),
     )
     while ((await list()).length > 0) await sleep(20)
     over = true
     const pipes = [child.stdout, child.stderr]
-    await pTimeout(Promise.allSettled(pipes.map((pipe) => finished(pipe))), { milliseconds: PIPE_PATIENCE_MS, message: false })
+    await pTimeout(Promise.allSettled(pipes.map((pipe) => finished(pipe))), {
+      milliseconds: PIPE_PATIENCE_MS,
+      message: false,
+    })
     for (const pipe of pipes) pipe.destroy()
     return { stdout: stdout(), stderr: stderr() }
   }
@@ -66,6 +86,8 @@ function keepEnds(stream: Readable): () => string {
   })
   return () => {
     const cut = total - head.length - tail.length
-    return cut === 0 ? Buffer.concat([head, tail]).toString() : joinOutput({ head: String(head), cut, tail: String(tail) })
+    return cut === 0
+      ? Buffer.concat([head, tail]).toString()
+      : joinOutput({ head: String(head), cut, tail: String(tail) })
   }
 }

@@ -65,13 +65,20 @@ function note(seen: Observations, event: HostEvent): void {
   }
 }
 
-async function watch(cell: CellProcesses, seen: Observations, readChannel: () => void, { limits, folder, explain, signal }: Supervision): CellProcesses['done'] {
+async function watch(
+  cell: CellProcesses,
+  seen: Observations,
+  readChannel: () => void,
+  { limits, folder, explain, signal }: Supervision,
+): CellProcesses['done'] {
   const watchdog = new Watchdog(seen, limits, folder)
   const tickMs = limits.maxMemoryBytes === null ? TICK_MS : MEMORY_TICK_MS
   let over = false
-  const ending = cell.done.catch(() => {}).then(() => {
-    over = true
-  })
+  const ending = cell.done
+    .catch(() => {})
+    .then(() => {
+      over = true
+    })
   const pause = (milliseconds: number): Promise<unknown> => pTimeout(ending, { milliseconds, message: false })
 
   while (!seen.stop) {
@@ -92,5 +99,8 @@ async function watch(cell: CellProcesses, seen: Observations, readChannel: () =>
     await pause(GRACE_MS)
   }
   cell.kill()
-  return pTimeout(cell.done, { milliseconds: KILL_PATIENCE_MS, message: 'A process of the cell outlived SIGKILL. Is a disk hanging?' })
+  return pTimeout(cell.done, {
+    milliseconds: KILL_PATIENCE_MS,
+    message: 'A process of the cell outlived SIGKILL. Is a disk hanging?',
+  })
 }

@@ -49,11 +49,22 @@ export class Watchdog {
 
     const working = seen.working()
     const idle = working.find(
-      (one) => idleTimeoutMs !== null && one.state === 'calling' && one.pauses === 0 && !one.interrupted && now - one.at.active > idleTimeoutMs + HEARTBEAT_MS,
+      (one) =>
+        idleTimeoutMs !== null &&
+        one.state === 'calling' &&
+        one.pauses === 0 &&
+        !one.interrupted &&
+        now - one.at.active > idleTimeoutMs + HEARTBEAT_MS,
     )
     if (idle) return { reason: 'idle', who: idle.who }
     if (now - this.#lastProbe < PROBE_EVERY_MS) return null
-    const leaving = working.length === 0 ? seen.leaving().map((one) => `${one.who}`).join() : ''
+    const leaving =
+      working.length === 0
+        ? seen
+            .leaving()
+            .map((one) => `${one.who}`)
+            .join()
+        : ''
     if (this.#waitedAtEnd(leaving, pids, now) >= LINGER_MS) return { reason: 'lingered' }
     return this.#isDeadlocked(pids) ? { reason: 'deadlock' } : null
   }
@@ -79,7 +90,9 @@ export class Watchdog {
     const before = monotonicNow()
     const possible = pids.every((pid) => this.#seen.ownProcesses.has(pid)) && !anyRunning(pids)
     const threads = possible ? this.threads(pids) : []
-    const fingerprint = threads.every((thread) => thread.stuck) ? threads.map((thread) => `${thread.tid}:${thread.switches}`).join() : ''
+    const fingerprint = threads.every((thread) => thread.stuck)
+      ? threads.map((thread) => `${thread.tid}:${thread.switches}`).join()
+      : ''
     if (fingerprint !== this.#still.fingerprint) this.#still = { since: monotonicNow(), fingerprint }
     return fingerprint !== '' && before - this.#still.since >= STILL_MS
   }

@@ -31,7 +31,8 @@ export function removeArea(folder: string): void {
 /** A workload may leave folders that their owner cannot enter. Links are not followed. */
 function unlock(folder: string): void {
   fs.chmodSync(folder, 0o700)
-  for (const entry of fs.readdirSync(folder, { withFileTypes: true })) if (entry.isDirectory()) unlock(join(folder, entry.name))
+  for (const entry of fs.readdirSync(folder, { withFileTypes: true }))
+    if (entry.isDirectory()) unlock(join(folder, entry.name))
 }
 
 /** Whether the area's disk is full, in which case nothing that went wrong can be laid on the workload. */

@@ -28,7 +28,10 @@ export interface Attempt {
 }
 
 /** Runs a cell in a working area. Rejects with the signal's reason if it was aborted. */
-export async function launchCell(host: Host, { cell, folder, bundle, signal, ...attempt }: Attempt): Promise<Observations> {
+export async function launchCell(
+  host: Host,
+  { cell, folder, bundle, signal, ...attempt }: Attempt,
+): Promise<Observations> {
   signal?.throwIfAborted()
   const file = bundle ? join(folder, bundle.name) : cell.workload.file
   if (bundle) writeFileSync(file, bundle.code)
@@ -57,15 +60,30 @@ export async function launchCell(host: Host, { cell, folder, bundle, signal, ...
     coreDumps: limits.coreDumps,
     fixedAddresses: cell.sanitizer !== null,
   }
-  const seen = await supervise(host, { launch, folder, token: spec.token, limits, explain: spec.reference === null, signal })
+  const seen = await supervise(host, {
+    launch,
+    folder,
+    token: spec.token,
+    limits,
+    explain: spec.reference === null,
+    signal,
+  })
   if (seen.stop?.reason === 'aborted') throw signal?.reason
   return seen
 }
 
-async function environment(cell: Cell, folder: string, extra: Record<string, string> = {}): Promise<Record<string, string>> {
+async function environment(
+  cell: Cell,
+  folder: string,
+  extra: Record<string, string> = {},
+): Promise<Record<string, string>> {
   const env = { ...process.env } as Record<string, string>
   for (const name of SELECTORS) delete env[name]
-  const threads = cell.plan?.filter((kind) => kind === 'threads').length ?? (MODES[cell.mode].concurrentThreads ? cell.workers : 1)
-  Object.assign(env, extra, cell.backend.env, { TMPDIR: join(folder, TMP_FOLDER), ISOMATRIX_CELL_THREADS: String(Math.max(threads, 1)) })
+  const threads =
+    cell.plan?.filter((kind) => kind === 'threads').length ?? (MODES[cell.mode].concurrentThreads ? cell.workers : 1)
+  Object.assign(env, extra, cell.backend.env, {
+    TMPDIR: join(folder, TMP_FOLDER),
+    ISOMATRIX_CELL_THREADS: String(Math.max(threads, 1)),
+  })
   return cell.sanitizer ? { ...env, ...(await sanitizerEnv(cell.sanitizer, folder, env)) } : env
 }

@@ -23,12 +23,29 @@ export interface Reference {
   notice: string | null
 }
 
-export const NO_REFERENCE: Reference = { values: null, keepValues: false, tolerance: null, layer: null, binaries: [], fault: null, notice: null }
+export const NO_REFERENCE: Reference = {
+  values: null,
+  keepValues: false,
+  tolerance: null,
+  layer: null,
+  binaries: [],
+  fault: null,
+  notice: null,
+}
 
 type Request = Pick<Attempt, 'cell' | 'bundle' | 'env' | 'signal'>
 
 /** Cells with the same key share a reference. */
-export function referenceKey({ backend, workload, runtime, workers, iterations, seed, sanitizer, exploratory }: Cell): string {
+export function referenceKey({
+  backend,
+  workload,
+  runtime,
+  workers,
+  iterations,
+  seed,
+  sanitizer,
+  exploratory,
+}: Cell): string {
   return JSON.stringify([backend, workload, runtime.path, workers, iterations, seed, sanitizer, exploratory])
 }
 
@@ -52,7 +69,9 @@ async function completeReference(host: Host, request: Request, forward: SerialRu
   if (skipped !== null) return NO_REFERENCE
   if (forward.fault) {
     // A value that cannot be compared is the user's to fix. `run` lets the cells fail of it, rather than pass unchecked.
-    const isBadValue = [...forward.seen.participants.values()].some((one) => one.errors.some(({ source }) => source === 'value'))
+    const isBadValue = [...forward.seen.participants.values()].some((one) =>
+      one.errors.some(({ source }) => source === 'value'),
+    )
     return { ...unusable(cell, forward.fault, compare), keepValues: isBadValue && !cell.exploratory }
   }
   const backward = await runSerially(host, request, true, compare)
@@ -67,7 +86,10 @@ async function completeReference(host: Host, request: Request, forward: SerialRu
     if (!difference) return { ...reference, values: forward.values, keepValues: true }
     const message = `Two serial runs of ${cell.workload.name} differ (worker ${difference.who}, ${difference.text}), so it is racy or not repeatable (clocks, salts, counters).`
     if (cell.exploratory) return { ...reference, notice: `${message} Its values were not compared.` }
-    return { ...reference, fault: cellFault('wrong-result', `${message} If it is meant to vary, set \`compare: false\`.`, { phase: 'call' }) }
+    return {
+      ...reference,
+      fault: cellFault('wrong-result', `${message} If it is meant to vary, set \`compare: false\`.`, { phase: 'call' }),
+    }
   } finally {
     backward.values.close()
   }
@@ -92,9 +114,15 @@ async function runSerially(host: Host, request: Request, reversed: boolean, comp
   const keepValues = !compare ? 'never' : insists ? 'always' : 'unless-opted-out'
   const folder = createArea()
   try {
-    const seen = await launchCell(host, { ...request, cell, folder, spec: { keepValues, reference: { reversed, evenIfOptedOut: insists || cell.exploratory === true } } })
+    const seen = await launchCell(host, {
+      ...request,
+      cell,
+      folder,
+      spec: { keepValues, reference: { reversed, evenIfOptedOut: insists || cell.exploratory === true } },
+    })
     // A process that misbehaves after its last call has still given all its values.
-    const hasAllValues = seen.finished && [...seen.participants.values()].every((one) => one.who === null || one.state === 'called')
+    const hasAllValues =
+      seen.finished && [...seen.participants.values()].every((one) => one.who === null || one.state === 'called')
     const fault = observedFaults(cell, seen).find(({ outcome }) => outcome === 'harness-error' || !hasAllValues)
     return { seen, values: new Values(folder, seen), fault }
   } finally {
@@ -102,7 +130,12 @@ async function runSerially(host: Host, request: Request, reversed: boolean, comp
   }
 }
 
-function differences(seen: Observations, values: Values, reference: Values, tolerance: number | null): { who: number | null; text: string }[] {
+function differences(
+  seen: Observations,
+  values: Values,
+  reference: Values,
+  tolerance: number | null,
+): { who: number | null; text: string }[] {
   return [...seen.participants.values()].flatMap((one) => {
     const text = values.firstDifference(one, reference, tolerance)
     return text === null ? [] : { who: one.who, text }
@@ -115,7 +148,9 @@ export function valueFaults(cell: Cell, seen: Observations, folder: string, refe
   try {
     return differences(seen, values, reference.values, reference.tolerance).map(({ who, text }) => {
       const one = seen.participant(who)
-      return faultOf(cell, one, 'wrong-result', `${capitalise(nameOf(one))}, ${text} as in the serial run`, { phase: 'call' })
+      return faultOf(cell, one, 'wrong-result', `${capitalise(nameOf(one))}, ${text} as in the serial run`, {
+        phase: 'call',
+      })
     })
   } finally {
     values.close()

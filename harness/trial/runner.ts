@@ -37,7 +37,11 @@ export interface TrialOptions {
 export interface TrialRunner {
   run(cell: Cell, trial: number, options?: TrialOptions): Promise<TrialResult>
   /** Calls a module's default export once, with these arguments, in a process of its own. */
-  call(file: string, parameters: unknown[], options: TrialOptions & { limits: Limits }): Promise<{ result: TrialResult; value: unknown }>
+  call(
+    file: string,
+    parameters: unknown[],
+    options: TrialOptions & { limits: Limits },
+  ): Promise<{ result: TrialResult; value: unknown }>
   close(): Promise<void>
 }
 
@@ -48,16 +52,28 @@ export function createTrialRunner(): TrialRunner {
   const references = new Map<string, Promise<Reference>>()
 
   /** Runs `body` in a new working area, unless the cell is settled before it starts. */
-  async function inArea(cell: Cell, trial: number, options: TrialOptions, body: (bundle: Bundle | null, open: () => string) => Promise<TrialResult>): Promise<TrialResult> {
+  async function inArea(
+    cell: Cell,
+    trial: number,
+    options: TrialOptions,
+    body: (bundle: Bundle | null, open: () => string) => Promise<TrialResult>,
+  ): Promise<TrialResult> {
     let folder: string | undefined
     try {
       if (cell.skip !== null) return unstarted(cell, trial, cell.skip)
-      if (cell.limits.maxMemoryBytes !== null && process.platform !== 'linux') return unstarted(cell, trial, 'A memory limit needs Linux. Run without --max-memory.')
+      if (cell.limits.maxMemoryBytes !== null && process.platform !== 'linux')
+        return unstarted(cell, trial, 'A memory limit needs Linux. Run without --max-memory.')
       const { file, resolveFrom } = cell.workload
-      const prepared = await cached(bundles, JSON.stringify([file, resolveFrom, cell.mode === 'reevaluate']), () => prepareWorkload(cell))
+      const prepared = await cached(bundles, JSON.stringify([file, resolveFrom, cell.mode === 'reevaluate']), () =>
+        prepareWorkload(cell),
+      )
       if ('problem' in prepared) {
         const place = { phase: 'load' as const, inMain: true, workers: workerNumbers(cell) }
-        return unstarted(cell, trial, prepared.skip ? prepared.problem : cellFault('failed', `SyntaxError: ${prepared.problem}`, place))
+        return unstarted(
+          cell,
+          trial,
+          prepared.skip ? prepared.problem : cellFault('failed', `SyntaxError: ${prepared.problem}`, place),
+        )
       }
       try {
         const result = await body(prepared.bundle, () => (folder ??= createArea()))
@@ -76,8 +92,15 @@ export function createTrialRunner(): TrialRunner {
       inArea(cell, trial, options, async (bundle, open) => {
         const request = { cell, bundle, env: options.env, signal: options.signal }
         const needsReference = cell.workload.compare !== false || cell.exploratory
-        const reference = needsReference ? await cached(references, referenceKey(cell), () => makeReference(host, request)) : NO_REFERENCE
-        const attempt = { ...options, ...request, folder: open(), spec: { trial, keepValues: reference.keepValues ? 'always' : 'never' } } as const
+        const reference = needsReference
+          ? await cached(references, referenceKey(cell), () => makeReference(host, request))
+          : NO_REFERENCE
+        const attempt = {
+          ...options,
+          ...request,
+          folder: open(),
+          spec: { trial, keepValues: reference.keepValues ? 'always' : 'never' },
+        } as const
         return (await runAttempt(host, attempt, trial, reference)).result
       }),
 
@@ -100,12 +123,18 @@ export function createTrialRunner(): TrialRunner {
 
     async close(): Promise<void> {
       await host.close()
-      for (const settled of await Promise.allSettled(references.values())) if (settled.status === 'fulfilled') settled.value.values?.close()
+      for (const settled of await Promise.allSettled(references.values()))
+        if (settled.status === 'fulfilled') settled.value.values?.close()
     },
   }
 }
 
-async function runAttempt(host: Host, attempt: Attempt & TrialOptions, trial: number, reference: Reference): Promise<{ result: TrialResult; seen: Observations }> {
+async function runAttempt(
+  host: Host,
+  attempt: Attempt & TrialOptions,
+  trial: number,
+  reference: Reference,
+): Promise<{ result: TrialResult; seen: Observations }> {
   const { cell, folder, artifactDir } = attempt
   const seen = await launchCell(host, attempt)
   const sanitizer = cell.sanitizer && (await readSanitizer(cell.sanitizer, folder, seen))
@@ -116,14 +145,20 @@ async function runAttempt(host: Host, attempt: Attempt & TrialOptions, trial: nu
     ...binaryFaults(cell, seen, reference.binaries),
     ...valueFaults(cell, seen, folder, reference),
   ]
-  if (faults.length > 0 && isDiskFull(folder)) faults.unshift(cellFault('harness-error', `The disk that holds ${folder} is full. Free some space, or set TMPDIR.`))
-  const untraced = !seen.traced && faults.some(({ outcome }) => ['crashed', 'deadlocked', 'timed-out'].includes(outcome))
+  if (faults.length > 0 && isDiskFull(folder))
+    faults.unshift(cellFault('harness-error', `The disk that holds ${folder} is full. Free some space, or set TMPDIR.`))
+  const untraced =
+    !seen.traced && faults.some(({ outcome }) => ['crashed', 'deadlocked', 'timed-out'].includes(outcome))
   const result: TrialResult = {
     ...judge(cell, trial, seen, faults),
     compared: reference.values !== null,
     stacks: [...(sanitizer?.stacks ?? []), ...(await describeStacks(seen, attempt.bundle))],
     artifacts: artifactDir ? await moveArtifacts(folder, artifactDir) : [],
-    notices: [reference.notice ?? [], sanitizer?.notices ?? [], untraced ? 'No stacks were taken: that needs the warden and ptrace. See `isomatrix doctor`.' : []].flat(),
+    notices: [
+      reference.notice ?? [],
+      sanitizer?.notices ?? [],
+      untraced ? 'No stacks were taken: that needs the warden and ptrace. See `isomatrix doctor`.' : [],
+    ].flat(),
   }
   return { result, seen }
 }

@@ -15,12 +15,20 @@ const LOG = 'sanitizer'
 const MAX_REPORTS = 5
 // Node is not instrumented and does not free everything, and V8 needs its own segfaults.
 const RUNTIMES = {
-  thread: { name: 'tsan', variable: 'TSAN_OPTIONS', options: 'ignore_noninstrumented_modules=1:report_thread_leaks=0:exitcode=0:handle_segv=0' },
+  thread: {
+    name: 'tsan',
+    variable: 'TSAN_OPTIONS',
+    options: 'ignore_noninstrumented_modules=1:report_thread_leaks=0:exitcode=0:handle_segv=0',
+  },
   address: { name: 'asan', variable: 'ASAN_OPTIONS', options: 'detect_leaks=0:handle_segv=0' },
 }
 const libraries = new Map<Sanitizer, Promise<string>>()
 
-export async function sanitizerEnv(sanitizer: Sanitizer, folder: string, env: Record<string, string>): Promise<Record<string, string>> {
+export async function sanitizerEnv(
+  sanitizer: Sanitizer,
+  folder: string,
+  env: Record<string, string>,
+): Promise<Record<string, string>> {
   const { variable, options } = RUNTIMES[sanitizer]
   const library = libraries.get(sanitizer) ?? findRuntime(sanitizer)
   libraries.set(sanitizer, library)
@@ -34,12 +42,20 @@ async function findRuntime(sanitizer: Sanitizer): Promise<string> {
   const file = `lib${RUNTIMES[sanitizer].name}.so`
   const { stdout } = await execa(process.env.CC ?? 'cc', [`-print-file-name=${file}`], { reject: false })
   if (stdout && isAbsolute(stdout) && existsSync(stdout)) return stdout
-  throw new HarnessError(`--sanitizer ${sanitizer} needs ${file}, which the C compiler does not have. Install gcc, or set CC to the compiler that built the addon.`)
+  throw new HarnessError(
+    `--sanitizer ${sanitizer} needs ${file}, which the C compiler does not have. Install gcc, or set CC to the compiler that built the addon.`,
+  )
 }
 
-export async function readSanitizer(sanitizer: Sanitizer, folder: string, seen: Observations): Promise<{ faults: Fault[]; stacks: Stack[]; notices: string[] }> {
+export async function readSanitizer(
+  sanitizer: Sanitizer,
+  folder: string,
+  seen: Observations,
+): Promise<{ faults: Fault[]; stacks: Stack[]; notices: string[] }> {
   const logs = readdirSync(folder).filter((name) => name.startsWith(`${LOG}.`))
-  const reports = logs.flatMap((name) => parseReports(readFileSync(join(folder, name), 'utf8'), Number(name.split('.').at(-1)))).slice(0, MAX_REPORTS)
+  const reports = logs
+    .flatMap((name) => parseReports(readFileSync(join(folder, name), 'utf8'), Number(name.split('.').at(-1))))
+    .slice(0, MAX_REPORTS)
   const loaded = new Set([...seen.participants.values()].flatMap((one) => one.binaries.map(({ file }) => file)))
   const facts = await Promise.all([...loaded].map((file) => inspectBinary(file)))
   const isInstrumented = facts.some((binary) => binary?.imported.includes(`__${RUNTIMES[sanitizer].name}_init`) ?? true)
@@ -47,20 +63,31 @@ export async function readSanitizer(sanitizer: Sanitizer, folder: string, seen: 
   return {
     faults: reports.map(({ fault }) => fault),
     stacks: reports.flatMap(({ stacks }) => stacks),
-    notices: isInstrumented ? [] : [`No loaded binary${names && ` (${names})`} was built with -fsanitize=${sanitizer}, so the sanitizer saw next to nothing.`],
+    notices: isInstrumented
+      ? []
+      : [
+          `No loaded binary${names && ` (${names})`} was built with -fsanitize=${sanitizer}, so the sanitizer saw next to nothing.`,
+        ],
   }
 }
 
 function parseReports(log: string, pid: number): { fault: Fault; stacks: Stack[] }[] {
-  return [...log.matchAll(/(?:WARNING|ERROR): (\w+Sanitizer.*)[\s\S]*?(?:^SUMMARY: (.*)$|(?![\s\S]))/gm)].map(([report, headline, summary]) => ({
-    fault: cellFault('failed', summary ?? headline ?? '', { pid, phase: 'call', detail: report.slice(0, 8192) }),
-    stacks: [...report.matchAll(/^ *(\S.*)\n((?: +#\d+ .*\n)+)/gm)].slice(0, 2).map(([, title = '', frames = '']) => ({
-      pid,
-      thread: /thread \w+|main thread/.exec(title)?.[0] ?? 'thread',
-      state: title.replace(/:$/, ''),
-      frames: frames.trimEnd().split('\n').map((frame) => frame.replace(/^ +#\d+ +(0x\w+ +(in )?)?/, '')),
-      jsFrames: [],
-      fault: null,
-    })),
-  }))
+  return [...log.matchAll(/(?:WARNING|ERROR): (\w+Sanitizer.*)[\s\S]*?(?:^SUMMARY: (.*)$|(?![\s\S]))/gm)].map(
+    ([report, headline, summary]) => ({
+      fault: cellFault('failed', summary ?? headline ?? '', { pid, phase: 'call', detail: report.slice(0, 8192) }),
+      stacks: [...report.matchAll(/^ *(\S.*)\n((?: +#\d+ .*\n)+)/gm)]
+        .slice(0, 2)
+        .map(([, title = '', frames = '']) => ({
+          pid,
+          thread: /thread \w+|main thread/.exec(title)?.[0] ?? 'thread',
+          state: title.replace(/:$/, ''),
+          frames: frames
+            .trimEnd()
+            .split('\n')
+            .map((frame) => frame.replace(/^ +#\d+ +(0x\w+ +(in )?)?/, '')),
+          jsFrames: [],
+          fault: null,
+        })),
+    }),
+  )
 }

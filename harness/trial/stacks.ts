@@ -14,7 +14,8 @@ export async function describeStacks(seen: Observations, bundle: Bundle | null):
   const crashes = await Promise.all(seen.crashes.map((crash) => traceUnloaded(seen, crash)))
   const blamed = new Set([...seen.working(), ...seen.leaving()].map((one) => one.tid))
   // The threads at fault, then threads in an addon, such as its pool's, then Node's own.
-  const rank = ({ tid, frames }: ThreadStack): number => (blamed.has(tid) ? 0 : frames.some(({ library }) => library?.endsWith('.node')) ? 1 : 2)
+  const rank = ({ tid, frames }: ThreadStack): number =>
+    blamed.has(tid) ? 0 : frames.some(({ library }) => library?.endsWith('.node')) ? 1 : 2
   const hung = seen.stacks.toSorted((a, b) => rank(a) - rank(b))
   const lines = await sourceLines([...crashes, ...hung].flatMap(({ frames }) => frames))
 
@@ -31,7 +32,12 @@ export async function describeStacks(seen: Observations, bundle: Bundle | null):
   }
   const describeCrash = (crash: Crash): Stack => {
     const { address, stackOverflow } = crash
-    const fault = address && { address: address.address, library: address.library ?? null, unloaded: 'unloaded' in address, stackOverflow }
+    const fault = address && {
+      address: address.address,
+      library: address.library ?? null,
+      unloaded: 'unloaded' in address,
+      stackOverflow,
+    }
     return { ...describe(crash), state: 'crashed', fault }
   }
   return [...crashes.map(describeCrash), ...hung.map(describe)]
@@ -42,24 +48,33 @@ async function traceUnloaded(seen: Observations, crash: Crash): Promise<Crash> {
   const libraries = seen.mapped.filter(({ pid }) => pid === crash.pid).flatMap(({ libraries }) => libraries)
   const trace = async (place: Place): Promise<Place & { unloaded?: true }> => {
     const address = Number(place.address)
-    const former = place.library || place.code ? undefined : libraries.findLast(([start, end]) => start <= address && address < end)
+    const former =
+      place.library || place.code ? undefined : libraries.findLast(([start, end]) => start <= address && address < end)
     if (!former) return place
     const [start, , library] = former
     const named = (await inspectBinary(library, [address - start]))?.functions[0]
     return { ...place, library, offset: address - start, unloaded: true, ...(named && { function: named }) }
   }
-  return { ...crash, address: crash.address && (await trace(crash.address)), frames: await Promise.all(crash.frames.map(trace)) }
+  return {
+    ...crash,
+    address: crash.address && (await trace(crash.address)),
+    frames: await Promise.all(crash.frames.map(trace)),
+  }
 }
 
 function formatFrame(place: Place, line: string | undefined): string {
   if (!place.library) return place.code ? `${place.address} (generated code)` : place.address
-  const where = place.function ? `!${place.function[0]}+0x${place.function[1].toString(16)}` : `+0x${place.offset?.toString(16)}`
+  const where = place.function
+    ? `!${place.function[0]}+0x${place.function[1].toString(16)}`
+    : `+0x${place.offset?.toString(16)}`
   return `${basename(place.library)}${where}${'unloaded' in place ? ' (unloaded)' : ''}${line ? ` (${line})` : ''}`
 }
 
 /** Node numbers the frames. The harness's own are dropped, and those in a bundle are mapped to their sources. */
 function jsFrames(dump: string, bundle: Bundle | null): string[] {
-  const frames = [...dump.matchAll(/^\d+: (.*)$/gm)].map(([, frame = '']) => frame).filter((frame) => !frame.includes(distFile('cell/')))
+  const frames = [...dump.matchAll(/^\d+: (.*)$/gm)]
+    .map(([, frame = '']) => frame)
+    .filter((frame) => !frame.includes(distFile('cell/')))
   const encoded = bundle?.code.match(/sourceMappingURL=data:application\/json;base64,(.*)\s*$/)?.[1]
   if (!bundle || !encoded || frames.length === 0) return frames
   const map = new SourceMap(JSON.parse(Buffer.from(encoded, 'base64').toString()))

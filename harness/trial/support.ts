@@ -5,7 +5,8 @@ import type { Runtime } from '../model/cell.js'
 import { MODES, type ModeName } from '../model/modes.js'
 import { nativeFile } from '../paths.js'
 
-const BUILD_ADVICE = 'On Linux x86-64, install Rust (https://rustup.rs) and run `npm rebuild isomatrix`, or `npm run setup` in a clone.'
+const BUILD_ADVICE =
+  'On Linux x86-64, install Rust (https://rustup.rs) and run `npm rebuild isomatrix`, or `npm run setup` in a clone.'
 
 export interface DiagnosticTool {
   name: string
@@ -33,7 +34,12 @@ export function diagnosticTools(): DiagnosticTool[] {
     howToGet: `apt-get install ${debianPackage}`,
   })
   return [
-    { name: 'warden', available: wardenFile() !== null, purpose: 'stacks, and ending processes that leave their group', howToGet: BUILD_ADVICE },
+    {
+      name: 'warden',
+      available: wardenFile() !== null,
+      purpose: 'stacks, and ending processes that leave their group',
+      howToGet: BUILD_ADVICE,
+    },
     program('eu-addr2line', 'source lines in stacks', 'elfutils'),
     program('gdb', 'source lines in stacks, if elfutils is missing', 'gdb'),
     program('cc', 'finding the libraries for --sanitizer', 'gcc'),

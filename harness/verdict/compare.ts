@@ -12,24 +12,35 @@ export function findDifference(actual: unknown, expected: unknown, tolerance: nu
 
   function isClose(a: number, b: number, fallback: number): boolean {
     if (a === b || (Number.isNaN(a) && Number.isNaN(b))) return true
-    return Number.isFinite(a) && Number.isFinite(b) && Math.abs(a - b) <= (tolerance ?? fallback) * Math.max(Math.abs(a), Math.abs(b))
+    return (
+      Number.isFinite(a) &&
+      Number.isFinite(b) &&
+      Math.abs(a - b) <= (tolerance ?? fallback) * Math.max(Math.abs(a), Math.abs(b))
+    )
   }
 
   function differ(a: unknown, b: unknown, path: string): string | null {
     const mismatch = (): string => `${path} is ${show(a)}, not ${show(b)}`
     if (typeof a === 'number' && typeof b === 'number') {
-      return isClose(a, b, Number.isSafeInteger(a) && Number.isSafeInteger(b) ? 0 : DOUBLE_TOLERANCE) ? null : mismatch()
+      return isClose(a, b, Number.isSafeInteger(a) && Number.isSafeInteger(b) ? 0 : DOUBLE_TOLERANCE)
+        ? null
+        : mismatch()
     }
-    if (typeof a !== 'object' || typeof b !== 'object' || a === null || b === null) return Object.is(a, b) ? null : mismatch()
+    if (typeof a !== 'object' || typeof b !== 'object' || a === null || b === null)
+      return Object.is(a, b) ? null : mismatch()
     if (Object.getPrototypeOf(a) !== Object.getPrototypeOf(b)) return mismatch()
     if (visited.get(a)?.has(b)) return null
     visited.set(a, (visited.get(a) ?? new Set<object>()).add(b))
 
     if (types.isTypedArray(a)) return differInElements(a, b as NodeJS.TypedArray, path)
-    if (a instanceof Map) return differInEntries(a, b as Map<unknown, unknown>, path, (key) => `${path}.get(${show(key)})`)
-    if (a instanceof Error) return a.name === (b as Error).name && a.message === (b as Error).message ? null : mismatch()
-    if (Array.isArray(a) && a.length !== (b as unknown[]).length) return `${path} has length ${a.length}, not ${(b as unknown[]).length}`
-    if (!Array.isArray(a) && Object.getPrototypeOf(a) !== Object.prototype) return isDeepStrictEqual(a, b) ? null : mismatch()
+    if (a instanceof Map)
+      return differInEntries(a, b as Map<unknown, unknown>, path, (key) => `${path}.get(${show(key)})`)
+    if (a instanceof Error)
+      return a.name === (b as Error).name && a.message === (b as Error).message ? null : mismatch()
+    if (Array.isArray(a) && a.length !== (b as unknown[]).length)
+      return `${path} has length ${a.length}, not ${(b as unknown[]).length}`
+    if (!Array.isArray(a) && Object.getPrototypeOf(a) !== Object.prototype)
+      return isDeepStrictEqual(a, b) ? null : mismatch()
     const name = (key: unknown): string => (Array.isArray(a) ? `${path}[${key}]` : `${path}.${key}`)
     return differInEntries(new Map(Object.entries(a)), new Map(Object.entries(b)), path, name)
   }
@@ -39,15 +50,24 @@ export function findDifference(actual: unknown, expected: unknown, tolerance: nu
     const fallback = a instanceof Float32Array ? FLOAT32_TOLERANCE : a instanceof Float64Array ? DOUBLE_TOLERANCE : null
     for (let index = 0; index < a.length; index++) {
       const [x, y] = [a[index], b[index]]
-      if (fallback === null ? x !== y : !isClose(Number(x), Number(y), fallback)) return `${path}[${index}] is ${show(x)}, not ${show(y)}`
+      if (fallback === null ? x !== y : !isClose(Number(x), Number(y), fallback))
+        return `${path}[${index}] is ${show(x)}, not ${show(y)}`
     }
     return null
   }
 
-  function differInEntries(a: Map<unknown, unknown>, b: Map<unknown, unknown>, path: string, name: (key: unknown) => string): string | null {
+  function differInEntries(
+    a: Map<unknown, unknown>,
+    b: Map<unknown, unknown>,
+    path: string,
+    name: (key: unknown) => string,
+  ): string | null {
     const unmatched = new Map(b)
     for (const [key, value] of a) {
-      const twins = typeof key === 'object' && key !== null ? [...unmatched.keys()].filter((other) => isDeepStrictEqual(key, other)) : [key]
+      const twins =
+        typeof key === 'object' && key !== null
+          ? [...unmatched.keys()].filter((other) => isDeepStrictEqual(key, other))
+          : [key]
       if (twins.length === 0 || !unmatched.has(twins[0])) return `${name(key)} should not be there`
       const difference = differ(value, unmatched.get(twins[0]), name(key))
       if (difference) return difference
@@ -60,5 +80,7 @@ export function findDifference(actual: unknown, expected: unknown, tolerance: nu
 }
 
 function show(value: unknown): string {
-  return inspect(value, { depth: 1, maxArrayLength: 4, maxStringLength: 80, breakLength: Number.POSITIVE_INFINITY }).slice(0, 160).split('\n')[0] as string
+  return inspect(value, { depth: 1, maxArrayLength: 4, maxStringLength: 80, breakLength: Number.POSITIVE_INFINITY })
+    .slice(0, 160)
+    .split('\n')[0] as string
 }

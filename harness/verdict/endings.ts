@@ -19,11 +19,17 @@ export function errorFaults(shape: Shape, seen: Observations): Fault[] {
       const summary = error.message.split('\n')[0]
       // The workload has opened next to nothing yet, so the shortage is the machine's.
       if (source === 'load' && (error.code === 'EMFILE' || error.code === 'ENFILE')) {
-        return cellFault('harness-error', `Too few file descriptors to load the workload (${summary}). Raise \`ulimit -n\`.`)
+        return cellFault(
+          'harness-error',
+          `Too few file descriptors to load the workload (${summary}). Raise \`ulimit -n\`.`,
+        )
       }
       const phase = source === 'uncaught' ? phaseOf(shape, one, state) : source === 'load' ? 'load' : 'call'
       const message = `${source === 'uncaught' ? 'Uncaught ' : ''}${summary} (${during(one, phase)})`
-      return faultOf(shape, one, 'failed', message, { phase, detail: source === 'value' ? null : (error.stack ?? error.message) })
+      return faultOf(shape, one, 'failed', message, {
+        phase,
+        detail: source === 'value' ? null : (error.stack ?? error.message),
+      })
     }),
   )
 }
@@ -44,7 +50,9 @@ export function endingFaults(shape: Shape, seen: Observations): Fault[] {
     // A workload may end its own children as it likes, but not lose one to a segfault.
     if (owners.has(pid) || signal === null || !(FAULT_SIGNALS.includes(signal) || seen.ownProcesses.has(pid))) continue
     const name = seen.crashes.find((crash) => crash.pid === pid)?.name
-    const what = seen.ownProcesses.has(pid) ? 'the fork server' : `a process that the workload started${name ? ` (${name})` : ''}`
+    const what = seen.ownProcesses.has(pid)
+      ? 'the fork server'
+      : `a process that the workload started${name ? ` (${name})` : ''}`
     faults.push(cellFault('crashed', `${signal} in ${what}`, { pid, signal }))
   }
   return faults.filter((fault) => fault !== null)
@@ -54,13 +62,23 @@ function threadFault(shape: Shape, one: Participant): Fault | null {
   if (!one.ended) return null
   const { exitCode, error } = one.ended
   if (error?.code === 'ERR_WORKER_OUT_OF_MEMORY') {
-    return faultOf(shape, one, 'out-of-memory', `V8's heap limit was reached ${during(one, phaseOf(shape, one))}. ${HEAP_ADVICE}`)
+    return faultOf(
+      shape,
+      one,
+      'out-of-memory',
+      `V8's heap limit was reached ${during(one, phaseOf(shape, one))}. ${HEAP_ADVICE}`,
+    )
   }
   if (one.state === 'unborn') return neverStarted(one, error?.message ?? `exit code ${exitCode}`)
   return one.interrupted ? null : exitFault(shape, one, exitCode, one.state === 'called')
 }
 
-function processFault(shape: Shape, seen: Observations, owner: Participant, { exitCode, signal }: Ending): Fault | null {
+function processFault(
+  shape: Shape,
+  seen: Observations,
+  owner: Participant,
+  { exitCode, signal }: Ending,
+): Fault | null {
   if (owner.state === 'unborn') {
     const printed = seen.stderr.trim().split('\n').slice(0, 4).join(' ')
     return neverStarted(owner, owner.ended?.error?.message ?? `${signal ?? `exit code ${exitCode}`}; ${printed}`)
@@ -69,15 +87,23 @@ function processFault(shape: Shape, seen: Observations, owner: Participant, { ex
   const crash = seen.crashes.find(({ pid }) => pid === owner.pid)
   const inside = [...seen.participants.values()].filter((one) => one.pid === owner.pid && !one.ended)
   const { blamed, phase } = isMain ? blame(shape, seen, inside, crash) : { blamed: owner, phase: phaseOf(shape, owner) }
-  const struck = isMain ? workerNumbers(shape).filter((worker) => ['main', 'threads'].includes(kindOf(shape, worker))) : [owner.who as number]
+  const struck = isMain
+    ? workerNumbers(shape).filter((worker) => ['main', 'threads'].includes(kindOf(shape, worker)))
+    : [owner.who as number]
   // A thread can crash after Node has reported its exit, in a destructor. Otherwise workers that had ended are spared.
   const workers = struck.filter((worker) => !isMain || worker === blamed?.who || !seen.participants.get(worker)?.ended)
   const place = { phase, worker: blamed?.who ?? null, inMain: isMain, workers, pid: owner.pid, signal, exitCode }
 
   if (signal === null) {
     if (!isMain) return exitFault(shape, owner, exitCode, owner.state === 'called')
-    if (inside.some((one) => kindOf(shape, one.who) === 'main' && hasUncaught(one)) || (seen.finished && exitCode === 0)) return null
-    const when = seen.finished ? 'after finishing its calls' : `${during(blamed, phase)}, before its calls were finished`
+    if (
+      inside.some((one) => kindOf(shape, one.who) === 'main' && hasUncaught(one)) ||
+      (seen.finished && exitCode === 0)
+    )
+      return null
+    const when = seen.finished
+      ? 'after finishing its calls'
+      : `${during(blamed, phase)}, before its calls were finished`
     return cellFault('exited', `The process exited with code ${exitCode} ${when}`, place)
   }
   if (signal === 'SIGABRT' && isHeapExhaustion(seen, crash)) {
@@ -90,30 +116,43 @@ function processFault(shape: Shape, seen: Observations, owner: Participant, { ex
 }
 
 /** Who and what to blame when the main process, which may hold many workers, ends. */
-function blame(shape: Shape, seen: Observations, inside: Participant[], crash: Crash | undefined): { blamed: Participant | null; phase: Phase } {
+function blame(
+  shape: Shape,
+  seen: Observations,
+  inside: Participant[],
+  crash: Crash | undefined,
+): { blamed: Participant | null; phase: Phase } {
   const faulting = crash && seen.occupants.get(crash.tid)
   if (faulting && faulting.who !== null) return { blamed: faulting, phase: phaseOf(shape, faulting) }
   const working = inside.filter((one) => (one.state === 'loading' || one.state === 'calling') && !one.interrupted)
   const [first] = working
   if (faulting && working.includes(faulting)) return { blamed: faulting, phase: phaseOf(shape, faulting) }
   if (first) return { blamed: working.length === 1 && !faulting ? first : null, phase: phaseOf(shape, first) }
-  if (inside.some((one) => one.interrupted || one.released) && !(faulting && seen.finished)) return { blamed: null, phase: 'teardown' }
+  if (inside.some((one) => one.interrupted || one.released) && !(faulting && seen.finished))
+    return { blamed: null, phase: 'teardown' }
   if (seen.finished) return { blamed: seen.main, phase: 'exit' }
-  return { blamed: null, phase: [...seen.participants.values()].some((one) => one.at.calling !== null) ? 'teardown' : 'load' }
+  return {
+    blamed: null,
+    phase: [...seen.participants.values()].some((one) => one.at.calling !== null) ? 'teardown' : 'load',
+  }
 }
 
 function exitFault(shape: Shape, one: Participant, exitCode: number | null, finished: boolean): Fault | null {
   // An error has been reported already, and it is why the worker stopped.
   if (hasUncaught(one) || ((finished || one.state === 'failed') && exitCode === 0)) return null
   const when = finished ? 'after finishing its calls' : `after ${one.returned.length} of ${shape.iterations} calls`
-  return faultOf(shape, one, 'exited', `${capitalise(nameOf(one))} exited with code ${exitCode} ${when}`, { exitCode, detail: one.ended?.error?.stack ?? null })
+  return faultOf(shape, one, 'exited', `${capitalise(nameOf(one))} exited with code ${exitCode} ${when}`, {
+    exitCode,
+    detail: one.ended?.error?.stack ?? null,
+  })
 }
 
 const hasUncaught = (one: Participant): boolean => one.errors.some(({ source }) => source === 'uncaught')
 
 function isHeapExhaustion(seen: Observations, crash: Crash | undefined): boolean {
   const names = crash?.frames.map((frame) => frame.function?.[0] ?? '') ?? []
-  if (names.some((name) => /^(node|v8)::/.test(name))) return names.some((name) => /OOMErrorHandler|FatalProcessOutOfMemory/.test(name))
+  if (names.some((name) => /^(node|v8)::/.test(name)))
+    return names.some((name) => /OOMErrorHandler|FatalProcessOutOfMemory/.test(name))
   // Without a stack there is only Node's last word to go by.
   return !seen.traced && /^FATAL ERROR: .*heap out of memory$/m.test(seen.stderr)
 }
@@ -121,5 +160,8 @@ function isHeapExhaustion(seen: Observations, crash: Crash | undefined): boolean
 /** Nothing of the workload had run in it yet. */
 export function neverStarted(one: Participant, why: string): Fault {
   const who = one.who === null ? 'Node' : `Worker ${one.who}`
-  return cellFault('harness-error', `${who} could not start (${why.trim()}). Check the limits on processes, descriptors and memory.`)
+  return cellFault(
+    'harness-error',
+    `${who} could not start (${why.trim()}). Check the limits on processes, descriptors and memory.`,
+  )
 }

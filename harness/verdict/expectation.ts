@@ -11,7 +11,13 @@ export function findMismatch(expected: Expectation, faults: Fault[], stderr: str
     const objections = rules.map((rule) => objection(rule, fault, stderr))
     if (!objections.includes(null)) return `Expected ${objections[0]}: ${fault.message}`
   }
-  const absences = rules.map((rule) => absence(rule, faults.filter((fault) => objection(rule, fault, stderr) === null), workers))
+  const absences = rules.map((rule) =>
+    absence(
+      rule,
+      faults.filter((fault) => objection(rule, fault, stderr) === null),
+      workers,
+    ),
+  )
   // One expected fault that ends the main process gives the others no chance to occur.
   const cutShort = faults.some((fault) => fault.inMain && fault.signal !== null) && absences.includes(null)
   return cutShort ? null : (absences.find((missing) => missing !== null) ?? null)
@@ -24,15 +30,18 @@ function objection(rule: Expectation, fault: Fault, stderr: string): string | nu
   if (rule.signal !== undefined && !listOf(rule.signal).includes(fault.signal ?? '')) {
     return `${listOf(rule.signal).join(' or ')}, but got ${fault.signal ?? 'no signal'}`
   }
-  if (rule.exitCode !== undefined && rule.exitCode !== fault.exitCode) return `exit code ${rule.exitCode}, but got ${fault.exitCode ?? 'none'}`
-  if (rule.phase !== undefined && rule.phase !== fault.phase) return `the phase ${rule.phase}, but got ${fault.phase ?? 'none'}`
+  if (rule.exitCode !== undefined && rule.exitCode !== fault.exitCode)
+    return `exit code ${rule.exitCode}, but got ${fault.exitCode ?? 'none'}`
+  if (rule.phase !== undefined && rule.phase !== fault.phase)
+    return `the phase ${rule.phase}, but got ${fault.phase ?? 'none'}`
   if (rule.in === 'main' && !fault.inMain) return 'the fault in the main process, but it was elsewhere'
   if (rule.in === 'worker' || rule.in === 'all-workers') {
     if (!fault.workers.some((worker) => rule.workers?.includes(worker) ?? true)) {
       return `the fault in ${rule.workers ? `workers ${rule.workers.join(', ')}` : 'a worker'}, but it was elsewhere`
     }
   }
-  if (rule.stderr !== undefined && !new RegExp(rule.stderr, rule.stderrFlags).test(stderr)) return `stderr to match /${rule.stderr}/, but it did not`
+  if (rule.stderr !== undefined && !new RegExp(rule.stderr, rule.stderrFlags).test(stderr))
+    return `stderr to match /${rule.stderr}/, but it did not`
   return null
 }
 
@@ -40,10 +49,16 @@ function objection(rule: Expectation, fault: Fault, stderr: string): string | nu
 function absence(rule: Expectation, matching: Fault[], workers: number): string | null {
   const outcomes = listOf(rule.outcome)
   if (matching.length === 0) {
-    return rule.sometimes || outcomes.includes('passed') ? null : `Expected ${outcomes.join(' or ')}, but that did not happen.`
+    return rule.sometimes || outcomes.includes('passed')
+      ? null
+      : `Expected ${outcomes.join(' or ')}, but that did not happen.`
   }
   if (rule.in !== 'all-workers') return null
   const struck = new Set(matching.flatMap((fault) => fault.workers))
-  const spared = (rule.workers ?? Array.from({ length: workers }, (_, worker) => worker)).filter((worker) => !struck.has(worker))
-  return spared.length === 0 ? null : `Expected ${outcomes.join(' or ')} in all workers, but it did not happen in worker ${spared.join(', ')}.`
+  const spared = (rule.workers ?? Array.from({ length: workers }, (_, worker) => worker)).filter(
+    (worker) => !struck.has(worker),
+  )
+  return spared.length === 0
+    ? null
+    : `Expected ${outcomes.join(' or ')} in all workers, but it did not happen in worker ${spared.join(', ')}.`
 }

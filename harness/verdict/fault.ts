@@ -11,7 +11,8 @@ export type Shape = Pick<Cell, 'mode' | 'plan' | 'workers' | 'iterations' | 'lim
 export function kindOf({ mode, plan }: Shape, worker: number | null): WorkerKind | 'main' {
   if (worker === null || mode === 'serial' || mode === 'reevaluate') return 'main'
   const kind = plan?.[worker] ?? mode
-  const isProcess = kind === 'fork' || kind === 'spawn' || kind === 'os-fork' || kind === 'forkserver' || kind === 'fork-after-parallel'
+  const isProcess =
+    kind === 'fork' || kind === 'spawn' || kind === 'os-fork' || kind === 'forkserver' || kind === 'fork-after-parallel'
   return isProcess ? kind : 'threads'
 }
 
@@ -37,12 +38,31 @@ export function during(one: Participant | null, phase: Phase): string {
 
 /** A fault of the cell as a whole. */
 export function cellFault(outcome: FaultOutcome, message: string, more: Partial<Fault> = {}): Fault {
-  return { outcome, phase: null, worker: null, inMain: false, workers: [], pid: null, signal: null, exitCode: null, message, detail: null, ...more }
+  return {
+    outcome,
+    phase: null,
+    worker: null,
+    inMain: false,
+    workers: [],
+    pid: null,
+    signal: null,
+    exitCode: null,
+    message,
+    detail: null,
+    ...more,
+  }
 }
 
 /** A fault of one participant. Where the main thread is every worker, its own faults are theirs too. */
-export function faultOf(shape: Shape, one: Participant, outcome: FaultOutcome, message: string, more: Partial<Fault> = {}): Fault {
-  const workers = one.who === null ? workerNumbers(shape).filter((worker) => kindOf(shape, worker) === 'main') : [one.who]
+export function faultOf(
+  shape: Shape,
+  one: Participant,
+  outcome: FaultOutcome,
+  message: string,
+  more: Partial<Fault> = {},
+): Fault {
+  const workers =
+    one.who === null ? workerNumbers(shape).filter((worker) => kindOf(shape, worker) === 'main') : [one.who]
   const place = { worker: one.who, inMain: kindOf(shape, one.who) === 'main', workers, pid: one.pid }
   return cellFault(outcome, message, { phase: phaseOf(shape, one), ...place, ...more })
 }

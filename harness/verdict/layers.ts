@@ -11,7 +11,12 @@ export interface RequiredBinary {
 }
 
 /** `wanted` is the backend's layer. Without one, all workers must agree with the reference run or with each other. */
-export function layerFaults(shape: Shape, seen: Observations, wanted: string | null, reference: string | null): Fault[] {
+export function layerFaults(
+  shape: Shape,
+  seen: Observations,
+  wanted: string | null,
+  reference: string | null,
+): Fault[] {
   const all = [...seen.participants.values()]
   if (wanted !== null && seen.exports?.hasLayer === false && all.some((one) => one.returned.length > 0)) {
     const message = `The backend's layer is "${wanted}", but the workload exports no layer() to confirm it. Export one, or remove \`layer\` from the backend.`
@@ -22,7 +27,13 @@ export function layerFaults(shape: Shape, seen: Observations, wanted: string | n
   return all.flatMap((one) => {
     const other = one.layers.find((reported) => reported !== layer)
     if (other === undefined) return []
-    return faultOf(shape, one, 'wrong-layer', `${capitalise(nameOf(one))} reported the layer "${other}", not ${source} "${layer}"`, { phase: 'call' })
+    return faultOf(
+      shape,
+      one,
+      'wrong-layer',
+      `${capitalise(nameOf(one))} reported the layer "${other}", not ${source} "${layer}"`,
+      { phase: 'call' },
+    )
   })
 }
 
@@ -32,7 +43,10 @@ export function binaryFaults(shape: Shape, seen: Observations, required: Require
     if (!missing) return []
     const refusal = one.loadErrors.at(-1)?.message
     const message = `${capitalise(nameOf(one))} ran without ${basename(missing.file)}, which the serial run used`
-    return faultOf(shape, one, 'wrong-layer', refusal ? `${message}: ${refusal.split('\n')[0]}` : message, { phase: 'load', detail: refusal ?? null })
+    return faultOf(shape, one, 'wrong-layer', refusal ? `${message}: ${refusal.split('\n')[0]}` : message, {
+      phase: 'load',
+      detail: refusal ?? null,
+    })
   })
 }
 

@@ -11,8 +11,10 @@ export function stopFaults(shape: Shape, seen: Observations): Fault[] {
   const { stop } = seen
   const { idleTimeoutMs, maxMemoryBytes } = shape.limits
   // A process can pass the limit and end between two samples. The kernel remembers its peak.
-  const peak = stop?.reason === 'memory' ? stop.bytes : Math.max(0, ...[...seen.exits.values()].map((exit) => exit.peakBytes))
-  const faults = maxMemoryBytes !== null && peak > maxMemoryBytes ? [memoryFault(shape, seen, peak, maxMemoryBytes)] : []
+  const peak =
+    stop?.reason === 'memory' ? stop.bytes : Math.max(0, ...[...seen.exits.values()].map((exit) => exit.peakBytes))
+  const faults =
+    maxMemoryBytes !== null && peak > maxMemoryBytes ? [memoryFault(shape, seen, peak, maxMemoryBytes)] : []
 
   switch (stop?.reason) {
     case 'timeout':
@@ -26,7 +28,12 @@ export function stopFaults(shape: Shape, seen: Observations): Fault[] {
     }
     case 'leaked': {
       const list = stop.processes.map(({ pid, command }) => `${command} (pid ${pid})`).join(', ')
-      return [...faults, cellFault('leaked', `The cell exited and left behind: ${list}. Wait for child processes, or end them.`, { phase: 'exit' })]
+      return [
+        ...faults,
+        cellFault('leaked', `The cell exited and left behind: ${list}. Wait for child processes, or end them.`, {
+          phase: 'exit',
+        }),
+      ]
     }
     case 'damaged':
       return [...faults, cellFault('failed', stop.message, { phase: 'call' })]
@@ -38,16 +45,22 @@ export function stopFaults(shape: Shape, seen: Observations): Fault[] {
 function memoryFault(shape: Shape, seen: Observations, bytes: number, limit: number): Fault {
   const working = seen.working()
   const [first] = working
-  return cellFault('out-of-memory', `The cell used ${mebibytes(bytes)}, over its limit of ${mebibytes(limit)}. Look for a leak, or raise --max-memory.`, {
-    phase: first ? phaseOf(shape, first) : null,
-    worker: working.length === 1 ? (first?.who ?? null) : null,
-    inMain: working.some((one) => one.pid === seen.main.pid),
-    workers: working.flatMap((one) => one.who ?? []),
-  })
+  return cellFault(
+    'out-of-memory',
+    `The cell used ${mebibytes(bytes)}, over its limit of ${mebibytes(limit)}. Look for a leak, or raise --max-memory.`,
+    {
+      phase: first ? phaseOf(shape, first) : null,
+      worker: working.length === 1 ? (first?.who ?? null) : null,
+      inMain: working.some((one) => one.pid === seen.main.pid),
+      workers: working.flatMap((one) => one.who ?? []),
+    },
+  )
 }
 
 function hangFaults(shape: Shape, seen: Observations, reason: 'timeout' | 'deadlock' | 'lingered'): Fault[] {
-  const unborn = [...seen.participants.values()].find((one) => one.state === 'unborn' && one.pid !== null && !seen.isGone(one))
+  const unborn = [...seen.participants.values()].find(
+    (one) => one.state === 'unborn' && one.pid !== null && !seen.isGone(one),
+  )
   if (unborn && reason === 'deadlock') return [neverStarted(unborn, 'it hung before running any code')]
 
   // After process.exit() nobody reports which workers have gone, but their threads tell.
@@ -70,21 +83,32 @@ function hung(shape: Shape, seen: Observations, one: Participant, isDeadlock: bo
     return faultOf(shape, one, 'timed-out', message, { phase })
   }
   const isPromise = wait?.kind === 'events' && (phase === 'load' || phase === 'call')
-  const what = isPromise ? 'it awaits a promise that nothing can settle' : `it is ${wait?.description ?? 'blocked'}, and no thread is left to wake it`
+  const what = isPromise
+    ? 'it awaits a promise that nothing can settle'
+    : `it is ${wait?.description ?? 'blocked'}, and no thread is left to wake it`
   return faultOf(shape, one, 'deadlocked', `Stuck ${during(one, phase)}: ${what}`, { phase })
 }
 
 function lingered(shape: Shape, seen: Observations, one: Participant): Fault {
-  const onThread = [...seen.participants.values()].filter((other) => other === one || (one.tid !== null && other.tid === one.tid))
+  const onThread = [...seen.participants.values()].filter(
+    (other) => other === one || (one.tid !== null && other.tid === one.tid),
+  )
   const handles = [...new Set(onThread.flatMap((other) => other.handles))]
   const wait = waitOf(seen, one)
-  const holder = handles.length > 0 ? handles.join(', ') : 'a handle that Node does not list, such as a thread-safe function or a worker'
-  const why = one.exiting || (wait && wait.kind !== 'events' && handles.length === 0) ? stateOf(wait) : `. It is held open by: ${holder}. Close or unref it`
+  const holder =
+    handles.length > 0
+      ? handles.join(', ')
+      : 'a handle that Node does not list, such as a thread-safe function or a worker'
+  const why =
+    one.exiting || (wait && wait.kind !== 'events' && handles.length === 0)
+      ? stateOf(wait)
+      : `. It is held open by: ${holder}. Close or unref it`
   const subject = one.who === null ? 'the process' : nameOf(one)
   return faultOf(shape, one, 'lingered', `${capitalise(subject)} finished its calls but would not exit${why}`, {
     phase: kindOf(shape, one.who) === 'threads' ? 'teardown' : 'exit',
   })
 }
 
-const waitOf = (seen: Observations, one: Participant): ThreadWait | undefined => seen.waits.find(({ tid }) => tid === one.tid)
+const waitOf = (seen: Observations, one: Participant): ThreadWait | undefined =>
+  seen.waits.find(({ tid }) => tid === one.tid)
 const stateOf = (wait: ThreadWait | undefined): string => (wait ? `; it was ${wait.description}` : '')

@@ -14,7 +14,9 @@ export function observedFaults(shape: Shape, seen: Observations): Fault[] {
   if (seen.harnessErrors.length > 0) return seen.harnessErrors.map((message) => cellFault('harness-error', message))
   const faults = [...errorFaults(shape, seen), ...endingFaults(shape, seen), ...stopFaults(shape, seen)]
   if (faults.length > 0 || seen.skipped !== null || isComplete(shape, seen)) return faults
-  return [cellFault('harness-error', 'The cell ended with no fault seen, yet not all of its calls and exits were reported.')]
+  return [
+    cellFault('harness-error', 'The cell ended with no fault seen, yet not all of its calls and exits were reported.'),
+  ]
 }
 
 /** A pass needs positive proof, not just the absence of faults. */
@@ -23,7 +25,11 @@ function isComplete(shape: Shape, seen: Observations): boolean {
     const one = seen.participants.get(worker)
     if (!one) return false
     if (MODES[shape.mode].interrupts) return one.returned.length > 0 && (one.interrupted || one.state === 'called')
-    return one.state === 'called' && one.returned.length === shape.iterations && (one.ended !== null || kindOf(shape, worker) === 'main')
+    return (
+      one.state === 'called' &&
+      one.returned.length === shape.iterations &&
+      (one.ended !== null || kindOf(shape, worker) === 'main')
+    )
   }
   return seen.finished && seen.exits.get(seen.main.pid ?? 0)?.exitCode === 0 && workerNumbers(shape).every(hasFinished)
 }
@@ -40,7 +46,8 @@ export function judge(cell: Cell, trial: number, seen: Observations, found: Faul
   return {
     trial,
     ok: mismatch === null,
-    counts: decisive !== undefined || skipped !== null || !MODES[cell.mode].interrupts || all.some((one) => one.interrupted),
+    counts:
+      decisive !== undefined || skipped !== null || !MODES[cell.mode].interrupts || all.some((one) => one.interrupted),
     outcome: decisive?.outcome ?? (skipped === null ? 'passed' : 'skipped'),
     signal: decisive?.signal ?? null,
     exitCode: decisive ? decisive.exitCode : (seen.exits.get(seen.main.pid ?? 0)?.exitCode ?? null),
@@ -53,7 +60,8 @@ export function judge(cell: Cell, trial: number, seen: Observations, found: Faul
     durationMs,
     compared: false,
     faults,
-    workers: seen.main.pid === null ? [] : workerNumbers(cell).map((worker) => describe(cell, seen, seen.participant(worker))),
+    workers:
+      seen.main.pid === null ? [] : workerNumbers(cell).map((worker) => describe(cell, seen, seen.participant(worker))),
     main: seen.main.pid === null ? null : describe(cell, seen, seen.main),
     stacks: [],
     stdout: seen.stdout,
@@ -69,7 +77,8 @@ function describe(shape: Shape, seen: Observations, one: Participant): WorkerRes
   const kind = kindOf(shape, one.who)
   const exit = seen.exits.get(one.pid ?? 0)
   const ending = one.ended ?? exit
-  const since = (at: number | null | undefined): number | null => (at == null ? null : Math.round((at - seen.startedAt) * 100) / 100)
+  const since = (at: number | null | undefined): number | null =>
+    at == null ? null : Math.round((at - seen.startedAt) * 100) / 100
   return {
     worker: one.who,
     kind,

@@ -13,7 +13,9 @@ type Busy = ThreadHandle & { markInterrupted(): boolean }
 export async function terminate(spec: CellSpec): Promise<void> {
   const workers = startBusy(spec)
   for (const busy of workers) {
-    busy.firstCall.then(() => setTimeout(() => busy.markInterrupted() && busy.thread.terminate(), delay(spec, busy.worker)))
+    busy.firstCall.then(() =>
+      setTimeout(() => busy.markInterrupted() && busy.thread.terminate(), delay(spec, busy.worker)),
+    )
   }
   await runTogether(workers)
 }
@@ -21,11 +23,14 @@ export async function terminate(spec: CellSpec): Promise<void> {
 export async function exitBusy(spec: CellSpec): Promise<void> {
   const workers = startBusy(spec)
   Promise.all(workers.map((busy) => busy.firstCall)).then(() =>
-    setTimeout(() => {
-      if (workers.filter((busy) => busy.markInterrupted()).length === 0) return
-      report({ type: 'finished' })
-      process.exit(0)
-    }, delay(spec, 0)),
+    setTimeout(
+      () => {
+        if (workers.filter((busy) => busy.markInterrupted()).length === 0) return
+        report({ type: 'finished' })
+        process.exit(0)
+      },
+      delay(spec, 0),
+    ),
   )
   await runTogether(workers)
 }
@@ -42,7 +47,10 @@ function startBusy(spec: CellSpec, throws = false): Busy[] {
       if (isCalling) report({ type: 'interrupted' }, worker)
       return isCalling
     }
-    return { ...startThread(spec, worker, { calling, throwAfterMs: throws ? delay(spec, worker) : null }), markInterrupted }
+    return {
+      ...startThread(spec, worker, { calling, throwAfterMs: throws ? delay(spec, worker) : null }),
+      markInterrupted,
+    }
   })
 }
 

@@ -19,7 +19,8 @@ export async function reevaluate(spec: CellSpec): Promise<void> {
   }
   become(null)
   if (loadedBinaries.length > 0 && binaryUses() === 0) {
-    const reason = 'The code that loads the binary ran only once: it is an ES module, which Node cannot evaluate again, or it keeps the binary in a global.'
+    const reason =
+      'The code that loads the binary ran only once: it is an ES module, which Node cannot evaluate again, or it keeps the binary in a global.'
     report({ type: 'skipped', reason })
   }
 }

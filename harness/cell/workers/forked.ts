@@ -62,7 +62,11 @@ export class Forker {
       return {
         start: () => {
           writeSync(orders, '!')
-          return sockets.map(({ worker, ends }) => () => this.#hold(worker, ends[0], () => {}))
+          return sockets.map(
+            ({ worker, ends }) =>
+              () =>
+                this.#hold(worker, ends[0], () => {}),
+          )
         },
         wait: () => {
           this.#close(orders)

@@ -33,7 +33,8 @@ export function startPooled(spec: CellSpec, worker: number, kind: 'threads' | 'f
   inner.terminate = async () => {}
   const ended = thread ? watchThread(worker, thread) : watchProcess(worker, child as ChildProcess)
   if (child) reportChannels([Object(child.channel).fd, ...child.stdio.map(descriptorOf)])
-  const run = (name: string, task: object): Promise<unknown> => Promise.race([pool.run(task, { name }).catch(() => false), ended])
+  const run = (name: string, task: object): Promise<unknown> =>
+    Promise.race([pool.run(task, { name }).catch(() => false), ended])
 
   return {
     worker,
@@ -43,8 +44,7 @@ export function startPooled(spec: CellSpec, worker: number, kind: 'threads' | 'f
     release(): void {
       // With `terminate` disarmed this only closes the task port. It rejects if the worker has failed, as reported.
       pool.destroy().catch(() => {})
-      if (!child) return
-      if (child.connected) child.disconnect()
+      if (child?.connected) child.disconnect()
     },
     ended: child ? ended.then(() => drainOutput(child)) : ended,
   }
@@ -57,9 +57,9 @@ function drainOutput(child: ChildProcess): Promise<void> {
     let lastRead = -1
     const check = (): void => {
       const read = Object(child.stdout).bytesRead + Object(child.stderr).bytesRead
-      if (read === lastRead || Number.isNaN(read)) return resolve()
+      if (read === lastRead || Number.isNaN(read)) resolve()
+      else setImmediate(() => setImmediate(check))
       lastRead = read
-      setImmediate(() => setImmediate(check))
     }
     check()
   })

@@ -40,13 +40,20 @@ export function holdBySocket(worker: number, socket: Socket, ended: Promise<unkn
 }
 
 /** The worker's end. A fork(2) child passes the workload that it inherited. */
-export async function serveSocket(spec: CellSpec, worker: number, descriptor: number, inherited?: LoadedWorkload): Promise<void> {
+export async function serveSocket(
+  spec: CellSpec,
+  worker: number,
+  descriptor: number,
+  inherited?: LoadedWorkload,
+): Promise<void> {
   reportChannels([descriptor])
   const socket = openSocket(descriptor).on('error', () => {})
   // The socket stays open to the end: its closing is how the parent of a fork(2) child learns of the exit.
   hear(socket, RELEASE).then(() => socket.unref())
   const started = hear(socket, CALL)
-  const workload = inherited ? { ...inherited, handlesBefore: process.getActiveResourcesInfo() } : await loadWorkload(spec)
+  const workload = inherited
+    ? { ...inherited, handlesBefore: process.getActiveResourcesInfo() }
+    : await loadWorkload(spec)
   socket.write(workload ? LOADED : NOT_LOADED)
   if (!workload) return
   await started

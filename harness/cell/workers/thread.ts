@@ -29,7 +29,10 @@ export function startThread(spec: CellSpec, worker: number, orders: Partial<Thre
   const thread = new Worker(`${__dirname}/thread.cjs`, { workerData, transferList: [port2] })
   const ended = watchThread(worker, thread)
   const next = (...wanted: ThreadNews[]): Promise<unknown> =>
-    Promise.race([ended, new Promise((resolve) => port.on('message', (news) => wanted.includes(news) && resolve(news)))])
+    Promise.race([
+      ended,
+      new Promise((resolve) => port.on('message', (news) => wanted.includes(news) && resolve(news))),
+    ])
   return {
     worker,
     isThread: true,

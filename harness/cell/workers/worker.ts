@@ -27,7 +27,12 @@ export async function runTogether(workers: WorkerHandle[]): Promise<void> {
   await Promise.all(workers.map((worker) => worker.ended))
 }
 
-export function reportEnd(worker: number, exitCode: number | null, signal: string | number | null, error: ErrorFacts | null = null): void {
+export function reportEnd(
+  worker: number,
+  exitCode: number | null,
+  signal: string | number | null,
+  error: ErrorFacts | null = null,
+): void {
   report({ type: 'ended', exitCode, signal, error }, worker)
 }
 

@@ -58,7 +58,9 @@ export function observeThreads(cell: CellFacts): ThreadWait[] {
 
 /** A cheap first look: most of the time some thread is simply running. */
 export function anyRunning(pids: number[]): boolean {
-  return pids.some((pid) => numbersIn(`${pid}/task`).some((tid) => /\) [RD] [^)]*$/.test(readProc(`${pid}/task/${tid}/stat`))))
+  return pids.some((pid) =>
+    numbersIn(`${pid}/task`).some((tid) => /\) [RD] [^)]*$/.test(readProc(`${pid}/task/${tid}/stat`))),
+  )
 }
 
 function observeThread(pid: number, tid: number, cell: CellFacts): ThreadWait | null {
@@ -67,29 +69,37 @@ function observeThread(pid: number, tid: number, cell: CellFacts): ThreadWait | 
   if (state === 'Z' || state === 'X') return null
   const switches = `${field(status, 'voluntary_ctxt_switches')}/${field(status, 'nonvoluntary_ctxt_switches')}`
   const thread = { pid, tid, switches }
-  if (state === 'T' || state === 't') return { ...thread, kind: 'stopped', stuck: false, description: 'stopped by a signal' }
+  if (state === 'T' || state === 't')
+    return { ...thread, kind: 'stopped', stuck: false, description: 'stopped by a signal' }
   const [call = '', ...parameters] = readProc(`${pid}/task/${tid}/syscall`).trim().split(' ')
   if (state !== 'S' || call === 'running') return { ...thread, kind: 'running', stuck: false, description: 'running' }
   const classify = process.arch === 'x64' ? SYSTEM_CALLS[call] : undefined
-  const wait = classify?.(pid, parameters.map(BigInt), cell) ?? other(call ? `waiting in system call ${call}` : 'waiting')
-  const hasAlarm = (): boolean => (BigInt(`0x0${field(status, 'SigCgt')}`) & WAKING_SIGNALS) !== 0n || readProc(`${pid}/timers`) !== ''
+  const wait =
+    classify?.(pid, parameters.map(BigInt), cell) ?? other(call ? `waiting in system call ${call}` : 'waiting')
+  const hasAlarm = (): boolean =>
+    (BigInt(`0x0${field(status, 'SigCgt')}`) & WAKING_SIGNALS) !== 0n || readProc(`${pid}/timers`) !== ''
   return { ...thread, ...wait, stuck: wait.stuck && !(tid === pid && hasAlarm()) }
 }
 
 function futexWait(pid: number, [address = 0n, operation = 0n, , deadline]: Arguments, cell: CellFacts): Wait {
   const lock = (description: string, stuck: boolean): Wait => ({ kind: 'lock', stuck, description })
-  if (deadline !== 0n || !FUTEX_WAITS.includes(BigInt.asUintN(32, operation) & ~FUTEX_FLAGS)) return lock('waiting on a lock, with a deadline', false)
+  if (deadline !== 0n || !FUTEX_WAITS.includes(BigInt.asUintN(32, operation) & ~FUTEX_FLAGS))
+    return lock('waiting on a lock, with a deadline', false)
   if (operation & FUTEX_PRIVATE || isPrivateToCell(pid, address, cell)) return lock('waiting on a lock', true)
   return lock('waiting on a lock that is shared with other processes', false)
 }
 
 /** Whether no process outside the cell can reach the memory at an address. */
 function isPrivateToCell(pid: number, address: bigint, cell: CellFacts): boolean {
-  for (const [, start, end, sharing, identity = '', path = ''] of readProc(`${pid}/maps`).matchAll(/^(\w+)-(\w+) ...(.) \w+ (\S+ \d+) *(.*)$/gm)) {
+  for (const [, start, end, sharing, identity = '', path = ''] of readProc(`${pid}/maps`).matchAll(
+    /^(\w+)-(\w+) ...(.) \w+ (\S+ \d+) *(.*)$/gm,
+  )) {
     if (address < BigInt(`0x${start}`) || address >= BigInt(`0x${end}`)) continue
     if (sharing === 'p') return true
     if (!path.startsWith(`${cell.folder}/`) && path !== '/dev/zero (deleted)') return false
-    return numbersIn('').every((outsider) => cell.pids.includes(outsider) || !readProc(`${outsider}/maps`).includes(` ${identity} `))
+    return numbersIn('').every(
+      (outsider) => cell.pids.includes(outsider) || !readProc(`${outsider}/maps`).includes(` ${identity} `),
+    )
   }
   return false
 }
@@ -108,7 +118,8 @@ function epollWait(pid: number, [epoll, , , timeout = 0n]: Arguments, cell: Cell
 function isInert(pid: number, target: string, cell: CellFacts): boolean {
   if (target === 'anon_inode:[eventfd]' || cell.channels.has(inodeOf(target))) return true
   const isWriteEnd = (descriptor: number): boolean =>
-    linkOf(`${pid}/fd/${descriptor}`) === target && (Number.parseInt(field(readProc(`${pid}/fdinfo/${descriptor}`), 'flags'), 8) & 3) === 1
+    linkOf(`${pid}/fd/${descriptor}`) === target &&
+    (Number.parseInt(field(readProc(`${pid}/fdinfo/${descriptor}`), 'flags'), 8) & 3) === 1
   return target.startsWith('pipe:') && numbersIn(`${pid}/fd`).some(isWriteEnd)
 }
 

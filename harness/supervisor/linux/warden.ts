@@ -3,7 +3,15 @@
 import { createInterface } from 'node:readline'
 import { execa } from 'execa'
 import { HarnessError } from '../../model/errors.js'
-import { type CellOutput, type CellProcesses, type Host, type HostEvent, joinOutput, KEPT_OUTPUT_BYTES, type Launch } from '../host.js'
+import {
+  type CellOutput,
+  type CellProcesses,
+  type Host,
+  type HostEvent,
+  joinOutput,
+  KEPT_OUTPUT_BYTES,
+  type Launch,
+} from '../host.js'
 import { signalName } from '../signals.js'
 
 interface Session {
@@ -27,7 +35,9 @@ class Warden {
     createInterface({ input: child.stdout }).on('line', (line) => this.#receive(line))
     this.gone = child.then(({ shortMessage, stderr }) => {
       this.alive = false
-      this.#end()?.reject(new HarnessError(`The cell's supervisor failed. ${shortMessage ?? ''} ${stderr ?? ''}`.trim()))
+      this.#end()?.reject(
+        new HarnessError(`The cell's supervisor failed. ${shortMessage ?? ''} ${stderr ?? ''}`.trim()),
+      )
     })
   }
 
@@ -71,9 +81,12 @@ class Warden {
     if (!line.endsWith('}')) return
     const message = JSON.parse(line)
     if (message.event === 'reply') this.#session?.replies.shift()?.(message.value)
-    else if (message.event === 'refused') this.#end()?.reject(new HarnessError(`Could not start the cell: ${message.message}`))
-    else if (message.event === 'done') this.#end()?.resolve({ stdout: joinOutput(message.stdout), stderr: joinOutput(message.stderr) })
-    else this.#session?.listener(message.event === 'exit' ? { ...message, signal: signalName(message.signal) } : message)
+    else if (message.event === 'refused')
+      this.#end()?.reject(new HarnessError(`Could not start the cell: ${message.message}`))
+    else if (message.event === 'done')
+      this.#end()?.resolve({ stdout: joinOutput(message.stdout), stderr: joinOutput(message.stderr) })
+    else
+      this.#session?.listener(message.event === 'exit' ? { ...message, signal: signalName(message.signal) } : message)
   }
 
   #end(): Session['result'] | undefined {
