@@ -1,6 +1,7 @@
 import { afterAll, describe, test } from 'vitest'
 import type { Config } from '../config/types.js'
-import { type MatrixOptions, planMatrix } from '../matrix/library.js'
+import { matrixOf } from '../matrix/from-code.js'
+import type { MatrixOptions } from '../matrix/library.js'
 import { failureText } from '../reporters/failure-text.js'
 import { createCellRunner } from './cell-runner.js'
 import { inRunningOrder, testTimeoutOf } from './schedule.js'
@@ -14,7 +15,7 @@ export interface DescribeMatrixOptions extends MatrixOptions {
 export function describeMatrix(config: Config, options: DescribeMatrixOptions = {}): void {
   // Whatever the project's settings, tests run in turn: groups and `after` depend on it.
   describe(options.name ?? 'isomatrix', { concurrent: false, shuffle: false }, async () => {
-    const { resolved, cells } = await planMatrix(config, options)
+    const { resolved, cells } = await matrixOf(config, options.baseDir)
     const durationMs = resolved.durationMs && Math.ceil(resolved.durationMs / cells.length)
     const runner = createCellRunner(cells, { ...resolved, durationMs })
     afterAll(() => runner.close())
