@@ -32,7 +32,7 @@ function mappedLibraries(): Mapped[] {
     const lines = readFileSync('/proc/self/maps', 'utf8').matchAll(/^(\w+)-(\w+) \S+ (\w+) \S+ \d+ +(\/.*)$/gm)
     for (const [, start = '', end = '', offset, path = ''] of lines) {
       const last = libraries.at(-1)
-      if (last?.[2] === path) last[1] = Number.parseInt(end, 16)
+      if (last?.[2] === path && last[1] === Number.parseInt(start, 16)) last[1] = Number.parseInt(end, 16)
       else if (Number(offset) === 0) libraries.push([Number.parseInt(start, 16), Number.parseInt(end, 16), path])
     }
   } catch {

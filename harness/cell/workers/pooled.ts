@@ -11,6 +11,7 @@ interface PoolWorker {
   thread?: Worker
   process?: ChildProcess
   terminate(): Promise<unknown>
+  removeListener?(): void
 }
 
 export function startPooled(spec: CellSpec, worker: number, kind: 'threads' | 'fork'): WorkerHandle {
@@ -31,6 +32,8 @@ export function startPooled(spec: CellSpec, worker: number, kind: 'threads' | 'f
   // Left alone, the pool would hide a death by starting another worker, and a fault at exit by killing this one.
   ;(thread ?? child)?.removeAllListeners('error')
   inner.terminate = async () => {}
+  // `destroy` passes this object to `events.once`, which needs the method if the worker then fails.
+  inner.removeListener = () => {}
   const ended = thread ? watchThread(worker, thread) : watchProcess(worker, child as ChildProcess)
   if (child) reportChannels([Object(child.channel).fd, ...child.stdio.map(descriptorOf)])
   const run = (name: string, task: object): Promise<unknown> =>
