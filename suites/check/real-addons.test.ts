@@ -1,0 +1,37 @@
+import { symlinkSync } from 'node:fs'
+import { join } from 'node:path'
+import { expect, test } from 'vitest'
+import { installInCache } from '../../harness/check/install.js'
+import { isomatrixJson, project } from '../support/cli.js'
+import { docExamples } from '../support/docs.js'
+import { CASES, checkCase, expectCaught, expectClean } from './real-addons.js'
+
+const named = (name) => CASES.find((entry) => entry.package === name)
+
+test('rollup 4.28.1 crashes when only loaded, and 4.28.0 does not', async () => {
+  const faulty = named('rollup@4.28.1')
+  expectCaught(faulty, await checkCase(faulty, ['--mode', 'sequential', '--repeat', '1']), ['sequential'])
+  await expectClean(named('rollup@4.28.0'), ['--repeat', '1'])
+})
+
+test("bcrypt aborts when a worker is terminated, and the workload gets the cache's version", async () => {
+  const entry = named('bcrypt@6.0.0')
+  const run = await checkCase(entry, ['--mode', 'terminate', '--workload', 'bcrypt'])
+  expectCaught(entry, run, ['terminate'])
+  expect(run.result.check.version).toBe('6.0.0')
+})
+
+test('the example in docs/native-or-fallback.md asserts both layers of msgpackr', async () => {
+  const cwd = project(docExamples('native-or-fallback'))
+  const cached = await installInCache([{ name: 'msgpackr', version: '1.11.5' }], { allowScripts: false })
+  symlinkSync(join(cached, 'node_modules'), join(cwd, 'node_modules'))
+
+  const { exitCode, cells } = await isomatrixJson(['run', '--mode', 'threads'], { cwd })
+  expect(cells['native/threads/unpack']).toMatchObject({ outcome: 'passed', layer: 'native' })
+  expect(cells['js/threads/unpack']).toMatchObject({ outcome: 'passed', layer: 'js' })
+  expect(exitCode).toBe(0)
+
+  const env = { MSGPACKR_NATIVE_ACCELERATION_DISABLED: 'true' }
+  const broken = await isomatrixJson(['run', '--mode', 'threads', '--backend', 'native'], { cwd, env })
+  expect(broken.cells['native/threads/unpack'].outcome).toBe('wrong-layer')
+})

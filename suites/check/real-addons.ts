@@ -1,0 +1,48 @@
+import { expect } from 'vitest'
+import { fixture, isomatrixJson } from '../support/cli.js'
+import { fixtureText } from './support.js'
+
+export const CASES = JSON.parse(fixtureText('real-addons/cases.json'))
+
+const CONTROL_MODES = ['serial', 'threads', 'spawn', 'main-first', 'sequential', 'terminate', 'exit-busy']
+
+export const isControl = ({ failuresInTenRuns }) => Object.keys(failuresInTenRuns).length === 0
+
+/** The modes in which a check must catch the case: those where it is frequent, or else the one where it is most so. */
+export function modesToCatch({ failuresInTenRuns }) {
+  const needed = Math.min(7, Math.max(...Object.values(failuresInTenRuns)))
+  return Object.keys(failuresInTenRuns).filter((mode) => failuresInTenRuns[mode] >= needed)
+}
+
+/** Packages stay in the user's own cache, so that only the first run downloads them. */
+export function checkCase(entry, flags = []) {
+  return isomatrixJson([
+    'check',
+    entry.package + (entry.subpath ?? ''),
+    ...(entry.workload ? [fixture(`real-addons/workloads/${entry.workload}`)] : []),
+    ...(entry.alsoInstall ? ['--with', entry.alsoInstall] : []),
+    ...(entry.needsInstallScripts ? ['--allow-scripts'] : []),
+    ...flags,
+  ])
+}
+
+export function expectCaught(entry, { exitCode, result }, modes = modesToCatch(entry)) {
+  expect(exitCode).toBe(1)
+  expect(result.check.binaries).not.toEqual([])
+  for (const mode of modes) {
+    const causes = result.cells.filter((cell) => cell.mode === mode && !cell.ok).map((cell) => cell.cause.code)
+    expect(causes, mode).not.toEqual([])
+    const cause = entry.causeByMode?.[mode] ?? entry.cause
+    if (cause !== 'unknown') expect(causes, mode).toContain(cause)
+  }
+  const confirmed = result.check.findings.filter(({ reproduction }) => reproduction?.failures > 0)
+  expect(confirmed).not.toEqual([])
+}
+
+export async function expectClean(entry, flags = []) {
+  const { exitCode, result } = await checkCase(entry, ['--mode', CONTROL_MODES.join(','), ...flags])
+  const others = result.cells.filter(({ outcome }) => outcome !== 'passed')
+  expect(others.map(({ id, outcome, message }) => `${id} ${outcome}: ${message}`)).toEqual([])
+  expect(result.check.binaries).not.toEqual([])
+  expect(exitCode).toBe(0)
+}

@@ -1,0 +1,66 @@
+import { existsSync } from 'node:fs'
+import { join } from 'node:path'
+import { expect, test, vi } from 'vitest'
+import { inlineWorkload } from '../../harness/check/reproduce/inline.js'
+import { runScript } from '../../harness/check/reproduce/run-script.js'
+import { showsSameFault } from '../../harness/check/reproduce/same-fault.js'
+import { FINISHED, reproductionScript } from '../../harness/check/reproduce/script.js'
+import { project } from '../support/cli.js'
+
+const options = { node: process.execPath, env: {}, timeoutMs: 60_000, signal: new AbortController().signal }
+const plan = { heading: ['a\nthrow 1'], outcome: 'crashed', workers: 2, iterations: 2, binaries: [] }
+
+test.for(['serial', 'threads', 'main-first', 'sequential', 'terminate', 'exit-busy', 'worker-throw', 'reevaluate'])(
+  'the script for %s passes with healthy code',
+  async (mode) => {
+    const workload = 'return (ctx) => require("node:assert")(ctx.iteration < 2 && ctx.random() < 1)'
+    const run = await runScript(reproductionScript({ ...plan, mode, workload }), {}, options)
+    expect(run).toMatchObject({ exitCode: 0, stderr: '', stdout: `${FINISHED}\n` })
+  },
+)
+
+test('a TypeScript workload and its own files are inlined, and packages load only in the workers', async () => {
+  const cwd = project({
+    'node_modules/kite/package.json': '{ "exports": { "import": "./index.mjs" } }',
+    'node_modules/kite/index.mjs': `import { isMainThread } from 'node:worker_threads'
+      if (isMainThread) throw new Error('loaded on the main thread')
+      export default 1; export const two = await 2`,
+    'three.cjs': 'module.exports = 3',
+    'sum.ts': `import one, { two as second } from 'kite'; import * as all from 'kite'; import three from './three.cjs'
+      const sum: number = one + second + all.two + three
+      export default () => console.log(\`sum\n\${sum}\`)`,
+  })
+  const target = { name: 'kite', specifier: 'kite', entry: '', resolveFrom: {} }
+  const { body, needs } = await inlineWorkload({ name: 'sum', file: join(cwd, 'sum.ts') }, target)
+  const run = await runScript(reproductionScript({ ...plan, mode: 'threads', workload: body }), needs, options)
+  expect(run).toMatchObject({ exitCode: 0, stderr: '', stdout: expect.stringContaining('sum\n8') })
+})
+
+test('a script that hangs is killed with its children', async () => {
+  const marker = join(project(), 'pid')
+  const controller = new AbortController()
+  const script = `const { pid } = require('child_process').spawn('sleep', ['600'], { stdio: 'inherit' })
+    require('fs').symlinkSync('/proc/' + pid + '/fd/1', ${JSON.stringify(marker)}); for (;;);`
+  const running = runScript(script, {}, { ...options, signal: controller.signal })
+  await vi.waitUntil(() => existsSync(marker), { timeout: 60_000 })
+  controller.abort('SIGINT')
+  await expect(running).rejects.toBe('SIGINT')
+  expect(existsSync(marker)).toBe(false)
+  expect(await runScript('for (;;);', {}, { ...options, timeoutMs: 100 })).toMatchObject({ timedOut: true })
+})
+
+const failed = { outcome: 'failed', message: 'Worker 1 threw: bad key 7', detail: 'TypeError: bad key 7\n    at x' }
+
+test.for([
+  [true, { outcome: 'crashed' }, { signal: 'SIGSEGV' }],
+  [false, { outcome: 'crashed' }, { exitCode: 1, stderr: 'Error: Cannot find module' }],
+  [false, { outcome: 'crashed' }, { signal: 'SIGKILL', timedOut: true }],
+  [true, { outcome: 'deadlocked' }, { signal: 'SIGKILL', timedOut: true }],
+  [false, { outcome: 'deadlocked' }, { exitCode: 0, stdout: FINISHED }],
+  [true, { outcome: 'failed', faults: [failed] }, { exitCode: 1, stderr: 'TypeError: bad key 9' }],
+  [false, { outcome: 'failed', faults: [failed] }, { exitCode: 1, stderr: 'Error: ENOENT' }],
+  [false, { outcome: 'wrong-result' }, { exitCode: 1, stderr: 'Error: ENOENT' }],
+])('row %#: a script confirms the fault: %s', ([same, trial, run]) => {
+  const blank = { exitCode: null, signal: null, timedOut: false, stdout: '', stderr: '' }
+  expect(showsSameFault({ faults: [], stderr: '', ...trial }, { ...blank, ...run })).toBe(same)
+})
