@@ -46,7 +46,19 @@ export const COMMANDS: CommandSpec[] = [
     examples: ['isomatrix list --reference --mode random,fork-after-parallel --seed 7'],
     load: () => import('./commands/list.js'),
   },
-  // check
+  {
+    usage: 'check <target> [workloads...]',
+    summary: 'find the faults of a package, name@version, folder or .node file; runs its code, and is no sandbox',
+    groups: ['cells', 'running', 'reports'],
+    options: [
+      { flags: '--allow-scripts', help: 'run the install scripts of a name@version' },
+      { flags: '--with <name@version>', list: 'repeated', help: 'install this beside a name@version; repeatable' },
+      { flags: '--record <file>', help: 'write the faults seen to this file, for --expect' },
+      { flags: '--expect <file>', help: 'fail only on faults that this file does not have' },
+    ],
+    examples: ['isomatrix check bcrypt hash.cjs', 'isomatrix check rollup@4.28.1/parseAst', 'isomatrix check .'],
+    load: () => import('./commands/check.js'),
+  },
   {
     usage: 'replay <run-folder> [cell]',
     summary: 'run a recorded cell again, or all the failed ones, with the same seed and plan',

@@ -24,9 +24,10 @@ const RUNTIMES = {
 }
 const libraries = new Map<Sanitizer, Promise<string>>()
 
+/** Reports go to files in `folder`, or without one to stderr. */
 export async function sanitizerEnv(
   sanitizer: Sanitizer,
-  folder: string,
+  folder: string | null,
   env: Record<string, string>,
 ): Promise<Record<string, string>> {
   const { variable, options } = RUNTIMES[sanitizer]
@@ -34,7 +35,7 @@ export async function sanitizerEnv(
   libraries.set(sanitizer, library)
   return {
     LD_PRELOAD: [await library, env.LD_PRELOAD].filter(Boolean).join(':'),
-    [variable]: [options, env[variable], `log_path="${join(folder, LOG)}"`].filter(Boolean).join(':'),
+    [variable]: [options, env[variable], folder && `log_path="${join(folder, LOG)}"`].filter(Boolean).join(':'),
   }
 }
 

@@ -1,6 +1,7 @@
 import { mkdir, writeFile } from 'node:fs/promises'
 import { basename, dirname, join } from 'node:path'
 import type { CheckSummary } from '../../model/result.js'
+import { sanitizerEnv } from '../../trial/sanitizer.js'
 import { isHang, threadsOf } from '../causes/evidence.js'
 import type { Finding, Sighting } from '../findings.js'
 import { type Lab, repeatUntil } from '../lab.js'
@@ -50,7 +51,7 @@ export async function reproduce(finding: Finding, name: string, bench: Bench): P
 async function tryCell({ cell, trial, code }: Sighting, { target, binaries, lab }: Bench): Promise<Attempt | null> {
   const workload = await inlineWorkload(cell.workload, target)
   if (workload === null) return null
-  const env = { ...cell.backend.env }
+  const env = cell.sanitizer === null ? {} : await sanitizerEnv(cell.sanitizer, null, {})
   const ending = trial.signal === null ? trial.outcome : `${trial.outcome} (${trial.signal})`
   const script = reproductionScript({
     heading: [
