@@ -1,11 +1,13 @@
 import { describeError, report } from './channel.js'
 import { createContext, heartbeat } from './context.js'
+import { handlesSince } from './handles.js'
 import type { LoadedWorkload } from './load.js'
 import { ARGUMENTS_FILE, type CellSpec } from './protocol.js'
 import { encodeValue, storeValue, ValueError } from './values.js'
 
 // Taken now, in case the workload installs fake timers.
 const yieldThen = setImmediate
+const nextTurn = (): Promise<void> => new Promise((resolve) => yieldThen(resolve))
 /** A worker that calls until interrupted reports at most this many values that differ from its first ones. */
 const MAX_CHANGED_VALUES = 16
 
@@ -44,9 +46,11 @@ export async function makeCalls(
       if (!endless) continue
       if (!repeated) firstValues[step] = bytes
       if (count === 0) endless.afterFirstCall()
-      await new Promise((resolve) => yieldThen(resolve))
+      await nextTurn()
     }
-    report({ type: 'called', handles: handlesLeftOpen(workload) })
+    // A rejection that a call left unhandled surfaces only now, and belongs to the calls.
+    await nextTurn()
+    report({ type: 'called', handles: handlesSince(workload.handlesBefore) })
     return true
   } catch (error) {
     report({ type: 'error', source: error instanceof ValueError ? 'value' : 'call', error: describeError(error) })
@@ -61,14 +65,4 @@ async function reportLayer({ layer }: LoadedWorkload): Promise<void> {
 function readArguments(spec: CellSpec): unknown[] {
   const bytes = process.getBuiltinModule('node:fs').readFileSync(`${spec.folder}/${ARGUMENTS_FILE}`)
   return process.getBuiltinModule('node:v8').deserialize(bytes)
-}
-
-function handlesLeftOpen({ handlesBefore }: LoadedWorkload): string[] {
-  const harness = [...handlesBefore]
-  const isHarness = (handle: string): boolean =>
-    harness.includes(handle) && harness.splice(harness.indexOf(handle), 1).length > 0
-  return process
-    .getActiveResourcesInfo()
-    .filter((handle) => !isHarness(handle))
-    .slice(0, 100)
 }

@@ -1,4 +1,5 @@
 import { describeError, report } from './channel.js'
+import { openHandles } from './handles.js'
 import type { CellSpec } from './protocol.js'
 
 const Module = process.getBuiltinModule('node:module')
@@ -13,7 +14,7 @@ export interface LoadedWorkload {
 
 /** Loads the workload, or reports why not and returns null. */
 export async function loadWorkload(spec: CellSpec, file = spec.file): Promise<LoadedWorkload | null> {
-  const handlesBefore = process.getActiveResourcesInfo()
+  const handlesBefore = openHandles()
   report({ type: 'loading' })
   try {
     if (spec.sourceMaps) process.setSourceMapsEnabled(true)

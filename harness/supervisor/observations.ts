@@ -38,7 +38,7 @@ export type Stop =
   | { reason: 'timeout' | 'deadlock' | 'lingered' | 'orphaned' | 'aborted' }
   | { reason: 'idle'; who: Who }
   | { reason: 'memory'; bytes: number }
-  | { reason: 'leaked'; processes: { pid: number; command: string }[] }
+  | { reason: 'leaked'; commands: string[] }
   | { reason: 'damaged'; message: string }
 
 export class Observations {
@@ -117,7 +117,7 @@ export class Observations {
         self.handles = message.handles
         break
       case 'error':
-        self.errors.push({ source: message.source, error: message.error, state: self.state })
+        self.errors.push({ source: message.source, error: message.error, state: this.finished ? 'called' : self.state })
         self.state = 'failed'
         break
       case 'binary':

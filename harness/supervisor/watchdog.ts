@@ -43,7 +43,7 @@ export class Watchdog {
       if (!seen.finished || mainExit.signal !== null) return { reason: 'orphaned' }
       const patienceOver = this.#waitedAtEnd('leak', pids, now) >= LEAK_MS || now - mainExit.at >= BUSY_LEAK_MS
       if (!late && !patienceOver) return null
-      return { reason: 'leaked', processes: pids.map((pid) => ({ pid, command: commandOf(pid) })) }
+      return { reason: 'leaked', commands: pids.map(commandOf) }
     }
     if (late) return { reason: 'timeout' }
 

@@ -27,12 +27,17 @@ export function stopFaults(shape: Shape, seen: Observations): Fault[] {
       return [...faults, faultOf(shape, one, 'timed-out', message)]
     }
     case 'leaked': {
-      const list = stop.processes.map(({ pid, command }) => `${command} (pid ${pid})`).join(', ')
+      const list = [...new Set(stop.commands)].slice(0, 3).join('; ')
+      const count = stop.commands.length === 1 ? 'a process' : `${stop.commands.length} processes`
       return [
         ...faults,
-        cellFault('leaked', `The cell exited and left behind: ${list}. Wait for child processes, or end them.`, {
-          phase: 'exit',
-        }),
+        cellFault(
+          'leaked',
+          `The cell exited and left ${count} behind: ${list}. Wait for child processes, or end them.`,
+          {
+            phase: 'exit',
+          },
+        ),
       ]
     }
     case 'damaged':

@@ -2,6 +2,7 @@
 import type { Socket } from 'node:net'
 import { makeCalls } from '../calls.js'
 import { reportChannels } from '../channel.js'
+import { openHandles } from '../handles.js'
 import { type LoadedWorkload, loadWorkload } from '../load.js'
 import type { CellSpec } from '../protocol.js'
 import type { WorkerHandle } from './worker.js'
@@ -51,9 +52,7 @@ export async function serveSocket(
   // The socket stays open to the end: its closing is how the parent of a fork(2) child learns of the exit.
   hear(socket, RELEASE).then(() => socket.unref())
   const started = hear(socket, CALL)
-  const workload = inherited
-    ? { ...inherited, handlesBefore: process.getActiveResourcesInfo() }
-    : await loadWorkload(spec)
+  const workload = inherited ? { ...inherited, handlesBefore: openHandles() } : await loadWorkload(spec)
   socket.write(workload ? LOADED : NOT_LOADED)
   if (!workload) return
   await started

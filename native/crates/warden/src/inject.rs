@@ -19,7 +19,9 @@ pub struct NodeFunctions {
     request_interrupt: u64,
     dump_backtrace: u64,
     fopen: u64,
-    fclose: u64,
+    fileno: u64,
+    dup: u64,
+    dup2: u64,
 }
 
 impl NodeFunctions {
@@ -29,7 +31,9 @@ impl NodeFunctions {
             request_interrupt: space.export("_ZN2v87Isolate16RequestInterruptEPFvPS0_PvES2_")?,
             dump_backtrace: space.export("_ZN4node23DumpJavaScriptBacktraceEP8_IO_FILE")?,
             fopen: space.export("fopen")?,
-            fclose: space.export("fclose")?,
+            fileno: space.export("fileno")?,
+            dup: space.export("dup")?,
+            dup2: space.export("dup2")?,
         })
     }
 }
@@ -61,8 +65,12 @@ impl<'a> Borrowed<'a> {
         let text = format!("w\0{file}\0");
         let at = self.below_stack(text.len());
         let stream = self.call(node.fopen, [at + 2, at, 0], text.as_bytes()).filter(|&stream| stream != 0)?;
-        self.call(node.dump_backtrace, [stream, 0, 0], &[])?;
-        self.call(node.fclose, [stream, 0, 0], &[])?;
+        // Node writes only a heading to the stream that it is given, and the frames to stderr.
+        let descriptor = self.call(node.fileno, [stream, 0, 0], &[])?;
+        let stderr = self.call(node.dup, [2, 0, 0], &[])?;
+        self.call(node.dup2, [descriptor, 2, 0], &[])?;
+        self.call(node.dump_backtrace, [stream, 0, 0], &[]);
+        self.call(node.dup2, [stderr, 2, 0], &[]);
         fs::read(file).ok().map(|bytes| String::from_utf8_lossy(&bytes).into_owned())
     }
 
