@@ -1,6 +1,4 @@
 import { availableParallelism } from 'node:os'
-import { resolve } from 'node:path'
-import { pathToFileURL } from 'node:url'
 import { inspect } from 'node:util'
 import { MAX } from '../config/defaults.js'
 import { parseDuration } from '../config/units.js'
@@ -8,6 +6,7 @@ import { messageOf, UsageError } from '../model/errors.js'
 import { Crew } from './crew.js'
 import { START_TEAM } from './hosts.js'
 import { layOut } from './layout.js'
+import { type MapModule, prepareModule } from './module.js'
 import type { WorkerMemory } from './protocol.js'
 import { runRound } from './round.js'
 import { cut, wholeNumber } from './slices.js'
@@ -23,7 +22,7 @@ export async function mapReduce<Sources extends Record<string, SharedSource>, Su
 ): Promise<MapReducePool<SharedFrom<Sources>, Summary>> {
   const { mode, workers, timeoutMs } = readSettings(options)
   const { shared: sources, reduce, signal } = options
-  const url = urlOf(module)
+  const prepared = await prepareModule(module)
   signal?.throwIfAborted()
 
   const { arrays, memory, hosts } = START_TEAM[mode](layOut(sources), workers)
@@ -35,7 +34,7 @@ export async function mapReduce<Sources extends Record<string, SharedSource>, Su
     for (const [name, source] of Object.entries(sources)) {
       if (ArrayBuffer.isView(source)) arrays[name]?.set(source as never)
     }
-    await load(crew, url, memory, timeoutMs)
+    await load(crew, prepared, memory, timeoutMs)
   } catch (error) {
     crew.fail(error)
     await stop()
@@ -80,18 +79,12 @@ function limitOf(timeout: number | string | undefined, defaultMs: number): numbe
   return timeout === undefined ? defaultMs : parseDuration(timeout, "mapReduce's `timeout`")
 }
 
-function urlOf(module: string | URL): string {
-  if (module instanceof URL) return module.href
-  if (typeof module === 'string') return module.startsWith('file:') ? module : pathToFileURL(resolve(module)).href
-  throw new UsageError(`mapReduce needs the path or URL of a module, which each worker loads. Got ${inspect(module)}.`)
-}
-
-async function load(crew: Crew, url: string, memory: WorkerMemory, timeoutMs: number): Promise<void> {
+async function load(crew: Crew, { file, url }: MapModule, memory: WorkerMemory, timeoutMs: number): Promise<void> {
   const loadOn = async (worker: number) => {
     const reply = await crew.ask(worker, { type: 'load', url, memory })
     if (reply.mapReduce === 'threw') {
-      throw new UsageError(`mapReduce cannot load ${url}: ${messageOf(reply.error)}`, { cause: reply.error })
+      throw new UsageError(`mapReduce cannot load ${file}: ${messageOf(reply.error)}`, { cause: reply.error })
     }
   }
-  await crew.each(loadOn, { ms: timeoutMs, message: `The workers did not load ${url} within ${timeoutMs} ms.` })
+  await crew.each(loadOn, { ms: timeoutMs, message: `The workers did not load ${file} within ${timeoutMs} ms.` })
 }

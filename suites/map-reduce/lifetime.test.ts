@@ -31,6 +31,9 @@ function runParent(mode, act) {
 test('SIGKILL of the parent ends its busy workers, and with them the one nameless segment', async () => {
   const parent = runParent('processes', 'spin')
   const workers = []
+  onTestFinished(() => {
+    for (const pid of workers) if (mapsOf(pid).join().includes(SEGMENT)) process.kill(pid, 'SIGKILL')
+  })
   for await (const line of parent.iterable()) {
     if (workers.push(Number(line)) < 2) continue
     const mappings = [parent.pid, ...workers].map((pid) => mapsOf(pid).find((entry) => entry.endsWith(SEGMENT)))

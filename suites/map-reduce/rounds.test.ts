@@ -76,9 +76,12 @@ describe.each(MODES)('%s', (mode) => {
   })
 })
 
-test('a map module may be CommonJS', async () => {
-  const folder = project({ 'a b#.cjs': 'module.exports = ({ start, end }) => end - start' })
-  const pool = await mapReduce(`${folder}/a b#.cjs`, { workers: 2, shared: {}, reduce: (a, b) => a * b })
+test.each([
+  ['a b#.cjs', "module.exports = require('./length.cjs')"],
+  ['map.ts', "import length from './length.cjs'\nexport default (slice: object): number => length(slice)"],
+])('a map module may be %s', async (name, source) => {
+  const folder = project({ [name]: source, 'length.cjs': 'module.exports = ({ start, end }) => end - start' })
+  const pool = await mapReduce(`${folder}/${name}`, { workers: 2, shared: {}, reduce: (a, b) => a * b })
   expect((await pool.round({ end: 7 })).value).toBe(12)
   await pool.close()
 })
