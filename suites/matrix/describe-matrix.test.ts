@@ -15,7 +15,8 @@ function vitest(files, args, env = {}) {
 
 const FAULTY = {
   'ok.mjs': 'export default () => 1',
-  'crash.mjs': 'export default () => { console.error("last words"); process.kill(process.pid, "SIGSEGV"); for (;;); }',
+  'crash.mjs': `import { writeSync } from 'node:fs'
+    export default () => { writeSync(2, 'last words'); process.kill(process.pid, 'SIGSEGV'); for (;;); }`,
   'spin.mjs': 'export default () => { for (;;); }',
   'faults.test.ts': suite({
     workloads: [{ file: 'ok.mjs', after: 'crash' }, 'crash.mjs'],

@@ -6,11 +6,11 @@ import { cleanEnv, project } from '../support/cli.js'
 import { docExamples } from '../support/docs.js'
 import { installedProject } from '../support/installed.js'
 
-test('the script in vitest.md runs, prints only its own lines and leaves no folder', async () => {
-  const cwd = installedProject(docExamples('vitest'))
+test('runMatrix prints nothing and leaves no folder', async () => {
+  const cwd = installedProject(docExamples('library'))
   const before = readdirSync(cwd)
   const { all } = await execa(process.execPath, ['matrix.mjs'], { cwd, env: cleanEnv(), extendEnv: false, all: true })
-  expect(all).toBe('default/serial/hash default/spawn/hash\ndefault/serial/hash passed\ndefault/spawn/hash passed')
+  expect(all).toBe(docExamples('library')['matrix.txt'].trim())
   expect(readdirSync(cwd)).toEqual(before)
 })
 
