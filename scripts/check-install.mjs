@@ -1,7 +1,8 @@
 // Installs the package as a user would, in empty folders, and runs it there.
 // Usage: check-install.mjs [lint] [packed] [portable] [git]   (all four by default)
+// For a quick look, ISOMATRIX_BACKEND=native narrows the runs of `packed` and `git`.
 import assert from 'node:assert/strict'
-import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
+import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { delimiter, join } from 'node:path'
 import { fileURLToPath, pathToFileURL } from 'node:url'
@@ -30,6 +31,8 @@ const USER_ENV = {
   PATH: USER_PATH.join(delimiter),
 }
 
+const NARROWING = process.env.ISOMATRIX_BACKEND ? ['--backend', process.env.ISOMATRIX_BACKEND] : []
+
 const scratch = mkdtempSync(join(tmpdir(), 'isomatrix-install-'))
 /** @type {Promise<string> | undefined} */
 let tarball
@@ -55,7 +58,7 @@ async function lint() {
 async function packed() {
   const env = withoutRust()
   const folder = await install('packed', await pack(), env)
-  assertNativeRan(await runReference(folder, env))
+  assertNativeRan(await runReference(folder, env, NARROWING))
   const imports = "await import('isomatrix'); await import('isomatrix/reference')"
   await execa(process.execPath, ['--input-type=module', '--eval', imports], { cwd: folder })
   for (const name of ['config', 'result']) {
@@ -82,7 +85,7 @@ async function portable() {
 async function git() {
   const { stdout: commit } = await execa('git', ['rev-parse', 'HEAD'], { cwd: ROOT })
   const folder = await install('git', `git+${pathToFileURL(join(ROOT, '.')).href}#${commit}`, USER_ENV)
-  assertNativeRan(await runReference(folder, USER_ENV))
+  assertNativeRan(await runReference(folder, USER_ENV, NARROWING))
 }
 
 function pack() {
@@ -97,8 +100,7 @@ function withoutRust() {
   const folder = join(scratch, 'no-rust')
   mkdirSync(folder, { recursive: true })
   for (const name of ['cargo', 'rustc']) writeFileSync(join(folder, name), '#!/bin/sh\nexit 127\n', { mode: 0o755 })
-  const others = USER_PATH.filter((each) => !existsSync(join(each, 'rustup')) || existsSync(join(each, 'sh')))
-  return { ...USER_ENV, PATH: [folder, ...others].join(delimiter) }
+  return { ...USER_ENV, PATH: [folder, ...USER_PATH].join(delimiter) }
 }
 
 /**
@@ -117,10 +119,11 @@ async function install(name, source, env) {
 /**
  * @param {string} cwd
  * @param {NodeJS.ProcessEnv} env
+ * @param {string[]} [flags]
  * @returns {Promise<RunResult>}
  */
-async function runReference(cwd, env) {
-  const args = ['--no', '--', 'isomatrix', 'run', '--reference', '--reporter', 'json=result.json']
+async function runReference(cwd, env, flags = []) {
+  const args = ['--no', '--', 'isomatrix', 'run', '--reference', '--reporter', 'json=result.json', ...flags]
   await execa('npx', args, { cwd, env, extendEnv: false })
   return JSON.parse(readFileSync(join(cwd, 'result.json'), 'utf8'))
 }

@@ -6,7 +6,7 @@ import { MODES, type ModeName } from '../model/modes.js'
 import { nativeFile } from '../paths.js'
 
 const BUILD_ADVICE =
-  'On Linux x86-64, install Rust (https://rustup.rs) and run `npm rebuild isomatrix`, or `npm run setup` in a clone.'
+  'On Linux x86-64, install Rust (https://rustup.rs), then install isomatrix again from git, or run `npm run setup` in a clone.'
 
 export interface DiagnosticTool {
   name: string
