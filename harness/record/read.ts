@@ -38,7 +38,7 @@ export function readRecord(path: string): RunRecord {
   const holder = holderOf(folder)
   const why = holder
     ? `process ${holder.pid} on ${holder.host} may still be running it.`
-    : 'its runner died before the end. To run the rest, repeat the command with --resume.'
+    : 'its runner was killed, or could not write to the folder. To run the rest, repeat the command with --resume.'
   ledger.apply({ type: 'notice', message: `The run is incomplete: ${why}` })
   return { folder, header, result: { ...ledger.result(folder, { signal: null, broken: true }), complete: false } }
 }

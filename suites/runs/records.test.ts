@@ -111,6 +111,7 @@ test('replay reruns the failed cells with the same inputs and plan, and says wha
   for (const name of ['bad.mjs', 'good.mjs', 'addon.node']) appendFileSync(join(cwd, name), '\n')
   const { result, exitCode } = await isomatrixJson(['replay', LATEST], { cwd })
 
+  expect(result.cells.map(({ message }) => message)).toEqual([expect.stringContaining('no luck')])
   const essence = ({ id, plan, outcome, metrics }) => ({ id, plan, outcome, inputs: metrics.input.values.toSorted() })
   expect(result.cells.map(essence)).toEqual([essence(before.result.cells[0])])
   expect([exitCode, result.seed, logOf(cwd)]).toEqual([1, 77, ['bad', 'bad']])
