@@ -1,8 +1,9 @@
 import type { CellResult, RunResult } from '../model/result.js'
 import { visible, withoutLogCommands } from './text/escape.js'
 import { blockLines } from './text/plain.js'
-import { BRIEF, evidence, output } from './view/evidence.js'
+import { evidence, output } from './view/evidence.js'
 import { explanation, repetition } from './view/explain.js'
+import { BRIEF } from './view/room.js'
 import { headline } from './view/status.js'
 
 /** One cell's failure as plain text that is safe to print. Given its run, it has the command that repeats it. */

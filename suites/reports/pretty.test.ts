@@ -5,7 +5,19 @@ import { failureText } from '../../harness/reporters/failure-text.js'
 import { prettyReport } from '../../harness/reporters/pretty/report.js'
 import { terminalOf } from '../../harness/reporters/pretty/terminal.js'
 import { percentAtMost } from '../../harness/reporters/text/quantities.js'
-import { aborted, BAD_RUNS, CAUSE, checkOf, crashed, idsOf, mixedRun, passed, runOf, stack } from './support/results.js'
+import {
+  aborted,
+  BAD_RUNS,
+  CAUSE,
+  checkOf,
+  crashed,
+  fault,
+  idsOf,
+  mixedRun,
+  passed,
+  runOf,
+  stack,
+} from './support/results.js'
 
 const piped = (run) => prettyReport(run, terminalOf({ isTTY: false }, {}))
 const onTerminal = (run, env = { NO_COLOR: '1' }, columns = 80) =>
@@ -38,10 +50,10 @@ test('shows the grid, then failures, then the verdict', () => {
       Fix: Link the addon with -z nodelete.
       Workaround (tested in this run): Load the package on the main thread first.
       Again: npx isomatrix replay runs/one native/threads/loop
-      Native stack of worker 1 (pid 100), crashed:
+      Native stack of worker 1 (crashed):
       │ parser.node!drop_cache+0x1f
       │ libc.so.6!start_thread+0x2b
-      JavaScript stack of worker 1 (pid 100), crashed:
+      JavaScript stack of worker 1 (crashed):
       │ parse (file:///app/parse.mjs:3:9)
       stderr:
       │ last words
@@ -159,6 +171,17 @@ describe('failures', () => {
     expect(titles(cells)).toEqual(['✗ a/threads/w', '✗ a/spawn/w', '✗ a/serial/w'])
   })
 
+  test('that abort in different Rust functions are told apart, wherever in them', () => {
+    const abortIn = (id, place) =>
+      crashed(id, { stacks: [stack({ frames: ['a.node!std::process::abort+0x9', `a.node!${place}`] })] })
+    const cells = [
+      abortIn('a/threads/w', 'parse+0x1'),
+      abortIn('a/fork/w', 'parse+0x2'),
+      abortIn('a/spawn/w', 'print+0x1'),
+    ]
+    expect(titles(cells)).toEqual(['✗ a/threads/w', '✗ a/spawn/w'])
+  })
+
   test('say how they differ from what was expected', () => {
     const text = failureText(
       crashed('a/fork/w', { expected: aborted('a/fork/w').expected, mismatch: 'the signal was SIGSEGV' }),
@@ -167,14 +190,32 @@ describe('failures', () => {
     expect(text).toContain('Expected: crashed with SIGABRT in all workers (not fork-safe)')
   })
 
-  test('show the culprit first and equal stacks once', () => {
-    const idle = (index) =>
-      stack({ thread: `pool ${index}`, state: 'waiting', frames: ['libc.so.6!wait'], jsFrames: [], fault: null })
-    const text = failureText(crashed('a/threads/w', { stacks: [idle(0), idle(1), stack()] }))
-    expect(text.match(/Native stack of .*/g)).toEqual([
-      'Native stack of worker 1 (pid 100), crashed:',
-      'Native stack of pool 0 (pid 100), pool 1 (pid 100), waiting:',
+  test("show the culprit first and equal stacks once, and leave out Node's own threads", () => {
+    const waiting = (thread, frame) => stack({ thread, state: 'waiting', frames: [frame], jsFrames: [], fault: null })
+    const pool = ['pool 0', 'pool 1'].map((thread) => waiting(thread, 'libgomp.so.1!wait+0x1'))
+    const text = failureText(crashed('a/threads/w', { stacks: [waiting('node', 'node!uv_run+0x1'), ...pool, stack()] }))
+    expect(text.match(/Native stack of .*|\d+ more thread/g)).toEqual([
+      'Native stack of worker 1 (crashed):',
+      'Native stack of pool 0, pool 1 (waiting):',
+      '1 more thread',
     ])
+  })
+
+  test("fold recursion and V8's frames, but never the frame that crashed", () => {
+    const inV8 = ['node!Builtins_CEntry+0x1', 'node!Builtins_JSEntry+0x1']
+    const frames = [...inV8, ...Array(50).fill('a.node!dive+0x1'), ...inV8]
+    expect(
+      failureText(crashed('a/threads/w', { stacks: [stack({ frames, jsFrames: [] })] })).match(/(?<=│ ).*/g),
+    ).toEqual([...inV8, 'a.node!dive+0x1 (50 times)', '… 2 frames in V8'])
+  })
+
+  test('list a fault of another kind, but not the same one for each worker', () => {
+    const faults = [0, 1, 2].flatMap((index) => [
+      fault({ message: `SIGSEGV in worker ${index}` }),
+      fault({ outcome: 'failed', message: `worker ${index} threw` }),
+    ])
+    const text = failureText(crashed('a/threads/w', { message: faults[0].message, faults, stacks: [] }))
+    expect(text.match(/(?<=│ ).*/g)).toEqual(['failed: worker 0 threw (and 2 alike)'])
   })
 
   test('keep the end of a flood, and say what was cut', () => {

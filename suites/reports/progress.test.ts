@@ -58,8 +58,14 @@ test('on a terminal the bar is erased for a notice, and at the end', () => {
   vi.stubEnv('TERM', 'xterm')
   const events = [start(), { type: 'notice', message: 'Hello' }, { type: 'run-end', result: runOf([]) }]
   const [first, second, last] = shown(events, { isTTY: true, columns: 80, rows: 24 })
-  const erase = '\r\x1b[1A\x1b[J'
+  const erase = '\x1b[1A\r\x1b[2K'
   expect([second, last]).toEqual([`${erase}Hello\n${first}`, erase])
+})
+
+test('the bar is gone as soon as the last cell has ended', () => {
+  vi.stubEnv('TERM', 'xterm')
+  const ends = IDS.map((id) => ({ type: 'cell-end', result: passed(id) }))
+  expect(shown([start(), ...ends], { isTTY: true, columns: 80, rows: 24 }).at(-1)).toBe('\x1b[1A\r\x1b[2K')
 })
 
 test('a pipe gets a plain line for each cell', () => {

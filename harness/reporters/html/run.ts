@@ -17,6 +17,7 @@ export function runHtml(run: RunResult): string {
   const title = run.check === null ? 'isomatrix' : `isomatrix check ${checkTitle(run.check)}`
   const legend = counts.map(({ status }) => `${STATUSES[status].mark} ${STATUSES[status].label}`)
   const failures = failureGroups(run).map((group) => failureCard(group, anchors))
+  const failedFirst = grid.entries.toSorted((a, b) => Number(b.result?.ok === false) - Number(a.result?.ok === false))
   const body = html`
     <header class="${green ? 'passed' : 'failed'}">
       <h1>${title}: <span class="toned">${verdict}</span></h1>
@@ -35,7 +36,7 @@ export function runHtml(run: RunResult): string {
     ${section('Notes', remarks(run).map(blockMarkup))}
     ${section(
       'Cells',
-      grid.entries.map((entry) => cellDetails(entry, grid, anchors, run)),
+      failedFirst.map((entry) => cellDetails(entry, grid, anchors, run)),
     )}
   `
   return page(`${verdict}: ${title}`, body, SCRIPT)

@@ -24,7 +24,7 @@ p, figure { margin: .4rem 0 }
 a { color: inherit }
 :focus-visible { outline: 2px solid var(--focus); outline-offset: 1px }
 code, pre, .id { font: 13px/1.45 ui-monospace, "DejaVu Sans Mono", monospace }
-pre { margin: .2rem 0; padding: .5rem .75rem; max-height: 22rem; overflow: auto; background: var(--panel); border-radius: 4px }
+pre { margin: .2rem 0; padding: .5rem .75rem; max-height: 22rem; overflow: auto; white-space: pre-wrap; background: var(--panel); border-radius: 4px }
 .command { padding: .1rem .35rem; background: var(--panel); border-radius: 4px; white-space: pre-wrap; user-select: all }
 figcaption, .faint { color: var(--faint); font-size: 13px }
 .passed { --tone: var(--passed) } .failed { --tone: var(--failed) } .expected { --tone: var(--expected) }

@@ -36,5 +36,5 @@ function row({ thread, alive, calling, death }: Track, lengthMs: number): Markup
     <div class="track" role="img" aria-label="${description}" title="${description}">
       ${bar('alive', alive)}${bar('calling', calling)}${death !== null && html`<b class="death" style="left:${percent(death.at)}">✗</b>`}
     </div>
-    <span class="faint">${death !== null && html`<b class="toned failed">${death.how} at ${duration(death.at)}</b> `}${facts.filter(Boolean).join(', ')}</span>`
+    <span class="faint">${death !== null && html`<b class="toned failed">${death.how} at ${duration(death.at)}</b>, `}${facts.filter(Boolean).join(', ')}</span>`
 }

@@ -39,7 +39,8 @@ function liveProgress(stream: NodeJS.WriteStream): RunListener {
     // Lines that have scrolled off the screen could not be erased.
     const maxHeight = Math.max(1, (stream.rows || 24) - 1)
     const lines = tracker === undefined ? [] : liveLines(tracker, performance.now(), terminal).slice(0, maxHeight)
-    const erase = height > 0 ? `\r\x1b[${height}A\x1b[J` : ''
+    // Line by line: tmux would copy every frame to its history if the screen were cleared from the top.
+    const erase = '\x1b[1A\r\x1b[2K'.repeat(height)
     height = lines.length
     stream.write(erase + lasting + lines.map((line) => `${line}\n`).join(''))
   }
@@ -51,7 +52,8 @@ function liveProgress(stream: NodeJS.WriteStream): RunListener {
       draw()
     } else if (event.type === 'notice') {
       draw(noticeText(event.message))
-    } else if (event.type === 'run-end') {
+    } else if (event.type === 'run-end' || (tracker !== undefined && tracker.done >= tracker.total)) {
+      // After the last cell, `check` has its own progress to print.
       clearInterval(timer)
       tracker = undefined
       draw()

@@ -33,7 +33,7 @@ export function wrap(text: string, width: number): string[] {
 }
 
 /** Cuts text into pieces of at most this width, losing nothing. */
-export function slices(text: string, width: number): string[] {
+function slices(text: string, width: number): string[] {
   if (widthOf(text) <= width) return [text]
   const pieces: string[] = []
   let piece = ''

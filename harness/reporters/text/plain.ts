@@ -1,5 +1,5 @@
 import type { Block } from '../view/blocks.js'
-import { slices, widthOf, wrap } from './columns.js'
+import { widthOf, wrap } from './columns.js'
 import { visible } from './escape.js'
 
 export interface Layout {
@@ -24,7 +24,7 @@ export function blockLines(blocks: Block[], indent: string, { width, dim }: Layo
         return [
           ...paragraph(`${block.title}:`, indent, width).map((line) => dim(line)),
           ...block.lines
-            .flatMap((line) => slices(visible(line), width - indent.length - 2))
+            .flatMap((line) => paragraph(line, '', width - indent.length - 2))
             .map((line) => `${indent}${dim('│')} ${line}`),
         ]
       default:

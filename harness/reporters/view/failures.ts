@@ -1,7 +1,8 @@
 import type { CellResult, RunResult } from '../../model/result.js'
 import { type Block, groupBy, listed } from './blocks.js'
-import { BRIEF, evidence, output } from './evidence.js'
+import { evidence, generalised, output } from './evidence.js'
 import { causeBlocks, explains, explanation, type Finding, repetition } from './explain.js'
+import { BRIEF } from './room.js'
 import { headline, rateText } from './status.js'
 
 const MAX_SIBLINGS = 20
@@ -69,8 +70,14 @@ function siblingLine(cell: CellResult): string {
 /** Without a known cause, cells are alike if they ended the same way in the same place, whichever worker it struck. */
 function signature(cell: CellResult): string {
   if (cell.cause !== null && cell.cause.code !== 'unknown') return JSON.stringify([cell.cause.code, cell.cause.remedy])
-  const general = (text: string | null) => text?.replace(/\b(worker|pid|process|call|iteration) \d+|0x[\da-f]+/gi, '$1')
-  const frames = cell.stacks.find((stack) => stack.state === 'crashed')?.frames ?? []
-  const place = frames.find((frame) => /\.node[!+]/.test(frame)) ?? frames[0]
-  return JSON.stringify([cell.outcome, cell.signal, cell.phase, general(cell.message), general(cell.mismatch), place])
+  return JSON.stringify([cell.outcome, cell.signal, generalised(`${cell.message} ${cell.mismatch}`), crashSite(cell)])
+}
+
+/** The innermost functions of the addon. Rust's standard library is passed over, since every panic and abort ends there. */
+function crashSite({ stacks }: CellResult): string[] {
+  const frames = stacks.find((stack) => stack.state === 'crashed')?.frames ?? []
+  const own = frames.filter(
+    (frame) => /\.node[!+]/.test(frame) && !/!<?(std|core|alloc|__rustc)::|!_*rust_/.test(frame),
+  )
+  return (own.length > 0 ? own.slice(0, 2) : frames.slice(0, 1)).map((frame) => frame.replace(/(!.*)\+0x.*/, '$1'))
 }
