@@ -33,7 +33,7 @@ test('both executors give the verdicts of a local run, aborts and a deadlock inc
       export default (ctx) => { ctx.metric('drawn', ctx.random()); writeFileSync(ctx.artifactDir + '/note', 'kept') }`,
   })
   async function runOn(executor) {
-    const run = (...args) => isomatrixJson(['run', ...args, '--executor', executor, '--batch-time=1s'], { cwd })
+    const run = (...args) => isomatrixJson(['run', ...args, '--executor', executor], { cwd })
     const runs = await Promise.all([
       run('--config=reference.json', '--batch-time=1ms', `--out=${executor}-reference`),
       run('*.mjs', '--mode=threads', '--workers=1', '--iterations=1', '--no-compare', `--out=${executor}`),
@@ -73,11 +73,9 @@ describe.each(EXECUTORS)('%s', (executor) => {
     mkdirSync(cwd)
     const config = { workloads: { [TEXT]: 'sees $(it).mjs' }, backends: { [TEXT]: { env: { SEEN: TEXT } } } }
     writeFileSync(join(cwd, 'isomatrix.config.json'), JSON.stringify(config))
-    writeFileSync(join(cwd, 'sees $(it).mjs'), 'export default () => console.log(process.env.SEEN, process.cwd())')
+    writeFileSync(join(cwd, 'sees $(it).mjs'), 'export default () => console.log(process.env.SEEN + process.cwd())')
     const { result } = await isomatrixJson(['run', ...ONE_CALL, '--executor', executor, '--out', TEXT], { cwd })
-    expect(result.cells).toMatchObject([
-      { id: `${TEXT}/serial/${TEXT}`, outcome: 'passed', stdout: `${TEXT} ${cwd}\n` },
-    ])
+    expect(result.cells).toMatchObject([{ id: `${TEXT}/serial/${TEXT}`, outcome: 'passed', stdout: `${TEXT}${cwd}\n` }])
     expect(readdirSync(root, { recursive: true }).filter((path) => /(^|\/)ran$/.test(path))).toEqual([])
   })
 

@@ -1,3 +1,5 @@
+import { writeFileSync } from 'node:fs'
+import { join } from 'node:path'
 import { execa } from 'execa'
 import { describe, expect, onTestFinished, test } from 'vitest'
 import { cluster, EXECUTORS, heldProject, outcomesOf, queued, until } from './support.js'
@@ -51,19 +53,22 @@ describe.each(EXECUTORS)('%s', (executor) => {
     expect([run.calls(), outcomesOf(run.result())]).toEqual(['abbc', ALL_PASSED])
   })
 
-  test('--resume cancels the jobs of a runner that was killed', async () => {
+  test('--resume cancels the jobs of a runner that was killed, and keeps what they finished', async () => {
     const run = heldProject(executor)
     const killed = run.start()
     await run.held()
     killed.kill('SIGKILL')
     await killed
     const [orphan] = await queued()
+    run.release(3)
+    await until(run.calls).toBe('abc')
+    await until(run.unread).toContain('"trial-end","cell":"default/serial/b"')
     const resumed = run.start('--resume')
-    await until(run.calls).toBe('abb')
+    await until(run.calls).toBe('abcc')
     expect(await queued()).toEqual([expect.not.stringMatching(`^${orphan}$`)])
     run.release()
     expect((await resumed).exitCode).toBe(0)
-    expect([run.calls(), outcomesOf(run.result())]).toEqual(['abbc', ALL_PASSED])
+    expect([run.calls(), outcomesOf(run.result())]).toEqual(['abcc', ALL_PASSED])
   })
 })
 
@@ -86,4 +91,11 @@ test('a job that is cancelled before it starts is noticed', async () => {
   await execa('scancel', await queued())
   expect((await runner).exitCode).toBe(4)
   expect(run.result().cells[0].message).toContain('was cancelled, killed or lost (it wrote no log')
+})
+
+test('--max-failures cancels what is left', async () => {
+  const run = heldProject('slurm', 1)
+  writeFileSync(join(run.cwd, 'a.mjs'), 'export default () => { throw new Error("no") }')
+  expect((await run.start('--max-failures=1')).exitCode).toBe(1)
+  expect([await queued(), outcomesOf(run.result())]).toEqual([[], ['failed']])
 })

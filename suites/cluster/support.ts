@@ -1,6 +1,7 @@
-import { existsSync, readFileSync, writeFileSync } from 'node:fs'
+import { existsSync, readFileSync, renameSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { execa } from 'execa'
+import { globSync } from 'tinyglobby'
 import { expect, onTestFinished } from 'vitest'
 import { ONE_CALL } from '../scale/support.js'
 import { isomatrix, project, ROOT } from '../support/cli.js'
@@ -44,7 +45,12 @@ export function heldProject(executor, heldFrom = 2) {
     cwd,
     calls,
     events,
-    release: () => writeFileSync(join(cwd, 'hold'), '1000'),
+    release: (nextHeld = 1000) => {
+      writeFileSync(join(cwd, 'hold.new'), `${nextHeld}`)
+      renameSync(join(cwd, 'hold.new'), join(cwd, 'hold'))
+    },
+    /** What jobs have sent, and no runner has read. */
+    unread: () => globSync('run/cluster/*/*/[0-9]*.json', { cwd }).map(read).join(),
     result: () => JSON.parse(read('run/result.json')),
     start(...flags) {
       const args = ['run', '*.mjs', ...ONE_CALL, '--jobs=1', '--timeout=5m', '--executor', executor, '--out=run']

@@ -38,8 +38,7 @@ export function planBatches(cells: Cell[], batching: Batching): Cell[][] {
  */
 export function needsOf(batches: Cell[][], batching: Batching): JobResources & { workMs: number } {
   const { lanes, durationMs } = batching
-  const most = (needOf: (cell: Cell) => number) =>
-    batches.flat().reduce((max, cell) => Math.max(max, needOf(cell)), 0)
+  const most = (needOf: (cell: Cell) => number) => batches.flat().reduce((max, cell) => Math.max(max, needOf(cell)), 0)
   const expectedMs = Math.max(...batches.map((cells) => costOf(cells, batching))) / lanes
   const workMs = Math.ceil(Math.max(3 * expectedMs, MINUTE_MS) + durationMs)
   return {

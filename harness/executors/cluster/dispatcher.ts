@@ -30,13 +30,14 @@ const READ_EVERY_MS = 250
 
 /** Takes the cells of one run through a queue: submits them, collects results, and submits again what is left. */
 export class Dispatcher {
+  readonly #cells: Cell[]
   readonly #settings: ClusterSettings
   readonly #context: ExecutorContext & { folder: string }
   readonly #progress: Progress
   readonly #submissions: Submissions
   readonly #watch: Watch
   readonly #repeatUntil: number | null
-  readonly #waiting: Batch[]
+  readonly #waiting: Batch[] = []
   readonly #jobs = new Set<Job>()
   readonly #stop: AbortSignal
 
@@ -48,11 +49,13 @@ export class Dispatcher {
     this.#progress = new Progress(cells, context)
     this.#submissions = new Submissions(queue, context.folder)
     this.#watch = new Watch(queue, (message) => this.#notice(message))
-    this.#waiting = planBatches(this.#settle(cells), this.#batching()).map((batch) => ({ cells: batch, failures: 0 }))
+    this.#cells = cells
   }
 
   async run(): Promise<void> {
-    await this.#cancelAll()
+    await this.#takeOver()
+    for (const cells of planBatches(this.#settle(this.#cells), this.#batching()))
+      this.#waiting.push({ cells, failures: 0 })
     try {
       // A first refusal is about what was asked for, and waiting would not help.
       await this.#submit()
@@ -65,6 +68,15 @@ export class Dispatcher {
     } finally {
       await this.#cancelAll()
       for (const job of this.#jobs) this.#read(job)
+    }
+  }
+
+  /** Jobs run on when their runner is killed. A resumed run stops them, and keeps what they have found. */
+  async #takeOver(): Promise<void> {
+    const mailboxes = this.#submissions.leftovers()
+    await this.#cancelAll()
+    for (const mailbox of mailboxes) {
+      for (const { events } of mailbox.skipRead().take()) this.#progress.adopt(events)
     }
   }
 

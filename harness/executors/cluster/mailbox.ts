@@ -63,6 +63,13 @@ export class Mailbox {
     this.#job = job
   }
 
+  /** Passes over the messages that an earlier runner has read, and so removed. */
+  skipRead(): this {
+    const numbers = this.#list().flatMap((name) => /^\d+(?=\.json$)/.exec(name) ?? [])
+    this.#next = numbers.map(Number).sort((a, b) => a - b)[0] ?? 0
+    return this
+  }
+
   /** Anything that is not a message of this very job reads as that job's failure. */
   *take(): Generator<Message> {
     // On NFS, listing a folder gets past the cached answer that a file does not exist.

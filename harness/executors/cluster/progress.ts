@@ -35,6 +35,14 @@ export class Progress {
     if (entry) this.#end(entry.continued && event.result.outcome !== 'skipped' ? entry.tally.result() : event.result)
   }
 
+  /** Takes over the trials that a job of a killed runner went on to finish. `settle` ends the cells that they complete. */
+  adopt(events: ExecutorEvent[]): void {
+    for (const event of events) {
+      if (event.type !== 'trial-end' || event.result.outcome === 'harness-error') continue
+      if (this.#open.get(event.cell)?.tally.has(event.result.trial) === false) this.accept(event)
+    }
+  }
+
   /** Ends those of the cells that need no job, and returns the ones that do. */
   settle(cells: Cell[], hasTime: boolean): Cell[] {
     const open = cells.filter(({ id }) => this.#open.has(id))

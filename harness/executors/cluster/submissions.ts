@@ -78,6 +78,13 @@ export class Submissions {
     }
   }
 
+  /** The mailboxes of the jobs that may still be in the queue. At the start, these are what a killed runner left. */
+  leftovers(): Mailbox[] {
+    return [...this.#live].flatMap(({ name, ids }) =>
+      ids.map((_, number) => new Mailbox(jobFolder(join(this.#root, name), number), `${name}/${number}`)),
+    )
+  }
+
   /** Notes that a job is ending by itself, and needs no cancelling. */
   ended({ id, submission }: Accepted): void {
     this.#ended.add(`${submission.name} ${id}`)
