@@ -26,6 +26,8 @@ export function createProgram(onExitCode: (code: number) => void): Command {
     .description(description)
     .version(version)
     .exitOverride()
+    // With their arguments, the commands leave too little room to wrap their summaries.
+    .configureHelp({ subcommandTerm: (command) => command.name() })
     .configureOutput({ outputError: () => {} })
     .addHelpText('afterAll', EXIT_CODES)
   for (const spec of COMMANDS) addCommand(program, spec, onExitCode)

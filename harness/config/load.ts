@@ -1,6 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs'
 import { extname, join } from 'node:path'
 import { messageOf, UsageError } from '../model/errors.js'
+import { defineConfig } from './define.js'
 import { shownPath } from './files.js'
 import type { Config } from './types.js'
 
@@ -36,7 +37,10 @@ async function readJson(file: string, name: string): Promise<unknown> {
 
 async function importConfig(file: string, name: string): Promise<unknown> {
   const { createJiti } = await import('jiti')
-  const jiti = createJiti(file, { fsCache: false, interopDefault: false })
+  // Run from a global install or by `npx`, this package cannot be found from the config's folder.
+  const isInstalled = createJiti(file, { fsCache: false }).esmResolve('isomatrix', { try: true }) !== undefined
+  const virtualModules = isInstalled ? undefined : { isomatrix: { defineConfig } }
+  const jiti = createJiti(file, { fsCache: false, interopDefault: false, virtualModules })
   let module: unknown
   try {
     module = await printingToStderr(() => unlessStuck(jiti.import(file)))

@@ -107,3 +107,8 @@ test.each(COMMANDS.map(({ usage }) => usage.split(' ')[0]))('%s has help that fi
   expect([exitCode, stdout]).toEqual([0, expect.stringContaining(`Usage: isomatrix ${name}`)])
   expect(stdout.split('\n').filter((line) => line.length > 80)).toEqual([])
 })
+
+test('the overall help fits 80 columns too', async () => {
+  const { exitCode, stdout } = await isomatrix(['--help'])
+  expect([exitCode, stdout.split('\n').filter((line) => line.length > 80)]).toEqual([0, []])
+})

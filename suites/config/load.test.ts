@@ -16,6 +16,16 @@ test.each([
   ['c.mjs', 'as ESM', 'export default { workloads: ["é.mjs"], workers: await 3 }'],
   ['c.js', 'as ESM outside an ESM package', 'export default { workloads: ["é.mjs"], workers: 3 }'],
   ['c.js', 'as CommonJS', 'module.exports = { workloads: ["é.mjs"], workers: 3 }'],
+  [
+    'c.ts',
+    'where isomatrix is not installed',
+    `import { defineConfig } from 'isomatrix'\nexport default defineConfig(${JSON_TEXT})`,
+  ],
+  [
+    'c.mjs',
+    'where isomatrix is not installed',
+    `import { defineConfig } from 'isomatrix'\nexport default defineConfig(${JSON_TEXT})`,
+  ],
   ['c.cjs', 'as CommonJS', 'module.exports = { workloads: ["é.mjs"], workers: 3 }'],
   [
     'c.ts',
