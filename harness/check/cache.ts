@@ -18,10 +18,10 @@ export function shortHash(value: unknown): string {
 }
 
 /** A new, empty folder in a section of the cache. */
-export async function newCacheFolder(section: string): Promise<string> {
+export async function newCacheFolder(section: string, label = 'partial'): Promise<string> {
   try {
     await mkdir(section, { recursive: true })
-    return await realpath(await mkdtemp(join(section, 'files-')))
+    return await realpath(await mkdtemp(join(section, `${label}.`)))
   } catch (error) {
     throw new HarnessError(
       `Cannot write to the cache ${section}: ${messageOf(error)}. Set ISOMATRIX_CACHE to a writable folder.`,

@@ -32,7 +32,7 @@ export async function installInCache(packages: PackageVersion[], options: Instal
     return realpath(entryOf(packages))
   }
 
-  const folder = await newCacheFolder(cache)
+  const folder = await newCacheFolder(cache, packages[0]?.name.replace('/', '+'))
   try {
     await npmInstall(folder, packages.map(specOf), options)
     const entry = entryOf(await Promise.all(packages.map(({ name }) => installedVersion(folder, name))))

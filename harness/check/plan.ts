@@ -54,3 +54,16 @@ export function aimAt(target: Target, cell: Cell): Cell {
   const resolveFrom = elsewhere.length > 0 ? { resolveFrom: Object.fromEntries(elsewhere) } : {}
   return { ...cell, exploratory: true, workload: { ...cell.workload, ...resolveFrom } }
 }
+
+/** For each runtime, a serial cell for `load`, even if the run leaves that out, and then one for each other workload. */
+export function serialCells(cells: Cell[], loadFile: string): Cell[] {
+  const serial = new Map<string, Cell>()
+  for (const cell of cells) {
+    for (const workload of [{ ...cell.workload, name: LOAD, file: loadFile }, cell.workload]) {
+      const id = `${cell.backend.name}/serial/${workload.name}`
+      const alone = { mode: 'serial', plan: null, skip: null, exploratory: false } as const
+      serial.set(`${id} ${cell.runtime.path}`, { ...cell, ...alone, id, workload: { ...workload, compare: false } })
+    }
+  }
+  return [...serial.values()]
+}

@@ -2,7 +2,6 @@ import { resolveConfig } from '../config/resolve.js'
 import type { Overrides } from '../config/types.js'
 import { cellsOf } from '../matrix/build.js'
 import { runConfigured } from '../matrix/run.js'
-import type { Cell } from '../model/cell.js'
 import type { RunResult } from '../model/result.js'
 import type { RunOptions } from '../run/run-cells.js'
 import { detectCapacity } from '../scheduler/capacity.js'
@@ -10,8 +9,8 @@ import { conclude } from './conclude.js'
 import { createFaultLog } from './fault-log.js'
 import { checkRecordable, expectationFor, readKnownFaults, withKnownFaults } from './known-faults.js'
 import { openLab } from './lab.js'
-import { LOAD, withLoadWorkload, writeLoadWorkload } from './load-workload.js'
-import { aimAt, CHECK_MODES, withDefaultTrials, withShorterTimeout } from './plan.js'
+import { withLoadWorkload, writeLoadWorkload } from './load-workload.js'
+import { aimAt, CHECK_MODES, serialCells, withDefaultTrials, withShorterTimeout } from './plan.js'
 import { preflight } from './preflight.js'
 import { resolveTarget } from './target.js'
 
@@ -78,25 +77,4 @@ export async function runCheck(request: CheckRequest, attachments: Attachments):
   } finally {
     await lab.close()
   }
-}
-
-/** A serial cell for `load`, even if the run leaves that out, and then one for each other workload. */
-function serialCells(cells: Cell[], loadFile: string): Cell[] {
-  const workloads = new Map(cells.map(({ workload }) => [workload.name, workload]))
-  return cells.slice(0, 1).flatMap((first) => {
-    const load = workloads.get(LOAD) ?? { ...first.workload, name: LOAD, file: loadFile }
-    workloads.delete(LOAD)
-    return [load, ...workloads.values()].map((workload): Cell => {
-      const id = `${first.backend.name}/serial/${workload.name}`
-      return {
-        ...first,
-        id,
-        mode: 'serial',
-        plan: null,
-        skip: null,
-        exploratory: false,
-        workload: { ...workload, compare: false },
-      }
-    })
-  })
 }

@@ -28,7 +28,7 @@ describe.for(CASES)('$cause', ({ cause, binary = cause, wrapper, mode, outcome, 
     ...(calls && { 'calls.cjs': fixtureText(`causes/${cause}.cjs`) }),
     ...(wrapper && { 'node_modules/addon/index.js': fixtureText(`causes/${wrapper}.cjs`) }),
   }
-  const args = ['addon', ...(calls ? ['calls.cjs'] : []), '--mode', mode, '--workload', workload, '--timeout', '10s']
+  const args = ['addon', ...(calls ? ['calls.cjs'] : []), '--mode', mode, '--workload', workload, '--workers', '2']
 
   test('is named, with a tested workaround and a reproduction that fails', async () => {
     const { exitCode, result, cells } = await checkJson(addonProject(binary, files), args)

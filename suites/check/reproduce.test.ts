@@ -55,6 +55,7 @@ test.for([
   [true, { outcome: 'crashed' }, { signal: 'SIGSEGV' }],
   [false, { outcome: 'crashed' }, { exitCode: 1, stderr: 'Error: Cannot find module' }],
   [false, { outcome: 'crashed' }, { signal: 'SIGKILL', timedOut: true }],
+  [false, { outcome: 'crashed', stderr: 'terminate called after throwing' }, { signal: 'SIGSEGV' }],
   [true, { outcome: 'deadlocked' }, { signal: 'SIGKILL', timedOut: true }],
   [false, { outcome: 'deadlocked' }, { exitCode: 0, stdout: FINISHED }],
   [true, { outcome: 'failed', faults: [failed] }, { exitCode: 1, stderr: 'TypeError: bad key 9' }],

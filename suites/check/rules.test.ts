@@ -10,7 +10,7 @@ import { ROOT } from '../support/cli.js'
 const FILE = '/p/a.node'
 const binary = (more) => ({ file: FILE, nodelete: false, exported: [], imported: ['napi_create_reference'], ...more })
 const worker = (more) => ({ calls: 10, binaries: [FILE], loadErrors: [], ...more })
-const stack = (state, frames, fault = null) => ({ state, frames, fault })
+const stack = (state, frames, fault = null) => ({ thread: 'worker 0', state, frames, fault })
 const trial = (outcome, more) => ({
   outcome,
   signal: null,
@@ -30,7 +30,11 @@ const answering = (contrasts) => async (change) => contrasts[change]
 
 const refused = worker({ binaries: [], loadErrors: [{ file: FILE, message: 'Module did not self-register' }] })
 const thrown = crash({ signal: 'SIGABRT', stderr: "terminate called after throwing an instance of 'Napi::Error'" })
-const fatal = crash({ signal: 'SIGABRT', stderr: 'FATAL ERROR: Error::ThrowAsJavaScriptException napi_throw' })
+const fatal = crash({
+  signal: 'SIGABRT',
+  phase: 'teardown',
+  stderr: 'FATAL ERROR: Error::ThrowAsJavaScriptException napi_throw',
+})
 const unlocked = crash({ stderr: 'FATAL ERROR: HandleScope Entering the V8 API without proper locking in place' })
 const inV8 = crash({
   stacks: [stack('crashed', ['node!v8::Function::Call+0x1', 'node!napi_call_function+0x2', 'a.node!run+0x3'])],
@@ -41,6 +45,7 @@ const untraced = crash({ phase: 'teardown' })
 const stuck = trial('deadlocked', {
   stacks: [stack('waiting on a lock', ['libc.so.6!pthread_mutex_lock+0x1', 'a.node+0x2'])],
 })
+const idlePool = trial('lingered', { phase: 'teardown', stacks: [{ ...stuck.stacks[0], thread: 'pool' }] })
 const spinning = trial('timed-out', { stacks: [stack('running', ['a.node!spin+0x1'])] })
 
 test.for([
@@ -55,6 +60,7 @@ test.for([
   ['throw-during-teardown', 'terminate', thrown, { uninterrupted: clean }],
   ['throw-during-teardown', 'exit-busy', fatal, { uninterrupted: fails(unloaded) }],
   ['unknown', 'terminate', thrown, { uninterrupted: fails(thrown) }],
+  ['unknown', 'terminate', thrown, { uninterrupted: fails(inV8) }],
   ['unknown', 'threads', thrown, {}],
   ['shared-handle', 'terminate', unlocked, { 'one-worker': clean }],
   ['shared-handle', 'main-first', inV8, { 'one-worker': clean }],
@@ -66,6 +72,8 @@ test.for([
   ['teardown-deadlock', 'exit-busy', stuck, { uninterrupted: clean }],
   ['unknown', 'exit-busy', stuck, { uninterrupted: fails(stuck) }],
   ['unknown', 'threads', stuck, {}],
+  ['unknown', 'threads', idlePool, {}],
+  ['teardown-deadlock', 'threads', { ...stuck, phase: 'teardown' }, {}],
   ['unknown', 'terminate', spinning, { uninterrupted: clean }],
   ['data-race', 'threads', trial('failed', { stderr: 'WARNING: ThreadSanitizer: data race' }), {}],
   ['data-race', 'threads', trial('wrong-result'), { processes: clean, 'one-worker': clean }],

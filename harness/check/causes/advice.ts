@@ -85,7 +85,7 @@ export async function chooseWorkaround(
     if (!suits(mode)) continue
     const result = await contrast(change)
     if (result?.fault === null) {
-      return { text: `${text} With that change, ${mode} had no fault in ${result.trials} trials.`, tested: true }
+      return { text: `${text} Tried against the fault in ${mode}: 0 of ${result.trials} trials failed.`, tested: true }
     }
     if (result === undefined && code !== 'unknown') untested ??= { text, tested: false }
   }

@@ -61,3 +61,13 @@ export function frameIn(stack: Stack | undefined, binaries: Binary[]): string | 
   const frame = stack?.frames.find((text) => names.includes(basename(text.split(/!|\+0x/)[0] ?? '')))
   return frame?.includes('!') ? frame.replace(/\+0x[\da-f]+/, '') : frame
 }
+
+const ESCAPED_ERROR =
+  /terminate called [^\n]*|terminating (?:with|due to) uncaught exception[^\n]*|FATAL ERROR: [^\n]*\bnapi_\w+|panicked at[^\n]*\n?[^\n]*(?:PendingException|CannotRunJs)/
+
+/** The line with which C++, Node-API or Rust gave up on an error that nothing handled. */
+export function escapedError(stderr: string): string | null {
+  const line = ESCAPED_ERROR.exec(stderr)?.[0].replace(/\s+/g, ' ')
+  // Threads that abort together write over one another.
+  return line?.replace(/(?<=.)(?:terminate called|FATAL ERROR).*/, '').trim() ?? null
+}

@@ -1,7 +1,16 @@
 import { basename } from 'node:path'
 import { MODES } from '../../model/modes.js'
 import type { CauseCode } from './advice.js'
-import { crashedStack, type Evidence, frameIn, isHang, type Symptoms, textOf, threadsOf } from './evidence.js'
+import {
+  crashedStack,
+  type Evidence,
+  escapedError,
+  frameIn,
+  isHang,
+  type Symptoms,
+  textOf,
+  threadsOf,
+} from './evidence.js'
 
 /** Says what shows that its cause is at work, or null. Rules see evidence only, never a package's name. */
 type Rule = (evidence: Evidence) => Promise<string | null> | string | null
@@ -12,9 +21,7 @@ export interface Diagnosis {
 }
 
 const NOT_REGISTERED = /Module did not self-register|ERR_NON_CONTEXT_AWARE_DISABLED/
-const ESCAPED_ERROR =
-  /terminate called [^\n]*|terminating (?:with|due to) uncaught exception[^\n]*|FATAL ERROR: [^\n]*\bnapi_\w+|panicked at[^\n]*\n?[^\n]*(?:PendingException|CannotRunJs)/
-const WRONG_ISOLATE = /Entering the V8 API without proper locking|Cannot create a handle without a HandleScope/
+const WRONG_ISOLATE = /Entering the V8 API without proper locking/
 const HANDLE_FRAME = /\bnapi_\w+|\bv8::|\bBuiltins_/
 const KEEPS_HANDLES = /^napi_create_reference$|GlobalizeReference|Eternalize/
 const HANDLE_SYMBOL = /constructor|template|persistent/i
@@ -40,6 +47,8 @@ export async function diagnose(evidence: Evidence): Promise<Diagnosis> {
   const frame = frameIn(crashedStack(evidence.trial), evidence.binaries)
   return { code: 'unknown', evidence: `The evidence fits no known cause.${frame ? ` It crashed in ${frame}.` : ''}` }
 }
+
+const isEnding = ({ phase }: Symptoms): boolean => phase === 'teardown' || phase === 'exit'
 
 function silentFallback({ trial, binaries }: Evidence): string | null {
   if (trial.outcome !== 'wrong-layer') return null
@@ -72,35 +81,30 @@ function unloadedAddress({ trial }: Evidence): string | null {
 }
 
 async function throwDuringTeardown({ mode, trial, binaries, contrast }: Evidence): Promise<string | null> {
-  const said = escapedError(trial)
+  const said = trial.outcome === 'crashed' ? escapedError(trial.stderr) : null
   if (said === null || !MODES[mode].interrupts) return null
   const uninterrupted = await contrast('uninterrupted')
-  if (uninterrupted?.fault && escapedError(uninterrupted.fault) !== null) return null
+  if (uninterrupted?.fault && escapedError(uninterrupted.fault.stderr) !== null) return null
+  if (uninterrupted?.fault !== null && !isEnding(trial)) return null
   const frame = frameIn(crashedStack(trial), binaries)
   const clean = uninterrupted?.fault === null ? ` Passes ${uninterrupted.trials} trials in which workers finish.` : ''
   return `While a worker was being stopped, an error escaped${frame ? ` from ${frame}` : ''}: ${said}.${clean}`
 }
 
-function escapedError(trial: Symptoms): string | null {
-  const said = trial.outcome === 'crashed' ? ESCAPED_ERROR.exec(trial.stderr)?.[0] : undefined
-  // Threads that abort together write over one another.
-  return (
-    said
-      ?.replace(/(?<=.)(?:terminate called|FATAL ERROR).*/s, '')
-      .replace(/\s+/g, ' ')
-      .trim() ?? null
-  )
-}
-
 async function teardownDeadlock({ mode, trial, binaries, contrast }: Evidence): Promise<string | null> {
-  const whileEnding = MODES[mode].interrupts || trial.phase === 'teardown'
-  if (!isHang(trial) || !whileEnding) return null
-  const waiting = trial.stacks.filter(({ state }) => state !== 'running')
-  const frame = waiting.map((stack) => frameIn(stack, binaries)).find((found) => found !== undefined)
-  // A thread that spins in the addon, or JavaScript that never yields, is another fault.
-  if (frame === undefined && trial.outcome !== 'deadlocked') return null
-  const where = frame ? `a thread waits in ${frame}` : 'no thread can wake up'
-  if (!MODES[mode].interrupts) return frame ? `A worker finished its calls and cannot end: ${where}.` : null
+  if (!isHang(trial) || !(MODES[mode].interrupts || isEnding(trial))) return null
+  // An addon's idle pool always waits inside it, so short of a proven deadlock, a worker itself must be held.
+  const isProven = trial.outcome === 'deadlocked'
+  const isHeld = trial.stacks.some(
+    (stack) =>
+      /^(?:worker \d+|main)$/.test(stack.thread) &&
+      stack.state !== 'running' &&
+      (frameIn(stack, binaries) !== undefined || stack.frames.some((frame) => frame.includes('RunCleanup'))),
+  )
+  if (!isProven && !isHeld) return null
+  const frame = trial.stacks.map((stack) => frameIn(stack, binaries)).find((found) => found !== undefined)
+  const where = frame ? `a thread waits in ${frame}` : 'its clean-up never ends'
+  if (!MODES[mode].interrupts) return frame ? `The calls finished, and then ${where} for ever.` : null
   const uninterrupted = await contrast('uninterrupted')
   if (uninterrupted === undefined || (uninterrupted.fault && isHang(uninterrupted.fault))) return null
   const clean = uninterrupted.fault === null ? ` Passes ${uninterrupted.trials} trials in which workers finish.` : ''
@@ -140,15 +144,14 @@ async function sharedHandle({ mode, trial, binaries, contrast }: Evidence): Prom
 
   const what = refusal ? `V8 stopped with "${refusal}"` : 'V8 crashed on a value from the addon'
   const globals = keeper.exported.filter((name) => HANDLE_SYMBOL.test(name) && !/[(<]|^_Z| /.test(name)).slice(0, 3)
-  const suspects = globals.length > 0 ? ` Globals to look at: ${globals.join(', ')}.` : ''
+  const suspects = globals.length > 0 ? ` Symbols to look at: ${globals.join(', ')}.` : ''
   return `${what}${frame ? `, called from ${frame}` : ''}. Passes ${alone.trials} trials with one worker thread.${suspects}`
 }
 
 /** Where the faulting address is unknown, as it is when the process cannot be traced. */
 async function unloadedByContrast({ trial, binaries, contrast }: Evidence): Promise<string | null> {
   const unloadable = binaries.find(({ nodelete }) => nodelete === false)
-  const afterCalls = trial.phase === 'teardown' || trial.phase === 'exit'
-  if (trial.signal !== 'SIGSEGV' || !afterCalls || crashedStack(trial) || unloadable === undefined) return null
+  if (trial.signal !== 'SIGSEGV' || !isEnding(trial) || crashedStack(trial) || unloadable === undefined) return null
   const pinned = await contrast('main-loads-first')
   if (pinned?.fault !== null) return null
   return `${basename(unloadable.file)} lacks the NODELETE flag, and the crash after the calls is gone in ${pinned.trials} trials where the main thread keeps it loaded.`

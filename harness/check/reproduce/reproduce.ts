@@ -2,7 +2,7 @@ import { mkdir, writeFile } from 'node:fs/promises'
 import { basename, dirname, join } from 'node:path'
 import type { CheckSummary } from '../../model/result.js'
 import { sanitizerEnv } from '../../trial/sanitizer.js'
-import { isHang, threadsOf } from '../causes/evidence.js'
+import { threadsOf } from '../causes/evidence.js'
 import type { Finding, Sighting } from '../findings.js'
 import { type Lab, repeatUntil } from '../lab.js'
 import { readManifest, type Target } from '../target.js'
@@ -28,7 +28,8 @@ export interface Bench {
 }
 
 const CELLS_TO_TRY = 3
-const RUNS = { usual: 10, ofHang: 2, most: 20 }
+/** A script that always fails needs few runs, and each hang costs a whole timeout. */
+const RUNS = { always: 5, sometimes: 10, most: 20 }
 
 /** Writes a standalone script for a finding, from the first of its cells whose script is seen to fail. */
 export async function reproduce(finding: Finding, name: string, bench: Bench): Promise<Reproduction> {
@@ -76,9 +77,11 @@ async function tryCell({ cell, trial, code }: Sighting, { target, binaries, lab 
       const run = await runScript(script, workload.needs, options)
       return { same: showsSameFault(trial, run), slow: run.timedOut }
     },
-    (all, started) =>
-      all.filter(({ slow }) => slow).length >= (isHang(trial) ? 1 : RUNS.ofHang) ||
-      (started >= RUNS.usual && all.some(({ same }) => same)),
+    (all, started) => {
+      const failures = all.filter(({ same }) => same).length
+      if (all.some(({ slow }) => slow)) return true
+      return failures > 0 && started >= (failures === all.length ? RUNS.always : RUNS.sometimes)
+    },
   )
   return { script, failures: results.filter(({ same }) => same).length, runs: results.length }
 }

@@ -1,4 +1,4 @@
-import { isHang, type Symptoms, textOf } from '../causes/evidence.js'
+import { escapedError, isHang, type Symptoms, textOf } from '../causes/evidence.js'
 import type { ScriptRun } from './run-script.js'
 import { FELL_BACK, FINISHED, WRONG_VALUES } from './script.js'
 
@@ -14,8 +14,9 @@ export function showsSameFault(trial: Symptoms, run: ScriptRun): boolean {
   if (run.timedOut) return false
   switch (trial.outcome) {
     case 'crashed':
-      // Corrupt memory ends in one signal or another from run to run.
-      return run.signal !== null && run.signal !== 'SIGKILL'
+      if (run.signal === null || run.signal === 'SIGKILL') return false
+      // Corrupt memory ends in one signal or another from run to run, but an escaped error is a fault of its own.
+      return (escapedError(run.stderr) === null) === (escapedError(trial.stderr) === null)
     case 'failed':
       return run.exitCode !== 0 && errorTexts(trial).some((text) => withoutNumbers(run.stderr).includes(text))
     case 'exited':

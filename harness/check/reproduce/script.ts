@@ -19,7 +19,8 @@ export const FINISHED = 'Reached the end of main().'
 export const FELL_BACK = 'This thread runs without'
 export const WRONG_VALUES = 'Values differ from a serial run'
 
-const BUSY = 'await sleep(5 + Math.random() * 50)'
+/** Resolves a moment after the worker's first call has returned. */
+const BUSY = "const busy = (worker) => once(worker, 'message').then(() => sleep(Math.random() * 25))"
 
 /** What the main thread does in each mode that plain Node can imitate. */
 const MAIN: Partial<Record<ModeName, string[]>> = {
@@ -27,12 +28,12 @@ const MAIN: Partial<Record<ModeName, string[]>> = {
   threads: ['await ended(await start(WORKERS))'],
   'main-first': ['await call(await load(), 0)', 'await ended(await start(WORKERS))', 'await call(await load(), 0)'],
   sequential: ['for (let id = 0; id < WORKERS; id++) await ended(await start(1, id))'],
-  terminate: ['const workers = await start(WORKERS)', BUSY, 'await Promise.all(workers.map((w) => w.terminate()))'],
-  'exit-busy': ['await start(WORKERS)', BUSY, `console.log('${FINISHED}')`, 'process.exit(0)'],
+  terminate: ['await Promise.all((await start(WORKERS)).map((worker) => busy(worker).then(() => worker.terminate())))'],
+  'exit-busy': ['await Promise.all((await start(WORKERS)).map(busy))', `console.log('${FINISHED}')`, 'process.exit(0)'],
   'worker-throw': [
     'const workers = await start(WORKERS)',
-    BUSY,
-    "for (const worker of workers) worker.on('error', (e) => assert.equal(e.message, 'planned', e)).postMessage('throw')",
+    "for (const worker of workers) worker.on('error', (error) => assert.equal(error.message, 'planned', error))",
+    "for (const worker of workers) busy(worker).then(() => worker.postMessage('throw'))",
     'await ended(workers)',
   ],
   reevaluate: [
@@ -66,7 +67,7 @@ export function reproductionScript(plan: ScriptPlan): string | null {
   const steps = MAIN[plan.mode]
   if (steps === undefined) return null
   const threaded = steps.some((step) => step.includes('start('))
-  const compares = plan.outcome === 'wrong-result' && threaded
+  const compares = plan.outcome === 'wrong-result' && threaded && !MODES[plan.mode].interrupts
   const main = [
     ...steps,
     ...(compares ? [COMPARE] : []),
@@ -77,6 +78,7 @@ export function reproductionScript(plan: ScriptPlan): string | null {
     callFunction(plan, compares),
     ...(threaded ? [workFunction(plan, compares), startFunction(compares)] : []),
     ...(steps.some((step) => step.includes('ended(')) ? [ENDED] : []),
+    ...(MODES[plan.mode].interrupts ? [BUSY] : []),
     block('async function main() {', main),
     threaded ? 'isMainThread ? main() : work()' : 'main()',
   ].join('\n\n')
@@ -110,6 +112,7 @@ function callFunction({ workload, mode, iterations, outcome, binaries }: ScriptP
     ...(outcome === 'wrong-layer'
       ? [`for (const name of ${JSON.stringify(binaries)}) assert(loaded.has(name), \`${FELL_BACK} \${name}\`)`]
       : []),
+    ...(MODES[mode].interrupts ? ["if (count === 0) parentPort.postMessage('busy')"] : []),
     'await new Promise(setImmediate)',
   ]
   const calls = block('for (let count = 0; count < CALLS; count++) {', loop)
