@@ -52,7 +52,8 @@ export async function launchCell(
   }
   // The memory reducer's timer would make a deadlocked process look as if it could wake. A fork(2) child has none of
   // V8's helper threads.
-  const flags = ['--no-memory-reducer', ...(forks ? ['--single-threaded'] : [])]
+  // A child still posts tasks to V8's pool, and signalling a condition with several vanished waiters can block.
+  const flags = ['--no-memory-reducer', ...(forks ? ['--single-threaded', '--v8-pool-size=1'] : [])]
   const launch = {
     argv: [cell.runtime.path, ...flags, distFile('cell/main.cjs'), JSON.stringify(spec)],
     env: await environment(cell, folder, attempt.env),

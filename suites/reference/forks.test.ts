@@ -2,6 +2,7 @@ import { constants } from 'node:os'
 import { describe, expect, test } from 'vitest'
 import { nativeFile } from '../../harness/paths.js'
 import { LAYER_NAMES } from '../../harness/reference/layers/table.js'
+import { isomatrixJson, project } from '../support/cli.js'
 import { describeLayers, quietly, scenario, THREADED } from './support.js'
 
 const ABORTED = { signal: constants.signals.SIGABRT }
@@ -107,4 +108,17 @@ describe.skipIf(nativeFile('process.node') === null)('fork(2)', () => {
       expect(run).toMatchObject({ value: [{ value: layer }, layer], stderr: warning })
     })
   })
+})
+
+// WebAssembly leaves a child with background tasks that no thread will run, so the child cannot end as Node would.
+test.skipIf(nativeFile('process.node') === null)('a child still runs its beforeExit listeners to the end', async () => {
+  const workload = (listener) => `export default () => void process.once('beforeExit', () => { ${listener} })`
+  const cwd = project({
+    'late.mjs': workload('setTimeout(() => { process.exitCode = 3 })'),
+    'throws.mjs': workload('throw new Error("too late")'),
+  })
+  const args = ['run', 'late.mjs', 'throws.mjs', '--mode', 'forkserver', '--no-compare', '--iterations', '1']
+  const { cells } = await isomatrixJson(args, { cwd })
+  expect(cells['default/forkserver/late'].workers.map((worker) => worker.exitCode)).toEqual([3, 3, 3, 3])
+  expect(cells['default/forkserver/throws'].workers.map((worker) => worker.exitCode)).toEqual([1, 1, 1, 1])
 })

@@ -16,6 +16,7 @@ interface ProcessHelper {
   exit(code: number): never
   wait(pid: number): { pid: number; exitCode: number | null; signal: number | null }
   socketPair(): [number, number]
+  whenIdle(listener: (isFinal: boolean) => void): void
 }
 
 /** A worker whose handle is made once there will be no more forks. */
@@ -113,6 +114,10 @@ export class Forker {
   async #serve(worker: number, descriptor: number, workload?: LoadedWorkload): Promise<never> {
     for (const other of this.#inherited) if (other !== descriptor) closeSync(other)
     this.#exitWithoutShutdown()
+    // What Node does when its loop ends.
+    this.#helper.whenIdle((isFinal) =>
+      isFinal ? process.exit() : process.emit('beforeExit', Number(process.exitCode ?? 0)),
+    )
     become(worker)
     await serveSocket(this.#spec, worker, descriptor, workload)
     return new Promise(() => {})

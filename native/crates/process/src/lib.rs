@@ -1,5 +1,7 @@
 //! fork(2) for Node, and the few calls that a parent and its forked child need.
 
+pub mod idle;
+
 use std::ffi::{c_int, c_void};
 use std::io;
 
