@@ -11,10 +11,14 @@ const ending = saying(/^(teardown|exit)$/)
 async function expectOutcomes(wanted, flags = [], env = {}) {
   const box = sandbox()
   const files = [...Object.keys(wanted).map(fault), HEALTHY]
-  const run = await isomatrixJson(['run', ...files, '--mode', MODES.join(), ...SMALL, '--jobs', '4', ...flags], { env: { ...box.env, ...env } })
+  const run = await isomatrixJson(['run', ...files, '--mode', MODES.join(), ...SMALL, '--jobs', '4', ...flags], {
+    env: { ...box.env, ...env },
+  })
   for (const mode of MODES) {
     for (const [name, facts] of Object.entries({ ...wanted, healthy: { outcome: 'passed' } })) {
-      expect.soft(run.cells[`default/${mode}/${name}`], `${mode}/${name}`).toMatchObject({ ok: facts.outcome === 'passed', ...facts })
+      expect
+        .soft(run.cells[`default/${mode}/${name}`], `${mode}/${name}`)
+        .toMatchObject({ ok: facts.outcome === 'passed', ...facts })
     }
   }
   expect(box.processes()).toEqual([])
@@ -65,7 +69,10 @@ test('what outlives the calls', async () => {
 })
 
 test('native memory past --max-memory', async () => {
-  await expectOutcomes({ 'native-growth': { outcome: 'out-of-memory', message: saying(/limit of 400 MiB/) } }, ['--max-memory', '400M'])
+  await expectOutcomes({ 'native-growth': { outcome: 'out-of-memory', message: saying(/limit of 400 MiB/) } }, [
+    '--max-memory',
+    '400M',
+  ])
 })
 
 test("V8's heap limit", async () => {

@@ -15,20 +15,31 @@ async function startStuckRun(box) {
     'b.cjs': `const faults = require(${FAULTS_ADDON})
       module.exports = () => { faults.daemonize(); require('node:fs').writeFileSync('ready', ''); faults.spin() }`,
   })
-  const runner = isomatrix(['run', 'a.cjs', 'b.cjs', '--mode', 'fork', ...SMALL, '--jobs', '1', '--out', 'out'], { cwd, env: box.env, detached: true })
+  const runner = isomatrix(['run', 'a.cjs', 'b.cjs', '--mode', 'fork', ...SMALL, '--jobs', '1', '--out', 'out'], {
+    cwd,
+    env: box.env,
+    detached: true,
+  })
   await vi.waitUntil(() => existsSync(join(cwd, 'ready')), LONG_WAIT)
   expect(box.processes().length).toBeGreaterThan(4)
   return { cwd, runner }
 }
 
-test.for([['SIGINT', 130], ['SIGTERM', 143]])('%s ends the cells, and keeps the results so far', async ([signal, code]) => {
+test.for([
+  ['SIGINT', 130],
+  ['SIGTERM', 143],
+])('%s ends the cells, and keeps the results so far', async ([signal, code]) => {
   const box = sandbox()
   const bystander = execa('sleep', ['300'], { reject: false })
   onTestFinished(() => bystander.kill())
   const { cwd, runner } = await startStuckRun(box)
   process.kill(-runner.pid, signal)
   expect(await runner).toMatchObject({ exitCode: code, stdout: expect.stringContaining('passed') })
-  expect(JSON.parse(readFileSync(join(cwd, 'out/result.json'), 'utf8'))).toMatchObject({ complete: false, ok: false, cells: [{ workload: 'a' }] })
+  expect(JSON.parse(readFileSync(join(cwd, 'out/result.json'), 'utf8'))).toMatchObject({
+    complete: false,
+    ok: false,
+    cells: [{ workload: 'a' }],
+  })
   expect([box.processes(), box.files()]).toEqual([[], []])
   expect(bystander.signalCode).toBeNull()
 })
@@ -50,16 +61,37 @@ test('a cell that kills its supervisor is a harness error, and dies with it', as
 })
 
 test('a workload may end its own children, but not lose one to a crash', async () => {
-  const source = (signal) => `module.exports = () => void require('node:child_process').spawnSync('sh', ['-c', 'kill -${signal} $$'])`
+  const source = (signal) =>
+    `module.exports = () => void require('node:child_process').spawnSync('sh', ['-c', 'kill -${signal} $$'])`
   expect((await runSource(source('KILL'), ['--mode', 'serial', ...SMALL])).byMode.serial.outcome).toBe('passed')
-  expect((await runSource(source('SEGV'), ['--mode', 'serial', ...SMALL])).byMode.serial).toMatchObject({ outcome: 'crashed', signal: 'SIGSEGV' })
+  expect((await runSource(source('SEGV'), ['--mode', 'serial', ...SMALL])).byMode.serial).toMatchObject({
+    outcome: 'crashed',
+    signal: 'SIGSEGV',
+  })
 })
 
 test('core dumps are off unless asked for', async () => {
-  const cwd = project({ 'w.cjs': `module.exports = () => console.log(/core file size +(\\w+) +(\\w+)/.exec(require('node:fs').readFileSync('/proc/self/limits', 'utf8')).slice(1).join())` })
+  const cwd = project({
+    'w.cjs': `module.exports = () => console.log(/core file size +(\\w+) +(\\w+)/.exec(require('node:fs').readFileSync('/proc/self/limits', 'utf8')).slice(1).join())`,
+  })
   const limits = async (...flags) => {
-    const command = ['-c', 'ulimit -c "$(ulimit -Hc)"; exec "$@"', 'sh', process.execPath, CLI, 'run', 'w.cjs', '--mode', 'serial', ...SMALL]
-    const { stdout } = await execa('sh', [...command, '--reporter', 'json', ...flags], { cwd, env: cleanEnv(), extendEnv: false })
+    const command = [
+      '-c',
+      'ulimit -c "$(ulimit -Hc)"; exec "$@"',
+      'sh',
+      process.execPath,
+      CLI,
+      'run',
+      'w.cjs',
+      '--mode',
+      'serial',
+      ...SMALL,
+    ]
+    const { stdout } = await execa('sh', [...command, '--reporter', 'json', ...flags], {
+      cwd,
+      env: cleanEnv(),
+      extendEnv: false,
+    })
     return JSON.parse(stdout).cells[0].stdout.split('\n')[0].split(',')
   }
   const [soft, hard] = await limits()
@@ -76,16 +108,29 @@ async function runUnder([wrapper, ...options], parameters, cwd = project()) {
 
 test('a full disk is a harness error', async ({ skip }) => {
   skip((await execa('unshare', ['-rm', 'true'], { reject: false })).failed, 'user namespaces are not allowed here')
-  const cwd = project({ 'small/.keep': '', 'w.cjs': `module.exports = ({ tmpDir }) => require('node:fs').writeFileSync(tmpDir + '/big', Buffer.alloc(1 << 20))` })
+  const cwd = project({
+    'small/.keep': '',
+    'w.cjs': `module.exports = ({ tmpDir }) => require('node:fs').writeFileSync(tmpDir + '/big', Buffer.alloc(1 << 20))`,
+  })
   for (const size of ['4k', '256k']) {
     const mount = `mount -t tmpfs -o size=${size} none small && echo x > small/used && TMPDIR=$PWD/small exec "$@"`
-    const { exitCode, cells } = await runUnder(['unshare', '-rm', 'sh', '-c', mount, 'sh'], ['w.cjs', '--mode', 'threads', ...SMALL], cwd)
-    expect([exitCode, cells[0]]).toMatchObject([4, { outcome: 'harness-error', ok: false, message: expect.stringMatching(/full|ENOSPC/) }])
+    const { exitCode, cells } = await runUnder(
+      ['unshare', '-rm', 'sh', '-c', mount, 'sh'],
+      ['w.cjs', '--mode', 'threads', ...SMALL],
+      cwd,
+    )
+    expect([exitCode, cells[0]]).toMatchObject([
+      4,
+      { outcome: 'harness-error', ok: false, message: expect.stringMatching(/full|ENOSPC/) },
+    ])
   }
 })
 
 test('too few descriptors is a harness error', async () => {
-  const { exitCode, cells } = await runUnder(['prlimit', '--nofile=64'], [HEALTHY, '--mode', 'threads,fork', '--workers', '24', '--no-compare', '--jobs', '1'])
+  const { exitCode, cells } = await runUnder(
+    ['prlimit', '--nofile=64'],
+    [HEALTHY, '--mode', 'threads,fork', '--workers', '24', '--no-compare', '--jobs', '1'],
+  )
   expect([exitCode, cells.map(({ outcome }) => outcome)]).toEqual([4, ['harness-error', 'harness-error']])
 })
 
@@ -108,5 +153,9 @@ test('stacks, deadlocks and clean-up need no root', async () => {
     'c.cjs': `module.exports = require(${FAULTS_ADDON}).daemonize`,
   })
   const { cells } = await runUnder(asUser, ['a.cjs', 'b.cjs', 'c.cjs', '--mode', 'threads', ...SMALL], cwd)
-  expect(cells.map(({ outcome, stacks }) => [outcome, stacks.length > 0])).toEqual([['crashed', true], ['deadlocked', true], ['leaked', false]])
+  expect(cells.map(({ outcome, stacks }) => [outcome, stacks.length > 0])).toEqual([
+    ['crashed', true],
+    ['deadlocked', true],
+    ['leaked', false],
+  ])
 })

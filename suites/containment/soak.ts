@@ -11,7 +11,9 @@ import { HEALTHY } from './support.js'
 
 /** Runs healthy trials in every mode, two at a time, beside four busy processes that end with this one. */
 export async function soak(trials) {
-  const busy = Array.from({ length: 4 }, () => execa('sh', ['-c', 'while kill -0 $PPID; do :; done'], { reject: false }))
+  const busy = Array.from({ length: 4 }, () =>
+    execa('sh', ['-c', 'while kill -0 $PPID; do :; done'], { reject: false }),
+  )
   const runner = createTrialRunner()
   onTestFinished(async () => {
     for (const hog of busy) hog.kill()

@@ -35,7 +35,11 @@ test.for(['eu-addr2line', 'gdb'])('%s adds source lines', async (program, { skip
 test('a stripped addon gives offsets', async () => {
   const stripped = join(project(), 'stripped.node')
   await execa('strip', ['-o', stripped, fixture('build/faults.node')])
-  const { byMode } = await runSource(`module.exports = require(${JSON.stringify(stripped)}).segfault`, ['--mode', 'serial', ...SMALL])
+  const { byMode } = await runSource(`module.exports = require(${JSON.stringify(stripped)}).segfault`, [
+    '--mode',
+    'serial',
+    ...SMALL,
+  ])
   expect(byMode.serial.stacks[0].frames[0]).toMatch(/^stripped\.node\+0x\w+$/)
 })
 
@@ -50,7 +54,10 @@ test('an address in an unloaded library is traced to it', async () => {
   const source = `require(${JSON.stringify(fixture('build/unloaded-code.node'))}); module.exports = () => {}`
   const { byMode } = await runSource(source, ['--mode', 'sequential', ...SMALL])
   expect(byMode.sequential).toMatchObject({ outcome: 'crashed', phase: 'teardown' })
-  expect(byMode.sequential.stacks[0].fault).toMatchObject({ unloaded: true, library: expect.stringMatching(/unloaded-code\.node$/) })
+  expect(byMode.sequential.stacks[0].fault).toMatchObject({
+    unloaded: true,
+    library: expect.stringMatching(/unloaded-code\.node$/),
+  })
 })
 
 test.for([
@@ -66,7 +73,17 @@ test.for([
 })
 
 test('without its guard, the native pool deadlocks after a fork, and its frames are shown', async () => {
-  const flags = ['--reference', '--backend', 'native', '--workload', 'loop', '--mode', 'fork-after-parallel', '--workers', '2']
+  const flags = [
+    '--reference',
+    '--backend',
+    'native',
+    '--workload',
+    'loop',
+    '--mode',
+    'fork-after-parallel',
+    '--workers',
+    '2',
+  ]
   const { result, exitCode } = await isomatrixJson(['run', ...flags], { env: { ISOMATRIX_FORK_GUARD: 'off' } })
   expect(result.cells[0]).toMatchObject({ outcome: 'deadlocked', ok: false })
   expect(result.cells[0].stacks[0].frames.join('\n')).toMatch(/native\.node!.*rayon_core/)
@@ -74,19 +91,30 @@ test('without its guard, the native pool deadlocks after a fork, and its frames 
 })
 
 // One page of memory, and a function that loads from the address that it is given.
-const WASM = [0, 97, 115, 109, 1, 0, 0, 0, 1, 6, 1, 96, 1, 127, 1, 127, 3, 2, 1, 0, 5, 3, 1, 0, 1, 7, 5, 1, 1, 102, 0, 0, 10, 9, 1, 7, 0, 32, 0, 40, 2, 0, 11]
+const WASM = [
+  0, 97, 115, 109, 1, 0, 0, 0, 1, 6, 1, 96, 1, 127, 1, 127, 3, 2, 1, 0, 5, 3, 1, 0, 1, 7, 5, 1, 1, 102, 0, 0, 10, 9, 1,
+  7, 0, 32, 0, 40, 2, 0, 11,
+]
 
 test('a WebAssembly trap stays an exception', async () => {
   const source = `
     const { f } = new WebAssembly.Instance(new WebAssembly.Module(new Uint8Array(${JSON.stringify(WASM)}))).exports
     module.exports = () => require('node:assert').throws(() => f(1 << 20), WebAssembly.RuntimeError)`
   const { result } = await runSource(source, ['--mode', 'serial,threads', ...SMALL])
-  expect(result.cells.map(({ outcome, stacks }) => [outcome, stacks])).toEqual([['passed', []], ['passed', []]])
+  expect(result.cells.map(({ outcome, stacks }) => [outcome, stacks])).toEqual([
+    ['passed', []],
+    ['passed', []],
+  ])
 })
 
 test('where ptrace is off, verdicts hold and the report says why there are no stacks', async () => {
   const files = ['segfault', 'native-deadlock', 'grandchild'].map(fault)
-  const { result } = await isomatrixJson(['run', ...files, '--mode', 'fork', ...SMALL], { env: { ISOMATRIX_TRACE: 'off' } })
+  const { result } = await isomatrixJson(['run', ...files, '--mode', 'fork', ...SMALL], {
+    env: { ISOMATRIX_TRACE: 'off' },
+  })
   expect(result.cells.map(({ outcome }) => outcome).sort()).toEqual(['crashed', 'deadlocked', 'leaked'])
-  expect(result.cells.find(({ outcome }) => outcome === 'crashed')).toMatchObject({ stacks: [], notices: [expect.stringMatching(/ptrace/)] })
+  expect(result.cells.find(({ outcome }) => outcome === 'crashed')).toMatchObject({
+    stacks: [],
+    notices: [expect.stringMatching(/ptrace/)],
+  })
 })

@@ -14,7 +14,15 @@ const ONE = ['--workers', '1', '--iterations', '1', '--no-compare']
 const LONG_WAIT = { timeout: 120_000 }
 
 test('timers, sleeps and children', async () => {
-  const { result } = await isomatrixJson(['run', fixture('waits/*.cjs'), '--mode', 'serial,threads', ...ONE, '--jobs', '12'])
+  const { result } = await isomatrixJson([
+    'run',
+    fixture('waits/*.cjs'),
+    '--mode',
+    'serial,threads',
+    ...ONE,
+    '--jobs',
+    '12',
+  ])
   expect(result.cells.map(({ outcome }) => outcome)).toEqual(Array(12).fill('passed'))
 })
 
@@ -60,8 +68,14 @@ test('the same lock is a deadlock when only the cell can reach it', async () => 
 })
 
 test('a port that only holds the loop open is lingering, not a deadlock', async () => {
-  const { result } = await runSource(`module.exports = () => { globalThis.kept = new MessageChannel(); kept.port1.onmessage = () => {} }`, ['--mode', 'serial,threads', ...SMALL])
-  expect(result.cells.map(({ outcome, message }) => [outcome, /MessagePort/.test(message)])).toEqual([['lingered', true], ['lingered', true]])
+  const { result } = await runSource(
+    `module.exports = () => { globalThis.kept = new MessageChannel(); kept.port1.onmessage = () => {} }`,
+    ['--mode', 'serial,threads', ...SMALL],
+  )
+  expect(result.cells.map(({ outcome, message }) => [outcome, /MessagePort/.test(message)])).toEqual([
+    ['lingered', true],
+    ['lingered', true],
+  ])
 })
 
 test('the kill timeout ends a spin that ignores SIGTERM', async () => {
@@ -83,7 +97,10 @@ test('heartbeats and pauses hold the idle timeout off while JavaScript is blocke
     'paused.cjs': `${block} module.exports = (ctx) => ctx.pauseTimeout(async () => { await 0; block(4000) })`,
     'resumed.cjs': `${block} module.exports = (ctx) => { ctx.pauseTimeout(() => 1); block(1e6) }`,
   })
-  const { result } = await isomatrixJson(['run', '*.cjs', '--mode', 'threads', ...ONE, '--idle-timeout', '2s', '--jobs', '4'], { cwd })
+  const { result } = await isomatrixJson(
+    ['run', '*.cjs', '--mode', 'threads', ...ONE, '--idle-timeout', '2s', '--jobs', '4'],
+    { cwd },
+  )
   const outcomes = Object.fromEntries(result.cells.map(({ workload, outcome }) => [workload, outcome]))
   expect(outcomes).toEqual({ silent: 'timed-out', beating: 'passed', paused: 'passed', resumed: 'timed-out' })
 })

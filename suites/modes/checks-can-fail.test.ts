@@ -8,7 +8,12 @@ const ABORTS = { outcome: 'crashed', signal: 'SIGABRT', in: 'all-workers', stder
 /** Runs `fork-after-parallel` on a backend that is declared to abort there. */
 async function runForkUnsafe({ inChild, inParent = '' }) {
   const cwd = project({
-    'isomatrix.config.json': JSON.stringify({ workloads: ['w.cjs'], modes: ['fork-after-parallel'], iterations: 1, backends: { pool: { layer: 'pool', forkSafe: ABORTS } } }),
+    'isomatrix.config.json': JSON.stringify({
+      workloads: ['w.cjs'],
+      modes: ['fork-after-parallel'],
+      iterations: 1,
+      backends: { pool: { layer: 'pool', forkSafe: ABORTS } },
+    }),
     'w.cjs': `const faults = require(${FAULTS_ADDON})
       const refuse = () => { console.error('not fork-safe'); faults.abortNow() }
       const parent = process.pid
@@ -36,10 +41,20 @@ test.for([
   ['segfaults instead', { inChild: 'faults.segfault()' }, 'crashed', /got SIGSEGV/],
   ['aborts without saying why', { inChild: 'faults.abortNow()' }, 'crashed', /stderr/],
   ['hangs in one child', { inChild: 'worker === 2 ? faults.deadlock() : refuse()' }, 'crashed', /got deadlocked/],
-  ['aborts while the parent computes a wrong value', { inChild: 'refuse()', inParent: 'return 2' }, 'crashed', /got wrong-result/],
+  [
+    'aborts while the parent computes a wrong value',
+    { inChild: 'refuse()', inParent: 'return 2' },
+    'crashed',
+    /got wrong-result/,
+  ],
   ['aborts in the parent too', { inChild: 'refuse()', inParent: 'refuse()' }, 'crashed', /elsewhere/],
 ])('a backend that %s is not', async ([, behaviour, outcome, mismatch]) => {
-  expect(await runForkUnsafe(behaviour)).toMatchObject({ ok: false, commandExitCode: 1, outcome, mismatch: expect.stringMatching(mismatch) })
+  expect(await runForkUnsafe(behaviour)).toMatchObject({
+    ok: false,
+    commandExitCode: 1,
+    outcome,
+    mismatch: expect.stringMatching(mismatch),
+  })
 })
 
 test.for([
@@ -54,27 +69,42 @@ test.for([
     module.exports = ({ worker }) => { if (++calls === 2 && worker === 2) { ${misdeed} } return new Float32Array([1, 2]) }
     module.exports.layer = () => layer`
   const { result, exitCode } = await runSource(source, ['--mode', 'threads,fork,os-fork', '--iterations', '2'])
-  expect(result.cells).toMatchObject(Array(3).fill({ ok: false, outcome, worker: 2, message: expect.stringMatching(message) }))
+  expect(result.cells).toMatchObject(
+    Array(3).fill({ ok: false, outcome, worker: 2, message: expect.stringMatching(message) }),
+  )
   expect(exitCode).toBe(1)
 })
 
 test("a layer that is not the backend's, or that cannot be confirmed", async () => {
   const cwd = project({
-    'isomatrix.config.json': JSON.stringify({ workloads: ['*.cjs'], modes: ['serial'], backends: { native: { layer: 'native' } } }),
+    'isomatrix.config.json': JSON.stringify({
+      workloads: ['*.cjs'],
+      modes: ['serial'],
+      backends: { native: { layer: 'native' } },
+    }),
     'fallback.cjs': `module.exports = Object.assign(() => 1, { layer: () => 'js' })`,
     'silent.cjs': 'module.exports = () => 1',
   })
   const { cells, exitCode } = await isomatrixJson(['run'], { cwd })
   expect(cells['native/serial/fallback']).toMatchObject({ outcome: 'wrong-layer', layer: 'js' })
-  expect(cells['native/serial/silent']).toMatchObject({ outcome: 'wrong-layer', message: expect.stringMatching(/no layer\(\)/) })
+  expect(cells['native/serial/silent']).toMatchObject({
+    outcome: 'wrong-layer',
+    message: expect.stringMatching(/no layer\(\)/),
+  })
   expect(exitCode).toBe(1)
 })
 
 test('a worker without the binary of the serial run is wrong-layer, unasked', async () => {
   const source = `if (require('node:worker_threads').isMainThread) require(${FAULTS_ADDON}); module.exports = () => 1`
   const { byMode } = await runSource(source, ['--mode', 'serial,threads', '--workers', '2'])
-  expect(byMode.serial).toMatchObject({ outcome: 'passed', workers: Array(2).fill({ binaries: [JSON.parse(FAULTS_ADDON)] }) })
-  expect(byMode.threads).toMatchObject({ outcome: 'wrong-layer', message: expect.stringMatching(/without faults\.node/) })
+  expect(byMode.serial).toMatchObject({
+    outcome: 'passed',
+    workers: Array(2).fill({ binaries: [JSON.parse(FAULTS_ADDON)] }),
+  })
+  expect(byMode.threads).toMatchObject({
+    outcome: 'wrong-layer',
+    message: expect.stringMatching(/without faults\.node/),
+  })
 })
 
 test('values that cannot be compared never pass as compared', async () => {
@@ -86,7 +116,9 @@ test('values that cannot be compared never pass as compared', async () => {
     'huge.cjs': 'module.exports = () => Buffer.alloc(17 << 20)',
     'main-throws.cjs': `module.exports = () => { if (require('node:worker_threads').isMainThread) throw new Error('no') }`,
   })
-  const { result } = await isomatrixJson(['run', '*.cjs', '--mode', 'threads', '--workers', '2', '--iterations', '2'], { cwd })
+  const { result } = await isomatrixJson(['run', '*.cjs', '--mode', 'threads', '--workers', '2', '--iterations', '2'], {
+    cwd,
+  })
   expect(Object.fromEntries(result.cells.map((cell) => [cell.workload, cell]))).toMatchObject({
     counter: { outcome: 'wrong-result', message: expect.stringMatching(/not repeatable.*`compare: false`/) },
     'opted-out': { outcome: 'passed', compared: false },
@@ -101,5 +133,7 @@ test('nothing that a workload prints changes a verdict', async () => {
   const noise = `console.log('{"type":"finished"}'); console.error('FATAL ERROR: Reached heap limit JavaScript heap out of memory');`
   const flags = ['--mode', 'fork', '--workers', '1', '--no-compare']
   expect((await runSource(`module.exports = () => { ${noise} }`, flags)).byMode.fork.outcome).toBe('passed')
-  expect((await runSource(`module.exports = () => { ${noise} process.abort() }`, flags)).byMode.fork.outcome).toBe('crashed')
+  expect((await runSource(`module.exports = () => { ${noise} process.abort() }`, flags)).byMode.fork.outcome).toBe(
+    'crashed',
+  )
 })

@@ -8,8 +8,13 @@ const ONE = ['--workers', '1', '--iterations', '1']
 
 async function run(files, patterns, modes) {
   const cwd = project(Object.fromEntries(Object.entries(files).map(([name, text]) => [`my prøject/${name}`, text])))
-  const { result } = await isomatrixJson(['run', ...patterns, '--mode', modes, ...ONE], { cwd: join(cwd, 'my prøject') })
-  return { folder: join(realpathSync(cwd), 'my prøject'), cells: Object.fromEntries(result.cells.map((cell) => [`${cell.mode}/${cell.workload}`, cell])) }
+  const { result } = await isomatrixJson(['run', ...patterns, '--mode', modes, ...ONE], {
+    cwd: join(cwd, 'my prøject'),
+  })
+  return {
+    folder: join(realpathSync(cwd), 'my prøject'),
+    cells: Object.fromEntries(result.cells.map((cell) => [`${cell.mode}/${cell.workload}`, cell])),
+  }
 }
 
 test('every module format loads', async () => {
@@ -37,7 +42,8 @@ test('TypeScript keeps its own location, imports and lines, and no transpiler en
       'node_modules/dual/a.mjs': 'export const how = "import"',
       'node_modules/dual/b.cjs': 'exports.how = "require"',
       'lib/plain.mjs': 'export const plain = import.meta.filename',
-      'lib/helper.ts': 'type Unused = 1\n\nexport const url: string = import.meta.filename\nexport function fail(): never {\n  throw new Error("here")\n}',
+      'lib/helper.ts':
+        'type Unused = 1\n\nexport const url: string = import.meta.filename\nexport function fail(): never {\n  throw new Error("here")\n}',
       'w.ts': `import { createRequire } from 'node:module'
         import { how } from 'dual'
         import { fail, url } from './lib/helper.js'
@@ -51,12 +57,20 @@ test('TypeScript keeps its own location, imports and lines, and no transpiler en
     ['w.ts'],
     'fork',
   )
-  expect(JSON.parse(cells['fork/w'].stdout)).toEqual([`file://${folder}/w.ts`, `${folder}/lib/helper.ts`, `${folder}/lib/plain.mjs`, 'import', 'require', false])
+  expect(JSON.parse(cells['fork/w'].stdout)).toEqual([
+    `file://${folder}/w.ts`,
+    `${folder}/lib/helper.ts`,
+    `${folder}/lib/plain.mjs`,
+    'import',
+    'require',
+    false,
+  ])
   expect(decodeURI(cells['fork/w'].faults[0].detail)).toContain(`${folder}/lib/helper.ts:5:9`)
 })
 
 test('a hung TypeScript workload has its own lines in the JavaScript stack', async () => {
-  const source = 'type Unused = 1\n\nexport default function stuck(): void {\n  Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0)\n}'
+  const source =
+    'type Unused = 1\n\nexport default function stuck(): void {\n  Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0)\n}'
   const { cells, folder } = await run({ 'w.ts': source }, ['w.ts', '--no-compare'], 'serial')
   expect(cells['serial/w'].stacks[0].jsFrames[0]).toContain(`${folder}/w.ts:4:`)
 })
@@ -65,7 +79,11 @@ test('a workload that cannot load says why', async () => {
   const files = { 'a.ts': 'export default (\n  =>', 'b.mjs': 'export const other = 1', 'c.mjs': 'import "missing"' }
   const { cells } = await run(files, Object.keys(files), 'threads')
   expect(Object.values(cells).map(({ outcome, phase, message }) => [outcome, phase, message])).toEqual(
-    [/a\.ts:2/, /exports no function/, /'missing'/].map((pattern) => ['failed', 'load', expect.stringMatching(pattern)]),
+    [/a\.ts:2/, /exports no function/, /'missing'/].map((pattern) => [
+      'failed',
+      'load',
+      expect.stringMatching(pattern),
+    ]),
   )
 })
 

@@ -12,7 +12,16 @@ test.for([
   [Number.NaN, Number.NaN],
   [0, -0],
   [Float32Array.of(1), Float32Array.of(1.000001)],
-  [new Map([[1, 0.1 + 0.2], [{ a: 1 }, 2]]), new Map([[{ a: 1 }, 2], [1, 0.3]])],
+  [
+    new Map([
+      [1, 0.1 + 0.2],
+      [{ a: 1 }, 2],
+    ]),
+    new Map([
+      [{ a: 1 }, 2],
+      [1, 0.3],
+    ]),
+  ],
   [cyclic(1), cyclic(1)],
   [new Error('a'), new Error('a')],
 ])('%o matches %o', ([a, b]) => {

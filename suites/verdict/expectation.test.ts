@@ -2,7 +2,8 @@ import { expect, test } from 'vitest'
 import { findMismatch } from '../../harness/verdict/expectation.js'
 import { cellFault } from '../../harness/verdict/fault.js'
 
-const abortIn = (worker) => cellFault('crashed', 'boom', { signal: 'SIGABRT', phase: 'call', worker, workers: [worker] })
+const abortIn = (worker) =>
+  cellFault('crashed', 'boom', { signal: 'SIGABRT', phase: 'call', worker, workers: [worker] })
 const mainAbort = cellFault('crashed', 'boom', { signal: 'SIGABRT', inMain: true, workers: [0] })
 const wrong = cellFault('wrong-result', 'wrong', { inMain: true })
 const crashed = { outcome: 'crashed' }
