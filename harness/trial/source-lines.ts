@@ -5,7 +5,7 @@ import { execa } from 'execa'
 import type { Place } from '../supervisor/host.js'
 import { findProgram } from './support.js'
 
-const PATIENCE_MS = 1500
+const PATIENCE_MS = 15_000
 
 export async function sourceLines(frames: Place[]): Promise<Map<Place, string>> {
   const lines = new Map<Place, string>()
