@@ -1,7 +1,8 @@
 // Bundles harness/ into dist/.
-import { rmSync } from 'node:fs'
+import { rmSync, writeFileSync } from 'node:fs'
 import { fileURLToPath } from 'node:url'
 import { build } from 'esbuild'
+import { bundleOnly, licencesOf } from './lib/bundled.mjs'
 
 const root = fileURLToPath(new URL('..', import.meta.url))
 
@@ -31,27 +32,59 @@ const LIBRARY = {
  */
 const STANDALONE = {
   'cell/main': 'harness/cell/entries/main.ts',
+  'cell/pooled': 'harness/cell/entries/pooled.ts',
   'cell/spawned': 'harness/cell/entries/spawned.ts',
   'cell/thread': 'harness/cell/entries/thread.ts',
   'map-reduce/worker': 'harness/map-reduce/worker.ts',
   'map-reduce/mixture': 'harness/map-reduce/mixture/map.ts',
 }
 
-/** @type {import('esbuild').BuildOptions} */
+/**
+ * tinypool, which finds its two worker programs beside itself. As single CommonJS files they spare each worker the ES
+ * module loader, which would cost as much as the rest of its start.
+ * @type {Record<string, string>}
+ */
+const TINYPOOL = {
+  'cell/pool/index': 'node_modules/tinypool/dist/index.js',
+  'cell/pool/entry/worker': 'node_modules/tinypool/dist/entry/worker.js',
+  'cell/pool/entry/process': 'node_modules/tinypool/dist/entry/process.js',
+}
+
+/** @satisfies {import('esbuild').BuildOptions} */
 const common = {
   absWorkingDir: root,
   outdir: 'dist',
   bundle: true,
-  platform: 'node',
+  platform: /** @type {const} */ ('node'),
   target: 'node20.19',
-  packages: 'external',
-  logLevel: 'warning',
+  // execa is over a hundred files, which take longer to import than a cell takes to run.
+  plugins: [bundleOnly(['execa'])],
+  preserveSymlinks: true,
+  metafile: /** @type {const} */ (true),
+  logLevel: /** @type {const} */ ('warning'),
 }
 
 rmSync(`${root}dist/chunks`, { recursive: true, force: true })
-await Promise.all([
-  // tinypool loads its tasks with import(), which for CommonJS would start a parser in every worker.
-  build({ ...common, entryPoints: { 'cell/pooled': 'harness/cell/entries/pooled.ts' }, format: 'esm' }),
-  build({ ...common, entryPoints: LIBRARY, format: 'esm', splitting: true, chunkNames: 'chunks/[name]-[hash]' }),
+const results = await Promise.all([
+  build({
+    ...common,
+    entryPoints: LIBRARY,
+    format: 'esm',
+    splitting: true,
+    chunkNames: 'chunks/[name]-[hash]',
+    // For the CommonJS among execa's dependencies.
+    banner: { js: 'const require = (name) => process.getBuiltinModule(name);' },
+  }),
   build({ ...common, entryPoints: STANDALONE, format: 'cjs', outExtension: { '.js': '.cjs' } }),
+  build({
+    ...common,
+    entryPoints: TINYPOOL,
+    format: 'cjs',
+    supported: { 'dynamic-import': false },
+    define: { 'import.meta.url': 'ownUrl' },
+    banner: { js: "'use strict'; const ownUrl = require('node:url').pathToFileURL(__filename).href;" },
+  }),
 ])
+writeFileSync(`${root}dist/cell/pool/package.json`, '{ "type": "commonjs" }\n')
+const inputs = results.flatMap(({ metafile }) => Object.keys(metafile.inputs))
+writeFileSync(`${root}dist/THIRD-PARTY-LICENCES.txt`, licencesOf(root, inputs))

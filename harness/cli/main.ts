@@ -49,7 +49,8 @@ function explain(error: unknown): number {
     say(error.message)
     return error.exitCode
   }
-  say(`The harness failed. ${error instanceof Error ? error.stack : error}`)
+  const isSystemError = error instanceof Error && 'syscall' in error
+  say(`The harness failed. ${error instanceof Error && !isSystemError ? error.stack : error}`)
   return HARNESS_FAILED
 }
 

@@ -11,6 +11,8 @@ interface Ending {
   signal: string | null
 }
 
+const SHORTAGES = ['EMFILE', 'ENFILE', 'EAGAIN', 'ENOMEM']
+const LIMITS_ADVICE = 'Check the limits on processes, descriptors and memory.'
 const HEAP_ADVICE = 'Look for a leak, or raise it with NODE_OPTIONS=--max-old-space-size.'
 
 export function errorFaults(shape: Shape, seen: Observations): Fault[] {
@@ -23,6 +25,10 @@ export function errorFaults(shape: Shape, seen: Observations): Fault[] {
           'harness-error',
           `Too few file descriptors to load the workload (${summary}). Raise \`ulimit -n\`.`,
         )
+      }
+      // The main thread has run nothing but the harness.
+      if (one.who === null && state === 'starting' && SHORTAGES.includes(error.code ?? '')) {
+        return cellFault('harness-error', `A worker could not start (${summary}). ${LIMITS_ADVICE}`)
       }
       const phase = source === 'uncaught' ? phaseOf(shape, one, state) : source === 'load' ? 'load' : 'call'
       const message = `${source === 'uncaught' ? 'Uncaught ' : ''}${summary} (${during(one, phase)})`
@@ -160,8 +166,5 @@ function isHeapExhaustion(seen: Observations, crash: Crash | undefined): boolean
 /** Nothing of the workload had run in it yet. */
 export function neverStarted(one: Participant, why: string): Fault {
   const who = one.who === null ? 'Node' : `Worker ${one.who}`
-  return cellFault(
-    'harness-error',
-    `${who} could not start (${why.trim()}). Check the limits on processes, descriptors and memory.`,
-  )
+  return cellFault('harness-error', `${who} could not start (${why.trim()}). ${LIMITS_ADVICE}`)
 }

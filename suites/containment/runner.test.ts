@@ -137,7 +137,13 @@ test('too few descriptors is a harness error', async () => {
 // Root is exempt from the limit on processes, so it runs these as a user with no processes, who can still read all files.
 const asUser =
   process.getuid() === 0
-    ? ['setpriv', `--reuid=${3_000_000 + process.pid}`, '--securebits=+no_setuid_fixup', '--inh-caps=+dac_override', '--ambient-caps=+dac_override']
+    ? [
+        'setpriv',
+        `--reuid=${3_000_000 + process.pid}`,
+        '--securebits=+no_setuid_fixup',
+        '--inh-caps=+dac_override',
+        '--ambient-caps=+dac_override',
+      ]
     : ['unshare', '--map-current-user']
 
 test('a refused fork is a harness error', async () => {

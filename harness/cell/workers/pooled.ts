@@ -15,9 +15,10 @@ interface PoolWorker {
 }
 
 export function startPooled(spec: CellSpec, worker: number, kind: 'threads' | 'fork'): WorkerHandle {
-  const { Tinypool } = require('tinypool') as typeof import('tinypool')
+  // The build puts it there.
+  const { Tinypool } = require(`${__dirname}/pool/index.js`) as typeof import('tinypool')
   const pool = new Tinypool({
-    filename: require('node:url').pathToFileURL(`${__dirname}/pooled.js`).href,
+    filename: `${__dirname}/pooled.cjs`,
     name: 'load',
     runtime: kind === 'threads' ? 'worker_threads' : 'child_process',
     minThreads: 1,
