@@ -1,7 +1,9 @@
 // What this machine can do.
+import { spawnSync } from 'node:child_process'
 import { accessSync, constants } from 'node:fs'
 import { delimiter, join } from 'node:path'
 import type { Runtime } from '../model/cell.js'
+import { codeOf } from '../model/errors.js'
 import { MODES, type ModeName } from '../model/modes.js'
 import { nativeFile } from '../paths.js'
 
@@ -15,8 +17,25 @@ export interface DiagnosticTool {
   howToGet: string
 }
 
-export const wardenFile = (): string | null => nativeFile('isomatrix-warden')
-export const processHelperFile = (): string | null => nativeFile('process.node')
+let wardenRuns: boolean | undefined
+
+/** Null also if it is there and cannot run, as when it was built against another C library. */
+export function wardenFile(): string | null {
+  const file = nativeFile('isomatrix-warden')
+  if (file === null) return null
+  if (wardenRuns === undefined) {
+    // With no input it exits at once. A shortage of processes or descriptors says nothing about the binary.
+    const { error, status } = spawnSync(file, { stdio: 'ignore' })
+    if (error && !['ENOENT', 'EACCES', 'ENOEXEC'].includes(codeOf(error) ?? '')) return file
+    wardenRuns = !error && (status ?? 0) === 0
+  }
+  return wardenRuns ? file : null
+}
+
+/** It is built with the warden, so it is of no use where that cannot run. */
+export function processHelperFile(): string | null {
+  return nativeFile('isomatrix-warden') && !wardenFile() ? null : nativeFile('process.node')
+}
 
 export function whyUnsupported(mode: ModeName): string | null {
   return MODES[mode].forks && !processHelperFile() ? `fork(2) needs the native process helper. ${BUILD_ADVICE}` : null

@@ -95,7 +95,8 @@ test('core dumps are off unless asked for', async () => {
     return JSON.parse(stdout).cells[0].stdout.split('\n')[0].split(',')
   }
   const [soft, hard] = await limits()
-  expect(soft).toBe('0')
+  // 1 byte is how the kernel is told not to pipe a dump to a crash reporter.
+  expect(soft).toBe(readFileSync('/proc/sys/kernel/core_pattern', 'utf8').startsWith('|') && hard !== '0' ? '1' : '0')
   expect(await limits('--core-dumps')).toEqual([hard, hard])
 })
 

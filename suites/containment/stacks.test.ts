@@ -2,8 +2,8 @@ import { mkdirSync, symlinkSync } from 'node:fs'
 import { join } from 'node:path'
 import { execa } from 'execa'
 import { expect, test } from 'vitest'
-import { findProgram } from '../../harness/trial/support.js'
 import { fixture, isomatrixJson, project } from '../support/cli.js'
+import { needProgram } from '../support/programs.js'
 import { fault, runSource, SMALL } from './support.js'
 
 async function firstStack(name, flags = [], env = {}) {
@@ -15,7 +15,7 @@ async function firstStack(name, flags = [], env = {}) {
 function pathWith(...programs) {
   const folder = join(project(), 'bin')
   mkdirSync(folder)
-  for (const program of programs) symlinkSync(findProgram(program), join(folder, program))
+  for (const program of programs) symlinkSync(needProgram(program), join(folder, program))
   return { PATH: folder }
 }
 
@@ -26,8 +26,7 @@ test('a crash gives frames and the address with no tool installed', async () => 
   expect(stack.frames.join('\n')).toMatch(/!v8impl::.*Invoke/)
 })
 
-test.for(['eu-addr2line', 'gdb'])('%s adds source lines', async (program, { skip }) => {
-  skip(!findProgram(program), `${program} is not installed`)
+test.for(['eu-addr2line', 'gdb'])('%s adds source lines', async (program) => {
   const stack = await firstStack('segfault', [], pathWith(program))
   expect(stack.frames[0]).toMatch(/write_to_nowhere\+0x\w+ \(faults\.c:\d+\)$/)
 })

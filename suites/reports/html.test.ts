@@ -1,5 +1,5 @@
 import type { Browser } from 'playwright-core'
-import { afterAll, beforeAll, expect, test } from 'vitest'
+import { afterAll, beforeEach, expect, test } from 'vitest'
 import { benchHtml } from '../../harness/reporters/html/bench.js'
 import { runHtml } from '../../harness/reporters/html/run.js'
 import { launchBrowser, openPage } from './support/browser.js'
@@ -7,8 +7,8 @@ import { HOSTILE } from './support/render.js'
 import { checkOf, crashed, mixedRun, runOf, runSaying, worker } from './support/results.js'
 
 let browser: Browser
-beforeAll(async () => {
-  browser = await launchBrowser()
+beforeEach(async () => {
+  browser ??= await launchBrowser()
 })
 afterAll(() => browser?.close())
 

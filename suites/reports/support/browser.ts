@@ -1,17 +1,16 @@
-import { existsSync, writeFileSync } from 'node:fs'
-import { delimiter, join } from 'node:path'
+import { writeFileSync } from 'node:fs'
+import { join } from 'node:path'
 import { pathToFileURL } from 'node:url'
 import { chromium } from 'playwright-core'
 import { onTestFinished } from 'vitest'
 import { project } from '../../support/cli.js'
+import { needProgram } from '../../support/programs.js'
 
 const NAMES = ['chromium', 'chromium-browser', 'google-chrome']
 const QUIET = ['--disable-gpu', '--disable-quic', '--disable-background-networking', '--disable-component-update']
 
 export function launchBrowser() {
-  const candidates = process.env.PATH.split(delimiter).flatMap((folder) => NAMES.map((name) => join(folder, name)))
-  const executablePath = process.env.CHROMIUM ?? candidates.find((file) => existsSync(file))
-  if (!executablePath) throw new Error('These tests need Chromium. Install it on PATH, or set CHROMIUM to its path.')
+  const executablePath = process.env.CHROMIUM ?? needProgram(...NAMES)
   return chromium.launch({ executablePath, args: QUIET })
 }
 

@@ -4,6 +4,7 @@ import { fileURLToPath } from 'node:url'
 import { execaSync } from 'execa'
 import { createReporters } from '../../../harness/reporters/index.js'
 import { project } from '../../support/cli.js'
+import { needProgram } from '../../support/programs.js'
 
 const SCHEMA = fileURLToPath(new URL('junit.xsd', import.meta.url))
 
@@ -16,14 +17,14 @@ export async function render(name, result) {
 
 /** What xmllint says against a JUnit report: nothing if it is valid. */
 export function junitErrors(xml) {
-  const { failed, stderr, shortMessage } = execaSync('xmllint', ['--noout', '--schema', SCHEMA, '-'], {
+  const { failed, stderr, shortMessage } = execaSync(needProgram('xmllint'), ['--noout', '--schema', SCHEMA, '-'], {
     input: xml,
     reject: false,
   })
   return failed ? stderr || shortMessage : ''
 }
 
-export const xpath = (xml, query) => execaSync('xmllint', ['--xpath', query, '-'], { input: xml }).stdout
+export const xpath = (xml, query) => execaSync(needProgram('xmllint'), ['--xpath', query, '-'], { input: xml }).stdout
 
 /** The lines of a log that GitHub's runner would try to obey. */
 export const logCommands = (text) => text.split(/[\r\n]/).filter((line) => /^\s*::|##\[/.test(line))

@@ -12,7 +12,7 @@ const RETURNED: u64 = 0x10;
 const AT_SAFEPOINT: u64 = 0x20;
 /// The ABI lets a function use this much below its stack pointer.
 const RED_ZONE: u64 = 128;
-const PATIENCE: Duration = Duration::from_millis(400);
+const PATIENCE: Duration = Duration::from_millis(800);
 
 pub struct NodeFunctions {
     current_isolate: u64,

@@ -63,11 +63,13 @@ pub fn launch(request: &Value) -> io::Result<Launched> {
 }
 
 fn limit_core_dumps(wanted: bool) {
+    // A dump that is piped to a crash reporter ignores every limit but 1.
+    let is_piped = std::fs::read("/proc/sys/kernel/core_pattern").is_ok_and(|pattern| pattern.starts_with(b"|"));
     let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
     // SAFETY: `limit` is valid for both calls.
     unsafe {
         libc::getrlimit(libc::RLIMIT_CORE, &mut limit);
-        limit.rlim_cur = if wanted { limit.rlim_max } else { 0 };
+        limit.rlim_cur = if wanted { limit.rlim_max } else { limit.rlim_max.min(is_piped.into()) };
         libc::setrlimit(libc::RLIMIT_CORE, &limit);
     }
 }

@@ -8,7 +8,7 @@ use crate::inject::{Borrowed, NodeFunctions};
 use crate::{binary::Binaries, procfs, ptrace, stack::AddressSpace, tracer::Tracer};
 
 /// After this long, threads get no JavaScript stack; after twice as long, no stack. The kill must not wait for ever.
-const BUDGET: Duration = Duration::from_millis(1200);
+const BUDGET: Duration = Duration::from_secs(2);
 
 /// `request` names the threads that run JavaScript, and a `scratch` path for them to write to.
 pub fn snapshot(request: &Value, tracer: &mut Tracer, binaries: &mut Binaries, events: &mut Vec<Value>) -> Vec<Value> {
@@ -25,7 +25,7 @@ pub fn snapshot(request: &Value, tracer: &mut Tracer, binaries: &mut Binaries, e
             if started.elapsed() > 2 * BUDGET {
                 return stacks;
             }
-            let stopped = ptrace::interrupt(tid).then(|| ptrace::await_change(tid, Duration::from_millis(300)));
+            let stopped = ptrace::interrupt(tid).then(|| ptrace::await_change(tid, BUDGET / 2));
             let Some(change) = stopped.flatten() else { continue };
             let mut pending = Some(change);
             if let Some(registers) = ptrace::registers(tid).filter(|_| change.is_stop()) {
