@@ -87,10 +87,15 @@ function hung(shape: Shape, seen: Observations, one: Participant, isDeadlock: bo
     const message = `Killed at the timeout of ${formatMs(shape.limits.timeoutMs)}, ${during(one, phase)}${stateOf(wait)}`
     return faultOf(shape, one, 'timed-out', message, { phase })
   }
-  const isPromise = wait?.kind === 'events' && (phase === 'load' || phase === 'call')
+  // An addon can run an event loop of its own inside a synchronous call.
+  const frames = seen.stacks.find(({ tid }) => tid === one.tid)?.frames ?? []
+  const isInAddon = frames.some(({ library }) => library?.endsWith('.node'))
+  const isPromise = wait?.kind === 'events' && !isInAddon && (phase === 'load' || phase === 'call')
+  const state =
+    isInAddon && wait?.kind === 'events' ? 'in an event loop run by an addon' : (wait?.description ?? 'blocked')
   const what = isPromise
     ? 'it awaits a promise that nothing can settle'
-    : `it is ${wait?.description ?? 'blocked'}, and no thread is left to wake it`
+    : `it is ${state}, and no thread is left to wake it`
   return faultOf(shape, one, 'deadlocked', `Stuck ${during(one, phase)}: ${what}`, { phase })
 }
 
