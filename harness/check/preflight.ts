@@ -48,7 +48,12 @@ function cannotLoad(target: Target, { workload, runtime }: Cell, trial: TrialRes
     `${isTarget ? target.specifier : `The workload ${workload.file}`} cannot be loaded, even on a main thread: ${fault?.message}`,
     ...(said ?? '')
       .split('\n')
-      .filter((line) => line.trim() !== '' && !fault?.message.includes(line.replace(/^\w*Error: /, '').trim()))
+      .filter(
+        (line) =>
+          line.trim() !== '' &&
+          !(isTarget && line.includes(workload.file)) &&
+          !fault?.message.includes(line.replace(/^\w*Error: /, '').trim()),
+      )
       .slice(0, 12)
       .map((line) => `  ${line}`),
     adviceFor(target, isTarget, runtime.label),

@@ -16,10 +16,20 @@ let thrown = false
 const endless: Endless = {
   afterFirstCall(): void {
     tell('first-call')
-    if (throwAfterMs !== null) later(throwOnPurpose, throwAfterMs)
+    if (throwAfterMs === null) letLoopDrain()
+    else later(throwOnPurpose, throwAfterMs)
   },
   // The thread outlives the throw only if the workload handles uncaught errors.
   stop: () => thrown,
+}
+
+/**
+ * An addon that runs the event loop itself can swallow the request to stop. The thread then ends once its loop is
+ * empty, which our port must not prevent. A thread that was not asked to stop gets `beforeExit`, and stays.
+ */
+function letLoopDrain(): void {
+  port.unref()
+  process.on('beforeExit', () => port.ref())
 }
 
 function throwOnPurpose(): void {

@@ -103,7 +103,7 @@ async function teardownDeadlock({ mode, trial, binaries, contrast }: Evidence): 
   )
   if (!isProven && !isHeld) return null
   const frame = trial.stacks.map((stack) => frameIn(stack, binaries)).find((found) => found !== undefined)
-  const where = frame ? `a thread waits in ${frame}` : 'its clean-up never ends'
+  const where = frame ? `a thread waits in ${frame}` : 'it never ends'
   if (!MODES[mode].interrupts) return frame ? `The calls finished, and then ${where} for ever.` : null
   const uninterrupted = await contrast('uninterrupted')
   if (uninterrupted === undefined || (uninterrupted.fault && isHang(uninterrupted.fault))) return null

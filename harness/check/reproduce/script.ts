@@ -19,6 +19,8 @@ export const FINISHED = 'Reached the end of main().'
 export const FELL_BACK = 'This thread runs without'
 export const WRONG_VALUES = 'Values differ from a serial run'
 
+const TELL_BUSY = "parentPort.postMessage('busy')"
+const THROW_SOON = "setTimeout(() => { throw new Error('planned') }, Math.random() * 25)"
 /** Resolves a moment after the worker's first call has returned. */
 const BUSY = "const busy = (worker) => once(worker, 'message').then(() => sleep(Math.random() * 25))"
 
@@ -33,7 +35,6 @@ const MAIN: Partial<Record<ModeName, string[]>> = {
   'worker-throw': [
     'const workers = await start(WORKERS)',
     "for (const worker of workers) worker.on('error', (error) => assert.equal(error.message, 'planned', error))",
-    "for (const worker of workers) busy(worker).then(() => worker.postMessage('throw'))",
     'await ended(workers)',
   ],
   reevaluate: [
@@ -78,7 +79,7 @@ export function reproductionScript(plan: ScriptPlan): string | null {
     callFunction(plan, compares),
     ...(threaded ? [workFunction(plan, compares), startFunction(compares)] : []),
     ...(steps.some((step) => step.includes('ended(')) ? [ENDED] : []),
-    ...(MODES[plan.mode].interrupts ? [BUSY] : []),
+    ...(steps.some((step) => /\bbusy\b/.test(step)) ? [BUSY] : []),
     block('async function main() {', main),
     threaded ? 'isMainThread ? main() : work()' : 'main()',
   ].join('\n\n')
@@ -112,7 +113,7 @@ function callFunction({ workload, mode, iterations, outcome, binaries }: ScriptP
     ...(outcome === 'wrong-layer'
       ? [`for (const name of ${JSON.stringify(binaries)}) assert(loaded.has(name), \`${FELL_BACK} \${name}\`)`]
       : []),
-    ...(MODES[mode].interrupts ? ["if (count === 0) parentPort.postMessage('busy')"] : []),
+    ...(MODES[mode].interrupts ? [`if (count === 0) ${mode === 'worker-throw' ? THROW_SOON : TELL_BUSY}`] : []),
     'await new Promise(setImmediate)',
   ]
   const calls = block('for (let count = 0; count < CALLS; count++) {', loop)
@@ -127,7 +128,9 @@ function workFunction({ mode }: ScriptPlan, compares: boolean): string {
     'const workload = await load()',
     "parentPort.postMessage('loaded')",
     "await once(parentPort, 'message')",
-    ...(mode === 'worker-throw' ? ["parentPort.once('message', () => { throw new Error('planned') })"] : []),
+    ...(mode === 'worker-throw'
+      ? ["parentPort.on('message', () => {}) // Like a pool's worker, it keeps listening."]
+      : []),
     compares
       ? 'parentPort.postMessage([workerData, await call(workload, workerData)])'
       : 'await call(workload, workerData)',
