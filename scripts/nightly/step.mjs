@@ -18,12 +18,7 @@ const GRACE_MS = 30_000
  * @returns {Promise<import('./summary.mjs').Status>}
  */
 export async function runStep({ name, kind, seed }, { out, shard, runtimes }, signal) {
-  if (kind === 'suite') {
-    const vitest = [join(ROOT, 'node_modules/vitest/vitest.mjs'), 'run', '--config', 'suites/nightly/vitest.config.ts']
-    const reporters = ['--reporter=verbose', '--reporter=junit', `--outputFile.junit=${join(out, `${name}.xml`)}`]
-    const exitCode = await runNode([...vitest, ...reporters, `suites/nightly/${name}.test.ts`], seed, signal)
-    return signal.aborted ? 'cut short' : exitCode === 0 ? 'passed' : 'failed'
-  }
+  if (kind === 'suite') return runSuite(name, seed, out, signal)
   const record = join(out, name)
   const args = [CLI, 'run', '--reference', '--no-skips', '--out', record, '--shard', `${shard.index}/${shard.count}`]
   try {
@@ -32,10 +27,37 @@ export async function runStep({ name, kind, seed }, { out, shard, runtimes }, si
     console.error(/** @type {Error} */ (error).message)
     return 'failed'
   }
-  const exitCode = await runNode(args, seed, signal)
+  const exitCode = await runNode(args, { ISOMATRIX_SEED: `${seed}` }, signal)
   if (exitCode === 2) throw new Error(`The step ${name} cannot run, for the reason above.`)
   if (exitCode === 0) return 'passed'
   return signal.aborted && !sawFailure(record) ? 'cut short' : 'failed'
+}
+
+/**
+ * @param {string} name
+ * @param {number} seed
+ * @param {string} out
+ * @param {AbortSignal} signal
+ * @returns {Promise<import('./summary.mjs').Status>}
+ */
+async function runSuite(name, seed, out, signal) {
+  const log = join(out, `${name}.failures.txt`)
+  // Tests that fail later may do so only because they were stopped.
+  let failedBeforeStop = false
+  const onStop = () => {
+    failedBeforeStop = existsSync(log)
+  }
+  signal.addEventListener('abort', onStop)
+  const args = [
+    ...[join(ROOT, 'node_modules/vitest/vitest.mjs'), 'run', `suites/nightly/${name}.test.ts`],
+    '--config=suites/nightly/vitest.config.ts',
+    ...['verbose', 'junit', './scripts/nightly/failure-log.mjs'].map((reporter) => `--reporter=${reporter}`),
+    `--outputFile.junit=${join(out, `${name}.xml`)}`,
+  ]
+  const exitCode = await runNode(args, { ISOMATRIX_SEED: `${seed}`, NIGHTLY_FAILURE_LOG: log }, signal)
+  signal.removeEventListener('abort', onStop)
+  if (signal.aborted) return failedBeforeStop ? 'failed' : 'cut short'
+  return exitCode === 0 ? 'passed' : 'failed'
 }
 
 /**
@@ -59,14 +81,14 @@ async function fetchNodes(signal) {
 /**
  * Runs Node in a process group of its own, so that stopping it also reaches what it started, as Ctrl-C would.
  * @param {string[]} args
- * @param {number} seed
+ * @param {Record<string, string>} env
  * @param {AbortSignal} signal
  */
-async function runNode(args, seed, signal) {
+async function runNode(args, env, signal) {
   if (signal.aborted) return undefined
   const child = execa(process.execPath, args, {
     cwd: ROOT,
-    env: { ISOMATRIX_SEED: String(seed) },
+    env,
     stdio: ['ignore', 'inherit', 'inherit'],
     detached: true,
     reject: false,
