@@ -6,7 +6,7 @@ import { cellsOf } from '../../harness/matrix/build.js'
 import { referenceConfig } from '../../harness/reference/matrix.js'
 import { runCells } from '../../harness/run/run-cells.js'
 
-const SEED = 1
+const SEED = 4
 const TRIALS = 200
 
 async function abortingCells(env) {
