@@ -72,12 +72,22 @@ function hangFaults(shape: Shape, seen: Observations, reason: 'timeout' | 'deadl
   const working = seen.working().filter((one) => seen.waits.length === 0 || waitOf(seen, one))
   if (working.length > 0) return working.map((one) => hung(shape, seen, one, reason === 'deadlock'))
   const leaving = seen.leaving()
-  if (leaving.length === 0) return [hung(shape, seen, seen.main, reason === 'deadlock')]
+  if (leaving.length === 0) return [hungBetweenSteps(shape, seen, reason === 'deadlock')]
   return leaving.map((one) => {
     // An idle event loop that will not end has an open handle. Anything else that cannot wake is a deadlock.
     const isBlocked = reason === 'deadlock' && (one.exiting || waitOf(seen, one)?.kind === 'lock')
     return isBlocked ? hung(shape, seen, one, true) : lingered(shape, seen, one)
   })
+}
+
+/** No worker was in the workload's code, or on its way out. */
+function hungBetweenSteps(shape: Shape, seen: Observations, isDeadlock: boolean): Fault {
+  const phase = [...seen.participants.values()].some((one) => one.at.calling !== null) ? 'call' : 'load'
+  const what = isDeadlock ? 'Stuck' : `Killed at the timeout of ${formatMs(shape.limits.timeoutMs)}`
+  const when = phase === 'load' ? 'before any call had begun' : 'with no call in progress'
+  const state = waitOf(seen, seen.main)?.description
+  const message = `${what}, ${when}${state ? `; the main thread was ${state}` : ''}`
+  return faultOf(shape, seen.main, isDeadlock ? 'deadlocked' : 'timed-out', message, { phase })
 }
 
 function hung(shape: Shape, seen: Observations, one: Participant, isDeadlock: boolean): Fault {
