@@ -7,13 +7,15 @@ import { ADDON, FAULTY, OURS, PEERS, runFault } from './support/runners.mjs'
 /** A runner is told to give up after `timeoutMs`, and hangs if it has not ended `limitMs` after the fault. */
 const LIMITS = { timeoutMs: 2000, limitMs: 5000 }
 
+const GRANDCHILD = `require('node:child_process').spawn('sleep', ['60'], { detached: true, stdio: 'inherit' }).unref()`
+
 /** Each fault, and the outcome that isomatrix must give it. */
 const FAULTS = [
   { name: 'segfault', source: 'faults.segfault()', outcome: 'crashed' },
   { name: 'native deadlock', source: 'faults.deadlock()', outcome: 'deadlocked' },
   { name: 'native spin, SIGTERM ignored', source: 'faults.spin()', outcome: 'timed-out' },
   { name: 'native `_exit(0)` mid-test', source: 'faults.exitNow()', outcome: 'exited' },
-  { name: 'detached grandchild', source: 'faults.daemonize()', outcome: 'leaked' },
+  { name: 'detached grandchild', source: GRANDCHILD, outcome: 'leaked' },
   { name: 'segfault at exit', source: 'faults.segfaultAtExit()', outcome: 'crashed' },
 ]
 

@@ -13,7 +13,7 @@ async function launch(script, options = {}, name = 'launch') {
 }
 
 test('an orphan in its own session is counted, has its CPU time counted, and is killed', async () => {
-  const orphan = `while (process.cpuUsage().user < 200_000); console.log(process.pid); setInterval(() => {}, 1000)`
+  const orphan = `while (process.cpuUsage().user < 200_000); console.log(String(process.pid)); setInterval(() => {}, 1000)`
   const run = await launch(`(setsid '${process.execPath}' -e '${orphan}' &) | head -n 1`)
   expect(run).toMatchObject({ exitCode: 0, hung: false, leftBehind: 1, stdout: expect.stringMatching(/^\d+\n$/) })
   expect(run.cpuMs).toBeGreaterThanOrEqual(200)

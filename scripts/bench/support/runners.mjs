@@ -27,7 +27,7 @@ export const PEERS = {
 
 /**
  * @param {Runner} runner
- * @param {string} fault Statements that may use the addon as `faults`.
+ * @param {string} fault Statements that may use `require`, and the addon as `faults`.
  * @param {{ timeoutMs: number, limitMs: number, killRunner?: boolean }} options The runner is told `timeoutMs`.
  */
 export async function runFault({ kind, command }, fault, { timeoutMs, limitMs, killRunner }) {
