@@ -1,18 +1,23 @@
 // Makes a thread known to the supervisor, and watches it without changing what it does.
 import { loadedBinaries, watchBinaries } from './binaries.js'
 import { describeError, openChannel, report, speakAs } from './channel.js'
-import type { CellSpec, Who } from './protocol.js'
+import { CELL_FLAGS, type CellSpec, FORK_FLAGS, type Who } from './protocol.js'
 
 const { readlinkSync } = process.getBuiltinModule('node:fs')
 
 /** The error that `worker-throw` throws on purpose. */
 export const ON_PURPOSE: Error = new Error('Thrown on purpose by the worker-throw mode')
 
+/** What Node was started with, for the worker processes. */
+export const NODE_FLAGS: string[] = process.execArgv
+
 let nodeThreadId = 0
 
 /** Call once in each new thread or program. */
 export function enterCell(spec: CellSpec, who: Who, threadId = 0): void {
   nodeThreadId = threadId
+  // Libraries pass `process.execArgv` on to `new Worker`, which refuses V8's flags.
+  process.execArgv = NODE_FLAGS.filter((flag) => !CELL_FLAGS.includes(flag) && !FORK_FLAGS.includes(flag))
   openChannel(spec)
   become(who)
   watchBinaries()

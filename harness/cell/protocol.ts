@@ -26,6 +26,14 @@ export interface CellSpec {
   processHelper: string | null
 }
 
+/** The memory reducer's timer would make a deadlocked process look as if it could wake. */
+export const CELL_FLAGS = ['--no-memory-reducer']
+/**
+ * A fork(2) child has none of V8's helper threads. It still posts tasks to V8's pool, and signalling a condition with
+ * several vanished waiters can block.
+ */
+export const FORK_FLAGS = ['--single-threaded', '--v8-pool-size=1']
+
 export const CHANNEL_FILE = 'channel'
 export const ARGUMENTS_FILE = 'arguments'
 export const TMP_FOLDER = 'tmp'

@@ -2,7 +2,7 @@
 import { randomUUID } from 'node:crypto'
 import { writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { type CellSpec, TMP_FOLDER } from '../cell/protocol.js'
+import { CELL_FLAGS, type CellSpec, FORK_FLAGS, TMP_FOLDER } from '../cell/protocol.js'
 import type { Cell } from '../model/cell.js'
 import { MODES } from '../model/modes.js'
 import { distFile } from '../paths.js'
@@ -50,10 +50,7 @@ export async function launchCell(
     processHelper: forks ? processHelperFile() : null,
     ...attempt.spec,
   }
-  // The memory reducer's timer would make a deadlocked process look as if it could wake. A fork(2) child has none of
-  // V8's helper threads.
-  // A child still posts tasks to V8's pool, and signalling a condition with several vanished waiters can block.
-  const flags = ['--no-memory-reducer', ...(forks ? ['--single-threaded', '--v8-pool-size=1'] : [])]
+  const flags = [...CELL_FLAGS, ...(forks ? FORK_FLAGS : [])]
   const launch = {
     argv: [cell.runtime.path, ...flags, distFile('cell/main.cjs'), JSON.stringify(spec)],
     env: await environment(cell, folder, attempt.env),

@@ -20,7 +20,7 @@ async function runForkUnsafe({ inChild, inParent = '' }) {
       let calls = 0
       module.exports = ({ worker }) => {
         if (process.pid !== parent) { ${inChild} }
-        else if (process.execArgv.includes('--single-threaded') && calls++ > 0) { ${inParent} }
+        else if (process.getBuiltinModule('node:fs').readFileSync('/proc/self/cmdline').includes('--single-threaded') && calls++ > 0) { ${inParent} }
         return 1
       }
       module.exports.layer = () => 'pool'`,

@@ -2,6 +2,7 @@
 import type { ChildProcess } from 'node:child_process'
 import type { Worker } from 'node:worker_threads'
 import { reportChannels } from '../channel.js'
+import { NODE_FLAGS } from '../identity.js'
 import type { CellSpec } from '../protocol.js'
 import { descriptorOf, watchProcess, watchThread } from './watch.js'
 import type { WorkerHandle } from './worker.js'
@@ -26,7 +27,7 @@ export function startPooled(spec: CellSpec, worker: number, kind: 'threads' | 'f
     // With atomics an idle worker blocks its event loop, and the workload's timers and callbacks with it.
     useAtomics: false,
     serialization: 'advanced',
-    ...(kind === 'fork' && { env: process.env as Record<string, string> }),
+    ...(kind === 'fork' && { env: process.env as Record<string, string>, execArgv: NODE_FLAGS }),
   })
   const inner = pool.threads[0] as unknown as PoolWorker
   const { thread, process: child } = inner

@@ -1,5 +1,6 @@
 import type { Socket } from 'node:net'
 import { reportChannels } from '../channel.js'
+import { NODE_FLAGS } from '../identity.js'
 import type { CellSpec } from '../protocol.js'
 import { holdBySocket } from './socket.js'
 import { descriptorOf, watchProcess } from './watch.js'
@@ -9,7 +10,7 @@ import type { WorkerHandle } from './worker.js'
 export function startSpawned(spec: CellSpec, worker: number): WorkerHandle {
   const child = process
     .getBuiltinModule('node:child_process')
-    .spawn(process.execPath, [...process.execArgv, `${__dirname}/spawned.cjs`, JSON.stringify(spec), String(worker)], {
+    .spawn(process.execPath, [...NODE_FLAGS, `${__dirname}/spawned.cjs`, JSON.stringify(spec), String(worker)], {
       stdio: ['ignore', 'inherit', 'inherit', 'pipe'],
     })
   const ended = watchProcess(worker, child)

@@ -1,0 +1,13 @@
+// Ordinary things that workloads do, which must not trip the harness.
+import { expect, test } from 'vitest'
+import { runSource, SMALL } from '../containment/support.js'
+
+const outcomes = ({ result }) => result.cells.map(({ outcome, message }) => message ?? outcome)
+
+test('a workload can hand process.execArgv to its own Worker, and every process keeps the flags', async () => {
+  const source = `const { Worker } = require('node:worker_threads')
+    require('node:assert').ok(require('node:fs').readFileSync('/proc/self/cmdline').includes('--no-memory-reducer'))
+    module.exports = () => require('node:events').once(new Worker('', { eval: true, execArgv: process.execArgv }), 'exit')`
+  const run = await runSource(source, ['--mode', 'serial,threads,fork,spawn', ...SMALL])
+  expect(outcomes(run)).toEqual(Array(4).fill('passed'))
+})
