@@ -93,4 +93,6 @@ export type Report = OwnReport | ParentReport | CellReport
 /** `at` is in milliseconds on the system's monotonic clock, which all processes share. */
 export type Message = Report & { who: Who; at: number }
 
-export const monotonicNow = (): number => Number(process.hrtime.bigint()) / 1e6
+// Taken now, in case the workload installs fake timers.
+const nanoseconds = process.hrtime.bigint
+export const monotonicNow = (): number => Number(nanoseconds()) / 1e6

@@ -11,3 +11,13 @@ test('a workload can hand process.execArgv to its own Worker, and every process 
   const run = await runSource(source, ['--mode', 'serial,threads,fork,spawn', ...SMALL])
   expect(outcomes(run)).toEqual(Array(4).fill('passed'))
 })
+
+test('fake timers do not set off the idle timeout', async () => {
+  const source = `const sleep = require('node:util').promisify(setTimeout)
+    globalThis.setTimeout = globalThis.setImmediate = () => {}
+    process.hrtime = Object.assign(() => [0, 0], { bigint: () => 0n })
+    module.exports = () => sleep(300)`
+  const run = await runSource(source, ['--mode', 'threads', '--idle-timeout', '20s', ...SMALL])
+  expect(outcomes(run)).toEqual(['passed'])
+  expect(run.byMode.threads.workers[0].callsEndedMs).toBeGreaterThan(0)
+})

@@ -7,6 +7,9 @@ import type { CellSpec } from '../protocol.js'
 import { descriptorOf, watchProcess, watchThread } from './watch.js'
 import type { WorkerHandle } from './worker.js'
 
+// Taken now, in case the workload installs fake timers.
+const yieldThen = setImmediate
+
 /** What `pool.threads` really holds. */
 interface PoolWorker {
   thread?: Worker
@@ -63,7 +66,7 @@ function drainOutput(child: ChildProcess): Promise<void> {
     const check = (): void => {
       const read = Object(child.stdout).bytesRead + Object(child.stderr).bytesRead
       if (read === lastRead || Number.isNaN(read)) resolve()
-      else setImmediate(() => setImmediate(check))
+      else yieldThen(() => yieldThen(check))
       lastRead = read
     }
     check()
