@@ -21,3 +21,9 @@ test('fake timers do not set off the idle timeout', async () => {
   expect(outcomes(run)).toEqual(['passed'])
   expect(run.byMode.threads.workers[0].callsEndedMs).toBeGreaterThan(0)
 })
+
+test('a workload may post anything to its parent', async () => {
+  const source = `const { parentPort } = require('node:worker_threads')
+    module.exports = () => { for (const news of ['hello', { ready: true }, null]) parentPort.postMessage(news) }`
+  expect(outcomes(await runSource(source, ['--mode', 'threads', ...SMALL]))).toEqual(['passed'])
+})

@@ -39,6 +39,8 @@ export function startPooled(spec: CellSpec, worker: number, kind: 'threads' | 'f
   inner.terminate = async () => {}
   // `destroy` passes this object to `events.once`, which needs the method if the worker then fails.
   inner.removeListener = () => {}
+  // The first message says that the thread is ready. Later ones are the workload's, and the pool would choke on them.
+  thread?.once('message', () => thread.removeAllListeners('message').on('message', () => {}))
   const ended = thread ? watchThread(worker, thread) : watchProcess(worker, child as ChildProcess)
   if (child) reportChannels([Object(child.channel).fd, ...child.stdio.map(descriptorOf)])
   const run = (name: string, task: object): Promise<unknown> =>
