@@ -59,8 +59,22 @@ export function describeError(thrown: unknown): ErrorFacts {
       typeof message === 'string'
         ? `${name ?? 'Error'}: ${message}`
         : process.getBuiltinModule('node:util').inspect(thrown)
-    return { message: summary.slice(0, MAX_TEXT), stack: text(stack), code: text(code) }
+    return {
+      message: summary.slice(0, MAX_TEXT),
+      stack: text(typeof stack === 'string' && withoutHarness(stack)),
+      code: text(code),
+    }
   } catch {
     return { message: 'a value that cannot be shown', stack: null, code: null }
   }
+}
+
+/** Drops the frames in the cell's own files, the pool's included, and those of Node that only led to them. */
+function withoutHarness(stack: string): string {
+  const isOurs = (line: string): boolean => /^\s+at /.test(line) && line.includes(`${__dirname}/`)
+  const lines = stack.split('\n')
+  const outermost = lines.findLastIndex(isOurs)
+  const ledToUs = (line: string, index: number): boolean =>
+    outermost >= 0 && index > outermost && /^\s+at (.* \(|async )?node:/.test(line)
+  return lines.filter((line, index) => !isOurs(line) && !ledToUs(line, index)).join('\n')
 }

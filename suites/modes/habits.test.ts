@@ -27,3 +27,12 @@ test('a workload may post anything to its parent', async () => {
     module.exports = () => { for (const news of ['hello', { ready: true }, null]) parentPort.postMessage(news) }`
   expect(outcomes(await runSource(source, ['--mode', 'threads', ...SMALL]))).toEqual(['passed'])
 })
+
+test("an error's stack has the workload's frames and none of the harness's", async () => {
+  const source = `function inner() { throw new Error('here') }
+    module.exports = function outer() { inner() }`
+  const { result } = await runSource(source, ['--mode', 'serial,threads,fork', ...SMALL])
+  expect(result.cells.map(({ faults }) => faults[0].detail)).toEqual(
+    Array(3).fill(expect.stringMatching(/^Error: here\n +at inner .*w\.cjs:1.*\n +at .*outer .*w\.cjs:2.*$/)),
+  )
+})
