@@ -30,7 +30,7 @@ export function enterCell(spec: CellSpec, who: Who, threadId = 0): void {
         : { type: 'error', source: 'uncaught', error: describeError(error) },
     )
   })
-  process.on('exit', () => report({ type: 'exiting' }))
+  process.on('exit', (code) => report({ type: 'exiting', exitCode: Number(code) }))
 }
 
 /** From now on this thread acts as `who`: the next worker of a serial cell, or a fork(2) child. */

@@ -69,7 +69,7 @@ export type OwnReport =
   | { type: 'metric'; name: string; value: number }
   | { type: 'heartbeat' }
   | { type: 'pause'; change: 1 | -1 }
-  | { type: 'exiting' }
+  | { type: 'exiting'; exitCode: number }
 
 /** What a parent says of a worker. */
 export type ParentReport =

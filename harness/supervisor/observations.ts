@@ -20,6 +20,8 @@ export interface Participant {
   released: boolean
   interrupted: boolean
   exiting: boolean
+  /** The code that it meant to exit with, when it began to. */
+  exitingWith: number | null
   ended: { exitCode: number | null; signal: string | null; error: ErrorFacts | null } | null
   errors: { source: 'load' | 'call' | 'value' | 'uncaught'; error: ErrorFacts; state: Participant['state'] }[]
   returned: Returned[]
@@ -73,7 +75,7 @@ export class Observations {
     if (known) return known
     const created: Participant = {
       ...{ who, state: 'unborn', pid: null, tid: null, threadId: null, ended: null, pauses: 0 },
-      ...{ released: false, interrupted: false, exiting: false },
+      ...{ released: false, interrupted: false, exiting: false, exitingWith: null },
       ...{ errors: [], returned: [], layers: [], binaries: [], loadErrors: [], handles: [] },
       at: { started: null, calling: null, called: null, ended: null, active: 0 },
     }
@@ -136,8 +138,11 @@ export class Observations {
         self.pauses += message.change
         break
       case 'exiting':
+        self.exiting = true
+        self.exitingWith = message.exitCode
+        break
       case 'released':
-        self[message.type] = true
+        self.released = true
         break
       case 'interrupted':
         self.interrupted = true

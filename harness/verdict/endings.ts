@@ -65,7 +65,11 @@ export function endingFaults(shape: Shape, seen: Observations): Fault[] {
 }
 
 function threadFault(shape: Shape, one: Participant): Fault | null {
-  if (!one.ended) return null
+  if (!one.ended) {
+    // In `exit-busy` the process can end before the main thread has heard that a worker quit.
+    const quit = one.exiting && one.state === 'calling' && !one.interrupted
+    return quit ? exitFault(shape, one, one.exitingWith, false) : null
+  }
   const { exitCode, error } = one.ended
   if (error?.code === 'ERR_WORKER_OUT_OF_MEMORY') {
     return faultOf(

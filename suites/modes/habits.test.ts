@@ -36,3 +36,17 @@ test("an error's stack has the workload's frames and none of the harness's", asy
     Array(3).fill(expect.stringMatching(/^Error: here\n +at inner .*w\.cjs:1.*\n +at .*outer .*w\.cjs:2.*$/)),
   )
 })
+
+test('a worker that is still quitting when exit-busy ends the process has exited', async () => {
+  const source = `module.exports = ({ worker }) => {
+      if (worker === 0) return new Promise(poll)
+      if (calls++ === 0) return
+      process.on('exit', () => { require('node:fs').writeFileSync(mark, ''); Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0) })
+      process.exit(3)
+    }
+    let calls = 0
+    const mark = require('node:os').tmpdir() + '/quitting'
+    const poll = (resolve) => require('node:fs').existsSync(mark) ? resolve() : setTimeout(poll, 5, resolve)`
+  const { byMode } = await runSource(source, ['--mode', 'exit-busy', ...SMALL])
+  expect(byMode['exit-busy']).toMatchObject({ outcome: 'exited', worker: 1, exitCode: 3 })
+})
