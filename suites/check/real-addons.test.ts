@@ -14,11 +14,11 @@ test('rollup 4.28.1 crashes when only loaded, and 4.28.0 does not', async () => 
   await expectClean(named('rollup@4.28.0'), ['--repeat', '1'])
 })
 
-test("bcrypt aborts when a worker is terminated, and the workload gets the cache's version", async () => {
-  const entry = named('bcrypt@6.0.0')
-  const run = await checkCase(entry, ['--mode', 'terminate', '--workload', 'bcrypt'])
-  expectCaught(entry, run, ['terminate'])
-  expect(run.result.check.version).toBe('6.0.0')
+test('the example in docs/check.md catches bcrypt, and stops once the cell clearly fails', async () => {
+  const args = ['check', 'bcrypt@6.0.0', 'hash.cjs', '--mode', 'terminate', '--workload', 'hash', '--jobs', '2']
+  const run = await isomatrixJson(args, { cwd: project(docExamples('check')) })
+  expectCaught(named('bcrypt@6.0.0'), run, ['terminate'])
+  expect(run.cells['default/terminate/hash'].trials.total).toBeLessThan(20)
 })
 
 test('the example in docs/native-or-fallback.md asserts both layers of msgpackr', async () => {

@@ -4,8 +4,10 @@ import { expect, test } from 'vitest'
 import { ADVICE, chooseWorkaround } from '../../harness/check/causes/advice.js'
 import { diagnose } from '../../harness/check/causes/rules.js'
 import { trialsToTell } from '../../harness/check/contrast.js'
+import { CHECK_MODES, withDefaultTrials } from '../../harness/check/plan.js'
 import { answerUses } from '../../harness/check/uses.js'
 import { ROOT } from '../support/cli.js'
+import { docText } from '../support/docs.js'
 
 const FILE = '/p/a.node'
 const binary = (more) => ({ file: FILE, nodelete: false, exported: [], imported: ['napi_create_reference'], ...more })
@@ -123,4 +125,9 @@ test('a use is clear only if each of its modes ran clean for each workload', () 
 
 test.for(Object.keys(ADVICE))('%s has a page', (code) => {
   expect(existsSync(join(ROOT, 'docs/causes', `${code}.md`))).toBe(true)
+})
+
+test.for(CHECK_MODES)('docs/check.md has the trials of %s', (mode) => {
+  const [calls, load] = ['mine', 'load'].map((name) => withDefaultTrials({ mode, workload: { name } }, false).repeat)
+  expect(docText('check')).toContain(`| \`${mode}\` | ${calls} | ${load} |`)
 })
