@@ -6,11 +6,8 @@ import { listOf, matchName, matchNames } from './names.js'
 import { keyIn, type Sources } from './settings.js'
 import type { ExpectationConfig, ExpectedOutcome, ResolvedRule } from './types.js'
 
-export const EXPECTED_OUTCOMES: ExpectedOutcome[] = [
-  'passed',
-  ...FAULT_ORDER.filter((outcome) => outcome !== 'harness-error'),
-]
-export const PLACES = ['main', 'worker', 'all-workers'] as const
+const EXPECTED_OUTCOMES: ExpectedOutcome[] = ['passed', ...FAULT_ORDER.filter((outcome) => outcome !== 'harness-error')]
+const PLACES = ['main', 'worker', 'all-workers'] as const
 
 /** The config's `expect` rules. A name that matches nothing is refused: its rule would silently never apply. */
 export function resolveRules(sources: Sources, known: { backends: string[]; workloads: string[] }): ResolvedRule[] {

@@ -13,7 +13,6 @@ export const FAULT_ORDER = [
   'leaked',
 ] as const
 
-export const OUTCOMES = ['passed', 'skipped', ...FAULT_ORDER] as const
 export const PHASES = ['load', 'call', 'teardown', 'exit'] as const
 
 export type FaultOutcome = (typeof FAULT_ORDER)[number]

@@ -14,8 +14,8 @@ export interface RunOptions {
   noSkips?: boolean
   /** The run folder. Undefined gives a new default folder, and null keeps no record. */
   out?: string | null
-  /** Go on with the run in this folder; if true, in `out`, or else the latest. Its seed replaces `seed`. */
-  resume?: boolean | string | null
+  /** Go on with the run in `out`, or else the latest. Its seed replaces `seed`. */
+  resume?: boolean
   /** A run beside the main ones, such as a replay. In a default folder, it leaves `latest` alone and prunes nothing. */
   aside?: boolean
   /** Keep each trial's working area. */

@@ -14,7 +14,7 @@ import type { RunOptions } from './options.js'
 
 /** Opens the record that `--resume` names. Results of different code or settings are never mixed in one run. */
 export function reopenRun(cells: Cell[], options: RunOptions): { ledger: Ledger; writer: RecordWriter } {
-  const path = typeof options.resume === 'string' ? options.resume : (options.out ?? join(RUNS_FOLDER, LATEST))
+  const path = options.out ?? join(RUNS_FOLDER, LATEST)
   const recorded = readHeader(path)
   const folder = realpathSync(path)
   checkIdle(folder)
@@ -37,7 +37,7 @@ export function reopenRun(cells: Cell[], options: RunOptions): { ledger: Ledger;
   return { ledger, writer }
 }
 
-/** The parts of a cell that follow from the seed. A command without `--seed` draws a new one, so the record's hold. */
+/** The parts of a cell that follow from the seed. `--seed random` draws a new one each time, so the record's hold. */
 function seeded({ seed, plan, expected }: Cell): Partial<Cell> {
   return plan ? { seed, plan, expected } : { seed }
 }

@@ -9,7 +9,7 @@ export interface Layout {
   dim: (text: string) => string
 }
 
-export const UNSTYLED: Layout = { width: Number.POSITIVE_INFINITY, dim: (text) => text }
+const UNSTYLED: Layout = { width: Number.POSITIVE_INFINITY, dim: (text) => text }
 
 /** Blocks as escaped lines of plain text. */
 export function blockLines(blocks: Block[], indent: string, { width, dim }: Layout = UNSTYLED): string[] {
