@@ -1,5 +1,6 @@
 import { basename, extname } from 'node:path'
 import type { CellWorkload } from '../model/cell.js'
+import { groupBy } from '../model/collections.js'
 import { NoCellsError, UsageError } from '../model/errors.js'
 import { existingFile, expandFiles, shownPath } from './files.js'
 import { checkNames, describeUnknown, findName, listOf, matchNames } from './names.js'
@@ -21,7 +22,7 @@ export async function resolveWorkloads(sources: Sources): Promise<{ workloads: C
   const { config, overrides, baseDir } = sources
   const declared = await entriesOf(config.workloads, baseDir, (path) => keyIn(sources, path))
   const given = await entriesOf(overrides.workloads, process.cwd(), () => 'the arguments')
-  const byFile = groupByFile(declared)
+  const byFile = groupBy(declared, ({ file }) => file)
   const entries = given.length > 0 ? given.flatMap((entry) => byFile.get(entry.file) ?? [entry]) : declared
   if (entries.length === 0) {
     throw new UsageError(`No workloads in ${sources.configName}. Add "workloads" to it, or name workload files.`)
@@ -71,12 +72,6 @@ async function entriesOf(
 
 function longForm(item: string | WorkloadConfig): WorkloadConfig {
   return typeof item === 'string' ? { file: item } : item
-}
-
-function groupByFile(entries: Entry[]): Map<string, Entry[]> {
-  const groups = new Map<string, Entry[]>()
-  for (const entry of entries) groups.set(entry.file, [...(groups.get(entry.file) ?? []), entry])
-  return groups
 }
 
 function workloadOf(entry: Entry, names: string[], sources: Sources): CellWorkload {

@@ -1,3 +1,4 @@
+import { median } from '../model/collections.js'
 import type { Metric } from '../model/result.js'
 
 /** The most values that a cell lists for one name. Count, minimum, maximum and mean still cover them all. */
@@ -26,9 +27,13 @@ export class MetricSeries {
     const values = this.#listed.toSorted((a, b) => a.trial - b.trial).flatMap((part) => part.values)
     // Adding in trial order gives the same last digits in serial and parallel runs.
     const sum = values.length === this.#count ? values.reduce((a, b) => a + b, 0) : this.#sum
-    const sorted = Float64Array.from(values).sort()
-    const middle = (sorted.length - 1) / 2
-    const median = ((sorted[Math.floor(middle)] ?? 0) + (sorted[Math.ceil(middle)] ?? 0)) / 2
-    return { values, count: this.#count, min: this.#min, max: this.#max, mean: sum / this.#count, median }
+    return {
+      values,
+      count: this.#count,
+      min: this.#min,
+      max: this.#max,
+      mean: sum / this.#count,
+      median: median(values),
+    }
   }
 }

@@ -1,5 +1,6 @@
 import { availableParallelism, cpus } from 'node:os'
 import type { BenchBackend, BenchMode, BenchPoint, BenchResult } from '../../model/bench.js'
+import { median } from '../../model/collections.js'
 import { whyNoAddon, whyNoProcesses } from '../hosts.js'
 import { type MixtureOptions, startMixture } from '../mixture/mixture.js'
 import type { Component } from '../mixture/model.js'
@@ -69,9 +70,4 @@ async function timeRounds(options: MixtureOptions, model: Component[], minDurati
   } finally {
     await mixture.close()
   }
-}
-
-function median(values: number[]): number {
-  const sorted = values.toSorted((a, b) => a - b)
-  return ((sorted[(sorted.length - 1) >> 1] as number) + (sorted[sorted.length >> 1] as number)) / 2
 }

@@ -14,15 +14,3 @@ export function said(text: string | null | undefined, label?: string): Block[] {
 export function listed(title: string, lines: string[]): Block[] {
   return lines.length > 0 ? [{ kind: 'listing', title, lines }] : []
 }
-
-/** Items by key, in the order in which the keys first occur. */
-export function groupBy<Item, Key>(items: Item[], keyOf: (item: Item) => Key): Map<Key, [Item, ...Item[]]> {
-  const groups = new Map<Key, [Item, ...Item[]]>()
-  for (const item of items) {
-    const key = keyOf(item)
-    const group = groups.get(key)
-    if (group === undefined) groups.set(key, [item])
-    else group.push(item)
-  }
-  return groups
-}

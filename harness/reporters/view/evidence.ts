@@ -1,7 +1,8 @@
 import { basename } from 'node:path'
+import { groupBy } from '../../model/collections.js'
 import type { CellResult } from '../../model/result.js'
 import { linesOf } from '../text/escape.js'
-import { type Block, groupBy, listed } from './blocks.js'
+import { type Block, listed } from './blocks.js'
 import { excerpt, FULL, type Room } from './room.js'
 import { stackBlocks } from './stacks.js'
 

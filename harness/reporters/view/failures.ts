@@ -1,5 +1,6 @@
+import { groupBy } from '../../model/collections.js'
 import type { CellResult, RunResult } from '../../model/result.js'
-import { type Block, groupBy, listed } from './blocks.js'
+import { type Block, listed } from './blocks.js'
 import { evidence, generalised, output } from './evidence.js'
 import { causeBlocks, explains, explanation, type Finding, repetition } from './explain.js'
 import { BRIEF } from './room.js'

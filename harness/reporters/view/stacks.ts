@@ -1,6 +1,7 @@
+import { groupBy } from '../../model/collections.js'
 import type { Stack } from '../../model/trial.js'
 import { counted, someOf } from '../text/quantities.js'
-import { type Block, groupBy, listed, said } from './blocks.js'
+import { type Block, listed, said } from './blocks.js'
 import { ALL, excerpt, FULL, type Room } from './room.js'
 
 const RUNTIME_FRAME = /^(node|libnode|libc\.|libpthread|libstdc\+\+|ld-linux)[^!+]*(?<!\.node)[!+]/

@@ -1,7 +1,8 @@
 import { constants } from 'node:os'
+import { groupBy } from '../../model/collections.js'
 import type { CellResult, RunResult } from '../../model/result.js'
 import { counted, duration, someOf } from '../text/quantities.js'
-import { type Block, groupBy, said } from './blocks.js'
+import { type Block, said } from './blocks.js'
 import { boundText, expectationText, STATUSES, type Status, statusOf } from './status.js'
 
 export interface Summary {
