@@ -19,6 +19,14 @@ export async function reportedRun(
   return withSignals(async (signal) => (await run({ listeners, signal, handleSigusr1: true })).exitCode)
 }
 
+/** Reports a run that has already ended, and gives its exit code. The reporters are checked before `resultOf` runs. */
+export async function reportedResult(reporters: string[] | undefined, resultOf: () => RunResult): Promise<number> {
+  const listeners = await createReporters(withDefaultReporter(reporters))
+  const result = resultOf()
+  for (const listener of listeners) listener({ type: 'run-end', result })
+  return result.exitCode
+}
+
 /** `pretty` has stdout unless another reporter takes it. */
 export function withDefaultReporter(specs: string[] = []): string[] {
   return specs.every((spec) => spec.includes('=')) ? ['pretty', ...specs] : specs
