@@ -34,7 +34,7 @@ export const START_TEAM = { threads: startThreads, processes: startProcesses }
 
 export function whyNoAddon(): string | null {
   if (nativeFile(ADDON) !== null) return null
-  return `${ADDON} is not built for ${process.platform}-${process.arch}; \`npm run build\` in a checkout builds it`
+  return `${ADDON} is not built for ${process.platform}-${process.arch}; \`npm run setup\` in a checkout builds it`
 }
 
 export function whyNoProcesses(): string | null {
