@@ -4,7 +4,7 @@ import { isomatrix, isomatrixJson, project } from '../support/cli.js'
 import { docExamples, docText } from '../support/docs.js'
 import { installedProject } from '../support/installed.js'
 
-const argumentsOf = (line) => [...line.matchAll(/"([^"]*)"|\S+/g)].map(([word, quoted]) => quoted ?? word).slice(1)
+const argumentsOf = (line) => [...line.matchAll(/"([^"]*)"|\S+/g)].map(([word, quoted]) => quoted ?? word).slice(2)
 
 test('the commands in running.md work', async () => {
   const examples = docExamples('running')

@@ -59,7 +59,7 @@ test('both executors give the verdicts of a local run, aborts and a deadlock inc
 
 test('the command in clusters.md works', async () => {
   const examples = docExamples('clusters')
-  const args = examples['slurm.sh'].trim().split(' ').slice(1)
+  const args = examples['slurm.sh'].trim().split(' ').slice(2)
   const { exitCode, result } = await isomatrixJson([...args, '--mode=serial'], { cwd: project(examples) })
   expect([exitCode, result.notices]).toEqual([0, [expect.stringMatching(/^Submitted job \d+_0\.$/)]])
 })

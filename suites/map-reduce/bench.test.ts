@@ -15,7 +15,7 @@ test("the manual's program prints what the manual shows", async () => {
 
 test("the manual's bench command measures every backend, mode and worker count, for each reporter", async () => {
   const cwd = project()
-  const args = examples['bench.sh'].trim().split(' ').slice(1)
+  const args = examples['bench.sh'].trim().split(' ').slice(2)
   const { exitCode, stdout } = await isomatrix([...args, '--reporter', 'json=bench.json'], { cwd })
   expect(exitCode).toBe(0)
   const { points, skipped } = JSON.parse(readFileSync(join(cwd, 'bench.json'), 'utf8'))

@@ -94,7 +94,7 @@ test('the commands in shards.md work', async () => {
   const cwd = project(examples)
   const runs = []
   for (const line of examples['shards.sh'].trim().split('\n'))
-    runs.push(await isomatrix(line.split(' ').slice(1), { cwd }))
+    runs.push(await isomatrix(line.split(' ').slice(2), { cwd }))
   expect(runs.map(({ exitCode }) => exitCode)).toEqual([0, 0, 0, 0])
   expect(runs[3].stdout).toMatch(/^default\/fork\/sum .*\(about \d/m)
 })
