@@ -25,7 +25,7 @@ export function reopenRun(cells: Cell[], options: RunOptions): { ledger: Ledger;
   const difference = differenceOf(recorded.cells, asked) ?? otherFlag(recorded, options)
   if (difference) refuse(difference, 'Repeat the command that started it')
 
-  const resumed = recorded.cells.map((cell) => ({ ...(asked.get(cell.id) as Cell), ...seeded(cell) }))
+  const resumed = recorded.cells.map((before) => reseeded(asked.get(before.id) as Cell, before))
   const { ledger, bytes } = readLedger(folder, { ...recorded, cells: resumed })
   const [change] = changedFiles(ledger.provenance.checksums)
   if (change) refuse(`${change} since it ran`, 'Restore the file')
@@ -37,9 +37,9 @@ export function reopenRun(cells: Cell[], options: RunOptions): { ledger: Ledger;
   return { ledger, writer }
 }
 
-/** The parts of a cell that follow from the seed. `--seed random` draws a new one each time, so the record's hold. */
-function seeded({ seed, plan, expected }: Cell): Partial<Cell> {
-  return plan ? { seed, plan, expected } : { seed }
+/** A cell with the recorded seed and what follows from it, since `--seed random` draws a new one each time. */
+function reseeded(cell: Cell, { seed, plan, expected }: Cell): Cell {
+  return isDeepStrictEqual(cell.plan, plan) ? { ...cell, seed } : { ...cell, seed, plan, expected }
 }
 
 function differenceOf(recorded: Cell[], asked: Map<string, Cell>): string | null {
@@ -53,7 +53,7 @@ function differenceOf(recorded: Cell[], asked: Map<string, Cell>): string | null
       before.backend.env[name] === INHERITED ? INHERITED : value,
     ])
     const backend = { ...cell.backend, env: Object.fromEntries(env) }
-    const now = JSON.parse(JSON.stringify({ ...cell, ...seeded(before), backend, skip: before.skip }))
+    const now = JSON.parse(JSON.stringify({ ...reseeded(cell, before), backend, skip: before.skip }))
     const keys = Object.keys({ ...before, ...now }) as (keyof Cell)[]
     const key = keys.find((name) => !isDeepStrictEqual(before[name], now[name]))
     if (key) return `"${key}" of ${before.id} is not what it was`

@@ -102,3 +102,13 @@ test('a failure from before the stop is not lost, even to an executor that start
   expect(result).toMatchObject({ exitCode: 1, cells: [{ outcome: 'crashed' }, { outcome: 'skipped' }] })
   expect(logOf(folder)).toEqual([])
 })
+
+test('a random cell is resumed with its recorded plan, but not with another expectation for the same plan', async () => {
+  const { cells, options } = twoCells()
+  const first = { ...cells[0], plan: ['threads', 'fork'], expected: { outcome: 'crashed', sometimes: true } }
+  const run = (cell, resume) => runCells([cell], { ...options, resume, executor: telling() })
+  await run(first, false)
+  const stricter = { ...first, expected: { outcome: 'passed' } }
+  await expect(run(stricter, true)).rejects.toThrow('"expected" of default/serial/a is not what it was')
+  expect(await run({ ...stricter, seed: 2, plan: ['spawn', 'fork'] }, true)).toMatchObject({ seed: 1 })
+})
