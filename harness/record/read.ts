@@ -31,7 +31,8 @@ export function readRecord(path: string): RunRecord {
   const resultFile = join(folder, RESULT_FILE)
   if (existsSync(resultFile)) {
     const result = readVersioned<RunResult>(resultFile)
-    if (![result.cells, result.unfinished, result.notices].every(Array.isArray)) throw damaged(resultFile)
+    const lists = [result.cells, result.unfinished, result.notices]
+    if (!lists.every(Array.isArray) || !Number.isInteger(result.exitCode)) throw damaged(resultFile)
     return { folder, header, result: { ...result, folder } }
   }
   const { ledger } = readLedger(folder, header)

@@ -92,6 +92,12 @@ test.each([
   expect(() => readRecord(folder)).toThrow(message)
 })
 
+test('a result without its exit code is refused, since report would exit with 0', async () => {
+  const folder = await record({ out: project() })
+  writeFileSync(join(folder, 'result.json'), JSON.stringify({ ...readRecord(folder).result, exitCode: undefined }))
+  expect(() => readRecord(folder)).toThrow(/result\.json is missing, damaged/)
+})
+
 test("no name leads a trial's artifacts out of the run folder", () => {
   expect(artifactFolder('../serial/..', 3)).toBe('artifacts/%2e./serial/%2e./3')
 })
