@@ -1,11 +1,13 @@
 import { defineConfig } from 'vitest/config'
 import { noSkips } from './suites/support/no-skips.js'
+import { QUICK_START } from './suites/support/quick-start.js'
 
 const oneBackend = Boolean(process.env.ISOMATRIX_BACKEND?.trim())
 
 export default defineConfig({
   test: {
     include: oneBackend ? ['suites/reference/matrix.test.ts'] : ['suites/**/*.test.ts'],
+    env: QUICK_START,
     exclude: ['suites/nightly/**', 'suites/cluster/**'],
     ...(process.env.ISOMATRIX_NO_SKIPS === '1' && { reporters: ['default', noSkips] }),
     // Tests start real processes on machines of any speed. A hang is caught by the cell's own timeout.
