@@ -1,17 +1,9 @@
 // A cell loads no transpiler, so TypeScript is compiled here. The user's own TypeScript files become one bundle. Every
 // other import stays a real import of the real file, and each file keeps its own `import.meta` and `__dirname`.
-import { readFile } from 'node:fs/promises'
 import { isBuiltin } from 'node:module'
 import { dirname, sep } from 'node:path'
 import { pathToFileURL } from 'node:url'
-import {
-  type BuildFailure,
-  build,
-  type OnResolveArgs,
-  type OnResolveResult,
-  type PluginBuild,
-  transform,
-} from 'esbuild'
+import { type BuildFailure, build, type OnResolveArgs, type OnResolveResult, type PluginBuild } from 'esbuild'
 import { type Bundle, isEsModule, isTypeScript } from './prepare.js'
 
 interface BundleOptions {
@@ -29,7 +21,6 @@ export async function bundleWorkload(options: BundleOptions): Promise<Bundle | s
   const { file, format } = options
   const name = format === 'esm' ? 'workload.mjs' : 'workload.cjs'
   const ownRequire = `process.getBuiltinModule('node:module').createRequire(${JSON.stringify(file)})`
-  const resolve = `const __resolve = (name) => name.startsWith('node:') ? name : process.getBuiltinModule('node:url').pathToFileURL(require.resolve(name)).href;`
   try {
     const { outputFiles } = await build({
       entryPoints: [file],
@@ -48,7 +39,7 @@ export async function bundleWorkload(options: BundleOptions): Promise<Bundle | s
       // As Node resolves, not as a bundler does.
       conditions: ['node-addons', 'module-sync'],
       mainFields: ['main'],
-      banner: { js: `${format === 'esm' ? 'const' : "'use strict';"} require = ${ownRequire}; ${resolve}` },
+      banner: { js: `${format === 'esm' ? 'const' : "'use strict';"} require = ${ownRequire};` },
       logLevel: 'silent',
       plugins: [{ name: 'isomatrix', setup: (plugin) => setUp(plugin, options) }],
     })
@@ -66,25 +57,42 @@ function setUp(plugin: PluginBuild, options: BundleOptions): void {
   plugin.onResolve({ filter: /./ }, (request) =>
     request.kind === 'entry-point' || request.pluginData === RESOLVING ? undefined : route(plugin, request, options),
   )
-  plugin.onLoad({ filter: /\.[cm]?[jt]sx?$/ }, async ({ path }) => {
-    const constants = { url: pathToFileURL(path).href, filename: path, dirname: dirname(path) }
-    const define = Object.fromEntries(
-      Object.entries(constants).map(([key, value]) => [`import.meta.${key}`, JSON.stringify(value)]),
-    )
-    const loader = path.endsWith('.tsx') ? 'tsx' : isTypeScript(path) ? 'ts' : 'js'
-    const { code } = await transform(await readFile(path), {
-      loader,
-      sourcefile: path,
-      sourcemap: 'inline',
-      define: {
-        ...define,
-        'import.meta.resolve': '__resolve',
-        __filename: JSON.stringify(path),
-        __dirname: JSON.stringify(dirname(path)),
-      },
-    })
-    return { contents: code, loader: 'js' }
+  // Only in TypeScript does esbuild forgive the re-export of a name that turns out to be a type.
+  plugin.onLoad({ filter: /\.[cm]?[jt]sx?$/ }, async ({ path }) => ({
+    contents: await compile(path),
+    loader: isTypeScript(path) ? 'ts' : 'js',
+  }))
+}
+
+/** One file as JavaScript, with its location written in. A build, unlike a transform, reads the file's tsconfig.json. */
+async function compile(path: string): Promise<string> {
+  const [url, filename, folder] = [pathToFileURL(path).href, path, dirname(path)].map((text) =>
+    JSON.stringify(text),
+  ) as [string, string, string]
+  const resolve = `function __resolve(name) {
+    if (/^(\\.{0,2}\\/|\\w+:)/.test(name)) return new URL(name, ${url}).href;
+    const { createRequire, isBuiltin } = process.getBuiltinModule('node:module');
+    return isBuiltin(name) ? 'node:' + name : process.getBuiltinModule('node:url').pathToFileURL(createRequire(${url}).resolve(name)).href;
+  }`
+  const { outputFiles } = await build({
+    entryPoints: [path],
+    absWorkingDir: sep,
+    // Never written. Beside the file, so that the source map's relative path leads to it.
+    outfile: `${path}.js`,
+    write: false,
+    sourcemap: 'inline',
+    banner: { js: resolve },
+    logLevel: 'silent',
+    define: {
+      'import.meta.url': url,
+      'import.meta.filename': filename,
+      'import.meta.dirname': folder,
+      'import.meta.resolve': '__resolve',
+      __filename: filename,
+      __dirname: folder,
+    },
   })
+  return outputFiles[0]?.text ?? ''
 }
 
 async function route(

@@ -108,3 +108,21 @@ test('reevaluate runs a wrapper again over one binary, or says why it cannot', a
     ['skipped', expect.stringMatching(/await/)],
   ])
 })
+
+test('TypeScript follows its tsconfig.json, re-exports types, and resolves from each file', async () => {
+  const { cells, folder } = await run(
+    {
+      'tsconfig.json': '{ "compilerOptions": { "experimentalDecorators": true } }',
+      'lib/types.ts': 'export interface Shape {}\nexport const url = import.meta.resolve("./unbuilt.wasm")',
+      'lib/index.ts': 'export { Shape, url } from "./types"',
+      'w.ts': `import { Shape, url } from './lib'
+        const log = (_: Shape, key: string) => console.log(JSON.stringify([key, decodeURI(url)]))
+        class Decorated { @log method() {} }
+        export default () => 1`,
+    },
+    ['w.ts', '--no-compare'],
+    'serial',
+  )
+  expect(cells['serial/w'].outcome).toBe('passed')
+  expect(JSON.parse(cells['serial/w'].stdout)).toEqual(['method', `file://${folder}/lib/unbuilt.wasm`])
+})
