@@ -1,4 +1,5 @@
 // The serial reference runs that a cell's values, layer and binaries are compared with.
+import { isDeepStrictEqual } from 'node:util'
 import type { Cell } from '../model/cell.js'
 import { HarnessError } from '../model/errors.js'
 import type { Fault } from '../model/trial.js'
@@ -9,7 +10,7 @@ import { type RequiredBinary, requiredBinaries } from '../verdict/layers.js'
 import { observedFaults } from '../verdict/verdict.js'
 import { createArea, removeArea } from './area.js'
 import { type Attempt, launchCell } from './launch.js'
-import { Values } from './values.js'
+import { decode, Values } from './values.js'
 
 export interface Reference {
   /** Null if values are not to be compared. */
@@ -32,6 +33,8 @@ export const NO_REFERENCE: Reference = {
   fault: null,
   notice: null,
 }
+
+const EMPTY_OBJECT_BYTES = 5
 
 type Request = Pick<Attempt, 'cell' | 'bundle' | 'env' | 'signal'>
 
@@ -83,7 +86,12 @@ async function completeReference(host: Host, request: Request, forward: SerialRu
     const reference = { ...NO_REFERENCE, tolerance, binaries, layer: first.layers[0] ?? null }
     if (!compare) return reference
     const [difference] = differences(backward.seen, backward.values, forward.values, tolerance)
-    if (!difference) return { ...reference, values: forward.values, keepValues: true }
+    if (!difference) {
+      const notice = isAlwaysEmpty(forward)
+        ? `Every value of ${cell.workload.name} is {} once cloned, so comparing them shows nothing. A clone drops private and native state: return plain data.`
+        : null
+      return { ...reference, values: forward.values, keepValues: true, notice }
+    }
     const message = `Two serial runs of ${cell.workload.name} differ (worker ${difference.who}, ${difference.text}), so it is racy or not repeatable (clocks, salts, counters).`
     if (cell.exploratory) return { ...reference, notice: `${message} Its values were not compared.` }
     return {
@@ -93,6 +101,15 @@ async function completeReference(host: Host, request: Request, forward: SerialRu
   } finally {
     backward.values.close()
   }
+}
+
+/** An instance of an addon's class usually clones as `{}`, whatever it holds. */
+function isAlwaysEmpty({ seen, values }: SerialRun): boolean {
+  const isEmpty = (bytes: Buffer | null): boolean =>
+    bytes !== null && bytes.length <= EMPTY_OBJECT_BYTES && isDeepStrictEqual(decode(bytes), {})
+  return [...seen.participants.values()].every(({ who, returned }) =>
+    returned.every((call) => isEmpty(values.read(who, call))),
+  )
 }
 
 function unusable(cell: Cell, { outcome, message }: Fault, compare: boolean): Reference {

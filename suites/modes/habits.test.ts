@@ -50,3 +50,12 @@ test('a worker that is still quitting when exit-busy ends the process has exited
   const { byMode } = await runSource(source, ['--mode', 'exit-busy', ...SMALL])
   expect(byMode['exit-busy']).toMatchObject({ outcome: 'exited', worker: 1, exitCode: 3 })
 })
+
+test('values that clone as {} get a notice, and others none', async () => {
+  const flags = ['--mode', 'serial', '--workers', '1', '--iterations', '1']
+  const hidden = await runSource('module.exports = () => new (class { #pid = process.pid })()', flags)
+  const plain = await runSource('module.exports = () => []', flags)
+  expect(hidden.stdout).toContain('comparing them shows nothing')
+  expect(plain.stdout).not.toContain('comparing them shows nothing')
+  expect(plain.byMode.serial.compared).toBe(true)
+})
