@@ -81,6 +81,8 @@ async function compile(path: string): Promise<string> {
     outfile: `${path}.js`,
     write: false,
     sourcemap: 'inline',
+    // For a browser, the default, esbuild would write in a value for NODE_ENV.
+    platform: 'node',
     banner: { js: resolve },
     logLevel: 'silent',
     define: {

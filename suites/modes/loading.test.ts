@@ -116,7 +116,7 @@ test('TypeScript follows its tsconfig.json, re-exports types, and resolves from 
       'lib/types.ts': 'export interface Shape {}\nexport const url = import.meta.resolve("./unbuilt.wasm")',
       'lib/index.ts': 'export { Shape, url } from "./types"',
       'w.ts': `import { Shape, url } from './lib'
-        const log = (_: Shape, key: string) => console.log(JSON.stringify([key, decodeURI(url)]))
+        const log = (_: Shape, key: string) => console.log(JSON.stringify([key, decodeURI(url), process.env.NODE_ENV]))
         class Decorated { @log method() {} }
         export default () => 1`,
     },
@@ -124,5 +124,9 @@ test('TypeScript follows its tsconfig.json, re-exports types, and resolves from 
     'serial',
   )
   expect(cells['serial/w'].outcome).toBe('passed')
-  expect(JSON.parse(cells['serial/w'].stdout)).toEqual(['method', `file://${folder}/lib/unbuilt.wasm`])
+  expect(JSON.parse(cells['serial/w'].stdout)).toEqual([
+    'method',
+    `file://${folder}/lib/unbuilt.wasm`,
+    process.env.NODE_ENV,
+  ])
 })
