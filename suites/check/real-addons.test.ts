@@ -4,7 +4,10 @@ import { expect, test } from 'vitest'
 import { installInCache } from '../../harness/check/install.js'
 import { isomatrixJson, project } from '../support/cli.js'
 import { docExamples } from '../support/docs.js'
+import { restoreCertificates } from '../support/quick-start.js'
 import { CASES, checkCase, expectCaught, expectClean } from './real-addons.js'
+
+restoreCertificates()
 
 const named = (name) => CASES.find((entry) => entry.package === name)
 

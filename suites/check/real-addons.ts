@@ -1,6 +1,5 @@
 import { expect } from 'vitest'
 import { fixture, isomatrixJson } from '../support/cli.js'
-import { withCertificates } from '../support/quick-start.js'
 import { fixtureText } from './support.js'
 
 export const CASES = JSON.parse(fixtureText('real-addons/cases.json'))
@@ -17,17 +16,14 @@ export function modesToCatch({ failuresInTenRuns }) {
 
 /** Packages stay in the user's own cache, so that only the first run downloads them. */
 export function checkCase(entry, flags = []) {
-  return isomatrixJson(
-    [
-      'check',
-      entry.package + (entry.subpath ?? ''),
-      ...(entry.workload ? [fixture(`real-addons/workloads/${entry.workload}`)] : []),
-      ...(entry.alsoInstall ? ['--with', entry.alsoInstall] : []),
-      ...(entry.needsInstallScripts ? ['--allow-scripts'] : []),
-      ...flags,
-    ],
-    { env: withCertificates() },
-  )
+  return isomatrixJson([
+    'check',
+    entry.package + (entry.subpath ?? ''),
+    ...(entry.workload ? [fixture(`real-addons/workloads/${entry.workload}`)] : []),
+    ...(entry.alsoInstall ? ['--with', entry.alsoInstall] : []),
+    ...(entry.needsInstallScripts ? ['--allow-scripts'] : []),
+    ...flags,
+  ])
 }
 
 export function expectCaught(entry, { exitCode, result }, modes = modesToCatch(entry)) {
