@@ -8,8 +8,10 @@ import { encodeValue, storeValue, ValueError } from './values.js'
 // Taken now, in case the workload installs fake timers.
 const yieldThen = setImmediate
 const nextTurn = (): Promise<void> => new Promise((resolve) => yieldThen(resolve))
-/** A worker that calls until interrupted reports at most this many values that differ from its first ones. */
-const MAX_CHANGED_VALUES = 16
+/** A worker that calls until interrupted reports the values that differ from its first ones, up to this much. */
+const MAX_CHANGED_BYTES = 32 * 2 ** 20
+/** What each counts for beside its own size, so that tiny values are bounded in number too. */
+const REPORT_BYTES = 1024
 
 /** Makes a worker go on calling until it is interrupted, or `stop` says so. */
 export interface Endless {
@@ -27,7 +29,7 @@ export async function makeCalls(
   const keepValues =
     spec.keepValues === 'always' || (spec.keepValues === 'unless-opted-out' && workload.compare !== false)
   const firstValues: (Buffer | null)[] = []
-  let changedValues = 0
+  let changedBytes = 0
   const { call } = workload
   report({ type: 'calling' })
   try {
@@ -39,7 +41,9 @@ export async function makeCalls(
         ? call(...readArguments(spec))
         : call(createContext(spec, worker, iteration, repeated)))
       const bytes = keepValues ? encodeValue(spec, value) : null
-      if (!repeated || (bytes && !firstValues[step]?.equals(bytes) && changedValues++ < MAX_CHANGED_VALUES)) {
+      const changed = repeated && bytes !== null && !firstValues[step]?.equals(bytes)
+      if (changed) changedBytes += bytes.length + REPORT_BYTES
+      if (!repeated || (changed && changedBytes <= MAX_CHANGED_BYTES)) {
         report({ type: 'returned', worker, iteration, value: bytes && storeValue(spec, bytes) })
       } else heartbeat()
       if (count === 0 || count === spec.iterations - 1) await reportLayer(workload)

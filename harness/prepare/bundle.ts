@@ -4,6 +4,7 @@ import { isBuiltin } from 'node:module'
 import { dirname, sep } from 'node:path'
 import { pathToFileURL } from 'node:url'
 import { type BuildFailure, build, type OnResolveArgs, type OnResolveResult, type PluginBuild } from 'esbuild'
+import { IN_ORDER_PRELUDE, inOrder, setUpInOrder } from './in-order.js'
 import { type Bundle, isEsModule, isTypeScript } from './prepare.js'
 
 interface BundleOptions {
@@ -39,7 +40,7 @@ export async function bundleWorkload(options: BundleOptions): Promise<Bundle | s
       // As Node resolves, not as a bundler does.
       conditions: ['node-addons', 'module-sync'],
       mainFields: ['main'],
-      banner: { js: `${format === 'esm' ? 'const' : "'use strict';"} require = ${ownRequire};` },
+      banner: { js: `${format === 'esm' ? 'const' : "'use strict';"} require = ${ownRequire}; ${IN_ORDER_PRELUDE}` },
       logLevel: 'silent',
       plugins: [{ name: 'isomatrix', setup: (plugin) => setUp(plugin, options) }],
     })
@@ -54,11 +55,12 @@ export async function bundleWorkload(options: BundleOptions): Promise<Bundle | s
 }
 
 function setUp(plugin: PluginBuild, options: BundleOptions): void {
+  setUpInOrder(plugin)
   plugin.onResolve({ filter: /./ }, (request) =>
     request.kind === 'entry-point' || request.pluginData === RESOLVING ? undefined : route(plugin, request, options),
   )
   // Only in TypeScript does esbuild forgive the re-export of a name that turns out to be a type.
-  plugin.onLoad({ filter: /\.[cm]?[jt]sx?$/ }, async ({ path }) => ({
+  plugin.onLoad({ filter: /\.[cm]?[jt]sx?$/, namespace: 'file' }, async ({ path }) => ({
     contents: await compile(path),
     loader: isTypeScript(path) ? 'ts' : 'js',
   }))
@@ -114,5 +116,7 @@ async function route(
   const isOwn = !found.path.split(sep).includes('node_modules') && from === undefined
   const needsCompiling = isTypeScript(found.path) || (found.path.endsWith('.json') && !kind.startsWith('require'))
   if (needsCompiling || (isOwn && options.rewritesModules && isEsModule(found.path))) return { path: found.path }
-  return { path: asRequire ? found.path : pathToFileURL(found.path).href, external: true }
+  if (asRequire) return { path: found.path, external: true }
+  const url = pathToFileURL(found.path).href
+  return kind === 'import-statement' ? inOrder(url) : { path: url, external: true }
 }

@@ -10,7 +10,7 @@ import type { Observations, Stop } from './observations.js'
 const STILL_MS = 600
 const PROBE_EVERY_MS = 200
 /** How long a cell may wait, not counting time that it runs or is starved, after its calls. */
-export const LINGER_MS = 5000
+const LINGER_MS = 5000
 /** The same, for processes that outlive the cell's main process. They may be on their way out. */
 const LEAK_MS = 1000
 /** Processes that outlive it and keep running are not waited for until the timeout. */

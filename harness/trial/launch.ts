@@ -13,7 +13,7 @@ import { supervise } from '../supervisor/supervise.js'
 import { sanitizerEnv } from './sanitizer.js'
 import { processHelperFile } from './support.js'
 
-export const MAX_VALUE_BYTES = 16 * 2 ** 20
+const MAX_VALUE_BYTES = 16 * 2 ** 20
 /** These select cells. Inside one they would select the cells of any isomatrix that the workload runs. */
 const SELECTORS = ['ISOMATRIX_BACKEND', 'ISOMATRIX_MODE', 'ISOMATRIX_SEED', 'ISOMATRIX_JOBS']
 

@@ -68,6 +68,24 @@ test('TypeScript keeps its own location, imports and lines, and no transpiler en
   expect(decodeURI(cells['fork/w'].faults[0].detail)).toContain(`${folder}/lib/helper.ts:5:9`)
 })
 
+test('TypeScript imports run in the order written, and keep their bindings live', async () => {
+  const { cells } = await run(
+    {
+      'node_modules/addon/index.js': 'module.exports = { backend: process.env.CHOSEN }',
+      'counter.mjs': 'export let count = 0\nexport default () => count++',
+      'choose.ts': 'process.env.CHOSEN = "js" as string',
+      'w.ts': `import './choose.js'
+        import addon from 'addon'
+        import bump, { count } from './counter.mjs'
+        import * as all from './counter.mjs'
+        export default () => { bump(); console.log(addon.backend, String(count), String(all.count)) }`,
+    },
+    ['w.ts', '--no-compare'],
+    'serial',
+  )
+  expect(cells['serial/w']).toMatchObject({ outcome: 'passed', stdout: 'js 1 1\n' })
+})
+
 test('a hung TypeScript workload has its own lines in the JavaScript stack', async () => {
   const source =
     'type Unused = 1\n\nexport default function stuck(): void {\n  Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0)\n}'
