@@ -24,7 +24,10 @@ export async function loadWorkload(spec: CellSpec, file = spec.file): Promise<Lo
     report({ type: 'loaded', compare: workload.compare, tolerance, hasLayer: workload.layer !== null })
     return { ...workload, handlesBefore }
   } catch (error) {
-    report({ type: 'error', source: 'load', error: describeError(error) })
+    // `reevaluate` has turned the workload's imports into `require`.
+    if (spec.mode === 'reevaluate' && Object(error).code === 'ERR_REQUIRE_ASYNC_MODULE') {
+      report({ type: 'skipped', reason: 'An ES module with a top-level await cannot be evaluated again.' })
+    } else report({ type: 'error', source: 'load', error: describeError(error) })
     return null
   }
 }

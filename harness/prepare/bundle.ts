@@ -2,7 +2,7 @@
 // other import stays a real import of the real file, and each file keeps its own `import.meta` and `__dirname`.
 import { isBuiltin } from 'node:module'
 import { dirname, sep } from 'node:path'
-import { pathToFileURL } from 'node:url'
+import { fileURLToPath, pathToFileURL } from 'node:url'
 import { type BuildFailure, build, type OnResolveArgs, type OnResolveResult, type PluginBuild } from 'esbuild'
 import { IN_ORDER_PRELUDE, inOrder, setUpInOrder } from './in-order.js'
 import { type Bundle, isEsModule, isTypeScript } from './prepare.js'
@@ -107,8 +107,9 @@ async function route(
   if (isBuiltin(path)) return { path, external: true }
   const from = Object.entries(options.resolveFrom).find(([name]) => `${path}/`.startsWith(`${name}/`))?.[1]
   const asRequire = kind.startsWith('require') || (options.format === 'cjs' && kind === 'import-statement')
+  const request = asRequire && path.startsWith('file:') ? fileURLToPath(path) : path
   const find = (as: OnResolveArgs['kind']): ReturnType<PluginBuild['resolve']> =>
-    plugin.resolve(path, { kind: as, importer, resolveDir: from ?? resolveDir, pluginData: RESOLVING })
+    plugin.resolve(request, { kind: as, importer, resolveDir: from ?? resolveDir, pluginData: RESOLVING })
   let found = await find(asRequire ? 'require-call' : kind)
   if (found.errors.length > 0 && asRequire) found = await find(kind)
   // Node will say that it is missing, unless the workload expects that.

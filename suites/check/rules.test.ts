@@ -80,8 +80,9 @@ test.for([
   ['data-race', 'threads', trial('failed', { stderr: 'WARNING: ThreadSanitizer: data race' }), {}],
   ['data-race', 'threads', trial('wrong-result'), { processes: clean, 'one-worker': clean }],
   ['unknown', 'threads', trial('wrong-result'), { processes: fails(trial('wrong-result')), 'one-worker': clean }],
-  ['evaluated-twice', 'reevaluate', trial('failed'), { 'one-evaluation': clean }],
-  ['unknown', 'reevaluate', trial('failed'), { 'one-evaluation': fails(trial('failed')) }],
+  ['unknown', 'reevaluate', trial('failed'), { 'one-evaluation': clean }],
+  ['evaluated-twice', 'reevaluate', trial('failed', { main: worker() }), { 'one-evaluation': clean }],
+  ['unknown', 'reevaluate', trial('failed', { main: worker() }), { 'one-evaluation': fails(trial('failed')) }],
 ])('row %# is %s in %s', async ([code, mode, trial, contrasts, flags]) => {
   const diagnosis = await diagnose({ mode, trial, binaries: [binary(flags)], contrast: answering(contrasts) })
   expect(diagnosis.code).toBe(code)

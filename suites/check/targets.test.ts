@@ -4,7 +4,7 @@ import { join } from 'node:path'
 import { execa } from 'execa'
 import { expect, onTestFinished, test } from 'vitest'
 import { project } from '../support/cli.js'
-import { addonProject, check, checkJson } from './support.js'
+import { addonProject, check, checkJson, verdicts } from './support.js'
 
 const ONCE = ['--mode', 'serial', '--repeat', '1']
 const REQUIRE_BINARY = "import { createRequire } from 'node:module'\ncreateRequire(import.meta.url)('./addon.node')\n"
@@ -22,6 +22,29 @@ test.for([
   const { exitCode, result } = await checkJson(cwd, [target, ...ONCE])
   expect(result.check).toMatchObject({ binaries: [join(cwd, 'node_modules/addon/addon.node')], callsTested: false })
   expect(exitCode).toBe(0)
+})
+
+test.for(['', 'await null'])('an ES module is skipped in reevaluate, not failed (%s)', async (lastLine) => {
+  const cwd = addonProject('data-race-fixed', {
+    'node_modules/addon/package.json': '{ "exports": { "import": "./index.mjs" } }',
+    'node_modules/addon/index.mjs': REQUIRE_BINARY + lastLine,
+  })
+  const { cells } = await checkJson(cwd, ['addon', '--mode', 'reevaluate'])
+  expect(cells['default/reevaluate/load']).toMatchObject({
+    outcome: 'skipped',
+    message: expect.stringContaining('ES module'),
+  })
+})
+
+test('a wrapper that patches its binary is evaluated-twice', async () => {
+  const cwd = addonProject('data-race-fixed', {
+    'node_modules/addon/index.js': "Object.defineProperty(require('./addon.node'), 'extra', { value: () => {} })",
+  })
+  const { result } = await checkJson(cwd, ['addon', '--mode', 'reevaluate', '--jobs', '1'])
+  expect(result.check.findings).toMatchObject([
+    { cause: { code: 'evaluated-twice' }, reproduction: { failures: 5, runs: 5 } },
+  ])
+  expect(verdicts(result).Jest).toBe('faults')
 })
 
 test('the report says what was not tested: calls, and native code', async () => {

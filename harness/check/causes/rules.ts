@@ -157,8 +157,9 @@ async function unloadedByContrast({ trial, binaries, contrast }: Evidence): Prom
   return `${basename(unloadable.file)} lacks the NODELETE flag, and the crash after the calls is gone in ${pinned.trials} trials where the main thread keeps it loaded.`
 }
 
-async function evaluatedTwice({ mode, contrast }: Evidence): Promise<string | null> {
-  const once = mode === 'reevaluate' ? await contrast('one-evaluation') : undefined
+async function evaluatedTwice({ mode, trial, contrast }: Evidence): Promise<string | null> {
+  const firstWorked = mode === 'reevaluate' && (trial.main?.calls ?? 0) > 0
+  const once = firstWorked ? await contrast('one-evaluation') : undefined
   if (once?.fault !== null) return null
   return `It fails when its JavaScript is evaluated again over the loaded binary, and passes ${once.trials} trials with one evaluation.`
 }
