@@ -14,11 +14,6 @@ const LIBRARY = {
   // entry points, one a line
   reference: 'harness/reference/index.ts',
   'reference/probes': 'harness/reference/probes.ts',
-  'reference/loop': 'harness/reference/workloads/loop.ts',
-  'reference/elementwise': 'harness/reference/workloads/elementwise.ts',
-  'reference/rowwise': 'harness/reference/workloads/rowwise.ts',
-  'reference/matmul': 'harness/reference/workloads/matmul.ts',
-  'reference/mix': 'harness/reference/workloads/mix.ts',
   cli: 'harness/cli/main.ts',
   'cluster-job': 'harness/executors/cluster/job-main.ts',
   'empty-workload': 'harness/runtimes/empty-workload.ts',
@@ -35,6 +30,11 @@ const STANDALONE = {
   'cell/pooled': 'harness/cell/entries/pooled.ts',
   'cell/spawned': 'harness/cell/entries/spawned.ts',
   'cell/thread': 'harness/cell/entries/thread.ts',
+  'reference/loop': 'harness/reference/workloads/loop.ts',
+  'reference/elementwise': 'harness/reference/workloads/elementwise.ts',
+  'reference/rowwise': 'harness/reference/workloads/rowwise.ts',
+  'reference/matmul': 'harness/reference/workloads/matmul.ts',
+  'reference/mix': 'harness/reference/workloads/mix.ts',
   'map-reduce/worker': 'harness/map-reduce/worker.ts',
   'map-reduce/mixture': 'harness/map-reduce/mixture/map.ts',
 }
@@ -64,6 +64,13 @@ const common = {
   logLevel: /** @type {const} */ ('warning'),
 }
 
+const commonJs = {
+  ...common,
+  format: /** @type {const} */ ('cjs'),
+  define: { 'import.meta.url': 'ownUrl' },
+  banner: { js: "'use strict'; const ownUrl = require('node:url').pathToFileURL(__filename).href;" },
+}
+
 rmSync(`${root}dist/chunks`, { recursive: true, force: true })
 const results = await Promise.all([
   build({
@@ -75,14 +82,11 @@ const results = await Promise.all([
     // For the CommonJS among execa's dependencies.
     banner: { js: 'const require = (name) => process.getBuiltinModule(name);' },
   }),
-  build({ ...common, entryPoints: STANDALONE, format: 'cjs', outExtension: { '.js': '.cjs' } }),
+  build({ ...commonJs, entryPoints: STANDALONE, outExtension: { '.js': '.cjs' } }),
   build({
-    ...common,
+    ...commonJs,
     entryPoints: TINYPOOL,
-    format: 'cjs',
     supported: { 'dynamic-import': false },
-    define: { 'import.meta.url': 'ownUrl' },
-    banner: { js: "'use strict'; const ownUrl = require('node:url').pathToFileURL(__filename).href;" },
   }),
 ])
 writeFileSync(`${root}dist/cell/pool/package.json`, '{ "type": "commonjs" }\n')

@@ -29,7 +29,7 @@ export function referenceConfig(): Config {
   return {
     backends: Object.fromEntries(LAYER_NAMES.map((name) => [name, backendOf(name)])),
     workloads: Object.fromEntries(
-      WORKLOADS.map((name) => [name, { file: distFile(`reference/${name}.js`), compare: false }]),
+      WORKLOADS.map((name) => [name, { file: distFile(`reference/${name}.cjs`), compare: false }]),
     ),
     modes: ['serial', 'threads', 'fork', 'spawn', 'os-fork', 'forkserver', 'fork-after-parallel', 'random'],
   }

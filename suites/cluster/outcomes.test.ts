@@ -21,7 +21,7 @@ test('both executors give the verdicts of a local run, aborts and a deadlock inc
   const config = {
     backends: { native: referenceConfig().backends.native },
     modes: ['threads', 'fork-after-parallel', 'random'],
-    workloads: [join(ROOT, 'dist/reference/loop.js')],
+    workloads: [join(ROOT, 'dist/reference/loop.cjs')],
     workers: 2,
     iterations: 2,
     seed: 11,
