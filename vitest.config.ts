@@ -8,6 +8,8 @@ export default defineConfig({
   test: {
     include: oneBackend ? ['suites/reference/matrix.test.ts'] : ['suites/**/*.test.ts'],
     env: QUICK_START,
+    // Many tests spend their time waiting to see that a cell does not end.
+    maxWorkers: 3,
     exclude: ['suites/nightly/**', 'suites/cluster/**'],
     ...(process.env.ISOMATRIX_NO_SKIPS === '1' && { reporters: ['default', noSkips] }),
     // Tests start real processes on machines of any speed. A hang is caught by the cell's own timeout.

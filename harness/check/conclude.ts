@@ -54,7 +54,8 @@ export async function conclude(result: RunResult, inquiry: Inquiry): Promise<Run
     cells: result.cells.map((cell) => ({ ...cell, cause: causes.get(cell.id) ?? cell.cause })),
     notices: [...result.notices, ...alsoSeen],
     check: {
-      target: name,
+      // A path such as "." would make a poor title for a package.
+      target: target.name !== null && /^[./]+$/.test(name) ? target.name : name,
       specifier: target.name === null ? null : target.specifier,
       version: target.version,
       binaries,
