@@ -11,33 +11,46 @@ interface Ending {
   signal: string | null
 }
 
+const BROKEN_CHANNEL = ['EPIPE', 'ECONNRESET', 'ERR_IPC_CHANNEL_CLOSED']
 const SHORTAGES = ['EMFILE', 'ENFILE', 'EAGAIN', 'ENOMEM']
 const LIMITS_ADVICE = 'Check the limits on processes, descriptors and memory.'
 const HEAP_ADVICE = 'Look for a leak, or raise it with NODE_OPTIONS=--max-old-space-size.'
 
 export function errorFaults(shape: Shape, seen: Observations): Fault[] {
   return [...seen.participants.values()].flatMap((one) =>
-    one.errors.map(({ source, error, state }) => {
-      const summary = error.message.split('\n')[0]
-      // The workload has opened next to nothing yet, so the shortage is the machine's.
-      if (source === 'load' && (error.code === 'EMFILE' || error.code === 'ENFILE')) {
-        return cellFault(
-          'harness-error',
-          `Too few file descriptors to load the workload (${summary}). Raise \`ulimit -n\`.`,
-        )
-      }
-      // The main thread has run nothing but the harness.
-      if (one.who === null && state === 'starting' && SHORTAGES.includes(error.code ?? '')) {
-        return cellFault('harness-error', `A worker could not start (${summary}). ${LIMITS_ADVICE}`)
-      }
-      const phase = source === 'uncaught' ? phaseOf(shape, one, state) : source === 'load' ? 'load' : 'call'
-      const message = `${source === 'uncaught' ? 'Uncaught ' : ''}${summary} (${during(one, phase)})`
-      return faultOf(shape, one, 'failed', message, {
-        phase,
-        detail: source === 'value' ? null : (error.stack ?? error.message),
-      })
-    }),
+    one.errors
+      .filter((entry) => !isLostParent(seen, one, entry))
+      .map(({ source, error, state }) => {
+        const summary = error.message.split('\n')[0]
+        // The workload has opened next to nothing yet, so the shortage is the machine's.
+        if (source === 'load' && (error.code === 'EMFILE' || error.code === 'ENFILE')) {
+          return cellFault(
+            'harness-error',
+            `Too few file descriptors to load the workload (${summary}). Raise \`ulimit -n\`.`,
+          )
+        }
+        // The main thread has run nothing but the harness.
+        if (one.who === null && state === 'starting' && SHORTAGES.includes(error.code ?? '')) {
+          return cellFault('harness-error', `A worker could not start (${summary}). ${LIMITS_ADVICE}`)
+        }
+        const phase = source === 'uncaught' ? phaseOf(shape, one, state) : source === 'load' ? 'load' : 'call'
+        const message = `${source === 'uncaught' ? 'Uncaught ' : ''}${summary} (${during(one, phase)})`
+        return faultOf(shape, one, 'failed', message, {
+          phase,
+          detail: source === 'value' ? null : (error.stack ?? error.message),
+        })
+      }),
   )
+}
+
+/** Whether a worker process outlived a main process that ended early. That ending is a fault in its own right. */
+function isOrphan(seen: Observations, one: Participant): boolean {
+  return !seen.finished && seen.exits.has(seen.main.pid ?? 0) && one.pid !== seen.main.pid && one.ended === null
+}
+
+/** An orphan fails when it next writes to its parent. That is the harness's channel breaking, not the workload. */
+function isLostParent(seen: Observations, one: Participant, { source, error }: Participant['errors'][number]): boolean {
+  return source === 'uncaught' && BROKEN_CHANNEL.includes(error.code ?? '') && isOrphan(seen, one)
 }
 
 export function endingFaults(shape: Shape, seen: Observations): Fault[] {
@@ -49,7 +62,9 @@ export function endingFaults(shape: Shape, seen: Observations): Fault[] {
     else if (kind !== 'main' || one.who === null) {
       owners.add(one.pid)
       const ending = seen.exits.get(one.pid ?? 0) ?? one.ended
-      if (ending) faults.push(processFault(shape, seen, one, ending))
+      // With nobody left to hold it, an orphan exits wherever it was.
+      if (ending && !(ending.signal === null && isOrphan(seen, one)))
+        faults.push(processFault(shape, seen, one, ending))
     }
   }
   for (const { pid, signal } of seen.exits.values()) {

@@ -137,3 +137,14 @@ test('nothing that a workload prints changes a verdict', async () => {
     'crashed',
   )
 })
+
+test('a worker that loses its parent adds no fault of its own', async () => {
+  const source = `process.on('SIGTERM', () => {})
+    module.exports = () => {
+      const parent = process.ppid
+      process.kill(parent, 'SIGKILL')
+      while (process.ppid === parent);
+    }`
+  const { byMode } = await runSource(source, ['--mode', 'fork', '--workers', '1', '--iterations', '1', '--no-compare'])
+  expect(byMode.fork.faults).toMatchObject([{ outcome: 'crashed', signal: 'SIGKILL', inMain: true }])
+})
