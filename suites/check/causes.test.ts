@@ -66,6 +66,20 @@ test('a reproduction needs only Node and the package, and passes with the fixed 
   expect((await runIn(addonProject('unloaded-code-fixed'))).exitCode).toBe(0)
 })
 
+test.for([
+  { outcome: 'crashed', inChild: 'addon.segfault()' },
+  { outcome: 'failed', inChild: 'addon.missing()' },
+  { outcome: 'wrong-result', inChild: '2' },
+])('a fault that only child processes show gets a reproduction: $outcome', async ({ outcome, inChild }) => {
+  const calls = `const addon = require('addon')\nmodule.exports = () => (process.send ? ${inChild} : 1)`
+  const args = ['addon', 'calls.cjs', '--mode', 'fork', '--workload', 'calls', '--repeat', '1', '--workers', '2']
+  const { result, cells } = await checkJson(addonProject('faults', { 'calls.cjs': calls }), args)
+  expect(cells['default/fork/calls'].outcome).toBe(outcome)
+  const { failures, runs } = result.check.findings[0].reproduction
+  expect(runs).toBeGreaterThan(0)
+  expect(failures).toBe(runs)
+})
+
 describe.for([
   { sanitizer: 'thread', binary: 'data-race-tsan', source: 'data-race', report: 'data race', frame: 'sum' },
   {

@@ -10,14 +10,22 @@ import { project } from '../support/cli.js'
 const options = { node: process.execPath, env: {}, timeoutMs: 60_000, signal: new AbortController().signal }
 const plan = { heading: ['a\nthrow 1'], outcome: 'crashed', workers: 2, iterations: 2, binaries: [] }
 
-test.for(['serial', 'threads', 'main-first', 'sequential', 'terminate', 'exit-busy', 'worker-throw', 'reevaluate'])(
-  'the script for %s passes with healthy code',
-  async (mode) => {
-    const workload = 'return (ctx) => require("node:assert")(ctx.iteration < 2 && ctx.random() < 1)'
-    const run = await runScript(reproductionScript({ ...plan, mode, workload }), {}, options)
-    expect(run).toMatchObject({ exitCode: 0, stderr: '', stdout: `${FINISHED}\n` })
-  },
-)
+test.for([
+  'serial',
+  'threads',
+  'fork',
+  'spawn',
+  'main-first',
+  'sequential',
+  'terminate',
+  'exit-busy',
+  'worker-throw',
+  'reevaluate',
+])('the script for %s passes with healthy code', async (mode) => {
+  const workload = 'return (ctx) => require("node:assert")(ctx.iteration < 2 && ctx.random() < 1)'
+  const run = await runScript(reproductionScript({ ...plan, mode, workload }), {}, options)
+  expect(run).toMatchObject({ exitCode: 0, stderr: '', stdout: `${FINISHED}\n` })
+})
 
 test('a TypeScript workload and its own files are inlined, and packages load only in the workers', async () => {
   const cwd = project({

@@ -1,5 +1,6 @@
 import { MODES, type ModeName } from '../../model/modes.js'
 import type { Outcome } from '../../model/outcome.js'
+import { PROCESSES, THREADS, type WorkerSyntax } from './workers.js'
 
 export interface ScriptPlan {
   /** The comment at the top. */
@@ -19,6 +20,7 @@ export const FINISHED = 'Reached the end of main().'
 export const FELL_BACK = 'This thread runs without'
 export const WRONG_VALUES = 'Values differ from a serial run'
 
+const ALL_AT_ONCE = 'await ended(await start(WORKERS))'
 const TELL_BUSY = "parentPort.postMessage('busy')"
 const THROW_SOON = "setTimeout(() => { throw new Error('planned') }, Math.random() * 25)"
 /** Resolves a moment after the worker's first call has returned. */
@@ -27,8 +29,10 @@ const BUSY = "const busy = (worker) => once(worker, 'message').then(() => sleep(
 /** What the main thread does in each mode that plain Node can imitate. */
 const MAIN: Partial<Record<ModeName, string[]>> = {
   serial: ['for (let id = 0; id < WORKERS; id++) await call(await load(), id)'],
-  threads: ['await ended(await start(WORKERS))'],
-  'main-first': ['await call(await load(), 0)', 'await ended(await start(WORKERS))', 'await call(await load(), 0)'],
+  threads: [ALL_AT_ONCE],
+  fork: [ALL_AT_ONCE],
+  spawn: [ALL_AT_ONCE],
+  'main-first': ['await call(await load(), 0)', ALL_AT_ONCE, 'await call(await load(), 0)'],
   sequential: ['for (let id = 0; id < WORKERS; id++) await ended(await start(1, id))'],
   terminate: ['await Promise.all((await start(WORKERS)).map((worker) => busy(worker).then(() => worker.terminate())))'],
   'exit-busy': ['await Promise.all((await start(WORKERS)).map(busy))', `console.log('${FINISHED}')`, 'process.exit(0)'],
@@ -58,6 +62,7 @@ const CONTEXT: Record<string, string> = {
 
 const IMPORTS: [RegExp, string][] = [
   [/\bassert[.(]/, "const assert = require('node:assert')"],
+  [/\bfork\(/, "const { fork } = require('node:child_process')"],
   [/\bonce\(/, "const { once } = require('node:events')"],
   [/\bsleep\(/, "const { setTimeout: sleep } = require('node:timers/promises')"],
   [/\bWorker\b/, "const { Worker, isMainThread, parentPort, workerData } = require('node:worker_threads')"],
@@ -67,8 +72,9 @@ const IMPORTS: [RegExp, string][] = [
 export function reproductionScript(plan: ScriptPlan): string | null {
   const steps = MAIN[plan.mode]
   if (steps === undefined) return null
-  const threaded = steps.some((step) => step.includes('start('))
-  const compares = plan.outcome === 'wrong-result' && threaded && !MODES[plan.mode].interrupts
+  const hasWorkers = steps.some((step) => step.includes('start('))
+  const syntax = plan.mode === 'fork' || plan.mode === 'spawn' ? PROCESSES : THREADS
+  const compares = plan.outcome === 'wrong-result' && hasWorkers && !MODES[plan.mode].interrupts
   const main = [
     ...steps,
     ...(compares ? [COMPARE] : []),
@@ -77,11 +83,11 @@ export function reproductionScript(plan: ScriptPlan): string | null {
   const driver = [
     ...(plan.outcome === 'wrong-layer' ? [WATCH_BINARIES] : []),
     callFunction(plan, compares),
-    ...(threaded ? [workFunction(plan, compares), startFunction(compares)] : []),
-    ...(steps.some((step) => step.includes('ended(')) ? [ENDED] : []),
+    ...(hasWorkers ? [workFunction(plan, syntax, compares), startFunction(syntax, compares)] : []),
+    ...(steps.some((step) => step.includes('ended(')) ? [endedFunction(syntax)] : []),
     ...(steps.some((step) => /\bbusy\b/.test(step)) ? [BUSY] : []),
     block('async function main() {', main),
-    threaded ? 'isMainThread ? main() : work()' : 'main()',
+    hasWorkers ? `${syntax.isMain} ? main() : work()` : 'main()',
   ].join('\n\n')
   return `${[
     [...plan.heading.map(comment), ...IMPORTS.filter(([use]) => use.test(driver)).map(([, line]) => line)].join('\n'),
@@ -100,7 +106,6 @@ process.dlopen = (module, file, ...flags) => {
 }`
 
 const COMPARE = `for (const [id, values] of seen) assert.deepStrictEqual(values, await call(await load(), id), '${WRONG_VALUES}')`
-const ENDED = "const ended = (workers) => Promise.all(workers.map((w) => new Promise((done) => w.on('exit', done))))"
 
 function callFunction({ workload, mode, iterations, outcome, binaries }: ScriptPlan, compares: boolean): string {
   const context = Object.entries(CONTEXT).filter(([name]) => new RegExp(`\\b${name}\\b`).test(workload))
@@ -123,28 +128,31 @@ function callFunction({ workload, mode, iterations, outcome, binaries }: ScriptP
   )
 }
 
-function workFunction({ mode }: ScriptPlan, compares: boolean): string {
+function workFunction({ mode }: ScriptPlan, { id, port, send }: WorkerSyntax, compares: boolean): string {
   return block('async function work() {', [
     'const workload = await load()',
-    "parentPort.postMessage('loaded')",
-    "await once(parentPort, 'message')",
+    `${port}.${send}('loaded')`,
+    `await once(${port}, 'message')`,
     ...(mode === 'worker-throw'
       ? ["parentPort.on('message', () => {}) // Like a pool's worker, it keeps listening."]
       : []),
-    compares
-      ? 'parentPort.postMessage([workerData, await call(workload, workerData)])'
-      : 'await call(workload, workerData)',
+    compares ? `${port}.${send}([${id}, await call(workload, ${id})])` : `await call(workload, ${id})`,
   ])
 }
 
-function startFunction(compares: boolean): string {
+function startFunction({ create, send, watch }: WorkerSyntax, compares: boolean): string {
   const start = block('async function start(count, first = 0) {', [
-    'const workers = Array.from({ length: count }, (_, id) => new Worker(__filename, { workerData: first + id }))',
+    `const workers = Array.from({ length: count }, (_, id) => ${create})`,
+    ...watch,
     "await Promise.all(workers.map((worker) => once(worker, 'message')))",
-    `for (const worker of workers) worker${compares ? ".on('message', (entry) => seen.push(entry))" : ''}.postMessage('go')`,
+    `for (const worker of workers) worker${compares ? ".on('message', (entry) => seen.push(entry))" : ''}.${send}('go')`,
     'return workers',
   ])
   return compares ? `const seen = []\n${start}` : start
+}
+
+function endedFunction({ end }: WorkerSyntax): string {
+  return `const ended = (workers) => Promise.all(workers.map((w) => new Promise((done) => w.on('${end}', done))))`
 }
 
 function block(head: string, lines: string[]): string {
