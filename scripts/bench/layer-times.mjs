@@ -1,4 +1,5 @@
 // Times the layer that ISOMATRIX_LAYER names, for layers.mjs. A process can have only one layer.
+import { median } from './support/figures.mjs'
 
 /** @type {typeof import('../../harness/reference/index.js')} */
 const { getNumThreads, matmul, setNumThreads } = await import(new URL('../../dist/reference.js', import.meta.url).href)
@@ -35,9 +36,4 @@ function time(threads) {
   const start = performance.now()
   matmul(a, b, shape)
   return performance.now() - start
-}
-
-/** @param {number[]} values */
-function median(values) {
-  return values.toSorted((x, y) => x - y)[values.length >> 1] ?? Number.NaN
 }
