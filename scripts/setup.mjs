@@ -27,7 +27,14 @@ function installDependencies() {
 
 function buildTypeScript() {
   const dist = join(ROOT, 'dist')
-  const hash = hashOf(['harness', 'scripts/build.mjs', 'package.json', 'package-lock.json', 'tsconfig.json'])
+  const hash = hashOf([
+    'harness',
+    'scripts/build.mjs',
+    'scripts/lib',
+    'package.json',
+    'package-lock.json',
+    'tsconfig.json',
+  ])
   if (existsSync(join(dist, 'cli.js')) && hasStamp(dist, 'typescript', hash)) return
   run([process.execPath, 'scripts/build.mjs'])
   writeStamp(dist, 'typescript', hash)
