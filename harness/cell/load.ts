@@ -1,6 +1,7 @@
 import { describeError, report } from './channel.js'
 import { openHandles } from './handles.js'
 import type { CellSpec } from './protocol.js'
+import { redirectPackages } from './redirect.js'
 
 const Module = process.getBuiltinModule('node:module')
 
@@ -62,19 +63,4 @@ function readExports(exports: unknown): Omit<LoadedWorkload, 'handlesBefore'> & 
     throw new TypeError('The export `tolerance` must be a finite number, 0 or more.')
   }
   return { call, layer: layer as LoadedWorkload['layer'], compare, tolerance }
-}
-
-let redirected = false
-
-/** Makes `require` find these packages from other folders. Static imports were rewritten before the cell started. */
-function redirectPackages(folders: Record<string, string>): void {
-  if (redirected) return
-  redirected = true
-  type Resolve = (request: string, parent: unknown, isMain: boolean, options?: { paths: string[] }) => string
-  const loader = Module as unknown as { _resolveFilename: Resolve }
-  const resolve = loader._resolveFilename
-  loader._resolveFilename = (request, parent, isMain, options) => {
-    const match = Object.entries(folders).find(([name]) => `${request}/`.startsWith(`${name}/`))
-    return resolve.call(loader, request, parent, isMain, options ?? (match && { paths: [match[1]] }))
-  }
 }
