@@ -1,5 +1,6 @@
-import { accessSync, constants, existsSync, readFileSync, renameSync, statSync, writeFileSync } from 'node:fs'
+import { accessSync, constants, existsSync, renameSync, statSync, writeFileSync } from 'node:fs'
 import { dirname, resolve } from 'node:path'
+import { readJsonFile } from '../config/json-file.js'
 import { messageOf, UsageError } from '../model/errors.js'
 import { type Expectation, FAULT_ORDER, type FaultOutcome } from '../model/outcome.js'
 import type { RunResult } from '../model/result.js'
@@ -25,9 +26,9 @@ export async function readKnownFaults(file: string, flag: string): Promise<Known
     new UsageError(`Cannot use ${file}, given in ${flag}: ${why}. It must be a file written by check --record.`)
   let json: unknown
   try {
-    json = JSON.parse(readFileSync(file, 'utf8'))
+    json = readJsonFile(file)
   } catch (error) {
-    throw refuse(messageOf(error))
+    throw refuse(messageOf(error).replace(/\.$/, ''))
   }
   const { data, error } = z.strictObject({ target: z.string(), faults: z.array(fault) }).safeParse(json)
   if (data) return data.faults

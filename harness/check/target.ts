@@ -1,8 +1,9 @@
-import { existsSync, readFileSync, realpathSync, statSync } from 'node:fs'
+import { existsSync, realpathSync, statSync } from 'node:fs'
 import { createRequire, isBuiltin } from 'node:module'
 import { basename, dirname, extname, isAbsolute, join, resolve } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { execa } from 'execa'
+import { readJsonFile } from '../config/json-file.js'
 import { codeOf, messageOf, UsageError } from '../model/errors.js'
 import { cacheFolderWith } from './cache.js'
 import { type InstallOptions, installInCache, type PackageVersion } from './install.js'
@@ -126,9 +127,9 @@ async function resolveImport(specifier: string, cwd: string): Promise<string | n
 export function readManifest(folder: string): { name?: string; version?: string; type?: string } {
   const file = join(folder, 'package.json')
   try {
-    return JSON.parse(readFileSync(file, 'utf8').replace(/^\uFEFF/, '')) ?? {}
+    return readJsonFile(file) ?? {}
   } catch (error) {
     if (codeOf(error) === 'ENOENT') return {}
-    throw new UsageError(`Cannot read ${file}: ${messageOf(error)}`)
+    throw error instanceof UsageError ? error : new UsageError(`Cannot read ${file}: ${messageOf(error)}`)
   }
 }

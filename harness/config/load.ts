@@ -1,4 +1,4 @@
-import { existsSync, readFileSync } from 'node:fs'
+import { existsSync } from 'node:fs'
 import { extname, join } from 'node:path'
 import { messageOf, UsageError } from '../model/errors.js'
 import { defineConfig } from './define.js'
@@ -31,8 +31,8 @@ export async function loadConfig(file: string): Promise<Config> {
 }
 
 async function readJson(file: string, name: string): Promise<unknown> {
-  const { parseJsonc } = await import('./jsonc.js')
-  return parseJsonc(readFileSync(file), name)
+  const { readSettingsFile } = await import('./json-file.js')
+  return readSettingsFile(file, name)
 }
 
 async function importConfig(file: string, name: string): Promise<unknown> {

@@ -1,5 +1,6 @@
-import { readFileSync, statSync } from 'node:fs'
+import { statSync } from 'node:fs'
 import { join } from 'node:path'
+import { readJsonFile } from '../config/json-file.js'
 import type { ResolvedConfig } from '../config/types.js'
 import type { Cell } from '../model/cell.js'
 import { codeOf, UsageError } from '../model/errors.js'
@@ -23,9 +24,7 @@ export function estimatesFor(cells: Cell[], { timings, hostProfile }: ResolvedCo
 /** The timings in a run folder, or in a JSON report. */
 export function readTimings(path: string): Timing[] {
   try {
-    const result: RunResult = statSync(path).isDirectory()
-      ? readRecord(path).result
-      : JSON.parse(readFileSync(path, 'utf8'))
+    const result = statSync(path).isDirectory() ? readRecord(path).result : (readJsonFile(path) as RunResult)
     return result.cells.filter(hasRun).map(timingOf)
   } catch (error) {
     if (error instanceof UsageError) throw new UsageError(`Cannot read the timings. ${error.message}`)

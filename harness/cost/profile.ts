@@ -1,6 +1,5 @@
-import { readFileSync } from 'node:fs'
 import { existingFile, shownPath } from '../config/files.js'
-import { parseJsonc } from '../config/jsonc.js'
+import { readSettingsFile } from '../config/json-file.js'
 import { describeUnknown } from '../config/names.js'
 import type { Setting } from '../config/settings.js'
 import { parseBytes, parseNumber } from '../config/units.js'
@@ -13,7 +12,7 @@ const KEYS = ['speed', 'bandwidth']
 export function readHostProfile({ value, baseDir, where }: Setting<string>): HostProfile {
   const file = existingFile(value, baseDir, where)
   const name = shownPath(file)
-  const profile = parseJsonc(readFileSync(file), name)
+  const profile = readSettingsFile(file, name)
   if (typeof profile !== 'object' || profile === null || Array.isArray(profile)) {
     throw new UsageError(`Expected an object in ${name}. Give one such as { "speed": 2, "bandwidth": "200M/s" }.`)
   }

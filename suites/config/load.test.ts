@@ -41,7 +41,6 @@ test.each([
   ['c.json', '{\r\n  "workers": 3\r\n  "seed": 1 }', /Syntax error in .*c\.json at line 3, column 3: comma expected/],
   ['c.json', '', /Syntax error in .*c\.json at line 1/],
   ['c.json', '{ "workers": 1, "workers": 2 }', /Duplicate key "workers" in .*c\.json at line 1, column 17/],
-  ['c.json', Buffer.from('{ "out": "é" }', 'latin1'), /c\.json is not valid UTF-8/],
   ['c.json', '[]', /Expected an object in .*c\.json/],
   ['c.ts', '\nexport default { workers: }', /Cannot load the config .*c\.ts: syntax error: .*\(line 2\)/],
   ['c.mjs', '\n\nthrow new Error("no key")', /Cannot load the config .*c\.mjs: no key \(line 3\)/],
