@@ -35,7 +35,7 @@ export async function makeCalls(
   try {
     for (let count = 0; endless ? !endless.stop() : count < spec.iterations; count++) {
       const step = count % spec.iterations
-      const iteration = spec.reference?.reversed ? spec.iterations - 1 - step : step
+      const iteration = spec.baseline?.reversed === 'calls' ? spec.iterations - 1 - step : step
       const repeated = count >= spec.iterations
       const value = await (spec.withArguments
         ? call(...readArguments(spec))

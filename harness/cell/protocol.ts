@@ -19,12 +19,15 @@ export interface CellSpec {
   /** `unless-opted-out` leaves it to the workload's `compare` export. */
   keepValues: 'always' | 'never' | 'unless-opted-out'
   maxValueBytes: number
-  /** In a reference run: the order of the calls, and whether to make them for a workload that opts out. */
-  reference: { reversed: boolean; evenIfOptedOut: boolean } | null
+  /** In a serial baseline: the order of the calls, and whether to make them for a workload that opts out. */
+  baseline: { reversed: Reversal; evenIfOptedOut: boolean } | null
   /** Call the workload with the arguments in `ARGUMENTS_FILE` instead of a context. */
   withArguments: boolean
   processHelper: string | null
 }
+
+/** What runs backwards in a serial baseline: every call, only the order of the workers, or nothing. */
+export type Reversal = 'calls' | 'workers' | null
 
 /** The memory reducer's timer would make a deadlocked process look as if it could wake. */
 export const CELL_FLAGS = ['--no-memory-reducer']
@@ -60,6 +63,8 @@ export type OwnReport =
   | { type: 'calling' }
   /** `value` is the offset and length in the sender's values file. */
   | { type: 'returned'; worker: number; iteration: number; value: [number, number] | null }
+  /** A part of a returned value that its clone lacks. */
+  | { type: 'uncompared'; part: string }
   | { type: 'layer'; layer: string }
   /** `handles` are those that the workload has left open. */
   | { type: 'called'; handles: string[] }

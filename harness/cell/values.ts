@@ -1,5 +1,6 @@
 // Returned values leave the cell as structured clones, in a file for each worker.
-import { describeError, giveUp, whoAmI, writeWhole } from './channel.js'
+import { describeError, giveUp, report, whoAmI, writeWhole } from './channel.js'
+import { toComparable } from './comparable.js'
 import { type CellSpec, valuesFile } from './protocol.js'
 
 const { closeSync, fstatSync, openSync } = process.getBuiltinModule('node:fs')
@@ -8,11 +9,22 @@ export class ValueError extends Error {
   override readonly name = 'ValueError'
 }
 
+const MAX_LOSSES = 5
+const losses = new Set<string>()
+
+function reportLoss(what: string): void {
+  const part = what.replace(/\[\d+\]/g, '[]').slice(0, 200)
+  if (losses.size >= MAX_LOSSES || losses.has(part)) return
+  losses.add(part)
+  report({ type: 'uncompared', part })
+}
+
 export function encodeValue(spec: CellSpec, value: unknown): Buffer {
   const advice = spec.withArguments ? '.' : ', or set `compare: false`.'
+  const onLoss = spec.baseline?.reversed === null ? reportLoss : undefined
   let bytes: Buffer
   try {
-    bytes = process.getBuiltinModule('node:v8').serialize(value)
+    bytes = process.getBuiltinModule('node:v8').serialize(spec.withArguments ? value : toComparable(value, onLoss))
   } catch (error) {
     throw new ValueError(
       `The returned value cannot be cloned (${describeError(error).message}). Return plain data${advice}`,

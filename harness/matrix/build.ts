@@ -29,6 +29,8 @@ function cellOf(
   const runnableModes = config.modes.filter((name) => unsupported[name] === undefined)
   const plan = mode === 'random' ? planOf(kindsOf(runnableModes), workers, seed, workload.name) : null
   const suffix = config.runtimes.length > 1 ? `@${runtime.label}` : ''
+  const position = { backend, mode, workload: workload.name, workers, plan }
+  const serially = expectationOf({ ...position, mode: 'serial', plan: null }, config.expect)
   return {
     id: `${backend.name}/${mode}/${workload.name}${suffix}`,
     backend: { name: backend.name, layer: backend.layer, env: backend.env },
@@ -40,7 +42,8 @@ function cellOf(
     seed,
     plan,
     repeat,
-    expected: expectationOf({ backend, mode, workload: workload.name, workers, plan }, config.expect),
+    expected: expectationOf(position, config.expect),
+    ...(serially.outcome !== 'passed' && { expectedSerially: serially }),
     limits,
     sanitizer,
     skip: backend.skip ?? unsupported[mode] ?? null,

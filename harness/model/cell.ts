@@ -69,10 +69,12 @@ export interface Cell {
   /** Trial numbers to run before counting up from 0. A replay names the trials that failed. */
   firstTrials?: number[]
   expected: Expectation
+  /** The faults that its serial baseline may have: the workload's expectation in `serial`, if that names any. */
+  expectedSerially?: Expectation
   limits: Limits
   sanitizer: 'thread' | 'address' | null
   /**
-   * How `check` differs from `run`: the serial reference run is always made, to see which binaries it loads, and a
+   * How `check` differs from `run`: the serial baseline is always made, to see which binaries it loads, and a
    * workload that is not repeatable goes on uncompared, with a notice, instead of being `wrong-result`.
    */
   exploratory?: boolean

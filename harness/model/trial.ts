@@ -18,6 +18,8 @@ export interface Fault {
   message: string
   /** More lines, such as an error's stack or a sanitizer's report. */
   detail: string | null
+  /** True if it struck the workload's serial baseline, and not the trial's own processes. */
+  inBaseline?: boolean
 }
 
 export interface WorkerResult {

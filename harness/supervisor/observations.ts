@@ -55,6 +55,8 @@ export class Observations {
   readonly metrics = new Map<string, number[]>()
   /** Libraries as they were mapped after each load, by pid. */
   readonly mapped: { pid: number | null; libraries: Mapped[] }[] = []
+  /** Parts of the returned values that their clones lack. */
+  readonly uncompared = new Set<string>()
   readonly harnessErrors: string[] = []
   readonly main: Participant = this.participant(null)
   exports: { compare: boolean | null; tolerance: number | null; hasLayer: boolean } | null = null
@@ -109,6 +111,9 @@ export class Observations {
         break
       case 'returned':
         self.returned.push({ worker: message.worker, iteration: message.iteration, value: message.value })
+        break
+      case 'uncompared':
+        this.uncompared.add(message.part)
         break
       case 'layer':
         self.layers.push(message.layer)

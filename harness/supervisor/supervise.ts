@@ -22,8 +22,6 @@ export interface Supervision {
   folder: string
   token: string
   limits: Limits
-  /** Whether to take stacks before a kill. */
-  explain: boolean
   signal: AbortSignal | undefined
 }
 
@@ -69,7 +67,7 @@ async function watch(
   cell: CellProcesses,
   seen: Observations,
   readChannel: () => void,
-  { limits, folder, explain, signal }: Supervision,
+  { limits, folder, signal }: Supervision,
 ): CellProcesses['done'] {
   const watchdog = new Watchdog(seen, limits, folder)
   const tickMs = limits.maxMemoryBytes === null ? TICK_MS : MEMORY_TICK_MS
@@ -91,7 +89,7 @@ async function watch(
     if (pids.length > 0) seen.stop ??= watchdog.check(pids, now)
     if (!seen.stop || !EXPLAINED.includes(seen.stop.reason)) continue
     seen.waits = watchdog.threads(pids)
-    if (explain && seen.traced) seen.stacks = await cell.snapshot([...seen.occupants.keys()], join(folder, 'stack'))
+    if (seen.traced) seen.stacks = await cell.snapshot([...seen.occupants.keys()], join(folder, 'stack'))
   }
 
   if (seen.stop.reason !== 'memory') {

@@ -45,7 +45,7 @@ export async function launchCell(
     token: randomUUID().slice(-12),
     keepValues: 'never',
     maxValueBytes: MAX_VALUE_BYTES,
-    reference: null,
+    baseline: null,
     withArguments: false,
     processHelper: forks ? processHelperFile() : null,
     ...attempt.spec,
@@ -63,7 +63,6 @@ export async function launchCell(
     folder,
     token: spec.token,
     limits,
-    explain: spec.reference === null,
     signal,
   })
   if (seen.stop?.reason === 'aborted') throw signal?.reason

@@ -1,4 +1,4 @@
-// Runs trials: prepare, reference, launch, verdict, clean up.
+// Runs trials: prepare, baseline, launch, verdict, clean up.
 import { writeFileSync } from 'node:fs'
 import { basename, join } from 'node:path'
 import { serialize } from 'node:v8'
@@ -11,12 +11,13 @@ import type { Host } from '../supervisor/host.js'
 import { createWardenHost } from '../supervisor/linux/warden.js'
 import { Observations } from '../supervisor/observations.js'
 import { createPortableHost } from '../supervisor/portable.js'
+import { withBaseline } from '../verdict/baseline.js'
 import { cellFault, workerNumbers } from '../verdict/fault.js'
 import { binaryFaults, layerFaults } from '../verdict/layers.js'
 import { judge, observedFaults } from '../verdict/verdict.js'
 import { createArea, isDiskFull, moveArtifacts, removeArea } from './area.js'
+import { type Baseline, baselineKey, makeBaseline, NO_BASELINE, valueFaults } from './baseline.js'
 import { type Attempt, launchCell } from './launch.js'
-import { makeReference, NO_REFERENCE, type Reference, referenceKey, valueFaults } from './reference.js'
 import { readSanitizer } from './sanitizer.js'
 import { describeStacks } from './stacks.js'
 import { currentRuntime, wardenFile } from './support.js'
@@ -49,7 +50,7 @@ export function createTrialRunner(): TrialRunner {
   const warden = wardenFile()
   const host = warden ? createWardenHost(warden) : createPortableHost()
   const bundles = new Map<string, Promise<Prepared>>()
-  const references = new Map<string, Promise<Reference>>()
+  const baselines = new Map<string, Promise<Baseline>>()
 
   /** Runs `body` in a new working area, unless the cell is settled before it starts. */
   async function inArea(
@@ -91,17 +92,17 @@ export function createTrialRunner(): TrialRunner {
     run: (cell, trial, options = {}) =>
       inArea(cell, trial, options, async (bundle, open) => {
         const request = { cell, bundle, env: options.env, signal: options.signal }
-        const needsReference = cell.workload.compare !== false || cell.exploratory
-        const reference = needsReference
-          ? await cached(references, referenceKey(cell), () => makeReference(host, request))
-          : NO_REFERENCE
+        const needsBaseline = cell.workload.compare !== false || cell.exploratory
+        const baseline = needsBaseline
+          ? await cached(baselines, baselineKey(cell), () => makeBaseline(host, request))
+          : NO_BASELINE
         const attempt = {
           ...options,
           ...request,
           folder: open(),
-          spec: { trial, keepValues: reference.keepValues ? 'always' : 'never' },
+          spec: { trial, keepValues: baseline.keepValues ? 'always' : 'never' },
         } as const
-        return (await runAttempt(host, attempt, trial, reference)).result
+        return (await runAttempt(host, attempt, trial, baseline)).result
       }),
 
     async call(file, parameters, options): Promise<{ result: TrialResult; value: unknown }> {
@@ -111,7 +112,7 @@ export function createTrialRunner(): TrialRunner {
         const folder = open()
         writeFileSync(join(folder, ARGUMENTS_FILE), serialize(parameters))
         const spec = { keepValues: 'always', withArguments: true, maxValueBytes: MAX_CALL_VALUE_BYTES } as const
-        const { result, seen } = await runAttempt(host, { ...options, cell, bundle, folder, spec }, 0, NO_REFERENCE)
+        const { result, seen } = await runAttempt(host, { ...options, cell, bundle, folder, spec }, 0, NO_BASELINE)
         const values = new Values(folder, seen)
         const bytes = seen.participant(0).returned.map((call) => values.read(0, call))[0]
         values.close()
@@ -123,7 +124,7 @@ export function createTrialRunner(): TrialRunner {
 
     async close(): Promise<void> {
       await host.close()
-      for (const settled of await Promise.allSettled(references.values()))
+      for (const settled of await Promise.allSettled(baselines.values()))
         if (settled.status === 'fulfilled') settled.value.values?.close()
     },
   }
@@ -133,7 +134,7 @@ async function runAttempt(
   host: Host,
   attempt: Attempt & TrialOptions,
   trial: number,
-  reference: Reference,
+  baseline: Baseline,
 ): Promise<{ result: TrialResult; seen: Observations }> {
   const { cell, folder, artifactDir } = attempt
   const seen = await launchCell(host, attempt)
@@ -141,9 +142,9 @@ async function runAttempt(
   const faults = [
     ...(sanitizer?.faults ?? []),
     ...observedFaults(cell, seen),
-    ...layerFaults(cell, seen, cell.backend.layer, reference.layer),
-    ...binaryFaults(cell, seen, reference.binaries),
-    ...valueFaults(cell, seen, folder, reference),
+    ...layerFaults(cell, seen, cell.backend.layer, baseline.layer),
+    ...binaryFaults(cell, seen, baseline.binaries),
+    ...valueFaults(cell, seen, folder, baseline),
   ]
   if (faults.length > 0 && isDiskFull(folder))
     faults.unshift(cellFault('harness-error', `The disk that holds ${folder} is full. Free some space, or set TMPDIR.`))
@@ -151,16 +152,16 @@ async function runAttempt(
     !seen.traced && faults.some(({ outcome }) => ['crashed', 'deadlocked', 'timed-out'].includes(outcome))
   const result: TrialResult = {
     ...judge(cell, trial, seen, faults),
-    compared: reference.values !== null,
+    compared: baseline.values !== null,
     stacks: [...(sanitizer?.stacks ?? []), ...(await describeStacks(seen, attempt.bundle))],
     artifacts: artifactDir ? await moveArtifacts(folder, artifactDir) : [],
     notices: [
-      reference.notice ?? [],
+      baseline.notices,
       sanitizer?.notices ?? [],
       untraced ? 'No stacks were taken: that needs the warden and ptrace. See `isomatrix doctor`.' : [],
     ].flat(),
   }
-  return { result, seen }
+  return { result: withBaseline(cell, result, baseline), seen }
 }
 
 /** The result of a trial that never started: skipped for a reason, or with one fault. */

@@ -1,6 +1,7 @@
 // The values that a trial returned stay on disk, and are read one at a time: a run's values need not fit in memory.
 import { closeSync, fstatSync, openSync, readFileSync, readSync } from 'node:fs'
 import { join } from 'node:path'
+import { isDeepStrictEqual } from 'node:util'
 import { deserialize } from 'node:v8'
 import { valuesFile, type Who } from '../cell/protocol.js'
 import type { Observations, Participant, Returned } from '../supervisor/observations.js'
@@ -8,6 +9,7 @@ import { findDifference } from '../verdict/compare.js'
 
 /** Smaller files are read whole, so that many workloads do not mean many open descriptors. */
 const IN_MEMORY_BYTES = 16 * 1024
+const EMPTY_OBJECT_BYTES = 5
 
 /** One trial's values. They stay readable after its folder has been removed, until `close`. */
 export class Values {
@@ -35,15 +37,23 @@ export class Values {
     return bytes
   }
 
-  /** The first of a participant's values that differs from what the same call returned in `reference`. */
-  firstDifference(one: Participant, reference: Values, tolerance: number | null): string | null {
+  /** The first of a participant's values that differs from what the same call returned in `baseline`. */
+  firstDifference(one: Participant, baseline: Values, tolerance: number | null): string | null {
     for (const call of one.returned) {
-      const twin = reference.#byCall.get(`${call.worker}/${call.iteration}`)
-      const [actual, expected] = [this.read(one.who, call), twin && reference.read(twin.who, twin.call)]
+      const twin = baseline.#byCall.get(`${call.worker}/${call.iteration}`)
+      const [actual, expected] = [this.read(one.who, call), twin && baseline.read(twin.who, twin.call)]
       const difference = !actual || !expected ? 'its value was not recorded' : compareBytes(actual, expected, tolerance)
       if (difference) return `call ${call.iteration}: ${difference}`
     }
     return null
+  }
+
+  /** An object that an addon has wrapped usually clones as `{}`, whatever it holds. */
+  areAllEmptyObjects(): boolean {
+    return [...this.#byCall.values()].every(({ who, call }) => {
+      const bytes = (call.value?.[1] ?? 0) <= EMPTY_OBJECT_BYTES ? this.read(who, call) : null
+      return bytes !== null && isDeepStrictEqual(decode(bytes), {})
+    })
   }
 
   close(): void {

@@ -22,9 +22,7 @@ export function findDifference(actual: unknown, expected: unknown, tolerance: nu
   function differ(a: unknown, b: unknown, path: string): string | null {
     const mismatch = (): string => `${path} is ${show(a)}, not ${show(b)}`
     if (typeof a === 'number' && typeof b === 'number') {
-      return isClose(a, b, Number.isSafeInteger(a) && Number.isSafeInteger(b) ? 0 : DOUBLE_TOLERANCE)
-        ? null
-        : mismatch()
+      return isClose(a, b, isWhole(a) && isWhole(b) ? 0 : DOUBLE_TOLERANCE) ? null : mismatch()
     }
     if (typeof a !== 'object' || typeof b !== 'object' || a === null || b === null)
       return Object.is(a, b) ? null : mismatch()
@@ -35,8 +33,6 @@ export function findDifference(actual: unknown, expected: unknown, tolerance: nu
     if (types.isTypedArray(a)) return differInElements(a, b as NodeJS.TypedArray, path)
     if (a instanceof Map)
       return differInEntries(a, b as Map<unknown, unknown>, path, (key) => `${path}.get(${show(key)})`)
-    if (a instanceof Error)
-      return a.name === (b as Error).name && a.message === (b as Error).message ? null : mismatch()
     if (Array.isArray(a) && a.length !== (b as unknown[]).length)
       return `${path} has length ${a.length}, not ${(b as unknown[]).length}`
     if (!Array.isArray(a) && Object.getPrototypeOf(a) !== Object.prototype)
@@ -78,6 +74,9 @@ export function findDifference(actual: unknown, expected: unknown, tolerance: nu
 
   return differ(actual, expected, 'value')
 }
+
+/** Every large double is whole. Only those that fit in 64 bits are likely to be counts, ids or checksums. */
+const isWhole = (value: number): boolean => Number.isInteger(value) && Math.abs(value) <= 2 ** 64
 
 function show(value: unknown): string {
   return inspect(value, { depth: 1, maxArrayLength: 4, maxStringLength: 80, breakLength: Number.POSITIVE_INFINITY })

@@ -11,6 +11,10 @@ export function findMismatch(expected: Expectation, faults: Fault[], stderr: str
     const objections = rules.map((rule) => objection(rule, fault, stderr))
     if (!objections.includes(null)) return `Expected ${objections[0]}: ${fault.message}`
   }
+  const isAlwaysClean = listOf(expected.outcome).every((outcome) => outcome === 'passed')
+  if (isAlwaysClean && !matchesStderr(expected, stderr)) {
+    return `Expected stderr to match /${expected.stderr}/, but it did not.`
+  }
   const absences = rules.map((rule) =>
     absence(
       rule,
@@ -22,6 +26,14 @@ export function findMismatch(expected: Expectation, faults: Fault[], stderr: str
   const cutShort = faults.some((fault) => fault.inMain && fault.signal !== null) && absences.includes(null)
   return cutShort ? null : (absences.find((missing) => missing !== null) ?? null)
 }
+
+/** Whether an expectation has room for this fault. */
+export function isAllowed(expected: Expectation, fault: Fault, stderr: string): boolean {
+  return [expected, ...(expected.or ?? [])].some((rule) => objection(rule, fault, stderr) === null)
+}
+
+const matchesStderr = (rule: Expectation, stderr: string): boolean =>
+  rule.stderr === undefined || new RegExp(rule.stderr, rule.stderrFlags).test(stderr)
 
 /** Why a fault is not the one that a rule expects. */
 function objection(rule: Expectation, fault: Fault, stderr: string): string | null {
@@ -40,8 +52,7 @@ function objection(rule: Expectation, fault: Fault, stderr: string): string | nu
       return `the fault in ${rule.workers ? `workers ${rule.workers.join(', ')}` : 'a worker'}, but it was elsewhere`
     }
   }
-  if (rule.stderr !== undefined && !new RegExp(rule.stderr, rule.stderrFlags).test(stderr))
-    return `stderr to match /${rule.stderr}/, but it did not`
+  if (!matchesStderr(rule, stderr)) return `stderr to match /${rule.stderr}/, but it did not`
   return null
 }
 

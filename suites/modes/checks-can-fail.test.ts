@@ -64,7 +64,7 @@ test.for([
   ['finishes, then exits 3', 'process.exitCode = 3', 'exited', /code 3 after finishing/],
   ['changes its layer', 'layer = "other"', 'wrong-layer', /"other"/],
 ])('one worker of four that %s', async ([, misdeed, outcome, message]) => {
-  // The reference run, where worker 2 follows another in the same module, is spared.
+  // The serial baseline, where worker 2 follows another in the same module, is spared.
   const source = `let calls = 0, layer = 'one'
     module.exports = ({ worker }) => { if (++calls === 2 && worker === 2) { ${misdeed} } return new Float32Array([1, 2]) }
     module.exports.layer = () => layer`
@@ -125,7 +125,7 @@ test('values that cannot be compared never pass as compared', async () => {
     tolerant: { outcome: 'passed', compared: true },
     function: { outcome: 'failed', message: expect.stringMatching(/cannot be cloned/) },
     huge: { outcome: 'failed', message: expect.stringMatching(/cap of 16 MiB/) },
-    'main-throws': { outcome: 'passed', compared: false, notices: [expect.stringMatching(/not compared/)] },
+    'main-throws': { outcome: 'failed', compared: false, message: expect.stringMatching(/serial baseline: Error: no/) },
   })
 })
 

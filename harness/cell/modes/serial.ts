@@ -5,15 +5,15 @@ import { loadWorkload } from '../load.js'
 import type { CellSpec } from '../protocol.js'
 import { range } from '../workers/worker.js'
 
-/** Also makes the reference runs, and the calls of `isolatedMap`. */
+/** Also makes the serial baseline, and the calls of `isolatedMap`. */
 export async function serial(spec: CellSpec): Promise<void> {
   const workload = await loadWorkload(spec)
   if (!workload) return
-  if (spec.reference && !spec.reference.evenIfOptedOut && workload.compare === false) {
+  if (spec.baseline && !spec.baseline.evenIfOptedOut && workload.compare === false) {
     return report({ type: 'skipped', reason: 'The workload exports `compare = false`.' })
   }
   const workers = range(spec.workers)
-  for (const worker of spec.reference?.reversed ? workers.reverse() : workers) {
+  for (const worker of spec.baseline?.reversed ? workers.reverse() : workers) {
     become(worker)
     await makeCalls(spec, workload, worker)
   }

@@ -1,0 +1,53 @@
+// What a faulty serial baseline means for the trials that rely on it.
+import type { Cell } from '../model/cell.js'
+import { FAULT_ORDER } from '../model/outcome.js'
+import type { Fault, Stack, TrialResult } from '../model/trial.js'
+import { isAllowed } from './expectation.js'
+
+export interface BaselineFindings {
+  /** The baseline's runs that showed a fault. */
+  faulty: { faults: Fault[]; stacks: Stack[]; stderr: string }[]
+  /** Whether values should have been compared, and a fault left none to compare with. */
+  lacksValues: boolean
+}
+
+/**
+ * Adds the baseline's faults to a trial that has been judged on its own. Only the workload's expectation in `serial`
+ * can allow them. They struck once, so they count against the first trial alone, unless no trial can be compared.
+ */
+export function withBaseline(cell: Cell, result: TrialResult, { faulty, lacksValues }: BaselineFindings): TrialResult {
+  if (result.outcome === 'skipped') return result
+  const expected = cell.expectedSerially ?? (cell.mode === 'serial' ? cell.expected : { outcome: 'passed' })
+  const isUncompared = lacksValues && !cell.exploratory
+  const isNew = (fault: Fault): boolean => result.ok || !result.faults.some(({ outcome }) => outcome === fault.outcome)
+  const run = faulty
+    .map((each) => ({
+      ...each,
+      faults: each.faults.filter((one) => !isAllowed(expected, one, each.stderr) && isNew(one)),
+    }))
+    .find(({ faults }) => faults.length > 0)
+  if (run && (result.trial === 0 || isUncompared)) return withFaults(result, run)
+  if (!isUncompared || !result.ok || result.outcome !== 'passed') return result
+  const message =
+    'Its values could not be compared, because the serial baseline has the fault that is expected in `serial`. To run it without comparing, set `compare: false`.'
+  return { ...result, outcome: 'skipped', message }
+}
+
+function withFaults(result: TrialResult, run: BaselineFindings['faulty'][number]): TrialResult {
+  const added = run.faults.map((fault) => ({
+    ...fault,
+    inBaseline: true,
+    detail: fault.detail ?? (run.stderr || null),
+  }))
+  const faults = [...result.faults, ...added].sort(
+    (a, b) => FAULT_ORDER.indexOf(a.outcome) - FAULT_ORDER.indexOf(b.outcome),
+  )
+  // A fault that the cell was expected to have is not why it fails.
+  const { outcome, signal, exitCode, phase, worker, message } = (result.ok ? added[0] : faults[0]) as Fault
+  const stacks = run.stacks.map((stack) => ({ ...stack, thread: `${stack.thread} of the serial baseline` }))
+  return {
+    ...result,
+    ...{ ok: false, counts: true, outcome, signal, exitCode, phase, worker, message, faults },
+    stacks: [...result.stacks, ...stacks],
+  }
+}
