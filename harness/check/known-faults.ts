@@ -1,6 +1,7 @@
 import { accessSync, constants, existsSync, renameSync, statSync, writeFileSync } from 'node:fs'
 import { dirname, resolve } from 'node:path'
 import { readJsonFile } from '../config/json-file.js'
+import type { Cell } from '../model/cell.js'
 import { messageOf, UsageError } from '../model/errors.js'
 import { type Expectation, FAULT_ORDER, type FaultOutcome } from '../model/outcome.js'
 import type { RunResult } from '../model/result.js'
@@ -88,10 +89,16 @@ function writeKnownFaults(file: string, target: string, faults: KnownFault[]): n
   return lines.length
 }
 
-/** Any of the cell's known faults may occur, and no other. */
-export function expectationFor(cell: string, faults: KnownFault[]): Expectation {
+/** Any of the cell's known faults may occur, and no other. Its serial baseline may also have those known in `serial`. */
+export function withExpectations(cell: Cell, known: KnownFault[]): Cell {
+  const serially = expectationFor([cell.id, cell.id.replace(`/${cell.mode}/`, '/serial/')], known)
+  const expected = expectationFor([cell.id], known)
+  return { ...cell, expected, ...(serially.outcome !== 'passed' && { expectedSerially: serially }) }
+}
+
+function expectationFor(cells: string[], faults: KnownFault[]): Expectation {
   const [first, ...others] = faults
-    .filter((fault) => fault.cell === cell)
+    .filter((fault) => cells.includes(fault.cell))
     .map(({ cell, ...expected }): Expectation => ({ ...expected, sometimes: true }))
   if (first === undefined) return { outcome: 'passed' }
   return others.length === 0 ? first : { ...first, or: others }

@@ -7,7 +7,7 @@ import type { RunOptions } from '../run/run-cells.js'
 import { detectCapacity } from '../scheduler/capacity.js'
 import { conclude } from './conclude.js'
 import { createFaultLog } from './fault-log.js'
-import { checkRecordable, expectationFor, readKnownFaults, withKnownFaults } from './known-faults.js'
+import { checkRecordable, readKnownFaults, withExpectations, withKnownFaults } from './known-faults.js'
 import { openLab } from './lab.js'
 import { withLoadWorkload, writeLoadWorkload } from './load-workload.js'
 import { aimAt, CHECK_MODES, serialCells, withDefaultTrials, withShorterTimeout } from './plan.js'
@@ -53,7 +53,7 @@ export async function runCheck(request: CheckRequest, attachments: Attachments):
   try {
     const { binaries, serialMs, notices } = await preflight(target, serialCells(aimed, loadFile), lab)
     const cells = aimed
-      .map((cell) => ({ ...cell, expected: expectationFor(cell.id, known) }))
+      .map((cell) => withExpectations(cell, known))
       .map((cell) =>
         overrides.repeat || overrides.duration ? cell : withDefaultTrials(cell, recordFile !== undefined),
       )

@@ -91,7 +91,7 @@ export interface Config {
   maxMemory?: ByteSize
   coreDumps?: boolean
   sanitizer?: 'thread' | 'address'
-  /** False makes no reference run for any workload. */
+  /** False makes no serial baseline for any workload. */
   compare?: boolean
   /** Trials of each cell. */
   repeat?: number

@@ -22,7 +22,7 @@ export async function localExecutor(cells: Cell[], context: ExecutorContext): Pr
   }
 }
 
-/** Like `localExecutor`, with a runner whose reference runs can serve several calls. */
+/** Like `localExecutor`, with a runner whose serial baselines can serve several calls. */
 export async function runLocally(cells: Cell[], context: ExecutorContext, runner: TrialRunner): Promise<void> {
   const { emit, folder, keep } = context
   // Every running trial listens to it, which is not the leak that Node would warn of.

@@ -10,7 +10,7 @@ export interface RequiredBinary {
   calls: number
 }
 
-/** `wanted` is the backend's layer. Without one, all workers must agree with the reference run or with each other. */
+/** `wanted` is the backend's layer. Without one, all workers must agree with the serial baseline or with each other. */
 export function layerFaults(
   shape: Shape,
   seen: Observations,
@@ -51,7 +51,7 @@ export function binaryFaults(shape: Shape, seen: Observations, required: Require
 }
 
 /**
- * What the first worker of both reference runs loaded. They are different workers, so a binary that only some inputs
+ * What the first worker of both baseline runs loaded. They are different workers, so a binary that only some inputs
  * need is not demanded of all.
  */
 export function requiredBinaries(forward: Participant, backward: Participant, iterations: number): RequiredBinary[] {

@@ -9,7 +9,7 @@ import { findMismatch } from './expectation.js'
 import { cellFault, kindOf, type Shape, workerNumbers } from './fault.js'
 import { stopFaults } from './stops.js'
 
-/** The faults that need no reference run to be seen. */
+/** The faults that need no serial baseline to be seen. */
 export function observedFaults(shape: Shape, seen: Observations): Fault[] {
   if (seen.harnessErrors.length > 0) return seen.harnessErrors.map((message) => cellFault('harness-error', message))
   const faults = [...errorFaults(shape, seen), ...endingFaults(shape, seen), ...stopFaults(shape, seen)]

@@ -12,7 +12,7 @@ export interface CellRunner {
   close(): Promise<void>
 }
 
-/** Runs the cells of a matrix one at a time, on demand. They share reference runs, and keep no record. */
+/** Runs the cells of a matrix one at a time, on demand. They share serial baselines, and keep no record. */
 export function createCellRunner(cells: Cell[], config: ResolvedConfig): CellRunner {
   const trialRunner = createTrialRunner()
   const predecessors = predecessorsOf(cells)

@@ -9,7 +9,10 @@ const SMALL = { workers: 2, iterations: 2, modes: ['threads'] }
 /** Runs CommonJS sources by name, and gives their cells as `mode/name`. */
 async function run(sources, config = {}) {
   const files = Object.fromEntries(Object.entries(sources).map(([name, text]) => [`${name}.cjs`, MAIN + text]))
-  const cwd = project({ ...files, 'isomatrix.config.json': JSON.stringify({ workloads: '*.cjs', ...SMALL, ...config }) })
+  const cwd = project({
+    ...files,
+    'isomatrix.config.json': JSON.stringify({ workloads: '*.cjs', ...SMALL, ...config }),
+  })
   const { result, exitCode } = await isomatrixJson(['run'], { cwd })
   return { exitCode, cells: Object.fromEntries(result.cells.map((cell) => [`${cell.mode}/${cell.workload}`, cell])) }
 }
@@ -66,7 +69,8 @@ test('a workload that sets itself up in its first iteration is compared', async 
 
 test('the baseline gets the timeout once for each worker', async () => {
   // Only the baseline is slow, and its sleep alone is longer than the timeout.
-  const slow = "module.exports = async () => { if (main) await require('node:timers/promises').setTimeout(1100); return main }"
+  const slow =
+    "module.exports = async () => { if (main) await require('node:timers/promises').setTimeout(1100); return main }"
   const { cells } = await run({ slow }, { workers: 6, iterations: 1, timeout: '6s' })
   expect(cells['threads/slow']).toMatchObject({ outcome: 'wrong-result', compared: true })
 })

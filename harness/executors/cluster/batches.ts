@@ -48,8 +48,8 @@ export function needsOf(batches: Cell[][], batching: Batching): JobResources & {
       most(({ workers, workload }) => workload.resources.cores?.min ?? Math.min(workers, 2)),
     ),
     memoryBytes: PROCESS_BYTES + lanes * most(memoryOf),
-    // The last trial to start may need two reference runs first.
-    wallTimeMs: workMs + 3 * most(({ limits }) => limits.timeoutMs) + MINUTE_MS,
+    // The last trial to start may need its serial baseline first: two runs, with the timeout once for each worker.
+    wallTimeMs: workMs + most(({ limits, workers }) => (2 * workers + 1) * limits.timeoutMs) + MINUTE_MS,
     workMs,
   }
 }
