@@ -34,12 +34,12 @@ test('cells of a group, and those that come after them, share a job', async () =
 test("a job's needs follow from its cells", async () => {
   const plain = await cellsFor({ a: {} })
   const large = await cellsFor({ a: { resources: { cores: 6, memory: '2G' } } }, { timeout: '10m', repeat: 200 })
-  expect(needsOf([plain], BATCHING)).toEqual({ cores: 2, memoryBytes: 2112 * MB, workMs: 60_000, wallTimeMs: 300_000 })
+  expect(needsOf([plain], BATCHING)).toEqual({ cores: 2, memoryBytes: 2112 * MB, workMs: 60_000, wallTimeMs: 660_000 })
   expect(needsOf([plain, large], BATCHING)).toEqual({
     cores: 6,
     memoryBytes: (2 * (2048 + 192) + 192) * MB,
     workMs: 300_000,
-    wallTimeMs: 36 * 60_000,
+    wallTimeMs: 96 * 60_000,
   })
 })
 
