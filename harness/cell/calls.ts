@@ -44,7 +44,7 @@ export async function makeCalls(
       const changed = repeated && bytes !== null && !firstValues[step]?.equals(bytes)
       if (changed) changedBytes += bytes.length + REPORT_BYTES
       if (!repeated || (changed && changedBytes <= MAX_CHANGED_BYTES)) {
-        report({ type: 'returned', worker, iteration, value: bytes && storeValue(spec, bytes) })
+        report({ type: 'returned', worker, iteration, value: bytes && storeValue(bytes) })
       } else heartbeat()
       if (count === 0 || count === spec.iterations - 1) await reportLayer(workload)
       if (!endless) continue

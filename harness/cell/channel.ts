@@ -1,25 +1,43 @@
 // The result channel is a file that every thread of the cell appends to, synchronously. A report therefore survives
 // a crash an instant later, needs no running event loop, and never blocks on a reader.
-import { type CellSpec, CHANNEL_FILE, type ErrorFacts, monotonicNow, type Report, type Who } from './protocol.js'
+import {
+  type CellSpec,
+  CHANNEL_FILE,
+  type ErrorFacts,
+  monotonicNow,
+  type Report,
+  valuesFile,
+  type Who,
+} from './protocol.js'
 
 // Taken now, in case the workload patches `fs`.
-const { fstatSync, openSync, writeSync } = process.getBuiltinModule('node:fs')
+const { closeSync, fstatSync, openSync, writeSync } = process.getBuiltinModule('node:fs')
 const { stringify } = JSON
 const MAX_TEXT = 8192
 
 let spec: CellSpec
 let descriptor: number | undefined
+let valuesDescriptor: number | undefined
 let self: Who = null
 
 export function openChannel(cellSpec: CellSpec): void {
   spec = cellSpec
 }
 
-export const whoAmI = (): Who => self
-
 export function speakAs(who: Who): void {
   self = who
+  if (spec.keepValues === 'never') return
+  // Opened before the workload runs, so that one which uses up every descriptor meets the error itself.
+  try {
+    if (valuesDescriptor !== undefined) closeSync(valuesDescriptor)
+    valuesDescriptor = openSync(`${spec.folder}/${valuesFile(who)}`, 'a')
+  } catch (error) {
+    giveUp(error)
+  }
 }
+
+/** The open values file of whoever this thread speaks as. */
+export const ownValuesFile = (): number => valuesDescriptor as number
 
 export function report(message: Report, who: Who = self): void {
   try {

@@ -1,9 +1,9 @@
 // Returned values leave the cell as structured clones, in a file for each worker.
-import { describeError, giveUp, report, whoAmI, writeWhole } from './channel.js'
+import { describeError, giveUp, ownValuesFile, report, writeWhole } from './channel.js'
 import { toComparable } from './comparable.js'
-import { type CellSpec, valuesFile } from './protocol.js'
+import type { CellSpec } from './protocol.js'
 
-const { closeSync, fstatSync, openSync } = process.getBuiltinModule('node:fs')
+const { fstatSync } = process.getBuiltinModule('node:fs')
 
 export class ValueError extends Error {
   override readonly name = 'ValueError'
@@ -38,12 +38,11 @@ export function encodeValue(spec: CellSpec, value: unknown): Buffer {
 }
 
 /** Returns the offset and length. */
-export function storeValue(spec: CellSpec, bytes: Buffer): [number, number] {
+export function storeValue(bytes: Buffer): [number, number] {
   try {
-    const file = openSync(`${spec.folder}/${valuesFile(whoAmI())}`, 'a')
+    const file = ownValuesFile()
     const offset = fstatSync(file).size
     writeWhole(file, bytes)
-    closeSync(file)
     return [offset, bytes.length]
   } catch (error) {
     return giveUp(error)

@@ -30,10 +30,19 @@ export interface ThreadStack {
   js?: string | null
 }
 
+/** How close a process was to the machine's limits when a signal struck it. Sizes are in bytes. */
+export interface Resources {
+  addressSpace: { used: number; limit: number | null }
+  data: { used: number; limit: number | null }
+  /** Whether the machine refused a new thread at that moment. */
+  threadsRefused: boolean
+}
+
 export interface Crash extends ThreadStack {
   signal: number
   address: Place | null
   stackOverflow: boolean
+  resources?: Resources
 }
 
 export interface ProcessExit {
@@ -44,7 +53,9 @@ export interface ProcessExit {
 }
 
 export type HostEvent =
-  { event: 'started'; pid: number; traced: boolean } | ({ event: 'exit' } & ProcessExit) | ({ event: 'crash' } & Crash)
+  | { event: 'started'; pid: number; traced: boolean; fixedAddresses: boolean }
+  | ({ event: 'exit' } & ProcessExit)
+  | ({ event: 'crash' } & Crash)
 
 export interface CellOutput {
   stdout: string

@@ -1,6 +1,7 @@
 // Everything that was seen of one trial. The supervisor fills it in, and the verdict reads nothing else.
 import type { ErrorFacts, Mapped, Message, Who } from '../cell/protocol.js'
 import type { Crash, ProcessExit, ThreadStack } from './host.js'
+import type { Sight } from './linux/sight.js'
 import type { ThreadWait } from './linux/waits.js'
 import { signalName } from './signals.js'
 
@@ -61,6 +62,9 @@ export class Observations {
   readonly main: Participant = this.participant(null)
   exports: { compare: boolean | null; tolerance: number | null; hasLayer: boolean } | null = null
   traced = false
+  fixedAddresses = false
+  /** What /proc showed of the cell. Null if that is not known. */
+  sight: Sight | null = null
   finished = false
   skipped: string | null = null
   stop: Stop | null = null

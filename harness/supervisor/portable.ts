@@ -49,7 +49,7 @@ function start({ argv: [file = '', ...rest], env }: Launch, listener: (event: Ho
   async function watch(): Promise<CellOutput> {
     if (pid === undefined) throw new HarnessError(`Could not start the cell: ${(await child).shortMessage}`)
     const [stdout, stderr] = [keepEnds(child.stdout), keepEnds(child.stderr)]
-    listener({ event: 'started', pid, traced: false })
+    listener({ event: 'started', pid, traced: false, fixedAddresses: false })
     await new Promise((resolve) =>
       child.once('exit', (exitCode, signal) =>
         resolve(listener({ event: 'exit', pid, exitCode, signal, peakBytes: 0 })),

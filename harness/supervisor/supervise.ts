@@ -2,9 +2,11 @@ import { join } from 'node:path'
 import pTimeout from 'p-timeout'
 import { monotonicNow } from '../cell/protocol.js'
 import type { Limits } from '../model/cell.js'
-import { messageOf } from '../model/errors.js'
+import { HarnessError, messageOf } from '../model/errors.js'
 import { ChannelReader } from './channel-reader.js'
+import { RunningClock } from './clock.js'
 import type { CellProcesses, Host, HostEvent, Launch } from './host.js'
+import { type Sight, sightOf } from './linux/sight.js'
 import { Observations, type Stop } from './observations.js'
 import { Watchdog } from './watchdog.js'
 
@@ -16,6 +18,9 @@ const GRACE_MS = 500
 /** A process in an uninterruptible wait, such as on a dead network disk, outlives even SIGKILL. */
 const KILL_PATIENCE_MS = 30_000
 const EXPLAINED: Stop['reason'][] = ['timeout', 'idle', 'deadlock', 'lingered']
+
+/** For a cell that ends before it can be looked at, the one before it answers. */
+let lastSight: Sight | null = null
 
 export interface Supervision {
   launch: Launch
@@ -38,7 +43,7 @@ export async function supervise(host: Host, supervision: Supervision): Promise<O
   let cell: CellProcesses | undefined
   try {
     seen.startedAt = monotonicNow()
-    cell = host.start(supervision.launch, (event) => seen.stop || note(seen, event))
+    cell = host.start(supervision.launch, (event) => seen.stop || note(seen, event, supervision.limits))
     Object.assign(seen, await watch(cell, seen, readChannel, supervision))
     readChannel()
   } catch (error) {
@@ -53,14 +58,22 @@ export async function supervise(host: Host, supervision: Supervision): Promise<O
   return seen
 }
 
-function note(seen: Observations, event: HostEvent): void {
+function note(seen: Observations, event: HostEvent, limits: Limits): void {
   if (event.event === 'exit') seen.exits.set(event.pid, { ...event, at: monotonicNow() })
   else if (event.event === 'crash') seen.crashes.push(event)
   else {
     seen.main.pid = event.pid
     seen.traced = event.traced
+    seen.fixedAddresses = event.fixedAddresses
     seen.ownProcesses.add(event.pid)
+    lookAtMain(seen, limits)
   }
+}
+
+function lookAtMain(seen: Observations, limits: Limits): void {
+  if (seen.main.pid === null || seen.exits.has(seen.main.pid)) return
+  seen.sight = sightOf(seen.main.pid, limits.maxMemoryBytes !== null) ?? seen.sight ?? lastSight
+  lastSight = seen.sight
 }
 
 async function watch(
@@ -69,8 +82,9 @@ async function watch(
   readChannel: () => void,
   { limits, folder, signal }: Supervision,
 ): CellProcesses['done'] {
-  const watchdog = new Watchdog(seen, limits, folder)
   const tickMs = limits.maxMemoryBytes === null ? TICK_MS : MEMORY_TICK_MS
+  const clock = new RunningClock(tickMs, seen.startedAt)
+  const watchdog = new Watchdog(seen, limits, folder, clock)
   let over = false
   const ending = cell.done
     .catch(() => {})
@@ -78,12 +92,24 @@ async function watch(
       over = true
     })
   const pause = (milliseconds: number): Promise<unknown> => pTimeout(ending, { milliseconds, message: false })
-
-  while (!seen.stop) {
+  const tick = async (): Promise<number> => {
     await pause(tickMs)
     const now = monotonicNow()
+    clock.tick(now)
+    return now
+  }
+  const endsWithin = async (milliseconds: number): Promise<boolean> => {
+    const start = monotonicNow()
+    while (!over && clock.since(start) < milliseconds) await tick()
+    return over
+  }
+
+  for (let ticks = 0; !seen.stop; ticks++) {
+    const now = await tick()
     const pids = over ? [] : await cell.list()
     if (over) return cell.done
+    // The first look may have come before the process had become Node, which can be harder to see.
+    if (ticks === 0) lookAtMain(seen, limits)
     readChannel()
     if (signal?.aborted) seen.stop = { reason: 'aborted' }
     if (pids.length > 0) seen.stop ??= watchdog.check(pids, now)
@@ -94,11 +120,9 @@ async function watch(
 
   if (seen.stop.reason !== 'memory') {
     cell.terminate()
-    await pause(GRACE_MS)
+    await endsWithin(GRACE_MS)
   }
   cell.kill()
-  return pTimeout(cell.done, {
-    milliseconds: KILL_PATIENCE_MS,
-    message: 'A process of the cell outlived SIGKILL. Is a disk hanging?',
-  })
+  if (await endsWithin(KILL_PATIENCE_MS)) return cell.done
+  throw new HarnessError('A process of the cell outlived SIGKILL. Is a disk hanging?')
 }

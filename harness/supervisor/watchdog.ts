@@ -2,6 +2,7 @@
 import { HEARTBEAT_MS } from '../cell/context.js'
 import { monotonicNow } from '../cell/protocol.js'
 import type { Limits } from '../model/cell.js'
+import type { RunningClock } from './clock.js'
 import { commandOf, memoryOver } from './linux/proc.js'
 import { anyRunning, observeThreads, type ThreadWait } from './linux/waits.js'
 import type { Observations, Stop } from './observations.js'
@@ -20,28 +21,31 @@ export class Watchdog {
   readonly #seen: Observations
   readonly #limits: Limits
   readonly #folder: string
+  readonly #clock: RunningClock
   #lastProbe = monotonicNow()
   #still = { since: 0, fingerprint: '' }
   #idleAtEnd = { of: '', ms: 0 }
 
-  constructor(seen: Observations, limits: Limits, folder: string) {
+  constructor(seen: Observations, limits: Limits, folder: string, clock: RunningClock) {
     this.#seen = seen
     this.#limits = limits
     this.#folder = folder
+    this.#clock = clock
   }
 
-  /** `now` is from before the channel was last read, so that a slow runner cannot make a cell look late. */
+  /** `now` is the clock's latest tick, from before the channel was read: a slow runner cannot make a cell look late. */
   check(pids: number[], now: number): Stop | null {
     const seen = this.#seen
     const { timeoutMs, idleTimeoutMs, maxMemoryBytes } = this.#limits
     const bytes = maxMemoryBytes === null ? null : memoryOver(maxMemoryBytes, pids)
     if (bytes !== null) return { reason: 'memory', bytes }
 
-    const late = now - seen.startedAt >= timeoutMs
+    const late = this.#clock.since(seen.startedAt) >= timeoutMs
     const mainExit = seen.exits.get(seen.main.pid ?? 0)
     if (mainExit) {
       if (!seen.finished || mainExit.signal !== null) return { reason: 'orphaned' }
-      const patienceOver = this.#waitedAtEnd('leak', pids, now) >= LEAK_MS || now - mainExit.at >= BUSY_LEAK_MS
+      const patienceOver =
+        this.#waitedAtEnd('leak', pids, now) >= LEAK_MS || this.#clock.since(mainExit.at) >= BUSY_LEAK_MS
       if (!late && !patienceOver) return null
       return { reason: 'leaked', commands: pids.map(commandOf) }
     }
@@ -54,7 +58,7 @@ export class Watchdog {
         one.state === 'calling' &&
         one.pauses === 0 &&
         !one.interrupted &&
-        now - one.at.active > idleTimeoutMs + HEARTBEAT_MS,
+        this.#clock.since(one.at.active) > idleTimeoutMs + HEARTBEAT_MS,
     )
     if (idle) return { reason: 'idle', who: idle.who }
     if (now - this.#lastProbe < PROBE_EVERY_MS) return null

@@ -21,6 +21,7 @@ import { type Attempt, launchCell } from './launch.js'
 import { readSanitizer } from './sanitizer.js'
 import { describeStacks } from './stacks.js'
 import { currentRuntime, wardenFile } from './support.js'
+import { unmadeChecks } from './unmade-checks.js'
 import { decode, Values } from './values.js'
 
 const MAX_CALL_VALUE_BYTES = 2 ** 30
@@ -148,18 +149,12 @@ async function runAttempt(
   ]
   if (faults.length > 0 && isDiskFull(folder))
     faults.unshift(cellFault('harness-error', `The disk that holds ${folder} is full. Free some space, or set TMPDIR.`))
-  const untraced =
-    !seen.traced && faults.some(({ outcome }) => ['crashed', 'deadlocked', 'timed-out'].includes(outcome))
   const result: TrialResult = {
     ...judge(cell, trial, seen, faults),
     compared: baseline.values !== null,
     stacks: [...(sanitizer?.stacks ?? []), ...(await describeStacks(seen, attempt.bundle))],
     artifacts: artifactDir ? await moveArtifacts(folder, artifactDir) : [],
-    notices: [
-      baseline.notices,
-      sanitizer?.notices ?? [],
-      untraced ? 'No stacks were taken: that needs the warden and ptrace. See `isomatrix doctor`.' : [],
-    ].flat(),
+    notices: [baseline.notices, sanitizer?.notices ?? [], unmadeChecks(cell, seen)].flat(),
   }
   return { result: withBaseline(cell, result, baseline), seen }
 }

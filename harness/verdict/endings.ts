@@ -5,6 +5,7 @@ import type { Crash } from '../supervisor/host.js'
 import type { Observations, Participant } from '../supervisor/observations.js'
 import { FAULT_SIGNALS } from '../supervisor/signals.js'
 import { capitalise, cellFault, during, faultOf, kindOf, nameOf, phaseOf, type Shape, workerNumbers } from './fault.js'
+import { limitBehind, nearLimitHint, refusedProcess } from './shortages.js'
 
 interface Ending {
   exitCode: number | null
@@ -33,6 +34,8 @@ export function errorFaults(shape: Shape, seen: Observations): Fault[] {
         if (one.who === null && state === 'starting' && SHORTAGES.includes(error.code ?? '')) {
           return cellFault('harness-error', `A worker could not start (${summary}). ${LIMITS_ADVICE}`)
         }
+        const refusal = refusedProcess(error)
+        if (refusal) return refusal
         const phase = source === 'uncaught' ? phaseOf(shape, one, state) : source === 'load' ? 'load' : 'call'
         const message = `${source === 'uncaught' ? 'Uncaught ' : ''}${summary} (${during(one, phase)})`
         return faultOf(shape, one, 'failed', message, {
@@ -70,11 +73,15 @@ export function endingFaults(shape: Shape, seen: Observations): Fault[] {
   for (const { pid, signal } of seen.exits.values()) {
     // A workload may end its own children as it likes, but not lose one to a segfault.
     if (owners.has(pid) || signal === null || !(FAULT_SIGNALS.includes(signal) || seen.ownProcesses.has(pid))) continue
-    const name = seen.crashes.find((crash) => crash.pid === pid)?.name
+    const crash = seen.crashes.find((one) => one.pid === pid)
+    const name = crash?.name
     const what = seen.ownProcesses.has(pid)
       ? 'the fork server'
       : `a process that the workload started${name ? ` (${name})` : ''}`
-    faults.push(cellFault('crashed', `${signal} in ${what}`, { pid, signal }))
+    const limit = limitBehind(signal, crash)
+    faults.push(
+      limit ? cellFault('harness-error', limit) : cellFault('crashed', `${signal} in ${what}`, { pid, signal }),
+    )
   }
   return faults.filter((fault) => fault !== null)
 }
@@ -131,12 +138,17 @@ function processFault(
       : `${during(blamed, phase)}, before its calls were finished`
     return cellFault('exited', `The process exited with code ${exitCode} ${when}`, place)
   }
+  const limit = limitBehind(signal, crash)
+  if (limit) return cellFault('harness-error', limit)
   if (signal === 'SIGABRT' && isHeapExhaustion(seen, crash)) {
     return cellFault('out-of-memory', `V8's heap limit was reached ${during(blamed, phase)}. ${HEAP_ADVICE}`, place)
   }
   const overflow = crash?.stackOverflow ? ' (stack overflow)' : ''
   const thread = crash && !seen.occupants.has(crash.tid) ? `, on the native thread "${crash.name}"` : ''
-  const hint = signal === 'SIGKILL' ? ". The harness did not send it; the kernel's out-of-memory killer may have" : ''
+  const hint =
+    signal === 'SIGKILL'
+      ? ". The harness did not send it; the kernel's out-of-memory killer may have"
+      : nearLimitHint(crash)
   return cellFault('crashed', `${signal}${overflow} ${during(blamed, phase)}${thread}${hint}`, place)
 }
 

@@ -69,6 +69,8 @@ export function faultOf(
 
 export const capitalise = (text: string): string => text.charAt(0).toUpperCase() + text.slice(1)
 
+export const mebibytes = (bytes: number): string => `${Math.round(bytes / 2 ** 20)} MiB`
+
 export function formatMs(ms: number): string {
   return ms < 1000 ? `${ms} ms` : `${ms / 1000} s`
 }

@@ -3,9 +3,18 @@ import type { Fault } from '../model/trial.js'
 import type { ThreadWait } from '../supervisor/linux/waits.js'
 import type { Observations, Participant } from '../supervisor/observations.js'
 import { neverStarted } from './endings.js'
-import { capitalise, cellFault, during, faultOf, formatMs, kindOf, nameOf, phaseOf, type Shape } from './fault.js'
-
-const mebibytes = (bytes: number): string => `${Math.round(bytes / 2 ** 20)} MiB`
+import {
+  capitalise,
+  cellFault,
+  during,
+  faultOf,
+  formatMs,
+  kindOf,
+  mebibytes,
+  nameOf,
+  phaseOf,
+  type Shape,
+} from './fault.js'
 
 export function stopFaults(shape: Shape, seen: Observations): Fault[] {
   const { stop } = seen

@@ -7,10 +7,15 @@ import type { Observations, Participant } from '../supervisor/observations.js'
 import { endingFaults, errorFaults } from './endings.js'
 import { findMismatch } from './expectation.js'
 import { cellFault, kindOf, type Shape, workerNumbers } from './fault.js'
+import { blameDescriptorLeak } from './shortages.js'
 import { stopFaults } from './stops.js'
 
 /** The faults that need no serial baseline to be seen. */
 export function observedFaults(shape: Shape, seen: Observations): Fault[] {
+  return reportedFaults(shape, seen).map((fault) => blameDescriptorLeak(shape, seen, fault))
+}
+
+function reportedFaults(shape: Shape, seen: Observations): Fault[] {
   if (seen.harnessErrors.length > 0) return seen.harnessErrors.map((message) => cellFault('harness-error', message))
   const faults = [...errorFaults(shape, seen), ...endingFaults(shape, seen), ...stopFaults(shape, seen)]
   if (faults.length > 0 || seen.skipped !== null || isComplete(shape, seen)) return faults

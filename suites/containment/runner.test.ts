@@ -4,7 +4,7 @@ import { join } from 'node:path'
 import { execa } from 'execa'
 import { expect, onTestFinished, test, vi } from 'vitest'
 import { CLI, cleanEnv, isomatrix, project } from '../support/cli.js'
-import { FAULTS_ADDON, HEALTHY, runSource, SMALL, sandbox } from './support.js'
+import { asUser, FAULTS_ADDON, HEALTHY, runSource, runUnder, SMALL, sandbox } from './support.js'
 
 const LONG_WAIT = { timeout: 120_000 }
 
@@ -100,13 +100,6 @@ test('core dumps are off unless asked for', async () => {
   expect(await limits('--core-dumps')).toEqual([hard, hard])
 })
 
-/** Runs the command under a wrapper such as `prlimit`. */
-async function runUnder([wrapper, ...options], parameters, cwd = project()) {
-  const command = [...options, process.execPath, CLI, 'run', ...parameters, '--reporter', 'json']
-  const run = await execa(wrapper, command, { cwd, env: cleanEnv({ TMPDIR: cwd }), extendEnv: false, reject: false })
-  return { ...run, cells: run.stdout ? JSON.parse(run.stdout).cells : [] }
-}
-
 test('a full disk is a harness error', async ({ skip }) => {
   skip((await execa('unshare', ['-rm', 'true'], { reject: false })).failed, 'user namespaces are not allowed here')
   const cwd = project({
@@ -134,18 +127,6 @@ test('too few descriptors is a harness error', async () => {
   )
   expect([exitCode, cells.map(({ outcome }) => outcome)]).toEqual([4, ['harness-error', 'harness-error']])
 })
-
-// Root is exempt from the limit on processes, so it runs these as a user with no processes, who can still read all files.
-const asUser =
-  process.getuid() === 0
-    ? [
-        'setpriv',
-        `--reuid=${3_000_000 + process.pid}`,
-        '--securebits=+no_setuid_fixup',
-        '--inh-caps=+dac_override',
-        '--ambient-caps=+dac_override',
-      ]
-    : ['unshare', '--map-current-user']
 
 test('a refused fork is a harness error', async () => {
   const flags = [HEALTHY, '--mode', 'os-fork,spawn', '--workers', '48', '--no-compare', '--jobs', '1']

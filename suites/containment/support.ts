@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto'
 import { readdirSync, readFileSync } from 'node:fs'
-import { fixture, isomatrixJson, project } from '../support/cli.js'
+import { execa } from 'execa'
+import { CLI, cleanEnv, fixture, isomatrixJson, project } from '../support/cli.js'
 
 export const HEALTHY = fixture('healthy/healthy.cjs')
 export const FAULTS_ADDON = JSON.stringify(fixture('build/faults.node'))
@@ -36,3 +37,22 @@ export function peakMemoryEnv() {
   const probe = `if (process.argv[1]?.endsWith('cli.js')) process.on('exit', () => console.error(process.resourceUsage().maxRSS))`
   return { NODE_OPTIONS: `--require ${project({ 'peak.cjs': probe })}/peak.cjs` }
 }
+
+/** Runs the command under a wrapper such as `prlimit`. */
+export async function runUnder([wrapper, ...options], parameters, cwd = project()) {
+  const command = [...options, process.execPath, CLI, 'run', ...parameters, '--reporter', 'json']
+  const run = await execa(wrapper, command, { cwd, env: cleanEnv({ TMPDIR: cwd }), extendEnv: false, reject: false })
+  return { ...run, cells: run.stdout ? JSON.parse(run.stdout).cells : [] }
+}
+
+// Root is exempt from the limit on processes, so it runs these as a user with no processes, who can still read all files.
+export const asUser =
+  process.getuid() === 0
+    ? [
+        'setpriv',
+        `--reuid=${3_000_000 + process.pid}`,
+        '--securebits=+no_setuid_fixup',
+        '--inh-caps=+dac_override',
+        '--ambient-caps=+dac_override',
+      ]
+    : ['unshare', '--map-current-user']

@@ -4,10 +4,11 @@ import { arrive, type ThreadBarrier } from '../barrier.js'
 import { type Endless, makeCalls } from '../calls.js'
 import { enterCell, ON_PURPOSE } from '../identity.js'
 import { loadWorkload } from '../load.js'
+import { shouldGiveWay } from '../workers/exit-notice.js'
 import type { ThreadNews, ThreadOrders } from '../workers/thread.js'
 
 const { threadId, workerData } = process.getBuiltinModule('node:worker_threads')
-const { spec, worker, calling, throwAfterMs, port } = workerData as ThreadOrders & { port: MessagePort }
+const { spec, worker, calling, throwAfterMs, exitNotice, port } = workerData as ThreadOrders & { port: MessagePort }
 const tell = (news: ThreadNews): void => port.postMessage(news)
 // Taken now, in case the workload installs fake timers.
 const later = setTimeout
@@ -20,7 +21,7 @@ const endless: Endless = {
     else later(throwOnPurpose, throwAfterMs)
   },
   // The thread outlives the throw only if the workload handles uncaught errors.
-  stop: () => thrown,
+  stop: () => thrown || shouldGiveWay(exitNotice, worker),
 }
 
 /**

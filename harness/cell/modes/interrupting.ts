@@ -3,6 +3,7 @@
 import { seededRandom } from '../../model/random.js'
 import { report } from '../channel.js'
 import type { CellSpec } from '../protocol.js'
+import { announceExit, createExitNotice, type ExitNotice } from '../workers/exit-notice.js'
 import { startThread, type ThreadHandle } from '../workers/thread.js'
 import { range, runTogether } from '../workers/worker.js'
 
@@ -21,12 +22,14 @@ export async function terminate(spec: CellSpec): Promise<void> {
 }
 
 export async function exitBusy(spec: CellSpec): Promise<void> {
-  const workers = startBusy(spec)
+  const exitNotice = createExitNotice()
+  const workers = startBusy(spec, false, exitNotice)
   Promise.all(workers.map((busy) => busy.firstCall)).then(() =>
     setTimeout(
       () => {
         if (workers.filter((busy) => busy.markInterrupted()).length === 0) return
         report({ type: 'finished' })
+        announceExit(exitNotice)
         process.exit(0)
       },
       delay(spec, 0),
@@ -39,7 +42,7 @@ export function workerThrow(spec: CellSpec): Promise<void> {
   return runTogether(startBusy(spec, true))
 }
 
-function startBusy(spec: CellSpec, throws = false): Busy[] {
+function startBusy(spec: CellSpec, throws = false, exitNotice: ExitNotice | null = null): Busy[] {
   return range(spec.workers).map((worker) => {
     const calling = new Int32Array(new SharedArrayBuffer(4))
     const markInterrupted = (): boolean => {
@@ -48,7 +51,7 @@ function startBusy(spec: CellSpec, throws = false): Busy[] {
       return isCalling
     }
     return {
-      ...startThread(spec, worker, { calling, throwAfterMs: throws ? delay(spec, worker) : null }),
+      ...startThread(spec, worker, { calling, exitNotice, throwAfterMs: throws ? delay(spec, worker) : null }),
       markInterrupted,
     }
   })

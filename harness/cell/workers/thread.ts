@@ -1,6 +1,7 @@
 // Plain worker threads, for the modes that decide themselves when a worker starts and stops.
 import type { Worker } from 'node:worker_threads'
 import type { CellSpec } from '../protocol.js'
+import type { ExitNotice } from './exit-notice.js'
 import { watchThread } from './watch.js'
 import type { WorkerHandle } from './worker.js'
 
@@ -11,6 +12,8 @@ export interface ThreadOrders {
   calling: Int32Array | null
   /** Throw an uncaught error this long after the first call. */
   throwAfterMs: number | null
+  /** Set if the main thread is to exit under the worker. */
+  exitNotice: ExitNotice | null
 }
 
 export type ThreadNews = 'loaded' | 'not-loaded' | 'first-call' | 'called'
@@ -25,7 +28,7 @@ export function startThread(spec: CellSpec, worker: number, orders: Partial<Thre
   const { MessageChannel, Worker } = process.getBuiltinModule('node:worker_threads')
   // A port of our own leaves `parentPort` to the workload.
   const { port1: port, port2 } = new MessageChannel()
-  const workerData = { spec, worker, calling: null, throwAfterMs: null, ...orders, port: port2 }
+  const workerData = { spec, worker, calling: null, throwAfterMs: null, exitNotice: null, ...orders, port: port2 }
   const thread = new Worker(`${__dirname}/thread.cjs`, { workerData, transferList: [port2] })
   const ended = watchThread(worker, thread)
   const next = (...wanted: ThreadNews[]): Promise<unknown> =>

@@ -33,11 +33,14 @@ export function groupMembers(group: number): number[] {
 
 /** Resident memory in bytes if it is over `limit`. Pages that the processes share are counted once. */
 export function memoryOver(limit: number, pids: number[]): number | null {
-  const total = (file: string, name: string): number =>
-    pids.reduce((sum, pid) => sum + 1024 * (Number.parseInt(field(readProc(`${pid}/${file}`), name), 10) || 0), 0)
+  const sizes = (file: string, name: string): number[] =>
+    pids.map((pid) => 1024 * (Number.parseInt(field(readProc(`${pid}/${file}`), name), 10) || 0))
+  const total = (bytes: number[]): number => bytes.reduce((sum, one) => sum + one, 0)
   // The first sum is cheap and never too small. The second walks page tables.
-  if (total('status', 'VmRSS') <= limit) return null
-  const used = total('smaps_rollup', 'Pss')
+  const resident = sizes('status', 'VmRSS')
+  if (total(resident) <= limit) return null
+  // Where the second is hidden, the largest process is all that the cell is sure to use.
+  const used = total(sizes('smaps_rollup', 'Pss')) || Math.max(...resident)
   return used > limit ? used : null
 }
 

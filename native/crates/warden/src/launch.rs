@@ -13,6 +13,8 @@ pub struct Launched {
     pub pid: i32,
     /// False where the system forbids ptrace. The cell then runs without stacks.
     pub traced: bool,
+    /// Whether address randomisation is off. Docker's default seccomp profile refuses that.
+    pub fixed_addresses: bool,
     pub stdout: PipeReader,
     pub stderr: PipeReader,
 }
@@ -26,6 +28,7 @@ pub fn launch(request: &Value) -> io::Result<Launched> {
     let (stdout, stdout_end) = io::pipe()?;
     let (stderr, stderr_end) = io::pipe()?;
     let (mut gate, mut gate_opener) = io::pipe()?;
+    let fixed_addresses = request["fixedAddresses"] == true && can_fix_addresses();
 
     // SAFETY: the warden has one thread, so its child may call anything.
     let pid = unsafe { libc::fork() };
@@ -45,7 +48,7 @@ pub fn launch(request: &Value) -> io::Result<Launched> {
             libc::sigemptyset(&mut none);
             libc::sigprocmask(libc::SIG_SETMASK, &none, ptr::null_mut());
             libc::signal(libc::SIGPIPE, libc::SIG_DFL);
-            if request["fixedAddresses"] == true {
+            if fixed_addresses {
                 libc::personality(libc::ADDR_NO_RANDOMIZE as libc::c_ulong);
             }
             limit_core_dumps(request["coreDumps"] == true);
@@ -59,7 +62,19 @@ pub fn launch(request: &Value) -> io::Result<Launched> {
     let traced = request["trace"] == true && ptrace::seize(pid);
     // A child that has already died is reaped like any other.
     let _ = gate_opener.write_all(&[0]);
-    Ok(Launched { pid, traced, stdout, stderr })
+    Ok(Launched { pid, traced, fixed_addresses, stdout, stderr })
+}
+
+/// Tries it on the warden itself, and undoes it.
+fn can_fix_addresses() -> bool {
+    // SAFETY: plain integer arguments. The setting matters only at the next exec, and is restored before any.
+    unsafe {
+        let before = libc::personality(libc::ADDR_NO_RANDOMIZE as libc::c_ulong);
+        if before != -1 {
+            libc::personality(before as libc::c_ulong);
+        }
+        before != -1
+    }
 }
 
 fn limit_core_dumps(wanted: bool) {

@@ -13,6 +13,7 @@ mod maps;
 mod output;
 mod procfs;
 mod ptrace;
+mod resources;
 mod snapshot;
 mod stack;
 mod tracer;

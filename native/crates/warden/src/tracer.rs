@@ -6,7 +6,7 @@ use std::ffi::c_int;
 use serde_json::{Value, json};
 
 use crate::ptrace::{self, Change, Registers};
-use crate::{binary::Binaries, procfs, stack::AddressSpace};
+use crate::{binary::Binaries, procfs, resources, stack::AddressSpace};
 
 const FAULT_SIGNALS: [c_int; 7] =
     [libc::SIGSEGV, libc::SIGBUS, libc::SIGILL, libc::SIGFPE, libc::SIGABRT, libc::SIGTRAP, libc::SIGSYS];
@@ -18,6 +18,7 @@ struct Fault {
     registers: Registers,
     /// Where the thread was at the latest delivery. If it dies anywhere else, it had survived this fault.
     last_pc: u64,
+    resources: Option<Value>,
 }
 
 pub struct Tracer {
@@ -82,7 +83,9 @@ impl Tracer {
         }
         // SAFETY: a fault signal raised by the kernel has `si_addr` filled in.
         let address = has_address.then(|| unsafe { info.si_addr() } as u64);
-        self.faults.insert(tid, Fault { signal, address, registers, last_pc: registers.rip });
+        // WebAssembly may survive thousands of segfaults a second, so those are measured only once they prove fatal.
+        let resources = (signal != libc::SIGSEGV).then(|| resources::measure(tid));
+        self.faults.insert(tid, Fault { signal, address, registers, last_pc: registers.rip, resources });
         ptrace::stop_at_exit(tid);
     }
 
@@ -104,6 +107,7 @@ impl Tracer {
             "stackOverflow": fault.address.is_some_and(|address| {
                 address != fault.registers.rip && address.abs_diff(fault.registers.rsp) < 1 << 16
             }),
+            "resources": fault.resources.unwrap_or_else(|| resources::measure(tid)),
             "frames": space.frames(&fault.registers),
         }))
     }

@@ -17,7 +17,7 @@ pub struct Trial {
 impl Trial {
     pub fn start(request: &Value, events: &mut Vec<Value>) -> io::Result<Self> {
         let cell = launch(request)?;
-        events.push(json!({ "event": "started", "pid": cell.pid, "traced": cell.traced }));
+        events.push(json!({ "event": "started", "pid": cell.pid, "traced": cell.traced, "fixedAddresses": cell.fixed_addresses }));
         let keep = request["keepBytes"].as_u64().unwrap_or(0) as usize;
         Ok(Self {
             tracer: Tracer::new(cell.pid),

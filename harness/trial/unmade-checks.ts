@@ -1,0 +1,26 @@
+// What this machine kept the harness from checking. A cell says so even when it passes. The texts name nothing of the
+// cell, so that a report can say each once for the whole run.
+import type { Cell } from '../model/cell.js'
+import type { Observations } from '../supervisor/observations.js'
+
+const NO_TRACING =
+  "No stacks were taken, and a crash of the workload's own child process would go unseen: both need the warden and ptrace. See `isomatrix doctor`."
+const NO_DEADLOCKS =
+  'Deadlocks were not looked for, so one would show only as a timeout: that needs Linux on x86-64 and a readable /proc/PID/syscall, which Yama and gVisor can hide.'
+const NO_MEMORY = '--max-memory was not enforced while the cell ran: /proc does not show the memory of its processes.'
+const NO_SHARED_MEMORY =
+  '--max-memory was applied to each process, not to their sum: that needs a readable /proc/PID/smaps_rollup.'
+const NO_FIXED_ADDRESSES =
+  "Address randomisation stayed on, so the sanitizer may fail to start: turning it off needs the warden and personality(ADDR_NO_RANDOMIZE), which Docker's default seccomp profile denies."
+
+export function unmadeChecks(cell: Pick<Cell, 'limits' | 'sanitizer'>, seen: Observations): string[] {
+  if (seen.main.pid === null) return []
+  const memory = cell.limits.maxMemoryBytes === null ? null : seen.sight?.memory
+  return [
+    !seen.traced && NO_TRACING,
+    seen.sight?.waits === false && NO_DEADLOCKS,
+    memory === 'none' && NO_MEMORY,
+    memory === 'resident' && NO_SHARED_MEMORY,
+    cell.sanitizer !== null && !seen.fixedAddresses && NO_FIXED_ADDRESSES,
+  ].filter((notice) => notice !== false)
+}
