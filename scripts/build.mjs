@@ -29,6 +29,8 @@ const STANDALONE = {
   'cell/main': 'harness/cell/entries/main.ts',
   'cell/pooled': 'harness/cell/entries/pooled.ts',
   'cell/spawned': 'harness/cell/entries/spawned.ts',
+  'cell/target-hooks': 'harness/cell/entries/target-hooks.ts',
+  'cell/target-preload': 'harness/cell/entries/target-preload.ts',
   'cell/thread': 'harness/cell/entries/thread.ts',
   'reference/loop': 'harness/reference/workloads/loop.ts',
   'reference/elementwise': 'harness/reference/workloads/elementwise.ts',

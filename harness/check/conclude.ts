@@ -8,7 +8,7 @@ import { LOAD } from './load-workload.js'
 import { faultCount } from './plan.js'
 import { reproduce } from './reproduce/reproduce.js'
 import type { Target } from './target.js'
-import { answerUses } from './uses.js'
+import { answerUses, type Untested } from './uses.js'
 
 export interface Inquiry {
   /** The target as the user wrote it. */
@@ -16,6 +16,7 @@ export interface Inquiry {
   target: Target
   loadFile: string
   binaries: string[]
+  untested: Untested
   cells: Cell[]
   log: FaultLog
   lab: Lab
@@ -59,9 +60,9 @@ export async function conclude(result: RunResult, inquiry: Inquiry): Promise<Run
       specifier: target.name === null ? null : target.specifier,
       version: target.version,
       binaries,
-      callsTested: planned.some(({ workload }) => workload !== LOAD),
+      callsTested: planned.some(({ workload }) => workload !== LOAD && !inquiry.untested.has(workload)),
       findings: reported,
-      uses: answerUses(result.cells, planned),
+      uses: answerUses(result.cells, planned, inquiry.untested),
     },
   }
 }

@@ -1,9 +1,10 @@
 import { existsSync } from 'node:fs'
-import { readFile, realpath, rm, symlink, writeFile } from 'node:fs/promises'
+import { readFile, realpath, rm, symlink } from 'node:fs/promises'
 import { basename, join } from 'node:path'
-import { execa } from 'execa'
-import { codeOf, HarnessError, UsageError } from '../model/errors.js'
+import { codeOf } from '../model/errors.js'
 import { cachePath, newCacheFolder, shortHash } from './cache.js'
+import { type NpmSettings, npmInstall, readNpmSettings } from './npm.js'
+import type { Target } from './target.js'
 
 export interface PackageVersion {
   name: string
@@ -13,28 +14,31 @@ export interface PackageVersion {
 
 export interface InstallOptions {
   allowScripts: boolean
+  /** A folder of the project whose npm settings apply. By default, the current one. */
+  cwd?: string
   signal?: AbortSignal
   /** Told when npm has to run, which can take minutes. */
   onInstall?: (specs: string[]) => void
 }
 
 const EXACT_VERSION = /^\d+\.\d+\.\d+(?:[-+][\w.+-]+)?$/
-/** npm's codes for a name, version or tag that cannot be had, as against a broken network or disk. */
-const BAD_REQUEST = /\b(?:E404|ETARGET|ENOVERSIONS|EINVALIDTAGNAME|EINVALIDPACKAGENAME|EBADPLATFORM|ERESOLVE)\b/
 
 const specOf = ({ name, version }: PackageVersion): string => `${name}@${version}`
 
 /** Installs the packages together in the cache, unless they are there. Returns the folder that holds `node_modules`. */
 export async function installInCache(packages: PackageVersion[], options: InstallOptions): Promise<string> {
   const cache = cachePath('packages')
-  const entryOf = (exact: PackageVersion[]) => join(cache, entryName(exact, options.allowScripts))
+  const specs = packages.map(specOf)
+  const settings = await readNpmSettings(options.cwd ?? process.cwd(), specs.join(' '), options.signal)
+  const entryOf = (exact: PackageVersion[]) => join(cache, entryName(exact, options.allowScripts, settings))
   if (packages.every(({ version }) => EXACT_VERSION.test(version)) && existsSync(entryOf(packages))) {
     return realpath(entryOf(packages))
   }
 
   const folder = await newCacheFolder(cache, packages[0]?.name.replace('/', '+'))
   try {
-    await npmInstall(folder, packages.map(specOf), options)
+    options.onInstall?.(specs)
+    await npmInstall(folder, specs, settings, options)
     const entry = entryOf(await Promise.all(packages.map(({ name }) => installedVersion(folder, name))))
     if (!existsSync(entry)) await publish(folder, entry)
     const published = await realpath(entry)
@@ -47,9 +51,9 @@ export async function installInCache(packages: PackageVersion[], options: Instal
 }
 
 /** Everything that changes what npm leaves on disk is in the name: scripts compile for one platform and one ABI. */
-function entryName(packages: PackageVersion[], allowScripts: boolean): string {
+function entryName(packages: PackageVersion[], allowScripts: boolean, { registries }: NpmSettings): string {
   const specs = packages.map(specOf)
-  const key = [specs, allowScripts, process.platform, process.arch, process.versions.modules]
+  const key = [specs, registries, allowScripts, process.platform, process.arch, process.versions.modules]
   return `${specs[0]?.replaceAll('/', '+')}-${shortHash(key)}`
 }
 
@@ -66,32 +70,10 @@ async function publish(folder: string, entry: string): Promise<void> {
   }
 }
 
-async function npmInstall(folder: string, specs: string[], options: InstallOptions): Promise<void> {
-  options.onInstall?.(specs)
-  await writeFile(join(folder, 'package.json'), '{ "private": true }\n')
-  const flags = ['--prefix', folder, '--no-audit', '--no-fund', '--save-exact', '--include=optional']
-  const result = await execa(
-    'npm',
-    ['install', ...flags, `--ignore-scripts=${!options.allowScripts}`, '--', ...specs],
-    {
-      cwd: folder,
-      stdin: 'ignore',
-      reject: false,
-      cancelSignal: options.signal,
-    },
-  )
-  options.signal?.throwIfAborted()
-  if (!result.failed) return
-
-  const what = specs.join(' ')
-  if (result.code === 'ENOENT') {
-    throw new HarnessError(`Installing ${what} needs npm on PATH. Or install it yourself, and check it by name.`)
-  }
-  const reason = result.stderr.split('\n').slice(-20).join('\n')
-  if (BAD_REQUEST.test(result.stderr)) {
-    throw new UsageError(`npm cannot install ${what}. Check the name and the version.\n${reason}`)
-  }
-  throw new HarnessError(`npm failed to install ${what}:\n${reason}`)
+/** Removes the target's install from the cache, so that the next check installs it anew. */
+export async function discardInstall({ origin, name, resolveFrom }: Target): Promise<void> {
+  const root = origin === 'registry' && name !== null ? resolveFrom[name] : undefined
+  if (root !== undefined) await rm(root, { recursive: true, force: true })
 }
 
 async function installedVersion(folder: string, name: string): Promise<PackageVersion> {

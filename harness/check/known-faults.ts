@@ -15,7 +15,7 @@ export interface KnownFault {
   reason?: string
 }
 
-export async function readKnownFaults(file: string, flag: string): Promise<KnownFault[]> {
+export async function readKnownFaults(file: string, flag: string): Promise<{ target: string; faults: KnownFault[] }> {
   const { z } = await import('zod')
   const fault = z.strictObject({
     cell: z.string(),
@@ -32,7 +32,7 @@ export async function readKnownFaults(file: string, flag: string): Promise<Known
     throw refuse(messageOf(error).replace(/\.$/, ''))
   }
   const { data, error } = z.strictObject({ target: z.string(), faults: z.array(fault) }).safeParse(json)
-  if (data) return data.faults
+  if (data) return data
   throw refuse(`${error.issues[0]?.message} at "${error.issues[0]?.path.join('.')}"`)
 }
 

@@ -1,68 +1,118 @@
-import { basename } from 'node:path'
+import { basename, join, sep } from 'node:path'
 import type { Cell } from '../model/cell.js'
 import { HarnessError, UsageError } from '../model/errors.js'
-import type { TrialResult } from '../model/trial.js'
+import { cannotLoad, noBinary } from './advice.js'
+import { discardInstall } from './install.js'
 import type { Lab } from './lab.js'
 import { LOAD } from './load-workload.js'
+import { findNativeCode, type NativeCode } from './native-code.js'
+import { isInPackage } from './project.js'
 import type { Target } from './target.js'
+import type { Untested } from './uses.js'
+import { runUnwatched, runWatched, type WatchedTrial } from './watch.js'
 
 export interface Preflight {
   /** The native binaries that the serial runs loaded. */
   binaries: string[]
   /** How long each workload's serial run took, by name. */
   serialMs: Record<string, number>
+  untested: Untested
+  /** The workloads that get the target only with import hooks. */
+  needHooks: string[]
   notices: string[]
 }
 
-const SCRIPTS_HINT = 'Its install scripts were not run. If it builds or downloads a binary, add --allow-scripts.'
-
-/** Runs each workload once on a main thread, `load` first. What cannot load there would only fill a grid with noise. */
+/**
+ * Runs each workload once on a main thread, `load` first, and sees what it loads. What cannot load there would only
+ * fill a grid with noise, and what never loads the target would fill it with passes that mean nothing.
+ */
 export async function preflight(target: Target, serialCells: Cell[], lab: Lab): Promise<Preflight> {
-  const trials: [string, TrialResult][] = []
+  const native = findNativeCode(target)
+  const runs: WatchedTrial[] = []
+  const lacking = () => (runs.some((run) => loadedBinary(run, native)) ? null : native.lacking)
+  const refuse = async (message: string): Promise<never> => {
+    // The scripts may succeed next time, as when a download failed.
+    if (lacking() && target.origin === 'registry' && !target.scriptsSkipped) await discardInstall(target)
+    throw new UsageError(message)
+  }
   for (const cell of serialCells) {
-    const trial = await lab.run(cell, 0)
+    const run = await (cell.workload.name === LOAD ? runUnwatched : runWatched)(cell, lab)
+    const { trial } = run
+    runs.push(run)
     if (trial.outcome === 'harness-error') throw new HarnessError(`Cannot run ${cell.id}: ${trial.message}`)
-    if (trial.faults.some(({ phase }) => phase === 'load')) throw new UsageError(cannotLoad(target, cell, trial))
-    trials.push([cell.workload.name, trial])
+    if (trial.faults.some(({ phase }) => phase === 'load')) await refuse(cannotLoad(target, cell, trial, lacking()))
   }
-  const threads = trials.flatMap(([, { main, workers }]) => (main ? [main, ...workers] : workers))
-  const binaries = [...new Set(threads.flatMap((thread) => thread.binaries))]
-  const refused = threads.flatMap((thread) => thread.loadErrors)[0]
-  const notices = trials
-    .filter(([name, trial]) => name !== LOAD && trial.outcome === 'failed')
-    .map(([name]) => `The workload "${name}" fails even serially, so its other cells say nothing about parallel use.`)
-  if (binaries.length === 0) {
-    const why = refused ? ` It tried ${basename(refused.file)}: ${refused.message.split('\n')[0]}` : ''
-    const hint = target.scriptsSkipped ? ` ${SCRIPTS_HINT}` : ''
-    notices.push(`${target.specifier} loaded no native code, so only its JavaScript was checked.${why}${hint}`)
-  }
-  const serialMs = Object.fromEntries(trials.map(([name, trial]) => [name, trial.durationMs]))
-  return { binaries, serialMs, notices }
-}
+  const missing = lacking()
+  if (missing) await refuse(noBinary(target, missing))
 
-function cannotLoad(target: Target, { workload, runtime }: Cell, trial: TrialResult): string {
-  const isTarget = workload.name === LOAD
-  const fault = trial.faults.find(({ phase }) => phase === 'load')
-  const said = fault?.outcome === 'failed' ? (fault.detail ?? '').split(/\n\s+at /)[0] : trial.stderr
-  const lines = [
-    `${isTarget ? target.specifier : `The workload ${workload.file}`} cannot be loaded, even on a main thread: ${fault?.message}`,
-    ...(said ?? '')
-      .split('\n')
-      .filter(
-        (line) =>
-          line.trim() !== '' &&
-          !(isTarget && line.includes(workload.file)) &&
-          !fault?.message.includes(line.replace(/^\w*Error: /, '').trim()),
-      )
-      .slice(0, 12)
-      .map((line) => `  ${line}`),
-    adviceFor(target, isTarget, runtime.label),
+  const binaries = [...new Set(runs.flatMap((run) => run.binaries))]
+  const untested = findUntested(target, native, runs)
+  const calling = runs.filter((run) => nameOf(run) !== LOAD)
+  const notices = [
+    ...calling
+      .filter(({ trial }) => trial.outcome === 'failed')
+      .map(
+        (run) =>
+          `The workload "${nameOf(run)}" fails even serially, so its other cells say nothing about parallel use.`,
+      ),
+    ...calling
+      .filter((run) => untested.has(nameOf(run)))
+      .map((run) => `The workload "${nameOf(run)}" ${untested.get(nameOf(run))}, so it tested no calls.`),
+    ...calling.flatMap((run) => otherCopies(target, run)),
+    ...nativeNotices(target, native, runs),
   ]
-  // The package wrote part of this, and it goes straight to a terminal.
-  return lines.join('\n').replace(/[^\P{Cc}\n\t]/gu, '?')
+  return {
+    binaries,
+    serialMs: Object.fromEntries(runs.map((run) => [nameOf(run), run.trial.durationMs])),
+    untested,
+    needHooks: runs.filter((run) => run.needsHooks).map(nameOf),
+    notices: [...new Set(notices)],
+  }
 }
 
-function adviceFor(target: Target, isTarget: boolean, runtime: string): string {
-  if (!isTarget) return 'Fix the workload. If it needs another package beside a name@version, add --with name@version.'
-  return target.scriptsSkipped ? SCRIPTS_HINT : `Rebuild or reinstall it for ${runtime}.`
+const nameOf = ({ cell }: WatchedTrial): string => cell.workload.name
+
+/** Whether the run loaded a binary of the target. Whatever `load` loads is the target's, wherever it lies. */
+function loadedBinary(run: WatchedTrial, native: NativeCode, runs: WatchedTrial[] = [run]): boolean {
+  const known = [...native.binaries, ...runs.filter((other) => nameOf(other) === LOAD).flatMap((load) => load.binaries)]
+  return run.binaries.some((file) => known.includes(file) || native.folders.some((folder) => isInPackage(file, folder)))
+}
+
+function findUntested(target: Target, native: NativeCode, runs: WatchedTrial[]): Untested {
+  const isNative = native.binaries.length > 0 || runs.some((run) => loadedBinary(run, native, runs))
+  const untested: Untested = new Map()
+  for (const run of runs) {
+    const { folder } = target
+    const isTargets = (file: string) => folder !== null && file !== run.cell.workload.file && isInPackage(file, folder)
+    const loadedModule = nameOf(run) === LOAD || run.modules.some(isTargets)
+    // A binary that belongs to a dependency can be loaded without the target.
+    const loadedOwnBinary = folder === null ? run.binaries.includes(target.entry) : run.binaries.some(isTargets)
+    if (!loadedModule && !loadedOwnBinary) untested.set(nameOf(run), 'never loaded the target')
+    else if (isNative && !loadedBinary(run, native, runs)) untested.set(nameOf(run), "never loaded the target's binary")
+  }
+  return untested
+}
+
+function otherCopies({ name, folder }: Target, run: WatchedTrial): string[] {
+  if (name === null || folder === null) return []
+  const marker = join(sep, 'node_modules', name, sep)
+  return run.modules
+    .filter((file) => file.includes(marker) && !file.startsWith(join(folder, sep)))
+    .map((file) => join(file.slice(0, file.lastIndexOf(marker)), 'node_modules', name))
+    .map((copy) => `The workload "${nameOf(run)}" loaded a copy of ${name} that is not the target: ${copy}`)
+}
+
+function nativeNotices(target: Target, native: NativeCode, runs: WatchedTrial[]): string[] {
+  if (runs.some((run) => loadedBinary(run, native, runs))) return []
+  const refused = runs
+    .flatMap(({ trial }) => [trial.main, ...trial.workers])
+    .flatMap((thread) => thread?.loadErrors ?? [])[0]
+  const why = refused ? ` It tried ${basename(refused.file)}: ${refused.message.split('\n')[0]}` : ''
+  const [unused] = native.binaries
+  if (unused === undefined) {
+    const hint = target.scriptsSkipped ? ' If its install scripts build or download a binary, add --allow-scripts.' : ''
+    return [`${target.specifier} loaded no native code, so only its JavaScript was checked.${why}${hint}`]
+  }
+  const advice = why || ' Add a workload that makes a call which needs it.'
+  return [`${target.specifier} has a binary, ${basename(unused)}, but no workload loaded it.${advice}`]
 }

@@ -12,7 +12,9 @@ import { openLab } from './lab.js'
 import { withLoadWorkload, writeLoadWorkload } from './load-workload.js'
 import { aimAt, CHECK_MODES, serialCells, withDefaultTrials, withShorterTimeout } from './plan.js'
 import { preflight } from './preflight.js'
+import { checkSameTarget } from './same-target.js'
 import { resolveTarget } from './target.js'
+import { withImportHooks } from './watch.js'
 
 export interface CheckRequest {
   /** As the user wrote it. */
@@ -34,7 +36,9 @@ type Attachments = Required<Pick<RunOptions, 'listeners' | 'signal'>> & Partial<
 export async function runCheck(request: CheckRequest, attachments: Attachments): Promise<RunResult> {
   const { overrides, expectFile, recordFile, say } = request
   const { signal } = attachments
-  const known = expectFile === undefined ? [] : await readKnownFaults(expectFile, '--expect')
+  const expected =
+    expectFile === undefined ? null : { file: expectFile, ...(await readKnownFaults(expectFile, '--expect')) }
+  const known = expected?.faults ?? []
   if (recordFile !== undefined) await checkRecordable(recordFile)
   const configFor = async (loadFile: string) => {
     const workloads = await withLoadWorkload(request.workloads, loadFile)
@@ -45,14 +49,20 @@ export async function runCheck(request: CheckRequest, attachments: Attachments):
 
   const onInstall = (specs: string[]) => say(`Installing ${specs.join(', ')}`)
   const target = await resolveTarget(request.target, { ...request, cwd: process.cwd(), signal, onInstall })
+  if (expected) checkSameTarget(expected.file, expected.target, request.target, target)
   const loadFile = await writeLoadWorkload(target)
   const config = await configFor(loadFile)
   const aimed = cellsOf(config).map((cell) => aimAt(target, cell))
 
   const lab = openLab(detectCapacity({ jobs: config.jobs ?? undefined }).jobs, signal)
   try {
-    const { binaries, serialMs, notices } = await preflight(target, serialCells(aimed, loadFile), lab)
+    const { binaries, serialMs, untested, needHooks, notices } = await preflight(
+      target,
+      serialCells(aimed, loadFile),
+      lab,
+    )
     const cells = aimed
+      .map((cell) => (needHooks.includes(cell.workload.name) ? withImportHooks(cell) : cell))
       .map((cell) => withExpectations(cell, known))
       .map((cell) =>
         overrides.repeat || overrides.duration ? cell : withDefaultTrials(cell, recordFile !== undefined),
@@ -65,6 +75,7 @@ export async function runCheck(request: CheckRequest, attachments: Attachments):
         target,
         loadFile,
         binaries,
+        untested,
         cells,
         log,
         lab,

@@ -1,15 +1,19 @@
 import { existsSync, realpathSync, statSync } from 'node:fs'
-import { createRequire, isBuiltin } from 'node:module'
-import { basename, dirname, extname, isAbsolute, join, resolve } from 'node:path'
+import Module, { createRequire, isBuiltin } from 'node:module'
+import { basename, extname, isAbsolute, join, resolve } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { execa } from 'execa'
 import { readJsonFile } from '../config/json-file.js'
 import { codeOf, messageOf, UsageError } from '../model/errors.js'
+import { notInstalled } from './advice.js'
 import { cacheFolderWith } from './cache.js'
 import { type InstallOptions, installInCache, type PackageVersion } from './install.js'
+import { upwardsFrom } from './project.js'
 
 /** What `check` loads. */
 export interface Target {
+  /** `registry` if it was installed just for this check. */
+  origin: 'registry' | 'local'
   /** What a script imports: a package name with its subpath, or `./file.node`. */
   specifier: string
   /** The package's name. Null for a `.node` file. */
@@ -42,9 +46,26 @@ export function parsePackage(text: string): { name: string; version: string | nu
 
 /** The folder of the package as Node would find it from `from`. */
 export function findPackage(name: string, from: string): string | null {
-  const folder = join(from, 'node_modules', name)
-  if (existsSync(folder)) return realpathSync(folder)
-  return dirname(from) === from ? null : findPackage(name, dirname(from))
+  const folder =
+    findWithYarn(name, from) ??
+    upwardsFrom(from)
+      .map((above) => join(above, 'node_modules', name))
+      .find(existsSync)
+  return folder === undefined ? null : realpathSync(folder)
+}
+
+/** Yarn's Plug'n'Play has no `node_modules`. Its loader adds `findPnpApi`, and lets `fs` read its archives. */
+function findWithYarn(name: string, from: string): string | undefined {
+  type Api = { resolveToUnqualified(request: string, issuer: string): string | null }
+  const issuer = join(from, '/')
+  try {
+    const folder = (Module as { findPnpApi?(path: string): Api | null })
+      .findPnpApi?.(issuer)
+      ?.resolveToUnqualified(name, issuer)
+    return folder && existsSync(folder) ? resolve(folder) : undefined
+  } catch {
+    return undefined // It throws for a package that the issuer does not depend on.
+  }
 }
 
 export async function resolveTarget(text: string, options: TargetOptions): Promise<Target> {
@@ -57,10 +78,7 @@ export async function resolveTarget(text: string, options: TargetOptions): Promi
   if (parsed && findPackage(parsed.name, options.cwd)) return fromPackage(parsed.name, parsed.subpath, options.cwd)
   if (existsSync(path)) return statSync(path).isDirectory() ? fromFolder(path) : fromFile(path)
   if (parsed === null || text.endsWith('.node')) throw new UsageError(`There is nothing at ${path}. ${FORMS}`)
-  throw new UsageError(
-    `The package "${parsed.name}" is not installed in ${options.cwd}. ` +
-      `Install it, or name a version to fetch: isomatrix check ${parsed.name}@latest${parsed.subpath}`,
-  )
+  throw new UsageError(notInstalled(parsed.name, parsed.subpath, options.cwd))
 }
 
 async function fromRegistry(wanted: PackageVersion, subpath: string, options: TargetOptions): Promise<Target> {
@@ -69,6 +87,7 @@ async function fromRegistry(wanted: PackageVersion, subpath: string, options: Ta
   return {
     ...(await fromPackage(wanted.name, subpath, root)),
     resolveFrom: Object.fromEntries(packages.map(({ name }) => [name, root])),
+    origin: 'registry',
     scriptsSkipped: !options.allowScripts,
   }
 }
@@ -84,7 +103,8 @@ async function fromFolder(path: string): Promise<Target> {
   const declared = parsePackage(readManifest(folder).name ?? '')?.name
   const name = declared ?? `local-${basename(folder).replace(/[^\w.-]/g, '-')}`
   // Seen through a link in node_modules, the folder resolves just as it will once published, `exports` included.
-  const root = await cacheFolderWith({ [`node_modules/${name}`]: { link: folder } })
+  // The package.json keeps Node from taking a package around the cache for the importer's own.
+  const root = await cacheFolderWith({ 'package.json': '{}', [`node_modules/${name}`]: { link: folder } })
   return fromPackage(name, '', root)
 }
 
@@ -92,7 +112,16 @@ function fromFile(path: string): Target {
   if (extname(path) !== '.node') throw new UsageError(`${path} is not a .node file. ${FORMS}`)
   const specifier = `./${basename(path)}`
   const entry = realpathSync(path)
-  return { specifier, name: null, version: null, folder: null, entry, resolveFrom: {}, scriptsSkipped: false }
+  return {
+    origin: 'local',
+    specifier,
+    name: null,
+    version: null,
+    folder: null,
+    entry,
+    resolveFrom: {},
+    scriptsSkipped: false,
+  }
 }
 
 async function fromPackage(name: string, subpath: string, root: string): Promise<Target> {
@@ -101,7 +130,16 @@ async function fromPackage(name: string, subpath: string, root: string): Promise
   const folder = findPackage(name, root)
   const version = folder === null ? null : (readManifest(folder).version ?? null)
   const entry = await resolveEntry(specifier, root, folder ?? root)
-  return { specifier, name, version, folder, entry, resolveFrom: { [name]: root }, scriptsSkipped: false }
+  return {
+    origin: 'local',
+    specifier,
+    name,
+    version,
+    folder,
+    entry,
+    resolveFrom: { [name]: root },
+    scriptsSkipped: false,
+  }
 }
 
 async function resolveEntry(specifier: string, root: string, folder: string): Promise<string> {
@@ -124,7 +162,20 @@ async function resolveImport(specifier: string, cwd: string): Promise<string | n
   return result.failed ? null : fileURLToPath(result.stdout)
 }
 
-export function readManifest(folder: string): { name?: string; version?: string; type?: string } {
+interface Manifest {
+  name?: string
+  version?: string
+  type?: string
+  scripts?: Record<string, string>
+  dependencies?: Record<string, string>
+  devDependencies?: Record<string, string>
+  optionalDependencies?: Record<string, string>
+  workspaces?: unknown
+  napi?: unknown
+  binary?: unknown
+}
+
+export function readManifest(folder: string): Manifest {
   const file = join(folder, 'package.json')
   try {
     return readJsonFile(file) ?? {}

@@ -19,30 +19,59 @@ const USES: { use: string; modes: ModeName[]; also: ModeName[] }[] = [
   { use: 'Child processes', modes: ['fork'], also: ['serial', 'spawn'] },
 ]
 
-/** What the cells mean for each way that people run code. `planned` also holds the cells that got no result. */
-export function answerUses(cells: Judged[], planned: Pick<Judged, 'mode' | 'workload'>[]): Answer[] {
-  const workloads = [...new Set(planned.map(({ workload }) => workload))]
-  return USES.map(({ use, modes, also }) => {
-    const relevant = cells.filter(({ mode }) => modes.includes(mode) || also.includes(mode))
-    const faulty = [...modes, ...also].flatMap((mode) => describeFaults(mode, relevant))
-    if (faulty.length > 0) return { use, verdict: 'faults', detail: faulty.join(', ') }
+/** The workloads whose trials say nothing about the target, each with the reason, such as `never loaded the target`. */
+export type Untested = Map<string, string>
 
-    const missing = modes.filter((mode) => workloads.some((name) => passes(relevant, mode, name) === 0))
+/** What the cells mean for each way that people run code. `planned` also holds the cells that got no result. */
+export function answerUses(
+  cells: Judged[],
+  planned: Pick<Judged, 'mode' | 'workload'>[],
+  untested: Untested = new Map(),
+): Answer[] {
+  const workloads = [...new Set(planned.map(({ workload }) => workload))]
+  const calling = workloads.filter((name) => name !== LOAD)
+  // Trials that only load are no evidence about calls, so they are counted only if there are no others.
+  const candidates = calling.length > 0 ? calling : workloads
+  const counted = candidates.filter((name) => !untested.has(name))
+  const required = workloads.filter((name) => !untested.has(name))
+  return USES.map(({ use, modes, also }) => {
+    const faulty = [...modes, ...also].flatMap((mode) => [
+      ...describeFaults(
+        mode,
+        cells.filter(({ workload }) => workload !== LOAD),
+        '',
+      ),
+      ...describeFaults(
+        mode,
+        cells.filter(({ workload }) => workload === LOAD),
+        calling.length > 0 ? ' (loading only)' : '',
+      ),
+    ])
+    if (faulty.length > 0) return { use, verdict: 'faults', detail: faulty.join(', ') }
+    if (counted.length === 0) {
+      return {
+        use,
+        verdict: 'not-tested',
+        detail: candidates.map((name) => `"${name}" ${untested.get(name)}`).join(', '),
+      }
+    }
+
+    const missing = modes.filter((mode) => required.some((name) => passes(cells, mode, name) === 0))
     if (missing.length > 0) return { use, verdict: 'not-tested', detail: `no result for ${missing.join(', ')}` }
-    const trials = sum(modes.map((mode) => passes(relevant, mode)))
-    const scope = workloads.every((name) => name === LOAD) ? '; loading only' : ''
+    const trials = sum(modes.flatMap((mode) => counted.map((name) => passes(cells, mode, name))))
+    const scope = calling.length === 0 ? '; loading only' : ''
     return { use, verdict: 'no-faults-seen', detail: `0 of ${trials} trials in ${modes.join(', ')}${scope}` }
   })
 }
 
-function describeFaults(mode: ModeName, cells: Judged[]): string[] {
+function describeFaults(mode: ModeName, cells: Judged[], scope: string): string[] {
   const faulty = cells.filter((cell) => cell.mode === mode && faultCount(cell.trials.outcomes) > 0)
   const faults = sum(faulty.map(({ trials }) => faultCount(trials.outcomes)))
-  return faults === 0 ? [] : [`${mode} ${faults} of ${sum(faulty.map(({ trials }) => trials.total))}`]
+  return faults === 0 ? [] : [`${mode} ${faults} of ${sum(faulty.map(({ trials }) => trials.total))}${scope}`]
 }
 
-function passes(cells: Judged[], mode: ModeName, workload?: string): number {
-  const chosen = cells.filter((cell) => cell.mode === mode && cell.workload === (workload ?? cell.workload))
+function passes(cells: Judged[], mode: ModeName, workload: string): number {
+  const chosen = cells.filter((cell) => cell.mode === mode && cell.workload === workload)
   return sum(chosen.map(({ trials }) => trials.outcomes.passed ?? 0))
 }
 

@@ -1,9 +1,8 @@
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs'
-import { createServer } from 'node:http'
 import { join } from 'node:path'
-import { execa } from 'execa'
-import { expect, onTestFinished, test } from 'vitest'
+import { expect, test } from 'vitest'
 import { project } from '../support/cli.js'
+import { registry } from './registry.js'
 import { addonProject, check, checkJson, verdicts } from './support.js'
 
 const ONCE = ['--mode', 'serial', '--repeat', '1']
@@ -87,35 +86,8 @@ test.for([
   expect(readFileSync(join(cwd, 'notes.txt'), 'utf8')).toBe('mine')
 })
 
-/** A registry on loopback with one package, whose install script leaves a file behind. */
-async function registry() {
-  const manifest = { name: 'kite', version: '2.0.0', scripts: { install: 'node install.js' } }
-  const folder = project({
-    'package/package.json': JSON.stringify(manifest),
-    'package/install.js': "require('fs').writeFileSync('built', '')",
-    'package/index.js': "exports.built = require('fs').existsSync(__dirname + '/built'); exports.version = 2",
-  })
-  await execa('tar', ['czf', 'kite.tgz', 'package'], { cwd: folder })
-  const server = createServer(({ url, headers }, response) => {
-    const version = { ...manifest, hasInstallScript: true, dist: { tarball: `http://${headers.host}/kite.tgz` } }
-    const index = { name: 'kite', 'dist-tags': { latest: '2.0.0' }, versions: { '2.0.0': version } }
-    if (url === '/kite') response.end(JSON.stringify(index))
-    else if (url === '/kite.tgz') response.end(readFileSync(join(folder, 'kite.tgz')))
-    else response.writeHead(404).end('{}')
-  })
-  await new Promise((resolve) => server.listen(0, '127.0.0.1', resolve))
-  onTestFinished(() => server.close())
-  const npm_config_registry = `http://127.0.0.1:${server.address().port}`
-  return {
-    npm_config_registry,
-    npm_config_cache: join(folder, 'npm'),
-    npm_config_update_notifier: 'false',
-    NO_PROXY: '127.0.0.1',
-  }
-}
-
 test('name@version is cached, runs scripts only if allowed, and is what workloads import', async () => {
-  const env = await registry()
+  const { env } = await registry()
   const cwd = project({
     'node_modules/kite/index.js': 'exports.version = 1',
     'esm.mjs': "import kite from 'kite'\nexport default (ctx) => ctx.metric('seen', kite.version + kite.built / 2)",

@@ -1,0 +1,33 @@
+// Preloaded, through NODE_OPTIONS, into each thread and process of a cell that `check` watches.
+import { redirectPackages } from '../redirect.js'
+import { note, resolveImport, watch } from '../target-watch.js'
+
+const Module = process.getBuiltinModule('node:module')
+const { isMainThread, parentPort } = process.getBuiltinModule('node:worker_threads')
+
+function hookImports(): void {
+  const { registerHooks } = Module as { registerHooks?: (hooks: object) => void }
+  if (registerHooks) registerHooks({ resolve: resolveImport })
+  else Module.register('./target-hooks.cjs', import.meta.url)
+}
+
+function noteLoads(): void {
+  const prototype = Module.prototype as unknown as { load(file: string): void }
+  const { load } = prototype
+  prototype.load = function (file: string): void {
+    note({ type: 'module', file })
+    load.call(this, file)
+  }
+  const { dlopen } = process
+  process.dlopen = (...parameters: Parameters<typeof dlopen>): void => {
+    dlopen.apply(process, parameters)
+    note({ type: 'binary', file: String(parameters[1]) })
+  }
+}
+
+// Node preloads this on its thread for hooks too, which is the only worker without a port.
+if (isMainThread || parentPort !== null) {
+  redirectPackages(watch.resolveFrom, () => note({ type: 'redirect' }))
+  hookImports()
+  if (watch.log !== null) noteLoads()
+}

@@ -1,0 +1,70 @@
+// What native code a target has on disk, whether or not anything loads it.
+import { closeSync, existsSync, openSync, readSync } from 'node:fs'
+import { basename, join } from 'node:path'
+import { globSync } from 'tinyglobby'
+import { findPackage, readManifest, type Target } from './target.js'
+
+export interface NativeCode {
+  /** The folders of the target and of the dependencies that were searched. */
+  folders: string[]
+  /** The binaries in them that were built for this platform. */
+  binaries: string[]
+  /** If there are none: the package that should have had one. */
+  lacking: Lacking | null
+}
+
+export interface Lacking {
+  name: string
+  folder: string
+  /** What it has instead: sources to build, an optional dependency that is not installed, or other platforms' binaries. */
+  has: 'sources' | 'optional-dependency' | 'foreign-binaries'
+}
+
+/** `e_machine` in an ELF header, by `process.arch`. */
+const ELF_MACHINES: Record<string, number> = { ia32: 3, arm: 40, x64: 62, arm64: 183, riscv64: 243, loong64: 258 }
+
+/** Searches two levels of dependencies: a wrapper, its addon, and the addon's package for this platform. */
+export function findNativeCode({ folder, entry }: Target): NativeCode {
+  if (folder === null) return { folders: [], binaries: [entry], lacking: null }
+  const near = [folder, ...dependenciesOf(folder)]
+  const folders = [...new Set([...near, ...near.flatMap(dependenciesOf)])]
+  const binaries = folders.flatMap(addonsIn).filter(isForThisPlatform)
+  return { folders, binaries, lacking: binaries.length > 0 ? null : (near.flatMap(lackOf)[0] ?? null) }
+}
+
+function dependenciesOf(folder: string): string[] {
+  const { dependencies, optionalDependencies } = readManifest(folder)
+  return Object.keys({ ...dependencies, ...optionalDependencies }).flatMap((name) => findPackage(name, folder) ?? [])
+}
+
+function addonsIn(cwd: string): string[] {
+  return globSync('**/*.node', { cwd, absolute: true, ignore: '**/node_modules/**', followSymbolicLinks: false })
+}
+
+function lackOf(folder: string): Lacking[] {
+  const { name = basename(folder), optionalDependencies = {}, napi, binary } = readManifest(folder)
+  const forHere = Object.keys(optionalDependencies).filter((optional) =>
+    optional.includes(`${process.platform}-${process.arch}`),
+  )
+  if (forHere.length > 0 && !forHere.some((optional) => findPackage(optional, folder))) {
+    return [{ name, folder, has: 'optional-dependency' }]
+  }
+  // `napi` configures napi-rs, and `binary` node-pre-gyp, prebuild and cmake-js.
+  if (napi || binary || existsSync(join(folder, 'binding.gyp'))) return [{ name, folder, has: 'sources' }]
+  return addonsIn(folder).length > 0 ? [{ name, folder, has: 'foreign-binaries' }] : []
+}
+
+function isForThisPlatform(file: string): boolean {
+  const header = Buffer.alloc(20)
+  const descriptor = openSync(file, 'r')
+  try {
+    readSync(descriptor, header, 0, header.length, 0)
+  } finally {
+    closeSync(descriptor)
+  }
+  const magic = header.toString('hex', 0, 4)
+  if (process.platform === 'win32') return magic.startsWith('4d5a')
+  if (process.platform === 'darwin') return magic === 'cffaedfe' || magic === 'cafebabe'
+  const machine = ELF_MACHINES[process.arch]
+  return magic === '7f454c46' && (machine === undefined || header.readUInt16LE(18) === machine)
+}
