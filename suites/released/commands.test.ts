@@ -110,7 +110,7 @@ test.for([
   })
   expect(misfits('RecordHeader', header)).toEqual([])
   const lines = ofReleasedKinds('RecordLine', readJsonLines(join(cwd, 'run/events.jsonl')))
-  expect(lines.map(({ type }) => type)).toEqual(expect.arrayContaining(['trial-end', 'cell-end']))
+  expect(lines.map(({ type }) => type)).toContain('trial-end')
   expect(lines.flatMap((line) => misfits('RecordLine', line))).toEqual([])
   for (const file of ['run/result.json', 'report.json'])
     expect(misfits('RunResult', readJson(join(cwd, file)))).toEqual([])

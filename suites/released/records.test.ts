@@ -14,7 +14,7 @@ import { join } from 'node:path'
 import { execa } from 'execa'
 import { describe, expect, test } from 'vitest'
 import { fixture, isomatrix, isomatrixJson, project } from '../support/cli.js'
-import { misfits, readJson, readJsonLines } from './support.js'
+import { misfits, ofReleasedKinds, readJson, readJsonLines } from './support.js'
 
 const SIZE = '--workers 2 --iterations 1 --repeat 2 --seed 7'
 /** With `--out check --record known-faults.json`. */
@@ -136,6 +136,9 @@ describe('the check record', () => {
     expect(cells[id].startedAt).toBe(startedAt)
     expect(outcomes(result)).toEqual(outcomes(before))
     expect(misfits('RunResult', result)).toEqual([])
+    const lines = ofReleasedKinds('RecordLine', readJsonLines(join(cwd, 'check/events.jsonl')))
+    expect(lines.filter(({ type }) => type === 'cell-end')).toHaveLength(4)
+    expect(lines.flatMap((line) => misfits('RecordLine', line))).toEqual([])
     expect(result.check).toMatchObject({
       target: 'addon',
       specifier: 'addon',
