@@ -3,6 +3,7 @@ import { existsSync, rmSync } from 'node:fs'
 import { basename, dirname, join } from 'node:path'
 import { ask } from './setup/commands.mjs'
 import { buildAddon, buildProgram, buildWasm, hasWasmTools } from './setup/rust.mjs'
+import { MINIMUM_RUST, whyNoRust } from './setup/rust-version.mjs'
 import { hashOf, hasStamp, ROOT, writeStamp } from './setup/stamps.mjs'
 
 /**
@@ -42,12 +43,13 @@ const stale = Object.entries(TARGETS)
   .filter(([crate, { supported = true }]) => supported && (wanted.length === 0 || wanted.includes(crate)))
   .filter(([crate, target]) => !isFresh(crate, target))
 
-if (stale.length > 0 && ask(['cargo', '--version']) === null) {
+const noRust = stale.length > 0 ? whyNoRust() : null
+if (noRust !== null) {
   console.error(
     existsSync(join(ROOT, 'dist', BINARIES))
-      ? 'Rust is not installed, so the native binaries stay as they are, and some are missing or out of date.'
-      : 'Rust is not installed, so only the js layer and the portable modes will run.',
-    'For the rest, install Rust (https://rustup.rs) and run `npm run setup`.',
+      ? `${noRust}, so the native binaries stay as they are, and some are missing or out of date.`
+      : `${noRust}, so only the js layer and the portable modes will run.`,
+    `For the rest, install Rust ${MINIMUM_RUST} or later (https://rustup.rs) and run \`npm run setup\`.`,
   )
 } else {
   for (const [crate, target] of stale) update(crate, target)

@@ -49,7 +49,9 @@ provide_wasm_target() {
 }
 
 provide_wasm() {
-  has cargo || fail 'Rust is missing. Install it from https://rustup.rs, and run this again.'
+  problem=$(node --input-type=module --eval "import * as rust from './scripts/setup/rust-version.mjs'
+    if (rust.whyNoRust()) console.log(rust.whyNoRust() + '. Install Rust ' + rust.MINIMUM_RUST + ' or later')")
+  [ -z "$problem" ] || fail "$problem from https://rustup.rs, and run this again."
   provide_wasm_target
   # These tools run for a second or two, so an unoptimised build, which is much quicker to make, will do.
   if ! with_tools wasm-pack --version >/dev/null 2>&1; then

@@ -2,6 +2,7 @@
 import { existsSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { ask, run } from './setup/commands.mjs'
+import { MINIMUM_RUST, whyNoRust } from './setup/rust-version.mjs'
 import { hashOf, hasStamp, ROOT, writeStamp } from './setup/stamps.mjs'
 
 try {
@@ -41,7 +42,8 @@ function buildTypeScript() {
 }
 
 function buildFixtures() {
-  const missing = [process.env.CXX ?? 'c++', 'rustc'].filter((compiler) => ask([compiler, '--version']) === null)
+  const missing = [process.env.CXX ?? 'c++'].filter((compiler) => ask([compiler, '--version']) === null)
+  if (whyNoRust() !== null) missing.push(`Rust ${MINIMUM_RUST} or later`)
   try {
     run([process.execPath, 'scripts/build-fixtures.mjs'])
   } catch (error) {

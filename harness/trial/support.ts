@@ -6,9 +6,9 @@ import type { Runtime } from '../model/cell.js'
 import { codeOf } from '../model/errors.js'
 import { MODES, type ModeName } from '../model/modes.js'
 import { nativeFile } from '../paths.js'
+import { NEEDED_RUST } from '../rust-advice.js'
 
-const BUILD_ADVICE =
-  'On Linux x86-64, install Rust (https://rustup.rs), then install isomatrix again from git, or run `npm run setup` in a clone.'
+const BUILD_ADVICE = `On Linux x86-64, install ${NEEDED_RUST}, then install isomatrix again from git, or run \`npm run setup\` in a clone.`
 
 export interface DiagnosticTool {
   name: string

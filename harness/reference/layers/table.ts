@@ -1,4 +1,5 @@
 import { messageOf } from '../../model/errors.js'
+import { NEEDED_RUST } from '../../rust-advice.js'
 import { loadAddon } from './addon.js'
 import { loadJs } from './js.js'
 import type { Layer } from './layer.js'
@@ -18,7 +19,7 @@ interface LayerEntry {
   howToGet: string
 }
 
-const WITH_RUST = 'Install Rust (https://rustup.rs), then run `npm run setup` in a clone of isomatrix.'
+const WITH_RUST = `Install ${NEEDED_RUST}, then run \`npm run setup\` in a clone of isomatrix.`
 
 const withScript = (needs: string, part: string): string =>
   `It needs ${needs}: run \`scripts/install-layers.sh ${part} && npm run setup\` in a clone of isomatrix.`

@@ -1,0 +1,2 @@
+/** The Rust that builds the native parts, for advice. A test holds the number to `rust-version` in native/Cargo.toml. */
+export const NEEDED_RUST = 'Rust 1.88 or later (https://rustup.rs)'
