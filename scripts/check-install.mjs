@@ -112,8 +112,20 @@ async function install(name, source, env) {
   const cwd = join(scratch, `${name} projèct`)
   mkdirSync(cwd)
   writeFileSync(join(cwd, 'package.json'), '{ "private": true }\n')
-  await execa('npm', ['install', '--no-audit', '--no-fund', '--prefer-offline', source], { cwd, env, extendEnv: false })
+  const args = ['install', '--no-audit', '--no-fund', '--prefer-offline', ...documentedFlags(source), source]
+  await execa('npm', args, { cwd, env, extendEnv: false })
   return cwd
+}
+
+/**
+ * The flags that the manual gives for installing from this kind of source, so that it is the manual that is checked.
+ * @param {string} source
+ */
+function documentedFlags(source) {
+  const command = source.startsWith('git+') ? /`npm install (.+) git\+</ : /`npm install (.+) \.\/isomatrix-/
+  const flags = command.exec(readFileSync(join(ROOT, 'docs/running.md'), 'utf8'))?.[1]
+  assert.ok(flags, `docs/running.md has no command that matches ${command}`)
+  return flags.split(' ')
 }
 
 /**
