@@ -1,7 +1,7 @@
 #!/bin/bash
 # A real one-node Slurm for the tests in suites/cluster. It needs root, and listens on 127.0.0.1 only.
 #
-#   test-cluster.sh install              install Slurm, its PBS wrappers and munge with apt, if they are missing
+#   test-cluster.sh install              install Slurm, its PBS wrappers, munge and MariaDB with apt, if they are missing
 #   test-cluster.sh with COMMAND...      start a cluster, run the command against it, and stop the cluster
 #   test-cluster.sh up|down FOLDER       start or stop a cluster; clients need SLURM_CONF=FOLDER/slurm.conf
 #   test-cluster.sh start-controller|stop-controller FOLDER
@@ -14,7 +14,7 @@ fail() {
 }
 
 installed() {
-  for program in slurmctld slurmd sbatch qsub munged ss; do
+  for program in slurmctld slurmd slurmdbd sbatch qsub munged mariadbd ss; do
     command -v "$program" >/dev/null || return 1
   done
 }
@@ -23,7 +23,7 @@ install() {
   installed && return
   apt-get update -qq
   DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends \
-    slurmctld slurmd slurm-client slurm-wlm-torque munge iproute2
+    slurmctld slurmd slurmdbd slurm-client slurm-wlm-torque munge mariadb-server-core iproute2
 }
 
 # Slurm has no setting for the address to listen on: it takes all of them, or whatever the host name resolves to.
@@ -89,15 +89,17 @@ free_port() {
 }
 
 write_config() {
-  local host port
+  local host port node_port database_port
   host=$(daemon_host)
   host=${host%%.*}
   port=$(free_port 16817)
+  node_port=$(free_port $((port + 1)))
+  database_port=$(free_port $((node_port + 1)))
   cat >"$SLURM_CONF" <<EOF
 ClusterName=isomatrix
 SlurmctldHost=$host(127.0.0.1)
 SlurmctldPort=$port
-SlurmdPort=$(free_port $((port + 1)))
+SlurmdPort=$node_port
 CommunicationParameters=NoCtldInAddrAny,NoInAddrAny
 AuthInfo=socket=$folder/munge.socket
 SlurmUser=root
@@ -107,11 +109,17 @@ SlurmctldPidFile=$folder/slurmctld.pid
 SlurmdPidFile=$folder/slurmd.pid
 SlurmctldLogFile=$folder/slurmctld.log
 SlurmdLogFile=$folder/slurmd.log
+AccountingStorageType=accounting_storage/slurmdbd
+AccountingStorageHost=127.0.0.1
+AccountingStoragePort=$database_port
+AccountingStoragePass=$folder/munge.socket
 MailProg=/bin/true
 MpiDefault=none
 # Containers offer no cgroups to write to.
 ProctrackType=proctrack/linuxproc
 TaskPlugin=task/none
+JobAcctGatherType=jobacct_gather/linux
+JobAcctGatherParams=OverMemoryKill
 SelectType=select/cons_tres
 SelectTypeParameters=CR_Core_Memory
 DefMemPerCPU=512
@@ -125,6 +133,35 @@ SlurmdParameters=config_overrides
 NodeName=$host NodeAddr=127.0.0.1 CPUs=16 RealMemory=64000
 PartitionName=tests Nodes=ALL Default=YES State=UP
 EOF
+  cat >"$folder/slurmdbd.conf" <<EOF
+DbdHost=$host
+DbdAddr=127.0.0.1
+DbdPort=$database_port
+CommunicationParameters=NoInAddrAny
+AuthInfo=socket=$folder/munge.socket
+SlurmUser=root
+PidFile=$folder/slurmdbd.pid
+LogFile=$folder/slurmdbd.log
+StorageType=accounting_storage/mysql
+StorageHost=localhost
+StorageUser=root
+EOF
+  chmod 600 "$folder/slurmdbd.conf"
+}
+
+database_is_up() {
+  timeout 5 sacctmgr --noheader list clusters >/dev/null 2>&1
+}
+
+# --clusters finds a cluster through Slurm's database. MariaDB is reached by a socket in a private folder, with no port.
+start_database() {
+  local data=$folder/database
+  mkdir -p "$data"
+  chmod 700 "$data"
+  mariadbd --no-defaults --user=root --datadir="$data" --socket="$data/socket" --pid-file="$folder/mariadbd.pid" \
+    --skip-networking --skip-grant-tables --innodb-flush-method=nosync --innodb-log-file-size=8M \
+    </dev/null >"$folder/mariadbd.log" 2>&1 &
+  wait_until test -S "$data/socket" && MYSQL_UNIX_PORT=$data/socket start_daemon slurmdbd && wait_until database_is_up
 }
 
 up() {
@@ -137,9 +174,7 @@ up() {
   mungekey --create --force --keyfile "$folder/munge.key"
   munged --socket "$folder/munge.socket" --key-file "$folder/munge.key" --pid-file "$folder/munged.pid" \
     --log-file "$folder/munged.log" --seed-file "$folder/munged.seed" --origin 127.0.0.1
-  start_daemon slurmctld -c -i
-  start_daemon slurmd -c
-  wait_until node_is_up && return
+  start_database && start_daemon slurmctld -c -i && start_daemon slurmd -c && wait_until node_is_up && return
   tail -n 20 "$folder"/*.log >&2
   down
   fail "The node did not come up."
@@ -152,7 +187,7 @@ down() {
     wait_until node_is_up && scancel --partition tests && wait_until queue_is_empty ||
       echo "test-cluster: some jobs could not be cancelled." >&2
   fi
-  for daemon in slurmd slurmctld munged; do stop_daemon $daemon; done
+  for daemon in slurmd slurmctld slurmdbd mariadbd munged; do stop_daemon $daemon; done
 }
 
 use_folder() {

@@ -36,7 +36,7 @@ const workload = (name) => `
  * A project whose workloads a, b and c run in turn, in one job. Each trial notes its name in `calls()`.
  * From the `heldFrom`th trial on, they wait for `release()`.
  */
-export function heldProject(executor, heldFrom = 2) {
+export function heldProject(executor, heldFrom = 2, env = {}) {
   const cwd = project({ 'a.mjs': workload('a'), 'b.mjs': workload('b'), 'c.mjs': workload('c'), hold: `${heldFrom}` })
   const read = (name) => (existsSync(join(cwd, name)) ? readFileSync(join(cwd, name), 'utf8') : '')
   const calls = () => read('calls')
@@ -54,7 +54,7 @@ export function heldProject(executor, heldFrom = 2) {
     result: () => JSON.parse(read('run/result.json')),
     start(...flags) {
       const args = ['run', '*.mjs', ...ONE_CALL, '--jobs=1', '--timeout=5m', '--executor', executor, '--out=run']
-      const runner = isomatrix([...args, ...flags], { cwd })
+      const runner = isomatrix([...args, ...flags], { cwd, env })
       onTestFinished(() => runner.kill('SIGINT') && runner.then(() => {}))
       return runner
     },

@@ -58,7 +58,8 @@ function costOf(cells: Cell[], { estimates }: Batching): number {
   return cells.reduce((sum, { id, repeat }) => sum + (estimates[id] ?? repeat * UNKNOWN_TRIAL_MS), 0)
 }
 
-function memoryOf({ limits, workload, workers }: Cell): number {
+/** What one trial of a cell is expected to use. */
+export function memoryOf({ limits, workload, workers }: Cell): number {
   const stated = Math.max(limits.maxMemoryBytes ?? 0, workload.resources.memory?.max ?? 0)
   // With room to spare, so that it is the supervisor that sees a limit passed, and not the scheduler.
   return stated > 0 ? stated + PROCESS_BYTES : (workers + 1) * PROCESS_BYTES

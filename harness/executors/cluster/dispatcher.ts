@@ -1,7 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { Cell } from '../../model/cell.js'
 import type { ExecutorContext } from '../executor.js'
-import { type Batching, needsOf, planBatches } from './batches.js'
+import { type Batching, memoryOf, needsOf, planBatches } from './batches.js'
+import { mappedBytesOf } from './data-limit.js'
+import { whyKilled } from './job-log.js'
 import type { Ending } from './mailbox.js'
 import { Progress } from './progress.js'
 import type { Queue } from './queue.js'
@@ -30,6 +32,7 @@ const READ_EVERY_MS = 250
 
 /** Takes the cells of one run through a queue: submits them, collects results, and submits again what is left. */
 export class Dispatcher {
+  readonly #queue: Queue
   readonly #cells: Cell[]
   readonly #settings: ClusterSettings
   readonly #context: ExecutorContext & { folder: string }
@@ -42,6 +45,7 @@ export class Dispatcher {
   readonly #stop: AbortSignal
 
   constructor(queue: Queue, settings: ClusterSettings, cells: Cell[], context: ExecutorContext & { folder: string }) {
+    this.#queue = queue
     this.#settings = settings
     this.#context = context
     this.#stop = context.windDown ?? context.signal
@@ -85,6 +89,9 @@ export class Dispatcher {
     const batching = this.#batching()
     const batches = this.#waiting.map(({ cells }) => cells)
     const { workMs, ...resources } = needsOf(batches, batching)
+    if (this.#queue.limitsMappedData) {
+      resources.memoryBytes = Math.max(resources.memoryBytes, mappedBytesOf(batches.flat(), memoryOf))
+    }
     const { folder: runFolder, keep } = this.#context
     const common = { runFolder, keep, workMs, lanes: batching.lanes, repeatUntil: this.#repeatUntil }
     const orders = batches.map((cells) => ({ ...common, ...this.#progress.remainderOf(cells) }))
@@ -109,7 +116,11 @@ export class Dispatcher {
     const cells = this.#settle(job.cells)
     if (cells.length === 0) return
     if (failure === null && job.ranTrials) this.#waiting.push({ cells, failures: job.failures })
-    else this.#retry({ cells, failures: job.failures + 1 }, `Job ${job.id} ${failure ?? 'ran no trial'}.`)
+    else
+      this.#retry(
+        { cells, failures: job.failures + 1 },
+        `Job ${job.id} ${whyKilled(job.log) ?? failure ?? 'ran no trial'}.`,
+      )
   }
 
   #retry(batch: Batch, why: string): void {

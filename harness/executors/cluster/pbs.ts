@@ -6,6 +6,8 @@ const JOB_IS_GONE = [153, 35, 170]
 
 /** PBS and Torque. Their job arrays differ in syntax, so each job is submitted by itself. */
 export const pbs: Queue = {
+  limitsMappedData: true,
+
   async *submit({ name, folder, writeScript, count, resources, extraArgs }) {
     const args = ['-V', '-r', 'n', '-j', 'oe', '-o', '/dev/null', ...withResources(extraArgs, resources), '-N', name]
     for (let number = 0; number < count; number++) {

@@ -11,7 +11,7 @@ export interface JobResources {
 export interface SubmitRequest {
   /** Letters and digits that no other submission has. Job ids are used again, so a job is ours only by this name. */
   name: string
-  /** Holds the scripts. It is the working folder of the scheduler's command, so that no path is ever an argument. */
+  /** Holds the scripts and logs. It is the working folder of the scheduler's command. */
   folder: string
   /** Writes a job script and returns its file name. `number` is how the script learns which job it is, in shell. */
   writeScript(label: string, number: string): string
@@ -30,6 +30,8 @@ export interface Submission {
 
 /** A cluster's scheduler. Each method rejects with the scheduler's own message. */
 export interface Queue {
+  /** Whether the memory that a job asks for may also limit what each process maps. See data-limit.ts. */
+  limitsMappedData: boolean
   /** Yields the jobs' ids in order, as they are accepted. */
   submit(request: SubmitRequest): AsyncIterable<string>
   /** The ids of the jobs that still wait or run, by one query. */

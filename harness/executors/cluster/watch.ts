@@ -1,5 +1,5 @@
-import { readFileSync } from 'node:fs'
 import { HarnessError, messageOf } from '../../model/errors.js'
+import { describeLost } from './job-log.js'
 import type { Queue } from './queue.js'
 import type { Accepted } from './submissions.js'
 
@@ -74,20 +74,11 @@ export class Watch {
   whyLost(job: Accepted): string | null {
     const since = this.#missingSince.get(job)
     if (since === undefined || performance.now() - since < LATE_FILES_MS) return null
-    return `was cancelled, killed or lost${hintFrom(job.log)}`
+    return describeLost(job.log)
   }
 
   #pause(): void {
     this.#dueAt = performance.now() + this.#pauseMs
     this.#pauseMs = Math.min(this.#pauseMs * 1.5, LONGEST_PAUSE_MS)
-  }
-}
-
-function hintFrom(log: string): string {
-  try {
-    const text = readFileSync(log, 'utf8').trim()
-    return text === '' ? '' : ` (its log, ${log}, ends: ${text.slice(-300).replace(/\s+/g, ' ')})`
-  } catch {
-    return ' (it wrote no log: either it never started, or the nodes do not share the run folder)'
   }
 }
