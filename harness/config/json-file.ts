@@ -33,7 +33,11 @@ function parseJson(text: string, name: string): unknown {
   const cause = printParseErrorCode(error.error)
     .replace(/(?<=.)[A-Z]/g, ' $&')
     .toLowerCase()
-  throw new UsageError(`Syntax error in ${name} at ${placeOf(text, error.offset)}: ${cause}. Fix the JSON there.`)
+  const token = text.slice(error.offset, error.offset + Math.min(error.length, 40))
+  const found = token !== '' ? JSON.stringify(token) : text.trim() === '' ? 'an empty file' : 'the end of the file'
+  throw new UsageError(
+    `Syntax error in ${name} at ${placeOf(text, error.offset)}: ${cause}, found ${found}. Fix the JSON there.`,
+  )
 }
 
 /** Refuses a repeated key, which would drop a workload or a rule, and warns of a string that has lost a character. */

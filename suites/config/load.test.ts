@@ -39,7 +39,9 @@ test.each([
 
 test.each([
   ['c.json', '{\r\n  "workers": 3\r\n  "seed": 1 }', /Syntax error in .*c\.json at line 3, column 3: comma expected/],
-  ['c.json', '', /Syntax error in .*c\.json at line 1/],
+  ['c.json', '', /Syntax error in .*c\.json at line 1.* found an empty file/],
+  ['c.json', '{ "workers": NaN }', /line 1, column 14: invalid symbol, found "NaN"/],
+  ['c.json', '{ "workers": 1', /found the end of the file/],
   ['c.json', '{ "workers": 1, "workers": 2 }', /Duplicate key "workers" in .*c\.json at line 1, column 17/],
   ['c.json', '[]', /Expected an object in .*c\.json/],
   ['c.ts', '\nexport default { workers: }', /Cannot load the config .*c\.ts: syntax error: .*\(line 2\)/],
