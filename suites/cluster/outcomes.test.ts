@@ -1,12 +1,18 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { execa } from 'execa'
-import { describe, expect, test } from 'vitest'
+import { beforeAll, describe, expect, test } from 'vitest'
 import { referenceConfig } from '../../harness/reference/matrix.js'
 import { ONE_CALL, PASSES, verdictOf } from '../scale/support.js'
 import { isomatrix, isomatrixJson, project, ROOT } from '../support/cli.js'
 import { docExamples } from '../support/docs.js'
 import { EXECUTORS, queued } from './support.js'
+
+// Slurm replaces an account that its database does not know with the user's default.
+beforeAll(async () => {
+  await execa('sacctmgr', ['--immediate', 'add', 'account', 'physics'])
+  await execa('sacctmgr', ['--immediate', 'add', 'user', 'root', 'account=physics'])
+})
 
 test('the cluster listens on loopback only', async () => {
   const { stdout } = await execa('ss', ['-Htulpn'], { lines: true })
