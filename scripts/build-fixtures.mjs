@@ -17,6 +17,7 @@ const VARIANTS = {
   'shared-handle': twins('shared-handle'),
   'teardown-deadlock': twins('teardown-deadlock'),
   'data-race': { ...twins('data-race'), ...twins('data-race-tsan', '-fsanitize=thread') },
+  'memcpy-race': { 'memcpy-race-tsan': ['-fsanitize=thread'] },
   'heap-overflow': { 'heap-overflow': [], ...twins('heap-overflow-asan', '-fsanitize=address') },
 }
 

@@ -1,10 +1,11 @@
 import type { Cell } from '../model/cell.js'
-import type { CheckSummary, RunResult } from '../model/result.js'
+import type { Cause, CheckSummary, RunResult } from '../model/result.js'
 import { createContraster } from './contrast.js'
 import type { FaultLog } from './fault-log.js'
-import { findCauses } from './findings.js'
+import { findCauses, type Sighting, statedCause } from './findings.js'
 import type { Lab } from './lab.js'
 import { LOAD } from './load-workload.js'
+import { isOwnCode, targetArguments } from './origin.js'
 import { faultCount } from './plan.js'
 import { reproduce } from './reproduce/reproduce.js'
 import type { Target } from './target.js'
@@ -32,9 +33,11 @@ export async function conclude(result: RunResult, inquiry: Inquiry): Promise<Run
   if (!lab.signal.aborted && result.cells.some(({ trials }) => faultCount(trials.outcomes) > 0)) {
     inquiry.say('Looking for causes, and confirming workarounds and reproductions')
   }
-  const { findings, causes, hidden } = await findCauses(grid, log, binaries, createContraster(lab, loadFile, grid))
+  const run = createContraster(lab, loadFile, grid)
+  const { findings, hidden } = await findCauses(grid, { log, files: binaries, isOwn: isOwnCode(target.entry), run })
 
   const reported: CheckSummary['findings'] = []
+  const causes = new Map<string, Cause>()
   for (const finding of [...findings, ...hidden]) {
     const { cause, sightings } = finding
     const earlier = reported.filter((other) => other.cause.code === cause.code).length
@@ -42,13 +45,21 @@ export async function conclude(result: RunResult, inquiry: Inquiry): Promise<Run
     const runFolder = result.folder
     const reproduction =
       runFolder === null ? null : await reproduce(finding, file, { target, binaries, lab, runFolder })
-    reported.push({ cause, cells: sightings.map(({ cell }) => cell.id), reproduction })
+    const causeIn = (sighting: Sighting): Cause => ({ ...cause, ...statedCause(sighting, reproduction) })
+    if (findings.includes(finding)) for (const sighting of sightings) causes.set(sighting.cell.id, causeIn(sighting))
+    reported.push({
+      cause: causeIn(sightings[0] as Sighting),
+      cells: sightings.map(({ cell }) => cell.id),
+      reproduction,
+    })
   }
 
-  const alsoSeen = hidden.map(
-    ({ cause, sightings }) =>
-      `Other trials of ${sightings[0]?.cell.id} show ${cause.code}. ${cause.evidence} Fix: ${cause.remedy}`,
-  )
+  const alsoSeen = reported
+    .slice(findings.length)
+    .map(
+      ({ cause, cells: [id] }) =>
+        `Other trials of ${id} ${cause.suspected ? 'may show' : 'show'} ${cause.code}. ${cause.evidence} Fix: ${cause.remedy}`,
+    )
   const planned = cells.map(({ mode, workload }) => ({ mode, workload: workload.name }))
   return {
     ...result,
@@ -59,6 +70,8 @@ export async function conclude(result: RunResult, inquiry: Inquiry): Promise<Run
       target: target.name !== null && /^[./]+$/.test(name) ? target.name : name,
       specifier: target.name === null ? null : target.specifier,
       version: target.version,
+      targetArguments: targetArguments(name, target, cells[0]?.sanitizer ?? null),
+      esModule: loadFile.endsWith('.mjs'),
       binaries,
       callsTested: planned.some(({ workload }) => workload !== LOAD && !inquiry.untested.has(workload)),
       findings: reported,

@@ -6,9 +6,11 @@ import type { TrialResult } from './trial.js'
 export interface Cause {
   code: string
   evidence: string
+  /** True if its contrast run or reproduction did not confirm it; `evidence` then says which. Older records lack it. */
+  suspected?: boolean
   /** The maintainer's fix. */
   remedy: string
-  /** What a user of the package can do meanwhile. `tested` only if this run tried it and saw no fault. */
+  /** What a user of the package can do meanwhile. `tested` only if enough trials of it were clean to rule out luck. */
   workaround: { text: string; tested: boolean } | null
 }
 
@@ -61,6 +63,10 @@ export interface CheckSummary {
   /** The name by which a workload imports the target. Null for a `.node` file. */
   specifier: string | null
   version: string | null
+  /** The arguments with which `check` finds and loads the same target again. Older records lack them. */
+  targetArguments?: string[]
+  /** Whether the target is an ES module. Older records lack it. */
+  esModule?: boolean
   /** The native binaries that the target loaded. Empty if it has no native code. */
   binaries: string[]
   /** False if only loading was tested. */
@@ -69,7 +75,13 @@ export interface CheckSummary {
     cause: Cause
     cells: string[]
     /** A standalone script, relative to the run folder, and how often it failed when run. */
-    reproduction: { file: string; failures: number; runs: number } | null
+    reproduction: {
+      file: string
+      failures: number
+      runs: number
+      /** The words that go before the script's path, if plain `node` will not do. */
+      runWith?: string[]
+    } | null
   }[]
   /** For each way that users run code, such as "Vitest threads", whether faults were seen. */
   uses: { use: string; verdict: 'faults' | 'no-faults-seen' | 'not-tested'; detail: string }[]

@@ -54,12 +54,27 @@ export interface FaultAddress {
   stackOverflow: boolean
 }
 
+/** One frame of a native stack, in parts. What is not known is null. */
+export interface NativeFrame {
+  /** The library's path. A sanitizer's report may give only its file name. */
+  library: string | null
+  function: string | null
+  /** Bytes from the start of the library. */
+  offset: number | null
+  /** Such as `addon.c:12`, if the library has debug information. */
+  source: string | null
+  /** Whether the library had been unloaded by then. */
+  unloaded: boolean
+}
+
 export interface Stack {
   pid: number
   /** Such as `worker 2`, `main` or the thread's own name. */
   thread: string
   /** Innermost first: `library!symbol+0x1f`, or `library+0x1a2b` if stripped, then ` (file:line)` if known. */
   frames: string[]
+  /** The same frames in parts, for programs. Older records lack them. */
+  nativeFrames?: NativeFrame[]
   /** What the thread was doing: `crashed`, `running`, `waiting on a lock` and so on. */
   state: string
   jsFrames: string[]

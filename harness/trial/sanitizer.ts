@@ -7,13 +7,15 @@ import { HarnessError } from '../model/errors.js'
 import type { Fault, Stack } from '../model/trial.js'
 import { inspectBinary } from '../supervisor/elf.js'
 import type { Observations } from '../supervisor/observations.js'
-import { cellFault } from '../verdict/fault.js'
+import { parseReports } from './sanitizer-reports.js'
 
 type Sanitizer = NonNullable<Cell['sanitizer']>
 
 const LOG = 'sanitizer'
 const MAX_REPORTS = 5
 // Node is not instrumented and does not free everything, and V8 needs its own segfaults.
+// On Linux, `ignore_noninstrumented_modules` also hides the addon's own calls of memcpy and the like. It stays on because
+// without it GCC's runtime reports races inside Node, and its reports about the addon can lose their names and lines.
 const RUNTIMES = {
   thread: {
     name: 'tsan',
@@ -70,25 +72,4 @@ export async function readSanitizer(
           `No loaded binary${names && ` (${names})`} was built with -fsanitize=${sanitizer}, so the sanitizer saw next to nothing.`,
         ],
   }
-}
-
-function parseReports(log: string, pid: number): { fault: Fault; stacks: Stack[] }[] {
-  return [...log.matchAll(/(?:WARNING|ERROR): (\w+Sanitizer.*)[\s\S]*?(?:^SUMMARY: (.*)$|(?![\s\S]))/gm)].map(
-    ([report, headline, summary]) => ({
-      fault: cellFault('failed', summary ?? headline ?? '', { pid, phase: 'call', detail: report.slice(0, 8192) }),
-      stacks: [...report.matchAll(/^ *(\S.*)\n((?: +#\d+ .*\n)+)/gm)]
-        .slice(0, 2)
-        .map(([, title = '', frames = '']) => ({
-          pid,
-          thread: /thread \w+|main thread/.exec(title)?.[0] ?? 'thread',
-          state: title.replace(/:$/, ''),
-          frames: frames
-            .trimEnd()
-            .split('\n')
-            .map((frame) => frame.replace(/^ +#\d+ +(0x\w+ +(in )?)?/, '')),
-          jsFrames: [],
-          fault: null,
-        })),
-    }),
-  )
 }

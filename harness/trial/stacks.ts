@@ -2,7 +2,7 @@
 import { SourceMap } from 'node:module'
 import { basename } from 'node:path'
 import { fileURLToPath } from 'node:url'
-import type { Stack } from '../model/trial.js'
+import type { NativeFrame, Stack } from '../model/trial.js'
 import { distFile } from '../paths.js'
 import type { Bundle } from '../prepare/prepare.js'
 import { inspectBinary } from '../supervisor/elf.js'
@@ -26,6 +26,7 @@ export async function describeStacks(seen: Observations, bundle: Bundle | null):
       thread: who === undefined ? name : who === null ? 'main' : `worker ${who}`,
       state: seen.waits.find((wait) => wait.tid === tid)?.description ?? 'unknown',
       frames: frames.map((frame) => formatFrame(frame, lines.get(frame))),
+      nativeFrames: frames.map((frame) => nativeFrame(frame, lines.get(frame))),
       jsFrames: jsFrames(js ?? '', bundle),
       fault: null,
     }
@@ -59,6 +60,16 @@ async function traceUnloaded(seen: Observations, crash: Crash): Promise<Crash> {
     ...crash,
     address: crash.address && (await trace(crash.address)),
     frames: await Promise.all(crash.frames.map(trace)),
+  }
+}
+
+function nativeFrame(place: Place, line: string | undefined): NativeFrame {
+  return {
+    library: place.library ?? null,
+    function: place.function?.[0] ?? null,
+    offset: place.offset ?? null,
+    source: line ?? null,
+    unloaded: 'unloaded' in place,
   }
 }
 

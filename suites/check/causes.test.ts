@@ -2,6 +2,7 @@ import { copyFileSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { execa } from 'execa'
 import { describe, expect, test } from 'vitest'
+import { isomatrixJson } from '../support/cli.js'
 import { addonProject, checkJson, fixtureText } from './support.js'
 
 const CASES = [
@@ -21,6 +22,12 @@ const CASES = [
   },
 ]
 
+/** Takes the names and the debug information out of a project's binary, as most packages do before publishing. */
+async function stripped(cwd) {
+  await execa('strip', [join(cwd, 'node_modules/addon/addon.node')])
+  return cwd
+}
+
 describe.for(CASES)('$cause', ({ cause, binary = cause, wrapper, mode, outcome, calls, workaround }) => {
   const workload = calls ? 'calls' : 'load'
   const id = `default/${mode}/${workload}`
@@ -32,12 +39,17 @@ describe.for(CASES)('$cause', ({ cause, binary = cause, wrapper, mode, outcome, 
 
   test('is named, with a tested workaround and a reproduction that fails', async () => {
     const { exitCode, result, cells } = await checkJson(addonProject(binary, files), args)
-    expect(cells[id]).toMatchObject({ outcome, cause: { code: cause } })
+    expect(cells[id]).toMatchObject({ outcome, cause: { code: cause, suspected: false } })
     expect(exitCode).toBe(1)
     const [finding] = result.check.findings
     expect(finding.cells).toEqual([id])
     expect(finding.cause.workaround).toEqual({ text: expect.stringMatching(workaround), tested: true })
     expect(finding.reproduction.failures).toBeGreaterThan(0)
+  })
+
+  test('is named in a binary without symbols', async () => {
+    const { cells } = await checkJson(await stripped(addonProject(binary, files)), args)
+    expect(cells[id]).toMatchObject({ outcome, cause: { code: cause } })
   })
 
   test('is gone in the fixed twin', async () => {
@@ -50,6 +62,54 @@ describe.for(CASES)('$cause', ({ cause, binary = cause, wrapper, mode, outcome, 
     expect(result.check.findings).toEqual([])
     expect(exitCode).toBe(0)
   })
+})
+
+test.for([
+  { build: 'with debug information', prepare: (cwd) => cwd, name: 'look_up' },
+  { build: 'without symbols', prepare: stripped, name: null },
+])("a null dereference in the addon's own code is no shared handle, $build", async ({ prepare, name }) => {
+  const cwd = await prepare(
+    addonProject('null-dereference', { 'calls.cjs': "module.exports = require('addon').lookUp" }),
+  )
+  const { cells } = await checkJson(cwd, [
+    'addon',
+    'calls.cjs',
+    '--mode',
+    'main-first',
+    '--workload',
+    'calls',
+    '--workers',
+    '2',
+  ])
+  const { cause, stacks } = cells['default/main-first/calls']
+  expect(cause).toMatchObject({ code: 'unknown', suspected: false, remedy: expect.stringContaining('maintainer') })
+  expect(stacks[0].nativeFrames).toHaveLength(stacks[0].frames.length)
+  expect(stacks[0].nativeFrames[0]).toMatchObject({
+    library: expect.stringMatching(/node_modules.addon.addon\.node$/),
+    function: name,
+    offset: expect.any(Number),
+    unloaded: false,
+  })
+})
+
+test('a cause whose reproduction passes is a suspicion, in every report', async () => {
+  // A script is run in an empty folder, so this workload calls the addon only in a trial.
+  const calls = `const { sum } = require('addon')
+    module.exports = (ctx) => require('node:fs').existsSync('reproduction.cjs') || sum(ctx.worker * 1000 + ctx.iteration)`
+  const cwd = addonProject('data-race', { 'calls.cjs': calls })
+  const formats = ['pretty', 'markdown', 'html', 'junit', 'github']
+  const { result, cells } = await checkJson(cwd, [
+    ...['addon', 'calls.cjs', '--mode', 'threads', '--workload', 'calls', '--workers', '2'],
+    ...formats.flatMap((format) => ['--reporter', `${format}=${format}.out`]),
+  ])
+  const suspicion = { code: 'data-race', suspected: true, evidence: expect.stringContaining('reproduction did not') }
+  expect(result.check.findings).toMatchObject([{ cause: suspicion, reproduction: { failures: 0 } }])
+  expect(cells['default/threads/calls'].cause).toMatchObject(suspicion)
+  for (const format of formats) {
+    const report = readFileSync(join(cwd, `${format}.out`), 'utf8')
+    expect(report, format).toContain('Suspected cause')
+    expect(report, format).not.toMatch(/Cause \\?\(/)
+  }
 })
 
 test('a reproduction needs only Node and the package, and passes with the fixed twin', async () => {
@@ -95,10 +155,13 @@ describe.for([
   const oneCell = ['--mode', 'threads', '--workload', 'calls', '--repeat', '1', '--workers', '2']
 
   test('fails the cell with the report and its stack', async () => {
-    const { exitCode, cells } = await checkJson(addonProject(binary, files), [...args, ...oneCell])
+    const { exitCode, cells, result } = await checkJson(addonProject(binary, files), [...args, ...oneCell])
     const cell = cells['default/threads/calls']
     expect(cell.message).toContain(report)
     expect(cell.faults[0].detail).toContain(frame)
+    const sources = cell.stacks[0].nativeFrames.map(({ source }) => source)
+    expect(sources).toContainEqual(expect.stringMatching(/^(data-race|memcpy-race|heap-overflow)\.c:\d+$/))
+    expect(result.check.findings[0].reproduction.failures).toBeGreaterThan(0)
     expect(exitCode).toBe(1)
   })
 
@@ -106,4 +169,12 @@ describe.for([
     const { cells } = await checkJson(addonProject(`${binary}-fixed`, files), [...args, ...oneCell])
     expect(cells['default/threads/calls'].outcome).toBe('passed')
   })
+})
+
+test('a race through memcpy escapes ThreadSanitizer, as the manual says, but not the comparison of values', async () => {
+  const cwd = addonProject('memcpy-race-tsan', { 'calls.cjs': fixtureText('causes/data-race.cjs') })
+  const flags = ['--sanitizer', 'thread', '--mode', 'threads', '--workers', '2', '--iterations', '100']
+  const { cells } = await isomatrixJson(['run', 'calls.cjs', ...flags], { cwd })
+  const outcomes = cells['default/threads/calls'].faults.map(({ outcome }) => outcome)
+  expect(new Set(outcomes)).toEqual(new Set(['wrong-result']))
 })

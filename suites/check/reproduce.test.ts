@@ -1,31 +1,45 @@
-import { existsSync } from 'node:fs'
+import { existsSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test, vi } from 'vitest'
 import { inlineWorkload } from '../../harness/check/reproduce/inline.js'
 import { runScript } from '../../harness/check/reproduce/run-script.js'
 import { showsSameFault } from '../../harness/check/reproduce/same-fault.js'
 import { FINISHED, reproductionScript } from '../../harness/check/reproduce/script.js'
-import { project } from '../support/cli.js'
+import { isomatrixJson, project } from '../support/cli.js'
 
 const options = { node: process.execPath, env: {}, timeoutMs: 60_000, signal: new AbortController().signal }
-const plan = { heading: ['a\nthrow 1'], outcome: 'crashed', workers: 2, iterations: 2, binaries: [] }
+const plan = {
+  heading: ['a\nthrow 1'],
+  outcome: 'crashed',
+  workers: 2,
+  iterations: 2,
+  binaries: [],
+  seed: 41,
+  trial: 0,
+  takesContext: true,
+}
 
-test.for([
-  'serial',
-  'threads',
-  'fork',
-  'spawn',
-  'main-first',
-  'sequential',
-  'terminate',
-  'exit-busy',
-  'worker-throw',
-  'reevaluate',
-])('the script for %s passes with healthy code', async (mode) => {
-  const workload = 'return (ctx) => require("node:assert")(ctx.iteration < 2 && ctx.random() < 1)'
-  const run = await runScript(reproductionScript({ ...plan, mode, workload }), {}, options)
-  expect(run).toMatchObject({ exitCode: 0, stderr: '', stdout: `${FINISHED}\n` })
-})
+const MODES = ['serial', 'threads', 'fork', 'spawn', 'main-first', 'sequential', 'reevaluate']
+const INTERRUPTING = ['terminate', 'exit-busy', 'worker-throw']
+
+test.for([...MODES, ...INTERRUPTING])(
+  'the script for %s passes with healthy code, on the inputs of a trial',
+  async (mode) => {
+    const log = `(ctx) => require('node:fs').appendFileSync(process.env.LOG, [ctx.worker, ctx.iteration, ctx.random(), ctx.random()] + '\\n')`
+    const cwd = project({ 'log.cjs': `module.exports = ${log}` })
+    const [inTrial, inScript] = ['trial', 'script'].map((name) => ({ LOG: join(cwd, name) }))
+    const inputs = ({ LOG }) => [...new Set(readFileSync(LOG, 'utf8').trim().split('\n'))].sort()
+    // How far an interrupted worker gets is a matter of timing, but it always makes its first call.
+    const iterations = INTERRUPTING.includes(mode) ? 1 : 2
+
+    const flags = ['--mode', mode, '--workers', '2', '--iterations', `${iterations}`, '--seed', '41', '--no-compare']
+    await isomatrixJson(['run', 'log.cjs', ...flags], { cwd, env: inTrial })
+    const script = reproductionScript({ ...plan, mode, iterations, workload: `return ${log}` })
+    const run = await runScript(script, {}, { ...options, env: inScript })
+    expect(run).toMatchObject({ exitCode: 0, stderr: '', stdout: `${FINISHED}\n` })
+    expect(inputs(inScript)).toEqual(inputs(inTrial))
+  },
+)
 
 test('a TypeScript workload and its own files are inlined, and packages load only in the workers', async () => {
   const cwd = project({

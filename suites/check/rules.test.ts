@@ -3,8 +3,8 @@ import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { ADVICE, chooseWorkaround } from '../../harness/check/causes/advice.js'
 import { diagnose } from '../../harness/check/causes/rules.js'
-import { trialsToTell } from '../../harness/check/contrast.js'
 import { CHECK_MODES, withDefaultTrials } from '../../harness/check/plan.js'
+import { lowestRate, trialsToTell } from '../../harness/check/rates.js'
 import { answerUses } from '../../harness/check/uses.js'
 import { ROOT } from '../support/cli.js'
 import { docText } from '../support/docs.js'
@@ -12,7 +12,9 @@ import { docText } from '../support/docs.js'
 const FILE = '/p/a.node'
 const binary = (more) => ({ file: FILE, nodelete: false, exported: [], imported: ['napi_create_reference'], ...more })
 const worker = (more) => ({ calls: 10, binaries: [FILE], loadErrors: [], ...more })
-const stack = (state, frames, fault = null) => ({ thread: 'worker 0', state, frames, fault })
+const frame = (library, name = null, source = null) => ({ library, function: name, offset: 2, source, unloaded: false })
+const inNode = (name) => frame('/bin/node', name)
+const stack = (state, nativeFrames, fault = null) => ({ thread: 'worker 0', state, nativeFrames, fault })
 const trial = (outcome, more) => ({
   outcome,
   signal: null,
@@ -26,8 +28,9 @@ const trial = (outcome, more) => ({
 })
 const crash = (more) => trial('crashed', { signal: 'SIGSEGV', ...more })
 
-const clean = { trials: 5, fault: null }
-const fails = (fault) => ({ trials: 1, fault })
+const clean = { trials: 5, fault: null, conclusive: true }
+const tooShort = { ...clean, conclusive: false }
+const fails = (fault) => ({ trials: 1, fault, conclusive: true })
 const answering = (contrasts) => async (change) => contrasts[change]
 
 const refused = worker({ binaries: [], loadErrors: [{ file: FILE, message: 'Module did not self-register' }] })
@@ -39,16 +42,18 @@ const fatal = crash({
 })
 const unlocked = crash({ stderr: 'FATAL ERROR: HandleScope Entering the V8 API without proper locking in place' })
 const inV8 = crash({
-  stacks: [stack('crashed', ['node!v8::Function::Call+0x1', 'node!napi_call_function+0x2', 'a.node!run+0x3'])],
+  stacks: [stack('crashed', [inNode('v8::Function::Call'), inNode('napi_call_function'), frame(FILE, 'run')])],
 })
-const inAddon = crash({ stacks: [stack('crashed', ['a.node!run+0x3', 'node!v8::Function::Call+0x1'])] })
+const inAddon = crash({
+  stacks: [stack('crashed', [frame(FILE, 'run'), inNode('v8::Function::Call'), inNode('main')])],
+})
 const unloaded = crash({ stacks: [stack('crashed', [], { library: FILE, unloaded: true })] })
 const untraced = crash({ phase: 'teardown' })
 const stuck = trial('deadlocked', {
-  stacks: [stack('waiting on a lock', ['libc.so.6!pthread_mutex_lock+0x1', 'a.node+0x2'])],
+  stacks: [stack('waiting on a lock', [frame('/lib/libc.so.6', 'pthread_mutex_lock'), frame(FILE)])],
 })
 const idlePool = trial('lingered', { phase: 'teardown', stacks: [{ ...stuck.stacks[0], thread: 'pool' }] })
-const spinning = trial('timed-out', { stacks: [stack('running', ['a.node!spin+0x1'])] })
+const spinning = trial('timed-out', { stacks: [stack('running', [frame(FILE, 'spin')])] })
 
 test.for([
   ['not-context-aware', 'threads', trial('failed', { workers: [refused] }), {}],
@@ -84,8 +89,36 @@ test.for([
   ['evaluated-twice', 'reevaluate', trial('failed', { main: worker() }), { 'one-evaluation': clean }],
   ['unknown', 'reevaluate', trial('failed', { main: worker() }), { 'one-evaluation': fails(trial('failed')) }],
 ])('row %# is %s in %s', async ([code, mode, trial, contrasts, flags]) => {
-  const diagnosis = await diagnose({ mode, trial, binaries: [binary(flags)], contrast: answering(contrasts) })
-  expect(diagnosis.code).toBe(code)
+  for (const build of [{}, { source: 'a.c:7' }, { function: null }]) {
+    const stacks = trial.stacks.map((each) => ({
+      ...each,
+      nativeFrames: each.nativeFrames.map((one) => (one.library === FILE ? { ...one, ...build } : one)),
+    }))
+    const evidence = { mode, trial: { ...trial, stacks }, binaries: [binary(flags)], contrast: answering(contrasts) }
+    expect((await diagnose(evidence)).code, JSON.stringify(build)).toBe(code)
+  }
+})
+
+test.for([
+  ['throw-during-teardown', 'terminate', thrown, { uninterrupted: clean }, null],
+  ['throw-during-teardown', 'terminate', thrown, { uninterrupted: tooShort }, /too few times/],
+  ['throw-during-teardown', 'exit-busy', fatal, {}, /too few times/],
+  ['throw-during-teardown', 'exit-busy', fatal, { uninterrupted: fails(unloaded) }, /failed too/],
+  ['teardown-deadlock', 'exit-busy', stuck, { uninterrupted: tooShort }, /too few times/],
+  ['shared-handle', 'main-first', inV8, { 'one-worker': tooShort }, /too few times/],
+  ['data-race', 'threads', trial('wrong-result'), { processes: tooShort, 'one-worker': clean }, /too few times/],
+  ['unloaded-code', 'threads', untraced, { 'main-loads-first': tooShort }, /too few times/],
+  ['unloaded-code', 'threads', unloaded, {}, null],
+  ['evaluated-twice', 'reevaluate', trial('failed', { main: worker() }), { 'one-evaluation': tooShort }, /too few/],
+])('row %#: %s is in doubt unless its contrast confirms it', async ([code, mode, trial, contrasts, doubt]) => {
+  const diagnosis = await diagnose({ mode, trial, binaries: [binary()], contrast: answering(contrasts) })
+  expect(diagnosis).toMatchObject({ code, doubt: doubt && expect.stringMatching(doubt) })
+})
+
+test('a stack from an older record, which has its frames only as text, supports no cause', async () => {
+  const old = crash({ stacks: [{ thread: 'worker 0', state: 'crashed', frames: ['a.node!run+0x3'], fault: null }] })
+  const contrast = answering({ 'one-worker': clean })
+  expect((await diagnose({ mode: 'threads', trial: old, binaries: [binary()], contrast })).code).toBe('unknown')
 })
 
 test.for([
@@ -97,6 +130,7 @@ test.for([
     /child proc/,
     true,
   ],
+  ['untested if too few trials were clean', 'unloaded-code', { 'main-loads-first': tooShort }, /too few/, false],
   ['untested if no run could tell', 'unloaded-code', {}, /main thread/, false],
 ])('the workaround is %s', async ([, code, contrasts, text, tested]) => {
   const workaround = await chooseWorkaround(code, { mode: 'threads', contrast: answering(contrasts) })
@@ -110,6 +144,18 @@ test('no workaround is offered if all failed, or on a guess', async () => {
 
 test('a rarer fault needs more clean trials before a change is said to end it', () => {
   expect([1, 0.5, 0.2, 0.1, 0.05].map(trialsToTell)).toEqual([5, 5, 14, 29, null])
+})
+
+// The lower ends of two-sided 90% Clopper-Pearson intervals. Where every trial failed, that is 0.05 ** (1 / trials).
+test.for([
+  [0, 5, 0],
+  [1, 1, 0.05],
+  [5, 5, 0.5493],
+  [1, 10, 0.0051],
+  [5, 10, 0.2224],
+  [5000, 10000, 0.4917],
+])('%i faults in %i trials show a rate of at least %f', ([faults, trials, rate]) => {
+  expect(lowestRate(faults, trials)).toBeCloseTo(rate, 3)
 })
 
 test('a use is clear only if each of its modes ran clean for each workload', () => {

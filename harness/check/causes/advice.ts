@@ -48,12 +48,29 @@ export const ADVICE = {
     workarounds: ['one-evaluation'],
   },
   unknown: {
-    remedy: 'Send the stacks and the reproduction to the maintainer.',
+    remedy: 'Send this report to the maintainer, with the reproduction if there is one.',
     workarounds: ['uninterrupted', 'main-loads-first', 'processes'],
   },
 } satisfies Record<string, Advice>
 
 export type CauseCode = keyof typeof ADVICE
+
+/** Whom the advice is for, and what it is about. */
+export interface Situation {
+  /** Whether the target is the user's own code, and not an installed package. */
+  isOwn: boolean
+  /** Whether a workload of the user's throws even in `serial`. */
+  workloadThrows: boolean
+}
+
+export function chooseRemedy(code: CauseCode, { isOwn, workloadThrows }: Situation): string {
+  if (code !== 'unknown') return ADVICE[code].remedy
+  if (workloadThrows)
+    return 'It fails without any threads or child processes, so first check how the workload calls it.'
+  return isOwn
+    ? 'Start from the evidence in this report. In native code, a build with -g gives source lines, and a sanitizer finds memory errors and races.'
+    : ADVICE.unknown.remedy
+}
 
 const usesThreads = (mode: ModeName) => MODES[mode].concurrentThreads === true || mode === 'sequential'
 
@@ -84,10 +101,12 @@ export async function chooseWorkaround(
     const { text, suits } = WORKAROUNDS[change]
     if (!suits(mode)) continue
     const result = await contrast(change)
-    if (result?.fault === null) {
+    if (result?.fault === null && result.conclusive) {
       return { text: `${text} Tried against the fault in ${mode}: 0 of ${result.trials} trials failed.`, tested: true }
     }
-    if (result === undefined && code !== 'unknown') untested ??= { text, tested: false }
+    if (result?.fault || code === 'unknown') continue
+    const tried = result ? ` It passed ${result.trials} trials, too few to rule out luck.` : ''
+    untested ??= { text: text + tried, tested: false }
   }
   return untested
 }

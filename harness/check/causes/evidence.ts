@@ -1,11 +1,11 @@
 import { basename } from 'node:path'
 import type { ModeName } from '../../model/modes.js'
-import type { Stack, TrialResult, WorkerResult } from '../../model/trial.js'
+import type { NativeFrame, Stack, TrialResult, WorkerResult } from '../../model/trial.js'
 
 /** The parts of a trial that a cause is read from. */
 export type Symptoms = Pick<
   TrialResult,
-  'outcome' | 'signal' | 'phase' | 'message' | 'faults' | 'workers' | 'main' | 'stacks' | 'stderr'
+  'trial' | 'outcome' | 'signal' | 'phase' | 'message' | 'faults' | 'workers' | 'main' | 'stacks' | 'stderr'
 >
 
 /** The one thing that a contrast run does differently. */
@@ -15,6 +15,8 @@ export interface Contrast {
   trials: number
   /** The first fault, if the change did not help. */
   fault: Symptoms | null
+  /** Whether there were enough trials to tell a change that ends the fault from luck. */
+  conclusive: boolean
 }
 
 export interface Binary {
@@ -55,11 +57,21 @@ export function crashedStack({ stacks }: Symptoms): Stack | undefined {
   return stacks.find(({ state }) => state === 'crashed')
 }
 
-/** The innermost frame of a stack that lies in one of the binaries, without its offset if it has a name. */
+export function framesOf(stack: Stack | undefined): NativeFrame[] {
+  return stack?.nativeFrames ?? []
+}
+
+/** By file name, since the path that was loaded may be a link to the one that is mapped. */
+export function liesIn({ library }: NativeFrame, binaries: Binary[]): boolean {
+  return library !== null && binaries.some(({ file }) => basename(file) === basename(library))
+}
+
+/** Names the innermost frame of a stack that lies in one of the binaries. */
 export function frameIn(stack: Stack | undefined, binaries: Binary[]): string | undefined {
-  const names = binaries.map(({ file }) => basename(file))
-  const frame = stack?.frames.find((text) => names.includes(basename(text.split(/!|\+0x/)[0] ?? '')))
-  return frame?.includes('!') ? frame.replace(/\+0x[\da-f]+/, '') : frame
+  const frame = framesOf(stack).find((each) => liesIn(each, binaries))
+  if (frame === undefined) return undefined
+  const place = frame.function === null ? `+0x${frame.offset?.toString(16)}` : `!${frame.function}`
+  return `${basename(frame.library ?? '')}${place}${frame.source === null ? '' : ` (${frame.source})`}`
 }
 
 const ESCAPED_ERROR =

@@ -1,11 +1,15 @@
-import { mkdir, writeFile } from 'node:fs/promises'
+import { mkdir, rm, writeFile } from 'node:fs/promises'
 import { basename, dirname, join } from 'node:path'
 import type { CheckSummary } from '../../model/result.js'
+import { shellWord } from '../../reporters/text/shell.js'
 import { sanitizerEnv } from '../../trial/sanitizer.js'
+import { type Tree, writeTree } from '../cache.js'
 import { threadsOf } from '../causes/evidence.js'
 import type { Finding, Sighting } from '../findings.js'
 import { type Lab, repeatUntil } from '../lab.js'
-import { readManifest, type Target } from '../target.js'
+import { LOAD } from '../load-workload.js'
+import { installSpec } from '../origin.js'
+import { findPackage, type Target } from '../target.js'
 import { type InlinedWorkload, inlineWorkload } from './inline.js'
 import { runScript } from './run-script.js'
 import { showsSameFault } from './same-fault.js'
@@ -15,6 +19,9 @@ type Reproduction = CheckSummary['findings'][number]['reproduction']
 
 interface Attempt {
   script: string
+  needs: Tree
+  /** The words that go before the script's path. */
+  runWith: string[]
   failures: number
   runs: number
 }
@@ -27,6 +34,7 @@ export interface Bench {
   runFolder: string
 }
 
+const PACKAGES = 'node_modules/'
 const CELLS_TO_TRY = 3
 /** A script that always fails needs few runs, and each hang costs a whole timeout. */
 const RUNS = { always: 5, sometimes: 10, most: 20 }
@@ -42,27 +50,44 @@ export async function reproduce(finding: Finding, name: string, bench: Bench): P
   const best = attempts.find(({ failures }) => failures > 0) ?? attempts[0]
   if (best === undefined) return null
 
-  const { script, failures, runs } = best
+  const { script, needs, runWith, failures, runs } = best
   const file = `reproductions/${name}.cjs`
-  await mkdir(dirname(join(bench.runFolder, file)), { recursive: true })
+  const folder = dirname(join(bench.runFolder, file))
+  await mkdir(folder, { recursive: true })
+  await linkWhatIsMissing(folder, needs)
   await writeFile(join(bench.runFolder, file), `// Failed ${failures} of ${runs} runs when it was written.\n${script}`)
-  return { file, failures, runs }
+  return { file, failures, runs, ...(runWith.join() !== 'node' && { runWith }) }
+}
+
+/** Lets a script run where it is written. From there, Node would otherwise find another version of a package, or none. */
+async function linkWhatIsMissing(folder: string, needs: Tree): Promise<void> {
+  for (const [path, to] of Object.entries(needs)) {
+    const found = path.startsWith(PACKAGES) ? findPackage(path.slice(PACKAGES.length), folder) : null
+    if (typeof to !== 'string' && found === to.link) continue
+    await rm(join(folder, path), { recursive: true, force: true })
+    await writeTree(folder, { [path]: to })
+  }
 }
 
 async function tryCell({ cell, trial, code }: Sighting, { target, binaries, lab }: Bench): Promise<Attempt | null> {
   const workload = await inlineWorkload(cell.workload, target)
   if (workload === null) return null
   const env = cell.sanitizer === null ? {} : await sanitizerEnv(cell.sanitizer, null, {})
+  const variables = Object.entries(env).map(([name, value]) => `${name}=${value}`)
   const ending = trial.signal === null ? trial.outcome : `${trial.outcome} (${trial.signal})`
   const script = reproductionScript({
     heading: [
-      `Outcome: ${ending}. Cause: ${code}. Seen on ${cell.runtime.label}, ${process.platform}-${process.arch}.`,
-      ...setUp(workload, env),
+      `Outcome: ${ending}. Likely cause: ${code}. Seen on ${cell.runtime.label}, ${process.platform}-${process.arch}.`,
+      ...setUp(workload, target),
+      ...(variables.length > 0 ? [`Start node with: env ${variables.map(shellWord).join(' ')} node`] : []),
     ],
     mode: cell.mode,
     outcome: trial.outcome,
     workers: cell.workers,
     iterations: cell.iterations,
+    seed: cell.seed,
+    trial: trial.trial,
+    takesContext: cell.workload.name !== LOAD,
     workload: workload.body,
     binaries: binaries
       .filter((file) => threadsOf(trial).some((thread) => thread.calls > 0 && !thread.binaries.includes(file)))
@@ -83,20 +108,27 @@ async function tryCell({ cell, trial, code }: Sighting, { target, binaries, lab 
       return failures > 0 && started >= (failures === all.length ? RUNS.always : RUNS.sometimes)
     },
   )
-  return { script, failures: results.filter(({ same }) => same).length, runs: results.length }
+  const node = cell.runtime.path === process.execPath ? 'node' : cell.runtime.path
+  const runWith = [...(variables.length > 0 ? ['env', ...variables] : []), node]
+  return {
+    script,
+    needs: workload.needs,
+    runWith,
+    failures: results.filter(({ same }) => same).length,
+    runs: results.length,
+  }
 }
 
-function setUp({ needs }: InlinedWorkload, env: Record<string, string>): string[] {
+/** What someone who is sent the script must do before running it. */
+function setUp({ needs }: InlinedWorkload, { scriptsSkipped }: Target): string[] {
   const links = Object.entries(needs).flatMap(([path, to]) => (typeof to === 'string' ? [] : [{ path, to: to.link }]))
-  const packages = links.filter(({ path }) => path.startsWith('node_modules/'))
-  const specs = packages.map(({ path, to }) =>
-    [path.slice('node_modules/'.length), readManifest(to).version].filter(Boolean).join('@'),
-  )
+  const packages = links.filter(({ path }) => path.startsWith(PACKAGES))
+  const specs = packages.map(({ path, to }) => shellWord(installSpec(path.slice(PACKAGES.length), to)))
   const files = links.filter((link) => !packages.includes(link)).map(({ path }) => path)
-  const variables = Object.entries(env).map(([name, value]) => `${name}=${value}`)
+  // Without a prefix, npm would install into the nearest project above the folder.
+  const install = ['npm install', ...specs, '--prefix .', ...(scriptsSkipped ? ['--ignore-scripts'] : [])].join(' ')
   return [
-    ...(specs.length > 0 ? [`In this file's folder: npm install ${specs.join(' ')}`] : []),
+    ...(specs.length > 0 ? [`To run a copy of this file elsewhere, in its folder: ${install}`] : []),
     ...(files.length > 0 ? [`Put ${files.join(', ')} beside this file.`] : []),
-    ...(variables.length > 0 ? [`Set ${variables.join(' ')}`] : []),
   ]
 }

@@ -1,5 +1,6 @@
 import { MODES, type ModeName } from '../../model/modes.js'
 import type { Outcome } from '../../model/outcome.js'
+import { CONTEXT_FUNCTION, DELAY_FUNCTION, seededRandomFunction } from './inputs.js'
 import { PROCESSES, THREADS, type WorkerSyntax } from './workers.js'
 
 export interface ScriptPlan {
@@ -9,6 +10,11 @@ export interface ScriptPlan {
   outcome: Outcome
   workers: number
   iterations: number
+  /** These two decide what `ctx.random()` gives, and when workers are interrupted. */
+  seed: number
+  trial: number
+  /** False for a workload that is known to ignore its `ctx`. */
+  takesContext: boolean
   /** The body of an async function that loads the code and returns the function to call. */
   workload: string
   /** For `wrong-layer`: the base names of the binaries that every thread must load. */
@@ -22,9 +28,9 @@ export const WRONG_VALUES = 'Values differ from a serial run'
 
 const ALL_AT_ONCE = 'await ended(await start(WORKERS))'
 const TELL_BUSY = "parentPort.postMessage('busy')"
-const THROW_SOON = "setTimeout(() => { throw new Error('planned') }, Math.random() * 25)"
-/** Resolves a moment after the worker's first call has returned. */
-const BUSY = "const busy = (worker) => once(worker, 'message').then(() => sleep(Math.random() * 25))"
+const THROW_SOON = "setTimeout(() => { throw new Error('planned') }, delay(worker))"
+/** Resolves when the worker's first call has returned. */
+const BUSY = "const busy = (worker) => once(worker, 'message')"
 
 /** What the main thread does in each mode that plain Node can imitate. */
 const MAIN: Partial<Record<ModeName, string[]>> = {
@@ -34,8 +40,16 @@ const MAIN: Partial<Record<ModeName, string[]>> = {
   spawn: [ALL_AT_ONCE],
   'main-first': ['await call(await load(), 0)', ALL_AT_ONCE, 'await call(await load(), 0)'],
   sequential: ['for (let id = 0; id < WORKERS; id++) await ended(await start(1, id))'],
-  terminate: ['await Promise.all((await start(WORKERS)).map((worker) => busy(worker).then(() => worker.terminate())))'],
-  'exit-busy': ['await Promise.all((await start(WORKERS)).map(busy))', `console.log('${FINISHED}')`, 'process.exit(0)'],
+  terminate: [
+    'const stop = (worker, id) => busy(worker).then(() => sleep(delay(id))).then(() => worker.terminate())',
+    'await Promise.all((await start(WORKERS)).map(stop))',
+  ],
+  'exit-busy': [
+    'await Promise.all((await start(WORKERS)).map(busy))',
+    'await sleep(delay(0))',
+    `console.log('${FINISHED}')`,
+    'process.exit(0)',
+  ],
   'worker-throw': [
     'const workers = await start(WORKERS)',
     "for (const worker of workers) worker.on('error', (error) => assert.equal(error.message, 'planned', error))",
@@ -43,21 +57,11 @@ const MAIN: Partial<Record<ModeName, string[]>> = {
   ],
   reevaluate: [
     'await call(await load(), 0)',
-    "for (const file of Object.keys(require.cache)) if (!file.endsWith('.node')) delete require.cache[file]",
-    'await call(await load(), 0)',
+    'for (let id = 0; id < WORKERS; id++) {',
+    "  for (const file of Object.keys(require.cache)) if (!file.endsWith('.node')) delete require.cache[file]",
+    '  await call(await load(), id)',
+    '}',
   ],
-}
-
-/** Parts of a workload's `ctx`, each written only if the workload names it. */
-const CONTEXT: Record<string, string> = {
-  worker: 'worker',
-  iteration: 'iteration',
-  random: 'random: ((n) => () => (n = (n * 48271) % 2147483647) / 2147483647)(1e6 * worker + iteration + 1e5)',
-  tmpDir: "tmpDir: require('node:os').tmpdir()",
-  artifactDir: "artifactDir: require('node:os').tmpdir()",
-  heartbeat: 'heartbeat() {}',
-  pauseTimeout: 'pauseTimeout: (fn) => fn()',
-  metric: 'metric() {}',
 }
 
 const IMPORTS: [RegExp, string][] = [
@@ -82,6 +86,9 @@ export function reproductionScript(plan: ScriptPlan): string | null {
   ]
   const driver = [
     ...(plan.outcome === 'wrong-layer' ? [WATCH_BINARIES] : []),
+    ...(plan.takesContext || MODES[plan.mode].interrupts ? [seededRandomFunction(plan.seed)] : []),
+    ...(plan.takesContext ? [CONTEXT_FUNCTION] : []),
+    ...(MODES[plan.mode].interrupts ? [`const TRIAL = ${plan.trial}\n${DELAY_FUNCTION}`] : []),
     callFunction(plan, compares),
     ...(hasWorkers ? [workFunction(plan, syntax, compares), startFunction(syntax, compares)] : []),
     ...(steps.some((step) => step.includes('ended(')) ? [endedFunction(syntax)] : []),
@@ -107,13 +114,10 @@ process.dlopen = (module, file, ...flags) => {
 
 const COMPARE = `for (const [id, values] of seen) assert.deepStrictEqual(values, await call(await load(), id), '${WRONG_VALUES}')`
 
-function callFunction({ workload, mode, iterations, outcome, binaries }: ScriptPlan, compares: boolean): string {
-  const context = Object.entries(CONTEXT).filter(([name]) => new RegExp(`\\b${name}\\b`).test(workload))
-  const call = `await workload({${context.map(([, text]) => ` ${text}`).join(',')}${context.length > 0 ? ' ' : ''}})`
+function callFunction({ takesContext, mode, iterations, outcome, binaries }: ScriptPlan, compares: boolean): string {
+  const iteration = MODES[mode].interrupts ? `count % ${iterations}` : 'count'
+  const call = `await workload(${takesContext ? `context(worker, ${iteration})` : ''})`
   const loop = [
-    ...(/\b(?:iteration|random)\b/.test(workload)
-      ? [`const iteration = count${MODES[mode].interrupts ? ` % ${iterations}` : ''}`]
-      : []),
     compares ? `values.push(${call})` : call,
     ...(outcome === 'wrong-layer'
       ? [`for (const name of ${JSON.stringify(binaries)}) assert(loaded.has(name), \`${FELL_BACK} \${name}\`)`]

@@ -25,16 +25,14 @@ export function checkScope(check: CheckSummary): Block[] {
   return check.callsTested ? binaries : [...binaries, ...workloadToWrite(check)]
 }
 
-function workloadToWrite({ target, specifier }: CheckSummary): Block[] {
-  // A `.node` file can only be required.
+function workloadToWrite({ target, specifier, targetArguments = [target], esModule = true }: CheckSummary): Block[] {
+  // A `.node` file can only be required, and `import` cannot see the names that a CommonJS package takes from one.
+  const request = JSON.stringify(specifier ?? target.replace(/^(?!\.*\/)/, './'))
   const [file, load, exported] =
-    specifier === null
-      ? [
-          'workload.cjs',
-          `const target = require(${JSON.stringify(target.replace(/^(?!\.*\/)/, './'))})`,
-          'module.exports =',
-        ]
-      : ['workload.mjs', `import * as target from ${JSON.stringify(specifier)}`, 'export default']
+    specifier !== null && esModule
+      ? ['workload.mjs', `import * as target from ${request}`, 'export default']
+      : ['workload.cjs', `const target = require(${request})`, 'module.exports =']
+  const [typed = target, ...flags] = targetArguments
   const lines = [
     load,
     '// Call it as your program does, and return the result.',
@@ -43,6 +41,10 @@ function workloadToWrite({ target, specifier }: CheckSummary): Block[] {
   return [
     ...said('Only loading was tested: calls were not tested.'),
     { kind: 'listing', title: `To test them, write ${file}`, lines },
-    { kind: 'command', label: 'Then run', words: ['npx', 'isomatrix', 'check', shellWord(target), file] },
+    {
+      kind: 'command',
+      label: 'Then run',
+      words: ['npx', 'isomatrix', 'check', ...[typed, file, ...flags].map(shellWord)],
+    },
   ]
 }

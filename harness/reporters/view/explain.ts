@@ -50,21 +50,24 @@ export function nearPath(path: string): string {
   return near === '' || near.startsWith('-') ? `.${sep}${near}` : near
 }
 
-export function causeBlocks({ code, evidence, remedy, workaround }: Cause): Block[] {
+export function causeBlocks({ code, evidence, suspected, remedy, workaround }: Cause): Block[] {
   return [
-    ...said(evidence || 'no evidence', `Cause (${code})`),
-    ...said(remedy, 'Fix'),
+    ...said(evidence || 'no evidence', `${suspected ? 'Suspected cause' : 'Cause'} (${code})`),
+    ...said(remedy, suspected ? 'Fix, if that is the cause' : 'Fix'),
     ...said(workaround?.text, `Workaround (${workaround?.tested ? 'tested in this run' : 'not tested'})`),
   ]
 }
 
-function reproductionBlock({ file, failures, runs }: NonNullable<Finding['reproduction']>, run: RunResult): Block {
+function reproductionBlock(
+  { file, failures, runs, runWith = ['node'] }: NonNullable<Finding['reproduction']>,
+  run: RunResult,
+): Block {
   const rate = failures > 0 ? `failed ${failures} of` : 'unconfirmed: failed 0 of'
   const script = nearPath(join(run.folder ?? '.', file))
   return {
     kind: 'command',
     label: `Reproduction (${rate} ${counted(runs, 'run')})`,
-    words: ['node', shellWord(script)],
+    words: [...runWith, script].map(shellWord),
   }
 }
 

@@ -44,14 +44,20 @@ function describeGroup(
   const size = rest.length + 1
   const cause = finding?.cause ?? lead.cause
   const siblings = (lineOf: (cell: CellResult) => string) =>
-    listed(cause === null || cause.code === 'unknown' ? 'Alike in' : 'Same cause in', [
+    listed(cause === null || cause.code === 'unknown' || cause.suspected ? 'Alike in' : 'Same cause in', [
       ...rest.slice(0, MAX_SIBLINGS).map(lineOf),
       ...(rest.length > MAX_SIBLINGS ? [`… and ${rest.length - MAX_SIBLINGS} more`] : []),
     ])
   if (finding !== undefined && !explains(finding, lead)) {
     // The cell's rate, stacks and output belong to another cause.
     const advice = [...causeBlocks(finding.cause), ...repetition(lead, run, finding), ...siblings(({ id }) => id)]
-    return { lead, size, headline: `some trials also show ${finding.cause.code}`, advice, blocks: advice }
+    return {
+      lead,
+      size,
+      headline: `some trials ${finding.cause.suspected ? 'may also' : 'also'} show ${finding.cause.code}`,
+      advice,
+      blocks: advice,
+    }
   }
   const advice = [...explanation(lead, cause), ...repetition(lead, run, finding), ...siblings(siblingLine)]
   return {

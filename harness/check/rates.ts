@@ -1,0 +1,34 @@
+// How many clean trials it takes to say that a change ended a fault.
+
+export const FEWEST_TRIALS = 5
+const MOST_TRIALS = 30
+/** The chance of being wrong that each of these answers accepts. */
+const RISK = 0.05
+
+/** How many clean trials make it 95% sure that a change ended a fault with this rate. Null if that is too many. */
+export function trialsToTell(rate: number): number | null {
+  const needed = rate > 0 ? Math.ceil(Math.log(RISK) / Math.log(1 - rate)) : Infinity
+  return needed > MOST_TRIALS ? null : Math.max(FEWEST_TRIALS, needed)
+}
+
+/** The rate that a fault has at least, at 95% confidence (Clopper and Pearson's bound). One fault in one trial gives 5%. */
+export function lowestRate(faults: number, trials: number): number {
+  let [low, high] = [0, faults / Math.max(1, trials)]
+  while (high - low > 1e-9) {
+    const rate = (low + high) / 2
+    if (1 - chanceOfFewer(faults, trials, rate) < RISK) low = rate
+    else high = rate
+  }
+  return low
+}
+
+/** The binomial chance of fewer than so many faults. Each term is kept as a logarithm, or long runs would underflow. */
+function chanceOfFewer(faults: number, trials: number, rate: number): number {
+  let chance = 0
+  let logTerm = trials * Math.log1p(-rate)
+  for (let count = 0; count < faults; count++) {
+    chance += Math.exp(logTerm)
+    logTerm += Math.log(((trials - count) / (count + 1)) * (rate / (1 - rate)))
+  }
+  return chance
+}

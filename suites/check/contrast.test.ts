@@ -1,0 +1,27 @@
+import { expect, test } from 'vitest'
+import { createContraster } from '../../harness/check/contrast.js'
+
+const cell = { id: 'c', mode: 'terminate', workers: 2, runtime: { path: 'node' }, workload: { name: 'w' } }
+
+// In each row the change ends the fault. `again` is how further trials of the unchanged cell end.
+test.for([
+  { seen: { crashed: 5 }, expected: { trials: 5, conclusive: true } },
+  { seen: { crashed: 5, passed: 15 }, expected: { trials: 28, conclusive: true } },
+  { seen: { crashed: 3, passed: 17 }, expected: { trials: 19, conclusive: false } },
+  { seen: { crashed: 1, failed: 4 }, expected: { trials: 14, conclusive: false } },
+  { seen: { crashed: 1, passed: 19 }, expected: undefined },
+  { seen: { 'timed-out': 1 }, expected: { trials: 5, conclusive: false } },
+  { seen: { crashed: 1 }, again: 'crashed', expected: { trials: 5, conclusive: true } },
+  { seen: { crashed: 1 }, again: 'passed', expected: { trials: 14, conclusive: false } },
+])(
+  'row %#: a contrast is conclusive only for the lowest likely rate of the fault',
+  async ({ seen, again, expected }) => {
+    const [outcome] = Object.keys(seen)
+    const result = { outcome, trials: { total: Object.values(seen).reduce((a, b) => a + b), outcomes: seen } }
+    const lab = { jobs: 2, run: async ({ mode }) => ({ counts: true, outcome: mode === cell.mode ? again : 'passed' }) }
+    const contrast = createContraster(lab, 'load.cjs', [{ cell, result }])
+    expect(await contrast({ cell, result, trial: result }, 'uninterrupted')).toEqual(
+      expected && { ...expected, fault: null },
+    )
+  },
+)
