@@ -2,7 +2,12 @@
 const Module = process.getBuiltinModule('node:module')
 const { join } = process.getBuiltinModule('node:path')
 
-type Resolve = (request: string, parent: { filename?: string } | null, isMain: boolean, options?: object) => string
+type Resolve = (
+  request: string,
+  parent: { filename?: string } | null,
+  isMain: boolean,
+  options?: { paths?: string[] },
+) => string
 const loader = Module as unknown as { _resolveFilename: Resolve; _nodeModulePaths(folder: string): string[] }
 
 /**
@@ -24,7 +29,7 @@ export function redirectPackages(folders: Record<string, string>, onRedirect?: (
   redirected = true
   const resolve = loader._resolveFilename
   loader._resolveFilename = (request, parent, isMain, options) => {
-    const filename = options && 'paths' in options ? null : standInFor(request, parent?.filename ?? '', folders)
+    const filename = options?.paths ? null : standInFor(request, parent?.filename ?? '', folders)
     if (filename === null) return resolve.call(loader, request, parent, isMain, options)
     onRedirect?.()
     // Another parent, since with `paths` alone a package that imports its own name would still get itself.

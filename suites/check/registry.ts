@@ -22,7 +22,9 @@ export async function registry({ name = 'kite', files = KITE, token = null } = {
     requests.push(url)
     const dist = { tarball: `http://${headers.host}/package.tgz` }
     const version = { ...manifest, hasInstallScript: 'install.js' in files, dist }
-    const index = { name, 'dist-tags': { latest: '2.0.0' }, versions: { '2.0.0': version } }
+    // Yarn refuses a version that is not known to be some days old.
+    const time = { '2.0.0': '2020-01-01T00:00:00Z' }
+    const index = { name, time, 'dist-tags': { latest: '2.0.0' }, versions: { '2.0.0': version } }
     if (token !== null && headers.authorization !== `Bearer ${token}`) response.writeHead(401).end('{}')
     else if (decodeURIComponent(url) === `/${name}`) response.end(JSON.stringify(index))
     else if (url === '/package.tgz') response.end(readFileSync(join(folder, 'package.tgz')))

@@ -1,4 +1,4 @@
-// `check` with each npm, pnpm and Yarn. The first run downloads them.
+// `check` with each npm, pnpm and Yarn. The first run downloads each npm and Node.
 import { symlinkSync } from 'node:fs'
 import { delimiter, dirname, join } from 'node:path'
 import { execa } from 'execa'
@@ -9,27 +9,27 @@ import { expectOwnRegistries, expectUnbuiltNotCached } from '../check/npm-cases.
 import { registry } from '../check/registry.js'
 import { checkJson } from '../check/support.js'
 import { everyWayGets, versionsSeen, WAYS_TO_LOAD } from '../check/ways-to-load.js'
-import { CLI, cleanEnv, fixture, project } from '../support/cli.js'
+import { CLI, cleanEnv, fixture, project, ROOT } from '../support/cli.js'
 
 const BINARY = fixture('build/data-race-fixed.node')
 const SMALL = ['--repeat', '1', '--workers', '1', '--iterations', '1']
 const MANAGERS = [
-  { title: 'npm 10', name: 'npm', version: '10', command: 'npm' },
-  { title: 'npm 11', name: 'npm', version: '11', command: 'npm' },
-  { title: 'npm 12', name: 'npm', version: '12', command: 'npm', node: '24' },
-  { title: 'pnpm 10', name: 'pnpm', version: '10', command: 'pnpm' },
-  { title: 'Yarn PnP', name: '@yarnpkg/cli-dist', version: '4', command: 'yarn' },
+  { title: 'npm 10', version: '10', command: 'npm' },
+  { title: 'npm 11', version: '11', command: 'npm' },
+  { title: 'npm 12', version: '12', command: 'npm', node: '24' },
+  { title: 'pnpm', command: 'pnpm' },
+  { title: 'Yarn PnP', command: 'yarn' },
 ]
 
 /** A PATH that starts with the package manager, and with the Node that it needs. */
-async function pathWith({ name, version, command, node }) {
-  const root = await installInCache([{ name, version }], { allowScripts: false })
+async function pathWith({ version, command, node }) {
+  const root = version ? await installInCache([{ name: command, version }], { allowScripts: false }) : ROOT
   const bin = project()
   symlinkSync(join(root, 'node_modules/.bin', command), join(bin, command))
   return [bin, dirname(node ? await fetchNode(node) : process.execPath), process.env.PATH].join(delimiter)
 }
 
-test.for(MANAGERS.filter(({ name }) => name === 'npm'))('name@version with $title', async (manager) => {
+test.for(MANAGERS.filter(({ command }) => command === 'npm'))('name@version with $title', async (manager) => {
   const env = { PATH: await pathWith(manager) }
   expect((await execa('npm', ['--version'], { env })).stdout.split('.')[0]).toBe(manager.version)
   await expectOwnRegistries(env)
@@ -60,7 +60,8 @@ globalFolder: .yarn/global\nenableTelemetry: false\nenableImmutableInstalls: fal
   expect(refused).toMatchObject({ exitCode: 2, stderr: expect.stringContaining('no binary') })
   await execa(refused.stderr.match(/Run its install scripts: (.*)/)[1], { ...options, shell: true })
 
-  const result = JSON.parse((await execa(program, args, options)).stdout)
+  const result = JSON.parse((await execa(program, args, { ...options, reject: false })).stdout)
+  expect(result.cells.filter(({ ok }) => !ok).map(({ id, message }) => `${id}: ${message}`)).toEqual([])
   expect(versionsSeen(result)).toEqual(everyWayGets(2, ['threads', 'fork']))
   expect(result.check.uses).toContainEqual({
     use: 'Vitest forks',
