@@ -5,7 +5,7 @@ import type { Cell } from '../model/cell.js'
 import type { TrialResult } from '../model/trial.js'
 import { shellWord } from '../reporters/text/shell.js'
 import { LOAD } from './load-workload.js'
-import type { Lacking } from './native-code.js'
+import { findNativeCode, hasInstallScripts, type Lacking } from './native-code.js'
 import { findOwnPackage, folderHolding, isDeclared, type PackageManager, packageManagerOf } from './project.js'
 import { readManifest, type Target } from './target.js'
 
@@ -81,7 +81,7 @@ function adviceFor(target: Target, cell: Cell, trial: TrialResult, lacking: Lack
     const companion = target.origin === 'registry' && /Cannot find (?:module|package)/.test(evidence)
     return `Fix the workload.${companion ? ' To install another package beside the target, add --with name@version.' : ''}`
   }
-  if (target.scriptsSkipped) return ALLOW_SCRIPTS
+  if (target.scriptsSkipped && findNativeCode(target).folders.some(hasInstallScripts)) return ALLOW_SCRIPTS
   if (target.origin === 'registry')
     return `It is freshly installed, so this version may not support ${cell.runtime.label}.`
   if (loadErrors.length === 0) return 'Fix the cause of that error, and check again.'
@@ -99,9 +99,7 @@ function howToGetBinary(target: Target, { name, folder, has }: Lacking): string 
   const cwd = process.cwd()
   const isOwn = !folder.split(sep).includes('node_modules')
   if (isOwn) return howToBuild(folder, cwd)
-  const { scripts = {} } = readManifest(folder)
-  const hasScripts =
-    scripts.install || scripts.preinstall || scripts.postinstall || existsSync(join(folder, 'binding.gyp'))
+  const hasScripts = hasInstallScripts(folder)
   if (hasScripts && target.scriptsSkipped) return ALLOW_SCRIPTS
   if (target.origin === 'registry') {
     return `${hasScripts ? 'Its install scripts ran, and made none' : 'None came with it'}. Try another version.`

@@ -32,6 +32,12 @@ export function findNativeCode({ folder, entry }: Target): NativeCode {
   return { folders, binaries, lacking: binaries.length > 0 ? null : (near.flatMap(lackOf)[0] ?? null) }
 }
 
+/** A `binding.gyp` is an install script too: npm builds it unasked. */
+export function hasInstallScripts(folder: string): boolean {
+  const { preinstall, install, postinstall } = readManifest(folder).scripts ?? {}
+  return Boolean(preinstall || install || postinstall) || existsSync(join(folder, 'binding.gyp'))
+}
+
 function dependenciesOf(folder: string): string[] {
   const { dependencies, optionalDependencies } = readManifest(folder)
   return Object.keys({ ...dependencies, ...optionalDependencies }).flatMap((name) => findPackage(name, folder) ?? [])

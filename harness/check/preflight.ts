@@ -5,7 +5,7 @@ import { cannotLoad, noBinary } from './advice.js'
 import { discardInstall } from './install.js'
 import type { Lab } from './lab.js'
 import { LOAD } from './load-workload.js'
-import { findNativeCode, type NativeCode } from './native-code.js'
+import { findNativeCode, hasInstallScripts, type NativeCode } from './native-code.js'
 import { isInPackage } from './project.js'
 import type { Target } from './target.js'
 import type { Untested } from './uses.js'
@@ -110,7 +110,10 @@ function nativeNotices(target: Target, native: NativeCode, runs: WatchedTrial[])
   const why = refused ? ` It tried ${basename(refused.file)}: ${refused.message.split('\n')[0]}` : ''
   const [unused] = native.binaries
   if (unused === undefined) {
-    const hint = target.scriptsSkipped ? ' If its install scripts build or download a binary, add --allow-scripts.' : ''
+    const hint =
+      target.scriptsSkipped && native.folders.some(hasInstallScripts)
+        ? ' If its install scripts build or download a binary, add --allow-scripts.'
+        : ''
     return [`${target.specifier} loaded no native code, so only its JavaScript was checked.${why}${hint}`]
   }
   const advice = why || ' Add a workload that makes a call which needs it.'
