@@ -28,6 +28,7 @@ const LIBRARY = {
 const STANDALONE = {
   'cell/main': 'harness/cell/entries/main.ts',
   'cell/pooled': 'harness/cell/entries/pooled.ts',
+  'cell/program': 'harness/cell/entries/program.ts',
   'cell/spawned': 'harness/cell/entries/spawned.ts',
   'cell/target-hooks': 'harness/cell/entries/target-hooks.ts',
   'cell/target-preload': 'harness/cell/entries/target-preload.ts',

@@ -10,19 +10,22 @@ export let binaryLoads = 0
 
 /** Reports each native binary that this thread loads or fails to load, even if the caller hides the failure. */
 export function watchBinaries(): void {
-  process.dlopen = (...parameters: Parameters<typeof process.dlopen>): void => {
-    const file = String(parameters[1])
-    try {
-      plainDlopen.apply(process, parameters)
-    } catch (error) {
-      report({ type: 'binary-error', file, message: describeError(error).message })
-      throw error
-    }
-    binaryLoads++
-    if (loadedBinaries.includes(file)) return
-    loadedBinaries.push(file)
-    report({ type: 'binary', file, mapped: mappedLibraries() })
+  // A proxy keeps the function's name and length.
+  process.dlopen = new Proxy(plainDlopen, { apply: (_, __, parameters) => loadBinary(parameters) })
+}
+
+function loadBinary(parameters: unknown[]): void {
+  const file = String(parameters[1])
+  try {
+    Reflect.apply(plainDlopen, process, parameters)
+  } catch (error) {
+    report({ type: 'binary-error', file, message: describeError(error).message })
+    throw error
   }
+  binaryLoads++
+  if (loadedBinaries.includes(file)) return
+  loadedBinaries.push(file)
+  report({ type: 'binary', file, mapped: mappedLibraries() })
 }
 
 /** Where each library is now, so that a later crash can be traced to one that has been unloaded. */

@@ -1,3 +1,4 @@
+import { type Activity, setState } from './activity.js'
 import { describeError, report } from './channel.js'
 import { createContext, heartbeat } from './context.js'
 import { handlesSince } from './handles.js'
@@ -16,6 +17,7 @@ const REPORT_BYTES = 1024
 /** Makes a worker go on calling until it is interrupted, or `stop` says so. */
 export interface Endless {
   afterFirstCall(): void
+  activity: Activity
   stop(): boolean
 }
 
@@ -37,9 +39,11 @@ export async function makeCalls(
       const step = count % spec.iterations
       const iteration = spec.baseline?.reversed === 'calls' ? spec.iterations - 1 - step : step
       const repeated = count >= spec.iterations
-      const value = await (spec.withArguments
-        ? call(...readArguments(spec))
-        : call(createContext(spec, worker, iteration, repeated)))
+      const parameters = spec.withArguments ? readArguments(spec) : [createContext(spec, worker, iteration, repeated)]
+      if (endless) setState(endless.activity, 'in-call')
+      const returned = call(...parameters)
+      const value = endless && typeof Object(returned).then !== 'function' ? returned : await returned
+      if (endless) setState(endless.activity, 'between-calls')
       const bytes = keepValues ? encodeValue(spec, value) : null
       const changed = repeated && bytes !== null && !firstValues[step]?.equals(bytes)
       if (changed) changedBytes += bytes.length + REPORT_BYTES

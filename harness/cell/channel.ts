@@ -66,7 +66,9 @@ export function giveUp(error: unknown): never {
 export function reportChannels(descriptors: (number | undefined)[]): void {
   if (process.platform !== 'linux') return
   const open = descriptors.filter((file): file is number => file !== undefined && file >= 0)
-  report({ type: 'channels', inodes: open.map((file) => fstatSync(file).ino) })
+  // Node keeps the last plain stat in a buffer that `realpathSync` reads too. If that shows a pipe or a socket,
+  // `require` stops following symbolic links. A stat in bigints has a buffer of its own.
+  report({ type: 'channels', inodes: open.map((file) => Number(fstatSync(file, { bigint: true }).ino)) })
 }
 
 export function describeError(thrown: unknown): ErrorFacts {

@@ -1,7 +1,7 @@
 // Makes a thread known to the supervisor, and watches it without changing what it does.
 import { loadedBinaries, watchBinaries } from './binaries.js'
 import { describeError, openChannel, report, speakAs } from './channel.js'
-import { CELL_FLAGS, type CellSpec, FORK_FLAGS, type Who } from './protocol.js'
+import { CELL_FLAGS, type CellSpec, FORK_FLAGS, type Who, WORKLOAD_VARIABLE } from './protocol.js'
 
 const { readlinkSync } = process.getBuiltinModule('node:fs')
 
@@ -18,19 +18,24 @@ export function enterCell(spec: CellSpec, who: Who, threadId = 0): void {
   nodeThreadId = threadId
   // Libraries pass `process.execArgv` on to `new Worker`, which refuses V8's flags.
   process.execArgv = NODE_FLAGS.filter((flag) => !CELL_FLAGS.includes(flag) && !FORK_FLAGS.includes(flag))
+  // `cluster.fork()` and its like run `process.argv[1]` again, and expect to get the workload, not another cell.
+  process.argv[1] = `${__dirname}/program.cjs`
+  process.env[WORKLOAD_VARIABLE] = spec.file
+  if (threadId !== 0) hideWorkerData()
   openChannel(spec)
   become(who)
   watchBinaries()
   process.on('uncaughtExceptionMonitor', (error) => {
     const handled = process.listenerCount('uncaughtException') > 0 || process.hasUncaughtExceptionCaptureCallback()
-    if (handled) return
-    report(
-      error === ON_PURPOSE
-        ? { type: 'interrupted' }
-        : { type: 'error', source: 'uncaught', error: describeError(error) },
-    )
+    if (!handled && error !== ON_PURPOSE) report({ type: 'error', source: 'uncaught', error: describeError(error) })
   })
   process.on('exit', (code) => report({ type: 'exiting', exitCode: Number(code) }))
+}
+
+/** The harness has read its orders from `workerData`. A library that finds some there may take them for its own. */
+function hideWorkerData(): void {
+  Object.assign(process.getBuiltinModule('node:worker_threads'), { workerData: undefined })
+  process.getBuiltinModule('node:module').syncBuiltinESMExports()
 }
 
 /** From now on this thread acts as `who`: the next worker of a serial cell, or a fork(2) child. */

@@ -13,8 +13,12 @@ export interface LoadedWorkload {
   handlesBefore: string[]
 }
 
-/** Loads the workload, or reports why not and returns null. */
-export async function loadWorkload(spec: CellSpec, file = spec.file): Promise<LoadedWorkload | null> {
+/** Loads the workload, or returns null. It reports why not, unless `excuse` takes the error. */
+export async function loadWorkload(
+  spec: CellSpec,
+  file = spec.file,
+  excuse?: (error: unknown) => boolean,
+): Promise<LoadedWorkload | null> {
   const handlesBefore = openHandles()
   report({ type: 'loading' })
   try {
@@ -25,6 +29,7 @@ export async function loadWorkload(spec: CellSpec, file = spec.file): Promise<Lo
     report({ type: 'loaded', compare: workload.compare, tolerance, hasLayer: workload.layer !== null })
     return { ...workload, handlesBefore }
   } catch (error) {
+    if (excuse?.(error)) return null
     // `reevaluate` has turned the workload's imports into `require`.
     if (spec.mode === 'reevaluate' && Object(error).code === 'ERR_REQUIRE_ASYNC_MODULE') {
       report({ type: 'skipped', reason: 'An ES module with a top-level await cannot be evaluated again.' })

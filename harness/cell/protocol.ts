@@ -37,6 +37,9 @@ export const CELL_FLAGS = ['--no-memory-reducer']
  */
 export const FORK_FLAGS = ['--single-threaded', '--v8-pool-size=1']
 
+/** Holds the workload's file, for a workload that starts its own program again. */
+export const WORKLOAD_VARIABLE = 'ISOMATRIX_CELL_WORKLOAD'
+
 export const CHANNEL_FILE = 'channel'
 export const ARGUMENTS_FILE = 'arguments'
 export const TMP_FOLDER = 'tmp'
@@ -80,6 +83,8 @@ export type OwnReport =
 export type ParentReport =
   | { type: 'released' }
   | { type: 'interrupted' }
+  /** The interruption came while a call was in flight. */
+  | { type: 'met-call' }
   | { type: 'ended'; exitCode: number | null; signal: string | number | null; error: ErrorFacts | null }
 
 /** What concerns the cell as a whole. */

@@ -30,10 +30,12 @@ export interface TrialCounts {
   outcomes: Partial<Record<Outcome, number>>
   /** If no trial had a fault: the fault rate is below this, at 95% confidence. */
   bound: number | null
+  /** Passing trials in which no stop met a call in flight, if there are any. `bound` leaves them out. */
+  betweenCalls?: number
 }
 
 /** A cell's details are those of its first unexpected trial, else of its first fault, else of its first trial. */
-export interface CellResult extends Omit<TrialResult, 'counts' | 'metrics'> {
+export interface CellResult extends Omit<TrialResult, 'counts' | 'betweenCalls' | 'metrics'> {
   id: string
   backend: string
   mode: ModeName

@@ -94,8 +94,10 @@ export interface TrialResult {
   trial: number
   /** Whether the trial was as expected. A skipped trial is. */
   ok: boolean
-  /** False if the mode was to interrupt calls, interrupted none, and saw no fault: such a trial proves nothing. */
+  /** False if the mode was to interrupt workers, interrupted none, and saw no fault: such a trial proves nothing. */
   counts: boolean
+  /** Set if the trial passed, but none of the mode's stops met a call in flight. */
+  betweenCalls?: true
   outcome: Outcome
   /** These five are those of the fault that decided the outcome. */
   signal: string | null

@@ -1,7 +1,8 @@
 // A cell loads no transpiler, so TypeScript is compiled here. The user's own TypeScript files become one bundle. Every
 // other import stays a real import of the real file, and each file keeps its own `import.meta` and `__dirname`.
+import { realpathSync } from 'node:fs'
 import { isBuiltin } from 'node:module'
-import { dirname, sep } from 'node:path'
+import { dirname, resolve as resolvePath, sep } from 'node:path'
 import { fileURLToPath, pathToFileURL } from 'node:url'
 import { type BuildFailure, build, type OnResolveArgs, type OnResolveResult, type PluginBuild } from 'esbuild'
 import { IN_ORDER_PRELUDE, inOrder, setUpInOrder } from './in-order.js'
@@ -21,13 +22,14 @@ const RESOLVING = Symbol('resolving')
 export async function bundleWorkload(options: BundleOptions): Promise<Bundle | string> {
   const { file, format } = options
   const name = format === 'esm' ? 'workload.mjs' : 'workload.cjs'
-  const ownRequire = `process.getBuiltinModule('node:module').createRequire(${JSON.stringify(file)})`
+  const ownRequire = `process.getBuiltinModule('node:module').createRequire(${JSON.stringify(realpathSync(file))})`
   try {
     const { outputFiles } = await build({
       entryPoints: [file],
-      // With both at the root, the source map's paths need only this prefix to be absolute.
-      absWorkingDir: sep,
-      outfile: name,
+      // esbuild looks for the manifest of Yarn Plug'n'Play from here upwards.
+      absWorkingDir: dirname(file),
+      // With the bundle at the root, the source map's paths need only this prefix to be absolute.
+      outfile: `${sep}${name}`,
       sourceRoot: 'file:///',
       sourcemap: 'inline',
       bundle: true,
@@ -49,7 +51,7 @@ export async function bundleWorkload(options: BundleOptions): Promise<Bundle | s
     const [first] = (error as BuildFailure).errors ?? []
     if (!first) throw error
     return first.location
-      ? `${first.text} (${sep}${first.location.file.replace(/^\//, '')}:${first.location.line})`
+      ? `${first.text} (${resolvePath(dirname(file), first.location.file)}:${first.location.line})`
       : first.text
   }
 }
@@ -61,13 +63,13 @@ function setUp(plugin: PluginBuild, options: BundleOptions): void {
   )
   // Only in TypeScript does esbuild forgive the re-export of a name that turns out to be a type.
   plugin.onLoad({ filter: /\.[cm]?[jt]sx?$/, namespace: 'file' }, async ({ path }) => ({
-    contents: await compile(path),
+    contents: await compile(path, dirname(options.file)),
     loader: isTypeScript(path) ? 'ts' : 'js',
   }))
 }
 
 /** One file as JavaScript, with its location written in. A build, unlike a transform, reads the file's tsconfig.json. */
-async function compile(path: string): Promise<string> {
+async function compile(path: string, absWorkingDir: string): Promise<string> {
   const [url, filename, folder] = [pathToFileURL(path).href, path, dirname(path)].map((text) =>
     JSON.stringify(text),
   ) as [string, string, string]
@@ -78,7 +80,7 @@ async function compile(path: string): Promise<string> {
   }`
   const { outputFiles } = await build({
     entryPoints: [path],
-    absWorkingDir: sep,
+    absWorkingDir,
     // Never written. Beside the file, so that the source map's relative path leads to it.
     outfile: `${path}.js`,
     write: false,

@@ -10,6 +10,8 @@ import { MetricSeries } from './metrics.js'
 const SPARE_TRIALS = 10
 const MAX_FAILED_TRIALS = 100
 const MAX_NOTICES = 20
+const NO_CALL_MET =
+  'No stop met a call in flight, so only stops between calls were tested. Longer, asynchronous calls are easier to meet.'
 
 /** The most trials that a cell can take to have its `repeat`. */
 export function mostTrials({ mode, repeat }: Cell): number {
@@ -34,6 +36,7 @@ export class Tally {
   #counted = 0
   #uncounted = 0
   #unexpected = 0
+  #betweenCalls = 0
   #durationMs = 0
 
   constructor(cell: Cell) {
@@ -92,11 +95,13 @@ export class Tally {
     const errors = this.#unrun.filter((trial) => !trial.ok)
     const candidates = [...(this.#shown ? [this.#shown] : []), ...this.#unrun]
     const shown = candidates.sort(byInterest)[0] ?? unrunTrial(0, 'skipped', this.#whyNoneCounted())
-    const { counts: _counts, ...details } = shown
+    const { counts: _counts, betweenCalls: _betweenCalls, ...details } = shown
     const outcomes = { ...this.#outcomes }
     for (const { outcome } of errors) outcomes[outcome] = (outcomes[outcome] ?? 0) + 1
     if (shown.outcome === 'skipped' && shown.ok) outcomes.skipped = 1
     const total = Object.values(outcomes).reduce((sum, count) => sum + count, 0)
+    const clean = outcomes.passed === total
+    const tested = total - this.#betweenCalls
     const short = this.#counted > 0 && this.#counted < cell.repeat && !this.#hasShownEnough
     return {
       id: cell.id,
@@ -112,13 +117,15 @@ export class Tally {
         unexpected: this.#unexpected + errors.length,
         outcomes,
         // The rate at which this many passes in a row have a chance of 5%.
-        bound: outcomes.passed === total ? 1 - 0.05 ** (1 / total) : null,
+        bound: clean && tested > 0 ? 1 - 0.05 ** (1 / tested) : null,
+        ...(this.#betweenCalls > 0 && { betweenCalls: this.#betweenCalls }),
       },
       totalDurationMs: this.#durationMs,
       metrics: Object.fromEntries([...this.#metrics].map(([name, series]) => [name, series.summary()])),
       artifacts: this.#artifacts.toSorted((a, b) => a.trial - b.trial).flatMap(({ files }) => files),
       notices: [
         ...new Set([...shown.notices, ...this.#notices]),
+        ...(clean && tested === 0 ? [NO_CALL_MET] : []),
         ...(short ? [`Only ${this.#counted} of the ${cell.repeat} trials asked for ran and counted.`] : []),
       ],
       cause: null,
@@ -127,6 +134,7 @@ export class Tally {
 
   #count(trial: TrialResult): void {
     this.#counted++
+    if (trial.betweenCalls) this.#betweenCalls++
     this.#outcomes[trial.outcome] = (this.#outcomes[trial.outcome] ?? 0) + 1
     if (!trial.ok && this.#unexpected++ < MAX_FAILED_TRIALS) this.failedTrials.push(trial.trial)
     if (!this.#shown || byInterest(trial, this.#shown) < 0) this.#shown = trial

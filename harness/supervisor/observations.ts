@@ -66,6 +66,8 @@ export class Observations {
   /** What /proc showed of the cell. Null if that is not known. */
   sight: Sight | null = null
   finished = false
+  /** Whether an interruption came while a call was in flight. */
+  metCall = false
   skipped: string | null = null
   stop: Stop | null = null
   /** The threads as they were when the cell was stopped. */
@@ -156,6 +158,9 @@ export class Observations {
       case 'interrupted':
         self.interrupted = true
         self.at.called ??= at
+        break
+      case 'met-call':
+        this.metCall = true
         break
       case 'ended':
         self.ended = { exitCode: message.exitCode, signal: signalName(message.signal), error: message.error }

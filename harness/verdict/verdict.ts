@@ -53,6 +53,7 @@ export function judge(cell: Cell, trial: number, seen: Observations, found: Faul
     ok: mismatch === null,
     counts:
       decisive !== undefined || skipped !== null || !MODES[cell.mode].interrupts || all.some((one) => one.interrupted),
+    ...(MODES[cell.mode].interrupts && !decisive && skipped === null && !seen.metCall && { betweenCalls: true }),
     outcome: decisive?.outcome ?? (skipped === null ? 'passed' : 'skipped'),
     signal: decisive?.signal ?? null,
     exitCode: decisive ? decisive.exitCode : (seen.exits.get(seen.main.pid ?? 0)?.exitCode ?? null),

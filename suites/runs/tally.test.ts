@@ -1,5 +1,6 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
+import { boundText } from '../../harness/reporters/view/status.js'
 import { exitCodeOf } from '../../harness/run/exit-code.js'
 import { MAX_METRIC_VALUES } from '../../harness/run/metrics.js'
 import { Tally } from '../../harness/run/tally.js'
@@ -43,6 +44,19 @@ test('the result does not depend on the order in which trials end, nor on one be
 
 test('300 clean trials bound the fault rate just below 1%', () => {
   expect(resultOf(Array.from({ length: 300 }, (_, n) => trialOf(n))).trials.bound).toBeCloseTo(0.009936, 6)
+})
+
+test('the bound rests only on trials whose stops met a call, and no trial is run in place of the others', () => {
+  const run = (met) =>
+    drain([cellOf('a', { repeat: 4 })], (n) => trialOf(n, 'passed', n < met ? {} : { betweenCalls: true }))
+  const [some, none] = [run(1), run(0)]
+  expect([some.ran, none.ran]).toEqual(['a0 a1 a2 a3', 'a0 a1 a2 a3'])
+  expect(some.results).toMatchObject([{ trials: { total: 4, betweenCalls: 3, bound: 0.95 }, notices: [] }])
+  expect(boundText(some.results[0])).toBe(
+    '0 faults in 4 trials; a stop met a call in flight in 1 of them, a rate below 95% at 95% confidence',
+  )
+  expect(none.results).toMatchObject([{ ok: true, outcome: 'passed', trials: { betweenCalls: 4, bound: null } }])
+  expect(boundText(none.results[0])).toContain('no stop met a call in flight, so there is no bound')
 })
 
 test('a metric past the listed values still counts them all', () => {

@@ -20,9 +20,21 @@ export async function load(given: Orders): Promise<boolean> {
   enterCell(orders.spec, orders.worker, threadId)
   // The pool's task port holds a thread until it is released. This port would hold it for ever.
   if (parentPort) parentPort.unref()
-  else reportChannels([0, 1, 2, Object(process.channel).fd])
+  else hideMessages()
+  // With this, a workload that uses tinypool itself would take this worker for one of its own.
+  Reflect.deleteProperty(process, '__tinypool_state__')
   workload = await loadWorkload(orders.spec)
   return workload !== null
+}
+
+/** Leaves the `message` event to the workload. The pool's later messages come as internal ones: see `startPooled`. */
+function hideMessages(): void {
+  reportChannels([Object(process.channel).fd])
+  const events: NodeJS.EventEmitter = process
+  // The pool's listener is the last, after any that a preloaded module has added.
+  const listener = events.listeners('message').at(-1) as (message: unknown) => void
+  events.off('message', listener).on('internalMessage', listener)
+  process.channel?.ref()
 }
 
 export async function call({ barrier }: { barrier?: ThreadBarrier }): Promise<void> {

@@ -1,27 +1,25 @@
 // The main module of a plain worker thread.
 import type { MessagePort } from 'node:worker_threads'
+import { setState, stateOf } from '../activity.js'
 import { arrive, type ThreadBarrier } from '../barrier.js'
-import { type Endless, makeCalls } from '../calls.js'
+import { makeCalls } from '../calls.js'
+import { report } from '../channel.js'
 import { enterCell, ON_PURPOSE } from '../identity.js'
 import { loadWorkload } from '../load.js'
 import { shouldGiveWay } from '../workers/exit-notice.js'
 import type { ThreadNews, ThreadOrders } from '../workers/thread.js'
 
 const { threadId, workerData } = process.getBuiltinModule('node:worker_threads')
-const { spec, worker, calling, throwAfterMs, exitNotice, port } = workerData as ThreadOrders & { port: MessagePort }
+const { spec, worker, activity, throwAfterMs, exitNotice, port } = workerData as ThreadOrders & { port: MessagePort }
 const tell = (news: ThreadNews): void => port.postMessage(news)
-// Taken now, in case the workload installs fake timers.
+// Taken now, in case the workload installs fake timers or mocks `process`.
 const later = setTimeout
-let thrown = false
+const { exit, nextTick } = process
 
-const endless: Endless = {
-  afterFirstCall(): void {
-    tell('first-call')
-    if (throwAfterMs === null) letLoopDrain()
-    else later(throwOnPurpose, throwAfterMs)
-  },
-  // The thread outlives the throw only if the workload handles uncaught errors.
-  stop: () => thrown || shouldGiveWay(exitNotice, worker),
+function afterFirstCall(): void {
+  tell('first-call')
+  if (throwAfterMs === null) letLoopDrain()
+  else later(throwOnPurpose, throwAfterMs)
 }
 
 /**
@@ -33,9 +31,13 @@ function letLoopDrain(): void {
   process.on('beforeExit', () => port.ref())
 }
 
+/** The workload's `uncaughtException` handlers run. Whether they exit, throw or return, the worker ends, blameless. */
 function throwOnPurpose(): void {
-  if (!calling || Atomics.load(calling, 0) === 0) return
-  thrown = true
+  const state = activity && stateOf(activity)
+  if (state === 'idle') return
+  report({ type: 'interrupted' })
+  if (state === 'in-call') report({ type: 'met-call' })
+  nextTick(() => exit.call(process, 1))
   throw ON_PURPOSE
 }
 
@@ -45,11 +47,11 @@ async function serve(): Promise<void> {
   tell(workload ? 'loaded' : 'not-loaded')
   if (!workload) return
   arrive(await barrier)
-  const setCalling = (state: number): unknown => calling && Atomics.store(calling, 0, state)
-  process.on('exit', () => setCalling(0))
-  setCalling(1)
-  await makeCalls(spec, workload, worker, calling ? endless : undefined)
-  setCalling(0)
+  const stop = (): boolean => shouldGiveWay(exitNotice, worker)
+  const goIdle = (): unknown => activity && setState(activity, 'idle')
+  if (activity) process.on('exit', goIdle)
+  await makeCalls(spec, workload, worker, activity ? { activity, afterFirstCall, stop } : undefined)
+  goIdle()
   tell('called')
 }
 

@@ -1,14 +1,12 @@
 // Workers run by tinypool, as Vitest's are. Each has a pool of its own: a shared pool may give two tasks to one worker.
 import type { ChildProcess } from 'node:child_process'
 import type { Worker } from 'node:worker_threads'
+import type { Options } from 'tinypool'
 import { reportChannels } from '../channel.js'
 import { NODE_FLAGS } from '../identity.js'
 import type { CellSpec } from '../protocol.js'
-import { descriptorOf, watchProcess, watchThread } from './watch.js'
+import { watchProcess, watchThread } from './watch.js'
 import type { WorkerHandle } from './worker.js'
-
-// Taken now, in case the workload installs fake timers.
-const yieldThen = setImmediate
 
 /** What `pool.threads` really holds. */
 interface PoolWorker {
@@ -21,7 +19,7 @@ interface PoolWorker {
 export function startPooled(spec: CellSpec, worker: number, kind: 'threads' | 'fork'): WorkerHandle {
   // The build puts it there.
   const { Tinypool } = require(`${__dirname}/pool/index.js`) as typeof import('tinypool')
-  const pool = new Tinypool({
+  const options: Options = {
     filename: `${__dirname}/pooled.cjs`,
     name: 'load',
     runtime: kind === 'threads' ? 'worker_threads' : 'child_process',
@@ -29,9 +27,8 @@ export function startPooled(spec: CellSpec, worker: number, kind: 'threads' | 'f
     maxThreads: 1,
     // With atomics an idle worker blocks its event loop, and the workload's timers and callbacks with it.
     useAtomics: false,
-    serialization: 'advanced',
-    ...(kind === 'fork' && { env: process.env as Record<string, string>, execArgv: NODE_FLAGS }),
-  })
+  }
+  const pool = kind === 'fork' ? withPlainFork(() => new Tinypool(options)) : new Tinypool(options)
   const inner = pool.threads[0] as unknown as PoolWorker
   const { thread, process: child } = inner
   // Left alone, the pool would hide a death by starting another worker, and a fault at exit by killing this one.
@@ -42,7 +39,7 @@ export function startPooled(spec: CellSpec, worker: number, kind: 'threads' | 'f
   // The first message says that the thread is ready. Later ones are the workload's, and the pool would choke on them.
   thread?.once('message', () => thread.removeAllListeners('message').on('message', () => {}))
   const ended = thread ? watchThread(worker, thread) : watchProcess(worker, child as ChildProcess)
-  if (child) reportChannels([Object(child.channel).fd, ...child.stdio.map(descriptorOf)])
+  if (child) reportChannels([Object(child.channel).fd])
   const run = (name: string, task: object): Promise<unknown> =>
     Promise.race([pool.run(task, { name }).catch(() => false), ended])
 
@@ -50,27 +47,35 @@ export function startPooled(spec: CellSpec, worker: number, kind: 'threads' | 'f
     worker,
     isThread: thread !== undefined,
     loaded: run('load', { spec, worker }).then(Boolean),
-    call: (barrier) => run('call', thread ? { barrier } : {}),
+    call(barrier): Promise<unknown> {
+      if (child?.connected) sendAsInternal(child)
+      return run('call', thread ? { barrier } : {})
+    },
     release(): void {
       // With `terminate` disarmed this only closes the task port. It rejects if the worker has failed, as reported.
       pool.destroy().catch(() => {})
       if (child?.connected) child.disconnect()
     },
-    ended: child ? ended.then(() => drainOutput(child)) : ended,
+    ended,
   }
 }
 
-/** The pool forwards a child's output through this process, which must not exit before the last of it. */
-function drainOutput(child: ChildProcess): Promise<void> {
-  // A dead child's output is already in the socket. Waiting for its end would also wait for any grandchild that holds it.
-  return new Promise((resolve) => {
-    let lastRead = -1
-    const check = (): void => {
-      const read = Object(child.stdout).bytesRead + Object(child.stderr).bytesRead
-      if (read === lastRead || Number.isNaN(read)) resolve()
-      else yieldThen(() => yieldThen(check))
-      lastRead = read
-    }
-    check()
-  })
+/** Makes a pool whose child process is a plain one. tinypool has no option to leave its stdio and environment alone. */
+function withPlainFork<T>(makePool: () => T): T {
+  const childProcess = process.getBuiltinModule('node:child_process')
+  const { fork } = childProcess
+  const plainFork = (file: string): ChildProcess =>
+    fork(file, { execArgv: NODE_FLAGS, stdio: ['ignore', 'inherit', 'inherit', 'ipc'] })
+  Object.assign(childProcess, { fork: plainFork })
+  try {
+    return makePool()
+  } finally {
+    Object.assign(childProcess, { fork })
+  }
+}
+
+/** Node gives a message whose `cmd` starts with `NODE_` to `internalMessage` listeners, where no workload hears it. */
+function sendAsInternal(child: ChildProcess): void {
+  const send = child.send.bind(child)
+  child.send = (message: object): boolean => send({ ...message, cmd: 'NODE_ISOMATRIX' })
 }

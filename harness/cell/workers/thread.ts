@@ -1,5 +1,6 @@
 // Plain worker threads, for the modes that decide themselves when a worker starts and stops.
 import type { Worker } from 'node:worker_threads'
+import type { Activity } from '../activity.js'
 import type { CellSpec } from '../protocol.js'
 import type { ExitNotice } from './exit-notice.js'
 import { watchThread } from './watch.js'
@@ -8,8 +9,8 @@ import type { WorkerHandle } from './worker.js'
 export interface ThreadOrders {
   spec: CellSpec
   worker: number
-  /** Set if the worker is to call until it is interrupted. It holds 1 while the worker does. */
-  calling: Int32Array | null
+  /** Set if the worker is to call until it is interrupted. */
+  activity: Activity | null
   /** Throw an uncaught error this long after the first call. */
   throwAfterMs: number | null
   /** Set if the main thread is to exit under the worker. */
@@ -28,7 +29,7 @@ export function startThread(spec: CellSpec, worker: number, orders: Partial<Thre
   const { MessageChannel, Worker } = process.getBuiltinModule('node:worker_threads')
   // A port of our own leaves `parentPort` to the workload.
   const { port1: port, port2 } = new MessageChannel()
-  const workerData = { spec, worker, calling: null, throwAfterMs: null, exitNotice: null, ...orders, port: port2 }
+  const workerData = { spec, worker, activity: null, throwAfterMs: null, exitNotice: null, ...orders, port: port2 }
   const thread = new Worker(`${__dirname}/thread.cjs`, { workerData, transferList: [port2] })
   const ended = watchThread(worker, thread)
   const next = (...wanted: ThreadNews[]): Promise<unknown> =>

@@ -1,5 +1,5 @@
 import type { Expectation } from '../../model/outcome.js'
-import type { CellResult } from '../../model/result.js'
+import type { CellResult, TrialCounts } from '../../model/result.js'
 import { counted, percentAtMost } from '../text/quantities.js'
 
 /** Each has its own mark, so that no report depends on colour. */
@@ -47,7 +47,17 @@ export function shortText(cell: CellResult | null): string {
 export function boundText({ trials }: CellResult): string {
   if (trials.total === 0) return 'no trial counted, so nothing is known of the fault rate'
   const seen = `0 faults in ${counted(trials.total, 'trial')}`
-  return trials.bound === null ? seen : `${seen}, a rate below ${percentAtMost(trials.bound)} at 95% confidence`
+  const rate = trials.bound === null ? '' : `, a rate below ${percentAtMost(trials.bound)} at 95% confidence`
+  if (!trials.betweenCalls) return `${seen}${rate}`
+  const met = boundTrials(trials)
+  return met === 0
+    ? `${seen}, but no stop met a call in flight, so there is no bound`
+    : `${seen}; a stop met a call in flight in ${met} of them${rate}`
+}
+
+/** The number of trials that a clean cell's bound rests on. */
+export function boundTrials({ total, betweenCalls = 0 }: TrialCounts): number {
+  return total - betweenCalls
 }
 
 export function expectationText(expected: Expectation): string {

@@ -3,7 +3,7 @@ import { groupBy } from '../../model/collections.js'
 import type { CellResult, RunResult } from '../../model/result.js'
 import { counted, duration, someOf } from '../text/quantities.js'
 import { type Block, said } from './blocks.js'
-import { boundText, expectationText, STATUSES, type Status, statusOf } from './status.js'
+import { boundText, boundTrials, expectationText, STATUSES, type Status, statusOf } from './status.js'
 
 export interface Summary {
   /** True only if nothing at all speaks against the run. */
@@ -48,13 +48,19 @@ export function environment({ provenance, cells }: RunResult): string | null {
 
 /** What the clean cells show: a line for each number of trials, the weakest first. */
 export function bounds(run: RunResult): Block[] {
-  const clean = run.cells.filter((cell) => statusOf(cell) === 'passed').sort((a, b) => a.trials.total - b.trials.total)
-  const groups = [...groupBy(clean, (cell) => cell.trials.total).values()]
+  const strength = (cell: CellResult) => boundTrials(cell.trials)
+  const clean = run.cells.filter((cell) => statusOf(cell) === 'passed').sort((a, b) => strength(a) - strength(b))
   const label = (count: number) => `${counted(count, 'clean cell')}${count > 1 ? ', each' : ''}`
-  const lines = groups.flatMap((group) => said(`${boundText(group[0])}.`, label(group.length)))
-  const [weakest] = clean
-  // Under --duration every cell has its own count, and the weakest bound holds for them all.
-  return weakest && lines.length > 4 ? said(`${boundText(weakest)}.`, `${label(clean.length)} at least`) : lines
+  const linesOf = (cells: CellResult[]) =>
+    [...groupBy(cells, boundText)].flatMap(([text, group]) => said(`${text}.`, label(group.length)))
+  const bounded = clean.filter((cell) => strength(cell) > 0)
+  const [weakest] = bounded
+  const lines = linesOf(bounded)
+  return [
+    ...linesOf(clean.filter((cell) => strength(cell) === 0)),
+    // Under --duration every cell has its own count, and the weakest bound holds for them all.
+    ...(weakest && lines.length > 4 ? said(`${boundText(weakest)}.`, `${label(bounded.length)} at least`) : lines),
+  ]
 }
 
 /** Expected faults and skips with their reasons, and the notices of the run and its cells, each said once. */
