@@ -24,7 +24,7 @@ export async function loadWorkload(
   try {
     if (spec.sourceMaps) process.setSourceMapsEnabled(true)
     if (spec.resolveFrom) redirectPackages(spec.resolveFrom)
-    const [exports] = await importModule(file)
+    const [exports] = await importModule(file, needsImport(spec, file))
     const { tolerance, ...workload } = readExports(exports)
     report({ type: 'loaded', compare: workload.compare, tolerance, hasLayer: workload.layer !== null })
     return { ...workload, handlesBefore }
@@ -38,9 +38,19 @@ export async function loadWorkload(
   }
 }
 
+/** Whether `import` goes through hooks on a thread of their own, as with `--loader` or `module.register()`. */
+export function hasHooksThread(): boolean {
+  return Object(process).moduleLoadList.includes('NativeModule internal/modules/esm/hooks')
+}
+
+/** `require` can load most ES modules too, but their imports would miss the hooks. */
+export function needsImport(spec: CellSpec, file: string): boolean {
+  return file.endsWith('.mjs') || (file.endsWith('.js') && spec.mode !== 'reevaluate' && hasHooksThread())
+}
+
 /** CommonJS goes through `require`, which spares the cell the ES module loader. Boxed, in case it exports `then`. */
-async function importModule(file: string): Promise<[unknown]> {
-  if (!file.endsWith('.mjs')) {
+async function importModule(file: string, byImport: boolean): Promise<[unknown]> {
+  if (!byImport) {
     try {
       return [Module.createRequire(file)(file)]
     } catch (error) {

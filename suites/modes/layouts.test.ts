@@ -32,6 +32,7 @@ const IMPORTS = `import { deepStrictEqual } from 'node:assert'
 const files = (folder, sibling) => ({
   'package.json': manifest('root', {
     private: true,
+    type: 'module',
     workspaces: ['packages/*'],
     dependencies: { wrapper: 'file:./wrapper.tgz', sibling },
   }),
@@ -49,7 +50,7 @@ const files = (folder, sibling) => ({
   'common.cjs': `const { deepStrictEqual } = require('node:assert')
     const [wrapper, sibling, linked] = [require('wrapper'), require('sibling'), require('./linked/index.cjs')]
     module.exports = ${CHECK}`,
-  'module.mjs': `${IMPORTS}\nexport default ${CHECK}`,
+  'module.js': `${IMPORTS}\nexport default ${CHECK}`,
   'typed.ts': `${IMPORTS}\nconst call: () => void = ${CHECK}\nexport default call`,
 })
 
@@ -74,22 +75,15 @@ test.each(Object.keys(MANAGERS))('every mode resolves as plain Node does in a wo
   const { stdout: EXPECTED } = await node(['plain.cjs'])
   expect(JSON.parse(EXPECTED).slice(1)).toEqual([`${cwd}/packages/sibling/index.js`, `${cwd}/real/index.cjs`])
 
-  const flags = [
-    '--mode',
-    Object.keys(MODES).join(),
-    '--workers',
-    '1',
-    '--iterations',
-    '1',
-    '--timeout',
-    '15s',
-    '--reporter',
-    'json',
-  ]
-  const { stdout } = await node([CLI, 'run', 'common.cjs', 'module.mjs', 'typed.ts', ...flags], { EXPECTED })
+  const flags = ['--mode', Object.keys(MODES).join(), '--workers', '1', '--iterations', '1', '--reporter', 'json']
+  const { stdout } = await node([CLI, 'run', 'common.cjs', 'module.js', 'typed.ts', ...flags], { EXPECTED })
   const { cells } = JSON.parse(stdout)
   expect(cells).toHaveLength(3 * Object.keys(MODES).length)
-  expect(
-    cells.filter(({ outcome }) => outcome !== 'passed').map(({ id, outcome, message }) => [id, outcome, message]),
-  ).toEqual([])
+  const others = cells.filter(({ outcome }) => outcome !== 'passed')
+  // Yarn resolves imports on a thread of its own, which a fork server's children lack.
+  const cannotImport = ({ mode, plan, workload }) =>
+    name === 'Yarn PnP' && workload !== 'common' && (plan ?? [mode]).includes('forkserver')
+  expect(others.map(({ id, outcome, message }) => [id, outcome, message])).toEqual(
+    cells.filter(cannotImport).map(({ id }) => [id, 'skipped', expect.stringContaining('module hooks')]),
+  )
 })

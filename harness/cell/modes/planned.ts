@@ -1,6 +1,7 @@
 import type { WorkerKind } from '../../model/modes.js'
 import { makeCalls } from '../calls.js'
-import { loadWorkload } from '../load.js'
+import { report } from '../channel.js'
+import { hasHooksThread, loadWorkload, needsImport } from '../load.js'
 import type { CellSpec } from '../protocol.js'
 import { type Forked, Forker } from '../workers/forked.js'
 import { startPooled } from '../workers/pooled.js'
@@ -18,6 +19,11 @@ export async function planned(spec: CellSpec): Promise<void> {
   ]
   const [served, early, late] = [workersOf('forkserver'), workersOf('os-fork'), workersOf('fork-after-parallel')]
   if (served.length + early.length + late.length === 0) return runTogether(startOthers())
+  if (served.length > 0 && hasHooksThread() && needsImport(spec, spec.file)) {
+    const reason =
+      "A fork(2) child cannot import the workload: it lacks the thread that runs module hooks, such as Yarn's. Use a .cjs workload."
+    return report({ type: 'skipped', reason })
+  }
 
   // Every fork comes before the first thread or child process, from a parent in the state that the kind asks for.
   const forker = new Forker(spec)
