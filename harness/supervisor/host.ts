@@ -28,9 +28,10 @@ export interface ThreadStack {
   name: string
   frames: Place[]
   js?: string | null
+  resources?: Resources
 }
 
-/** How close a process was to the machine's limits when a signal struck it. Sizes are in bytes. */
+/** How close a process was to the machine's limits when a stack was taken. Sizes are in bytes. */
 export interface Resources {
   addressSpace: { used: number; limit: number | null }
   data: { used: number; limit: number | null }
@@ -42,7 +43,6 @@ export interface Crash extends ThreadStack {
   signal: number
   address: Place | null
   stackOverflow: boolean
-  resources?: Resources
 }
 
 export interface ProcessExit {

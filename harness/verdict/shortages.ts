@@ -2,7 +2,7 @@
 // evidence that the crash is the refusal itself: being near a limit is never enough.
 import type { ErrorFacts } from '../cell/protocol.js'
 import type { Fault } from '../model/trial.js'
-import type { Crash, Place } from '../supervisor/host.js'
+import type { Crash, Place, ThreadStack } from '../supervisor/host.js'
 import type { Observations } from '../supervisor/observations.js'
 import { cellFault, mebibytes, type Shape } from './fault.js'
 
@@ -16,9 +16,16 @@ const MEMORY_LIMITS = [
 ] as const
 const FAILED_ALLOCATION =
   /^(node|v8)::.*(OOM|OutOfMemory|SetPermissions)|^operator new|^std::__throw_bad_alloc|^(alloc::alloc::)?handle_alloc_error/
+const FATAL_ALLOCATION = /^v8::.*FatalProcessOutOfMemory/
 const FAILED_THREAD = /^std::thread::_M_start_thread|^node::WorkerThreadsTaskRunner::WorkerThreadsTaskRunner/
 /** A new isolate reserves up to several GiB in one piece, so it can be refused far from the limit. */
 const NEW_ISOLATE = /^v8::(internal::)?Isolate::(Init|Allocate|New)/
+
+interface NearLimit {
+  usage: string
+  /** The option of `ulimit` that sets it. */
+  flag: string
+}
 
 const nameOf = (frame: Place): string => frame.function?.[0] ?? ''
 
@@ -30,12 +37,22 @@ export function limitBehind(signal: string, crash: Crash | undefined): string | 
   if (needsThread && crash.resources?.threadsRefused)
     return `The machine refused a new thread, and the process ended with ${signal}. ${PROCESS_ADVICE}`
   const memory = needsThread || has(FAILED_ALLOCATION) ? memoryLimitOf(crash, has(NEW_ISOLATE)) : null
-  if (memory)
-    return `The machine refused memory, and the process ended with ${signal}: it ${memory.usage}. Raise \`ulimit ${memory.flag}\` or the job's memory, or use fewer --workers. If the limit is ample, look for a leak.`
+  if (memory) return refusedMemory(`ended with ${signal}`, memory)
   // Another process may have made room before the warden looked, but this abort has no other cause.
   return isPoolStart(crash.frames)
     ? `Node could not start its thread pool, and ended with ${signal}. ${PROCESS_ADVICE}`
     : null
+}
+
+/** The same for a hang. Node's handler for failed allocations takes a lock, which its own thread may hold already. */
+export function limitBehindHang(stacks: ThreadStack[]): string | null {
+  const dying = stacks.find(({ frames }) => frames.some((frame) => FATAL_ALLOCATION.test(nameOf(frame))))
+  const memory = dying && memoryLimitOf(dying, false)
+  return memory ? refusedMemory('hung while reporting it', memory) : null
+}
+
+function refusedMemory(ending: string, { usage, flag }: NearLimit): string {
+  return `The machine refused memory, and the process ${ending}: it ${usage}. Raise \`ulimit ${flag}\` or the job's memory, or use fewer --workers. If the limit is ample, look for a leak.`
 }
 
 /** For a crash that stays the code's: a sentence to add if memory was short, since an unchecked malloc ends so. */
@@ -45,7 +62,7 @@ export function nearLimitHint(crash: Crash | undefined): string {
 }
 
 /** The limit that the process was closest to, if it was close. */
-function memoryLimitOf({ resources }: Crash, atAnyDistance: boolean): { usage: string; flag: string } | null {
+function memoryLimitOf({ resources }: ThreadStack, atAnyDistance: boolean): NearLimit | null {
   const limits = MEMORY_LIMITS.flatMap(({ key, name, flag, margin }) => {
     const { used = 0, limit = null } = resources?.[key] ?? {}
     if (limit === null || (limit - used > margin && !atAnyDistance)) return []

@@ -15,6 +15,7 @@ import {
   phaseOf,
   type Shape,
 } from './fault.js'
+import { limitBehindHang } from './shortages.js'
 
 export function stopFaults(shape: Shape, seen: Observations): Fault[] {
   const { stop } = seen
@@ -72,6 +73,8 @@ function memoryFault(shape: Shape, seen: Observations, bytes: number, limit: num
 }
 
 function hangFaults(shape: Shape, seen: Observations, reason: 'timeout' | 'deadlock' | 'lingered'): Fault[] {
+  const limit = limitBehindHang(seen.stacks)
+  if (limit) return [cellFault('harness-error', limit)]
   const unborn = [...seen.participants.values()].find(
     (one) => one.state === 'unborn' && one.pid !== null && !seen.isGone(one),
   )

@@ -26,6 +26,16 @@ import {
 const stop = (reason, more = {}) => set({ stop: { reason, ...more } })
 const waiting = (kind, tid = THREAD) => set({ waits: [{ pid: MAIN, tid, kind, description: kind }] })
 const inAddon = set({ stacks: [{ tid: THREAD, frames: [frame('a.node!run')] }] })
+const outOfMemoryAt = (used) =>
+  set({
+    stacks: [
+      {
+        tid: THREAD,
+        frames: [frame('node!v8::internal::V8::FatalProcessOutOfMemory')],
+        resources: { data: { used, limit: 500 * MiB } },
+      },
+    ],
+  })
 const holdingTimer = [returned, say('called', { handles: ['Timeout'] }), say('released')]
 
 test.for([
@@ -41,6 +51,16 @@ test.for([
   ['a timeout while being stopped', [inThreadCall, say('interrupted'), stop('timeout')], [/^timed-out teardown 0/]],
   ['a silent call', [inThreadCall, stop('idle', { who: 0 })], [/^timed-out call 0: .*1 s, the idle timeout/]],
   ['a lock', [inThreadCall, waiting('lock'), stop('deadlock')], [/^deadlocked call 0: .*no thread is left/]],
+  [
+    'Node hangs at the data limit',
+    [inThreadCall, waiting('lock'), outOfMemoryAt(499 * MiB), stop('deadlock')],
+    [/^harness-error.*ulimit -d/],
+  ],
+  [
+    'Node hangs far from it',
+    [inThreadCall, waiting('lock'), outOfMemoryAt(99 * MiB), stop('deadlock')],
+    [/^deadlocked/],
+  ],
   ['a promise', [inThreadCall, waiting('events'), stop('deadlock')], [/^deadlocked call 0: .*promise/]],
   [
     "an addon's own loop",

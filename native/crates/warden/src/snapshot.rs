@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use serde_json::{Value, json};
 
 use crate::inject::{Borrowed, NodeFunctions};
-use crate::{binary::Binaries, procfs, ptrace, stack::AddressSpace, tracer::Tracer};
+use crate::{binary::Binaries, procfs, ptrace, resources, stack::AddressSpace, tracer::Tracer};
 
 /// After this long, threads get no JavaScript stack; after twice as long, no stack. The kill must not wait for ever.
 const BUDGET: Duration = Duration::from_secs(2);
@@ -21,6 +21,7 @@ pub fn snapshot(request: &Value, tracer: &mut Tracer, binaries: &mut Binaries, e
     for pid in processes {
         let Ok(mut space) = AddressSpace::open(pid, binaries) else { continue };
         let node = runs_js(pid).then(|| NodeFunctions::find(&space)).flatten();
+        let resources = resources::measure(pid);
         for tid in procfs::threads(pid) {
             if started.elapsed() > 2 * BUDGET {
                 return stacks;
@@ -33,6 +34,7 @@ pub fn snapshot(request: &Value, tracer: &mut Tracer, binaries: &mut Binaries, e
                 let in_addon =
                     frames.iter().any(|frame| frame["library"].as_str().is_some_and(|l| l.ends_with(".node")));
                 let mut stack = json!({ "pid": pid, "tid": tid, "name": procfs::thread_name(tid), "frames": frames });
+                stack["resources"] = resources.clone();
                 if let (Some(node), Some(scratch)) = (&node, request["scratch"].as_str())
                     && runs_js(tid)
                     && change.event() == libc::PTRACE_EVENT_STOP
