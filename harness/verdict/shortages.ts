@@ -36,7 +36,8 @@ export function limitBehind(signal: string, crash: Crash | undefined): string | 
   const needsThread = isPoolStart(crash.frames) || has(FAILED_THREAD)
   if (needsThread && crash.resources?.threadsRefused)
     return `The machine refused a new thread, and the process ended with ${signal}. ${PROCESS_ADVICE}`
-  const memory = needsThread || has(FAILED_ALLOCATION) ? memoryLimitOf(crash, has(NEW_ISOLATE)) : null
+  const needsMemory = needsThread || has(FAILED_ALLOCATION) || isBadAllocInNode(crash.frames)
+  const memory = needsMemory ? memoryLimitOf(crash, has(NEW_ISOLATE)) : null
   if (memory) return refusedMemory(`ended with ${signal}`, memory)
   // Another process may have made room before the warden looked, but this abort has no other cause.
   return isPoolStart(crash.frames)
@@ -69,6 +70,14 @@ function memoryLimitOf({ resources }: ThreadStack, atAnyDistance: boolean): Near
     return { room: limit - used, flag, usage: `had used ${mebibytes(used)} of its ${mebibytes(limit)} of ${name}` }
   })
   return limits.sort((a, b) => a.room - b.room)[0] ?? null
+}
+
+/** The part of `operator new` that throws has no name in a stripped libstdc++, whose other throwers all have one. */
+function isBadAllocInNode(frames: Place[]): boolean {
+  const at = frames.findIndex((frame) => nameOf(frame) === '__cxa_throw')
+  const [thrower, caller] = [frames[at + 1], frames[at + 2]]
+  if (at < 0 || !thrower?.library?.includes('/libstdc++') || thrower.function) return false
+  return /\/(node|nodejs|libnode\.so[.\d]*)$/.test(caller?.library ?? '')
 }
 
 /** libuv starts its thread pool at first use, under `uv_once`, and calls abort itself if it cannot. */

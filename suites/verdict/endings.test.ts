@@ -154,6 +154,7 @@ const POOL = [...ABORT, 'node!init_once.cold', 'libc.so.6', 'node!uv_once', 'nod
 const SHARED_POOL = [...ABORT, 'libuv.so.1', 'libc.so.6', 'libuv.so.1!uv_once', 'libuv.so.1']
 const OWN_ONCE = [...ABORT, 'a.node!init_once', 'libc.so.6', 'node!uv_once', 'a.node!run']
 const CPP_THREAD = [...ABORT, 'libstdc++.so.6!std::thread::_M_start_thread', 'a.node!run']
+const BAD_ALLOC = [...ABORT, 'libstdc++.so.6!__cxa_throw', 'libstdc++.so.6']
 const HEAP = [...ABORT, 'node!node::OOMErrorHandler']
 const ISOLATE = ['node!v8::internal::V8::FatalProcessOutOfMemory', 'node!v8::internal::Isolate::Init']
 const free = { used: 100 * MiB, limit: null }
@@ -170,7 +171,9 @@ test.for([
   ['the heap meets the data limit', 'SIGABRT', HEAP, { data: near }, /^harness-error.*990 MiB of its 1000 MiB of data/],
   ["the heap meets V8's limit", 'SIGABRT', HEAP, { data: far }, /^out-of-memory/],
   ['an isolate cannot be reserved', 'SIGTRAP', ISOLATE, { addressSpace: far }, /^harness-error.*ulimit -v/],
-  ['the same with no limit', 'SIGTRAP', ISOLATE, {}, /^crashed/],
+  ['`new` fails in Node', 'SIGABRT', [...BAD_ALLOC, 'node'], { data: near }, /^harness-error/],
+  ['libstdc++ throws at an addon', 'SIGABRT', [...BAD_ALLOC, 'a.node'], { data: near }, /^crashed/],
+  ['an isolate fails with no limit set', 'SIGTRAP', ISOLATE, {}, /^crashed/],
   [
     'an addon aborts at every limit',
     'SIGABRT',
