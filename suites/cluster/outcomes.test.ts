@@ -16,11 +16,11 @@ beforeAll(async () => {
 
 test('the cluster listens on loopback only', async () => {
   const { stdout } = await execa('ss', ['-Htulpn'], { lines: true })
-  const pids = ['slurmctld', 'slurmd', 'munged'].map((name) =>
+  const pids = ['slurmctld', 'slurmd', 'slurmdbd', 'mariadbd', 'munged'].map((name) =>
     readFileSync(`${process.env.TEST_CLUSTER}/${name}.pid`, 'utf8'),
   )
   const ours = stdout.filter((line) => pids.some((pid) => line.includes(`pid=${pid.trim()},`)))
-  expect(ours.map((line) => line.split(/\s+/)[4].replace(/:\d+$/, ''))).toEqual(['127.0.0.1', '127.0.0.1'])
+  expect(ours.map((line) => line.split(/\s+/)[4].replace(/:\d+$/, ''))).toEqual(Array(3).fill('127.0.0.1'))
 })
 
 test('both executors give the verdicts of a local run, aborts and a deadlock included', async () => {
