@@ -48,7 +48,7 @@ test.for(MANAGERS)('by name, after $title blocked the build', async (manager) =>
     'package.json': '{ "name": "app", "dependencies": { "kite": "2.0.0" } }',
     '.npmrc': 'ignore-scripts=true\nstore-dir=.store',
     '.yarnrc.yml': `npmRegistryServer: http://${served.host}\nunsafeHttpWhitelist: [127.0.0.1]\nenableScripts: false
-globalFolder: .yarn/global\nenableTelemetry: false\nenableImmutableInstalls: false\nenableHardenedMode: false`,
+globalFolder: .yarn/global\nenableTelemetry: false\nenableImmutableInstalls: false\nenableHardenedMode: false\npnpEnableEsmLoader: true`,
   })
   const env = cleanEnv({ ...served.env, PATH: await pathWith(manager), ISOMATRIX_CACHE: project() })
   const options = { cwd, env, extendEnv: false }
