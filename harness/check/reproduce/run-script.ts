@@ -41,10 +41,13 @@ export async function runScript(script: string, needs: Tree, options: ScriptOpti
 
 async function runInGroup(folder: string, { node, env, timeoutMs, signal }: ScriptOptions): Promise<ScriptRun> {
   const hasGroups = process.platform !== 'win32'
-  const [command = node, ...args] = [...(hasGroups ? ['/bin/sh', '-c', GUARDED, 'sh'] : []), node, 'reproduction.cjs']
+  // The variables are set after the shell has started, since it crashes if ThreadSanitizer is preloaded into it.
+  const variables = Object.entries(env).map(([name, value]) => `${name}=${value}`)
+  const guard = ['/bin/sh', '-c', GUARDED, 'sh', ...(variables.length > 0 ? ['env', ...variables] : [])]
+  const [command = node, ...args] = [...(hasGroups ? guard : []), node, 'reproduction.cjs']
   const child = spawn(command, args, {
     cwd: folder,
-    env: { ...process.env, ...env, TMPDIR: folder },
+    env: { ...process.env, ...(hasGroups ? {} : env), TMPDIR: folder },
     detached: hasGroups,
     stdio: ['ignore', 'pipe', 'pipe', 'pipe'],
   })
