@@ -58,7 +58,8 @@ export function answerUses(
 
     const missing = modes.filter((mode) => required.some((name) => passes(cells, mode, name) === 0))
     if (missing.length > 0) return { use, verdict: 'not-tested', detail: `no result for ${missing.join(', ')}` }
-    const trials = sum(modes.flatMap((mode) => counted.map((name) => passes(cells, mode, name))))
+    const evidence = cells.filter(({ mode, workload }) => modes.includes(mode) && counted.includes(workload))
+    const trials = sum(evidence.map(({ trials }) => (trials.outcomes.passed ?? 0) - (trials.betweenCalls ?? 0)))
     const scope = calling.length === 0 ? '; loading only' : ''
     return { use, verdict: 'no-faults-seen', detail: `0 of ${trials} trials in ${modes.join(', ')}${scope}` }
   })
