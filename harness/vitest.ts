@@ -1,1 +1,1 @@
-export { describeMatrix } from './vitest/describe-matrix.js'
+export { describeMatrix } from './api/vitest/describe-matrix.js'

@@ -15,8 +15,8 @@ const LIBRARY = {
   reference: 'harness/reference/index.ts',
   'reference/probes': 'harness/reference/probes.ts',
   cli: 'harness/cli/main.ts',
-  'cluster-job': 'harness/executors/cluster/job-main.ts',
-  'empty-workload': 'harness/runtimes/empty-workload.ts',
+  'cluster-job': 'harness/run/executors/cluster/job-main.ts',
+  'empty-workload': 'harness/trial/runtime/empty-workload.ts',
   index: 'harness/index.ts',
   vitest: 'harness/vitest.ts',
 }

@@ -4,7 +4,7 @@ import { createGenerator } from 'ts-json-schema-generator'
 
 /** @type {Record<string, { source: string, type: string }>} */
 export const SCHEMAS = {
-  config: { source: 'harness/config/types.ts', type: 'Config' },
+  config: { source: 'harness/model/config.ts', type: 'Config' },
   result: { source: 'harness/model/result.ts', type: 'RunResult' },
 }
 

@@ -1,9 +1,9 @@
 import { dirname } from 'node:path'
-import { existingFile, shownPath } from '../config/files.js'
-import { findConfigFile, loadConfig } from '../config/load.js'
-import { resolveConfig } from '../config/resolve.js'
-import type { ResolvedConfig } from '../config/types.js'
+import type { ResolvedConfig } from '../model/config.js'
 import { UsageError } from '../model/errors.js'
+import { existingFile, shownPath } from '../plan/config/files.js'
+import { findConfigFile, loadConfig } from '../plan/config/load.js'
+import { resolveConfig } from '../plan/config/resolve.js'
 import type { Invocation } from './commands.js'
 
 /** The config that a command line means: the reference one, a file's, or none but the workload files given. */

@@ -1,4 +1,4 @@
-import type { Overrides } from '../config/types.js'
+import type { Overrides } from '../model/config.js'
 import { OPTIONS, type OptionGroup, type OptionSpec } from './options.js'
 
 /** What a command is called with. */

@@ -1,4 +1,4 @@
-import { DEFAULTS } from '../config/defaults.js'
+import { DEFAULTS } from '../plan/config/defaults.js'
 
 /**
  * `matrix` options choose the config, `cells` options shape the cells, `running` options say how trials are run,

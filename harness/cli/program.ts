@@ -1,10 +1,10 @@
 import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { Command, Option } from 'commander'
-import { splitNames } from '../config/names.js'
+import { PACKAGE_ROOT } from '../host/paths.js'
 import { UsageError } from '../model/errors.js'
 import { MODE_NAMES } from '../model/modes.js'
-import { PACKAGE_ROOT } from '../paths.js'
+import { splitNames } from '../plan/config/names.js'
 import { COMMANDS, type CommandSpec, type Invocation } from './commands.js'
 import { OPTIONS, type OptionGroup, type OptionSpec } from './options.js'
 

@@ -1,4 +1,4 @@
-import type { ResolvedConfig } from '../config/types.js'
+import type { ResolvedConfig } from '../model/config.js'
 import type { RunResult } from '../model/result.js'
 import { createReporters } from '../reporters/index.js'
 import type { RunOptions } from '../run/run-cells.js'

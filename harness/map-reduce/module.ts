@@ -2,7 +2,7 @@ import { resolve } from 'node:path'
 import { fileURLToPath, pathToFileURL } from 'node:url'
 import { inspect } from 'node:util'
 import { UsageError } from '../model/errors.js'
-import { isTypeScript } from '../prepare/prepare.js'
+import { isTypeScript } from '../trial/prepare/prepare.js'
 
 export interface MapModule {
   file: string
@@ -14,7 +14,7 @@ export interface MapModule {
 export async function prepareModule(module: string | URL): Promise<MapModule> {
   const file = pathOf(module)
   if (!isTypeScript(file)) return { file, url: pathToFileURL(file).href }
-  const { bundleWorkload } = await import('../prepare/bundle.js')
+  const { bundleWorkload } = await import('../trial/prepare/bundle.js')
   const bundle = await bundleWorkload({ file, format: 'esm', resolveFrom: {}, rewritesModules: false })
   if (typeof bundle === 'string') throw new UsageError(`mapReduce cannot load ${file}: ${bundle}`)
   const code = `${bundle.code}\n//# sourceURL=${pathToFileURL(file)}#compiled`

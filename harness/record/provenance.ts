@@ -3,9 +3,9 @@ import { createHash } from 'node:crypto'
 import { closeSync, openSync, readFileSync, readSync } from 'node:fs'
 import { availableParallelism, cpus, hostname, release } from 'node:os'
 import { join } from 'node:path'
+import { PACKAGE_ROOT } from '../host/paths.js'
 import { codeOf } from '../model/errors.js'
 import type { Provenance } from '../model/result.js'
-import { PACKAGE_ROOT } from '../paths.js'
 
 /** What can be told without starting a process, with the checksums of these files. */
 export function currentProvenance(files: Iterable<string> = []): Provenance {

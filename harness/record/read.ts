@@ -2,7 +2,6 @@ import { existsSync, readFileSync, realpathSync } from 'node:fs'
 import { join } from 'node:path'
 import { codeOf, HarnessError, messageOf, UsageError } from '../model/errors.js'
 import type { RunResult } from '../model/result.js'
-import { Ledger } from '../run/ledger.js'
 import {
   EVENTS_FILE,
   FORMAT_VERSION,
@@ -13,6 +12,7 @@ import {
   type RecordLine,
   RUNS_FOLDER,
 } from './layout.js'
+import { Ledger } from './ledger.js'
 import { readLines } from './lines.js'
 import { holderOf } from './lock.js'
 

@@ -1,5 +1,5 @@
-import type { BackendConfig, Config, ExpectationConfig } from '../config/types.js'
-import { distFile } from '../paths.js'
+import { distFile } from '../host/paths.js'
+import type { BackendConfig, Config, ExpectationConfig } from '../model/config.js'
 import { isForkSafe, LAYER_NAMES, LAYERS, type LayerName, tryLayer } from './layers/table.js'
 import { settingsFrom } from './settings.js'
 

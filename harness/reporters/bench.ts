@@ -1,5 +1,5 @@
 import type { BenchPoint, BenchResult } from '../model/bench.js'
-import { counted } from './text/quantities.js'
+import { counted } from '../model/quantities.js'
 
 const COLUMNS: Record<string, (point: BenchPoint) => string> = {
   backend: (point) => point.backend,

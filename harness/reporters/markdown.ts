@@ -1,7 +1,7 @@
+import { counted } from '../model/quantities.js'
 import type { CheckSummary, RunResult } from '../model/result.js'
 import { visible, withoutLogCommands } from './text/escape.js'
 import { code, fenced, prose } from './text/markdown.js'
-import { counted } from './text/quantities.js'
 import { type Block, said } from './view/blocks.js'
 import { checkScope, checkTitle, USE_VERDICTS } from './view/check.js'
 import { type FailureGroup, failureGroups } from './view/failures.js'

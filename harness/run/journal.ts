@@ -1,13 +1,13 @@
-import type { ExecutorEvent } from '../executors/executor.js'
 import { messageOf } from '../model/errors.js'
 import type { RunEvent, RunListener } from '../model/events.js'
 import type { TrialResult } from '../model/trial.js'
 import type { RecordLine } from '../record/layout.js'
+import type { Ledger } from '../record/ledger.js'
 import { checksumOf } from '../record/provenance.js'
 import type { RecordWriter } from '../record/write.js'
-import type { Status } from '../scheduler/status.js'
-import type { Ledger } from './ledger.js'
+import type { ExecutorEvent } from './executors/executor.js'
 import type { RunOptions } from './options.js'
+import type { Status } from './scheduler/status.js'
 
 /** Passes each event of a live run to the ledger, the record and the listeners, and decides when to wind down. */
 export class Journal {

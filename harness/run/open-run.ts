@@ -1,16 +1,16 @@
+import type { Capacity } from '../host/capacity.js'
 import type { Cell } from '../model/cell.js'
 import { UsageError } from '../model/errors.js'
 import { linkLatest } from '../record/folders.js'
 import { FORMAT_VERSION, type RecordHeader } from '../record/layout.js'
+import { Ledger } from '../record/ledger.js'
 import { currentProvenance } from '../record/provenance.js'
 import { RecordWriter, recording } from '../record/write.js'
-import type { Capacity } from '../scheduler/capacity.js'
-import { checkOrder } from '../scheduler/order.js'
-import { checkFits } from '../scheduler/pool.js'
 import { predecessorsOf } from './cell-order.js'
-import { Ledger } from './ledger.js'
 import type { RunOptions } from './options.js'
 import { reopenRun } from './resume.js'
+import { checkOrder } from './scheduler/order.js'
+import { checkFits } from './scheduler/pool.js'
 
 /** Refuses cells that could never all run. `capacity` is null if they run on other machines. */
 export function checkCells(cells: Cell[], capacity: Capacity | null): void {

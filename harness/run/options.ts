@@ -1,7 +1,7 @@
-import type { Executor } from '../executors/executor.js'
 import type { RunListener } from '../model/events.js'
 import type { RunResult } from '../model/result.js'
 import type { RecordHeader } from '../record/layout.js'
+import type { Executor } from './executors/executor.js'
 
 export interface RunOptions {
   seed: number

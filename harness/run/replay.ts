@@ -1,12 +1,12 @@
 import { existsSync } from 'node:fs'
 import { relative, resolve } from 'node:path'
+import { currentRuntime, whyUnsupported } from '../host/support.js'
 import type { Cell } from '../model/cell.js'
 import { NoCellsError, UsageError } from '../model/errors.js'
 import type { CellResult } from '../model/result.js'
 import { inheritAgain } from '../record/inherited.js'
 import { changedFiles, currentProvenance } from '../record/provenance.js'
 import { type RunRecord, readLedger } from '../record/read.js'
-import { currentRuntime, whyUnsupported } from '../trial/support.js'
 
 /** A replay runs no more of a cell's failed trials than this, unless it is told how many. */
 const MAX_TRIALS = 10

@@ -5,11 +5,11 @@ import type { Cell } from '../model/cell.js'
 import { UsageError } from '../model/errors.js'
 import { INHERITED } from '../record/inherited.js'
 import { LATEST, type RecordHeader, RUNS_FOLDER } from '../record/layout.js'
+import type { Ledger } from '../record/ledger.js'
 import { checkIdle } from '../record/lock.js'
 import { changedFiles, currentProvenance } from '../record/provenance.js'
 import { readHeader, readLedger } from '../record/read.js'
 import { RecordWriter } from '../record/write.js'
-import type { Ledger } from './ledger.js'
 import type { RunOptions } from './options.js'
 
 /** Opens the record that `--resume` names. Results of different code or settings are never mixed in one run. */

@@ -1,8 +1,8 @@
 import type { Cell } from '../model/cell.js'
 import type { CellResult } from '../model/result.js'
 import type { TrialResult } from '../model/trial.js'
+import { Tally, unrunCell } from '../record/tally.js'
 import { predecessorsOf, whyBlocking } from './cell-order.js'
-import { Tally, unrunCell } from './tally.js'
 
 interface Entry {
   cell: Cell

@@ -1,11 +1,12 @@
 // The serial baseline: the runs that a cell's values, layer and binaries are compared with.
+
+import type { Host } from '../host/host.js'
 import type { Cell } from '../model/cell.js'
 import type { Fault } from '../model/trial.js'
-import type { Host } from '../supervisor/host.js'
-import type { Observations } from '../supervisor/observations.js'
 import type { BaselineFindings } from '../verdict/baseline.js'
 import { capitalise, cellFault, faultOf, nameOf } from '../verdict/fault.js'
 import { type RequiredBinary, requiredBinaries } from '../verdict/layers.js'
+import type { Observations } from '../verdict/observations.js'
 import { type BaselineRequest, runSerially, type SerialRun } from './serial-run.js'
 import { Values } from './values.js'
 

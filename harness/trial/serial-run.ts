@@ -1,15 +1,15 @@
 // One run of a serial baseline, in which the main thread makes every worker's calls.
 import type { Reversal } from '../cell/protocol.js'
+import type { Host } from '../host/host.js'
 import type { Cell } from '../model/cell.js'
 import { HarnessError } from '../model/errors.js'
 import type { Fault, Stack } from '../model/trial.js'
-import type { Host } from '../supervisor/host.js'
-import type { Observations } from '../supervisor/observations.js'
 import { layerFaults } from '../verdict/layers.js'
+import type { Observations } from '../verdict/observations.js'
 import { observedFaults } from '../verdict/verdict.js'
 import { createArea, isDiskFull, removeArea } from './area.js'
+import { readSanitizer } from './instruments/sanitizer.js'
 import { type Attempt, launchCell } from './launch.js'
-import { readSanitizer } from './sanitizer.js'
 import { describeStacks } from './stacks.js'
 import { Values } from './values.js'
 

@@ -2,8 +2,8 @@
 // binary after the cell has gone: attaching either to the live process takes longer than a deadlock verdict may.
 import { basename } from 'node:path'
 import { execa } from 'execa'
-import type { Place } from '../supervisor/host.js'
-import { findProgram } from './support.js'
+import type { Place } from '../host/host.js'
+import { findProgram } from '../host/support.js'
 
 const PATIENCE_MS = 15_000
 

@@ -2,12 +2,12 @@
 import { SourceMap } from 'node:module'
 import { basename } from 'node:path'
 import { fileURLToPath } from 'node:url'
+import { inspectBinary } from '../host/elf.js'
+import type { Crash, Place, ThreadStack } from '../host/host.js'
+import { distFile } from '../host/paths.js'
 import type { NativeFrame, Stack } from '../model/trial.js'
-import { distFile } from '../paths.js'
-import type { Bundle } from '../prepare/prepare.js'
-import { inspectBinary } from '../supervisor/elf.js'
-import type { Crash, Place, ThreadStack } from '../supervisor/host.js'
-import type { Observations } from '../supervisor/observations.js'
+import type { Observations } from '../verdict/observations.js'
+import type { Bundle } from './prepare/prepare.js'
 import { sourceLines } from './source-lines.js'
 
 export async function describeStacks(seen: Observations, bundle: Bundle | null): Promise<Stack[]> {

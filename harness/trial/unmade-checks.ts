@@ -1,7 +1,7 @@
 // What this machine kept the harness from checking. A cell says so even when it passes. The texts name nothing of the
 // cell, so that a report can say each once for the whole run.
 import type { Cell } from '../model/cell.js'
-import type { Observations } from '../supervisor/observations.js'
+import type { Observations } from '../verdict/observations.js'
 
 const NO_TRACING =
   "No stacks were taken, and a crash of the workload's own child process would go unseen: both need the warden and ptrace. See `isomatrix doctor`."

@@ -4,8 +4,8 @@ import { join } from 'node:path'
 import { isDeepStrictEqual } from 'node:util'
 import { deserialize } from 'node:v8'
 import { valuesFile, type Who } from '../cell/protocol.js'
-import type { Observations, Participant, Returned } from '../supervisor/observations.js'
 import { findDifference } from '../verdict/compare.js'
+import type { Observations, Participant, Returned } from '../verdict/observations.js'
 
 /** Smaller files are read whole, so that many workloads do not mean many open descriptors. */
 const IN_MEMORY_BYTES = 16 * 1024

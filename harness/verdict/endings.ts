@@ -1,10 +1,11 @@
 // Faults in how threads and processes ended, and errors that they reported.
+
+import type { Crash } from '../host/host.js'
+import { FAULT_SIGNALS } from '../host/signals.js'
 import type { Phase } from '../model/outcome.js'
 import type { Fault } from '../model/trial.js'
-import type { Crash } from '../supervisor/host.js'
-import type { Observations, Participant } from '../supervisor/observations.js'
-import { FAULT_SIGNALS } from '../supervisor/signals.js'
 import { capitalise, cellFault, during, faultOf, kindOf, nameOf, phaseOf, type Shape, workerNumbers } from './fault.js'
+import type { Observations, Participant } from './observations.js'
 import { limitBehind, nearLimitHint, refusedProcess } from './shortages.js'
 
 interface Ending {

@@ -3,7 +3,7 @@ import type { Cell } from '../model/cell.js'
 import type { WorkerKind } from '../model/modes.js'
 import type { FaultOutcome, Phase } from '../model/outcome.js'
 import type { Fault } from '../model/trial.js'
-import type { Participant } from '../supervisor/observations.js'
+import type { Participant } from './observations.js'
 
 /** What a verdict needs to know of its cell. */
 export type Shape = Pick<Cell, 'mode' | 'plan' | 'workers' | 'iterations' | 'limits'>

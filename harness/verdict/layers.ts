@@ -1,8 +1,8 @@
 // Faults in which layer did the work: as workers report it, and as their loaded binaries show it.
 import { basename } from 'node:path'
 import type { Fault } from '../model/trial.js'
-import type { Observations, Participant } from '../supervisor/observations.js'
 import { capitalise, cellFault, faultOf, nameOf, type Shape } from './fault.js'
+import type { Observations, Participant } from './observations.js'
 
 /** A binary that the serial run had loaded by the time that `calls` calls had returned. */
 export interface RequiredBinary {

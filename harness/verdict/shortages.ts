@@ -1,10 +1,10 @@
 // Whose fault it is when threads, memory or descriptors run out. A limit of the machine excuses a crash only on
 // evidence that the crash is the refusal itself: being near a limit is never enough.
 import type { ErrorFacts } from '../cell/protocol.js'
+import type { Crash, Place, ThreadStack } from '../host/host.js'
 import type { Fault } from '../model/trial.js'
-import type { Crash, Place, ThreadStack } from '../supervisor/host.js'
-import type { Observations } from '../supervisor/observations.js'
 import { cellFault, mebibytes, type Shape } from './fault.js'
+import type { Observations } from './observations.js'
 
 /** How a program ends itself: libc aborts, and V8 traps. */
 const DELIBERATE_SIGNALS = ['SIGABRT', 'SIGTRAP', 'SIGILL']

@@ -1,7 +1,7 @@
 // Faults that the supervisor ended a cell for.
+
+import type { ThreadWait } from '../host/linux/waits.js'
 import type { Fault } from '../model/trial.js'
-import type { ThreadWait } from '../supervisor/linux/waits.js'
-import type { Observations, Participant } from '../supervisor/observations.js'
 import { neverStarted } from './endings.js'
 import {
   capitalise,
@@ -15,6 +15,7 @@ import {
   phaseOf,
   type Shape,
 } from './fault.js'
+import type { Observations, Participant } from './observations.js'
 import { limitBehindHang } from './shortages.js'
 
 export function stopFaults(shape: Shape, seen: Observations): Fault[] {

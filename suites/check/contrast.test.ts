@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { createContraster } from '../../harness/check/contrast.js'
+import { createContraster } from '../../harness/diagnose/contrast.js'
 
 const cell = { id: 'c', mode: 'terminate', workers: 2, runtime: { path: 'node' }, workload: { name: 'w' } }
 

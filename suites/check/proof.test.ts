@@ -1,6 +1,6 @@
 // `check` gives a clean answer only for workloads that loaded the target that was asked for.
 import { expect, test } from 'vitest'
-import { answerUses } from '../../harness/check/uses.js'
+import { answerUses } from '../../harness/packages/uses.js'
 import { project } from '../support/cli.js'
 import { addonProject, checkJson, verdicts } from './support.js'
 import { everyWayGets, versionsSeen, WAYS_TO_LOAD } from './ways-to-load.js'

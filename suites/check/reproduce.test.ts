@@ -1,10 +1,10 @@
 import { existsSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test, vi } from 'vitest'
-import { inlineWorkload } from '../../harness/check/reproduce/inline.js'
-import { runScript } from '../../harness/check/reproduce/run-script.js'
-import { showsSameFault } from '../../harness/check/reproduce/same-fault.js'
-import { FINISHED, reproductionScript } from '../../harness/check/reproduce/script.js'
+import { inlineWorkload } from '../../harness/diagnose/reproduce/inline.js'
+import { runScript } from '../../harness/diagnose/reproduce/run-script.js'
+import { showsSameFault } from '../../harness/diagnose/reproduce/same-fault.js'
+import { FINISHED, reproductionScript } from '../../harness/diagnose/reproduce/script.js'
 import { isomatrixJson, project } from '../support/cli.js'
 
 const options = { node: process.execPath, env: {}, timeoutMs: 60_000, signal: new AbortController().signal }

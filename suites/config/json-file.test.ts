@@ -1,10 +1,10 @@
 import { join } from 'node:path'
 import { describe, expect, onTestFinished, test, vi } from 'vitest'
-import { readKnownFaults } from '../../harness/check/known-faults.js'
-import { readManifest } from '../../harness/check/target.js'
-import { loadConfig } from '../../harness/config/load.js'
-import { readTimings } from '../../harness/cost/history.js'
-import { readHostProfile } from '../../harness/cost/profile.js'
+import { readKnownFaults } from '../../harness/packages/known-faults.js'
+import { readManifest } from '../../harness/packages/target.js'
+import { loadConfig } from '../../harness/plan/config/load.js'
+import { readTimings } from '../../harness/plan/cost/history.js'
+import { readHostProfile } from '../../harness/plan/cost/profile.js'
 import { project } from '../support/cli.js'
 
 const FORMS = {

@@ -1,7 +1,7 @@
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
-import { findConfigFile, loadConfig } from '../../harness/config/load.js'
-import { validateConfig } from '../../harness/config/validate.js'
+import { findConfigFile, loadConfig } from '../../harness/plan/config/load.js'
+import { validateConfig } from '../../harness/plan/config/validate.js'
 import { project } from '../support/cli.js'
 
 const load = (name, text, others = {}) => loadConfig(join(project({ [name]: text, ...others }), name))

@@ -1,6 +1,6 @@
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
-import { resolveConfig } from '../../harness/config/resolve.js'
+import { resolveConfig } from '../../harness/plan/config/resolve.js'
 import { project } from '../support/cli.js'
 
 const FILES = {

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { parseBytes, parseDuration, parseInteger } from '../../harness/config/units.js'
+import { parseBytes, parseDuration, parseInteger } from '../../harness/plan/config/units.js'
 
 test.each([
   ['500ms', 500],

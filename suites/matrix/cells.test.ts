@@ -1,8 +1,8 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { resolveConfig } from '../../harness/config/resolve.js'
-import { cellsOf } from '../../harness/matrix/build.js'
 import { MODE_NAMES } from '../../harness/model/modes.js'
+import { resolveConfig } from '../../harness/plan/config/resolve.js'
+import { cellsOf } from '../../harness/plan/matrix/build.js'
 
 const file = import.meta.filename
 const ABORTS = { outcome: 'crashed', signal: 'SIGABRT', in: 'all-workers' }

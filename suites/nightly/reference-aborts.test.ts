@@ -1,8 +1,8 @@
 import { availableParallelism } from 'node:os'
 import { execa } from 'execa'
 import { afterAll, beforeAll, expect, test } from 'vitest'
-import { resolveConfig } from '../../harness/config/resolve.js'
-import { cellsOf } from '../../harness/matrix/build.js'
+import { resolveConfig } from '../../harness/plan/config/resolve.js'
+import { cellsOf } from '../../harness/plan/matrix/build.js'
 import { referenceConfig } from '../../harness/reference/matrix.js'
 import { runCells } from '../../harness/run/run-cells.js'
 

@@ -1,6 +1,6 @@
 import { constants } from 'node:os'
 import { describe, expect, test } from 'vitest'
-import { nativeFile } from '../../harness/paths.js'
+import { nativeFile } from '../../harness/host/paths.js'
 import { LAYER_NAMES } from '../../harness/reference/layers/table.js'
 import { isomatrixJson, project } from '../support/cli.js'
 import { describeLayers, quietly, scenario, THREADED } from './support.js'

@@ -11,7 +11,7 @@ import {
 import { join } from 'node:path'
 import { execa } from 'execa'
 import { expect, test } from 'vitest'
-import { NEEDED_RUST } from '../../harness/rust-advice.js'
+import { NEEDED_RUST } from '../../harness/host/rust-advice.js'
 import { MINIMUM_RUST } from '../../scripts/setup/rust-version.mjs'
 import { cleanEnv, project, ROOT } from '../support/cli.js'
 

@@ -1,10 +1,10 @@
 import fc from 'fast-check'
 import stringWidth from 'string-width'
 import { describe, expect, test } from 'vitest'
+import { percentAtMost } from '../../harness/model/quantities.js'
 import { failureText } from '../../harness/reporters/failure-text.js'
 import { prettyReport } from '../../harness/reporters/pretty/report.js'
 import { terminalOf } from '../../harness/reporters/pretty/terminal.js'
-import { percentAtMost } from '../../harness/reporters/text/quantities.js'
 import {
   aborted,
   BAD_RUNS,

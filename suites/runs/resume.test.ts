@@ -1,8 +1,8 @@
 import { appendFileSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
+import { unrunCell } from '../../harness/record/tally.js'
 import { runCells } from '../../harness/run/run-cells.js'
-import { unrunCell } from '../../harness/run/tally.js'
 import { isomatrix, isomatrixJson, project } from '../support/cli.js'
 import { cellOf, eventsOf, logging, logOf, ONE_CALL, startUntil, trialOf } from './support.js'
 

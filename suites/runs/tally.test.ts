@@ -1,10 +1,10 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
+import { MAX_METRIC_VALUES } from '../../harness/record/metrics.js'
+import { Tally } from '../../harness/record/tally.js'
 import { boundText } from '../../harness/reporters/view/status.js'
-import { exitCodeOf } from '../../harness/run/exit-code.js'
-import { MAX_METRIC_VALUES } from '../../harness/run/metrics.js'
-import { Tally } from '../../harness/run/tally.js'
 import { TrialQueue } from '../../harness/run/trial-queue.js'
+import { exitCodeOf } from '../../harness/verdict/exit-code.js'
 import { cellOf, trialOf } from './support.js'
 
 function resultOf(trials) {

@@ -1,8 +1,8 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { estimateCells, estimateRun } from '../../harness/cost/model.js'
 import { seededRandom } from '../../harness/model/random.js'
-import { cellsOfShard, parseShard } from '../../harness/shard/split.js'
+import { estimateCells, estimateRun } from '../../harness/plan/cost/model.js'
+import { cellsOfShard, parseShard } from '../../harness/plan/shard/split.js'
 import { cellsFor, idsOf, named, timingOf } from './support.js'
 
 const shardsOf = (cells, count, timings = []) =>

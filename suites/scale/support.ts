@@ -1,5 +1,5 @@
-import { resolveConfig } from '../../harness/config/resolve.js'
-import { cellsOf } from '../../harness/matrix/build.js'
+import { resolveConfig } from '../../harness/plan/config/resolve.js'
+import { cellsOf } from '../../harness/plan/matrix/build.js'
 import { project } from '../support/cli.js'
 
 export const PASSES = 'export default (ctx) => ctx.worker + ctx.iteration'

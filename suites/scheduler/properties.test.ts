@@ -1,7 +1,7 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { runJobs } from '../../harness/jobs/run-jobs.js'
-import { Planner } from '../../harness/scheduler/planner.js'
+import { runJobs } from '../../harness/api/jobs/run-jobs.js'
+import { Planner } from '../../harness/run/scheduler/planner.js'
 
 const MEMORY = 100
 const range = (least, most) =>

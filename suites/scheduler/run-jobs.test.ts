@@ -1,6 +1,6 @@
 import { setImmediate } from 'node:timers/promises'
 import { expect, test, vi } from 'vitest'
-import { runJobs } from '../../harness/jobs/run-jobs.js'
+import { runJobs } from '../../harness/api/jobs/run-jobs.js'
 
 const capacity = { cores: 4, memory: '1G' }
 const run = () => {}

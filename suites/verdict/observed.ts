@@ -1,6 +1,6 @@
 // Builds observations from the messages that a cell would send, for the verdict's tables.
 import { expect } from 'vitest'
-import { Observations } from '../../harness/supervisor/observations.js'
+import { Observations } from '../../harness/verdict/observations.js'
 
 export const MiB = 2 ** 20
 export const MAIN = 100

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { RunningClock } from '../../harness/supervisor/clock.js'
+import { RunningClock } from '../../harness/trial/supervisor/clock.js'
 import { stopFaults } from '../../harness/verdict/stops.js'
 import {
   brief,

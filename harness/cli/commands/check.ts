@@ -1,4 +1,4 @@
-import { runCheck } from '../../check/run-check.js'
+import { runCheck } from '../../packages/run-check.js'
 import type { Invocation } from '../commands.js'
 import { reportedRun } from '../reported-run.js'
 

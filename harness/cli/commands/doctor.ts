@@ -1,6 +1,6 @@
+import { currentRuntime, diagnosticTools, whyUnsupported } from '../../host/support.js'
 import { MODE_NAMES, MODES } from '../../model/modes.js'
 import { isForkSafe, LAYER_NAMES, LAYERS, type LayerName, tryLayer } from '../../reference/layers/table.js'
-import { currentRuntime, diagnosticTools, whyUnsupported } from '../../trial/support.js'
 
 interface Item {
   name: string

@@ -1,4 +1,4 @@
-import { mergeRecords } from '../../shard/merge.js'
+import { mergeRecords } from '../../record/merge/merge.js'
 import type { Invocation } from '../commands.js'
 import { reportedResult } from '../reported-run.js'
 

@@ -1,5 +1,5 @@
-import { MAX } from '../../config/defaults.js'
-import { parseDuration, parseInteger } from '../../config/units.js'
+import { MAX } from '../../plan/config/defaults.js'
+import { parseDuration, parseInteger } from '../../plan/config/units.js'
 import { readRecord } from '../../record/read.js'
 import { planReplay } from '../../run/replay.js'
 import { runCells } from '../../run/run-cells.js'

@@ -1,5 +1,5 @@
-import { runConfigured } from '../../matrix/run.js'
-import { partOf } from '../../shard/part.js'
+import { partOf } from '../../plan/shard/part.js'
+import { runConfigured } from '../../run/run-configured.js'
 import { chooseConfig } from '../choose-config.js'
 import type { Invocation } from '../commands.js'
 import { reportedRun } from '../reported-run.js'

@@ -1,7 +1,7 @@
+import { distFile, nativeFile } from '../../host/paths.js'
 import type { BenchBackend, BenchMode } from '../../model/bench.js'
 import { HarnessError } from '../../model/errors.js'
 import { seededRandom } from '../../model/random.js'
-import { distFile, nativeFile } from '../../paths.js'
 import { ADDON, whyNoAddon } from '../hosts.js'
 import { mapReduce } from '../map-reduce.js'
 import { wholeNumber } from '../slices.js'

@@ -1,5 +1,5 @@
 import { createRequire } from 'node:module'
-import { nativeFile } from '../../paths.js'
+import { nativeFile } from '../../host/paths.js'
 
 /** Loads one of the package's own binaries. A threaded layer's binary exports a `Layer`. */
 export function loadAddon<Exports>(name: string): Exports {

@@ -1,5 +1,5 @@
+import { NEEDED_RUST } from '../../host/rust-advice.js'
 import { messageOf } from '../../model/errors.js'
-import { NEEDED_RUST } from '../../rust-advice.js'
 import { loadAddon } from './addon.js'
 import { loadJs } from './js.js'
 import type { Layer } from './layer.js'

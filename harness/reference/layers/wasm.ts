@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs'
 import { createRequire } from 'node:module'
-import { distFile } from '../../paths.js'
+import { distFile } from '../../host/paths.js'
 import { type Layer, singleThreaded, type Values } from './layer.js'
 
 interface WasmRequest {

@@ -1,6 +1,6 @@
 import type { BenchResult } from '../../model/bench.js'
 import { groupBy } from '../../model/collections.js'
-import { counted } from '../text/quantities.js'
+import { counted } from '../../model/quantities.js'
 import { html } from './markup.js'
 import { page } from './page.js'
 import { scalingPlot } from './plot.js'

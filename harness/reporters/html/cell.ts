@@ -1,5 +1,5 @@
+import { duration } from '../../model/quantities.js'
 import type { CellResult, RunResult } from '../../model/result.js'
-import { duration } from '../text/quantities.js'
 import { type Block, listed, said } from '../view/blocks.js'
 import { evidence, output } from '../view/evidence.js'
 import { explanation, repetition } from '../view/explain.js'

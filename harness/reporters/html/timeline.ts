@@ -1,5 +1,5 @@
+import { counted, duration } from '../../model/quantities.js'
 import type { CellResult } from '../../model/result.js'
-import { counted, duration } from '../text/quantities.js'
 import { type Span, type Track, timelineOf } from '../view/timeline.js'
 import { html, type Markup } from './markup.js'
 

@@ -1,6 +1,6 @@
 import { isAbsolute, join, relative, sep } from 'node:path'
+import { counted } from '../../model/quantities.js'
 import type { Cause, CellResult, CheckSummary, RunResult } from '../../model/result.js'
-import { counted } from '../text/quantities.js'
 import { shellWord } from '../text/shell.js'
 import { type Block, said } from './blocks.js'
 import { faultAddressText } from './evidence.js'

@@ -1,4 +1,4 @@
-import { counted } from '../text/quantities.js'
+import { counted } from '../../model/quantities.js'
 
 /** How much evidence a report has room for. */
 export interface Room {

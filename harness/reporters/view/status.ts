@@ -1,6 +1,6 @@
 import type { Expectation } from '../../model/outcome.js'
+import { counted, percentAtMost } from '../../model/quantities.js'
 import type { CellResult, TrialCounts } from '../../model/result.js'
-import { counted, percentAtMost } from '../text/quantities.js'
 
 /** Each has its own mark, so that no report depends on colour. */
 export const STATUSES = {

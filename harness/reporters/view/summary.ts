@@ -1,7 +1,7 @@
 import { constants } from 'node:os'
 import { groupBy } from '../../model/collections.js'
+import { counted, duration, someOf } from '../../model/quantities.js'
 import type { CellResult, RunResult } from '../../model/result.js'
-import { counted, duration, someOf } from '../text/quantities.js'
 import { type Block, said } from './blocks.js'
 import { boundText, boundTrials, expectationText, STATUSES, type Status, statusOf } from './status.js'
 

@@ -1,6 +1,0 @@
-import type { Config } from './types.js'
-
-/** Gives a config its types. The config is checked when it is used. */
-export function defineConfig(config: Config): Config {
-  return config
-}

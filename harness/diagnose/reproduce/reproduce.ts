@@ -1,0 +1,134 @@
+import { mkdir, rm, writeFile } from 'node:fs/promises'
+import { basename, dirname, join } from 'node:path'
+import type { CheckSummary } from '../../model/result.js'
+import { type Tree, writeTree } from '../../packages/cache.js'
+import { LOAD } from '../../packages/load-workload.js'
+import { installSpec } from '../../packages/origin.js'
+import { findPackage, type Target } from '../../packages/target.js'
+import { shellWord } from '../../reporters/text/shell.js'
+import { sanitizerEnv } from '../../trial/instruments/sanitizer.js'
+import { threadsOf } from '../causes/evidence.js'
+import type { Finding, Sighting } from '../findings.js'
+import { type Lab, repeatUntil } from '../lab.js'
+import { type InlinedWorkload, inlineWorkload } from './inline.js'
+import { runScript } from './run-script.js'
+import { showsSameFault } from './same-fault.js'
+import { reproductionScript } from './script.js'
+
+type Reproduction = CheckSummary['findings'][number]['reproduction']
+
+interface Attempt {
+  script: string
+  needs: Tree
+  /** The words that go before the script's path. */
+  runWith: string[]
+  failures: number
+  runs: number
+}
+
+export interface Bench {
+  target: Target
+  /** What the serial runs loaded. */
+  binaries: string[]
+  lab: Lab
+  runFolder: string
+}
+
+const PACKAGES = 'node_modules/'
+const CELLS_TO_TRY = 3
+/** A script that always fails needs few runs, and each hang costs a whole timeout. */
+const RUNS = { always: 5, sometimes: 10, most: 20 }
+
+/** Writes a standalone script for a finding, from the first of its cells whose script is seen to fail. */
+export async function reproduce(finding: Finding, name: string, bench: Bench): Promise<Reproduction> {
+  const attempts: Attempt[] = []
+  for (const sighting of finding.sightings) {
+    if (attempts.length === CELLS_TO_TRY || attempts.some(({ failures }) => failures > 0)) break
+    const attempt = await tryCell(sighting, bench)
+    if (attempt !== null) attempts.push(attempt)
+  }
+  const best = attempts.find(({ failures }) => failures > 0) ?? attempts[0]
+  if (best === undefined) return null
+
+  const { script, needs, runWith, failures, runs } = best
+  const file = `reproductions/${name}.cjs`
+  const folder = dirname(join(bench.runFolder, file))
+  await mkdir(folder, { recursive: true })
+  await linkWhatIsMissing(folder, needs)
+  await writeFile(join(bench.runFolder, file), `// Failed ${failures} of ${runs} runs when it was written.\n${script}`)
+  return { file, failures, runs, ...(runWith.join() !== 'node' && { runWith }) }
+}
+
+/** Lets a script run where it is written. From there, Node would otherwise find another version of a package, or none. */
+async function linkWhatIsMissing(folder: string, needs: Tree): Promise<void> {
+  for (const [path, to] of Object.entries(needs)) {
+    const found = path.startsWith(PACKAGES) ? findPackage(path.slice(PACKAGES.length), folder) : null
+    if (typeof to !== 'string' && found === to.link) continue
+    await rm(join(folder, path), { recursive: true, force: true })
+    await writeTree(folder, { [path]: to })
+  }
+}
+
+async function tryCell({ cell, trial, code }: Sighting, { target, binaries, lab }: Bench): Promise<Attempt | null> {
+  const workload = await inlineWorkload(cell.workload, target)
+  if (workload === null) return null
+  const env = cell.sanitizer === null ? {} : await sanitizerEnv(cell.sanitizer, null, {})
+  const variables = Object.entries(env).map(([name, value]) => `${name}=${value}`)
+  const ending = trial.signal === null ? trial.outcome : `${trial.outcome} (${trial.signal})`
+  const script = reproductionScript({
+    heading: [
+      `Outcome: ${ending}. Likely cause: ${code}. Seen on ${cell.runtime.label}, ${process.platform}-${process.arch}.`,
+      ...setUp(workload, target),
+      ...(variables.length > 0 ? [`Start node with: env ${variables.map(shellWord).join(' ')} node`] : []),
+    ],
+    mode: cell.mode,
+    outcome: trial.outcome,
+    workers: cell.workers,
+    iterations: cell.iterations,
+    seed: cell.seed,
+    trial: trial.trial,
+    takesContext: cell.workload.name !== LOAD,
+    workload: workload.body,
+    binaries: binaries
+      .filter((file) => threadsOf(trial).some((thread) => thread.calls > 0 && !thread.binaries.includes(file)))
+      .map((file) => basename(file)),
+  })
+  if (script === null) return null
+
+  const options = { node: cell.runtime.path, env, timeoutMs: cell.limits.timeoutMs, signal: lab.signal }
+  const results = await repeatUntil(
+    { most: RUNS.most, jobs: lab.jobs },
+    async () => {
+      const run = await runScript(script, workload.needs, options)
+      return { same: showsSameFault(trial, run), slow: run.timedOut }
+    },
+    (all, started) => {
+      const failures = all.filter(({ same }) => same).length
+      if (all.some(({ slow }) => slow)) return true
+      return failures > 0 && started >= (failures === all.length ? RUNS.always : RUNS.sometimes)
+    },
+  )
+  const node = cell.runtime.path === process.execPath ? 'node' : cell.runtime.path
+  const runWith = [...(variables.length > 0 ? ['env', ...variables] : []), node]
+  return {
+    script,
+    needs: workload.needs,
+    runWith,
+    failures: results.filter(({ same }) => same).length,
+    runs: results.length,
+  }
+}
+
+/** What someone who is sent the script must do before running it. */
+function setUp({ needs }: InlinedWorkload, { scriptsSkipped }: Target): string[] {
+  const links = Object.entries(needs).flatMap(([path, to]) => (typeof to === 'string' ? [] : [{ path, to: to.link }]))
+  const packages = links.filter(({ path }) => path.startsWith(PACKAGES))
+  const specs = packages.map(({ path, to }) => shellWord(installSpec(path.slice(PACKAGES.length), to)))
+  const files = links.filter((link) => !packages.includes(link)).map(({ path }) => path)
+  // Without a prefix, npm would install into the nearest project above the folder.
+  const install = ['npm install', ...specs, '--prefix .', ...(scriptsSkipped ? ['--ignore-scripts'] : [])].join(' ')
+  return [
+    ...(specs.length > 0 ? [`To run a copy of this file elsewhere, in its folder: ${install}`] : []),
+    ...(files.length > 0 ? [`Put ${files.join(', ')} beside this file.`] : []),
+  ]
+}

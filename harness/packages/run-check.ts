@@ -1,0 +1,91 @@
+import { createFaultLog } from '../diagnose/fault-log.js'
+import { openLab } from '../diagnose/lab.js'
+import { detectCapacity } from '../host/capacity.js'
+import type { Overrides } from '../model/config.js'
+import type { RunResult } from '../model/result.js'
+import { resolveConfig } from '../plan/config/resolve.js'
+import { cellsOf } from '../plan/matrix/build.js'
+import type { RunOptions } from '../run/run-cells.js'
+import { runConfigured } from '../run/run-configured.js'
+import { conclude } from './conclude.js'
+import { checkRecordable, readKnownFaults, withExpectations, withKnownFaults } from './known-faults.js'
+import { withLoadWorkload, writeLoadWorkload } from './load-workload.js'
+import { aimAt, CHECK_MODES, serialCells, withDefaultTrials, withShorterTimeout } from './plan.js'
+import { preflight } from './preflight.js'
+import { checkSameTarget } from './same-target.js'
+import { resolveTarget } from './target.js'
+import { withImportHooks } from './watch.js'
+
+export interface CheckRequest {
+  /** As the user wrote it. */
+  target: string
+  /** Files or globs. */
+  workloads: string[]
+  overrides: Overrides
+  allowScripts: boolean
+  companions: string[]
+  expectFile: string | undefined
+  recordFile: string | undefined
+  /** Tells the user of a slow step outside the grid. */
+  say(message: string): void
+}
+
+type Attachments = Required<Pick<RunOptions, 'listeners' | 'signal'>> & Partial<RunOptions>
+
+/** Finds the target, makes sure that it loads, runs the grid, and explains what failed. */
+export async function runCheck(request: CheckRequest, attachments: Attachments): Promise<RunResult> {
+  const { overrides, expectFile, recordFile, say } = request
+  const { signal } = attachments
+  const expected =
+    expectFile === undefined ? null : { file: expectFile, ...(await readKnownFaults(expectFile, '--expect')) }
+  const known = expected?.faults ?? []
+  if (recordFile !== undefined) await checkRecordable(recordFile)
+  const configFor = async (loadFile: string) => {
+    const workloads = await withLoadWorkload(request.workloads, loadFile)
+    return resolveConfig({ modes: CHECK_MODES }, { overrides: { ...overrides, workloads } })
+  }
+  // A mistake in the flags should not wait for a download. Any file will do for `load` here.
+  await configFor(process.execPath)
+
+  const onInstall = (specs: string[]) => say(`Installing ${specs.join(', ')}`)
+  const target = await resolveTarget(request.target, { ...request, cwd: process.cwd(), signal, onInstall })
+  if (expected) checkSameTarget(expected.file, expected.target, request.target, target)
+  const loadFile = await writeLoadWorkload(target)
+  const config = await configFor(loadFile)
+  const aimed = cellsOf(config).map((cell) => aimAt(target, cell))
+
+  const lab = openLab(detectCapacity({ jobs: config.jobs ?? undefined }).jobs, signal)
+  try {
+    const { binaries, serialMs, untested, needHooks, notices } = await preflight(
+      target,
+      serialCells(aimed, loadFile),
+      lab,
+    )
+    const cells = aimed
+      .map((cell) => (needHooks.includes(cell.workload.name) ? withImportHooks(cell) : cell))
+      .map((cell) => withExpectations(cell, known))
+      .map((cell) =>
+        overrides.repeat || overrides.duration ? cell : withDefaultTrials(cell, recordFile !== undefined),
+      )
+      .map((cell) => (overrides.timeout ? cell : withShorterTimeout(cell, serialMs[cell.workload.name] ?? Infinity)))
+    const log = createFaultLog()
+    const finish = async (result: RunResult) => {
+      const concluded = await conclude(result, {
+        name: request.target,
+        target,
+        loadFile,
+        binaries,
+        untested,
+        cells,
+        log,
+        lab,
+        say,
+      })
+      return withKnownFaults(concluded, { known, recordFile, log })
+    }
+    const listeners = [log.listener, ...attachments.listeners]
+    return await runConfigured(cells, config, { ...attachments, listeners, notices, finish })
+  } finally {
+    await lab.close()
+  }
+}

@@ -1,0 +1,186 @@
+import { existsSync, realpathSync, statSync } from 'node:fs'
+import Module, { createRequire, isBuiltin } from 'node:module'
+import { basename, extname, isAbsolute, join, resolve } from 'node:path'
+import { fileURLToPath } from 'node:url'
+import { execa } from 'execa'
+import { codeOf, messageOf, UsageError } from '../model/errors.js'
+import { readJsonFile } from '../plan/config/json-file.js'
+import { notInstalled } from './advice.js'
+import { cacheFolderWith } from './cache.js'
+import { type InstallOptions, installInCache, type PackageVersion } from './install.js'
+import { upwardsFrom } from './project.js'
+
+/** What `check` loads. */
+export interface Target {
+  /** `registry` if it was installed just for this check. */
+  origin: 'registry' | 'local'
+  /** What a script imports: a package name with its subpath, or `./file.node`. */
+  specifier: string
+  /** The package's name. Null for a `.node` file. */
+  name: string | null
+  version: string | null
+  /** The package's folder. Null for a `.node` file. */
+  folder: string | null
+  /** The absolute path of the file that `specifier` stands for. */
+  entry: string
+  /** Package names that workloads must resolve elsewhere: name to the folder that holds `node_modules`. */
+  resolveFrom: Record<string, string>
+  /** Whether it was installed just for this check, without running its install scripts. */
+  scriptsSkipped: boolean
+}
+
+export interface TargetOptions extends InstallOptions {
+  cwd: string
+  /** More `name@version`s to install beside the target. */
+  companions: string[]
+}
+
+const PACKAGE = /^((?:@\w[\w.~-]*\/)?\w[\w.~-]*)(?:@([\w.+^~*<>=| -]+))?(\/.+)?$/
+const FORMS = 'Give an installed package, name@version, a folder or a .node file.'
+
+/** Splits `name`, `name@version`, `name/subpath` or `name@version/subpath`. */
+export function parsePackage(text: string): { name: string; version: string | null; subpath: string } | null {
+  const [, name, version = null, subpath = ''] = PACKAGE.exec(text) ?? []
+  return name === undefined ? null : { name, version, subpath }
+}
+
+/** The folder of the package as Node would find it from `from`. */
+export function findPackage(name: string, from: string): string | null {
+  const folder =
+    findWithYarn(name, from) ??
+    upwardsFrom(from)
+      .map((above) => join(above, 'node_modules', name))
+      .find(existsSync)
+  return folder === undefined ? null : realpathSync(folder)
+}
+
+/** Yarn's Plug'n'Play has no `node_modules`. Its loader adds `findPnpApi`, and lets `fs` read its archives. */
+function findWithYarn(name: string, from: string): string | undefined {
+  type Api = { resolveToUnqualified(request: string, issuer: string): string | null }
+  const issuer = join(from, '/')
+  try {
+    const folder = (Module as { findPnpApi?(path: string): Api | null })
+      .findPnpApi?.(issuer)
+      ?.resolveToUnqualified(name, issuer)
+    return folder && existsSync(folder) ? resolve(folder) : undefined
+  } catch {
+    return undefined // It throws for a package that the issuer does not depend on.
+  }
+}
+
+export async function resolveTarget(text: string, options: TargetOptions): Promise<Target> {
+  const parsed = isAbsolute(text) || text.startsWith('.') ? null : parsePackage(text)
+  const path = resolve(options.cwd, text)
+  if (parsed?.version) return fromRegistry({ name: parsed.name, version: parsed.version }, parsed.subpath, options)
+  if (options.companions.length > 0) {
+    throw new UsageError(`--with installs beside a name@version target, and "${text}" is not one. Use npm install.`)
+  }
+  if (parsed && findPackage(parsed.name, options.cwd)) return fromPackage(parsed.name, parsed.subpath, options.cwd)
+  if (existsSync(path)) return statSync(path).isDirectory() ? fromFolder(path) : fromFile(path)
+  if (parsed === null || text.endsWith('.node')) throw new UsageError(`There is nothing at ${path}. ${FORMS}`)
+  throw new UsageError(notInstalled(parsed.name, parsed.subpath, options.cwd))
+}
+
+async function fromRegistry(wanted: PackageVersion, subpath: string, options: TargetOptions): Promise<Target> {
+  const packages = [wanted, ...options.companions.map(parseCompanion)]
+  const root = await installInCache(packages, options)
+  return {
+    ...(await fromPackage(wanted.name, subpath, root)),
+    resolveFrom: Object.fromEntries(packages.map(({ name }) => [name, root])),
+    origin: 'registry',
+    scriptsSkipped: !options.allowScripts,
+  }
+}
+
+function parseCompanion(text: string): PackageVersion {
+  const parsed = parsePackage(text)
+  if (!parsed?.version || parsed.subpath) throw new UsageError(`--with takes name@version, not "${text}".`)
+  return { name: parsed.name, version: parsed.version }
+}
+
+async function fromFolder(path: string): Promise<Target> {
+  const folder = realpathSync(path)
+  const declared = parsePackage(readManifest(folder).name ?? '')?.name
+  const name = declared ?? `local-${basename(folder).replace(/[^\w.-]/g, '-')}`
+  // Seen through a link in node_modules, the folder resolves just as it will once published, `exports` included.
+  // The package.json keeps Node from taking a package around the cache for the importer's own.
+  const root = await cacheFolderWith({ 'package.json': '{}', [`node_modules/${name}`]: { link: folder } })
+  return fromPackage(name, '', root)
+}
+
+function fromFile(path: string): Target {
+  if (extname(path) !== '.node') throw new UsageError(`${path} is not a .node file. ${FORMS}`)
+  const specifier = `./${basename(path)}`
+  const entry = realpathSync(path)
+  return {
+    origin: 'local',
+    specifier,
+    name: null,
+    version: null,
+    folder: null,
+    entry,
+    resolveFrom: {},
+    scriptsSkipped: false,
+  }
+}
+
+async function fromPackage(name: string, subpath: string, root: string): Promise<Target> {
+  const specifier = name + subpath
+  if (isBuiltin(specifier)) throw new UsageError(`"${specifier}" is built into Node. ${FORMS}`)
+  const folder = findPackage(name, root)
+  const version = folder === null ? null : (readManifest(folder).version ?? null)
+  const entry = await resolveEntry(specifier, root, folder ?? root)
+  return {
+    origin: 'local',
+    specifier,
+    name,
+    version,
+    folder,
+    entry,
+    resolveFrom: { [name]: root },
+    scriptsSkipped: false,
+  }
+}
+
+async function resolveEntry(specifier: string, root: string, folder: string): Promise<string> {
+  try {
+    return createRequire(join(root, 'index.js')).resolve(specifier)
+  } catch (error) {
+    const entry = codeOf(error) === 'ERR_PACKAGE_PATH_NOT_EXPORTED' ? await resolveImport(specifier, root) : null
+    if (entry !== null) return entry
+    throw new UsageError(
+      `Cannot load ${specifier} from ${folder}: ${messageOf(error).split('\n')[0]}\n` +
+        'Build the package first, or name a subpath that it exports.',
+    )
+  }
+}
+
+/** For packages that export only to `import`. Node 20 can resolve that from another folder only in a new process. */
+async function resolveImport(specifier: string, cwd: string): Promise<string | null> {
+  const script = 'console.log(import.meta.resolve(process.argv[1]))'
+  const result = await execa(process.execPath, ['--input-type=module', '-e', script, specifier], { cwd, reject: false })
+  return result.failed ? null : fileURLToPath(result.stdout)
+}
+
+interface Manifest {
+  name?: string
+  version?: string
+  type?: string
+  scripts?: Record<string, string>
+  dependencies?: Record<string, string>
+  devDependencies?: Record<string, string>
+  optionalDependencies?: Record<string, string>
+  workspaces?: unknown
+  napi?: unknown
+  binary?: unknown
+}
+
+export function readManifest(folder: string): Manifest {
+  const file = join(folder, 'package.json')
+  try {
+    return readJsonFile(file) ?? {}
+  } catch (error) {
+    if (codeOf(error) === 'ENOENT') return {}
+    throw error instanceof UsageError ? error : new UsageError(`Cannot read ${file}: ${messageOf(error)}`)
+  }
+}

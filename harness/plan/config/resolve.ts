@@ -1,0 +1,97 @@
+import { randomInt } from 'node:crypto'
+import { resolve } from 'node:path'
+import { whyUnsupported } from '../../host/support.js'
+import type { Config, Overrides, ResolvedConfig } from '../../model/config.js'
+import { MODE_NAMES, type ModeName } from '../../model/modes.js'
+import { resolveBackends, selectBackends } from './backends.js'
+import { DEFAULTS, MAX } from './defaults.js'
+import { resolveRules } from './expectations.js'
+import { matchName, matchNames } from './names.js'
+import { resolveScale } from './scale.js'
+import { type Setting, type Sources, selectionOf, settingOf } from './settings.js'
+import { parseBytes, parseDuration, parseInteger } from './units.js'
+import { resolveWorkloads, selectWorkloads } from './workloads.js'
+
+const SANITIZERS = ['thread', 'address'] as const
+
+export interface ResolveOptions {
+  /** Where the config's relative paths start. By default, the current folder. */
+  baseDir?: string
+  /** What errors call the config. */
+  configName?: string
+  overrides?: Overrides
+  env?: NodeJS.ProcessEnv
+}
+
+/** Applies the flags, the environment and the defaults to a config of the right shape, and checks what it names. */
+export async function resolveConfig(config: Config, options: ResolveOptions = {}): Promise<ResolvedConfig> {
+  const { baseDir = '.', configName = 'the config', overrides = {}, env = process.env } = options
+  const sources: Sources = { config, configName, baseDir: resolve(baseDir), overrides, env }
+  const settings = resolveSettings(sources)
+  const modes = resolveModes(sources)
+  const backends = resolveBackends(sources)
+  const { workloads, names } = await resolveWorkloads(sources)
+  return {
+    expect: resolveRules(sources, { backends: backends.map(({ name }) => name), workloads: names }),
+    backends: selectBackends(backends, sources),
+    modes,
+    workloads: selectWorkloads(workloads, sources),
+    unsupported: Object.fromEntries(
+      modes.map((mode) => [mode, whyUnsupported(mode)]).filter(([, why]) => why !== null),
+    ),
+    ...settings,
+    ...(await resolveScale(sources)),
+  }
+}
+
+function resolveModes(sources: Sources): ModeName[] {
+  const declared = settingOf(sources, 'modes')
+  const modes = declared ? matchNames(declared.value, MODE_NAMES, 'mode', declared.where) : DEFAULTS.modes
+  const selection = selectionOf(sources, 'mode')
+  return selection ? matchNames(selection.value, MODE_NAMES, 'mode', selection.where) : modes
+}
+
+function resolveSettings(sources: Sources) {
+  const read = <K extends keyof Config, T>(
+    key: K,
+    parse: (setting: Setting<NonNullable<Config[K]> | string>) => T,
+  ): T | null => {
+    const setting = settingOf(sources, key)
+    return setting && parse(setting)
+  }
+  const count = (key: 'workers' | 'iterations' | 'repeat' | 'jobs' | 'maxFailures', max: number) =>
+    read(key, ({ value, where }) => parseInteger(value, where, 1, max))
+  const duration = (key: 'timeout' | 'idleTimeout' | 'duration') =>
+    read(key, ({ value, where }) => parseDuration(value, where))
+  const isOn = (key: 'coreDumps' | 'noSkips' | 'resume' | 'keep') => settingOf(sources, key)?.value === true
+  return {
+    workers: count('workers', MAX.workers) ?? DEFAULTS.workers,
+    iterations: count('iterations', MAX.iterations) ?? DEFAULTS.iterations,
+    seed: read('seed', seedOf) ?? DEFAULTS.seed,
+    limits: {
+      timeoutMs: duration('timeout') ?? parseDuration(DEFAULTS.timeout, 'the default timeout'),
+      idleTimeoutMs: duration('idleTimeout'),
+      maxMemoryBytes: read('maxMemory', ({ value, where }) => parseBytes(value, where)),
+      coreDumps: isOn('coreDumps'),
+    },
+    sanitizer: read('sanitizer', ({ value, where }) => matchName(value, SANITIZERS, 'sanitizer', where)),
+    repeat: count('repeat', MAX.repeat) ?? DEFAULTS.repeat,
+    durationMs: duration('duration'),
+    maxFailures: count('maxFailures', MAX.cells),
+    noSkips: isOn('noSkips'),
+    jobs: count('jobs', MAX.jobs),
+    reporters: read('reporters', reportersOf) ?? [],
+    out: read('out', ({ value, baseDir }) => resolve(baseDir, value)),
+    resume: isOn('resume'),
+    keep: isOn('keep'),
+  }
+}
+
+function seedOf({ value, where }: Setting<string | number>): number {
+  return String(value).toLowerCase() === 'random' ? randomInt(2 ** 31) : parseInteger(value, where, 0, MAX.seed)
+}
+
+/** Each `name=file` with its file made absolute. */
+function reportersOf({ value, baseDir }: Setting<string | string[]>): string[] {
+  return [value].flat().map((spec) => spec.replace(/(?<==).+/s, (file) => resolve(baseDir, file)))
+}

@@ -1,0 +1,65 @@
+import { statSync } from 'node:fs'
+import { join } from 'node:path'
+import type { Cell } from '../../model/cell.js'
+import type { ResolvedConfig } from '../../model/config.js'
+import { codeOf, UsageError } from '../../model/errors.js'
+import type { CellResult, RunResult } from '../../model/result.js'
+import { LATEST, RUNS_FOLDER } from '../../record/layout.js'
+import { readRecord } from '../../record/read.js'
+import { readJsonFile } from '../config/json-file.js'
+import { estimateCells, type Timing } from './model.js'
+
+/** The cost model's estimates for these cells: from `--timings`, or else from the latest run, if that was like them. */
+export function estimatesFor(cells: Cell[], { timings, hostProfile }: ResolvedConfig): Record<string, number> {
+  const history = timings === null ? latestTimings(cells) : readTimings(timings)
+  const sizes = new Map<string, number>()
+  const sizeOf = (file: string): number => {
+    const size = sizes.get(file) ?? sizeIfThere(file)
+    sizes.set(file, size)
+    return size
+  }
+  return estimateCells(cells, history, hostProfile ? { ...hostProfile, sizeOf } : undefined)
+}
+
+/** The timings in a run folder, or in a JSON report. */
+export function readTimings(path: string): Timing[] {
+  try {
+    const result = statSync(path).isDirectory() ? readRecord(path).result : (readJsonFile(path) as RunResult)
+    return result.cells.filter(hasRun).map(timingOf)
+  } catch (error) {
+    if (error instanceof UsageError) throw new UsageError(`Cannot read the timings. ${error.message}`)
+    const why = codeOf(error) === 'ENOENT' ? 'it does not exist' : (codeOf(error) ?? 'it is not the result of a run')
+    throw new UsageError(`Cannot read timings from ${path}: ${why}. Give --timings a run folder, or its result.json.`)
+  }
+}
+
+function latestTimings(cells: Cell[]): Timing[] {
+  try {
+    const timings = readTimings(join(RUNS_FOLDER, LATEST))
+    const names = new Set(cells.map(({ workload }) => workload.name))
+    return timings.some(({ workload }) => names.has(workload)) ? timings : []
+  } catch {
+    // Nobody asked for this record, so nothing about it may stop a run.
+    return []
+  }
+}
+
+function hasRun({ outcome, trials }: CellResult): boolean {
+  return outcome !== 'skipped' && outcome !== 'harness-error' && trials.total > 0
+}
+
+function timingOf({ backend, mode, workload, runtime, totalDurationMs, trials, main, workers }: CellResult): Timing {
+  const trialMs = totalDurationMs / trials.total
+  if (!(trialMs >= 0)) throw new TypeError('A cell has no duration.')
+  const binaries = [main, ...workers].flatMap((worker) => worker?.binaries ?? [])
+  return { backend, mode, workload, runtime, trialMs, binaries }
+}
+
+/** A binary that an earlier run loaded may be gone, or on another host. */
+function sizeIfThere(file: string): number {
+  try {
+    return statSync(file).size
+  } catch {
+    return 0
+  }
+}

@@ -1,0 +1,62 @@
+import type { Cell, CellWorkload, Runtime } from '../../model/cell.js'
+import type { ResolvedBackend, ResolvedConfig } from '../../model/config.js'
+import { UsageError } from '../../model/errors.js'
+import type { ModeName } from '../../model/modes.js'
+import { MAX } from '../config/defaults.js'
+import { expectationOf } from './expectation.js'
+import { kindsOf, planOf } from './plan.js'
+
+/** Every cell of a config, by runtime, backend, mode and workload. The same config always gives the same cells. */
+export function cellsOf(config: ResolvedConfig): Cell[] {
+  refuseTooLarge(config)
+  return config.runtimes.flatMap((runtime) =>
+    config.backends.flatMap((backend) =>
+      config.modes.flatMap((mode) =>
+        config.workloads.map((workload) => cellOf(config, runtime, backend, mode, workload)),
+      ),
+    ),
+  )
+}
+
+function cellOf(
+  config: ResolvedConfig,
+  runtime: Runtime,
+  backend: ResolvedBackend,
+  mode: ModeName,
+  workload: CellWorkload,
+): Cell {
+  const { workers, iterations, seed, repeat, limits, sanitizer, unsupported } = config
+  const runnableModes = config.modes.filter((name) => unsupported[name] === undefined)
+  const plan = mode === 'random' ? planOf(kindsOf(runnableModes), workers, seed, workload.name) : null
+  const suffix = config.runtimes.length > 1 ? `@${runtime.label}` : ''
+  const position = { backend, mode, workload: workload.name, workers, plan }
+  const serially = expectationOf({ ...position, mode: 'serial', plan: null }, config.expect)
+  return {
+    id: `${backend.name}/${mode}/${workload.name}${suffix}`,
+    backend: { name: backend.name, layer: backend.layer, env: backend.env },
+    mode,
+    workload,
+    runtime,
+    workers,
+    iterations,
+    seed,
+    plan,
+    repeat,
+    expected: expectationOf(position, config.expect),
+    ...(serially.outcome !== 'passed' && { expectedSerially: serially }),
+    limits,
+    sanitizer,
+    skip: backend.skip ?? unsupported[mode] ?? null,
+  }
+}
+
+function refuseTooLarge({ backends, modes, workloads, runtimes }: ResolvedConfig): void {
+  const axes = Object.entries({ backends, modes, workloads, runtimes })
+  const size = axes.reduce((product, [, values]) => product * values.length, 1)
+  if (size <= MAX.cells) return
+  const factors = axes.map(([axis, values]) => `${values.length} ${axis}`).join(' × ')
+  throw new UsageError(
+    `The matrix has ${size} cells (${factors}), and the limit is ${MAX.cells}. ` +
+      'Narrow it with --backend, --mode or --workload, and run the parts in turn.',
+  )
+}

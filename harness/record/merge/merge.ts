@@ -1,0 +1,84 @@
+import { cpSync, existsSync } from 'node:fs'
+import { join } from 'node:path'
+import type { Provenance, RunResult } from '../../model/result.js'
+import { exitCodeOf } from '../../verdict/exit-code.js'
+import { linkLatest } from '../folders.js'
+import { ARTIFACTS_FOLDER, EVENTS_FILE, type RecordHeader, type RecordLine } from '../layout.js'
+import { readLines } from '../lines.js'
+import { readRecord } from '../read.js'
+import { RecordWriter, recording } from '../write.js'
+import { checkShards, nameOf, type Shard } from './compatible.js'
+
+/** Joins the records of all the shards of a run into a new one, in `out` or else in a default folder. */
+export function mergeRecords(paths: string[], out: string | undefined): RunResult {
+  const shards = checkShards(paths.map((path) => ({ ...readRecord(path), path })))
+  const header = mergedHeader(shards)
+  const writer = RecordWriter.create(out, header)
+  try {
+    for (const shard of shards) copyRecord(shard.folder, writer)
+    const result = mergedResult(shards, header, writer.folder)
+    writer.saveResult(result)
+    if (out === undefined) recording(writer.folder, () => linkLatest(writer.folder))
+    return result
+  } finally {
+    writer.close()
+  }
+}
+
+function mergedHeader(shards: Shard[]): RecordHeader {
+  const { header, part } = shards[0] as Shard
+  const cells = new Map(shards.flatMap((shard) => shard.header.cells.map((cell) => [cell.id, cell] as const)))
+  const provenances = shards.map(({ result, header }) => result.provenance ?? header.provenance)
+  return {
+    ...header,
+    startedAt: shards.map((shard) => shard.header.startedAt).sort()[0] ?? header.startedAt,
+    shard: null,
+    config: header.config && { ...header.config, shard: null },
+    cells: part.allIds.flatMap((id) => cells.get(id) ?? []),
+    provenance: {
+      ...(provenances[0] as Provenance),
+      checksums: Object.assign({}, ...provenances.map(({ checksums }) => checksums).reverse()),
+    },
+  }
+}
+
+function mergedResult(shards: Shard[], header: RecordHeader, folder: string): RunResult {
+  const results = new Map(shards.flatMap(({ result }) => result.cells.map((cell) => [cell.id, cell] as const)))
+  const cells = header.cells.flatMap(({ id }) => results.get(id) ?? [])
+  const unfinished = header.cells.map(({ id }) => id).filter((id) => !results.has(id))
+  const incomplete = shards.filter(({ result }) => !result.complete)
+  const complete = incomplete.length === 0 && unfinished.length === 0
+  const broken = shards.some(({ result }) => result.exitCode === 4)
+  const exitCode = exitCodeOf(cells, { signal: null, broken, complete })
+  return {
+    formatVersion: 1,
+    ok: exitCode === 0,
+    complete,
+    seed: header.seed,
+    startedAt: header.startedAt,
+    durationMs: Math.max(...shards.map(({ result }) => result.durationMs)),
+    exitCode,
+    folder,
+    cells,
+    unfinished,
+    notices: [
+      ...incomplete.map((shard) => `The run is incomplete: ${nameOf(shard)} did not finish.`),
+      ...shards.flatMap(({ part, result }) =>
+        result.notices.map((text) => `Shard ${part.index}/${part.count}: ${text}`),
+      ),
+    ],
+    provenance: header.provenance,
+    check: null,
+  }
+}
+
+/** The events and artifacts go along, so that `replay` and the reports' links work without the shards. */
+function copyRecord(folder: string, writer: RecordWriter): void {
+  recording(writer.folder, () => {
+    const artifacts = join(folder, ARTIFACTS_FOLDER)
+    if (existsSync(artifacts)) {
+      cpSync(artifacts, join(writer.folder, ARTIFACTS_FOLDER), { recursive: true, verbatimSymlinks: true })
+    }
+    for (const { value } of readLines<RecordLine>(join(folder, EVENTS_FILE))) writer.append(value)
+  })
+}

@@ -1,0 +1,196 @@
+import type { Cell } from '../model/cell.js'
+import { MODES } from '../model/modes.js'
+import type { Outcome } from '../model/outcome.js'
+import type { CellResult } from '../model/result.js'
+import type { Artifact, TrialResult } from '../model/trial.js'
+import { artifactFolder } from './layout.js'
+import { MetricSeries } from './metrics.js'
+
+/** A cell may have this many trials that do not count, and ten more for each one that does. */
+const SPARE_TRIALS = 10
+const MAX_FAILED_TRIALS = 100
+const MAX_NOTICES = 20
+const NO_CALL_MET =
+  'No stop met a call in flight, so only stops between calls were tested. Longer, asynchronous calls are easier to meet.'
+
+/** The most trials that a cell can take to have its `repeat`. */
+export function mostTrials({ mode, repeat }: Cell): number {
+  return MODES[mode].interrupts ? repeat * (SPARE_TRIALS + 1) : repeat
+}
+
+/** Sums up a cell's trials as they end, in any order. It keeps one of them whole, so its size hardly grows. */
+export class Tally {
+  /** The numbers of the first unexpected trials. */
+  readonly failedTrials: number[] = []
+  readonly #cell: Cell
+  readonly #outcomes: Partial<Record<Outcome, number>> = {}
+  readonly #metrics = new Map<string, MetricSeries>()
+  readonly #artifacts: { trial: number; files: Artifact[] }[] = []
+  readonly #notices = new Set<string>()
+  /** Trial numbers seen: all below `#seenBelow`, and these. */
+  readonly #seen = new Set<number>()
+  #seenBelow = 0
+  /** Trials that say nothing about the workload, kept apart so that a resumed run can try them again. */
+  #unrun: TrialResult[] = []
+  #shown: TrialResult | null = null
+  #counted = 0
+  #uncounted = 0
+  #unexpected = 0
+  #betweenCalls = 0
+  #durationMs = 0
+
+  constructor(cell: Cell) {
+    this.#cell = cell
+  }
+
+  get counted(): number {
+    return this.#counted
+  }
+
+  get ok(): boolean {
+    return this.#unexpected === 0 && this.#unrun.every((trial) => trial.ok)
+  }
+
+  /** Whether more trials would tell nothing: the cell cannot run, its trials do not count, or it clearly fails. */
+  get isFutile(): boolean {
+    return this.#unrun.length > 0 || this.#uncounted >= SPARE_TRIALS * (this.#counted + 1) || this.#hasShownEnough
+  }
+
+  get #hasShownEnough(): boolean {
+    const { enough } = this.#cell
+    const hangs = (this.#outcomes['timed-out'] ?? 0) + (this.#outcomes.lingered ?? 0)
+    return enough !== undefined && (this.#unexpected >= enough.unexpected || hangs >= enough.hangs)
+  }
+
+  has(trial: number): boolean {
+    return trial < this.#seenBelow || this.#seen.has(trial) || this.#unrun.some((other) => other.trial === trial)
+  }
+
+  /** A trial number that it has had before is ignored. */
+  add(trial: TrialResult): void {
+    if (this.has(trial.trial)) return
+    this.#durationMs += trial.durationMs
+    if (trial.outcome === 'harness-error' || trial.outcome === 'skipped') {
+      this.#unrun.push(trial)
+      return
+    }
+    this.#seen.add(trial.trial)
+    while (this.#seen.delete(this.#seenBelow)) this.#seenBelow++
+    if (trial.artifacts.length > 0) {
+      const folder = artifactFolder(this.#cell.id, trial.trial)
+      const files = trial.artifacts.map((file) => ({ ...file, path: `${folder}/${file.path}` }))
+      this.#artifacts.push({ trial: trial.trial, files })
+    }
+    if (trial.counts) this.#count(trial)
+    else this.#uncounted++
+  }
+
+  /** Forgets skips and the harness's own errors. */
+  reopen(): void {
+    this.#unrun = []
+  }
+
+  result(): CellResult {
+    const cell = this.#cell
+    const errors = this.#unrun.filter((trial) => !trial.ok)
+    const candidates = [...(this.#shown ? [this.#shown] : []), ...this.#unrun]
+    const shown = candidates.sort(byInterest)[0] ?? unrunTrial(0, 'skipped', this.#whyNoneCounted())
+    const { counts: _counts, betweenCalls: _betweenCalls, ...details } = shown
+    const outcomes = { ...this.#outcomes }
+    for (const { outcome } of errors) outcomes[outcome] = (outcomes[outcome] ?? 0) + 1
+    if (shown.outcome === 'skipped' && shown.ok) outcomes.skipped = 1
+    const total = Object.values(outcomes).reduce((sum, count) => sum + count, 0)
+    const clean = outcomes.passed === total
+    const tested = total - this.#betweenCalls
+    const short = this.#counted > 0 && this.#counted < cell.repeat && !this.#hasShownEnough
+    return {
+      id: cell.id,
+      backend: cell.backend.name,
+      mode: cell.mode,
+      workload: cell.workload.name,
+      runtime: cell.runtime.label,
+      expected: cell.expected,
+      plan: cell.plan,
+      ...details,
+      trials: {
+        total,
+        unexpected: this.#unexpected + errors.length,
+        outcomes,
+        // The rate at which this many passes in a row have a chance of 5%.
+        bound: clean && tested > 0 ? 1 - 0.05 ** (1 / tested) : null,
+        ...(this.#betweenCalls > 0 && { betweenCalls: this.#betweenCalls }),
+      },
+      totalDurationMs: this.#durationMs,
+      metrics: Object.fromEntries([...this.#metrics].map(([name, series]) => [name, series.summary()])),
+      artifacts: this.#artifacts.toSorted((a, b) => a.trial - b.trial).flatMap(({ files }) => files),
+      notices: [
+        ...new Set([...shown.notices, ...this.#notices]),
+        ...(clean && tested === 0 ? [NO_CALL_MET] : []),
+        ...(short ? [`Only ${this.#counted} of the ${cell.repeat} trials asked for ran and counted.`] : []),
+      ],
+      cause: null,
+    }
+  }
+
+  #count(trial: TrialResult): void {
+    this.#counted++
+    if (trial.betweenCalls) this.#betweenCalls++
+    this.#outcomes[trial.outcome] = (this.#outcomes[trial.outcome] ?? 0) + 1
+    if (!trial.ok && this.#unexpected++ < MAX_FAILED_TRIALS) this.failedTrials.push(trial.trial)
+    if (!this.#shown || byInterest(trial, this.#shown) < 0) this.#shown = trial
+    for (const notice of trial.notices) if (this.#notices.size < MAX_NOTICES) this.#notices.add(notice)
+    for (const [name, values] of Object.entries(trial.metrics)) {
+      if (values.length === 0) continue
+      const series = this.#metrics.get(name) ?? new MetricSeries()
+      this.#metrics.set(name, series)
+      series.add(trial.trial, values)
+    }
+  }
+
+  #whyNoneCounted(): string {
+    return `None of ${this.#uncounted} trials interrupted a call, so "${this.#cell.mode}" tested nothing. Make each call last longer.`
+  }
+}
+
+/** Unexpected trials come first, then faults, then passes, then skips; within each, the lowest number. */
+function byInterest(a: TrialResult, b: TrialResult): number {
+  const rank = ({ ok, outcome }: TrialResult): number => {
+    if (!ok) return 0
+    return outcome === 'passed' ? 2 : outcome === 'skipped' ? 3 : 1
+  }
+  return rank(a) - rank(b) || a.trial - b.trial
+}
+
+/** The result of a trial that never got to run the workload. */
+export function unrunTrial(trial: number, outcome: 'skipped' | 'harness-error', message: string): TrialResult {
+  const nowhere = { signal: null, exitCode: null, phase: null, worker: null, message }
+  return {
+    trial,
+    ok: outcome === 'skipped',
+    counts: true,
+    outcome,
+    ...nowhere,
+    mismatch: null,
+    layer: null,
+    startedAt: new Date().toISOString(),
+    durationMs: 0,
+    compared: false,
+    faults: outcome === 'skipped' ? [] : [{ outcome, ...nowhere, inMain: false, workers: [], pid: null, detail: null }],
+    workers: [],
+    main: null,
+    stacks: [],
+    stdout: '',
+    stderr: '',
+    metrics: {},
+    artifacts: [],
+    keptFolder: null,
+    notices: [],
+  }
+}
+
+/** The result of a cell that never got to run. */
+export function unrunCell(cell: Cell, outcome: 'skipped' | 'harness-error', message: string): CellResult {
+  const tally = new Tally(cell)
+  tally.add(unrunTrial(0, outcome, message))
+  return tally.result()
+}

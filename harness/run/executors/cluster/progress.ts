@@ -1,0 +1,100 @@
+import type { Cell } from '../../../model/cell.js'
+import type { CellResult } from '../../../model/result.js'
+import { Tally, unrunCell, unrunTrial } from '../../../record/tally.js'
+import { predecessorsOf, whyBlocking } from '../../cell-order.js'
+import type { ExecutorContext, ExecutorEvent } from '../executor.js'
+import type { Order } from './mailbox.js'
+
+/** No more trials than this run at once, so no longer run of numbers is missing among those that ended. */
+const LONGEST_GAP = 1024
+
+/** How far each cell has come, across all the jobs that have worked on it. */
+export class Progress {
+  readonly #context: ExecutorContext
+  readonly #open = new Map<string, { cell: Cell; tally: Tally; continued: boolean }>()
+  readonly #blocking = new Map<string, string | null>()
+  readonly #predecessors: Map<Cell, Cell[]>
+
+  constructor(cells: Cell[], context: ExecutorContext) {
+    this.#context = context
+    this.#predecessors = predecessorsOf(cells)
+    for (const cell of cells) {
+      this.#open.set(cell.id, { cell, tally: context.tallyOf?.(cell) ?? new Tally(cell), continued: false })
+    }
+  }
+
+  /** Passes on an event of a job. */
+  accept(event: ExecutorEvent): void {
+    if (event.type !== 'cell-end') {
+      this.#context.emit(event)
+      if (event.type === 'trial-end') this.#open.get(event.cell)?.tally.add(event.result)
+      return
+    }
+    const entry = this.#open.get(event.result.id)
+    // A job that took over a cell knows only of its own trials.
+    if (entry) this.#end(entry.continued && event.result.outcome !== 'skipped' ? entry.tally.result() : event.result)
+  }
+
+  /** Takes over the trials that a job of a killed runner went on to finish. `settle` ends the cells that they complete. */
+  adopt(events: ExecutorEvent[]): void {
+    for (const event of events) {
+      if (event.type !== 'trial-end' || event.result.outcome === 'harness-error') continue
+      if (this.#open.get(event.cell)?.tally.has(event.result.trial) === false) this.accept(event)
+    }
+  }
+
+  /** Ends those of the cells that need no job, and returns the ones that do. */
+  settle(cells: Cell[], hasTime: boolean): Cell[] {
+    const open = cells.filter(({ id }) => this.#open.has(id))
+    for (const cell of open) {
+      const { tally } = this.#entry(cell)
+      const blocked = this.#predecessors.get(cell)?.map(({ id }) => this.#blocking.get(id))
+      const skip = cell.skip ?? blocked?.find((reason) => reason)
+      if (skip) this.#end(unrunCell(cell, 'skipped', skip))
+      else if (tally.isFutile || (tally.counted >= cell.repeat && !hasTime)) this.#end(tally.result())
+    }
+    return open.every(({ id }) => this.#open.has(id)) ? open : this.settle(open, hasTime)
+  }
+
+  /** The cells as a job is to run them: without the trials that they have had. */
+  remainderOf(cells: Cell[]): Pick<Order, 'cells' | 'earlierTrials'> {
+    const earlierTrials: Order['earlierTrials'] = {}
+    const remaining = cells.map((cell) => {
+      const entry = this.#entry(cell)
+      const { tally } = entry
+      entry.continued = tally.counted > 0 || tally.has(0)
+      if (!entry.continued) return cell
+      earlierTrials[cell.id] = trialsOf(tally)
+      return { ...cell, repeat: Math.max(1, cell.repeat - tally.counted) }
+    })
+    return { cells: remaining, earlierTrials }
+  }
+
+  /** Ends cells as `harness-error`, keeping what their trials have shown. */
+  giveUp(cells: Cell[], message: string): void {
+    for (const cell of cells) {
+      const { tally } = this.#entry(cell)
+      const result = unrunTrial((trialsOf(tally).at(-1) ?? -1) + 1, 'harness-error', message)
+      this.accept({ type: 'trial-end', cell: cell.id, result })
+      this.#end(tally.result())
+    }
+  }
+
+  #entry({ id }: Cell): { tally: Tally; continued: boolean } {
+    const entry = this.#open.get(id)
+    if (!entry) throw new Error(`The cell ${id} has ended already.`)
+    return entry
+  }
+
+  #end(result: CellResult): void {
+    this.#open.delete(result.id)
+    this.#blocking.set(result.id, whyBlocking(result))
+    this.#context.emit({ type: 'cell-end', result })
+  }
+}
+
+function trialsOf(tally: Tally): number[] {
+  const trials: number[] = []
+  for (let trial = 0; trial <= (trials.at(-1) ?? 0) + LONGEST_GAP; trial++) if (tally.has(trial)) trials.push(trial)
+  return trials
+}

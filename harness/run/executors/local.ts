@@ -1,0 +1,77 @@
+import { setMaxListeners } from 'node:events'
+import { join } from 'node:path'
+import { detectCapacity } from '../../host/capacity.js'
+import type { Cell } from '../../model/cell.js'
+import { messageOf } from '../../model/errors.js'
+import type { TrialResult } from '../../model/trial.js'
+import { artifactFolder } from '../../record/layout.js'
+import { unrunTrial } from '../../record/tally.js'
+import { createTrialRunner, type TrialRunner } from '../../trial/runner.js'
+import { type Grant, grantEnv } from '../scheduler/pool.js'
+import { schedule, type Task } from '../scheduler/schedule.js'
+import { TrialQueue } from '../trial-queue.js'
+import type { ExecutorContext } from './executor.js'
+
+/** Runs cells on this machine, each trial as one job of the scheduler. */
+export async function localExecutor(cells: Cell[], context: ExecutorContext): Promise<void> {
+  const runner = createTrialRunner()
+  try {
+    await runLocally(cells, context, runner)
+  } finally {
+    await runner.close()
+  }
+}
+
+/** Like `localExecutor`, with a runner whose serial baselines can serve several calls. */
+export async function runLocally(cells: Cell[], context: ExecutorContext, runner: TrialRunner): Promise<void> {
+  const { emit, folder, keep } = context
+  // Every running trial listens to it, which is not the leak that Node would warn of.
+  const signal = AbortSignal.any([context.signal])
+  setMaxListeners(0, signal)
+  const stop = AbortSignal.any([signal, context.windDown ?? signal])
+  const deadline = performance.now() + (context.durationMs ?? 0)
+  const queue = new TrialQueue(cells, {
+    tallyOf: context.tallyOf,
+    hasTime: () => context.durationMs !== null && performance.now() < deadline,
+    onCellEnd: (result) => emit({ type: 'cell-end', result }),
+  })
+  let wake = (): void => {}
+
+  async function runTrial(cell: Cell, trial: number, grant: Grant): Promise<TrialResult | null> {
+    emit({ type: 'trial-start', cell: cell.id, trial })
+    const artifacts = folder === null ? {} : { artifactDir: join(folder, artifactFolder(cell.id, trial)) }
+    const env = grantEnv(cell.workload.resources, grant)
+    try {
+      return await runner.run(cell, trial, { signal, keep, env, ...artifacts })
+    } catch (error) {
+      return signal.aborted ? null : unrunTrial(trial, 'harness-error', messageOf(error))
+    }
+  }
+
+  async function runNextOf(cell: Cell, grant: Grant): Promise<boolean> {
+    const trial = queue.start(cell)
+    wake()
+    const result = trial === null ? null : await runTrial(cell, trial, grant)
+    if (result) {
+      emit({ type: 'trial-end', cell: cell.id, result })
+      queue.end(cell, result)
+    }
+    wake()
+    return true
+  }
+
+  async function* trials(): AsyncGenerator<Task> {
+    for (let cell = queue.offer(); !queue.isDone; cell = queue.offer()) {
+      if (cell) {
+        const { resources, group } = cell.workload
+        yield { id: null, resources, group, after: [], run: runNextOf.bind(null, cell) }
+      } else {
+        await new Promise<void>((resolve) => {
+          wake = resolve
+        })
+      }
+    }
+  }
+
+  await schedule(trials(), detectCapacity({ jobs: context.jobs }), stop)
+}

@@ -1,0 +1,70 @@
+import { availableParallelism } from 'node:os'
+import { distFile } from '../host/paths.js'
+import { currentRuntime } from '../host/support.js'
+import type { Cell, Runtime } from '../model/cell.js'
+import type { TrialResult } from '../model/trial.js'
+import { createTrialRunner } from '../trial/runner.js'
+
+const PROBE_TIMEOUT_MS = 60_000
+
+type Attempt = (cell: Cell, runtime: Runtime) => Promise<TrialResult>
+
+/** Skips the cells whose runtime cannot do their mode even with an empty workload, so that no workload is blamed. */
+export async function skipWhatRuntimesCannotDo(cells: Cell[], signal?: AbortSignal): Promise<Cell[]> {
+  const own = currentRuntime()
+  const foreign = cells.filter(({ runtime, skip }) => skip === null && runtime.path !== own.path)
+  if (foreign.length === 0) return cells
+  const samples = new Map(foreign.map((cell) => [keyOf(cell), cell])).entries()
+  const reasons = new Map<string, string | null>()
+  const runner = createTrialRunner()
+  const attempt: Attempt = (cell, runtime) => runner.run(probeOf(cell, runtime), 0, { signal })
+  const lanes = Array.from({ length: availableParallelism() }, async () => {
+    for (const [key, cell] of samples) reasons.set(key, await whyNot(cell, own, attempt))
+  })
+  const ended = await Promise.allSettled(lanes)
+  await runner.close()
+  // A run that is stopped here goes on to say so, as it does when stopped at any other time.
+  for (const lane of ended) if (lane.status === 'rejected' && !signal?.aborted) throw lane.reason
+  return cells.map((cell) => ({ ...cell, skip: cell.skip ?? reasons.get(keyOf(cell)) ?? null }))
+}
+
+/** A skip can hide a fault, so it takes two failures, and proof that the runtime and not the machine is at fault. */
+async function whyNot(cell: Cell, own: Runtime, attempt: Attempt): Promise<string | null> {
+  if ((await attempt(cell, cell.runtime)).ok) return null
+  const { ok, outcome, message } = await attempt(cell, cell.runtime)
+  if (ok || !(await attempt(cell, own)).ok) return null
+  return `${cell.runtime.label} cannot do the mode ${cell.mode}, even with an empty workload (${outcome}: ${message})`
+}
+
+/** What a `random` cell needs of its runtime depends on the kinds of worker in its plan. */
+function keyOf({ runtime, mode, plan }: Cell): string {
+  return JSON.stringify([runtime.path, mode, [...new Set(plan)].sort()])
+}
+
+/** The cell without anything of the user's: a limit or a backend that breaks the mode is theirs to see. */
+function probeOf({ mode, plan, workers, seed }: Cell, runtime: Runtime): Cell {
+  return {
+    id: `default/${mode}/empty@${runtime.label}`,
+    backend: { name: 'default', layer: null, env: {} },
+    mode,
+    workload: {
+      name: 'empty',
+      file: distFile('empty-workload.js'),
+      compare: false,
+      tolerance: null,
+      resources: {},
+      group: null,
+      after: [],
+    },
+    runtime,
+    workers: plan === null ? Math.min(workers, 2) : workers,
+    iterations: 1,
+    seed,
+    plan,
+    repeat: 1,
+    expected: { outcome: 'passed' },
+    limits: { timeoutMs: PROBE_TIMEOUT_MS, idleTimeoutMs: null, maxMemoryBytes: null, coreDumps: false },
+    sanitizer: null,
+    skip: null,
+  }
+}

@@ -1,0 +1,77 @@
+import type { Capacity } from '../../host/capacity.js'
+import { type Demand, type Grant, grantOf, Pool } from './pool.js'
+import { Queue } from './queue.js'
+
+/** How far behind a job that does not fit the line is searched for one that does. */
+export const LOOK_AHEAD = 1000
+
+export interface Admitted<T> {
+  item: T
+  grant: Grant
+  release(): void
+}
+
+/**
+ * Jobs that wait only for resources. They start in order, except that later ones fill gaps that the first cannot use.
+ * Once it has been passed `capacity.jobs` times, its minimum is set aside, and those that pass share what remains.
+ */
+export class Line<T> {
+  readonly #capacity: Capacity
+  readonly #pool: Pool
+  readonly #waiting = new Queue<{ item: T; demand: Demand }>()
+  #timesPassed = 0
+  #besideFirst: Pool | null = null
+
+  constructor(capacity: Capacity) {
+    this.#capacity = capacity
+    this.#pool = new Pool(capacity)
+  }
+
+  get hasRoom(): boolean {
+    return this.#pool.hasRoom
+  }
+
+  push(item: T, demand: Demand): void {
+    this.#waiting.push({ item, demand })
+  }
+
+  /** The next job that may start now, with its resources taken. */
+  admit(): Admitted<T> | null {
+    const first = this.#waiting.at(0)
+    if (!first || !this.hasRoom) return null
+    if (this.#pool.holds(first.demand.min)) {
+      this.#timesPassed = 0
+      this.#besideFirst = null
+      return this.#admitWithin([this.#pool], 0)
+    }
+    if (this.#timesPassed >= this.#capacity.jobs && !this.#besideFirst) {
+      this.#besideFirst = new Pool(this.#capacity)
+      this.#besideFirst.take(first.demand.min)
+    }
+    const admitted = this.#admitWithin(this.#besideFirst ? [this.#besideFirst, this.#pool] : [this.#pool], 1)
+    if (admitted) this.#timesPassed++
+    return admitted
+  }
+
+  #admitWithin(pools: Pool[], from: number): Admitted<T> | null {
+    if (!pools.every((pool) => pool.hasRoom)) return null
+    for (let index = from; index < LOOK_AHEAD; index++) {
+      const entry = this.#waiting.at(index)
+      if (!entry) break
+      if (!holdAll(pools, entry.demand)) continue
+      this.#waiting.remove(index)
+      const share = pools.reduce((wanted, pool) => pool.limit(wanted), entry.demand.max)
+      for (const pool of pools) pool.take(share)
+      const release = (): void => {
+        for (const pool of pools) pool.giveBack(share)
+      }
+      return { item: entry.item, grant: grantOf(share), release }
+    }
+    return null
+  }
+}
+
+function holdAll(pools: Pool[], { min }: Demand): boolean {
+  for (const pool of pools) if (!pool.holds(min)) return false
+  return true
+}
