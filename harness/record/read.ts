@@ -12,9 +12,9 @@ import {
   type RecordLine,
   RUNS_FOLDER,
 } from './layout.js'
-import { Ledger } from './ledger.js'
 import { readLines } from './lines.js'
 import { holderOf } from './lock.js'
+import { RunState } from './run-state.js'
 
 export interface RunRecord {
   /** An absolute path, with links such as `latest` followed. */
@@ -35,13 +35,13 @@ export function readRecord(path: string): RunRecord {
     if (!lists.every(Array.isArray) || !Number.isInteger(result.exitCode)) throw damaged(resultFile)
     return { folder, header, result: { ...result, folder } }
   }
-  const { ledger } = readLedger(folder, header)
+  const { state } = readRunState(folder, header)
   const holder = holderOf(folder)
   const why = holder
     ? `process ${holder.pid} on ${holder.host} may still be running it.`
     : 'its runner was killed, or could not write to the folder. To run the rest, repeat the command with --resume.'
-  ledger.apply({ type: 'notice', message: `The run is incomplete: ${why}` })
-  return { folder, header, result: { ...ledger.result(folder, { signal: null, broken: true }), complete: false } }
+  state.apply({ type: 'notice', message: `The run is incomplete: ${why}` })
+  return { folder, header, result: { ...state.result(folder, { signal: null, broken: true }), complete: false } }
 }
 
 export function readHeader(folder: string): RecordHeader {
@@ -58,19 +58,19 @@ export function readHeader(folder: string): RecordHeader {
 }
 
 /** The state that a record's events add up to, and how many bytes of them are whole lines. */
-export function readLedger(folder: string, header: RecordHeader): { ledger: Ledger; bytes: number } {
+export function readRunState(folder: string, header: RecordHeader): { state: RunState; bytes: number } {
   const file = join(folder, EVENTS_FILE)
-  const ledger = new Ledger(header)
+  const state = new RunState(header)
   let bytes = 0
   try {
     for (const { value, end } of readLines<RecordLine>(file)) {
-      ledger.apply(value)
+      state.apply(value)
       bytes = end
     }
   } catch (error) {
     throw error instanceof UsageError ? error : unreadable(file, error)
   }
-  return { ledger, bytes }
+  return { state, bytes }
 }
 
 function readVersioned<T>(file: string): T {

@@ -3,8 +3,8 @@ import type { Cell } from '../model/cell.js'
 import { UsageError } from '../model/errors.js'
 import { linkLatest } from '../record/folders.js'
 import { FORMAT_VERSION, type RecordHeader } from '../record/layout.js'
-import { Ledger } from '../record/ledger.js'
 import { currentProvenance } from '../record/provenance.js'
+import { RunState } from '../record/run-state.js'
 import { RecordWriter, recording } from '../record/write.js'
 import { predecessorsOf } from './cell-order.js'
 import type { RunOptions } from './options.js'
@@ -25,7 +25,7 @@ export function checkCells(cells: Cell[], capacity: Capacity | null): void {
 }
 
 /** The state that a run starts from, and its record if it keeps one. */
-export function openRun(cells: Cell[], options: RunOptions): { ledger: Ledger; writer: RecordWriter | null } {
+export function openRun(cells: Cell[], options: RunOptions): { state: RunState; writer: RecordWriter | null } {
   if (options.resume) return reopenRun(cells, options)
   const header: RecordHeader = {
     format: 'isomatrix-run',
@@ -44,7 +44,7 @@ export function openRun(cells: Cell[], options: RunOptions): { ledger: Ledger; w
   }
   const writer = options.out === null ? null : RecordWriter.create(options.out, header)
   if (writer && movesLatest(options)) recording(writer.folder, () => linkLatest(writer.folder))
-  return { ledger: new Ledger(header), writer }
+  return { state: new RunState(header), writer }
 }
 
 /** Whether this is a new run in a default folder, which becomes `latest` and makes older ones old. */

@@ -6,7 +6,7 @@ import { NoCellsError, UsageError } from '../model/errors.js'
 import type { CellResult } from '../model/result.js'
 import { inheritAgain } from '../record/inherited.js'
 import { changedFiles, currentProvenance } from '../record/provenance.js'
-import { type RunRecord, readLedger } from '../record/read.js'
+import { type RunRecord, readRunState } from '../record/read.js'
 
 /** A replay runs no more of a cell's failed trials than this, unless it is told how many. */
 const MAX_TRIALS = 10
@@ -28,12 +28,12 @@ export function planReplay(record: RunRecord, id: string | undefined, repeat: nu
       `No cell failed in ${folder}, so there is nothing to replay. To run a cell again, add its id.`,
     )
   }
-  const { ledger } = readLedger(folder, header)
+  const { state } = readRunState(folder, header)
   const notices = new Set<string>()
   const checksums: Record<string, string> = {}
   const cells = chosen.map((recorded): Cell => {
     const before = results.get(recorded.id)
-    const failed = ledger.tallyOf(recorded).failedTrials
+    const failed = state.totalsOf(recorded).failedTrials
     const firstTrials = [...new Set([before?.trial ?? 0, ...failed.toSorted((a, b) => a - b)])]
     for (const file of [recorded.workload.file, ...binariesOf(record, before)]) {
       const checksum = result.provenance?.checksums[file]

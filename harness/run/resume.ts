@@ -5,15 +5,15 @@ import type { Cell } from '../model/cell.js'
 import { UsageError } from '../model/errors.js'
 import { INHERITED } from '../record/inherited.js'
 import { LATEST, type RecordHeader, RUNS_FOLDER } from '../record/layout.js'
-import type { Ledger } from '../record/ledger.js'
 import { checkIdle } from '../record/lock.js'
 import { changedFiles, currentProvenance } from '../record/provenance.js'
-import { readHeader, readLedger } from '../record/read.js'
+import { readHeader, readRunState } from '../record/read.js'
+import type { RunState } from '../record/run-state.js'
 import { RecordWriter } from '../record/write.js'
 import type { RunOptions } from './options.js'
 
 /** Opens the record that `--resume` names. Results of different code or settings are never mixed in one run. */
-export function reopenRun(cells: Cell[], options: RunOptions): { ledger: Ledger; writer: RecordWriter } {
+export function reopenRun(cells: Cell[], options: RunOptions): { state: RunState; writer: RecordWriter } {
   const path = options.out ?? join(RUNS_FOLDER, LATEST)
   const recorded = readHeader(path)
   const folder = realpathSync(path)
@@ -26,15 +26,15 @@ export function reopenRun(cells: Cell[], options: RunOptions): { ledger: Ledger;
   if (difference) refuse(difference, 'Repeat the command that started it')
 
   const resumed = recorded.cells.map((before) => reseeded(asked.get(before.id) as Cell, before))
-  const { ledger, bytes } = readLedger(folder, { ...recorded, cells: resumed })
-  const [change] = changedFiles(ledger.provenance.checksums)
+  const { state, bytes } = readRunState(folder, { ...recorded, cells: resumed })
+  const [change] = changedFiles(state.provenance.checksums)
   if (change) refuse(`${change} since it ran`, 'Restore the file')
 
   const writer = RecordWriter.reopen(folder, bytes)
   const line = { type: 'resume', provenance: currentProvenance() } as const
   writer.append(line)
-  ledger.apply(line)
-  return { ledger, writer }
+  state.apply(line)
+  return { state, writer }
 }
 
 /** A cell with the recorded seed and what follows from it, since `--seed random` draws a new one each time. */

@@ -1,12 +1,12 @@
 import type { Cell } from '../model/cell.js'
 import type { CellResult } from '../model/result.js'
 import type { TrialResult } from '../model/trial.js'
-import { Tally, unrunCell } from '../record/tally.js'
+import { TrialTotals, unrunCell } from '../record/trial-totals.js'
 import { predecessorsOf, whyBlocking } from './cell-order.js'
 
 interface Entry {
   cell: Cell
-  tally: Tally
+  totals: TrialTotals
   numbers: Iterator<number, never>
   dependents: Entry[]
   /** How many cells it still waits for. */
@@ -17,7 +17,7 @@ interface Entry {
 }
 
 interface Hooks {
-  tallyOf?: ((cell: Cell) => Tally) | undefined
+  totalsOf?: ((cell: Cell) => TrialTotals) | undefined
   /** Whether cells that have had their `repeat` go on. Once false, it stays so. */
   hasTime(): boolean
   onCellEnd(result: CellResult): void
@@ -38,9 +38,9 @@ export class TrialQueue {
   constructor(cells: Cell[], hooks: Hooks) {
     this.#hooks = hooks
     for (const cell of cells) {
-      const tally = hooks.tallyOf?.(cell) ?? new Tally(cell)
-      const numbers = trialNumbers(cell, tally)
-      this.#entries.set(cell, { cell, tally, numbers, dependents: [], blockers: 0, offered: false, running: 0 })
+      const totals = hooks.totalsOf?.(cell) ?? new TrialTotals(cell)
+      const numbers = trialNumbers(cell, totals)
+      this.#entries.set(cell, { cell, totals, numbers, dependents: [], blockers: 0, offered: false, running: 0 })
     }
     for (const [cell, predecessors] of predecessorsOf(cells)) {
       this.#entry(cell).blockers = predecessors.length
@@ -82,7 +82,7 @@ export class TrialQueue {
   end(cell: Cell, result: TrialResult): void {
     const entry = this.#entry(cell)
     entry.running--
-    entry.tally.add(result)
+    entry.totals.add(result)
     this.#review(entry)
   }
 
@@ -96,9 +96,9 @@ export class TrialQueue {
   }
 
   #wantsTrial(entry: Entry): boolean {
-    const { cell, tally, running } = entry
-    if (tally.isFutile) return false
-    return tally.counted + running < cell.repeat || (this.#extra.has(entry) && this.#hooks.hasTime())
+    const { cell, totals, running } = entry
+    if (totals.isFutile) return false
+    return totals.counted + running < cell.repeat || (this.#extra.has(entry) && this.#hooks.hasTime())
   }
 
   #open(entry: Entry): void {
@@ -114,14 +114,14 @@ export class TrialQueue {
     if (entry.running > 0 || this.#wantsTrial(entry)) return
     const wasOwed = this.#owed.delete(entry)
     if (wasOwed) this.#extra.add(entry)
-    const result = entry.tally.result()
+    const result = entry.totals.result()
     if (!this.#wantsTrial(entry)) this.#close(entry, result)
     if (wasOwed) this.#release(entry, result)
   }
 
   #skip(entry: Entry, reason: string): void {
     // In a resumed run it may have failed already, which a skip must not hide.
-    const result = entry.tally.ok ? unrunCell(entry.cell, 'skipped', reason) : entry.tally.result()
+    const result = entry.totals.ok ? unrunCell(entry.cell, 'skipped', reason) : entry.totals.result()
     this.#close(entry, result)
     this.#release(entry, result)
   }
@@ -142,7 +142,7 @@ export class TrialQueue {
   }
 }
 
-function* trialNumbers({ firstTrials = [] }: Cell, tally: Tally): Generator<number, never> {
-  for (const trial of firstTrials) if (!tally.has(trial)) yield trial
-  for (let trial = 0; ; trial++) if (!tally.has(trial) && !firstTrials.includes(trial)) yield trial
+function* trialNumbers({ firstTrials = [] }: Cell, totals: TrialTotals): Generator<number, never> {
+  for (const trial of firstTrials) if (!totals.has(trial)) yield trial
+  for (let trial = 0; ; trial++) if (!totals.has(trial) && !firstTrials.includes(trial)) yield trial
 }

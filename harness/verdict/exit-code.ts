@@ -2,7 +2,7 @@ import { constants } from 'node:os'
 import type { CellResult } from '../model/result.js'
 
 /** How a run ended, apart from its cells. */
-export interface Ending {
+export interface RunEnd {
   /** The name of the signal that stopped it. */
   signal: string | null
   /** Whether the harness or its environment failed outside any trial. */
@@ -10,7 +10,7 @@ export interface Ending {
   complete: boolean
 }
 
-export function exitCodeOf(cells: CellResult[], { signal, broken, complete }: Ending): number {
+export function exitCodeOf(cells: CellResult[], { signal, broken, complete }: RunEnd): number {
   if (signal !== null) return 128 + constants.signals[signal as NodeJS.Signals]
   if (broken || cells.some((cell) => cell.outcome === 'harness-error' || cell.trials.outcomes['harness-error']))
     return 4

@@ -5,7 +5,7 @@ import { join } from 'node:path'
 import { execa } from 'execa'
 import { expect, test } from 'vitest'
 import { nativeFile } from '../../harness/host/paths.js'
-import { Tally } from '../../harness/record/tally.js'
+import { TrialTotals } from '../../harness/record/trial-totals.js'
 import { runCells } from '../../harness/run/run-cells.js'
 import { isomatrix, isomatrixJson, project } from '../support/cli.js'
 import { cellOf, eventsOf, logging, logOf, ONE_CALL, trialOf } from './support.js'
@@ -125,13 +125,13 @@ test('replay runs the trial numbers that failed, and the record keeps the eviden
   const cwd = project({ 'a.mjs': logging('a') })
   const cell = cellOf('a', { repeat: 9, workload: { file: join(cwd, 'a.mjs') } })
   const executor = async (_, { emit }) => {
-    const tally = new Tally(cell)
+    const totals = new TrialTotals(cell)
     for (let n = 0; n < 9; n++) {
       const result = trialOf(n, n === 4 || n === 7 ? 'crashed' : 'passed', { stderr: 'evidence' })
-      tally.add(result)
+      totals.add(result)
       emit({ type: 'trial-end', cell: cell.id, result })
     }
-    emit({ type: 'cell-end', result: tally.result() })
+    emit({ type: 'cell-end', result: totals.result() })
   }
   const { folder } = await runCells([cell], { seed: 1, out: join(cwd, 'run'), executor })
   const trials = (from) => eventsOf(from).flatMap(({ type, result }) => (type === 'trial-end' ? result : []))

@@ -1,7 +1,7 @@
 import { appendFileSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
-import { unrunCell } from '../../harness/record/tally.js'
+import { unrunCell } from '../../harness/record/trial-totals.js'
 import { runCells } from '../../harness/run/run-cells.js'
 import { isomatrix, isomatrixJson, project } from '../support/cli.js'
 import { cellOf, eventsOf, logging, logOf, ONE_CALL, startUntil, trialOf } from './support.js'

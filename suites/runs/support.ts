@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { setTimeout } from 'node:timers/promises'
 import { onTestFinished } from 'vitest'
-import { unrunTrial } from '../../harness/record/tally.js'
+import { unrunTrial } from '../../harness/record/trial-totals.js'
 import { isomatrix } from '../support/cli.js'
 
 /** Makes a trial one process with one call. */

@@ -1,5 +1,5 @@
 import type { Cell } from '../../model/cell.js'
-import { mostTrials } from '../../record/tally.js'
+import { mostTrials } from '../../record/trial-totals.js'
 import { predecessorsOf } from '../../run/cell-order.js'
 import { checkCells } from '../../run/open-run.js'
 

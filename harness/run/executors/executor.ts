@@ -1,6 +1,6 @@
 import type { Cell } from '../../model/cell.js'
 import type { RunEvent } from '../../model/events.js'
-import type { Tally } from '../../record/tally.js'
+import type { TrialTotals } from '../../record/trial-totals.js'
 
 /** What an executor reports. The run's own start and end are not its business. */
 export type ExecutorEvent = Exclude<RunEvent, { type: 'run-start' | 'run-end' }>
@@ -22,7 +22,7 @@ export interface ExecutorContext {
   /** Expected milliseconds for all the trials of a cell, by id, where known. */
   estimates?: Record<string, number>
   /** The trials that a cell has had so far. In a resumed run, these need not run again. */
-  tallyOf?(cell: Cell): Tally
+  totalsOf?(cell: Cell): TrialTotals
 }
 
 /**

@@ -5,7 +5,7 @@ import type { Cell } from '../../model/cell.js'
 import { messageOf } from '../../model/errors.js'
 import type { TrialResult } from '../../model/trial.js'
 import { artifactFolder } from '../../record/layout.js'
-import { unrunTrial } from '../../record/tally.js'
+import { unrunTrial } from '../../record/trial-totals.js'
 import { createTrialRunner, type TrialRunner } from '../../trial/runner.js'
 import { type Grant, grantEnv } from '../scheduler/pool.js'
 import { schedule, type Task } from '../scheduler/schedule.js'
@@ -31,7 +31,7 @@ export async function runLocally(cells: Cell[], context: ExecutorContext, runner
   const stop = AbortSignal.any([signal, context.windDown ?? signal])
   const deadline = performance.now() + (context.durationMs ?? 0)
   const queue = new TrialQueue(cells, {
-    tallyOf: context.tallyOf,
+    totalsOf: context.totalsOf,
     hasTime: () => context.durationMs !== null && performance.now() < deadline,
     onCellEnd: (result) => emit({ type: 'cell-end', result }),
   })

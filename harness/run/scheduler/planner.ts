@@ -1,10 +1,10 @@
 import type { Capacity } from '../../host/capacity.js'
 import type { CellResources } from '../../model/cell.js'
 import { UsageError } from '../../model/errors.js'
-import { type Admitted, Line } from './line.js'
 import { checkOrder } from './order.js'
 import { checkFits, demandOf } from './pool.js'
 import { Queue } from './queue.js'
+import { type Admitted, ResourceQueue } from './resource-queue.js'
 
 /** What the planner needs to know about a job. */
 export interface Plannable {
@@ -15,17 +15,17 @@ export interface Plannable {
   after: readonly string[]
 }
 
-type Ending = 'passed' | 'failed' | 'was skipped'
+type JobOutcome = 'passed' | 'failed' | 'was skipped'
 
 /** Decides which job starts when, and runs nothing. A job waits for its `after`, then its group, then resources. */
 export class Planner<T extends Plannable> {
   readonly #capacity: Capacity
   readonly #onSkip: (job: T, reason: string) => void
-  readonly #line: Line<T>
+  readonly #ready: ResourceQueue<T>
   /** Jobs that have not started, with how many others each still waits for. */
   readonly #waiting = new Map<T, number>()
   /** Every id seen so far: null until that job ends. */
-  readonly #endings = new Map<string, Ending | null>()
+  readonly #endings = new Map<string, JobOutcome | null>()
   readonly #dependents = new Map<string, T[]>()
   /** A group is here while one of its jobs is in the line or running, with the jobs that wait behind that one. */
   readonly #groups = new Map<string, Queue<T>>()
@@ -33,7 +33,7 @@ export class Planner<T extends Plannable> {
   constructor(capacity: Capacity, onSkip: (job: T, reason: string) => void) {
     this.#capacity = capacity
     this.#onSkip = onSkip
-    this.#line = new Line(capacity)
+    this.#ready = new ResourceQueue(capacity)
   }
 
   get waiting(): number {
@@ -41,7 +41,7 @@ export class Planner<T extends Plannable> {
   }
 
   get hasRoom(): boolean {
-    return this.#line.hasRoom
+    return this.#ready.hasRoom
   }
 
   add(job: T): void {
@@ -76,7 +76,7 @@ export class Planner<T extends Plannable> {
   }
 
   next(): Admitted<T> | null {
-    const admitted = this.#line.admit()
+    const admitted = this.#ready.admit()
     if (admitted) this.#waiting.delete(admitted.item)
     return admitted
   }
@@ -85,7 +85,7 @@ export class Planner<T extends Plannable> {
     release()
     if (job.group !== null) {
       const follower = this.#groups.get(job.group)?.remove()
-      if (follower) this.#joinLine(follower)
+      if (follower) this.#awaitResources(follower)
       else this.#groups.delete(job.group)
     }
     this.#settle(job, passed ? 'passed' : 'failed')
@@ -97,8 +97,8 @@ export class Planner<T extends Plannable> {
     this.#waiting.clear()
   }
 
-  #settle(first: T, firstEnding: Ending): void {
-    const ended: [T, Ending][] = [[first, firstEnding]]
+  #settle(first: T, firstEnding: JobOutcome): void {
+    const ended: [T, JobOutcome][] = [[first, firstEnding]]
     for (const [{ id }, ending] of ended) {
       if (id === null) continue
       this.#endings.set(id, ending)
@@ -125,14 +125,14 @@ export class Planner<T extends Plannable> {
       return
     }
     if (job.group !== null) this.#groups.set(job.group, new Queue())
-    this.#joinLine(job)
+    this.#awaitResources(job)
   }
 
-  #joinLine(job: T): void {
-    this.#line.push(job, demandOf(job.resources, this.#capacity))
+  #awaitResources(job: T): void {
+    this.#ready.push(job, demandOf(job.resources, this.#capacity))
   }
 }
 
-function reasonOf(id: string, ending: Ending | null | undefined): string {
+function reasonOf(id: string, ending: JobOutcome | null | undefined): string {
   return `It comes after "${id}", which ${ending}.`
 }

@@ -1,8 +1,8 @@
 import { setImmediate } from 'node:timers/promises'
 import type { Capacity } from '../../host/capacity.js'
-import { type Admitted, LOOK_AHEAD } from './line.js'
 import { type Plannable, Planner } from './planner.js'
 import type { Grant } from './pool.js'
+import { type Admitted, LOOK_AHEAD } from './resource-queue.js'
 
 export interface Task extends Plannable {
   /** Resolves to whether it passed. A rejection stops the whole schedule. */

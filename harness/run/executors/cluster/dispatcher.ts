@@ -4,7 +4,7 @@ import type { ExecutorContext } from '../executor.js'
 import { type Batching, memoryOf, needsOf, planBatches } from './batches.js'
 import { mappedBytesOf } from './data-limit.js'
 import { whyKilled } from './job-log.js'
-import type { Ending } from './mailbox.js'
+import type { ClusterJobEnd } from './mailbox.js'
 import { Progress } from './progress.js'
 import type { Queue } from './queue.js'
 import { type Accepted, Submissions } from './submissions.js'
@@ -133,7 +133,7 @@ export class Dispatcher {
     }
   }
 
-  #read(job: Job): Ending | null {
+  #read(job: Job): ClusterJobEnd | null {
     for (const { events, ending } of job.mailbox.take()) {
       this.#watch.heard()
       for (const event of events) this.#progress.accept(event)

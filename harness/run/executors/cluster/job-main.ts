@@ -6,11 +6,11 @@ import { detectCapacity } from '../../../host/capacity.js'
 import type { Cell } from '../../../model/cell.js'
 import { messageOf } from '../../../model/errors.js'
 import { inheritAgain } from '../../../record/inherited.js'
-import { Tally } from '../../../record/tally.js'
+import { TrialTotals } from '../../../record/trial-totals.js'
 import { checkCells } from '../../open-run.js'
 import type { ExecutorEvent } from '../executor.js'
 import { localExecutor } from '../local.js'
-import { type Ending, jobFolder, ORDER_FILE, type Order, post } from './mailbox.js'
+import { type ClusterJobEnd, jobFolder, ORDER_FILE, type Order, post } from './mailbox.js'
 
 /**
  * A scheduler ends a job by signalling all its processes, in any order. A trial that it hits first looks like a crash.
@@ -19,7 +19,7 @@ import { type Ending, jobFolder, ORDER_FILE, type Order, post } from './mailbox.
 const HOLD_BACK_MS = 500
 
 /** Gives no new trial the number of one that ran in an earlier job. */
-class ContinuedTally extends Tally {
+class ContinuedTotals extends TrialTotals {
   readonly #earlier: Set<number>
 
   constructor(cell: Cell, earlier: number[] = []) {
@@ -42,7 +42,7 @@ const stopper = new AbortController()
 const { signal } = stopper
 for (const name of ['SIGTERM', 'SIGINT', 'SIGHUP']) process.on(name, () => stopper.abort(`was stopped by ${name}`))
 const unsent: ExecutorEvent[] = []
-let ending: Ending | null = null
+let ending: ClusterJobEnd | null = null
 
 const working = work().then(
   () => {
@@ -73,7 +73,7 @@ async function work(): Promise<void> {
     jobs: order.lanes,
     durationMs: order.repeatUntil === null ? null : Math.max(0, order.repeatUntil - Date.now()),
     keep: order.keep,
-    tallyOf: (cell) => new ContinuedTally(cell, order.earlierTrials[cell.id]),
+    totalsOf: (cell) => new ContinuedTotals(cell, order.earlierTrials[cell.id]),
   })
 }
 

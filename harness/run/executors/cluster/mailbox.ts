@@ -21,13 +21,13 @@ export interface Order {
 }
 
 /** How a job ended: it did its work, or as much as its time allowed; or it could not. */
-export type Ending = { state: 'done' } | { state: 'failed'; reason: string }
+export type ClusterJobEnd = { state: 'done' } | { state: 'failed'; reason: string }
 
 /** A job's messages are numbered from 0. The last has its ending. */
 export interface Message {
   job: string
   events: ExecutorEvent[]
-  ending: Ending | null
+  ending: ClusterJobEnd | null
 }
 
 export const ORDER_FILE = 'order.json'

@@ -1,6 +1,6 @@
 import type { Cell } from '../../../model/cell.js'
 import type { CellResult } from '../../../model/result.js'
-import { Tally, unrunCell, unrunTrial } from '../../../record/tally.js'
+import { TrialTotals, unrunCell, unrunTrial } from '../../../record/trial-totals.js'
 import { predecessorsOf, whyBlocking } from '../../cell-order.js'
 import type { ExecutorContext, ExecutorEvent } from '../executor.js'
 import type { Order } from './mailbox.js'
@@ -11,7 +11,7 @@ const LONGEST_GAP = 1024
 /** How far each cell has come, across all the jobs that have worked on it. */
 export class Progress {
   readonly #context: ExecutorContext
-  readonly #open = new Map<string, { cell: Cell; tally: Tally; continued: boolean }>()
+  readonly #open = new Map<string, { cell: Cell; totals: TrialTotals; continued: boolean }>()
   readonly #blocking = new Map<string, string | null>()
   readonly #predecessors: Map<Cell, Cell[]>
 
@@ -19,7 +19,7 @@ export class Progress {
     this.#context = context
     this.#predecessors = predecessorsOf(cells)
     for (const cell of cells) {
-      this.#open.set(cell.id, { cell, tally: context.tallyOf?.(cell) ?? new Tally(cell), continued: false })
+      this.#open.set(cell.id, { cell, totals: context.totalsOf?.(cell) ?? new TrialTotals(cell), continued: false })
     }
   }
 
@@ -27,19 +27,19 @@ export class Progress {
   accept(event: ExecutorEvent): void {
     if (event.type !== 'cell-end') {
       this.#context.emit(event)
-      if (event.type === 'trial-end') this.#open.get(event.cell)?.tally.add(event.result)
+      if (event.type === 'trial-end') this.#open.get(event.cell)?.totals.add(event.result)
       return
     }
     const entry = this.#open.get(event.result.id)
     // A job that took over a cell knows only of its own trials.
-    if (entry) this.#end(entry.continued && event.result.outcome !== 'skipped' ? entry.tally.result() : event.result)
+    if (entry) this.#end(entry.continued && event.result.outcome !== 'skipped' ? entry.totals.result() : event.result)
   }
 
   /** Takes over the trials that a job of a killed runner went on to finish. `settle` ends the cells that they complete. */
   adopt(events: ExecutorEvent[]): void {
     for (const event of events) {
       if (event.type !== 'trial-end' || event.result.outcome === 'harness-error') continue
-      if (this.#open.get(event.cell)?.tally.has(event.result.trial) === false) this.accept(event)
+      if (this.#open.get(event.cell)?.totals.has(event.result.trial) === false) this.accept(event)
     }
   }
 
@@ -47,11 +47,11 @@ export class Progress {
   settle(cells: Cell[], hasTime: boolean): Cell[] {
     const open = cells.filter(({ id }) => this.#open.has(id))
     for (const cell of open) {
-      const { tally } = this.#entry(cell)
+      const { totals } = this.#entry(cell)
       const blocked = this.#predecessors.get(cell)?.map(({ id }) => this.#blocking.get(id))
       const skip = cell.skip ?? blocked?.find((reason) => reason)
       if (skip) this.#end(unrunCell(cell, 'skipped', skip))
-      else if (tally.isFutile || (tally.counted >= cell.repeat && !hasTime)) this.#end(tally.result())
+      else if (totals.isFutile || (totals.counted >= cell.repeat && !hasTime)) this.#end(totals.result())
     }
     return open.every(({ id }) => this.#open.has(id)) ? open : this.settle(open, hasTime)
   }
@@ -61,11 +61,11 @@ export class Progress {
     const earlierTrials: Order['earlierTrials'] = {}
     const remaining = cells.map((cell) => {
       const entry = this.#entry(cell)
-      const { tally } = entry
-      entry.continued = tally.counted > 0 || tally.has(0)
+      const { totals } = entry
+      entry.continued = totals.counted > 0 || totals.has(0)
       if (!entry.continued) return cell
-      earlierTrials[cell.id] = trialsOf(tally)
-      return { ...cell, repeat: Math.max(1, cell.repeat - tally.counted) }
+      earlierTrials[cell.id] = trialsOf(totals)
+      return { ...cell, repeat: Math.max(1, cell.repeat - totals.counted) }
     })
     return { cells: remaining, earlierTrials }
   }
@@ -73,14 +73,14 @@ export class Progress {
   /** Ends cells as `harness-error`, keeping what their trials have shown. */
   giveUp(cells: Cell[], message: string): void {
     for (const cell of cells) {
-      const { tally } = this.#entry(cell)
-      const result = unrunTrial((trialsOf(tally).at(-1) ?? -1) + 1, 'harness-error', message)
+      const { totals } = this.#entry(cell)
+      const result = unrunTrial((trialsOf(totals).at(-1) ?? -1) + 1, 'harness-error', message)
       this.accept({ type: 'trial-end', cell: cell.id, result })
-      this.#end(tally.result())
+      this.#end(totals.result())
     }
   }
 
-  #entry({ id }: Cell): { tally: Tally; continued: boolean } {
+  #entry({ id }: Cell): { totals: TrialTotals; continued: boolean } {
     const entry = this.#open.get(id)
     if (!entry) throw new Error(`The cell ${id} has ended already.`)
     return entry
@@ -93,8 +93,8 @@ export class Progress {
   }
 }
 
-function trialsOf(tally: Tally): number[] {
+function trialsOf(totals: TrialTotals): number[] {
   const trials: number[] = []
-  for (let trial = 0; trial <= (trials.at(-1) ?? 0) + LONGEST_GAP; trial++) if (tally.has(trial)) trials.push(trial)
+  for (let trial = 0; trial <= (trials.at(-1) ?? 0) + LONGEST_GAP; trial++) if (totals.has(trial)) trials.push(trial)
   return trials
 }

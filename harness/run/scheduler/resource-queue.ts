@@ -15,7 +15,7 @@ export interface Admitted<T> {
  * Jobs that wait only for resources. They start in order, except that later ones fill gaps that the first cannot use.
  * Once it has been passed `capacity.jobs` times, its minimum is set aside, and those that pass share what remains.
  */
-export class Line<T> {
+export class ResourceQueue<T> {
   readonly #capacity: Capacity
   readonly #pool: Pool
   readonly #waiting = new Queue<{ item: T; demand: Demand }>()

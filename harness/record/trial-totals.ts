@@ -19,7 +19,7 @@ export function mostTrials({ mode, repeat }: Cell): number {
 }
 
 /** Sums up a cell's trials as they end, in any order. It keeps one of them whole, so its size hardly grows. */
-export class Tally {
+export class TrialTotals {
   /** The numbers of the first unexpected trials. */
   readonly failedTrials: number[] = []
   readonly #cell: Cell
@@ -190,7 +190,7 @@ export function unrunTrial(trial: number, outcome: 'skipped' | 'harness-error', 
 
 /** The result of a cell that never got to run. */
 export function unrunCell(cell: Cell, outcome: 'skipped' | 'harness-error', message: string): CellResult {
-  const tally = new Tally(cell)
-  tally.add(unrunTrial(0, outcome, message))
-  return tally.result()
+  const totals = new TrialTotals(cell)
+  totals.add(unrunTrial(0, outcome, message))
+  return totals.result()
 }

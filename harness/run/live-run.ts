@@ -2,19 +2,19 @@ import { messageOf } from '../model/errors.js'
 import type { RunEvent, RunListener } from '../model/events.js'
 import type { TrialResult } from '../model/trial.js'
 import type { RecordLine } from '../record/layout.js'
-import type { Ledger } from '../record/ledger.js'
 import { checksumOf } from '../record/provenance.js'
+import type { RunState } from '../record/run-state.js'
 import type { RecordWriter } from '../record/write.js'
 import type { ExecutorEvent } from './executors/executor.js'
 import type { RunOptions } from './options.js'
 import type { Status } from './scheduler/status.js'
 
-/** Passes each event of a live run to the ledger, the record and the listeners, and decides when to wind down. */
-export class Journal {
+/** Passes each event of a live run to its state, the record and the listeners, and decides when to wind down. */
+export class LiveRun {
   /** What went wrong with the harness itself, outside any trial. */
   readonly failures: string[] = []
   readonly windDown = new AbortController()
-  readonly #ledger: Ledger
+  readonly #state: RunState
   readonly #writer: RecordWriter | null
   readonly #listeners: Set<RunListener>
   readonly #maxFailures: number
@@ -23,14 +23,14 @@ export class Journal {
   readonly #running = new Map<string, Map<number, number>>()
   readonly #binaries: Set<string>
 
-  constructor(ledger: Ledger, writer: RecordWriter | null, options: RunOptions) {
-    this.#ledger = ledger
+  constructor(state: RunState, writer: RecordWriter | null, options: RunOptions) {
+    this.#state = state
     this.#writer = writer
     this.#listeners = new Set(options.listeners)
     // Failures from before a resumption have had their stop.
-    this.#maxFailures = (options.maxFailures || Number.POSITIVE_INFINITY) + ledger.failing.size
-    this.#origin = performance.now() - ledger.elapsedMs
-    this.#binaries = new Set(Object.keys(ledger.provenance.checksums))
+    this.#maxFailures = (options.maxFailures || Number.POSITIVE_INFINITY) + state.failing.size
+    this.#origin = performance.now() - state.elapsedMs
+    this.#binaries = new Set(Object.keys(state.provenance.checksums))
   }
 
   get elapsedMs(): number {
@@ -38,7 +38,7 @@ export class Journal {
   }
 
   emit(reported: ExecutorEvent): void {
-    const event = reported.type === 'cell-end' ? { ...reported, result: this.#ledger.judge(reported.result) } : reported
+    const event = reported.type === 'cell-end' ? { ...reported, result: this.#state.judge(reported.result) } : reported
     if (event.type === 'trial-start') {
       const trials = this.#running.get(event.cell) ?? new Map()
       this.#running.set(event.cell, trials.set(event.trial, this.elapsedMs))
@@ -51,7 +51,7 @@ export class Journal {
       this.record(event)
     }
     this.tell(event)
-    if (this.#ledger.failing.size >= this.#maxFailures) this.windDown.abort()
+    if (this.#state.failing.size >= this.#maxFailures) this.windDown.abort()
   }
 
   notice(message: string): void {
@@ -60,7 +60,7 @@ export class Journal {
 
   record(line: RecordLine): void {
     const timed = { ...line, atMs: this.elapsedMs }
-    this.#ledger.apply(timed)
+    this.#state.apply(timed)
     this.guard(() => this.#writer?.append(timed))
   }
 
@@ -92,7 +92,7 @@ export class Journal {
   }
 
   status(): Status {
-    const { header, results } = this.#ledger
+    const { header, results } = this.#state
     const seconds = (since: number): string => ((this.elapsedMs - since) / 1000).toFixed(1)
     return {
       waiting: header.cells.map(({ id }) => id).filter((id) => !results.has(id) && !this.#running.get(id)?.size),

@@ -2,10 +2,10 @@ import type { Cell } from '../model/cell.js'
 import type { CellResult, Provenance, RunResult } from '../model/result.js'
 import { exitCodeOf } from '../verdict/exit-code.js'
 import type { RecordHeader, RecordLine } from './layout.js'
-import { Tally } from './tally.js'
+import { TrialTotals } from './trial-totals.js'
 
 /** All that is known of a run so far. A live run and a record being read build it from the same lines. */
-export class Ledger {
+export class RunState {
   readonly header: RecordHeader
   readonly provenance: Provenance
   /** The cells that have ended, in the order that they did. */
@@ -16,7 +16,7 @@ export class Ledger {
   elapsedMs = 0
   #notices: string[] = []
   readonly #cells: Map<string, Cell>
-  readonly #tallies = new Map<string, Tally>()
+  readonly #totals = new Map<string, TrialTotals>()
 
   constructor(header: RecordHeader) {
     this.header = header
@@ -24,22 +24,22 @@ export class Ledger {
     this.#cells = new Map(header.cells.map((cell) => [cell.id, cell]))
   }
 
-  tallyOf(cell: Cell): Tally {
-    const tally = this.#tallies.get(cell.id) ?? new Tally(cell)
-    this.#tallies.set(cell.id, tally)
-    return tally
+  totalsOf(cell: Cell): TrialTotals {
+    const totals = this.#totals.get(cell.id) ?? new TrialTotals(cell)
+    this.#totals.set(cell.id, totals)
+    return totals
   }
 
   apply(line: RecordLine): void {
     this.elapsedMs = line.atMs ?? this.elapsedMs
     if (line.type === 'trial-end') {
       const cell = this.#cells.get(line.cell)
-      if (cell) this.tallyOf(cell).add(line.result)
+      if (cell) this.totalsOf(cell).add(line.result)
       if (line.result.counts && !line.result.ok) this.failing.add(line.cell)
     } else if (line.type === 'cell-end') {
       const { id, ok } = line.result
       this.results.set(id, line.result)
-      if (ok) this.#tallies.delete(id)
+      if (ok) this.#totals.delete(id)
       else this.failing.add(id)
     } else if (line.type === 'notice') this.#notices.push(line.message)
     else if (line.type === 'checksum') this.provenance.checksums[line.file] = line.sha256
@@ -50,8 +50,8 @@ export class Ledger {
   /** An executor's result for a cell, as the run counts it. */
   judge(result: CellResult): CellResult {
     // An executor that started the cell afresh does not know of a trial that failed before.
-    const tally = this.#tallies.get(result.id)
-    if (result.ok && tally && !tally.ok) return tally.result()
+    const totals = this.#totals.get(result.id)
+    if (result.ok && totals && !totals.ok) return totals.result()
     if (result.outcome !== 'skipped' || !this.header.noSkips) return result
     return { ...result, ok: false, trials: { ...result.trials, unexpected: result.trials.total } }
   }
@@ -59,8 +59,8 @@ export class Ledger {
   /** Cells that have not ended, but whose trials already give a verdict: one was unexpected, or `repeat` have run. */
   cutShort(): CellResult[] {
     return this.header.cells.flatMap((cell) => {
-      const tally = this.results.has(cell.id) ? undefined : this.#tallies.get(cell.id)
-      return tally && (!tally.ok || tally.counted >= cell.repeat) ? [tally.result()] : []
+      const totals = this.results.has(cell.id) ? undefined : this.#totals.get(cell.id)
+      return totals && (!totals.ok || totals.counted >= cell.repeat) ? [totals.result()] : []
     })
   }
 
@@ -91,13 +91,13 @@ export class Ledger {
   #reopen(): void {
     this.#notices = []
     for (const [id, { outcome, trials }] of this.results) {
-      if (outcome === 'skipped') this.#tallies.delete(id)
+      if (outcome === 'skipped') this.#totals.delete(id)
       if (outcome === 'skipped' || outcome === 'harness-error' || trials.outcomes['harness-error'])
         this.results.delete(id)
     }
-    for (const tally of this.#tallies.values()) tally.reopen()
+    for (const totals of this.#totals.values()) totals.reopen()
     for (const id of this.failing) {
-      if (!this.results.has(id) && this.#tallies.get(id)?.ok !== false) this.failing.delete(id)
+      if (!this.results.has(id) && this.#totals.get(id)?.ok !== false) this.failing.delete(id)
     }
   }
 }

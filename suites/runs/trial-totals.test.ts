@@ -1,16 +1,16 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { MAX_METRIC_VALUES } from '../../harness/record/metrics.js'
-import { Tally } from '../../harness/record/tally.js'
+import { TrialTotals } from '../../harness/record/trial-totals.js'
 import { boundText } from '../../harness/reporters/view/status.js'
 import { TrialQueue } from '../../harness/run/trial-queue.js'
 import { exitCodeOf } from '../../harness/verdict/exit-code.js'
 import { cellOf, trialOf } from './support.js'
 
 function resultOf(trials) {
-  const tally = new Tally(cellOf('w'))
-  for (const trial of trials) tally.add(trial)
-  return tally.result()
+  const totals = new TrialTotals(cellOf('w'))
+  for (const trial of trials) totals.add(trial)
+  return totals.result()
 }
 
 test('the details are those of the first unexpected trial, else the first fault, else the first', () => {
