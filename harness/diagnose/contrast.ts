@@ -1,9 +1,8 @@
 import type { Cell } from '../model/cell.js'
 import type { CellResult } from '../model/result.js'
 import type { TrialResult } from '../model/trial.js'
-import { faultCount } from '../packages/plan.js'
 import { type Change, type Contrast, isFault, type Symptoms } from './causes/evidence.js'
-import { type Lab, repeatUntil } from './lab.js'
+import { type ExtraTrialRunner, repeatUntil } from './extra-trials.js'
 import { FEWEST_TRIALS, lowestRate, trialsToTell } from './rates.js'
 
 /** What each contrast run changes in a failing cell. */
@@ -15,23 +14,22 @@ const CHANGES: Record<Change, (cell: Cell, loadFile: string) => Partial<Cell>> =
   processes: () => ({ mode: 'fork' }),
 }
 
-export interface Failing {
+export interface FinishedCell {
   cell: Cell
   result: CellResult
 }
 
 /** `trial` is the fault that the change is to end. The cell may have had others too. */
-export type Contraster = (failing: Failing & { trial: Symptoms }, change: Change) => Promise<Contrast | undefined>
-
-export function rateOf({ trials }: CellResult): number {
-  return faultCount(trials.outcomes) / Math.max(1, trials.total)
-}
+export type ContrastRunner = (
+  finished: FinishedCell & { trial: Symptoms },
+  change: Change,
+) => Promise<Contrast | undefined>
 
 /**
  * Runs a failing cell with one thing changed. Trials are shared with the grid and with earlier contrasts where the
  * cell is the same. Gives nothing where the changed cell cannot run, or the fault is too rare to be told from luck.
  */
-export function createContraster(lab: Lab, loadFile: string, grid: Failing[]): Contraster {
+export function createContrastRunner(runner: ExtraTrialRunner, loadFile: string, grid: FinishedCell[]): ContrastRunner {
   const keyOf = (cell: Cell) =>
     JSON.stringify([cell.runtime.path, cell.workload.name, cell.mode, cell.workers, cell.preload])
   const known = new Map<string, Omit<Contrast, 'conclusive'>>(
@@ -43,14 +41,14 @@ export function createContraster(lab: Lab, loadFile: string, grid: Failing[]): C
   const repeats = new Map<string, TrialResult[]>()
 
   /** How often the fault strikes. A cell with very few trials gets more first, unless each would wait for a timeout. */
-  const measure = async ({ cell, result }: Failing, { outcome }: Symptoms) => {
+  const measure = async ({ cell, result }: FinishedCell, { outcome }: Symptoms) => {
     const { total, outcomes } = result.trials
     const isSlow = Object.keys(outcomes).some((each) => waited({ outcome: each }))
     const faults = outcomes[outcome] ?? 0
     const most = isSlow || trialsToTell(lowestRate(faults, total)) !== null ? 0 : FEWEST_TRIALS - total
     if (most > 0 && !repeats.has(cell.id)) {
-      const attempt = (index: number) => lab.run(cell, total + index)
-      repeats.set(cell.id, await repeatUntil({ most, jobs: lab.jobs }, attempt, (all) => all.some(waited)))
+      const attempt = (index: number) => runner.run(cell, total + index)
+      repeats.set(cell.id, await repeatUntil({ most, jobs: runner.jobs }, attempt, (all) => all.some(waited)))
     }
     const more = (repeats.get(cell.id) ?? []).filter(counts)
     return { faults: faults + more.filter((trial) => trial.outcome === outcome).length, total: total + more.length }
@@ -66,8 +64,8 @@ export function createContraster(lab: Lab, loadFile: string, grid: Failing[]): C
     const wanted = needed ?? trialsToTell(faults / total)
     if (wanted === null) return undefined
 
-    const attempt = (index: number) => lab.run(changed, before.trials + index)
-    const trials = await repeatUntil({ most: wanted - before.trials, jobs: lab.jobs }, attempt, (all) =>
+    const attempt = (index: number) => runner.run(changed, before.trials + index)
+    const trials = await repeatUntil({ most: wanted - before.trials, jobs: runner.jobs }, attempt, (all) =>
       all.some(isFault),
     )
     const after = { trials: before.trials + trials.filter(counts).length, fault: trials.find(isFault) ?? null }

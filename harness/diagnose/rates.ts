@@ -1,9 +1,21 @@
-// How many clean trials it takes to say that a change ended a fault.
+// How often a fault strikes, and how many clean trials it takes to say that a change ended it.
+import type { CellResult, TrialCounts } from '../model/result.js'
 
 export const FEWEST_TRIALS = 5
 const MOST_TRIALS = 30
 /** The chance of being wrong that each of these answers accepts. */
 const RISK = 0.05
+
+/** How many trials showed a fault of the code under test, expected or not. */
+export function faultCount(outcomes: TrialCounts['outcomes']): number {
+  const { passed, skipped, 'harness-error': harness, ...faults } = outcomes
+  return Object.values(faults).reduce((sum, count) => sum + count, 0)
+}
+
+/** The share of a cell's trials that showed a fault. */
+export function rateOf({ trials }: CellResult): number {
+  return faultCount(trials.outcomes) / Math.max(1, trials.total)
+}
 
 /** How many clean trials make it 95% sure that a change ended a fault with this rate. Null if that is too many. */
 export function trialsToTell(rate: number): number | null {

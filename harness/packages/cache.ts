@@ -1,12 +1,10 @@
 import { createHash } from 'node:crypto'
 import { existsSync } from 'node:fs'
-import { mkdir, mkdtemp, realpath, rename, rm, symlink, writeFile } from 'node:fs/promises'
+import { mkdir, mkdtemp, realpath, rename, rm } from 'node:fs/promises'
 import { homedir } from 'node:os'
 import { dirname, join, resolve } from 'node:path'
+import { type Tree, writeTree } from '../diagnose/reproduce/file-tree.js'
 import { HarnessError, messageOf } from '../model/errors.js'
-
-/** Relative path to a file's text, or to where a link points. */
-export type Tree = Record<string, string | { link: string }>
 
 export function cachePath(section: 'packages' | 'targets'): string {
   const { ISOMATRIX_CACHE, XDG_CACHE_HOME } = process.env
@@ -43,12 +41,4 @@ export async function cacheFolderWith(tree: Tree): Promise<string> {
     }
   }
   return realpath(folder)
-}
-
-export async function writeTree(folder: string, tree: Tree): Promise<void> {
-  for (const [name, content] of Object.entries(tree)) {
-    const path = join(folder, name)
-    await mkdir(dirname(path), { recursive: true })
-    await (typeof content === 'string' ? writeFile(path, content) : symlink(content.link, path, 'junction'))
-  }
 }

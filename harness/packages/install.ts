@@ -1,10 +1,10 @@
 import { existsSync } from 'node:fs'
 import { readFile, realpath, rm, symlink } from 'node:fs/promises'
 import { basename, join } from 'node:path'
+import type { Target } from '../diagnose/target.js'
 import { codeOf } from '../model/errors.js'
 import { cachePath, newCacheFolder, shortHash } from './cache.js'
 import { type NpmSettings, npmInstall, readNpmSettings } from './npm.js'
-import type { Target } from './target.js'
 
 export interface PackageVersion {
   name: string

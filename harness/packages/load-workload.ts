@@ -1,14 +1,12 @@
 import { existsSync } from 'node:fs'
 import { dirname, extname, join, parse } from 'node:path'
 import { pathToFileURL } from 'node:url'
+import { readManifest } from '../diagnose/installed/manifest.js'
+import { LOAD, type Target } from '../diagnose/target.js'
 import { UsageError } from '../model/errors.js'
 import { expandFiles, shownPath } from '../plan/config/files.js'
 import { checkNames } from '../plan/config/names.js'
 import { cacheFolderWith } from './cache.js'
-import { readManifest, type Target } from './target.js'
-
-/** The name of the workload that `check` always adds. */
-export const LOAD = 'load'
 
 /** Writes the workload that only loads the target, and returns its path. */
 export async function writeLoadWorkload(target: Target): Promise<string> {

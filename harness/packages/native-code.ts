@@ -2,7 +2,9 @@
 import { closeSync, existsSync, openSync, readSync } from 'node:fs'
 import { basename, join } from 'node:path'
 import { globSync } from 'tinyglobby'
-import { findPackage, readManifest, type Target } from './target.js'
+import { findPackage } from '../diagnose/installed/find-package.js'
+import { readManifest } from '../diagnose/installed/manifest.js'
+import type { Target } from '../diagnose/target.js'
 
 export interface NativeCode {
   /** The folders of the target and of the dependencies that were searched. */
@@ -10,10 +12,10 @@ export interface NativeCode {
   /** The binaries in them that were built for this platform. */
   binaries: string[]
   /** If there are none: the package that should have had one. */
-  lacking: Lacking | null
+  missingBinary: MissingBinary | null
 }
 
-export interface Lacking {
+export interface MissingBinary {
   name: string
   folder: string
   /** What it has instead: sources to build, an optional dependency that is not installed, or other platforms' binaries. */
@@ -25,11 +27,11 @@ const ELF_MACHINES: Record<string, number> = { ia32: 3, arm: 40, x64: 62, arm64:
 
 /** Searches two levels of dependencies: a wrapper, its addon, and the addon's package for this platform. */
 export function findNativeCode({ folder, entry }: Target): NativeCode {
-  if (folder === null) return { folders: [], binaries: [entry], lacking: null }
+  if (folder === null) return { folders: [], binaries: [entry], missingBinary: null }
   const near = [folder, ...dependenciesOf(folder)]
   const folders = [...new Set([...near, ...near.flatMap(dependenciesOf)])]
   const binaries = folders.flatMap(addonsIn).filter(isForThisPlatform)
-  return { folders, binaries, lacking: binaries.length > 0 ? null : (near.flatMap(lackOf)[0] ?? null) }
+  return { folders, binaries, missingBinary: binaries.length > 0 ? null : (near.flatMap(lackOf)[0] ?? null) }
 }
 
 /** A `binding.gyp` is an install script too: npm builds it unasked. */
@@ -47,7 +49,7 @@ function addonsIn(cwd: string): string[] {
   return globSync('**/*.node', { cwd, absolute: true, ignore: '**/node_modules/**', followSymbolicLinks: false })
 }
 
-function lackOf(folder: string): Lacking[] {
+function lackOf(folder: string): MissingBinary[] {
   const { name = basename(folder), optionalDependencies = {}, napi, binary } = readManifest(folder)
   const forHere = Object.keys(optionalDependencies).filter((optional) =>
     optional.includes(`${process.platform}-${process.arch}`),

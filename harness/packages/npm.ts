@@ -3,8 +3,8 @@ import { existsSync, readFileSync } from 'node:fs'
 import { rm, writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
 import { execa } from 'execa'
+import { folderHolding } from '../diagnose/installed/folders.js'
 import { HarnessError, UsageError } from '../model/errors.js'
-import { folderHolding } from './project.js'
 
 export interface NpmSettings {
   /** The project's root, which relative paths in its settings start from. */

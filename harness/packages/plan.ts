@@ -1,9 +1,8 @@
 import { dirname } from 'node:path'
+import { findPackage } from '../diagnose/installed/find-package.js'
+import { LOAD, type Target } from '../diagnose/target.js'
 import type { Cell } from '../model/cell.js'
 import type { ModeName } from '../model/modes.js'
-import type { TrialCounts } from '../model/result.js'
-import { LOAD } from './load-workload.js'
-import { findPackage, type Target } from './target.js'
 
 type Trials = { calls: number; load: number }
 
@@ -33,12 +32,6 @@ export function withDefaultTrials(cell: Cell, recorded: boolean): Cell {
   return { ...cell, repeat, enough: { unexpected: recorded ? repeat : 5, hangs: recorded ? 3 : 1 } }
 }
 
-/** How many trials showed a fault of the code under test, expected or not. */
-export function faultCount(outcomes: TrialCounts['outcomes']): number {
-  const { passed, skipped, 'harness-error': harness, ...faults } = outcomes
-  return Object.values(faults).reduce((sum, count) => sum + count, 0)
-}
-
 /** Spares the user a minute for each hang, where a serial run shows that a healthy trial is far quicker. */
 export function withShorterTimeout(cell: Cell, serialMs: number): Cell {
   const isQuick = serialMs * Math.max(15, 4 * cell.workers) < SHORT_TIMEOUT_MS
@@ -46,7 +39,7 @@ export function withShorterTimeout(cell: Cell, serialMs: number): Cell {
 }
 
 /** The cell as `check` runs it: exploring, and with its workload's imports bound to the target. */
-export function aimAt(target: Target, cell: Cell): Cell {
+export function bindToTarget(target: Target, cell: Cell): Cell {
   const from = dirname(cell.workload.file)
   const elsewhere = Object.entries(cell.workload.name === LOAD ? {} : target.resolveFrom).filter(
     ([name, root]) => findPackage(name, from) !== findPackage(name, root),

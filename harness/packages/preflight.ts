@@ -1,15 +1,15 @@
 import { basename, join, sep } from 'node:path'
-import type { Lab } from '../diagnose/lab.js'
+import type { ExtraTrialRunner } from '../diagnose/extra-trials.js'
+import { isInPackage } from '../diagnose/installed/folders.js'
+import type { Target } from '../diagnose/target.js'
+import { LOAD } from '../diagnose/target.js'
 import type { Cell } from '../model/cell.js'
 import { HarnessError, UsageError } from '../model/errors.js'
-import { cannotLoad, noBinary } from './advice.js'
 import { discardInstall } from './install.js'
-import { LOAD } from './load-workload.js'
+import { cannotLoad, noBinary } from './load-advice.js'
 import { findNativeCode, hasInstallScripts, type NativeCode } from './native-code.js'
-import { isInPackage } from './project.js'
-import type { Target } from './target.js'
 import type { Untested } from './uses.js'
-import { runUnwatched, runWatched, type WatchedTrial } from './watch.js'
+import { runUnwatched, runWatched, type WatchedTrial } from './watched-trial.js'
 
 export interface Preflight {
   /** The native binaries that the serial runs loaded. */
@@ -26,23 +26,24 @@ export interface Preflight {
  * Runs each workload once on a main thread, `load` first, and sees what it loads. What cannot load there would only
  * fill a grid with noise, and what never loads the target would fill it with passes that mean nothing.
  */
-export async function preflight(target: Target, serialCells: Cell[], lab: Lab): Promise<Preflight> {
+export async function preflight(target: Target, serialCells: Cell[], runner: ExtraTrialRunner): Promise<Preflight> {
   const native = findNativeCode(target)
   const runs: WatchedTrial[] = []
-  const lacking = () => (runs.some((run) => loadedBinary(run, native)) ? null : native.lacking)
+  const missingBinary = () => (runs.some((run) => loadedBinary(run, native)) ? null : native.missingBinary)
   const refuse = async (message: string): Promise<never> => {
     // The scripts may succeed next time, as when a download failed.
-    if (lacking() && target.origin === 'registry' && !target.scriptsSkipped) await discardInstall(target)
+    if (missingBinary() && target.origin === 'registry' && !target.scriptsSkipped) await discardInstall(target)
     throw new UsageError(message)
   }
   for (const cell of serialCells) {
-    const run = await (cell.workload.name === LOAD ? runUnwatched : runWatched)(cell, lab)
+    const run = await (cell.workload.name === LOAD ? runUnwatched : runWatched)(cell, runner)
     const { trial } = run
     runs.push(run)
     if (trial.outcome === 'harness-error') throw new HarnessError(`Cannot run ${cell.id}: ${trial.message}`)
-    if (trial.faults.some(({ phase }) => phase === 'load')) await refuse(cannotLoad(target, cell, trial, lacking()))
+    if (trial.faults.some(({ phase }) => phase === 'load'))
+      await refuse(cannotLoad(target, cell, trial, missingBinary()))
   }
-  const missing = lacking()
+  const missing = missingBinary()
   if (missing) await refuse(noBinary(target, missing))
 
   const binaries = [...new Set(runs.flatMap((run) => run.binaries))]

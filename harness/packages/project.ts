@@ -1,8 +1,9 @@
 // Facts about the user's project: its package manager and its own packages.
 import { existsSync } from 'node:fs'
-import { dirname, isAbsolute, join, relative, sep } from 'node:path'
+import { dirname, join } from 'node:path'
 import { globSync } from 'tinyglobby'
-import { readManifest } from './target.js'
+import { upwardsFrom } from '../diagnose/installed/folders.js'
+import { type Manifest, readManifest } from '../diagnose/installed/manifest.js'
 
 export type PackageManager = 'npm' | 'pnpm' | 'yarn' | 'yarn-classic'
 
@@ -13,21 +14,6 @@ const MARKERS: [string, PackageManager][] = [
   ['package-lock.json', 'npm'],
   ['yarn.lock', 'yarn'],
 ]
-
-/** The folder, and then each one above it. */
-export function upwardsFrom(folder: string): string[] {
-  return dirname(folder) === folder ? [folder] : [folder, ...upwardsFrom(dirname(folder))]
-}
-
-export function folderHolding(file: string, from: string): string | undefined {
-  return upwardsFrom(from).find((folder) => existsSync(join(folder, file)))
-}
-
-/** Whether the file is one of the package's own, and not of a package installed inside it. */
-export function isInPackage(file: string, folder: string): boolean {
-  const path = relative(folder, file)
-  return !isAbsolute(path) && !path.split(sep).some((part) => part === '..' || part === 'node_modules')
-}
 
 export function packageManagerOf(cwd: string): PackageManager {
   const found = upwardsFrom(cwd).flatMap((folder) => MARKERS.filter(([file]) => existsSync(join(folder, file))))
@@ -54,7 +40,7 @@ export function isDeclared(name: string, cwd: string): boolean {
 }
 
 /** A broken package.json that the user did not ask about, such as a test's fixture, must not stop a search. */
-function manifestOrNothing(folder: string): ReturnType<typeof readManifest> {
+function manifestOrNothing(folder: string): Manifest {
   try {
     return readManifest(folder)
   } catch {

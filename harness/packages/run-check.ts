@@ -1,5 +1,5 @@
+import { createExtraTrialRunner } from '../diagnose/extra-trials.js'
 import { createFaultLog } from '../diagnose/fault-log.js'
-import { openLab } from '../diagnose/lab.js'
 import { detectCapacity } from '../host/capacity.js'
 import type { Overrides } from '../model/config.js'
 import type { RunResult } from '../model/result.js'
@@ -7,14 +7,14 @@ import { resolveConfig } from '../plan/config/resolve.js'
 import { cellsOf } from '../plan/matrix/build.js'
 import type { RunOptions } from '../run/run-cells.js'
 import { runConfigured } from '../run/run-configured.js'
-import { conclude } from './conclude.js'
 import { checkRecordable, readKnownFaults, withExpectations, withKnownFaults } from './known-faults.js'
 import { withLoadWorkload, writeLoadWorkload } from './load-workload.js'
-import { aimAt, CHECK_MODES, serialCells, withDefaultTrials, withShorterTimeout } from './plan.js'
+import { bindToTarget, CHECK_MODES, serialCells, withDefaultTrials, withShorterTimeout } from './plan.js'
 import { preflight } from './preflight.js'
+import { resolveTarget } from './resolve-target.js'
 import { checkSameTarget } from './same-target.js'
-import { resolveTarget } from './target.js'
-import { withImportHooks } from './watch.js'
+import { summarizeCheck } from './summarize-check.js'
+import { withImportHooks } from './watched-trial.js'
 
 export interface CheckRequest {
   /** As the user wrote it. */
@@ -52,16 +52,16 @@ export async function runCheck(request: CheckRequest, attachments: Attachments):
   if (expected) checkSameTarget(expected.file, expected.target, request.target, target)
   const loadFile = await writeLoadWorkload(target)
   const config = await configFor(loadFile)
-  const aimed = cellsOf(config).map((cell) => aimAt(target, cell))
+  const bound = cellsOf(config).map((cell) => bindToTarget(target, cell))
 
-  const lab = openLab(detectCapacity({ jobs: config.jobs ?? undefined }).jobs, signal)
+  const runner = createExtraTrialRunner(detectCapacity({ jobs: config.jobs ?? undefined }).jobs, signal)
   try {
     const { binaries, serialMs, untested, needHooks, notices } = await preflight(
       target,
-      serialCells(aimed, loadFile),
-      lab,
+      serialCells(bound, loadFile),
+      runner,
     )
-    const cells = aimed
+    const cells = bound
       .map((cell) => (needHooks.includes(cell.workload.name) ? withImportHooks(cell) : cell))
       .map((cell) => withExpectations(cell, known))
       .map((cell) =>
@@ -70,7 +70,7 @@ export async function runCheck(request: CheckRequest, attachments: Attachments):
       .map((cell) => (overrides.timeout ? cell : withShorterTimeout(cell, serialMs[cell.workload.name] ?? Infinity)))
     const log = createFaultLog()
     const finish = async (result: RunResult) => {
-      const concluded = await conclude(result, {
+      const summarized = await summarizeCheck(result, {
         name: request.target,
         target,
         loadFile,
@@ -78,14 +78,14 @@ export async function runCheck(request: CheckRequest, attachments: Attachments):
         untested,
         cells,
         log,
-        lab,
+        runner,
         say,
       })
-      return withKnownFaults(concluded, { known, recordFile, log })
+      return withKnownFaults(summarized, { known, recordFile, log })
     }
     const listeners = [log.listener, ...attachments.listeners]
     return await runConfigured(cells, config, { ...attachments, listeners, notices, finish })
   } finally {
-    await lab.close()
+    await runner.close()
   }
 }

@@ -1,8 +1,9 @@
 import { existsSync, realpathSync } from 'node:fs'
 import { basename, dirname, resolve } from 'node:path'
+import { parsePackage } from '../diagnose/installed/find-package.js'
+import { packageNameOf, readManifest } from '../diagnose/installed/manifest.js'
+import type { Target } from '../diagnose/target.js'
 import { UsageError } from '../model/errors.js'
-import { folderHolding } from './project.js'
-import { parsePackage, readManifest, type Target } from './target.js'
 
 /**
  * Refuses a file of known faults that was recorded for another package, since its faults would excuse this one's.
@@ -17,7 +18,7 @@ export function checkSameTarget(file: string, recorded: string, typed: string, t
 }
 
 function meansTarget(recorded: string, target: Target, bases: string[]): boolean {
-  const name = target.name ?? ownerOf(target.entry)
+  const name = target.name ?? packageNameOf(target.entry)
   if (name !== undefined && parsePackage(recorded)?.name === name) return true
   if (target.name === null && recorded.endsWith('.node')) return basename(recorded) === basename(target.entry)
 
@@ -28,15 +29,9 @@ function meansTarget(recorded: string, target: Target, bases: string[]): boolean
     return isPath && [name, target.folder].some((own) => own && basename(own) === basename(recorded))
   }
   if (realpathSync(path) === target.folder) return true
-  return name !== undefined && name === (path.endsWith('.node') ? ownerOf(path) : nameIn(path))
+  return name !== undefined && name === (path.endsWith('.node') ? packageNameOf(path) : nameIn(path))
 }
 
 function nameIn(folder: string): string | undefined {
   return existsSync(resolve(folder, 'package.json')) ? readManifest(folder).name : undefined
-}
-
-/** The name of the package that a binary lies in. */
-function ownerOf(file: string): string | undefined {
-  const folder = folderHolding('package.json', dirname(file))
-  return folder && nameIn(folder)
 }

@@ -1,7 +1,7 @@
+import { faultCount } from '../diagnose/rates.js'
+import { LOAD } from '../diagnose/target.js'
 import type { ModeName } from '../model/modes.js'
 import type { CellResult, CheckSummary } from '../model/result.js'
-import { LOAD } from './load-workload.js'
-import { faultCount } from './plan.js'
 
 type Answer = CheckSummary['uses'][number]
 type Judged = Pick<CellResult, 'mode' | 'workload' | 'trials'>

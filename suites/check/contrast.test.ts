@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { createContraster } from '../../harness/diagnose/contrast.js'
+import { createContrastRunner } from '../../harness/diagnose/contrast.js'
 
 const cell = { id: 'c', mode: 'terminate', workers: 2, runtime: { path: 'node' }, workload: { name: 'w' } }
 
@@ -18,8 +18,11 @@ test.for([
   async ({ seen, again, expected }) => {
     const [outcome] = Object.keys(seen)
     const result = { outcome, trials: { total: Object.values(seen).reduce((a, b) => a + b), outcomes: seen } }
-    const lab = { jobs: 2, run: async ({ mode }) => ({ counts: true, outcome: mode === cell.mode ? again : 'passed' }) }
-    const contrast = createContraster(lab, 'load.cjs', [{ cell, result }])
+    const runner = {
+      jobs: 2,
+      run: async ({ mode }) => ({ counts: true, outcome: mode === cell.mode ? again : 'passed' }),
+    }
+    const contrast = createContrastRunner(runner, 'load.cjs', [{ cell, result }])
     expect(await contrast({ cell, result, trial: result }, 'uninterrupted')).toEqual(
       expected && { ...expected, fault: null },
     )

@@ -89,7 +89,7 @@ const WORKAROUNDS: Record<Change, { text: string; suits: (mode: ModeName) => boo
 }
 
 /**
- * The first workaround that a contrast run shows to work. Failing that, the first that no run refuted, as untested.
+ * The first workaround that a contrast run shows to work. FinishedCell that, the first that no run refuted, as untested.
  * For an unknown cause, nothing is suggested on a guess.
  */
 export async function chooseWorkaround(

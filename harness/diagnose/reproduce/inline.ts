@@ -4,9 +4,9 @@ import { basename, dirname, isAbsolute } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import type { BuildOptions, Plugin } from 'esbuild'
 import type { CellWorkload } from '../../model/cell.js'
-import type { Tree } from '../../packages/cache.js'
-import { LOAD } from '../../packages/load-workload.js'
-import { findPackage, parsePackage, type Target } from '../../packages/target.js'
+import { findPackage, parsePackage } from '../installed/find-package.js'
+import { LOAD, type Target } from '../target.js'
+import type { Tree } from './file-tree.js'
 
 export interface InlinedWorkload {
   /** The body of an async function that evaluates the workload and returns its function. */

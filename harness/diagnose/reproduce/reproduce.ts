@@ -1,15 +1,15 @@
 import { mkdir, rm, writeFile } from 'node:fs/promises'
 import { basename, dirname, join } from 'node:path'
 import type { CheckSummary } from '../../model/result.js'
-import { type Tree, writeTree } from '../../packages/cache.js'
-import { LOAD } from '../../packages/load-workload.js'
-import { installSpec } from '../../packages/origin.js'
-import { findPackage, type Target } from '../../packages/target.js'
 import { shellWord } from '../../reporters/text/shell.js'
 import { sanitizerEnv } from '../../trial/instruments/sanitizer.js'
 import { threadsOf } from '../causes/evidence.js'
-import type { Finding, Sighting } from '../findings.js'
-import { type Lab, repeatUntil } from '../lab.js'
+import { type ExtraTrialRunner, repeatUntil } from '../extra-trials.js'
+import type { DiagnosedFault, Finding } from '../findings.js'
+import { findPackage } from '../installed/find-package.js'
+import { installSpec } from '../installed/manifest.js'
+import { LOAD, type Target } from '../target.js'
+import { type Tree, writeTree } from './file-tree.js'
 import { type InlinedWorkload, inlineWorkload } from './inline.js'
 import { runScript } from './run-script.js'
 import { showsSameFault } from './same-fault.js'
@@ -26,11 +26,11 @@ interface Attempt {
   runs: number
 }
 
-export interface Bench {
+export interface ReproductionContext {
   target: Target
   /** What the serial runs loaded. */
   binaries: string[]
-  lab: Lab
+  runner: ExtraTrialRunner
   runFolder: string
 }
 
@@ -40,11 +40,11 @@ const CELLS_TO_TRY = 3
 const RUNS = { always: 5, sometimes: 10, most: 20 }
 
 /** Writes a standalone script for a finding, from the first of its cells whose script is seen to fail. */
-export async function reproduce(finding: Finding, name: string, bench: Bench): Promise<Reproduction> {
+export async function reproduce(finding: Finding, name: string, context: ReproductionContext): Promise<Reproduction> {
   const attempts: Attempt[] = []
-  for (const sighting of finding.sightings) {
+  for (const fault of finding.faults) {
     if (attempts.length === CELLS_TO_TRY || attempts.some(({ failures }) => failures > 0)) break
-    const attempt = await tryCell(sighting, bench)
+    const attempt = await tryCell(fault, context)
     if (attempt !== null) attempts.push(attempt)
   }
   const best = attempts.find(({ failures }) => failures > 0) ?? attempts[0]
@@ -52,10 +52,13 @@ export async function reproduce(finding: Finding, name: string, bench: Bench): P
 
   const { script, needs, runWith, failures, runs } = best
   const file = `reproductions/${name}.cjs`
-  const folder = dirname(join(bench.runFolder, file))
+  const folder = dirname(join(context.runFolder, file))
   await mkdir(folder, { recursive: true })
   await linkWhatIsMissing(folder, needs)
-  await writeFile(join(bench.runFolder, file), `// Failed ${failures} of ${runs} runs when it was written.\n${script}`)
+  await writeFile(
+    join(context.runFolder, file),
+    `// Failed ${failures} of ${runs} runs when it was written.\n${script}`,
+  )
   return { file, failures, runs, ...(runWith.join() !== 'node' && { runWith }) }
 }
 
@@ -69,7 +72,10 @@ async function linkWhatIsMissing(folder: string, needs: Tree): Promise<void> {
   }
 }
 
-async function tryCell({ cell, trial, code }: Sighting, { target, binaries, lab }: Bench): Promise<Attempt | null> {
+async function tryCell(
+  { cell, trial, code }: DiagnosedFault,
+  { target, binaries, runner }: ReproductionContext,
+): Promise<Attempt | null> {
   const workload = await inlineWorkload(cell.workload, target)
   if (workload === null) return null
   const env = cell.sanitizer === null ? {} : await sanitizerEnv(cell.sanitizer, null, {})
@@ -95,9 +101,9 @@ async function tryCell({ cell, trial, code }: Sighting, { target, binaries, lab 
   })
   if (script === null) return null
 
-  const options = { node: cell.runtime.path, env, timeoutMs: cell.limits.timeoutMs, signal: lab.signal }
+  const options = { node: cell.runtime.path, env, timeoutMs: cell.limits.timeoutMs, signal: runner.signal }
   const results = await repeatUntil(
-    { most: RUNS.most, jobs: lab.jobs },
+    { most: RUNS.most, jobs: runner.jobs },
     async () => {
       const run = await runScript(script, workload.needs, options)
       return { same: showsSameFault(trial, run), slow: run.timedOut }

@@ -5,7 +5,7 @@ import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import type { Readable } from 'node:stream'
 import { setTimeout as sleep } from 'node:timers/promises'
-import { type Tree, writeTree } from '../../packages/cache.js'
+import { type Tree, writeTree } from './file-tree.js'
 
 export interface ScriptRun {
   exitCode: number | null

@@ -1,13 +1,14 @@
 // What to tell a user whose target is not there, has no binary, or does not load.
 import { existsSync } from 'node:fs'
 import { join, relative, sep } from 'node:path'
+import { folderHolding } from '../diagnose/installed/folders.js'
+import { readManifest } from '../diagnose/installed/manifest.js'
+import { LOAD, type Target } from '../diagnose/target.js'
 import type { Cell } from '../model/cell.js'
 import type { TrialResult } from '../model/trial.js'
 import { shellWord } from '../reporters/text/shell.js'
-import { LOAD } from './load-workload.js'
-import { findNativeCode, hasInstallScripts, type Lacking } from './native-code.js'
-import { findOwnPackage, folderHolding, isDeclared, type PackageManager, packageManagerOf } from './project.js'
-import { readManifest, type Target } from './target.js'
+import { findNativeCode, hasInstallScripts, type MissingBinary } from './native-code.js'
+import { findOwnPackage, isDeclared, type PackageManager, packageManagerOf } from './project.js'
 
 /** Each runs one package's install scripts, even where the package manager blocks scripts. */
 const REBUILD: Record<PackageManager, (name: string) => string> = {
@@ -32,13 +33,18 @@ export function notInstalled(name: string, subpath: string, cwd: string): string
   return `${problem} Install it, or name a version to fetch: npx isomatrix check ${shellWord(`${name}@latest${subpath}`)}`
 }
 
-export function noBinary(target: Target, lacking: Lacking): string {
-  const owner = lacking.folder === target.folder ? '' : ` in ${lacking.name}`
+export function noBinary(target: Target, missingBinary: MissingBinary): string {
+  const owner = missingBinary.folder === target.folder ? '' : ` in ${missingBinary.name}`
   const problem = `${target.specifier} has native code${owner}, but no binary for ${process.platform}-${process.arch}.`
-  return printable(`${problem}\n${howToGetBinary(target, lacking)}`)
+  return printable(`${problem}\n${howToGetBinary(target, missingBinary)}`)
 }
 
-export function cannotLoad(target: Target, cell: Cell, trial: TrialResult, lacking: Lacking | null): string {
+export function cannotLoad(
+  target: Target,
+  cell: Cell,
+  trial: TrialResult,
+  missingBinary: MissingBinary | null,
+): string {
   const { workload } = cell
   const isTarget = workload.name === LOAD
   const fault = trial.faults.find(({ phase }) => phase === 'load')
@@ -55,7 +61,7 @@ export function cannotLoad(target: Target, cell: Cell, trial: TrialResult, lacki
     `${isTarget ? target.specifier : `The workload ${workload.file}`} cannot be loaded, even on a main thread: ${fault?.message}`,
     ...indented(saidLines),
     ...stackLines(trial),
-    adviceFor(target, cell, trial, lacking),
+    adviceFor(target, cell, trial, missingBinary),
   ]
   return printable(lines.join('\n'))
 }
@@ -67,7 +73,7 @@ function stackLines({ stacks }: TrialResult): string[] {
   return [...titled('Native stack:', stack?.frames), ...titled('JavaScript stack:', stack?.jsFrames)]
 }
 
-function adviceFor(target: Target, cell: Cell, trial: TrialResult, lacking: Lacking | null): string {
+function adviceFor(target: Target, cell: Cell, trial: TrialResult, missingBinary: MissingBinary | null): string {
   const fault = trial.faults.find(({ phase }) => phase === 'load')
   const loadErrors = [trial.main, ...trial.workers].flatMap((thread) => thread?.loadErrors ?? [])
   const evidence = [fault?.message, fault?.detail, trial.stderr, ...loadErrors.map(({ message }) => message)].join('\n')
@@ -75,7 +81,7 @@ function adviceFor(target: Target, cell: Cell, trial: TrialResult, lacking: Lack
   if (builtWith !== null && builtWith !== cell.sanitizer) {
     return `It was built with -fsanitize=${builtWith}, so check it with --sanitizer ${builtWith}.`
   }
-  if (lacking) return noBinary(target, lacking)
+  if (missingBinary) return noBinary(target, missingBinary)
   if (fault?.outcome !== 'failed') return 'This happens while it loads, before any parallel use. Fix that fault first.'
   if (cell.workload.name !== LOAD) {
     const companion = target.origin === 'registry' && /Cannot find (?:module|package)/.test(evidence)
@@ -95,7 +101,7 @@ function sanitizerNamedIn(text: string): 'address' | 'thread' | null {
   return /undefined symbol: __tsan_|libtsan\.so[.\d]*: cannot/.test(text) ? 'thread' : null
 }
 
-function howToGetBinary(target: Target, { name, folder, has }: Lacking): string {
+function howToGetBinary(target: Target, { name, folder, has }: MissingBinary): string {
   const cwd = process.cwd()
   const isOwn = !folder.split(sep).includes('node_modules')
   if (isOwn) return howToBuild(folder, cwd)

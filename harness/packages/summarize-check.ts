@@ -1,17 +1,18 @@
-import { createContraster } from '../diagnose/contrast.js'
+import { createContrastRunner } from '../diagnose/contrast.js'
+import type { ExtraTrialRunner } from '../diagnose/extra-trials.js'
 import type { FaultLog } from '../diagnose/fault-log.js'
-import { findCauses, type Sighting, statedCause } from '../diagnose/findings.js'
-import type { Lab } from '../diagnose/lab.js'
+import { type DiagnosedFault, findCauses, statedCause } from '../diagnose/findings.js'
+import { isOwnCode } from '../diagnose/installed/folders.js'
+import { faultCount } from '../diagnose/rates.js'
 import { reproduce } from '../diagnose/reproduce/reproduce.js'
+import type { Target } from '../diagnose/target.js'
+import { LOAD } from '../diagnose/target.js'
 import type { Cell } from '../model/cell.js'
 import type { Cause, CheckSummary, RunResult } from '../model/result.js'
-import { LOAD } from './load-workload.js'
-import { isOwnCode, targetArguments } from './origin.js'
-import { faultCount } from './plan.js'
-import type { Target } from './target.js'
+import { targetArguments } from './target-arguments.js'
 import { answerUses, type Untested } from './uses.js'
 
-export interface Inquiry {
+export interface CheckContext {
   /** The target as the user wrote it. */
   name: string
   target: Target
@@ -20,36 +21,36 @@ export interface Inquiry {
   untested: Untested
   cells: Cell[]
   log: FaultLog
-  lab: Lab
+  runner: ExtraTrialRunner
   say(message: string): void
 }
 
 /** Adds causes, workarounds, reproductions and the answer for each use to the grid's result. */
-export async function conclude(result: RunResult, inquiry: Inquiry): Promise<RunResult> {
-  const { name, target, loadFile, binaries, cells, log, lab } = inquiry
+export async function summarizeCheck(result: RunResult, context: CheckContext): Promise<RunResult> {
+  const { name, target, loadFile, binaries, cells, log, runner } = context
   const grid = cells.flatMap((cell) =>
     result.cells.filter(({ id }) => id === cell.id).map((ended) => ({ cell, result: ended })),
   )
-  if (!lab.signal.aborted && result.cells.some(({ trials }) => faultCount(trials.outcomes) > 0)) {
-    inquiry.say('Looking for causes, and confirming workarounds and reproductions')
+  if (!runner.signal.aborted && result.cells.some(({ trials }) => faultCount(trials.outcomes) > 0)) {
+    context.say('Looking for causes, and confirming workarounds and reproductions')
   }
-  const run = createContraster(lab, loadFile, grid)
+  const run = createContrastRunner(runner, loadFile, grid)
   const { findings, hidden } = await findCauses(grid, { log, files: binaries, isOwn: isOwnCode(target.entry), run })
 
   const reported: CheckSummary['findings'] = []
   const causes = new Map<string, Cause>()
   for (const finding of [...findings, ...hidden]) {
-    const { cause, sightings } = finding
+    const { cause, faults } = finding
     const earlier = reported.filter((other) => other.cause.code === cause.code).length
     const file = earlier === 0 ? cause.code : `${cause.code}-${earlier + 1}`
     const runFolder = result.folder
     const reproduction =
-      runFolder === null ? null : await reproduce(finding, file, { target, binaries, lab, runFolder })
-    const causeIn = (sighting: Sighting): Cause => ({ ...cause, ...statedCause(sighting, reproduction) })
-    if (findings.includes(finding)) for (const sighting of sightings) causes.set(sighting.cell.id, causeIn(sighting))
+      runFolder === null ? null : await reproduce(finding, file, { target, binaries, runner, runFolder })
+    const causeIn = (fault: DiagnosedFault): Cause => ({ ...cause, ...statedCause(fault, reproduction) })
+    if (findings.includes(finding)) for (const fault of faults) causes.set(fault.cell.id, causeIn(fault))
     reported.push({
-      cause: causeIn(sightings[0] as Sighting),
-      cells: sightings.map(({ cell }) => cell.id),
+      cause: causeIn(faults[0] as DiagnosedFault),
+      cells: faults.map(({ cell }) => cell.id),
       reproduction,
     })
   }
@@ -73,9 +74,9 @@ export async function conclude(result: RunResult, inquiry: Inquiry): Promise<Run
       targetArguments: targetArguments(name, target, cells[0]?.sanitizer ?? null),
       esModule: loadFile.endsWith('.mjs'),
       binaries,
-      callsTested: planned.some(({ workload }) => workload !== LOAD && !inquiry.untested.has(workload)),
+      callsTested: planned.some(({ workload }) => workload !== LOAD && !context.untested.has(workload)),
       findings: reported,
-      uses: answerUses(result.cells, planned, inquiry.untested),
+      uses: answerUses(result.cells, planned, context.untested),
     },
   }
 }

@@ -1,33 +1,15 @@
 import { existsSync, realpathSync, statSync } from 'node:fs'
-import Module, { createRequire, isBuiltin } from 'node:module'
+import { createRequire, isBuiltin } from 'node:module'
 import { basename, extname, isAbsolute, join, resolve } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { execa } from 'execa'
+import { findPackage, parsePackage } from '../diagnose/installed/find-package.js'
+import { readManifest } from '../diagnose/installed/manifest.js'
+import type { Target } from '../diagnose/target.js'
 import { codeOf, messageOf, UsageError } from '../model/errors.js'
-import { readJsonFile } from '../plan/config/json-file.js'
-import { notInstalled } from './advice.js'
 import { cacheFolderWith } from './cache.js'
 import { type InstallOptions, installInCache, type PackageVersion } from './install.js'
-import { upwardsFrom } from './project.js'
-
-/** What `check` loads. */
-export interface Target {
-  /** `registry` if it was installed just for this check. */
-  origin: 'registry' | 'local'
-  /** What a script imports: a package name with its subpath, or `./file.node`. */
-  specifier: string
-  /** The package's name. Null for a `.node` file. */
-  name: string | null
-  version: string | null
-  /** The package's folder. Null for a `.node` file. */
-  folder: string | null
-  /** The absolute path of the file that `specifier` stands for. */
-  entry: string
-  /** Package names that workloads must resolve elsewhere: name to the folder that holds `node_modules`. */
-  resolveFrom: Record<string, string>
-  /** Whether it was installed just for this check, without running its install scripts. */
-  scriptsSkipped: boolean
-}
+import { notInstalled } from './load-advice.js'
 
 export interface TargetOptions extends InstallOptions {
   cwd: string
@@ -35,38 +17,7 @@ export interface TargetOptions extends InstallOptions {
   companions: string[]
 }
 
-const PACKAGE = /^((?:@\w[\w.~-]*\/)?\w[\w.~-]*)(?:@([\w.+^~*<>=| -]+))?(\/.+)?$/
 const FORMS = 'Give an installed package, name@version, a folder or a .node file.'
-
-/** Splits `name`, `name@version`, `name/subpath` or `name@version/subpath`. */
-export function parsePackage(text: string): { name: string; version: string | null; subpath: string } | null {
-  const [, name, version = null, subpath = ''] = PACKAGE.exec(text) ?? []
-  return name === undefined ? null : { name, version, subpath }
-}
-
-/** The folder of the package as Node would find it from `from`. */
-export function findPackage(name: string, from: string): string | null {
-  const folder =
-    findWithYarn(name, from) ??
-    upwardsFrom(from)
-      .map((above) => join(above, 'node_modules', name))
-      .find(existsSync)
-  return folder === undefined ? null : realpathSync(folder)
-}
-
-/** Yarn's Plug'n'Play has no `node_modules`. Its loader adds `findPnpApi`, and lets `fs` read its archives. */
-function findWithYarn(name: string, from: string): string | undefined {
-  type Api = { resolveToUnqualified(request: string, issuer: string): string | null }
-  const issuer = join(from, '/')
-  try {
-    const folder = (Module as { findPnpApi?(path: string): Api | null })
-      .findPnpApi?.(issuer)
-      ?.resolveToUnqualified(name, issuer)
-    return folder && existsSync(folder) ? resolve(folder) : undefined
-  } catch {
-    return undefined // It throws for a package that the issuer does not depend on.
-  }
-}
 
 export async function resolveTarget(text: string, options: TargetOptions): Promise<Target> {
   const parsed = isAbsolute(text) || text.startsWith('.') ? null : parsePackage(text)
@@ -160,27 +111,4 @@ async function resolveImport(specifier: string, cwd: string): Promise<string | n
   const script = 'console.log(import.meta.resolve(process.argv[1]))'
   const result = await execa(process.execPath, ['--input-type=module', '-e', script, specifier], { cwd, reject: false })
   return result.failed ? null : fileURLToPath(result.stdout)
-}
-
-interface Manifest {
-  name?: string
-  version?: string
-  type?: string
-  scripts?: Record<string, string>
-  dependencies?: Record<string, string>
-  devDependencies?: Record<string, string>
-  optionalDependencies?: Record<string, string>
-  workspaces?: unknown
-  napi?: unknown
-  binary?: unknown
-}
-
-export function readManifest(folder: string): Manifest {
-  const file = join(folder, 'package.json')
-  try {
-    return readJsonFile(file) ?? {}
-  } catch (error) {
-    if (codeOf(error) === 'ENOENT') return {}
-    throw error instanceof UsageError ? error : new UsageError(`Cannot read ${file}: ${messageOf(error)}`)
-  }
 }

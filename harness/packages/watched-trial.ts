@@ -3,7 +3,7 @@ import { mkdtemp, readFile, rm, writeFile } from 'node:fs/promises'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { type Sighting, type TargetWatch, WATCH_VARIABLE } from '../cell/target-watch.js'
-import type { Lab } from '../diagnose/lab.js'
+import type { ExtraTrialRunner } from '../diagnose/extra-trials.js'
 import { distFile } from '../host/paths.js'
 import type { Cell } from '../model/cell.js'
 import type { TrialResult } from '../model/trial.js'
@@ -28,17 +28,17 @@ export function withImportHooks(cell: Cell, log: string | null = null): Cell {
 }
 
 /** Runs a trial, and knows only the binaries that the cell's own threads report. */
-export async function runUnwatched(cell: Cell, lab: Lab): Promise<WatchedTrial> {
-  const trial = await lab.run(cell, 0)
+export async function runUnwatched(cell: Cell, runner: ExtraTrialRunner): Promise<WatchedTrial> {
+  const trial = await runner.run(cell, 0)
   return { cell, trial, modules: [], binaries: reportedBinaries(trial), needsHooks: false }
 }
 
-export async function runWatched(cell: Cell, lab: Lab): Promise<WatchedTrial> {
+export async function runWatched(cell: Cell, runner: ExtraTrialRunner): Promise<WatchedTrial> {
   const folder = await mkdtemp(join(tmpdir(), 'isomatrix-loads-'))
   try {
     const log = join(folder, 'loads.jsonl')
     await writeFile(log, '')
-    const trial = await lab.run(withImportHooks(cell, log), 0)
+    const trial = await runner.run(withImportHooks(cell, log), 0)
     const lines = new Set((await readFile(log, 'utf8')).split('\n').slice(0, -1))
     const sightings = [...lines].map((line): Sighting => JSON.parse(line))
     const files = (type: 'module' | 'binary') => sightings.flatMap((seen) => (seen.type === type ? seen.file : []))

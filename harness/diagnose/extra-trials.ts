@@ -3,7 +3,7 @@ import type { TrialResult } from '../model/trial.js'
 import { createTrialRunner } from '../trial/runner.js'
 
 /** Runs the trials that `check` needs beside its grid: the pre-flight and the contrast runs. */
-export interface Lab {
+export interface ExtraTrialRunner {
   signal: AbortSignal
   /** How many trials or scripts may run at once. */
   jobs: number
@@ -11,7 +11,7 @@ export interface Lab {
   close(): Promise<void>
 }
 
-export function openLab(jobs: number, signal: AbortSignal): Lab {
+export function createExtraTrialRunner(jobs: number, signal: AbortSignal): ExtraTrialRunner {
   const runner = createTrialRunner()
   return {
     signal,

@@ -1,0 +1,19 @@
+import { findPackage, parsePackage } from '../diagnose/installed/find-package.js'
+import { readManifest } from '../diagnose/installed/manifest.js'
+import type { Target } from '../diagnose/target.js'
+import type { Cell } from '../model/cell.js'
+
+/** The arguments with which `check` finds and loads the same target again. `typed` is the target as the user wrote it. */
+export function targetArguments(typed: string, target: Target, sanitizer: Cell['sanitizer']): string[] {
+  const wasFetched = Boolean(parsePackage(typed)?.version)
+  const companions = Object.entries(wasFetched ? target.resolveFrom : {}).flatMap(([name, root]) => {
+    const folder = name === target.name ? null : findPackage(name, root)
+    return folder === null ? [] : ['--with', `${name}@${readManifest(folder).version}`]
+  })
+  return [
+    typed,
+    ...(wasFetched && !target.scriptsSkipped ? ['--allow-scripts'] : []),
+    ...companions,
+    ...(sanitizer === null ? [] : ['--sanitizer', sanitizer]),
+  ]
+}
