@@ -4,7 +4,7 @@ import { UsageError } from '../model/errors.js'
 import { existingFile, shownPath } from '../plan/config/files.js'
 import { findConfigFile, loadConfig } from '../plan/config/load.js'
 import { resolveConfig } from '../plan/config/resolve.js'
-import type { Invocation } from './commands.js'
+import type { Invocation } from './invocation.js'
 
 /** The config that a command line means: the reference one, a file's, or none but the workload files given. */
 export async function chooseConfig({ args, flags, overrides: given }: Invocation): Promise<ResolvedConfig> {

@@ -5,7 +5,8 @@ import { PACKAGE_ROOT } from '../host/paths.js'
 import { UsageError } from '../model/errors.js'
 import { MODE_NAMES } from '../model/modes.js'
 import { splitNames } from '../plan/config/names.js'
-import { COMMANDS, type CommandSpec, type Invocation } from './commands.js'
+import { COMMANDS, type CommandSpec } from './commands.js'
+import type { Invocation } from './invocation.js'
 import { OPTIONS, type OptionGroup, type OptionSpec } from './options.js'
 
 const HEADINGS: Record<OptionGroup, string> = {

@@ -9,7 +9,7 @@ import { parseDuration, parseInteger } from '../../plan/config/units.js'
 import { benchText } from '../../reporters/bench.js'
 import { deliver } from '../../reporters/destination.js'
 import { chooseReports } from '../../reporters/index.js'
-import type { Invocation } from '../commands.js'
+import type { Invocation } from '../invocation.js'
 import { withDefaultReporter } from '../reported-run.js'
 import { withSignals } from '../signals.js'
 

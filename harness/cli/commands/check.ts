@@ -1,5 +1,5 @@
 import { runCheck } from '../../packages/run-check.js'
-import type { Invocation } from '../commands.js'
+import type { Invocation } from '../invocation.js'
 import { reportedRun } from '../reported-run.js'
 
 export default async function check({

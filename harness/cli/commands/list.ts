@@ -9,7 +9,7 @@ import { pad, widthOf } from '../../reporters/text/columns.js'
 import { visible } from '../../reporters/text/escape.js'
 import { expectationText } from '../../reporters/view/status.js'
 import { chooseConfig } from '../choose-config.js'
-import type { Invocation } from '../commands.js'
+import type { Invocation } from '../invocation.js'
 
 export default async function list(invocation: Invocation): Promise<number> {
   const format = matchName(String(invocation.flags.reporter ?? 'pretty'), ['pretty', 'json'], 'reporter', '--reporter')

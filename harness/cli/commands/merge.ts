@@ -1,5 +1,5 @@
 import { mergeRecords } from '../../record/merge/merge.js'
-import type { Invocation } from '../commands.js'
+import type { Invocation } from '../invocation.js'
 import { reportedResult } from '../reported-run.js'
 
 /** Joins shards into one record, reports it, and exits as the unsharded run would have. */

@@ -3,7 +3,7 @@ import { parseDuration, parseInteger } from '../../plan/config/units.js'
 import { readRecord } from '../../record/read.js'
 import { planReplay } from '../../run/replay.js'
 import { runCells } from '../../run/run-cells.js'
-import type { Invocation } from '../commands.js'
+import type { Invocation } from '../invocation.js'
 import { reportedRun } from '../reported-run.js'
 
 export default async function replay({ args: [folder = '', id], overrides }: Invocation): Promise<number> {

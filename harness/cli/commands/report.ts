@@ -1,5 +1,5 @@
 import { readRecord } from '../../record/read.js'
-import type { Invocation } from '../commands.js'
+import type { Invocation } from '../invocation.js'
 import { reportedResult } from '../reported-run.js'
 
 /** Reports a recorded run again, and exits as that run did. */

@@ -1,7 +1,7 @@
 import { partOf } from '../../plan/shard/part.js'
 import { runConfigured } from '../../run/run-configured.js'
 import { chooseConfig } from '../choose-config.js'
-import type { Invocation } from '../commands.js'
+import type { Invocation } from '../invocation.js'
 import { reportedRun } from '../reported-run.js'
 
 export default async function run(invocation: Invocation): Promise<number> {
