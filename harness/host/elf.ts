@@ -1,5 +1,5 @@
 import { execa } from 'execa'
-import { wardenFile } from './support.js'
+import { wardenFile } from './binaries.js'
 
 export interface BinaryFacts {
   /** Linked with `-z nodelete`, so never unloaded. */

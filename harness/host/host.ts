@@ -1,3 +1,6 @@
+import type { ProcessEnding } from './ending.js'
+import type { Inspector } from './inspector.js'
+
 /** How to start a cell's main process. */
 export interface Launch {
   argv: string[]
@@ -45,10 +48,8 @@ export interface Crash extends ThreadStack {
   stackOverflow: boolean
 }
 
-export interface ProcessExit {
+export interface ProcessExit extends ProcessEnding {
   pid: number
-  exitCode: number | null
-  signal: string | null
   peakBytes: number
 }
 
@@ -73,10 +74,42 @@ export interface CellProcesses {
   done: Promise<CellOutput>
 }
 
-/** Starts cells. Everything that depends on the platform is behind this. */
-export interface Host {
+/** Starts cells: through the warden, or with Node's own means. */
+export interface Launcher {
   start(launch: Launch, listener: (event: HostEvent) => void): CellProcesses
   close(): Promise<void>
+}
+
+/** What is known before any cell starts. What a sandbox then hides is in `started` and in `Inspector.sightOf`. */
+export interface Capabilities {
+  /** Whether the warden runs. It takes stacks, and ends processes that leave their group. */
+  warden: boolean
+  /** Whether a cell can call fork(2). */
+  forks: boolean
+  /** Whether a cell can be held to a memory limit. */
+  memoryLimits: boolean
+}
+
+/** All that a trial needs of the system and the processor. `openHost` gives one. */
+export interface Host extends Launcher {
+  capabilities: Capabilities
+  inspector: Inspector
+}
+
+/** What differs between operating systems, with or without a warden. */
+export interface System {
+  inspector: Inspector
+  measuresMemory: boolean
+  /** Whether processes can map one segment of memory, as `mapReduce` has them do. */
+  sharesMappings: boolean
+  /** Whether it has POSIX signals and process groups. */
+  hasSignals: boolean
+  /** The cores, and the bytes of memory still free, that a container or a job allows. Infinity where it sets no limit. */
+  quotas(): { cores: number; memory: number }
+  /** The living processes of a group that is known to exist. */
+  groupMembers(leader: number): number[]
+  /** Tells a living process from a later one with the same pid. Null if it has ended, or the system does not say. */
+  birthOf(pid: number): string | null
 }
 
 /** Of each output stream, this many bytes are kept from the start, and as many from the end. */

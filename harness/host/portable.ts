@@ -1,25 +1,26 @@
-// The host where there is no warden. It knows a cell only by its process group, and takes no stacks.
+// Starts cells where there is no warden. It knows a cell only by its process group, and takes no stacks.
 import type { Readable } from 'node:stream'
 import { finished } from 'node:stream/promises'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { execa } from 'execa'
 import pTimeout from 'p-timeout'
 import { HarnessError } from '../model/errors.js'
+import { endingOf } from './ending.js'
 import {
   type CellOutput,
   type CellProcesses,
-  type Host,
   type HostEvent,
   joinOutput,
   KEPT_OUTPUT_BYTES,
   type Launch,
+  type Launcher,
 } from './host.js'
-import { groupMembers } from './linux/proc.js'
+import { SYSTEM } from './system.js'
 
 /** A process that has left the group may hold the pipes for ever. */
 const PIPE_PATIENCE_MS = 500
 
-export function createPortableHost(): Host {
+export function createPortableLauncher(): Launcher {
   return { start, close: async () => {} }
 }
 
@@ -36,14 +37,14 @@ function start({ argv: [file = '', ...rest], env }: Launch, listener: (event: Ho
   let over = pid === undefined
   const signalGroup = (signal: NodeJS.Signals | 0): boolean => {
     try {
-      return !over && process.kill(process.platform === 'win32' ? Number(pid) : -Number(pid), signal)
+      return !over && process.kill(SYSTEM.hasSignals ? -Number(pid) : Number(pid), signal)
     } catch {
       return false
     }
   }
   const list = async (): Promise<number[]> => {
     if (!signalGroup(0)) return []
-    return process.platform === 'linux' ? groupMembers(Number(pid)) : [Number(pid)]
+    return SYSTEM.groupMembers(Number(pid))
   }
 
   async function watch(): Promise<CellOutput> {
@@ -52,7 +53,7 @@ function start({ argv: [file = '', ...rest], env }: Launch, listener: (event: Ho
     listener({ event: 'started', pid, traced: false, fixedAddresses: false })
     await new Promise((resolve) =>
       child.once('exit', (exitCode, signal) =>
-        resolve(listener({ event: 'exit', pid, exitCode, signal, peakBytes: 0 })),
+        resolve(listener({ event: 'exit', pid, ...endingOf(exitCode, signal), peakBytes: 0 })),
       ),
     )
     while ((await list()).length > 0) await sleep(20)

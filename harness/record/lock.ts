@@ -1,6 +1,7 @@
 import { readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { hostname } from 'node:os'
 import { join } from 'node:path'
+import { SYSTEM } from '../host/system.js'
 import { codeOf, UsageError } from '../model/errors.js'
 import { LOCK_FILE } from './layout.js'
 
@@ -14,7 +15,7 @@ interface Holder {
 /** Marks a run folder as being written by this process. A mark left by a runner that was killed is taken over. */
 export function lock(folder: string): void {
   const file = join(folder, LOCK_FILE)
-  const self: Holder = { host: hostname(), pid: process.pid, birth: birthOf(process.pid) }
+  const self: Holder = { host: hostname(), pid: process.pid, birth: SYSTEM.birthOf(process.pid) }
   checkIdle(folder)
   rmSync(file, { force: true })
   writeFileSync(file, JSON.stringify(self), { flag: 'wx' })
@@ -44,21 +45,10 @@ export function holderOf(folder: string): Holder | null {
 }
 
 function isAlive({ pid, birth }: Holder): boolean {
-  if (birth !== null) return birthOf(pid) === birth
+  if (birth !== null) return SYSTEM.birthOf(pid) === birth
   try {
     return process.kill(pid, 0)
   } catch (error) {
     return codeOf(error) === 'EPERM'
-  }
-}
-
-/** The start time of a living process, where /proc tells it: field 22 of `stat`, counting the state as field 3. */
-function birthOf(pid: number): string | null {
-  try {
-    const stat = readFileSync(`/proc/${pid}/stat`, 'utf8')
-    const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ')
-    return fields[0] === 'Z' ? null : (fields[19] ?? null)
-  } catch {
-    return null
   }
 }

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs'
 import { relative, resolve } from 'node:path'
-import { currentRuntime, whyUnsupported } from '../host/support.js'
+import { whyUnsupported } from '../host/capabilities.js'
+import { currentRuntime } from '../host/runtime/current.js'
 import type { Cell } from '../model/cell.js'
 import { NoCellsError, UsageError } from '../model/errors.js'
 import type { CellResult } from '../model/result.js'

@@ -4,9 +4,8 @@ import { basename, join } from 'node:path'
 import { serialize } from 'node:v8'
 import { ARGUMENTS_FILE } from '../cell/protocol.js'
 import type { Host } from '../host/host.js'
-import { createWardenHost } from '../host/linux/warden.js'
-import { createPortableHost } from '../host/portable.js'
-import { currentRuntime, wardenFile } from '../host/support.js'
+import { openHost } from '../host/open.js'
+import { currentRuntime } from '../host/runtime/current.js'
 import type { Cell, Limits } from '../model/cell.js'
 import { messageOf } from '../model/errors.js'
 import type { Fault, TrialResult } from '../model/trial.js'
@@ -48,8 +47,7 @@ export interface TrialRunner {
 }
 
 export function createTrialRunner(): TrialRunner {
-  const warden = wardenFile()
-  const host = warden ? createWardenHost(warden) : createPortableHost()
+  const host = openHost()
   const bundles = new Map<string, Promise<Prepared>>()
   const baselines = new Map<string, Promise<Baseline>>()
 
@@ -63,7 +61,7 @@ export function createTrialRunner(): TrialRunner {
     let folder: string | undefined
     try {
       if (cell.skip !== null) return unstarted(cell, trial, cell.skip)
-      if (cell.limits.maxMemoryBytes !== null && process.platform !== 'linux')
+      if (cell.limits.maxMemoryBytes !== null && !host.capabilities.memoryLimits)
         return unstarted(cell, trial, 'A memory limit needs Linux. Run without --max-memory.')
       const { file, resolveFrom } = cell.workload
       const prepared = await cached(bundles, JSON.stringify([file, resolveFrom, cell.mode === 'reevaluate']), () =>

@@ -3,7 +3,7 @@
 import { basename } from 'node:path'
 import { execa } from 'execa'
 import type { Place } from '../host/host.js'
-import { findProgram } from '../host/support.js'
+import { findProgram } from '../host/tools.js'
 
 const PATIENCE_MS = 15_000
 

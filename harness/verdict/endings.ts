@@ -1,17 +1,12 @@
 // Faults in how threads and processes ended, and errors that they reported.
 
+import { killerOf, type ProcessEnding } from '../host/ending.js'
 import type { Crash } from '../host/host.js'
-import { FAULT_SIGNALS } from '../host/signals.js'
 import type { Phase } from '../model/outcome.js'
 import type { Fault } from '../model/trial.js'
 import { capitalise, cellFault, during, faultOf, kindOf, nameOf, phaseOf, type Shape, workerNumbers } from './fault.js'
 import type { Observations, Participant } from './observations.js'
 import { limitBehind, nearLimitHint, refusedProcess } from './shortages.js'
-
-interface Ending {
-  exitCode: number | null
-  signal: string | null
-}
 
 const BROKEN_CHANNEL = ['EPIPE', 'ECONNRESET', 'ERR_IPC_CHANNEL_CLOSED']
 const SHORTAGES = ['EMFILE', 'ENFILE', 'EAGAIN', 'ENOMEM']
@@ -67,13 +62,14 @@ export function endingFaults(shape: Shape, seen: Observations): Fault[] {
       owners.add(one.pid)
       const ending = seen.exits.get(one.pid ?? 0) ?? one.ended
       // With nobody left to hold it, an orphan exits wherever it was.
-      if (ending && !(ending.signal === null && isOrphan(seen, one)))
+      if (ending && !(killerOf(ending) === null && isOrphan(seen, one)))
         faults.push(processFault(shape, seen, one, ending))
     }
   }
-  for (const { pid, signal } of seen.exits.values()) {
+  for (const [pid, exit] of seen.exits) {
+    const signal = killerOf(exit)
     // A workload may end its own children as it likes, but not lose one to a segfault.
-    if (owners.has(pid) || signal === null || !(FAULT_SIGNALS.includes(signal) || seen.ownProcesses.has(pid))) continue
+    if (owners.has(pid) || signal === null || !(exit.crash !== null || seen.ownProcesses.has(pid))) continue
     const crash = seen.crashes.find((one) => one.pid === pid)
     const name = crash?.name
     const what = seen.ownProcesses.has(pid)
@@ -106,12 +102,9 @@ function threadFault(shape: Shape, one: Participant): Fault | null {
   return one.interrupted ? null : exitFault(shape, one, exitCode, one.state === 'called')
 }
 
-function processFault(
-  shape: Shape,
-  seen: Observations,
-  owner: Participant,
-  { exitCode, signal }: Ending,
-): Fault | null {
+function processFault(shape: Shape, seen: Observations, owner: Participant, ending: ProcessEnding): Fault | null {
+  const { exitCode } = ending
+  const signal = killerOf(ending)
   if (owner.state === 'unborn') {
     const printed = seen.stderr.trim().split('\n').slice(0, 4).join(' ')
     return neverStarted(owner, owner.ended?.error?.message ?? `${signal ?? `exit code ${exitCode}`}; ${printed}`)

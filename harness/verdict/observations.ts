@@ -1,9 +1,8 @@
 // Everything that was seen of one trial. The supervisor fills it in, and the verdict reads nothing else.
 import type { ErrorFacts, Mapped, Message, Who } from '../cell/protocol.js'
+import { endingOf, type ProcessEnding } from '../host/ending.js'
 import type { Crash, ProcessExit, ThreadStack } from '../host/host.js'
-import type { Sight } from '../host/linux/sight.js'
-import type { ThreadWait } from '../host/linux/waits.js'
-import { signalName } from '../host/signals.js'
+import type { Sight, ThreadWait } from '../host/inspector.js'
 
 export interface Returned {
   worker: number
@@ -23,7 +22,7 @@ export interface Participant {
   exiting: boolean
   /** The code that it meant to exit with, when it began to. */
   exitingWith: number | null
-  ended: { exitCode: number | null; signal: string | null; error: ErrorFacts | null } | null
+  ended: (ProcessEnding & { error: ErrorFacts | null }) | null
   errors: { source: 'load' | 'call' | 'value' | 'uncaught'; error: ErrorFacts; state: Participant['state'] }[]
   returned: Returned[]
   layers: string[]
@@ -63,7 +62,7 @@ export class Observations {
   exports: { compare: boolean | null; tolerance: number | null; hasLayer: boolean } | null = null
   traced = false
   fixedAddresses = false
-  /** What /proc showed of the cell. Null if that is not known. */
+  /** What the host could see of the cell. Null if that is not known. */
   sight: Sight | null = null
   finished = false
   /** Whether an interruption came while a call was in flight. */
@@ -163,7 +162,7 @@ export class Observations {
         this.metCall = true
         break
       case 'ended':
-        self.ended = { exitCode: message.exitCode, signal: signalName(message.signal), error: message.error }
+        self.ended = { ...endingOf(message.exitCode, message.signal), error: message.error }
         self.at.ended = at
         break
       case 'channels':

@@ -1,6 +1,6 @@
 // Faults that the supervisor ended a cell for.
 
-import type { ThreadWait } from '../host/linux/waits.js'
+import type { ThreadWait } from '../host/inspector.js'
 import type { Fault } from '../model/trial.js'
 import { neverStarted } from './endings.js'
 import {

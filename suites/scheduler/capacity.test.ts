@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs'
 import { execa } from 'execa'
 import { expect, test } from 'vitest'
-import { cgroupLimits } from '../../harness/host/capacity.js'
+import { cgroupLimits } from '../../harness/host/linux/cgroups.js'
 import { CLI, cleanEnv, project } from '../support/cli.js'
 
 test('takes the tightest limits of a version 2 cgroup and its ancestors', () => {

@@ -1,4 +1,6 @@
-import { currentRuntime, diagnosticTools, whyUnsupported } from '../../host/support.js'
+import { whyUnsupported } from '../../host/capabilities.js'
+import { currentRuntime } from '../../host/runtime/current.js'
+import { diagnosticTools } from '../../host/tools.js'
 import { MODE_NAMES, MODES } from '../../model/modes.js'
 import { isForkSafe, LAYER_NAMES, LAYERS, type LayerName, tryLayer } from '../../reference/layers/table.js'
 

@@ -1,4 +1,4 @@
-// Reads /proc. A process can vanish between any two reads, and other systems have no /proc: both give empty answers.
+// Reads /proc. A process can vanish between any two reads, so a file that cannot be read counts as empty.
 import { readdirSync, readFileSync, readlinkSync } from 'node:fs'
 
 export function readProc(path: string): string {
@@ -25,10 +25,21 @@ export function commandOf(pid: number): string {
 /** The live processes of a process group. */
 export function groupMembers(group: number): number[] {
   return numbersIn('').filter((pid) => {
-    const stat = readProc(`${pid}/stat`)
-    const [state, , itsGroup] = stat.slice(stat.lastIndexOf(') ') + 2).split(' ')
+    const [state, , itsGroup] = statOf(pid)
     return Number(itsGroup) === group && state !== 'Z'
   })
+}
+
+/** When a living process started, which is field 22 of `stat`. */
+export function birthOf(pid: number): string | null {
+  const fields = statOf(pid)
+  return fields[0] === 'Z' ? null : (fields[19] ?? null)
+}
+
+/** The fields of `stat` from the third on. The second is the program's name, which may hold spaces and brackets. */
+function statOf(pid: number): string[] {
+  const stat = readProc(`${pid}/stat`)
+  return stat.slice(stat.lastIndexOf(') ') + 2).split(' ')
 }
 
 /** Resident memory in bytes if it is over `limit`. Pages that the processes share are counted once. */
@@ -36,10 +47,10 @@ export function memoryOver(limit: number, pids: number[]): number | null {
   const sizes = (file: string, name: string): number[] =>
     pids.map((pid) => 1024 * (Number.parseInt(field(readProc(`${pid}/${file}`), name), 10) || 0))
   const total = (bytes: number[]): number => bytes.reduce((sum, one) => sum + one, 0)
-  // The first sum is cheap and never too small. The second walks page tables.
+  // VmRSS is cheap to read, but counts a shared page in each process. Pss is exact, but walks the page tables.
   const resident = sizes('status', 'VmRSS')
   if (total(resident) <= limit) return null
-  // Where the second is hidden, the largest process is all that the cell is sure to use.
+  // Where Pss is hidden, the largest process is all that the cell is sure to use.
   const used = total(sizes('smaps_rollup', 'Pss')) || Math.max(...resident)
   return used > limit ? used : null
 }

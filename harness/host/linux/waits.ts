@@ -1,26 +1,9 @@
 // What each thread of a cell is waiting for, and whether anything but another thread of the cell could end that wait.
-// Whatever is not positively recognised can wake: a missed deadlock costs a timeout, a false one costs trust.
+// A wait that is not recognised is assumed to end by itself: a missed deadlock still shows as a timeout, whereas a
+// wrong one would be a false alarm.
+import type { CellFacts, ThreadWait } from '../inspector.js'
 import { field, linkOf, numbersIn, readProc } from './proc.js'
-
-export interface ThreadWait {
-  pid: number
-  tid: number
-  /** `events` is an idle event loop. */
-  kind: 'running' | 'stopped' | 'lock' | 'events' | 'other'
-  /** True if only another thread of the cell could wake it. */
-  stuck: boolean
-  description: string
-  /** Changes whenever the thread has run. */
-  switches: string
-}
-
-export interface CellFacts {
-  pids: number[]
-  /** Inodes of the harness's own pipes and sockets. */
-  channels: ReadonlySet<number>
-  /** The trial's working area, in which outsiders have no business. */
-  folder: string
-}
+import { SYSTEM_CALL_NAMES, type SystemCall } from './system-calls.js'
 
 type Wait = Pick<ThreadWait, 'kind' | 'stuck' | 'description'>
 type Arguments = bigint[]
@@ -34,29 +17,27 @@ const WAKING_SIGNALS = (1n << 13n) | (1n << 25n) | (1n << 28n)
 
 const other = (description: string, stuck = false): Wait => ({ kind: 'other', stuck, description })
 
-/** By x86-64 system call number. */
-const SYSTEM_CALLS: Record<string, (pid: number, parameters: Arguments, cell: CellFacts) => Wait> = {
-  0: (pid, [descriptor], cell) => {
+const WAIT_IN: Record<SystemCall, (pid: number, parameters: Arguments, cell: CellFacts) => Wait> = {
+  read: (pid, [descriptor], cell) => {
     const target = linkOf(`${pid}/fd/${descriptor}`)
     return other(`reading from ${target}`, cell.channels.has(inodeOf(target)))
   },
-  1: (pid, [descriptor]) => other(`writing to ${linkOf(`${pid}/fd/${descriptor}`)}`),
-  7: () => other('waiting for input or output'),
-  34: () => other('waiting for a signal'),
-  35: () => other('sleeping'),
-  61: () => other('waiting for a child process', true),
-  73: () => other('waiting for a file lock'),
-  202: futexWait,
-  230: () => other('sleeping'),
-  232: epollWait,
-  281: epollWait,
+  write: (pid, [descriptor]) => other(`writing to ${linkOf(`${pid}/fd/${descriptor}`)}`),
+  poll: () => other('waiting for input or output'),
+  pause: () => other('waiting for a signal'),
+  nanosleep: () => other('sleeping'),
+  wait4: () => other('waiting for a child process', true),
+  flock: () => other('waiting for a file lock'),
+  futex: futexWait,
+  clock_nanosleep: () => other('sleeping'),
+  epoll_wait: epollWait,
+  epoll_pwait: epollWait,
 }
 
 export function observeThreads(cell: CellFacts): ThreadWait[] {
   return cell.pids.flatMap((pid) => numbersIn(`${pid}/task`).flatMap((tid) => observeThread(pid, tid, cell) ?? []))
 }
 
-/** A cheap first look: most of the time some thread is simply running. */
 export function anyRunning(pids: number[]): boolean {
   return pids.some((pid) =>
     numbersIn(`${pid}/task`).some((tid) => /\) [RD] [^)]*$/.test(readProc(`${pid}/task/${tid}/stat`))),
@@ -73,7 +54,8 @@ function observeThread(pid: number, tid: number, cell: CellFacts): ThreadWait | 
     return { ...thread, kind: 'stopped', stuck: false, description: 'stopped by a signal' }
   const [call = '', ...parameters] = readProc(`${pid}/task/${tid}/syscall`).trim().split(' ')
   if (state !== 'S' || call === 'running') return { ...thread, kind: 'running', stuck: false, description: 'running' }
-  const classify = process.arch === 'x64' ? SYSTEM_CALLS[call] : undefined
+  const name = SYSTEM_CALL_NAMES?.[call]
+  const classify = name && WAIT_IN[name]
   const wait =
     classify?.(pid, parameters.map(BigInt), cell) ?? other(call ? `waiting in system call ${call}` : 'waiting')
   const hasAlarm = (): boolean =>

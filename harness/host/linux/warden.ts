@@ -3,16 +3,16 @@
 import { createInterface } from 'node:readline'
 import { execa } from 'execa'
 import { HarnessError } from '../../model/errors.js'
+import { endingOf } from '../ending.js'
 import {
   type CellOutput,
   type CellProcesses,
-  type Host,
   type HostEvent,
   joinOutput,
   KEPT_OUTPUT_BYTES,
   type Launch,
+  type Launcher,
 } from '../host.js'
-import { signalName } from '../signals.js'
 
 interface Session {
   listener: (event: HostEvent) => void
@@ -86,7 +86,9 @@ class Warden {
     else if (message.event === 'done')
       this.#end()?.resolve({ stdout: joinOutput(message.stdout), stderr: joinOutput(message.stderr) })
     else
-      this.#session?.listener(message.event === 'exit' ? { ...message, signal: signalName(message.signal) } : message)
+      this.#session?.listener(
+        message.event === 'exit' ? { ...message, ...endingOf(message.exitCode, message.signal) } : message,
+      )
   }
 
   #end(): Session['result'] | undefined {
@@ -97,7 +99,7 @@ class Warden {
   }
 }
 
-export function createWardenHost(binary: string): Host {
+export function createWardenHost(binary: string): Launcher {
   const all = new Set<Warden>()
   let idle: Warden[] = []
   return {

@@ -1,6 +1,6 @@
 import { randomInt } from 'node:crypto'
 import { resolve } from 'node:path'
-import { whyUnsupported } from '../../host/support.js'
+import { whyUnsupported } from '../../host/capabilities.js'
 import type { Config, Overrides, ResolvedConfig } from '../../model/config.js'
 import { MODE_NAMES, type ModeName } from '../../model/modes.js'
 import { resolveBackends, selectBackends } from './backends.js'

@@ -1,5 +1,5 @@
 import { resolve } from 'node:path'
-import { currentRuntime } from '../../host/support.js'
+import { currentRuntime } from '../../host/runtime/current.js'
 import type { ResolvedConfig } from '../../model/config.js'
 import { EXECUTOR_NAMES } from '../../model/config.js'
 import { parseShard } from '../shard/split.js'

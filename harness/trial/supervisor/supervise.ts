@@ -2,7 +2,7 @@ import { join } from 'node:path'
 import pTimeout from 'p-timeout'
 import { monotonicNow } from '../../cell/protocol.js'
 import type { CellProcesses, Host, HostEvent, Launch } from '../../host/host.js'
-import { type Sight, sightOf } from '../../host/linux/sight.js'
+import type { Sight } from '../../host/inspector.js'
 import type { Limits } from '../../model/cell.js'
 import { HarnessError, messageOf } from '../../model/errors.js'
 import { Observations, type Stop } from '../../verdict/observations.js'
@@ -43,8 +43,8 @@ export async function supervise(host: Host, supervision: Supervision): Promise<O
   let cell: CellProcesses | undefined
   try {
     seen.startedAt = monotonicNow()
-    cell = host.start(supervision.launch, (event) => seen.stop || note(seen, event, supervision.limits))
-    Object.assign(seen, await watch(cell, seen, readChannel, supervision))
+    cell = host.start(supervision.launch, (event) => seen.stop || note(host, seen, event, supervision.limits))
+    Object.assign(seen, await watch(host, cell, seen, readChannel, supervision))
     readChannel()
   } catch (error) {
     cell?.kill()
@@ -58,7 +58,7 @@ export async function supervise(host: Host, supervision: Supervision): Promise<O
   return seen
 }
 
-function note(seen: Observations, event: HostEvent, limits: Limits): void {
+function note(host: Host, seen: Observations, event: HostEvent, limits: Limits): void {
   if (event.event === 'exit') seen.exits.set(event.pid, { ...event, at: monotonicNow() })
   else if (event.event === 'crash') seen.crashes.push(event)
   else {
@@ -66,17 +66,18 @@ function note(seen: Observations, event: HostEvent, limits: Limits): void {
     seen.traced = event.traced
     seen.fixedAddresses = event.fixedAddresses
     seen.ownProcesses.add(event.pid)
-    lookAtMain(seen, limits)
+    lookAtMain(host, seen, limits)
   }
 }
 
-function lookAtMain(seen: Observations, limits: Limits): void {
+function lookAtMain(host: Host, seen: Observations, limits: Limits): void {
   if (seen.main.pid === null || seen.exits.has(seen.main.pid)) return
-  seen.sight = sightOf(seen.main.pid, limits.maxMemoryBytes !== null) ?? seen.sight ?? lastSight
+  seen.sight = host.inspector.sightOf(seen.main.pid, limits.maxMemoryBytes !== null) ?? seen.sight ?? lastSight
   lastSight = seen.sight
 }
 
 async function watch(
+  host: Host,
   cell: CellProcesses,
   seen: Observations,
   readChannel: () => void,
@@ -84,7 +85,7 @@ async function watch(
 ): CellProcesses['done'] {
   const tickMs = limits.maxMemoryBytes === null ? TICK_MS : MEMORY_TICK_MS
   const clock = new RunningClock(tickMs, seen.startedAt)
-  const watchdog = new Watchdog(seen, limits, folder, clock)
+  const watchdog = new Watchdog(host.inspector, seen, limits, folder, clock)
   let over = false
   const ending = cell.done
     .catch(() => {})
@@ -109,7 +110,7 @@ async function watch(
     const pids = over ? [] : await cell.list()
     if (over) return cell.done
     // The first look may have come before the process had become Node, which can be harder to see.
-    if (ticks === 0) lookAtMain(seen, limits)
+    if (ticks === 0) lookAtMain(host, seen, limits)
     readChannel()
     if (signal?.aborted) seen.stop = { reason: 'aborted' }
     if (pids.length > 0) seen.stop ??= watchdog.check(pids, now)

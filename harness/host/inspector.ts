@@ -1,0 +1,42 @@
+// What a host can tell about running processes, without disturbing them.
+
+export interface ThreadWait {
+  pid: number
+  tid: number
+  /** `events` is an idle event loop. */
+  kind: 'running' | 'stopped' | 'lock' | 'events' | 'other'
+  /** True if nothing but another thread of the cell could wake it. */
+  stuck: boolean
+  description: string
+  /** Changes whenever the thread has run. */
+  switches: string
+}
+
+export interface CellFacts {
+  pids: number[]
+  /** Inodes of the harness's own pipes and sockets. */
+  channels: ReadonlySet<number>
+  /** The trial's working area. Its files are taken to be the cell's own, unless another process maps them. */
+  folder: string
+}
+
+/** How much of a process the system lets the harness see. */
+export interface Sight {
+  /** What each thread waits for, which is how deadlocks are found. */
+  waits: boolean
+  /** `shared` counts a page that several processes share once. `resident` knows only each process's own total. */
+  memory: 'shared' | 'resident' | 'none'
+}
+
+/** A process that has ended, or that the system hides, gives an empty answer and never an error. */
+export interface Inspector {
+  /** Null if the process has ended. What can be seen of its memory is only tested `withMemory`. */
+  sightOf(pid: number, withMemory: boolean): Sight | null
+  /** The start of the command line. */
+  commandOf(pid: number): string
+  /** The resident memory of these processes in bytes, if it is over `limit`. */
+  memoryOver(limit: number, pids: number[]): number | null
+  /** Whether a thread of these processes is running, or is ready to. Far cheaper than `threadsOf`. */
+  anyRunning(pids: number[]): boolean
+  threadsOf(cell: CellFacts): ThreadWait[]
+}

@@ -1,0 +1,33 @@
+// The numbers of the system calls in which a thread may wait. Each processor has its own.
+
+export type SystemCall =
+  | 'read'
+  | 'write'
+  | 'poll'
+  | 'pause'
+  | 'nanosleep'
+  | 'wait4'
+  | 'flock'
+  | 'futex'
+  | 'clock_nanosleep'
+  | 'epoll_wait'
+  | 'epoll_pwait'
+
+const BY_PROCESSOR: Partial<Record<NodeJS.Architecture, Record<string, SystemCall>>> = {
+  x64: {
+    0: 'read',
+    1: 'write',
+    7: 'poll',
+    34: 'pause',
+    35: 'nanosleep',
+    61: 'wait4',
+    73: 'flock',
+    202: 'futex',
+    230: 'clock_nanosleep',
+    232: 'epoll_wait',
+    281: 'epoll_pwait',
+  },
+}
+
+/** This processor's calls, by number. Undefined if it has no table, and then no deadlock is found. */
+export const SYSTEM_CALL_NAMES: Record<string, SystemCall> | undefined = BY_PROCESSOR[process.arch]

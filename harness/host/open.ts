@@ -1,0 +1,13 @@
+import { wardenFile } from './binaries.js'
+import { detectCapabilities } from './capabilities.js'
+import type { Host } from './host.js'
+import { createWardenHost } from './linux/warden.js'
+import { createPortableLauncher } from './portable.js'
+import { SYSTEM } from './system.js'
+
+/** The best host that this machine has. Close it when its last cell has ended. */
+export function openHost(): Host {
+  const warden = wardenFile()
+  const launcher = warden ? createWardenHost(warden) : createPortableLauncher()
+  return { ...launcher, capabilities: detectCapabilities(), inspector: SYSTEM.inspector }
+}

@@ -1,0 +1,36 @@
+// Programs that make reports better, and that a run can do without.
+import which from 'which'
+import { wardenFile } from './binaries.js'
+import { BUILD_ADVICE } from './rust-advice.js'
+
+export interface DiagnosticTool {
+  name: string
+  available: boolean
+  purpose: string
+  howToGet: string
+}
+
+export function diagnosticTools(): DiagnosticTool[] {
+  const program = (name: string, purpose: string, debianPackage: string): DiagnosticTool => ({
+    name,
+    available: findProgram(name) !== null,
+    purpose,
+    howToGet: `apt-get install ${debianPackage}`,
+  })
+  return [
+    {
+      name: 'warden',
+      available: wardenFile() !== null,
+      purpose: 'stacks, and ending processes that leave their group',
+      howToGet: BUILD_ADVICE,
+    },
+    program('eu-addr2line', 'source lines in stacks', 'elfutils'),
+    program('gdb', 'source lines in stacks, if elfutils is missing', 'gdb'),
+    program('cc', 'finding the libraries for --sanitizer', 'gcc'),
+  ]
+}
+
+/** The path of a program on PATH, or null. */
+export function findProgram(name: string): string | null {
+  return which.sync(name, { nothrow: true })
+}
