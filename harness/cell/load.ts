@@ -1,3 +1,4 @@
+import { MODES } from '../model/modes.js'
 import { describeError, report } from './channel.js'
 import { openHandles } from './handles.js'
 import type { CellSpec } from './protocol.js'
@@ -30,8 +31,8 @@ export async function loadWorkload(
     return { ...workload, handlesBefore }
   } catch (error) {
     if (excuse?.(error)) return null
-    // `reevaluate` has turned the workload's imports into `require`.
-    if (spec.mode === 'reevaluate' && Object(error).code === 'ERR_REQUIRE_ASYNC_MODULE') {
+    // The workload's imports have been turned into `require`, which cannot wait.
+    if (MODES[spec.mode].reevaluates && Object(error).code === 'ERR_REQUIRE_ASYNC_MODULE') {
       report({ type: 'skipped', reason: 'An ES module with a top-level await cannot be evaluated again.' })
     } else report({ type: 'error', source: 'load', error: describeError(error) })
     return null
@@ -45,7 +46,7 @@ export function hasHooksThread(): boolean {
 
 /** `require` can load most ES modules too, but their imports would miss the hooks. */
 export function needsImport(spec: CellSpec, file: string): boolean {
-  return file.endsWith('.mjs') || (file.endsWith('.js') && spec.mode !== 'reevaluate' && hasHooksThread())
+  return file.endsWith('.mjs') || (file.endsWith('.js') && !MODES[spec.mode].reevaluates && hasHooksThread())
 }
 
 /** CommonJS goes through `require`, which spares the cell the ES module loader. Boxed, in case it exports `then`. */

@@ -2,33 +2,15 @@ import { dirname } from 'node:path'
 import { findPackage } from '../diagnose/installed/find-package.js'
 import { LOAD, type Target } from '../diagnose/target.js'
 import type { Cell } from '../model/cell.js'
-import type { ModeName } from '../model/modes.js'
+import { MODES, type ModeName, modesWhere } from '../model/modes.js'
 
-type Trials = { calls: number; load: number }
-
-/**
- * The default modes, with their trials for a user's workload and for `load`. Five trials miss a fault that strikes 7
- * times in 10 once in 400 checks. The modes that interrupt calls find rarer faults, and get more.
- */
-const TRIALS: Partial<Record<ModeName, Trials>> = {
-  serial: { calls: 2, load: 2 },
-  threads: { calls: 8, load: 5 },
-  fork: { calls: 3, load: 2 },
-  'main-first': { calls: 5, load: 5 },
-  sequential: { calls: 5, load: 5 },
-  terminate: { calls: 20, load: 5 },
-  'exit-busy': { calls: 20, load: 5 },
-  'worker-throw': { calls: 8, load: 3 },
-  reevaluate: { calls: 2, load: 2 },
-}
-const OTHER_MODES: Trials = { calls: 5, load: 3 }
 const SHORT_TIMEOUT_MS = 15_000
 
-export const CHECK_MODES = Object.keys(TRIALS) as ModeName[]
+export const CHECK_MODES: ModeName[] = modesWhere(({ byDefault }) => byDefault.check)
 
 /** Gives a cell its default trials. It may stop once it clearly fails, unless every kind of fault is to be `recorded`. */
 export function withDefaultTrials(cell: Cell, recorded: boolean): Cell {
-  const repeat = (TRIALS[cell.mode] ?? OTHER_MODES)[cell.workload.name === LOAD ? 'load' : 'calls']
+  const repeat = MODES[cell.mode].checkTrials[cell.workload.name === LOAD ? 'load' : 'calls']
   return { ...cell, repeat, enough: { unexpected: recorded ? repeat : 5, hangs: recorded ? 3 : 1 } }
 }
 

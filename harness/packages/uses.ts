@@ -1,23 +1,25 @@
 import { faultCount } from '../diagnose/rates.js'
 import { LOAD } from '../diagnose/target.js'
-import type { ModeName } from '../model/modes.js'
+import { type ModeName, modesWhere, type UseId } from '../model/modes.js'
 import type { CellResult, CheckSummary } from '../model/result.js'
 
 type Answer = CheckSummary['uses'][number]
 type Judged = Pick<CellResult, 'mode' | 'workload' | 'trials'>
 
+const TITLES: Record<UseId, string> = {
+  'vitest-threads': 'Vitest threads',
+  'vitest-forks': 'Vitest forks',
+  jest: 'Jest',
+  'worker-pools': 'Worker pools that recycle or terminate workers',
+  'child-processes': 'Child processes',
+}
+
 /** A use is clear only if all of its `modes` ran clean. A fault in one of `also` counts against it too. */
-const USES: { use: string; modes: ModeName[]; also: ModeName[] }[] = [
-  { use: 'Vitest threads', modes: ['threads', 'sequential', 'terminate'], also: ['serial'] },
-  { use: 'Vitest forks', modes: ['fork'], also: ['serial'] },
-  { use: 'Jest', modes: ['fork', 'reevaluate'], also: ['serial'] },
-  {
-    use: 'Worker pools that recycle or terminate workers',
-    modes: ['threads', 'main-first', 'sequential', 'terminate', 'exit-busy', 'worker-throw'],
-    also: ['serial'],
-  },
-  { use: 'Child processes', modes: ['fork'], also: ['serial', 'spawn'] },
-]
+const USES = (Object.keys(TITLES) as UseId[]).map((id) => ({
+  use: TITLES[id],
+  modes: modesWhere(({ uses }) => uses.neededBy.includes(id)),
+  also: modesWhere(({ uses }) => uses.alsoCountsAgainst.includes(id)),
+}))
 
 /** The workloads whose trials say nothing about the target, each with the reason, such as `never loaded the target`. */
 export type Untested = Map<string, string>

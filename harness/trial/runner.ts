@@ -1,4 +1,5 @@
 // Runs trials: prepare, baseline, launch, verdict, clean up.
+
 import { writeFileSync } from 'node:fs'
 import { basename, join } from 'node:path'
 import { serialize } from 'node:v8'
@@ -8,6 +9,7 @@ import { openHost } from '../host/open.js'
 import { currentRuntime } from '../host/runtime/current.js'
 import type { Cell, Limits } from '../model/cell.js'
 import { messageOf } from '../model/errors.js'
+import { MODES } from '../model/modes.js'
 import type { Fault, TrialResult } from '../model/trial.js'
 import { withBaseline } from '../verdict/baseline.js'
 import { cellFault, workerNumbers } from '../verdict/fault.js'
@@ -64,7 +66,7 @@ export function createTrialRunner(): TrialRunner {
       if (cell.limits.maxMemoryBytes !== null && !host.capabilities.memoryLimits)
         return unstarted(cell, trial, 'A memory limit needs Linux. Run without --max-memory.')
       const { file, resolveFrom } = cell.workload
-      const prepared = await cached(bundles, JSON.stringify([file, resolveFrom, cell.mode === 'reevaluate']), () =>
+      const prepared = await cached(bundles, JSON.stringify([file, resolveFrom, MODES[cell.mode].reevaluates]), () =>
         prepareWorkload(cell),
       )
       if ('problem' in prepared) {

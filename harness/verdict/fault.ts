@@ -1,6 +1,6 @@
 // The vocabulary of faults: who was struck, and in which phase.
 import type { Cell } from '../model/cell.js'
-import type { WorkerKind } from '../model/modes.js'
+import { MODES, type WorkerKind } from '../model/modes.js'
 import type { FaultOutcome, Phase } from '../model/outcome.js'
 import type { Fault } from '../model/trial.js'
 import type { Participant } from './observations.js'
@@ -9,11 +9,9 @@ import type { Participant } from './observations.js'
 export type Shape = Pick<Cell, 'mode' | 'plan' | 'workers' | 'iterations' | 'limits'>
 
 export function kindOf({ mode, plan }: Shape, worker: number | null): WorkerKind | 'main' {
-  if (worker === null || mode === 'serial' || mode === 'reevaluate') return 'main'
-  const kind = plan?.[worker] ?? mode
-  const isProcess =
-    kind === 'fork' || kind === 'spawn' || kind === 'os-fork' || kind === 'forkserver' || kind === 'fork-after-parallel'
-  return isProcess ? kind : 'threads'
+  if (worker === null) return 'main'
+  const { workers } = MODES[mode]
+  return workers === 'mixed' ? (plan?.[worker] ?? 'threads') : workers
 }
 
 export const workerNumbers = ({ workers }: Shape): number[] => Array.from({ length: workers }, (_, worker) => worker)

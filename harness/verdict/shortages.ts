@@ -1,7 +1,9 @@
 // Whose fault it is when threads, memory or descriptors run out. A limit of the machine excuses a crash only on
 // evidence that the crash is the refusal itself: being near a limit is never enough.
+
 import type { ErrorFacts } from '../cell/protocol.js'
 import type { Crash, Place, ThreadStack } from '../host/host.js'
+import { MODES } from '../model/modes.js'
 import type { Fault } from '../model/trial.js'
 import { cellFault, mebibytes, type Shape } from './fault.js'
 import type { Observations } from './observations.js'
@@ -107,7 +109,7 @@ export function refusedProcess({ code, message }: ErrorFacts): Fault | null {
  * returned, it is because the workload kept them, even though the harness was the one to be refused.
  */
 export function blameDescriptorLeak(shape: Shape, seen: Observations, fault: Fault): Fault {
-  const takesTurns = shape.mode === 'serial' || shape.mode === 'sequential' || shape.mode === 'reevaluate'
+  const { takesTurns } = MODES[shape.mode]
   const hasCalled = [...seen.participants.values()].some((one) => one.returned.length > 0)
   if (fault.outcome !== 'harness-error' || !takesTurns || !hasCalled || !/\bEMFILE\b/.test(fault.message)) return fault
   const message = "The workload's earlier calls left no file descriptor free (EMFILE). Close what it opens."

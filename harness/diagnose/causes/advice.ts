@@ -72,7 +72,7 @@ export function chooseRemedy(code: CauseCode, { isOwn, workloadThrows }: Situati
     : ADVICE.unknown.remedy
 }
 
-const usesThreads = (mode: ModeName) => MODES[mode].concurrentThreads === true || mode === 'sequential'
+const usesThreads = (mode: ModeName) => MODES[mode].workers === 'threads'
 
 const WORKAROUNDS: Record<Change, { text: string; suits: (mode: ModeName) => boolean }> = {
   'main-loads-first': { text: 'Load the package on the main thread before any worker starts.', suits: usesThreads },
@@ -80,11 +80,11 @@ const WORKAROUNDS: Record<Change, { text: string; suits: (mode: ModeName) => boo
   'one-worker': { text: 'Load the package in one thread only.', suits: usesThreads },
   uninterrupted: {
     text: 'Let calls finish and workers end by themselves before terminating them or exiting.',
-    suits: (mode) => MODES[mode].interrupts === true,
+    suits: (mode) => MODES[mode].interrupts,
   },
   'one-evaluation': {
     text: 'Evaluate the package once in a process (in Jest, load it outside the sandbox or give each test file a process).',
-    suits: (mode) => mode === 'reevaluate',
+    suits: (mode) => MODES[mode].reevaluates,
   },
 }
 

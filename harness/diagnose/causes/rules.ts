@@ -164,7 +164,7 @@ async function dataRace({ mode, trial, contrast }: Evidence): Promise<Support | 
 
 async function sharedHandle({ mode, trial, binaries, contrast }: Evidence): Promise<Support | null> {
   const keeper = binaries.find(({ imported }) => imported.some((name) => KEEPS_HANDLES.test(name)))
-  const severalThreads = MODES[mode].concurrentThreads || mode === 'sequential'
+  const severalThreads = MODES[mode].workers === 'threads'
   if (trial.outcome !== 'crashed' || keeper === undefined || !severalThreads) return null
   const stack = crashedStack(trial)
   const frame = frameIn(stack, binaries)
@@ -201,7 +201,7 @@ async function unloadedByContrast({ trial, binaries, contrast }: Evidence): Prom
 }
 
 async function evaluatedTwice({ mode, trial, contrast }: Evidence): Promise<Support | null> {
-  const firstWorked = mode === 'reevaluate' && (trial.main?.calls ?? 0) > 0
+  const firstWorked = MODES[mode].reevaluates && (trial.main?.calls ?? 0) > 0
   const once = firstWorked ? await contrast('one-evaluation') : undefined
   if (once?.fault !== null) return null
   return supported(

@@ -1,7 +1,7 @@
-import type { ModeName } from '../../model/modes.js'
+import { modesWhere } from '../../model/modes.js'
 
 export const DEFAULTS = {
-  modes: ['serial', 'threads', 'fork', 'spawn', 'random'] as ModeName[],
+  modes: modesWhere(({ byDefault }) => byDefault.run),
   workers: 4,
   iterations: 10,
   /** Fixed, so that `list`, `run`, its shards and a resumed run all agree on the plans without being told. */

@@ -1,11 +1,9 @@
-import { MODES, type ModeName, type WorkerKind } from '../../model/modes.js'
+import { MODES, type ModeName, WORKER_KINDS, type WorkerKind } from '../../model/modes.js'
 import { seededRandom } from '../../model/random.js'
-
-const KINDS: WorkerKind[] = ['threads', 'fork', 'spawn', 'os-fork', 'forkserver', 'fork-after-parallel']
 
 /** What `random` mixes in a run of these modes: fork(2) takes part only where the run has opted in to it. */
 export function kindsOf(modes: ModeName[]): WorkerKind[] {
-  return KINDS.filter((kind) => !MODES[kind].forks || modes.includes(kind))
+  return WORKER_KINDS.filter((kind) => !MODES[kind].forks || modes.includes(kind))
 }
 
 /** How each worker of a `random` cell starts. All backends share a plan, so that their cells can be compared. */

@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs'
 import type { Cell } from '../../model/cell.js'
+import { MODES } from '../../model/modes.js'
 
 /** A workload compiled into one file, which each trial gets a copy of. */
 export interface Bundle {
@@ -18,8 +19,8 @@ export function isEsModule(file: string): boolean {
 
 /** Compiles a workload if Node could not run it as the cell needs. Most run as they are. */
 export async function prepareWorkload({ workload: { file, resolveFrom }, mode }: Cell): Promise<Prepared> {
-  // Only CommonJS can be evaluated twice, so `reevaluate` converts modules, as Jest does.
-  const toCommonJs = mode === 'reevaluate'
+  // Only CommonJS can be evaluated twice, so modules are converted, as Jest does.
+  const toCommonJs = MODES[mode].reevaluates
   const rewritesModules = toCommonJs || resolveFrom !== undefined
   if (!isTypeScript(file) && !(rewritesModules && isEsModule(file))) return { bundle: null }
   const { bundleWorkload } = await import('./bundle.js')
