@@ -1,7 +1,7 @@
 import type { Cell } from '../model/cell.js'
 import type { CellResult } from '../model/result.js'
 import type { TrialResult } from '../model/trial.js'
-import { type Change, type Contrast, isFault, type Symptoms } from './causes/evidence.js'
+import { type Change, type Contrast, isFault, type Symptoms } from './evidence.js'
 import { type ExtraTrialRunner, repeatUntil } from './extra-trials.js'
 import { FEWEST_TRIALS, lowestRate, trialsToTell } from './rates.js'
 

@@ -1,6 +1,6 @@
 import type { RunListener } from '../model/events.js'
 import type { CellResult } from '../model/result.js'
-import { isFault, type Symptoms } from './causes/evidence.js'
+import { isFault, type Symptoms } from './evidence.js'
 
 /** A cell's result shows one trial, but its other trials may have failed in other ways. */
 export interface FaultLog {

@@ -1,9 +1,8 @@
-import { inspectBinary } from '../host/elf.js'
+// Diagnoses every failed cell of a grid, and groups the faults that share a cause.
 import type { Cause } from '../model/result.js'
-import { chooseRemedy, chooseWorkaround } from './causes/advice.js'
-import type { Binary, Change, Symptoms } from './causes/evidence.js'
-import { type Diagnosis, diagnose } from './causes/rules.js'
 import type { ContrastRunner, FinishedCell } from './contrast.js'
+import { type Diagnosis, diagnose } from './diagnose.js'
+import { type Change, describeBinaries, type Symptoms } from './evidence.js'
 import type { FaultLog } from './fault-log.js'
 import { rateOf } from './rates.js'
 import { LOAD } from './target.js'
@@ -14,15 +13,15 @@ export interface DiagnosedFault extends FinishedCell, Diagnosis {
 }
 
 export interface Finding {
-  /** As its first fault shows it. */
+  /** With the evidence of the first of `faults`. */
   cause: Cause
-  /** One a cell, the best to reproduce first. */
+  /** One for each cell, with the best to reproduce first. */
   faults: DiagnosedFault[]
 }
 
 export interface Findings {
   findings: Finding[]
-  /** Known causes that only showed in trials which no cell's result presents. */
+  /** A cell's result presents one trial. These are the known causes that showed only in other trials. */
   hidden: Finding[]
 }
 
@@ -37,7 +36,7 @@ export interface FindingContext {
 
 export async function findCauses(grid: FinishedCell[], context: FindingContext): Promise<Findings> {
   const { log, files, run } = context
-  const binaries = await Promise.all(files.map(describeBinary))
+  const binaries = await describeBinaries(files)
   const main: DiagnosedFault[] = []
   const others: DiagnosedFault[] = []
   for (const finished of grid) {
@@ -46,7 +45,7 @@ export async function findCauses(grid: FinishedCell[], context: FindingContext):
       const contrast = (change: Change) => run({ ...finished, trial }, change)
       faults.push({ ...finished, trial, ...(await diagnose({ mode: finished.cell.mode, trial, binaries, contrast })) })
     }
-    // One fault can end in several ways, and not all of them leave evidence.
+    // One bug can end trials in several ways, and only some leave evidence, so prefer a trial whose cause is known.
     const known = faults.filter(({ code }) => code !== 'unknown')
     const lead = known.find(({ trial }) => trial.outcome === finished.result.outcome) ?? faults[0]
     if (lead !== undefined) main.push(lead)
@@ -61,7 +60,7 @@ export async function findCauses(grid: FinishedCell[], context: FindingContext):
   return { findings, hidden }
 }
 
-/** What a fault shows. It is a suspicion if its contrast run, or the finding's reproduction, did not confirm it. */
+/** A diagnosis as reports state it: a suspicion if its contrast run or its reproduction did not confirm it. */
 export function statedCause(
   { code, evidence, doubt }: Diagnosis,
   reproduction: { failures: number } | null = null,
@@ -74,12 +73,8 @@ export function statedCause(
   return { code, evidence: [evidence, ...doubts].join(' '), suspected: doubts.length > 0 }
 }
 
-async function describeBinary(file: string): Promise<Binary> {
-  return { file, ...((await inspectBinary(file)) ?? { nodelete: null, exported: [], imported: [] }) }
-}
-
-/** Sightings with one known cause are one finding; unknown ones are if they ended alike. */
-async function group(faults: DiagnosedFault[], { run, isOwn }: FindingContext): Promise<Finding[]> {
+/** Faults with the same known cause make one finding. Those of unknown cause are grouped by outcome and signal. */
+async function group(faults: DiagnosedFault[], { isOwn }: FindingContext): Promise<Finding[]> {
   const groups = new Map<string, Map<string, DiagnosedFault>>()
   for (const fault of faults) {
     const key = fault.code === 'unknown' ? `${fault.trial.outcome} ${fault.trial.signal}` : fault.code
@@ -89,20 +84,20 @@ async function group(faults: DiagnosedFault[], { run, isOwn }: FindingContext): 
   for (const byCell of groups.values()) {
     const ranked = [...byCell.values()].sort(bestFirst)
     const lead = ranked[0] as DiagnosedFault
-    const contrast = (change: Change) => run(lead, change)
-    const workaround = await chooseWorkaround(lead.code, { mode: lead.cell.mode, contrast })
     const workloadThrows = ranked.some(
       ({ cell, trial }) =>
         cell.mode === 'serial' && cell.workload.name !== LOAD && trial.outcome === 'failed' && cell.sanitizer === null,
     )
-    const remedy = chooseRemedy(lead.code, { isOwn, workloadThrows })
-    const cause = { ...statedCause(lead), remedy, workaround }
+    const cause = { ...statedCause(lead), ...(await lead.advise({ isOwn, workloadThrows })) }
     findings.push({ cause, faults: ranked })
   }
   return findings
 }
 
-/** Confirmed ones; the most frequent; then `load`, whose script is the shortest. The sort is stable, so simpler modes stay first. */
+/**
+ * Puts confirmed faults first, then the most frequent, then those of `load`, whose script is the shortest. Ties keep
+ * the grid's order, which has the simpler modes first.
+ */
 function bestFirst(a: DiagnosedFault, b: DiagnosedFault): number {
   const isLoad = ({ cell }: DiagnosedFault) => Number(cell.workload.name === LOAD)
   const isDoubted = ({ doubt }: DiagnosedFault) => Number(doubt !== null)

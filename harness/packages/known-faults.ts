@@ -7,7 +7,7 @@ import { type Expectation, FAULT_ORDER, type FaultOutcome } from '../model/outco
 import type { RunResult } from '../model/result.js'
 import { readJsonFile } from '../plan/config/json-file.js'
 
-/** One kind of fault that a cell may show without finished the check. */
+/** One kind of fault that a cell may show without failing the check. */
 export interface KnownFault {
   cell: string
   outcome: FaultOutcome

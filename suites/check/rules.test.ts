@@ -1,9 +1,12 @@
-import { existsSync } from 'node:fs'
+import { existsSync, readdirSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
-import { ADVICE, chooseWorkaround } from '../../harness/diagnose/causes/advice.js'
-import { diagnose } from '../../harness/diagnose/causes/rules.js'
+import { CAUSES } from '../../harness/diagnose/causes/index.js'
+import { sharedHandle } from '../../harness/diagnose/causes/shared-handle.js'
+import { unknown } from '../../harness/diagnose/causes/unknown.js'
+import { diagnose } from '../../harness/diagnose/diagnose.js'
 import { lowestRate, trialsToTell } from '../../harness/diagnose/rates.js'
+import { chooseWorkaround } from '../../harness/diagnose/workarounds.js'
 import { CHECK_MODES, withDefaultTrials } from '../../harness/packages/plan.js'
 import { answerUses } from '../../harness/packages/uses.js'
 import { ROOT } from '../support/cli.js'
@@ -31,6 +34,7 @@ const crash = (more) => trial('crashed', { signal: 'SIGSEGV', ...more })
 const clean = { trials: 5, fault: null, conclusive: true }
 const tooShort = { ...clean, conclusive: false }
 const fails = (fault) => ({ trials: 1, fault, conclusive: true })
+const causeNamed = (code) => CAUSES.find((cause) => cause.code === code)
 const answering = (contrasts) => async (change) => contrasts[change]
 
 const refused = worker({ binaries: [], loadErrors: [{ file: FILE, message: 'Module did not self-register' }] })
@@ -115,6 +119,20 @@ test.for([
   expect(diagnosis).toMatchObject({ code, doubt: doubt && expect.stringMatching(doubt) })
 })
 
+test('direct evidence for a later cause wins over a contrast run for an earlier one', async () => {
+  const trial = { ...unlocked, phase: 'teardown' }
+  const evidence = { mode: 'threads', trial, binaries: [binary()], contrast: async () => clean }
+  expect((await diagnose(evidence)).code).toBe('shared-handle')
+  expect((await diagnose({ ...evidence, trial: untraced })).code).toBe('unloaded-code')
+})
+
+test('without contrast runs, a cause that needs one is a suspicion, and says why', async () => {
+  expect(await diagnose({ mode: 'exit-busy', trial: fatal, binaries: [binary()] })).toMatchObject({
+    code: 'throw-during-teardown',
+    doubt: 'No contrast run was made to confirm it.',
+  })
+})
+
 test('a stack from an older record, which has its frames only as text, supports no cause', async () => {
   const old = crash({ stacks: [{ thread: 'worker 0', state: 'crashed', frames: ['a.node!run+0x3'], fault: null }] })
   const contrast = answering({ 'one-worker': clean })
@@ -133,13 +151,13 @@ test.for([
   ['untested if too few trials were clean', 'unloaded-code', { 'main-loads-first': tooShort }, /too few/, false],
   ['untested if no run could tell', 'unloaded-code', {}, /main thread/, false],
 ])('the workaround is %s', async ([, code, contrasts, text, tested]) => {
-  const workaround = await chooseWorkaround(code, { mode: 'threads', contrast: answering(contrasts) })
+  const workaround = await chooseWorkaround(causeNamed(code), { mode: 'threads', contrast: answering(contrasts) })
   expect(workaround).toEqual({ text: expect.stringMatching(text), tested })
 })
 
 test('no workaround is offered if all failed, or on a guess', async () => {
-  expect(await chooseWorkaround('shared-handle', { mode: 'threads', contrast: async () => fails(inV8) })).toBeNull()
-  expect(await chooseWorkaround('unknown', { mode: 'threads', contrast: answering({}) })).toBeNull()
+  expect(await chooseWorkaround(sharedHandle, { mode: 'threads', contrast: async () => fails(inV8) })).toBeNull()
+  expect(await chooseWorkaround(unknown, { mode: 'threads', contrast: answering({}) })).toBeNull()
 })
 
 test('a rarer fault needs more clean trials before a change is said to end it', () => {
@@ -170,7 +188,13 @@ test('a use is clear only if each of its modes ran clean for each workload', () 
   expect(answer(fork, cell('reevaluate', { passed: 2 }, 'load'))).toBe('not-tested')
 })
 
-test.for(Object.keys(ADVICE))('%s has a page', (code) => {
+test('every file in causes/ is in the list', () => {
+  const files = [...CAUSES, unknown].map(({ code }) => `${code}.ts`)
+  expect(readdirSync(join(ROOT, 'harness/diagnose/causes')).sort()).toEqual([...files, 'index.ts'].sort())
+})
+
+test.for([...CAUSES, unknown].map(({ code }) => code))('%s has a page, linked from docs/check.md', (code) => {
+  expect(docText('check')).toContain(`| [\`${code}\`](causes/${code}.md) |`)
   expect(existsSync(join(ROOT, 'docs/causes', `${code}.md`))).toBe(true)
 })
 

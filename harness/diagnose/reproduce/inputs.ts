@@ -1,4 +1,4 @@
-// The JavaScript with which a script gives its workload the inputs that the finished trial had.
+// The JavaScript with which a script gives its workload the inputs that the failing trial had.
 
 /** Gives the same numbers as `seededRandom(seed, ...keys)` in model/random.ts. */
 export function seededRandomFunction(seed: number): string {

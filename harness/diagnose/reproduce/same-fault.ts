@@ -1,4 +1,4 @@
-import { escapedError, isHang, type Symptoms, textOf } from '../causes/evidence.js'
+import { escapedError, isHang, type Symptoms, textOf } from '../evidence.js'
 import type { ScriptRun } from './run-script.js'
 import { FELL_BACK, FINISHED, WRONG_VALUES } from './script.js'
 

@@ -1,6 +1,8 @@
+// What the rules of causes see, and ways to read it.
 import { basename } from 'node:path'
-import type { ModeName } from '../../model/modes.js'
-import type { NativeFrame, Stack, TrialResult, WorkerResult } from '../../model/trial.js'
+import { inspectBinary } from '../host/elf.js'
+import type { ModeName } from '../model/modes.js'
+import type { NativeFrame, Stack, TrialResult, WorkerResult } from '../model/trial.js'
 
 /** The parts of a trial that a cause is read from. */
 export type Symptoms = Pick<
@@ -30,9 +32,12 @@ export interface Binary {
 export interface Evidence {
   mode: ModeName
   trial: Symptoms
-  /** What the serial runs loaded. */
+  /** The binaries under suspicion. */
   binaries: Binary[]
-  /** Runs a contrast, or recalls it. A rule asks last, since a run takes time. Nothing if it cannot tell. */
+  /**
+   * Repeats the trial with one change, or gives undefined if that can tell nothing. It takes time, so a rule should
+   * check everything else first.
+   */
   contrast: (change: Change) => Promise<Contrast | undefined>
 }
 
@@ -44,8 +49,21 @@ export function isHang({ outcome }: Pick<Symptoms, 'outcome'>): boolean {
   return outcome === 'deadlocked' || outcome === 'timed-out' || outcome === 'lingered'
 }
 
+export function isEnding({ phase }: Symptoms): boolean {
+  return phase === 'teardown' || phase === 'exit'
+}
+
 export function threadsOf({ main, workers }: Symptoms): WorkerResult[] {
   return main === null ? workers : [main, ...workers]
+}
+
+export function loadedBinaries(trial: Symptoms): string[] {
+  return [...new Set(threadsOf(trial).flatMap((thread) => thread.binaries))]
+}
+
+export function describeBinaries(files: string[]): Promise<Binary[]> {
+  const unreadable = { nodelete: null, exported: [], imported: [] }
+  return Promise.all(files.map(async (file) => ({ file, ...((await inspectBinary(file)) ?? unreadable) })))
 }
 
 /** All that the trial said: its faults' messages, then its stderr. */
@@ -61,7 +79,7 @@ export function framesOf(stack: Stack | undefined): NativeFrame[] {
   return stack?.nativeFrames ?? []
 }
 
-/** By file name, since the path that was loaded may be a link to the one that is mapped. */
+/** Whether a frame is in one of the binaries. It compares file names, since a binary may be loaded through a link. */
 export function liesIn({ library }: NativeFrame, binaries: Binary[]): boolean {
   return library !== null && binaries.some(({ file }) => basename(file) === basename(library))
 }
@@ -80,6 +98,6 @@ const ESCAPED_ERROR =
 /** The line with which C++, Node-API or Rust gave up on an error that nothing handled. */
 export function escapedError(stderr: string): string | null {
   const line = ESCAPED_ERROR.exec(stderr)?.[0].replace(/\s+/g, ' ')
-  // Threads that abort together write over one another.
+  // Threads that abort together may share a line, so keep only the first one's message.
   return line?.replace(/(?<=.)(?:terminate called|FATAL ERROR).*/, '').trim() ?? null
 }

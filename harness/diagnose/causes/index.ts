@@ -1,0 +1,21 @@
+import type { CauseDefinition } from '../cause.js'
+import { dataRace } from './data-race.js'
+import { evaluatedTwice } from './evaluated-twice.js'
+import { notContextAware } from './not-context-aware.js'
+import { sharedHandle } from './shared-handle.js'
+import { silentFallback } from './silent-fallback.js'
+import { teardownDeadlock } from './teardown-deadlock.js'
+import { throwDuringTeardown } from './throw-during-teardown.js'
+import { unloadedCode } from './unloaded-code.js'
+
+/** The first cause that fits is reported, so put a narrow cause before a broad one. Each has a page in docs/causes. */
+export const CAUSES: CauseDefinition[] = [
+  silentFallback,
+  notContextAware,
+  unloadedCode,
+  throwDuringTeardown,
+  teardownDeadlock,
+  dataRace,
+  sharedHandle,
+  evaluatedTwice,
+]

@@ -1,0 +1,43 @@
+import { MODES } from '../../model/modes.js'
+import { type CauseDefinition, type Match, matched } from '../cause.js'
+import { crashedStack, type Evidence, frameIn, framesOf, liesIn } from '../evidence.js'
+
+const WRONG_ISOLATE = /Entering the V8 API without proper locking/
+const HANDLE_FRAME = /\bnapi_\w+|\bv8::|\bBuiltins_/
+const KEEPS_HANDLES = /^napi_create_reference$|GlobalizeReference|Eternalize/
+const HANDLE_SYMBOL = /constructor|template|persistent/i
+
+/** One thread uses another's JavaScript value. */
+export const sharedHandle: CauseDefinition = {
+  code: 'shared-handle',
+  match: crashedInV8,
+  remedy:
+    'Move references to JavaScript values out of globals and statics, into instance data (napi_set_instance_data).',
+  workarounds: ['processes', 'one-worker'],
+}
+
+async function crashedInV8({ mode, trial, binaries, contrast }: Evidence): Promise<Match | null> {
+  const keeper = binaries.find(({ imported }) => imported.some((name) => KEEPS_HANDLES.test(name)))
+  const severalThreads = MODES[mode].workers === 'threads'
+  if (trial.outcome !== 'crashed' || keeper === undefined || !severalThreads) return null
+  const stack = crashedStack(trial)
+  const frame = frameIn(stack, binaries)
+  const refusal = WRONG_ISOLATE.exec(trial.stderr)?.[0]
+  const frames = framesOf(stack)
+  const innermostOwn = frames.findIndex((each) => liesIn(each, binaries))
+  const calledByAddon = innermostOwn === -1 ? [] : frames.slice(0, innermostOwn)
+  const insideV8 = calledByAddon.some((each) => HANDLE_FRAME.test(each.function ?? ''))
+  if (refusal === undefined && !insideV8) return null
+  // A crash that goes away when workers are left to finish is a fault of teardown, not of sharing.
+  if (refusal === undefined && MODES[mode].interrupts && !(await contrast('uninterrupted'))?.fault) return null
+  const alone = await contrast('one-worker')
+  if (alone?.fault !== null) return null
+
+  const what = refusal ? `V8 stopped with "${refusal}"` : 'V8 crashed on a value from the addon'
+  const globals = keeper.exported.filter((name) => HANDLE_SYMBOL.test(name) && !/[(<]|^_Z| /.test(name)).slice(0, 3)
+  const suspects = globals.length > 0 ? ` Symbols to look at: ${globals.join(', ')}.` : ''
+  return matched(
+    `${what}${frame ? `, called from ${frame}` : ''}. Passes ${alone.trials} trials with one worker thread.${suspects}`,
+    alone,
+  )
+}

@@ -1,0 +1,52 @@
+import type { ModeName } from '../model/modes.js'
+import type { Cause } from '../model/result.js'
+import type { CauseDefinition, Match, Situation } from './cause.js'
+import { CAUSES } from './causes/index.js'
+import { describeUnknown, unknown } from './causes/unknown.js'
+import { type Binary, describeBinaries, type Evidence, loadedBinaries, type Symptoms } from './evidence.js'
+import { chooseWorkaround } from './workarounds.js'
+
+export interface FailedTrial {
+  trial: Symptoms
+  mode: ModeName
+  /** The binaries to suspect. By default, those that the trial loaded. */
+  binaries?: Binary[]
+  /** Without it nothing more is run: a cause that needs a contrast run is then only suspected, or not found. */
+  contrast?: Evidence['contrast']
+}
+
+export interface Diagnosis extends Match {
+  code: string
+  /** Chooses the fix and the workaround. It is a step of its own, since trying a workaround takes more trials. */
+  advise(situation: Situation): Promise<Pick<Cause, 'remedy' | 'workaround'>>
+}
+
+/** Names the cause of any failed trial, or says that it is `unknown`. */
+export async function diagnose({ trial, mode, binaries, contrast }: FailedTrial): Promise<Diagnosis> {
+  const evidence: Evidence = {
+    trial,
+    mode,
+    binaries: binaries ?? (await describeBinaries(loadedBinaries(trial))),
+    contrast: contrast ?? (async () => undefined),
+  }
+  const [cause, match] = await firstMatch(evidence)
+  return {
+    code: cause.code,
+    evidence: match.evidence,
+    doubt: match.doubt !== null && contrast === undefined ? 'No contrast run was made to confirm it.' : match.doubt,
+    advise: async (situation) => ({
+      remedy: typeof cause.remedy === 'string' ? cause.remedy : cause.remedy(situation),
+      workaround: await chooseWorkaround(cause, evidence),
+    }),
+  }
+}
+
+async function firstMatch(evidence: Evidence): Promise<[CauseDefinition, Match]> {
+  for (const rule of ['match', 'matchByContrast'] as const) {
+    for (const cause of CAUSES) {
+      const match = await cause[rule]?.(evidence)
+      if (match) return [cause, match]
+    }
+  }
+  return [unknown, describeUnknown(evidence)]
+}
