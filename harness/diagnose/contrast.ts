@@ -10,7 +10,7 @@ const CHANGES: Record<Change, (cell: Cell, loadFile: string) => Partial<Cell>> =
   'one-worker': () => ({ mode: 'threads', workers: 1 }),
   uninterrupted: () => ({ mode: 'threads' }),
   'one-evaluation': () => ({ mode: 'serial' }),
-  'main-loads-first': (_, loadFile) => ({ preload: loadFile }),
+  'main-loads-first': (_, loadFile) => ({ mainLoadsFirst: loadFile }),
   processes: () => ({ mode: 'fork' }),
 }
 
@@ -31,7 +31,7 @@ export type ContrastRunner = (
  */
 export function createContrastRunner(runner: ExtraTrialRunner, loadFile: string, grid: FinishedCell[]): ContrastRunner {
   const keyOf = (cell: Cell) =>
-    JSON.stringify([cell.runtime.path, cell.workload.name, cell.mode, cell.workers, cell.preload])
+    JSON.stringify([cell.runtime.path, cell.workload.name, cell.mode, cell.workers, cell.mainLoadsFirst])
   const known = new Map<string, Omit<Contrast, 'conclusive'>>(
     grid.map(({ cell, result }) => [
       keyOf(cell),

@@ -2,7 +2,7 @@ import { resolve } from 'node:path'
 import { fileURLToPath, pathToFileURL } from 'node:url'
 import { inspect } from 'node:util'
 import { UsageError } from '../model/errors.js'
-import { isTypeScript } from '../trial/prepare/prepare.js'
+import { isTypeScript } from '../trial/prepare/source.js'
 
 export interface MapModule {
   file: string

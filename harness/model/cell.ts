@@ -50,6 +50,9 @@ export interface Limits {
   coreDumps: boolean
 }
 
+/** What can watch a cell from inside its processes. */
+export type InstrumentName = 'thread' | 'address'
+
 /** One backend × mode × workload, as plain JSON with all that is needed to run it again, here or on another host. */
 export interface Cell {
   id: string
@@ -73,12 +76,17 @@ export interface Cell {
   expectedSerially?: Expectation
   limits: Limits
   sanitizer: 'thread' | 'address' | null
-  /**
-   * How `check` differs from `run`: the serial baseline is always made, to see which binaries it loads, and a
-   * workload that is not repeatable goes on uncompared, with a notice, instead of being `wrong-result`.
-   */
+  /** Instruments to run under, besides the sanitizer. */
+  instruments?: InstrumentName[]
+  /** Makes the serial baseline even if values are not compared, for the layer and the binaries that it shows. */
+  alwaysBaseline?: boolean
+  /** Values that cannot be compared, such as those that differ between serial runs, give a notice and not a fault. */
+  compareIfPossible?: boolean
+  /** A workload file that the main thread loads before the mode starts, and never calls. */
+  mainLoadsFirst?: string
+  /** @deprecated Only in older records, where it is read as `alwaysBaseline` and `compareIfPossible`. */
   exploratory?: boolean
-  /** Loaded on the main thread before the mode starts, and never called: a contrast run's one change. */
+  /** @deprecated Only in older records, where it is read as `mainLoadsFirst`. */
   preload?: string
   /** Why the cell cannot run here. */
   skip: string | null

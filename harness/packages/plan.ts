@@ -20,14 +20,14 @@ export function withShorterTimeout(cell: Cell, serialMs: number): Cell {
   return isQuick ? { ...cell, limits: { ...cell.limits, timeoutMs: SHORT_TIMEOUT_MS } } : cell
 }
 
-/** The cell as `check` runs it: exploring, and with its workload's imports bound to the target. */
+/** The cell as `check` runs it: with a baseline that need not be repeatable, and its imports bound to the target. */
 export function bindToTarget(target: Target, cell: Cell): Cell {
   const from = dirname(cell.workload.file)
   const elsewhere = Object.entries(cell.workload.name === LOAD ? {} : target.resolveFrom).filter(
     ([name, root]) => findPackage(name, from) !== findPackage(name, root),
   )
   const resolveFrom = elsewhere.length > 0 ? { resolveFrom: Object.fromEntries(elsewhere) } : {}
-  return { ...cell, exploratory: true, workload: { ...cell.workload, ...resolveFrom } }
+  return { ...cell, alwaysBaseline: true, compareIfPossible: true, workload: { ...cell.workload, ...resolveFrom } }
 }
 
 /** For each runtime, a serial cell for `load`, even if the run leaves that out, and then one for each other workload. */
@@ -36,7 +36,7 @@ export function serialCells(cells: Cell[], loadFile: string): Cell[] {
   for (const cell of cells) {
     for (const workload of [{ ...cell.workload, name: LOAD, file: loadFile }, cell.workload]) {
       const id = `${cell.backend.name}/serial/${workload.name}`
-      const alone = { mode: 'serial', plan: null, skip: null, exploratory: false } as const
+      const alone = { mode: 'serial', plan: null, skip: null, alwaysBaseline: false, compareIfPossible: false } as const
       serial.set(`${id} ${cell.runtime.path}`, { ...cell, ...alone, id, workload: { ...workload, compare: false } })
     }
   }

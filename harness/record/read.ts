@@ -14,6 +14,7 @@ import {
 } from './layout.js'
 import { readLines } from './lines.js'
 import { holderOf } from './lock.js'
+import { migrateCell } from './migrate.js'
 import { RunState } from './run-state.js'
 
 export interface RunRecord {
@@ -54,7 +55,7 @@ export function readHeader(folder: string): RecordHeader {
   }
   const header = readVersioned<RecordHeader>(file)
   if (header.format !== 'isomatrix-run' || !Array.isArray(header.cells) || !header.provenance) throw damaged(file)
-  return header
+  return { ...header, cells: header.cells.map(migrateCell) }
 }
 
 /** The state that a record's events add up to, and how many bytes of them are whole lines. */

@@ -1,5 +1,6 @@
 import type { Cell } from '../model/cell.js'
 import type { CellResult, Provenance, RunResult } from '../model/result.js'
+import { judgeCell } from '../verdict/cell.js'
 import { exitCodeOf } from '../verdict/exit-code.js'
 import type { RecordHeader, RecordLine } from './layout.js'
 import { TrialTotals } from './trial-totals.js'
@@ -49,11 +50,8 @@ export class RunState {
 
   /** An executor's result for a cell, as the run counts it. */
   judge(result: CellResult): CellResult {
-    // An executor that started the cell afresh does not know of a trial that failed before.
     const totals = this.#totals.get(result.id)
-    if (result.ok && totals && !totals.ok) return totals.result()
-    if (result.outcome !== 'skipped' || !this.header.noSkips) return result
-    return { ...result, ok: false, trials: { ...result.trials, unexpected: result.trials.total } }
+    return judgeCell(result, totals && !totals.ok ? totals.result() : null, this.header.noSkips)
   }
 
   /** Cells that have not ended, but whose trials already give a verdict: one was unexpected, or `repeat` have run. */

@@ -90,12 +90,12 @@ function onThisMachine(recorded: Cell, recordedCwd: string, notices: Set<string>
       `The recorded run used ${cell.runtime.label}, which is not at ${cell.runtime.path}; this one uses ${runtime.label}.`,
     )
   }
-  const preload = cell.preload && moved(cell.preload, recordedCwd)
+  const mainLoadsFirst = cell.mainLoadsFirst && moved(cell.mainLoadsFirst, recordedCwd)
   return {
     ...cell,
     workload: { ...cell.workload, file },
     runtime,
-    preload,
+    mainLoadsFirst,
     skip: cell.skip ?? whyUnsupported(cell.mode),
   }
 }

@@ -35,7 +35,7 @@ function unlock(folder: string): void {
     if (entry.isDirectory()) unlock(join(folder, entry.name))
 }
 
-/** Whether the area's disk is full, in which case nothing that went wrong can be laid on the workload. */
+/** Finds out by writing to it. */
 export function isDiskFull(folder: string): boolean {
   try {
     fs.writeFileSync(join(folder, 'probe'), Buffer.alloc(8192))

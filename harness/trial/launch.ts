@@ -8,9 +8,10 @@ import type { Host } from '../host/host.js'
 import { distFile } from '../host/paths.js'
 import type { Cell } from '../model/cell.js'
 import { MODES } from '../model/modes.js'
+import type { Evidence } from '../verdict/evidence.js'
 import type { Observations } from '../verdict/observations.js'
-import { sanitizerEnv } from './instruments/sanitizer.js'
-import type { Bundle } from './prepare/prepare.js'
+import { attachInstruments, collectEvidence } from './instruments/table.js'
+import type { Bundle } from './prepare/source.js'
 import { supervise } from './supervisor/supervise.js'
 
 const MAX_VALUE_BYTES = 16 * 2 ** 20
@@ -31,7 +32,7 @@ export interface Attempt {
 export async function launchCell(
   host: Host,
   { cell, folder, bundle, signal, ...attempt }: Attempt,
-): Promise<Observations> {
+): Promise<{ seen: Observations; evidence: Evidence[] }> {
   signal?.throwIfAborted()
   const file = bundle ? join(folder, bundle.name) : cell.workload.file
   if (bundle) writeFileSync(file, bundle.code)
@@ -39,7 +40,7 @@ export async function launchCell(
   const forks = (plan ?? [mode]).some((kind) => MODES[kind].forks)
   const spec: CellSpec = {
     ...{ mode, workers, iterations, seed, plan, file, folder, trial: 0 },
-    preload: cell.preload ?? null,
+    preload: cell.mainLoadsFirst ?? null,
     resolveFrom: cell.workload.resolveFrom ?? null,
     sourceMaps: bundle !== null,
     token: randomUUID().slice(-12),
@@ -53,10 +54,9 @@ export async function launchCell(
   const flags = [...CELL_FLAGS, ...(forks ? FORK_FLAGS : [])]
   const launch = {
     argv: [cell.runtime.path, ...flags, distFile('cell/main.cjs'), JSON.stringify(spec)],
-    env: await environment(cell, folder, attempt.env),
+    ...(await attachInstruments(cell, environment(cell, folder, attempt.env), folder)),
     folder: attempt.keep ? null : folder,
     coreDumps: limits.coreDumps,
-    fixedAddresses: cell.sanitizer !== null,
   }
   const seen = await supervise(host, {
     launch,
@@ -66,14 +66,11 @@ export async function launchCell(
     signal,
   })
   if (seen.stop?.reason === 'aborted') throw signal?.reason
-  return seen
+  const binaries = new Set([...seen.participants.values()].flatMap((one) => one.binaries.map(({ file }) => file)))
+  return { seen, evidence: await collectEvidence(cell, folder, [...binaries]) }
 }
 
-async function environment(
-  cell: Cell,
-  folder: string,
-  extra: Record<string, string> = {},
-): Promise<Record<string, string>> {
+function environment(cell: Cell, folder: string, extra: Record<string, string> = {}): Record<string, string> {
   const env = { ...process.env } as Record<string, string>
   for (const name of SELECTORS) delete env[name]
   const threads =
@@ -82,5 +79,5 @@ async function environment(
     TMPDIR: join(folder, TMP_FOLDER),
     ISOMATRIX_CELL_THREADS: String(Math.max(threads, 1)),
   })
-  return cell.sanitizer ? { ...env, ...(await sanitizerEnv(cell.sanitizer, folder, env)) } : env
+  return env
 }

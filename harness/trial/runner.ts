@@ -10,17 +10,18 @@ import { currentRuntime } from '../host/runtime/current.js'
 import type { Cell, Limits } from '../model/cell.js'
 import { messageOf } from '../model/errors.js'
 import { MODES } from '../model/modes.js'
-import type { Fault, TrialResult } from '../model/trial.js'
-import { withBaseline } from '../verdict/baseline.js'
-import { cellFault, workerNumbers } from '../verdict/fault.js'
-import { binaryFaults, layerFaults } from '../verdict/layers.js'
-import { Observations } from '../verdict/observations.js'
-import { judge, observedFaults } from '../verdict/verdict.js'
+import type { TrialResult } from '../model/trial.js'
+import { type Baseline, NO_BASELINE } from '../verdict/establish-baseline.js'
+import { cellFault } from '../verdict/fault.js'
+import type { Observations } from '../verdict/observations.js'
+import { fullDiskFault } from '../verdict/shortages.js'
+import { compileFault, judgeTrial, trialFaults, unstarted } from '../verdict/trial.js'
+import { type Difference, differences } from '../verdict/values.js'
 import { createArea, isDiskFull, moveArtifacts, removeArea } from './area.js'
-import { type Baseline, baselineKey, makeBaseline, NO_BASELINE, valueFaults } from './baseline.js'
-import { readSanitizer } from './instruments/sanitizer.js'
+import { baselineKey, makeBaseline, needsBaseline } from './baseline.js'
 import { type Attempt, launchCell } from './launch.js'
-import { type Bundle, type Prepared, prepareWorkload } from './prepare/prepare.js'
+import { type Prepared, prepareWorkload } from './prepare/prepare.js'
+import type { Bundle } from './prepare/source.js'
 import { describeStacks } from './stacks.js'
 import { unmadeChecks } from './unmade-checks.js'
 import { decode, Values } from './values.js'
@@ -51,9 +52,9 @@ export interface TrialRunner {
 export function createTrialRunner(): TrialRunner {
   const host = openHost()
   const bundles = new Map<string, Promise<Prepared>>()
-  const baselines = new Map<string, Promise<Baseline>>()
+  const baselines = new Map<string, Promise<Baseline<Values>>>()
 
-  /** Runs `body` in a new working area, unless the cell is settled before it starts. */
+  /** Runs `body` in a new working area, unless the cell is skipped or its workload does not compile. */
   async function inArea(
     cell: Cell,
     trial: number,
@@ -69,14 +70,8 @@ export function createTrialRunner(): TrialRunner {
       const prepared = await cached(bundles, JSON.stringify([file, resolveFrom, MODES[cell.mode].reevaluates]), () =>
         prepareWorkload(cell),
       )
-      if ('problem' in prepared) {
-        const place = { phase: 'load' as const, inMain: true, workers: workerNumbers(cell) }
-        return unstarted(
-          cell,
-          trial,
-          prepared.skip ? prepared.problem : cellFault('failed', `SyntaxError: ${prepared.problem}`, place),
-        )
-      }
+      if ('problem' in prepared)
+        return unstarted(cell, trial, prepared.skip ? prepared.problem : compileFault(cell, prepared.problem))
       try {
         const result = await body(prepared.bundle, () => (folder ??= createArea()))
         return options.keep ? { ...result, keptFolder: folder ?? null } : result
@@ -93,8 +88,7 @@ export function createTrialRunner(): TrialRunner {
     run: (cell, trial, options = {}) =>
       inArea(cell, trial, options, async (bundle, open) => {
         const request = { cell, bundle, env: options.env, signal: options.signal }
-        const needsBaseline = cell.workload.compare !== false || cell.exploratory
-        const baseline = needsBaseline
+        const baseline = needsBaseline(cell)
           ? await cached(baselines, baselineKey(cell), () => makeBaseline(host, request))
           : NO_BASELINE
         const attempt = {
@@ -135,38 +129,33 @@ async function runAttempt(
   host: Host,
   attempt: Attempt & TrialOptions,
   trial: number,
-  baseline: Baseline,
+  baseline: Baseline<Values>,
 ): Promise<{ result: TrialResult; seen: Observations }> {
   const { cell, folder, artifactDir } = attempt
-  const seen = await launchCell(host, attempt)
-  const sanitizer = cell.sanitizer && (await readSanitizer(cell.sanitizer, folder, seen))
-  const faults = [
-    ...(sanitizer?.faults ?? []),
-    ...observedFaults(cell, seen),
-    ...layerFaults(cell, seen, cell.backend.layer, baseline.layer),
-    ...binaryFaults(cell, seen, baseline.binaries),
-    ...valueFaults(cell, seen, folder, baseline),
-  ]
-  if (faults.length > 0 && isDiskFull(folder))
-    faults.unshift(cellFault('harness-error', `The disk that holds ${folder} is full. Free some space, or set TMPDIR.`))
-  const result: TrialResult = {
-    ...judge(cell, trial, seen, faults),
-    compared: baseline.values !== null,
-    stacks: [...(sanitizer?.stacks ?? []), ...(await describeStacks(seen, attempt.bundle))],
+  const { seen, evidence } = await launchCell(host, attempt)
+  const facts = { seen, evidence, baseline, differences: compareValues(seen, folder, baseline) }
+  const faults = trialFaults(cell, facts)
+  if (faults.length > 0 && isDiskFull(folder)) faults.unshift(fullDiskFault(folder))
+  const gathered = {
+    ...facts,
+    stacks: await describeStacks(seen, attempt.bundle),
     artifacts: artifactDir ? await moveArtifacts(folder, artifactDir) : [],
-    notices: [baseline.notices, sanitizer?.notices ?? [], unmadeChecks(cell, seen)].flat(),
+    notices: unmadeChecks(cell, seen),
   }
-  return { result: withBaseline(cell, result, baseline), seen }
+  return { result: judgeTrial(cell, trial, gathered, faults), seen }
 }
 
-/** The result of a trial that never started: skipped for a reason, or with one fault. */
-function unstarted(cell: Cell, trial: number, why: string | Fault): TrialResult {
-  const seen = new Observations()
-  if (typeof why === 'string') seen.skipped = why
-  return judge(cell, trial, seen, typeof why === 'string' ? [] : [why])
+function compareValues(seen: Observations, folder: string, baseline: Baseline<Values>): Difference[] {
+  if (!baseline.values) return []
+  const values = new Values(folder, seen)
+  try {
+    return differences(seen, values, baseline.values, baseline.tolerance)
+  } finally {
+    values.close()
+  }
 }
 
-/** A failure is not kept: it may have been the machine's, or an abort. */
+/** A rejection is not cached: its cause may have been the machine, or an abort. */
 function cached<T>(cache: Map<string, Promise<T>>, key: string, make: () => Promise<T>): Promise<T> {
   const promise = cache.get(key) ?? make()
   if (!cache.has(key)) promise.catch(() => cache.delete(key))

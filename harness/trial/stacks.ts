@@ -7,7 +7,7 @@ import type { Crash, Place, ThreadStack } from '../host/host.js'
 import { distFile } from '../host/paths.js'
 import type { NativeFrame, Stack } from '../model/trial.js'
 import type { Observations } from '../verdict/observations.js'
-import type { Bundle } from './prepare/prepare.js'
+import type { Bundle } from './prepare/source.js'
 import { sourceLines } from './source-lines.js'
 
 export async function describeStacks(seen: Observations, bundle: Bundle | null): Promise<Stack[]> {

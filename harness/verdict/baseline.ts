@@ -18,7 +18,7 @@ export interface BaselineFindings {
 export function withBaseline(cell: Cell, result: TrialResult, { faulty, lacksValues }: BaselineFindings): TrialResult {
   if (result.outcome === 'skipped') return result
   const expected = cell.expectedSerially ?? (cell.mode === 'serial' ? cell.expected : { outcome: 'passed' })
-  const isUncompared = lacksValues && !cell.exploratory
+  const isUncompared = lacksValues && !cell.compareIfPossible
   const isNew = (fault: Fault): boolean => result.ok || !result.faults.some(({ outcome }) => outcome === fault.outcome)
   const run = faulty
     .map((each) => ({

@@ -95,6 +95,11 @@ function isPoolStart(frames: Place[]): boolean {
   return isLibuv(caller) && isLibuv(frames[once + 1])
 }
 
+/** With the disk of its working area full, nothing that went wrong in a trial can be blamed on its subject. */
+export function fullDiskFault(folder: string): Fault {
+  return cellFault('harness-error', `The disk that holds ${folder} is full. Free some space, or set TMPDIR.`)
+}
+
 /** Whether Node threw because the machine refused the workload a process or a thread. */
 export function refusedProcess({ code, message }: ErrorFacts): Fault | null {
   const isSpawn = code === 'EAGAIN' && /^Error: spawn(Sync)? /.test(message)

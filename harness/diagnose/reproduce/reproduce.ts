@@ -2,7 +2,7 @@ import { mkdir, rm, writeFile } from 'node:fs/promises'
 import { basename, dirname, join } from 'node:path'
 import type { CheckSummary } from '../../model/result.js'
 import { shellWord } from '../../reporters/text/shell.js'
-import { sanitizerEnv } from '../../trial/instruments/sanitizer.js'
+import { attachInstruments } from '../../trial/instruments/table.js'
 import { threadsOf } from '../evidence.js'
 import { type ExtraTrialRunner, repeatUntil } from '../extra-trials.js'
 import type { DiagnosedFault, Finding } from '../findings.js'
@@ -78,7 +78,7 @@ async function tryCell(
 ): Promise<Attempt | null> {
   const workload = await inlineWorkload(cell.workload, target)
   if (workload === null) return null
-  const env = cell.sanitizer === null ? {} : await sanitizerEnv(cell.sanitizer, null, {})
+  const { env } = await attachInstruments(cell, {}, null)
   const variables = Object.entries(env).map(([name, value]) => `${name}=${value}`)
   const ending = trial.signal === null ? trial.outcome : `${trial.outcome} (${trial.signal})`
   const script = reproductionScript({

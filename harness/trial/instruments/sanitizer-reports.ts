@@ -1,18 +1,15 @@
 // Reads the reports in a sanitizer's log.
 import { basename } from 'node:path'
-import type { Fault, NativeFrame, Stack } from '../../model/trial.js'
-import { cellFault } from '../../verdict/fault.js'
+import type { NativeFrame, Stack } from '../../model/trial.js'
+import type { InstrumentReport } from '../../verdict/evidence.js'
 
-export interface SanitizerReport {
-  fault: Fault
-  /** The first two. In a race, they are the two accesses. */
-  stacks: Stack[]
-}
-
-export function parseReports(log: string, pid: number): SanitizerReport[] {
+/** Each report keeps its first two stacks. In a race, they are the two accesses. */
+export function parseReports(log: string, pid: number): InstrumentReport[] {
   return [...log.matchAll(/(?:WARNING|ERROR): (\w+Sanitizer.*)[\s\S]*?(?:^SUMMARY: (.*)$|(?![\s\S]))/gm)].map(
     ([report, headline, summary]) => ({
-      fault: cellFault('failed', summary ?? headline ?? '', { pid, phase: 'call', detail: report.slice(0, 8192) }),
+      pid,
+      summary: summary ?? headline ?? '',
+      text: report,
       stacks: [...report.matchAll(/^ *(\S.*)\n((?: +#\d+ .*\n)+)/gm)]
         .slice(0, 2)
         .map(([, title = '', lines = '']) => parseStack(title, lines, pid)),

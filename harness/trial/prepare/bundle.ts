@@ -6,7 +6,7 @@ import { dirname, resolve as resolvePath, sep } from 'node:path'
 import { fileURLToPath, pathToFileURL } from 'node:url'
 import { type BuildFailure, build, type OnResolveArgs, type OnResolveResult, type PluginBuild } from 'esbuild'
 import { IN_ORDER_PRELUDE, inOrder, setUpInOrder } from './in-order.js'
-import { type Bundle, isEsModule, isTypeScript } from './prepare.js'
+import { type Bundle, isEsModule, isTypeScript } from './source.js'
 
 interface BundleOptions {
   file: string

@@ -1,21 +1,8 @@
-import { readFileSync } from 'node:fs'
 import type { Cell } from '../../model/cell.js'
 import { MODES } from '../../model/modes.js'
-
-/** A workload compiled into one file, which each trial gets a copy of. */
-export interface Bundle {
-  name: string
-  code: string
-}
+import { type Bundle, isEsModule, isTypeScript } from './source.js'
 
 export type Prepared = { bundle: Bundle | null } | { problem: string; skip: boolean }
-
-export const isTypeScript = (file: string): boolean => /\.[cm]?tsx?$/.test(file)
-
-export function isEsModule(file: string): boolean {
-  if (!file.endsWith('.js')) return file.endsWith('.mjs')
-  return /^\s*(import\s*[\w{*"']|export\s)/m.test(readFileSync(file, 'utf8'))
-}
 
 /** Compiles a workload if Node could not run it as the cell needs. Most run as they are. */
 export async function prepareWorkload({ workload: { file, resolveFrom }, mode }: Cell): Promise<Prepared> {

@@ -1,0 +1,109 @@
+// What serial runs establish: the values, layer and binaries that a cell's trials are compared with.
+import type { Reversal } from '../cell/protocol.js'
+import type { Cell } from '../model/cell.js'
+import type { Fault, Stack } from '../model/trial.js'
+import type { BaselineFindings } from './baseline.js'
+import { cellFault } from './fault.js'
+import { type RequiredBinary, requiredBinaries } from './layers.js'
+import type { Observations } from './observations.js'
+import type { SerialVerdict } from './serial-run.js'
+import { type Comparable, type Difference, differences } from './values.js'
+
+/** `V` is the type that stores a run's values. */
+export interface SerialRun<V> extends SerialVerdict {
+  seen: Observations
+  values: V
+  stacks: Stack[]
+}
+
+export type SerialRunner<V> = (reversed: Reversal, wantsValues: boolean) => Promise<SerialRun<V>>
+
+export interface Baseline<V> extends BaselineFindings {
+  /** Null if values are not to be compared, or cannot be. */
+  values: V | null
+  /** Whether trials keep their values. They do even with none to compare with, if keeping one is what failed here. */
+  keepValues: boolean
+  tolerance: number | null
+  layer: string | null
+  binaries: RequiredBinary[]
+  /** Set if the workload's values differ from one serial run to the next. */
+  unrepeatable: Fault | null
+  notices: string[]
+}
+
+export const NO_BASELINE: Baseline<never> = {
+  values: null,
+  keepValues: false,
+  tolerance: null,
+  layer: null,
+  binaries: [],
+  unrepeatable: null,
+  faulty: [],
+  lacksValues: false,
+  notices: [],
+}
+
+/** Decides which serial runs are needed, has `run` make them, and draws the baseline from them. */
+export async function establishBaseline<V extends Comparable<V>>(
+  cell: Cell,
+  run: SerialRunner<V>,
+  wantsValues = cell.workload.compare !== false,
+): Promise<Baseline<V>> {
+  const { name } = cell.workload
+  const first = await run(null, wantsValues)
+  const { exports, skipped } = first.seen
+  const compare = wantsValues && (cell.workload.compare ?? exports?.compare) !== false
+  if (skipped !== null) return { ...NO_BASELINE, faulty: faultyAmong([first]) }
+  if (first.badValue !== null && cell.compareIfPossible) {
+    const notices = [`Values of ${name} were not compared. ${first.badValue}`]
+    return { ...(await establishBaseline(cell, run, false)), notices }
+  }
+  // A value that cannot be cloned is the user's to fix. Trials then try to keep their values too, and fail the same way.
+  if (!first.isComplete) return { ...unusable(cell, [first], compare), keepValues: first.badValue !== null }
+
+  const tolerance = cell.workload.tolerance ?? exports?.tolerance ?? null
+  const differenceIn = (other: SerialRun<V>): Difference | undefined =>
+    compare ? differences(other.seen, other.values, first.values, tolerance)[0] : undefined
+  // Calls in reverse order expose values that depend on earlier calls. But a workload may set itself up in its first
+  // iteration, so if that run goes wrong, another keeps each worker's calls in order.
+  const backward = await run('calls', compare)
+  const second = backward.isComplete && !differenceIn(backward) ? backward : await run('workers', compare)
+  const counted = [first, ...(second === backward || backward.failedInJavaScript ? [] : [backward]), second]
+  if (!second.isComplete) return unusable(cell, counted, compare)
+
+  const firstWorker = first.seen.participant(0)
+  const baseline: Baseline<V> = {
+    ...NO_BASELINE,
+    tolerance,
+    binaries: requiredBinaries(firstWorker, second.seen.participant(cell.workers - 1), cell.iterations),
+    layer: firstWorker.layers[0] ?? null,
+    faulty: faultyAmong(counted),
+  }
+  if (!compare) return baseline
+  const difference = differenceIn(second)
+  if (!difference) return { ...baseline, values: first.values, keepValues: true, notices: lossNotices(name, first) }
+  const message = `Two serial runs of ${name} differ (worker ${difference.who}, ${difference.text}), so it is racy or not repeatable (clocks, salts, counters).`
+  if (cell.compareIfPossible) return { ...baseline, notices: [`${message} Its values were not compared.`] }
+  const advice = 'If it is meant to vary, set `compare: false`.'
+  return { ...baseline, unrepeatable: cellFault('wrong-result', `${message} ${advice}`, { phase: 'call' }) }
+}
+
+const faultyAmong = (runs: SerialRun<unknown>[]): BaselineFindings['faulty'] =>
+  runs.flatMap(({ faults, stacks, seen }) => (faults.length > 0 ? [{ faults, stacks, stderr: seen.stderr }] : []))
+
+function unusable(cell: Cell, runs: SerialRun<unknown>[], compare: boolean): Baseline<never> {
+  const outcome = runs.at(-1)?.faults[0]?.outcome
+  const notice = `Values of ${cell.workload.name} on ${cell.backend.name} were not compared: its serial baseline ended as ${outcome}.`
+  return { ...NO_BASELINE, faulty: faultyAmong(runs), lacksValues: compare, notices: compare ? [notice] : [] }
+}
+
+function lossNotices<V extends Comparable<V>>(name: string, { seen, values }: SerialRun<V>): string[] {
+  const advice = 'Return plain data to have it compared.'
+  if (values.areAllEmptyObjects()) {
+    return [`Every value of ${name} is {} once cloned, so comparing them shows nothing. ${advice}`]
+  }
+  const losses = [...seen.uncompared].join('; ')
+  return losses === ''
+    ? []
+    : [`Parts of ${name}'s values were not compared, as a clone drops them: ${losses}. ${advice}`]
+}

@@ -1,0 +1,32 @@
+// What instruments saw, and what it means for a trial.
+import type { Fault, Stack } from '../model/trial.js'
+import { cellFault } from './fault.js'
+
+/** One error that an instrument caught, such as a data race. */
+export interface InstrumentReport {
+  pid: number
+  /** One line. */
+  summary: string
+  text: string
+  stacks: Stack[]
+}
+
+/** What one instrument saw in one trial. */
+export interface Evidence {
+  reports: InstrumentReport[]
+  /** Such as that the instrument could see little. */
+  notices: string[]
+}
+
+const MAX_DETAIL = 8192
+
+/** Every report fails the trial, even if its processes ended well. */
+export function instrumentFaults(evidence: Evidence[]): Fault[] {
+  return reportsIn(evidence).map(({ pid, summary, text }) =>
+    cellFault('failed', summary, { pid, phase: 'call', detail: text.slice(0, MAX_DETAIL) }),
+  )
+}
+
+export const instrumentStacks = (evidence: Evidence[]): Stack[] => reportsIn(evidence).flatMap(({ stacks }) => stacks)
+
+const reportsIn = (evidence: Evidence[]): InstrumentReport[] => evidence.flatMap(({ reports }) => reports)

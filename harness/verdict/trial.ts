@@ -1,0 +1,56 @@
+// The verdict on a trial of a workload, from all that was gathered about it.
+import type { Cell } from '../model/cell.js'
+import type { Fault, TrialResult } from '../model/trial.js'
+import { withBaseline } from './baseline.js'
+import type { Baseline } from './establish-baseline.js'
+import { type Evidence, instrumentFaults, instrumentStacks } from './evidence.js'
+import { cellFault, workerNumbers } from './fault.js'
+import { binaryFaults, layerFaults } from './layers.js'
+import { Observations } from './observations.js'
+import { type Difference, valueFaults } from './values.js'
+import { judge, observedFaults } from './verdict.js'
+
+export interface Gathered extends Pick<TrialResult, 'stacks' | 'artifacts' | 'notices'> {
+  seen: Observations
+  evidence: Evidence[]
+  baseline: Baseline<unknown>
+  /** Where its values are not the baseline's. */
+  differences: Difference[]
+}
+
+export function trialFaults(
+  cell: Cell,
+  { seen, evidence, baseline, differences }: Pick<Gathered, 'seen' | 'evidence' | 'baseline' | 'differences'>,
+): Fault[] {
+  return [
+    ...instrumentFaults(evidence),
+    ...observedFaults(cell, seen),
+    ...layerFaults(cell, seen, cell.backend.layer, baseline.layer),
+    ...binaryFaults(cell, seen, baseline.binaries),
+    ...(baseline.unrepeatable ? [baseline.unrepeatable] : valueFaults(cell, seen, differences)),
+  ]
+}
+
+export function judgeTrial(cell: Cell, trial: number, gathered: Gathered, faults: Fault[]): TrialResult {
+  const { seen, evidence, baseline, artifacts } = gathered
+  const result = {
+    ...judge(cell, trial, seen, faults),
+    compared: baseline.values !== null,
+    stacks: [...instrumentStacks(evidence), ...gathered.stacks],
+    artifacts,
+    notices: [baseline, ...evidence, gathered].flatMap(({ notices }) => notices),
+  }
+  return withBaseline(cell, result, baseline)
+}
+
+/** The result of a trial that never started: skipped for a reason, or with one fault. */
+export function unstarted(cell: Cell, trial: number, why: string | Fault): TrialResult {
+  const seen = new Observations()
+  if (typeof why === 'string') seen.skipped = why
+  return judge(cell, trial, seen, typeof why === 'string' ? [] : [why])
+}
+
+/** A workload that does not compile fails in every worker, as it would have on loading. */
+export function compileFault(cell: Cell, problem: string): Fault {
+  return cellFault('failed', `SyntaxError: ${problem}`, { phase: 'load', inMain: true, workers: workerNumbers(cell) })
+}
