@@ -16,7 +16,7 @@ const LIBRARY = {
   'reference/probes': 'harness/reference/probes.ts',
   cli: 'harness/cli/main.ts',
   'cluster-job': 'harness/run/executors/cluster/job-main.ts',
-  'empty-workload': 'harness/trial/runtime/empty-workload.ts',
+  'empty-workload': 'harness/run/empty-workload.ts',
   index: 'harness/index.ts',
   vitest: 'harness/vitest.ts',
 }

@@ -1,7 +1,5 @@
 import { describeError, report } from './channel.js'
-import type { Mapped } from './protocol.js'
-
-const { readFileSync } = process.getBuiltinModule('node:fs')
+import { mappedLibraries } from './platform.js'
 
 /** Node's own loader, for the one addon that is the harness's. */
 export const plainDlopen: typeof process.dlopen = process.dlopen
@@ -26,20 +24,4 @@ function loadBinary(parameters: unknown[]): void {
   if (loadedBinaries.includes(file)) return
   loadedBinaries.push(file)
   report({ type: 'binary', file, mapped: mappedLibraries() })
-}
-
-/** Where each library is now, so that a later crash can be traced to one that has been unloaded. */
-function mappedLibraries(): Mapped[] {
-  const libraries: Mapped[] = []
-  try {
-    const lines = readFileSync('/proc/self/maps', 'utf8').matchAll(/^(\w+)-(\w+) \S+ (\w+) \S+ \d+ +(\/.*)$/gm)
-    for (const [, start = '', end = '', offset, path = ''] of lines) {
-      const last = libraries.at(-1)
-      if (last?.[2] === path && last[1] === Number.parseInt(start, 16)) last[1] = Number.parseInt(end, 16)
-      else if (Number(offset) === 0) libraries.push([Number.parseInt(start, 16), Number.parseInt(end, 16), path])
-    }
-  } catch {
-    // There is no /proc outside Linux, and no stack to explain either.
-  }
-  return libraries
 }

@@ -1,5 +1,6 @@
 // The result channel is a file that every thread of the cell appends to, synchronously. A report therefore survives
 // a crash an instant later, needs no running event loop, and never blocks on a reader.
+import { CHANNELS_HAVE_INODES } from './platform.js'
 import {
   type CellSpec,
   CHANNEL_FILE,
@@ -64,7 +65,7 @@ export function giveUp(error: unknown): never {
 
 /** Declares descriptors as the harness's own. */
 export function reportChannels(descriptors: (number | undefined)[]): void {
-  if (process.platform !== 'linux') return
+  if (!CHANNELS_HAVE_INODES) return
   const open = descriptors.filter((file): file is number => file !== undefined && file >= 0)
   // Node keeps the last plain stat in a buffer that `realpathSync` reads too. If that shows a pipe or a socket,
   // `require` stops following symbolic links. A stat in bigints has a buffer of its own.

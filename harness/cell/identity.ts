@@ -1,9 +1,8 @@
 // Makes a thread known to the supervisor, and watches it without changing what it does.
 import { loadedBinaries, watchBinaries } from './binaries.js'
 import { describeError, openChannel, report, speakAs } from './channel.js'
+import { kernelThreadId } from './platform.js'
 import { CELL_FLAGS, type CellSpec, FORK_FLAGS, type Who, WORKLOAD_VARIABLE } from './protocol.js'
-
-const { readlinkSync } = process.getBuiltinModule('node:fs')
 
 /** The error that `worker-throw` throws on purpose. */
 export const ON_PURPOSE: Error = new Error('Thrown on purpose by the worker-throw mode')
@@ -41,14 +40,6 @@ function hideWorkerData(): void {
 /** From now on this thread acts as `who`: the next worker of a serial cell, or a fork(2) child. */
 export function become(who: Who): void {
   speakAs(who)
-  report({ type: 'hello', pid: process.pid, tid: kernelThreadId(), threadId: nodeThreadId, binaries: loadedBinaries })
-}
-
-function kernelThreadId(): number | null {
-  if (nodeThreadId === 0) return process.pid
-  try {
-    return Number(readlinkSync('/proc/thread-self').split('/').at(-1))
-  } catch {
-    return null
-  }
+  const tid = nodeThreadId === 0 ? process.pid : kernelThreadId()
+  report({ type: 'hello', pid: process.pid, tid, threadId: nodeThreadId, binaries: loadedBinaries })
 }

@@ -5,6 +5,9 @@ import { fileURLToPath } from 'node:url'
 /** The package's folder, whether this code runs from `harness/` or from a bundle in `dist/`. */
 export const PACKAGE_ROOT: string = findPackageRoot(dirname(fileURLToPath(import.meta.url)))
 
+/** The system and the processor, as in `linux-x64`. */
+export const PLATFORM: string = `${process.platform}-${process.arch}`
+
 /** The path of a built file, such as `cell/main.cjs`. */
 export function distFile(name: string): string {
   return join(PACKAGE_ROOT, 'dist', name)
@@ -12,7 +15,7 @@ export function distFile(name: string): string {
 
 /** The path of a native binary for this platform, or null if it was not built. */
 export function nativeFile(name: string): string | null {
-  const file = distFile(`native/${process.platform}-${process.arch}/${name}`)
+  const file = distFile(`native/${PLATFORM}/${name}`)
   return existsSync(file) ? file : null
 }
 

@@ -1,6 +1,6 @@
 // Programs that make reports better, and that a run can do without.
 import which from 'which'
-import { wardenFile } from './binaries.js'
+import { detectCapabilities } from './capabilities.js'
 import { BUILD_ADVICE } from './rust-advice.js'
 
 export interface DiagnosticTool {
@@ -20,7 +20,7 @@ export function diagnosticTools(): DiagnosticTool[] {
   return [
     {
       name: 'warden',
-      available: wardenFile() !== null,
+      available: detectCapabilities().warden,
       purpose: 'stacks, and ending processes that leave their group',
       howToGet: BUILD_ADVICE,
     },
@@ -30,7 +30,7 @@ export function diagnosticTools(): DiagnosticTool[] {
   ]
 }
 
-/** The path of a program on PATH, or null. */
+/** The path of a program that can be run, or null. A name without a slash is looked for on PATH. */
 export function findProgram(name: string): string | null {
   return which.sync(name, { nothrow: true })
 }

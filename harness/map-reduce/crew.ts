@@ -1,26 +1,26 @@
 import pTimeout from 'p-timeout'
-import type { Host } from './hosts.js'
 import type { Reply, Request } from './protocol.js'
+import type { Member } from './team.js'
 
 /** How long a worker that was told to stop, or killed, is waited for. A thread in native code cannot be killed. */
 const GRACE_MS = 10_000
 
 /** Workers that live and die together: one death may leave shared memory half written, so it ends them all. */
 export class Crew {
-  readonly #hosts: Host[]
+  readonly #members: Member[]
   readonly #waiting = new Map<number, { resolve: (reply: Reply) => void; reject: (reason: unknown) => void }>()
   #failure: { reason: unknown; reported: boolean } | null = null
   #stopping = false
 
-  constructor(hosts: Host[]) {
-    this.#hosts = hosts
-    hosts.forEach((host, worker) => {
-      host.events.on('message', (message: Reply | null) => {
+  constructor(members: Member[]) {
+    this.#members = members
+    members.forEach((member, worker) => {
+      member.events.on('message', (message: Reply | null) => {
         if (message?.mapReduce === undefined) return
         this.#waiting.get(worker)?.resolve(message)
         this.#waiting.delete(worker)
       })
-      host.ended.then((how) => {
+      member.ended.then((how) => {
         if (how === null && this.#stopping) return
         const when = this.#stopping ? ' while stopping' : ''
         this.fail(new Error(`Map/reduce worker ${worker} ${how ?? 'exited with code 0'}${when}.`))
@@ -32,7 +32,7 @@ export class Crew {
   async each<T>(task: (worker: number) => Promise<T>, limit: { ms: number; message: string }): Promise<T[]> {
     try {
       this.#hold(true)
-      const tasks = Promise.all(this.#hosts.map((_, worker) => task(worker)))
+      const tasks = Promise.all(this.#members.map((_, worker) => task(worker)))
       const fallback = () => {
         this.fail(new Error(limit.message))
         return tasks
@@ -48,7 +48,7 @@ export class Crew {
     return new Promise((resolve, reject) => {
       if (this.#failure) return reject(this.#report())
       try {
-        this.#hosts[worker]?.send(request)
+        this.#members[worker]?.send(request)
         this.#waiting.set(worker, { resolve, reject })
       } catch (error) {
         resolve({ mapReduce: 'threw', error })
@@ -60,7 +60,7 @@ export class Crew {
   fail(reason: unknown): void {
     if (this.#failure) return
     this.#failure = { reason, reported: false }
-    for (const host of this.#hosts) host.kill()
+    for (const member of this.#members) member.kill()
     for (const { reject } of this.#waiting.values()) reject(this.#report())
     this.#waiting.clear()
   }
@@ -69,7 +69,7 @@ export class Crew {
   async stop(): Promise<void> {
     this.#stopping = true
     if (!this.#failure) {
-      for (const host of this.#hosts) host.send('stop')
+      for (const member of this.#members) member.send('stop')
       if (!(await this.#ended())) this.fail(new Error(`A map/reduce worker did not stop within ${GRACE_MS} ms.`))
     }
     await this.#ended()
@@ -77,7 +77,7 @@ export class Crew {
   }
 
   async #ended(): Promise<boolean> {
-    const all = Promise.all(this.#hosts.map((host) => host.ended))
+    const all = Promise.all(this.#members.map((member) => member.ended))
     return (await pTimeout(all, { milliseconds: GRACE_MS, message: false })) !== undefined
   }
 
@@ -87,6 +87,6 @@ export class Crew {
   }
 
   #hold(held: boolean): void {
-    for (const host of this.#hosts) host.hold(held)
+    for (const member of this.#members) member.hold(held)
   }
 }

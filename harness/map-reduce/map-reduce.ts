@@ -4,12 +4,12 @@ import { messageOf, UsageError } from '../model/errors.js'
 import { MAX } from '../plan/config/defaults.js'
 import { parseDuration } from '../plan/config/units.js'
 import { Crew } from './crew.js'
-import { START_TEAM } from './hosts.js'
 import { layOut } from './layout.js'
 import { type MapModule, prepareModule } from './module.js'
 import type { WorkerMemory } from './protocol.js'
 import { runRound } from './round.js'
 import { cut, wholeNumber } from './slices.js'
+import { START_TEAM } from './team.js'
 import type { MapReduceOptions, MapReducePool, SharedFrom, SharedSource } from './types.js'
 
 /**
@@ -25,8 +25,8 @@ export async function mapReduce<Sources extends Record<string, SharedSource>, Su
   const prepared = await prepareModule(module)
   signal?.throwIfAborted()
 
-  const { arrays, memory, hosts } = START_TEAM[mode](layOut(sources), workers)
-  const crew = new Crew(hosts)
+  const { arrays, memory, members } = START_TEAM[mode](layOut(sources), workers)
+  const crew = new Crew(members)
   const abort = () => crew.fail(signal?.reason)
   const stop = () => crew.stop().finally(() => signal?.removeEventListener('abort', abort))
   signal?.addEventListener('abort', abort)

@@ -2,10 +2,11 @@
 import { randomUUID } from 'node:crypto'
 import { writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { CELL_FLAGS, type CellSpec, FORK_FLAGS, TMP_FOLDER } from '../cell/protocol.js'
+import { type CellSpec, TMP_FOLDER } from '../cell/protocol.js'
 import { processHelperFile } from '../host/binaries.js'
 import type { Host } from '../host/host.js'
 import { distFile } from '../host/paths.js'
+import { adapterOf } from '../host/runtime/adapters.js'
 import type { Cell } from '../model/cell.js'
 import { MODES } from '../model/modes.js'
 import type { Evidence } from '../verdict/evidence.js'
@@ -51,15 +52,16 @@ export async function launchCell(
     processHelper: forks ? processHelperFile() : null,
     ...attempt.spec,
   }
-  const flags = [...CELL_FLAGS, ...(forks ? FORK_FLAGS : [])]
+  const adapter = adapterOf(cell.runtime)
   const launch = {
-    argv: [cell.runtime.path, ...flags, distFile('cell/main.cjs'), JSON.stringify(spec)],
+    argv: [cell.runtime.path, ...adapter.flags({ forks }), distFile('cell/main.cjs'), JSON.stringify(spec)],
     ...(await attachInstruments(cell, environment(cell, folder, attempt.env), folder)),
     folder: attempt.keep ? null : folder,
     coreDumps: limits.coreDumps,
   }
   const seen = await supervise(host, {
     launch,
+    adapter,
     folder,
     token: spec.token,
     limits,

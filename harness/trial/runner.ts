@@ -2,10 +2,10 @@
 
 import { writeFileSync } from 'node:fs'
 import { basename, join } from 'node:path'
-import { serialize } from 'node:v8'
 import { ARGUMENTS_FILE } from '../cell/protocol.js'
 import type { Host } from '../host/host.js'
 import { openHost } from '../host/open.js'
+import { adapterOf } from '../host/runtime/adapters.js'
 import { currentRuntime } from '../host/runtime/current.js'
 import type { Cell, Limits } from '../model/cell.js'
 import { messageOf } from '../model/errors.js'
@@ -24,7 +24,7 @@ import { type Prepared, prepareWorkload } from './prepare/prepare.js'
 import type { Bundle } from './prepare/source.js'
 import { describeStacks } from './stacks.js'
 import { unmadeChecks } from './unmade-checks.js'
-import { decode, Values } from './values.js'
+import { Values } from './values.js'
 
 const MAX_CALL_VALUE_BYTES = 2 ** 30
 
@@ -105,13 +105,13 @@ export function createTrialRunner(): TrialRunner {
       let value: unknown
       const result = await inArea(cell, 0, options, async (bundle, open) => {
         const folder = open()
-        writeFileSync(join(folder, ARGUMENTS_FILE), serialize(parameters))
+        writeFileSync(join(folder, ARGUMENTS_FILE), adapterOf(cell.runtime).serialize(parameters))
         const spec = { keepValues: 'always', withArguments: true, maxValueBytes: MAX_CALL_VALUE_BYTES } as const
         const { result, seen } = await runAttempt(host, { ...options, cell, bundle, folder, spec }, 0, NO_BASELINE)
         const values = new Values(folder, seen)
         const bytes = seen.participant(0).returned.map((call) => values.read(0, call))[0]
         values.close()
-        value = bytes ? decode(bytes) : undefined
+        value = bytes ? seen.adapter.deserialize(bytes) : undefined
         return result
       })
       return { result, value }

@@ -27,7 +27,7 @@ export async function describeStacks(seen: Observations, bundle: Bundle | null):
       state: seen.waits.find((wait) => wait.tid === tid)?.description ?? 'unknown',
       frames: frames.map((frame) => formatFrame(frame, lines.get(frame))),
       nativeFrames: frames.map((frame) => nativeFrame(frame, lines.get(frame))),
-      jsFrames: jsFrames(js ?? '', bundle),
+      jsFrames: jsFrames(seen.adapter.jsFramesIn(js ?? ''), bundle),
       fault: null,
     }
   }
@@ -44,7 +44,7 @@ export async function describeStacks(seen: Observations, bundle: Bundle | null):
   return [...crashes.map(describeCrash), ...hung.map(describe)]
 }
 
-/** Names the addresses that are no longer in the library that they were in when it was loaded. */
+/** Finds the library and function for each address of a crash that lies in a library which has been unloaded. */
 async function traceUnloaded(seen: Observations, crash: Crash): Promise<Crash> {
   const libraries = seen.mapped.filter(({ pid }) => pid === crash.pid).flatMap(({ libraries }) => libraries)
   const trace = async (place: Place): Promise<Place & { unloaded?: true }> => {
@@ -81,11 +81,9 @@ function formatFrame(place: Place, line: string | undefined): string {
   return `${basename(place.library)}${where}${'unloaded' in place ? ' (unloaded)' : ''}${line ? ` (${line})` : ''}`
 }
 
-/** Node numbers the frames. The harness's own are dropped, and those in a bundle are mapped to their sources. */
-function jsFrames(dump: string, bundle: Bundle | null): string[] {
-  const frames = [...dump.matchAll(/^\d+: (.*)$/gm)]
-    .map(([, frame = '']) => frame)
-    .filter((frame) => !frame.includes(distFile('cell/')))
+/** Drops the harness's own frames, and maps those in a bundle to their sources. */
+function jsFrames(all: string[], bundle: Bundle | null): string[] {
+  const frames = all.filter((frame) => !frame.includes(distFile('cell/')))
   const encoded = bundle?.code.match(/sourceMappingURL=data:application\/json;base64,(.*)\s*$/)?.[1]
   if (!bundle || !encoded || frames.length === 0) return frames
   const map = new SourceMap(JSON.parse(Buffer.from(encoded, 'base64').toString()))

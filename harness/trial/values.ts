@@ -2,21 +2,24 @@
 import { closeSync, fstatSync, openSync, readFileSync, readSync } from 'node:fs'
 import { join } from 'node:path'
 import { isDeepStrictEqual } from 'node:util'
-import { deserialize } from 'node:v8'
 import { valuesFile, type Who } from '../cell/protocol.js'
+import type { RuntimeAdapter } from '../host/runtime/adapter.js'
 import { findDifference } from '../verdict/compare.js'
 import type { Observations, Participant, Returned } from '../verdict/observations.js'
 
 /** Smaller files are read whole, so that many workloads do not mean many open descriptors. */
 const IN_MEMORY_BYTES = 16 * 1024
+/** The size of `{}` when serialised. Nothing larger needs reading to see whether it is one. */
 const EMPTY_OBJECT_BYTES = 5
 
 /** One trial's values. They stay readable after its folder has been removed, until `close`. */
 export class Values {
+  readonly #adapter: RuntimeAdapter
   readonly #files = new Map<Who, Buffer | number>()
   readonly #byCall = new Map<string, { who: Who; call: Returned }>()
 
   constructor(folder: string, seen: Observations) {
+    this.#adapter = seen.adapter
     for (const { who, returned } of seen.participants.values()) {
       if (!returned.some(({ value }) => value !== null)) continue
       const file = openSync(join(folder, valuesFile(who)), 'r')
@@ -42,17 +45,18 @@ export class Values {
     for (const call of one.returned) {
       const twin = baseline.#byCall.get(`${call.worker}/${call.iteration}`)
       const [actual, expected] = [this.read(one.who, call), twin && baseline.read(twin.who, twin.call)]
-      const difference = !actual || !expected ? 'its value was not recorded' : compareBytes(actual, expected, tolerance)
+      const difference =
+        !actual || !expected ? 'its value was not recorded' : this.#compare(actual, expected, tolerance)
       if (difference) return `call ${call.iteration}: ${difference}`
     }
     return null
   }
 
-  /** An object that an addon has wrapped usually clones as `{}`, whatever it holds. */
+  /** If so, comparing them shows nothing: an addon's wrapped object usually clones as `{}`, whatever it holds. */
   areAllEmptyObjects(): boolean {
     return [...this.#byCall.values()].every(({ who, call }) => {
       const bytes = (call.value?.[1] ?? 0) <= EMPTY_OBJECT_BYTES ? this.read(who, call) : null
-      return bytes !== null && isDeepStrictEqual(decode(bytes), {})
+      return bytes !== null && isDeepStrictEqual(this.#adapter.deserialize(bytes), {})
     })
   }
 
@@ -60,18 +64,9 @@ export class Values {
     for (const file of this.#files.values()) if (typeof file === 'number') closeSync(file)
     this.#files.clear()
   }
-}
 
-function compareBytes(actual: Buffer, expected: Buffer, tolerance: number | null): string | null {
-  return actual.equals(expected) ? null : findDifference(decode(actual), decode(expected), tolerance)
-}
-
-/** A newer Node writes a newer version number in the second byte, and the same encoding for all common values. */
-export function decode(bytes: Buffer): unknown {
-  try {
-    return deserialize(bytes)
-  } catch {
-    const header = process.getBuiltinModule('node:v8').serialize(null).subarray(0, 2)
-    return deserialize(Buffer.concat([header, bytes.subarray(2)]))
+  #compare(actual: Buffer, expected: Buffer, tolerance: number | null): string | null {
+    if (actual.equals(expected)) return null
+    return findDifference(this.#adapter.deserialize(actual), this.#adapter.deserialize(expected), tolerance)
   }
 }

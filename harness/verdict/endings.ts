@@ -8,10 +8,8 @@ import { capitalise, cellFault, during, faultOf, kindOf, nameOf, phaseOf, type S
 import type { Observations, Participant } from './observations.js'
 import { limitBehind, nearLimitHint, refusedProcess } from './shortages.js'
 
-const BROKEN_CHANNEL = ['EPIPE', 'ECONNRESET', 'ERR_IPC_CHANNEL_CLOSED']
 const SHORTAGES = ['EMFILE', 'ENFILE', 'EAGAIN', 'ENOMEM']
 const LIMITS_ADVICE = 'Check the limits on processes, descriptors and memory.'
-const HEAP_ADVICE = 'Look for a leak, or raise it with NODE_OPTIONS=--max-old-space-size.'
 
 export function errorFaults(shape: Shape, seen: Observations): Fault[] {
   return [...seen.participants.values()].flatMap((one) =>
@@ -30,7 +28,7 @@ export function errorFaults(shape: Shape, seen: Observations): Fault[] {
         if (one.who === null && state === 'starting' && SHORTAGES.includes(error.code ?? '')) {
           return cellFault('harness-error', `A worker could not start (${summary}). ${LIMITS_ADVICE}`)
         }
-        const refusal = refusedProcess(error)
+        const refusal = refusedProcess(seen.adapter, error)
         if (refusal) return refusal
         const phase = source === 'uncaught' ? phaseOf(shape, one, state) : source === 'load' ? 'load' : 'call'
         const message = `${source === 'uncaught' ? 'Uncaught ' : ''}${summary} (${during(one, phase)})`
@@ -49,7 +47,7 @@ function isOrphan(seen: Observations, one: Participant): boolean {
 
 /** An orphan fails when it next writes to its parent. That is the harness's channel breaking, not the workload. */
 function isLostParent(seen: Observations, one: Participant, { source, error }: Participant['errors'][number]): boolean {
-  return source === 'uncaught' && BROKEN_CHANNEL.includes(error.code ?? '') && isOrphan(seen, one)
+  return source === 'uncaught' && seen.adapter.isBrokenChannel(error) && isOrphan(seen, one)
 }
 
 export function endingFaults(shape: Shape, seen: Observations): Fault[] {
@@ -57,7 +55,7 @@ export function endingFaults(shape: Shape, seen: Observations): Fault[] {
   const owners = new Set<number | null>()
   for (const one of seen.participants.values()) {
     const kind = kindOf(shape, one.who)
-    if (kind === 'threads') faults.push(threadFault(shape, one))
+    if (kind === 'threads') faults.push(threadFault(shape, seen, one))
     else if (kind !== 'main' || one.who === null) {
       owners.add(one.pid)
       const ending = seen.exits.get(one.pid ?? 0) ?? one.ended
@@ -75,7 +73,7 @@ export function endingFaults(shape: Shape, seen: Observations): Fault[] {
     const what = seen.ownProcesses.has(pid)
       ? 'the fork server'
       : `a process that the workload started${name ? ` (${name})` : ''}`
-    const limit = limitBehind(signal, crash)
+    const limit = limitBehind(seen.adapter, signal, crash)
     faults.push(
       limit ? cellFault('harness-error', limit) : cellFault('crashed', `${signal} in ${what}`, { pid, signal }),
     )
@@ -83,20 +81,15 @@ export function endingFaults(shape: Shape, seen: Observations): Fault[] {
   return faults.filter((fault) => fault !== null)
 }
 
-function threadFault(shape: Shape, one: Participant): Fault | null {
+function threadFault(shape: Shape, seen: Observations, one: Participant): Fault | null {
   if (!one.ended) {
     // In `exit-busy` the process can end before the main thread has heard that a worker quit.
     const quit = one.exiting && one.state === 'calling' && !one.interrupted
     return quit ? exitFault(shape, one, one.exitingWith, false) : null
   }
   const { exitCode, error } = one.ended
-  if (error?.code === 'ERR_WORKER_OUT_OF_MEMORY') {
-    return faultOf(
-      shape,
-      one,
-      'out-of-memory',
-      `V8's heap limit was reached ${during(one, phaseOf(shape, one))}. ${HEAP_ADVICE}`,
-    )
+  if (error && seen.adapter.isHeapError(error)) {
+    return faultOf(shape, one, 'out-of-memory', heapMessage(seen, during(one, phaseOf(shape, one))))
   }
   if (one.state === 'unborn') return neverStarted(one, error?.message ?? `exit code ${exitCode}`)
   return one.interrupted ? null : exitFault(shape, one, exitCode, one.state === 'called')
@@ -132,10 +125,10 @@ function processFault(shape: Shape, seen: Observations, owner: Participant, endi
       : `${during(blamed, phase)}, before its calls were finished`
     return cellFault('exited', `The process exited with code ${exitCode} ${when}`, place)
   }
-  const limit = limitBehind(signal, crash)
+  const limit = limitBehind(seen.adapter, signal, crash)
   if (limit) return cellFault('harness-error', limit)
   if (signal === 'SIGABRT' && isHeapExhaustion(seen, crash)) {
-    return cellFault('out-of-memory', `V8's heap limit was reached ${during(blamed, phase)}. ${HEAP_ADVICE}`, place)
+    return cellFault('out-of-memory', heapMessage(seen, during(blamed, phase)), place)
   }
   const overflow = crash?.stackOverflow ? ' (stack overflow)' : ''
   const thread = crash && !seen.occupants.has(crash.tid) ? `, on the native thread "${crash.name}"` : ''
@@ -180,12 +173,13 @@ function exitFault(shape: Shape, one: Participant, exitCode: number | null, fini
 
 const hasUncaught = (one: Participant): boolean => one.errors.some(({ source }) => source === 'uncaught')
 
-function isHeapExhaustion(seen: Observations, crash: Crash | undefined): boolean {
-  const names = crash?.frames.map((frame) => frame.function?.[0] ?? '') ?? []
-  if (names.some((name) => /^(node|v8)::/.test(name)))
-    return names.some((name) => /OOMErrorHandler|FatalProcessOutOfMemory/.test(name))
-  // Without a stack there is only Node's last word to go by.
-  return !seen.traced && /^FATAL ERROR: .*heap out of memory$/m.test(seen.stderr)
+function isHeapExhaustion({ adapter, traced, stderr }: Observations, crash: Crash | undefined): boolean {
+  // A workload can print anything, so what was printed counts only where no stack could be taken.
+  return adapter.signsIn(crash?.frames ?? []).heapExhausted || (!traced && adapter.printedHeapExhaustion(stderr))
+}
+
+function heapMessage({ adapter: { heapLimit } }: Observations, when: string): string {
+  return `${heapLimit.name} was reached ${when}. ${heapLimit.advice}`
 }
 
 /** Nothing of the workload had run in it yet. */

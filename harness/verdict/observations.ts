@@ -3,6 +3,8 @@ import type { ErrorFacts, Mapped, Message, Who } from '../cell/protocol.js'
 import { endingOf, type ProcessEnding } from '../host/ending.js'
 import type { Crash, ProcessExit, ThreadStack } from '../host/host.js'
 import type { Sight, ThreadWait } from '../host/inspector.js'
+import type { RuntimeAdapter } from '../host/runtime/adapter.js'
+import { NODE } from '../host/runtime/node.js'
 
 export interface Returned {
   worker: number
@@ -76,6 +78,12 @@ export class Observations {
   stderr = ''
   startedAt = 0
   endedAt = 0
+  /** Knows the symbols, messages and value format of the runtime that the cell ran on. */
+  readonly adapter: RuntimeAdapter
+
+  constructor(adapter: RuntimeAdapter = NODE) {
+    this.adapter = adapter
+  }
 
   participant(who: Who): Participant {
     const known = this.participants.get(who)

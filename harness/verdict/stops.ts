@@ -74,7 +74,7 @@ function memoryFault(shape: Shape, seen: Observations, bytes: number, limit: num
 }
 
 function hangFaults(shape: Shape, seen: Observations, reason: 'timeout' | 'deadlock' | 'lingered'): Fault[] {
-  const limit = limitBehindHang(seen.stacks)
+  const limit = limitBehindHang(seen.adapter, seen.stacks)
   if (limit) return [cellFault('harness-error', limit)]
   const unborn = [...seen.participants.values()].find(
     (one) => one.state === 'unborn' && one.pid !== null && !seen.isGone(one),

@@ -5,6 +5,7 @@ import { plainDlopen } from '../binaries.js'
 import { report, reportChannels } from '../channel.js'
 import { become } from '../identity.js'
 import type { LoadedWorkload } from '../load.js'
+import { kernelProcessId } from '../platform.js'
 import type { CellSpec } from '../protocol.js'
 import { holdBySocket, openSocket, serveSocket } from './socket.js'
 import { reportEnd, type WorkerHandle } from './worker.js'
@@ -126,7 +127,7 @@ export class Forker {
   /** Runs in the child. However JavaScript ends, `exit` listeners run, and Node's native shutdown does not. */
   #exitWithoutShutdown(): void {
     // Node reads the pid once at start-up, and libraries use it to notice a fork.
-    const pid = Number(process.getBuiltinModule('node:fs').readlinkSync('/proc/self'))
+    const pid = kernelProcessId()
     Object.defineProperties(process, { pid: { value: pid, enumerable: true, configurable: true } })
     const emit = process.emit as (event: string, ...parameters: unknown[]) => boolean
     process.emit = ((event: string, ...parameters: unknown[]): boolean => {

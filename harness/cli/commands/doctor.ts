@@ -1,4 +1,5 @@
 import { whyUnsupported } from '../../host/capabilities.js'
+import { PLATFORM } from '../../host/paths.js'
 import { currentRuntime } from '../../host/runtime/current.js'
 import { diagnosticTools } from '../../host/tools.js'
 import { MODE_NAMES, MODES } from '../../model/modes.js'
@@ -26,7 +27,7 @@ export default async function doctor(): Promise<number> {
   const width = Math.max(...items.map(({ name }) => name.length))
   const missing = items.filter(({ problem }) => problem !== null).map(({ name }) => name)
   const paragraphs = [
-    `${currentRuntime().label} on ${process.platform}-${process.arch}`,
+    `${currentRuntime().label} on ${PLATFORM}`,
     ...Object.entries(sections).map(([title, rows]) => [title, ...rows.map((row) => format(row, width))].join('\n')),
     missing.length === 0 ? 'Nothing is missing.' : `Missing: ${missing.join(', ')}.`,
   ]

@@ -29,7 +29,7 @@ export async function resolveScale(sources: Sources): Promise<ScaleSettings> {
 async function resolveRuntimes(sources: Sources): Promise<ResolvedConfig['runtimes']> {
   const setting = settingOf(sources, 'runtimes')
   if (setting === null) return [currentRuntime()]
-  const { identifyRuntimes } = await import('../../trial/runtime/identify.js')
+  const { identifyRuntimes } = await import('../../host/runtime/identify.js')
   return identifyRuntimes([setting.value].flat(), setting.baseDir, setting.where.replace(/^--runtimes$/, '--runtime'))
 }
 

@@ -20,7 +20,7 @@ export interface HostProfile {
   bandwidth: number | null
 }
 
-export interface Host extends HostProfile {
+export interface CostedMachine extends HostProfile {
   sizeOf(file: string): number
 }
 
@@ -28,7 +28,7 @@ export interface Host extends HostProfile {
  * Expected milliseconds for all the trials of each cell, by id. Empty if there are no timings.
  * A cell that has not run before costs the median of those most like it.
  */
-export function estimateCells(cells: Cell[], timings: Timing[], host?: Host): Record<string, number> {
+export function estimateCells(cells: Cell[], timings: Timing[], host?: CostedMachine): Record<string, number> {
   if (timings.length === 0) return {}
   const typical = medianTimings(timings)
   const estimateOf = (cell: Cell): number => {
@@ -71,7 +71,7 @@ function medianTimings(timings: Timing[]): Map<string, Timing | undefined> {
   return new Map([...alike].map(([key, sorted]) => [key, sorted[Math.floor(sorted.length / 2)]]))
 }
 
-function readingTime(files: string[], { bandwidth, sizeOf }: Host): number {
+function readingTime(files: string[], { bandwidth, sizeOf }: CostedMachine): number {
   if (bandwidth === null) return 0
   return (1000 * [...new Set(files)].reduce((bytes, file) => bytes + sizeOf(file), 0)) / bandwidth
 }

@@ -3,6 +3,7 @@ import pTimeout from 'p-timeout'
 import { monotonicNow } from '../../cell/protocol.js'
 import type { CellProcesses, Host, HostEvent, Launch } from '../../host/host.js'
 import type { Sight } from '../../host/inspector.js'
+import type { RuntimeAdapter } from '../../host/runtime/adapter.js'
 import type { Limits } from '../../model/cell.js'
 import { HarnessError, messageOf } from '../../model/errors.js'
 import { Observations, type Stop } from '../../verdict/observations.js'
@@ -24,6 +25,7 @@ let lastSight: Sight | null = null
 
 export interface Supervision {
   launch: Launch
+  adapter: RuntimeAdapter
   folder: string
   token: string
   limits: Limits
@@ -32,7 +34,7 @@ export interface Supervision {
 
 /** Runs one cell until none of its processes is left, and returns what was seen. */
 export async function supervise(host: Host, supervision: Supervision): Promise<Observations> {
-  const seen = new Observations()
+  const seen = new Observations(supervision.adapter)
   const channel = new ChannelReader(supervision.folder, supervision.token)
   // Once the supervisor has stopped a cell, what its processes do is the supervisor's doing.
   const readChannel = (): void => {

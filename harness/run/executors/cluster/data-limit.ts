@@ -1,11 +1,10 @@
 // Torque makes a job's `mem` the limit on each process's data mappings (RLIMIT_DATA), used or not. Node 26 maps over
 // 500 MB for each thread that runs JavaScript, and dies of SIGTRAP when it cannot.
-import { spawnSync } from 'node:child_process'
+import { idleDataBytes } from '../../../host/linux/idle-data.js'
 import type { Cell } from '../../../model/cell.js'
 
 /** The main thread, and one worker that is still ending while the next starts. */
 const OTHER_THREADS = 2
-const PRINT_STATUS = "require('node:fs').readFileSync('/proc/self/status', 'utf8')"
 const measured = new Map<string, number>()
 
 /** The most data that one process of a job may map: the job's own, or a cell's with all its workers as threads. */
@@ -20,8 +19,7 @@ export function mappedBytesOf(cells: Cell[], memoryOf: (cell: Cell) => number): 
 function mappedWhenIdle(node: string): number {
   let bytes = measured.get(node)
   if (bytes === undefined) {
-    const { stdout } = spawnSync(node, ['--print', PRINT_STATUS], { encoding: 'utf8', timeout: 30_000 })
-    bytes = Number(/^VmData:\s*(\d+) kB/m.exec(stdout ?? '')?.[1] ?? 0) * 1024
+    bytes = idleDataBytes(node)
     measured.set(node, bytes)
   }
   return bytes

@@ -3,13 +3,14 @@ import type { EventEmitter } from 'node:events'
 import { closeSync } from 'node:fs'
 import { createRequire } from 'node:module'
 import { Worker } from 'node:worker_threads'
-import { distFile, nativeFile } from '../host/paths.js'
+import { distFile, nativeFile, PLATFORM } from '../host/paths.js'
+import { SYSTEM } from '../host/system.js'
 import { HarnessError, messageOf } from '../model/errors.js'
 import { arraysOver, mapRegions, type Region, type Request, type SegmentAddon, type WorkerMemory } from './protocol.js'
 import type { SharedArrays } from './types.js'
 
-/** A thread or process that runs worker.ts. */
-export interface Host {
+/** One of a team: a thread or process that runs worker.ts. */
+export interface Member {
   /** Emits `message`. */
   events: EventEmitter
   /** Null after exit code 0; else how it ended, such as `died of SIGSEGV`. */
@@ -24,7 +25,7 @@ export interface Host {
 export interface Team {
   arrays: SharedArrays
   memory: WorkerMemory
-  hosts: Host[]
+  members: Member[]
 }
 
 const WORKER = distFile('map-reduce/worker.cjs')
@@ -34,16 +35,16 @@ export const START_TEAM = { threads: startThreads, processes: startProcesses }
 
 export function whyNoAddon(): string | null {
   if (nativeFile(ADDON) !== null) return null
-  return `${ADDON} is not built for ${process.platform}-${process.arch}; \`npm run setup\` in a checkout builds it`
+  return `${ADDON} is not built for ${PLATFORM}; \`npm run setup\` in a checkout builds it`
 }
 
 export function whyNoProcesses(): string | null {
-  return process.platform === 'linux' ? whyNoAddon() : 'shared mappings need Linux'
+  return SYSTEM.sharesMappings ? whyNoAddon() : 'shared mappings need Linux'
 }
 
 function startThreads(regions: Region[], count: number): Team {
   const arrays = arraysOver(regions, ({ bytes }) => new SharedArrayBuffer(bytes))
-  return { arrays, memory: { arrays }, hosts: startAll(count, startThread) }
+  return { arrays, memory: { arrays }, members: startAll(count, startThread) }
 }
 
 function startProcesses(regions: Region[], count: number): Team {
@@ -56,25 +57,25 @@ function startProcesses(regions: Region[], count: number): Team {
     return {
       arrays: mapRegions(addon, segment, regions),
       memory: { addon: file, regions, parent: process.pid },
-      hosts: startAll(count, () => startProcess(segment)),
+      members: startAll(count, () => startProcess(segment)),
     }
   } finally {
     closeSync(segment)
   }
 }
 
-function startAll(count: number, start: () => Host): Host[] {
-  const hosts: Host[] = []
+function startAll(count: number, start: () => Member): Member[] {
+  const members: Member[] = []
   try {
-    while (hosts.length < count) hosts.push(start())
-    return hosts
+    while (members.length < count) members.push(start())
+    return members
   } catch (error) {
-    for (const host of hosts) host.kill()
-    throw new HarnessError(`mapReduce could not start worker ${hosts.length}: ${messageOf(error)}`, { cause: error })
+    for (const member of members) member.kill()
+    throw new HarnessError(`mapReduce could not start worker ${members.length}: ${messageOf(error)}`, { cause: error })
   }
 }
 
-function startThread(): Host {
+function startThread(): Member {
   const thread = new Worker(WORKER, { execArgv: [] })
   return {
     events: thread,
@@ -88,7 +89,7 @@ function startThread(): Host {
   }
 }
 
-function startProcess(segment: number): Host {
+function startProcess(segment: number): Member {
   const stdio = ['ignore', 'inherit', 'inherit', 'ipc', segment] as const
   const child = fork(WORKER, { execArgv: [], serialization: 'advanced', stdio: [...stdio] })
   return {

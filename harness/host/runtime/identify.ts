@@ -1,8 +1,10 @@
-import { accessSync, constants, realpathSync, statSync } from 'node:fs'
-import { basename, delimiter, resolve } from 'node:path'
+import { realpathSync } from 'node:fs'
+import { basename, resolve } from 'node:path'
 import { execa } from 'execa'
 import type { Runtime } from '../../model/cell.js'
 import { UsageError } from '../../model/errors.js'
+import { findProgram } from '../tools.js'
+import { NODE } from './node.js'
 
 const ANSWER_TIMEOUT_MS = 60_000
 
@@ -22,33 +24,23 @@ export async function identifyRuntimes(names: string[], baseDir: string, what: s
 }
 
 function locate(name: string, baseDir: string, what: string): string {
-  const folders = name === basename(name) ? [baseDir, ...(process.env.PATH ?? '').split(delimiter)] : [baseDir]
-  const path = folders.map((folder) => resolve(folder, name)).find(isProgram)
-  if (path !== undefined) return path
+  const path = findProgram(resolve(baseDir, name)) ?? (name === basename(name) ? findProgram(name) : null)
+  if (path !== null) return resolve(path)
   throw new UsageError(
     `The runtime "${name}" in ${what} is not a program that can be run. ` +
       `Give the path of a Node binary, such as ${process.execPath}.`,
   )
 }
 
-function isProgram(path: string): boolean {
-  try {
-    accessSync(path, constants.X_OK)
-    return statSync(path).isFile()
-  } catch {
-    return false
-  }
-}
-
 async function labelOf(path: string, what: string): Promise<string> {
-  const { stdout, stderr, failed, shortMessage } = await execa(path, ['--version'], {
+  const { stdout, stderr, failed, shortMessage } = await execa(path, NODE.versionArguments, {
     reject: false,
     stdin: 'ignore',
     timeout: ANSWER_TIMEOUT_MS,
     killSignal: 'SIGKILL',
   })
-  const version = /^v(\d+\.\d+\.\d+[\w.-]*)$/m.exec(stdout ?? '')?.[1]
-  if (!failed && version !== undefined) return `node ${version}`
+  const version = NODE.versionIn(stdout ?? '')
+  if (!failed && version !== null) return `${NODE.name} ${version}`
   const [answer] = (stderr || stdout || shortMessage || 'nothing').split('\n')
   throw new UsageError(
     `The runtime ${path} in ${what} is not a working Node: --version gave "${answer}". Give the path of a Node binary.`,

@@ -1,0 +1,37 @@
+// All that a cell asks of the operating system beyond what Node tells. Only Linux answers.
+import type { Mapped } from './protocol.js'
+
+const { readFileSync, readlinkSync } = process.getBuiltinModule('node:fs')
+
+/** Whether the supervisor can recognise a pipe or a socket by its inode. */
+export const CHANNELS_HAVE_INODES: boolean = process.platform === 'linux'
+
+/** This process's pid as it is now. After fork(2), `process.pid` still holds the parent's. */
+export function kernelProcessId(): number {
+  return Number(readlinkSync('/proc/self'))
+}
+
+/** The number by which the kernel knows this thread, or null if the system does not say. */
+export function kernelThreadId(): number | null {
+  try {
+    return Number(readlinkSync('/proc/thread-self').split('/').at(-1))
+  } catch {
+    return null
+  }
+}
+
+/** Where each library is now, so that a later crash can be traced to one that has been unloaded. */
+export function mappedLibraries(): Mapped[] {
+  const libraries: Mapped[] = []
+  try {
+    const lines = readFileSync('/proc/self/maps', 'utf8').matchAll(/^(\w+)-(\w+) \S+ (\w+) \S+ \d+ +(\/.*)$/gm)
+    for (const [, start = '', end = '', offset, path = ''] of lines) {
+      const last = libraries.at(-1)
+      if (last?.[2] === path && last[1] === Number.parseInt(start, 16)) last[1] = Number.parseInt(end, 16)
+      else if (Number(offset) === 0) libraries.push([Number.parseInt(start, 16), Number.parseInt(end, 16), path])
+    }
+  } catch {
+    // There is no /proc outside Linux, and no stack to explain either.
+  }
+  return libraries
+}
