@@ -26,8 +26,8 @@ export type ContrastRunner = (
 ) => Promise<Contrast | undefined>
 
 /**
- * Runs a failing cell with one thing changed. Trials are shared with the grid and with earlier contrasts where the
- * cell is the same. Gives nothing where the changed cell cannot run, or the fault is too rare to be told from luck.
+ * Runs a failing cell with one thing changed. If the grid or an earlier contrast has run the changed cell, those trials
+ * are reused. Gives undefined if the changed cell cannot run, or if the fault is so rare that clean trials say nothing.
  */
 export function createContrastRunner(runner: ExtraTrialRunner, loadFile: string, grid: FinishedCell[]): ContrastRunner {
   const keyOf = (cell: Cell) =>
@@ -40,7 +40,7 @@ export function createContrastRunner(runner: ExtraTrialRunner, loadFile: string,
   )
   const repeats = new Map<string, TrialResult[]>()
 
-  /** How often the fault strikes. A cell with very few trials gets more first, unless each would wait for a timeout. */
+  /** Counts how often the fault strikes. A cell with too few trials is run again first, unless its trials hang. */
   const measure = async ({ cell, result }: FinishedCell, { outcome }: Symptoms) => {
     const { total, outcomes } = result.trials
     const isSlow = Object.keys(outcomes).some((each) => waited({ outcome: each }))

@@ -5,7 +5,7 @@ import { isFault, type Symptoms } from './evidence.js'
 /** A cell's result shows one trial, but its other trials may have failed in other ways. */
 export interface FaultLog {
   listener: RunListener
-  /** One trial for each way in which the cell failed, the one that its result shows first. */
+  /** One trial for each way in which the cell failed, starting with the trial that its result shows. */
   of(cell: CellResult): Symptoms[]
 }
 

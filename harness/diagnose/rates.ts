@@ -3,7 +3,7 @@ import type { CellResult, TrialCounts } from '../model/result.js'
 
 export const FEWEST_TRIALS = 5
 const MOST_TRIALS = 30
-/** The chance of being wrong that each of these answers accepts. */
+/** Every answer here holds with 95% confidence. */
 const RISK = 0.05
 
 /** How many trials showed a fault of the code under test, expected or not. */

@@ -50,7 +50,7 @@ export async function installInCache(packages: PackageVersion[], options: Instal
   }
 }
 
-/** Everything that changes what npm leaves on disk is in the name: scripts compile for one platform and one ABI. */
+/** Covers all that changes what npm leaves on disk, including the platform and ABI that install scripts compile for. */
 function entryName(packages: PackageVersion[], allowScripts: boolean, { registries }: NpmSettings): string {
   const specs = packages.map(specOf)
   const key = [specs, registries, allowScripts, process.platform, process.arch, process.versions.modules]
@@ -58,8 +58,8 @@ function entryName(packages: PackageVersion[], allowScripts: boolean, { registri
 }
 
 /**
- * An entry is a link made last, so a half-finished install is never used and two runs can race. The folder itself
- * stays where it was built, because install scripts may record its path.
+ * Makes the cache's entry, a link to the finished install. So a half-finished install is never used, and two runs can
+ * safely install at once. The folder stays where it was built, because install scripts may record its path.
  */
 async function publish(folder: string, entry: string): Promise<void> {
   if (!existsSync(entry)) await rm(entry, { force: true }) // A link whose folder was deleted.

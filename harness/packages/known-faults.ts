@@ -48,7 +48,7 @@ export async function checkRecordable(file: string): Promise<void> {
   }
 }
 
-/** Records the faults seen, beside those `known` already; or says which known ones did not show. */
+/** With a `recordFile`, writes the faults seen and those `known` to it. Without, says which known ones did not show. */
 export function withKnownFaults(
   result: RunResult,
   { known, recordFile, log }: { known: KnownFault[]; recordFile: string | undefined; log: FaultLog },

@@ -11,7 +11,7 @@ export interface NativeCode {
   folders: string[]
   /** The binaries in them that were built for this platform. */
   binaries: string[]
-  /** If there are none: the package that should have had one. */
+  /** If there are no binaries: the package that should have had one. */
   missingBinary: MissingBinary | null
 }
 

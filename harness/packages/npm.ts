@@ -19,7 +19,7 @@ export interface NpmSettings {
 /** npm's codes for a name, version or tag that cannot be had, as against a broken network or disk. */
 const BAD_REQUEST = /\b(?:E404|ETARGET|ENOVERSIONS|EINVALIDTAGNAME|EINVALIDPACKAGENAME|EBADPLATFORM|ERESOLVE)\b/
 const NOT_ALLOWED = /\b(?:E401|E403|ENEEDAUTH)\b/
-/** These undo whatever settings would leave the folder without a full install. */
+/** These override any of the user's settings that would keep npm from installing everything into the folder. */
 const INSTALL_FLAGS = ['--global=false', '--dry-run=false', '--package-lock-only=false', '--include=optional']
 
 export async function readNpmSettings(cwd: string, what: string, signal?: AbortSignal): Promise<NpmSettings> {
@@ -29,7 +29,7 @@ export async function readNpmSettings(cwd: string, what: string, signal?: AbortS
   const folders = new Set([folderHolding('pnpm-workspace.yaml', root) ?? root, root])
   const npmrc = [...folders].map((folder) => textOf(join(folder, '.npmrc'))).join('\n')
 
-  // npm leaves an address that holds a secret out of its list, so the settings count as they are written, too.
+  // `npm config list` leaves out an address that holds a secret, so read the registry lines from the files as well.
   const written =
     [textOf(config.globalconfig), textOf(config.userconfig), npmrc].join('\n').match(/^.*registry\s*=.*$/gm) ?? []
   const variables = Object.entries(process.env).filter(

@@ -14,7 +14,7 @@ export function withDefaultTrials(cell: Cell, recorded: boolean): Cell {
   return { ...cell, repeat, enough: { unexpected: recorded ? repeat : 5, hangs: recorded ? 3 : 1 } }
 }
 
-/** Spares the user a minute for each hang, where a serial run shows that a healthy trial is far quicker. */
+/** Shortens the timeout if the serial run was quick, so that each hang does not cost a whole minute. */
 export function withShorterTimeout(cell: Cell, serialMs: number): Cell {
   const isQuick = serialMs * Math.max(15, 4 * cell.workers) < SHORT_TIMEOUT_MS
   return isQuick ? { ...cell, limits: { ...cell.limits, timeoutMs: SHORT_TIMEOUT_MS } } : cell

@@ -1,15 +1,14 @@
 import { existsSync, realpathSync, statSync } from 'node:fs'
-import { createRequire, isBuiltin } from 'node:module'
-import { basename, extname, isAbsolute, join, resolve } from 'node:path'
-import { fileURLToPath } from 'node:url'
-import { execa } from 'execa'
+import { isBuiltin } from 'node:module'
+import { basename, extname, isAbsolute, resolve } from 'node:path'
 import { findPackage, parsePackage } from '../diagnose/installed/find-package.js'
 import { readManifest } from '../diagnose/installed/manifest.js'
 import type { Target } from '../diagnose/target.js'
-import { codeOf, messageOf, UsageError } from '../model/errors.js'
+import { UsageError } from '../model/errors.js'
 import { cacheFolderWith } from './cache.js'
 import { type InstallOptions, installInCache, type PackageVersion } from './install.js'
-import { notInstalled } from './load-advice.js'
+import { notInstalled } from './refusals/not-installed.js'
+import { resolveEntry } from './resolve-entry.js'
 
 export interface TargetOptions extends InstallOptions {
   cwd: string
@@ -91,24 +90,4 @@ async function fromPackage(name: string, subpath: string, root: string): Promise
     resolveFrom: { [name]: root },
     scriptsSkipped: false,
   }
-}
-
-async function resolveEntry(specifier: string, root: string, folder: string): Promise<string> {
-  try {
-    return createRequire(join(root, 'index.js')).resolve(specifier)
-  } catch (error) {
-    const entry = codeOf(error) === 'ERR_PACKAGE_PATH_NOT_EXPORTED' ? await resolveImport(specifier, root) : null
-    if (entry !== null) return entry
-    throw new UsageError(
-      `Cannot load ${specifier} from ${folder}: ${messageOf(error).split('\n')[0]}\n` +
-        'Build the package first, or name a subpath that it exports.',
-    )
-  }
-}
-
-/** For packages that export only to `import`. Node 20 can resolve that from another folder only in a new process. */
-async function resolveImport(specifier: string, cwd: string): Promise<string | null> {
-  const script = 'console.log(import.meta.resolve(process.argv[1]))'
-  const result = await execa(process.execPath, ['--input-type=module', '-e', script, specifier], { cwd, reject: false })
-  return result.failed ? null : fileURLToPath(result.stdout)
 }

@@ -182,6 +182,17 @@ describe('failures', () => {
     expect(titles(cells)).toEqual(['✗ a/threads/w', '✗ a/spawn/w'])
   })
 
+  test('are told apart by the parts of their frames, where the record has them', () => {
+    const crashIn = (id, text, name) =>
+      crashed(id, { stacks: [stack({ frames: [text], nativeFrames: [{ library: '/p/a.node', function: name }] })] })
+    const cells = [
+      crashIn('a/threads/w', 'one text', 'parse'),
+      crashIn('a/fork/w', 'another text', 'parse'),
+      crashIn('a/spawn/w', 'one text', 'print'),
+    ]
+    expect(titles(cells)).toEqual(['✗ a/threads/w', '✗ a/spawn/w'])
+  })
+
   test('say how they differ from what was expected', () => {
     const text = failureText(
       crashed('a/fork/w', { expected: aborted('a/fork/w').expected, mismatch: 'the signal was SIGSEGV' }),

@@ -37,7 +37,7 @@ export function packageNameOf(file: string): string | undefined {
 /** What to give `npm install` to get the package in `folder` under this name. */
 export function installSpec(name: string, folder: string): string {
   const { name: published = name, version } = readManifest(folder)
-  // In a registry, the name of the user's own package may be a stranger's.
+  // Install the user's own package from its folder: in a registry, that name may be a stranger's.
   if (isOwnCode(folder) || version === undefined) return `${name}@file:${folder}`
   return published === name ? `${name}@${version}` : `${name}@npm:${published}@${version}`
 }

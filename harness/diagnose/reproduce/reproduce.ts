@@ -36,7 +36,7 @@ export interface ReproductionContext {
 
 const PACKAGES = 'node_modules/'
 const CELLS_TO_TRY = 3
-/** A script that always fails needs few runs, and each hang costs a whole timeout. */
+/** How often to run a script that fails every time, one that fails sometimes, and one that has not failed yet. */
 const RUNS = { always: 5, sometimes: 10, most: 20 }
 
 /** Writes a standalone script for a finding, from the first of its cells whose script is seen to fail. */
@@ -62,7 +62,7 @@ export async function reproduce(finding: Finding, name: string, context: Reprodu
   return { file, failures, runs, ...(runWith.join() !== 'node' && { runWith }) }
 }
 
-/** Lets a script run where it is written. From there, Node would otherwise find another version of a package, or none. */
+/** Links what a script needs into its folder, where Node would otherwise find another version of a package, or none. */
 async function linkWhatIsMissing(folder: string, needs: Tree): Promise<void> {
   for (const [path, to] of Object.entries(needs)) {
     const found = path.startsWith(PACKAGES) ? findPackage(path.slice(PACKAGES.length), folder) : null

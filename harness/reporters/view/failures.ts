@@ -3,12 +3,15 @@ import type { CellResult, RunResult } from '../../model/result.js'
 import { type Block, listed } from './blocks.js'
 import { evidence, generalised, output } from './evidence.js'
 import { causeBlocks, explains, explanation, type Finding, repetition } from './explain.js'
+import { framesOf, isInAddon } from './frames.js'
 import { BRIEF } from './room.js'
 import { headline, rateText } from './status.js'
 
 const MAX_SIBLINGS = 20
+/** Every panic and abort of a Rust addon ends in these functions, so they do not tell one crash from another. */
+const RUST_RUNTIME = /^<?(std|core|alloc|__rustc)::|^_*rust_/
 
-/** Cells with one cause, told through the one that shows it best. */
+/** Cells that failed for one cause. The report shows `lead`, the clearest case, in full and only lists the rest. */
 export interface FailureGroup {
   lead: CellResult
   headline: string
@@ -49,7 +52,7 @@ function describeGroup(
       ...(rest.length > MAX_SIBLINGS ? [`… and ${rest.length - MAX_SIBLINGS} more`] : []),
     ])
   if (finding !== undefined && !explains(finding, lead)) {
-    // The cell's rate, stacks and output belong to another cause.
+    // The cell presents a trial with another cause, so its rate, stacks and output would mislead here.
     const advice = [...causeBlocks(finding.cause), ...repetition(lead, run, finding), ...siblings(({ id }) => id)]
     return {
       lead,
@@ -80,11 +83,11 @@ function signature(cell: CellResult): string {
   return JSON.stringify([cell.outcome, cell.signal, generalised(`${cell.message} ${cell.mismatch}`), crashSite(cell)])
 }
 
-/** The innermost functions of the addon. Rust's standard library is passed over, since every panic and abort ends there. */
+/** The addon's two innermost functions, or else the innermost frame. Two places in one function count as the same. */
 function crashSite({ stacks }: CellResult): string[] {
-  const frames = stacks.find((stack) => stack.state === 'crashed')?.frames ?? []
-  const own = frames.filter(
-    (frame) => /\.node[!+]/.test(frame) && !/!<?(std|core|alloc|__rustc)::|!_*rust_/.test(frame),
-  )
-  return (own.length > 0 ? own.slice(0, 2) : frames.slice(0, 1)).map((frame) => frame.replace(/(!.*)\+0x.*/, '$1'))
+  const crashed = stacks.find((stack) => stack.state === 'crashed')
+  const frames = crashed === undefined ? [] : framesOf(crashed)
+  const own = frames.filter((frame) => isInAddon(frame) && !RUST_RUNTIME.test(frame.function))
+  const site = own.length > 0 ? own.slice(0, 2) : frames.slice(0, 1)
+  return site.map((frame) => (frame.function === '' ? frame.text : `${frame.library}!${frame.function}`))
 }

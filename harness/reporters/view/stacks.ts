@@ -2,13 +2,15 @@ import { groupBy } from '../../model/collections.js'
 import { counted, someOf } from '../../model/quantities.js'
 import type { Stack } from '../../model/trial.js'
 import { type Block, listed, said } from './blocks.js'
+import { type Frame, framesOf, isInAddon } from './frames.js'
 import { ALL, excerpt, FULL, type Room } from './room.js'
 
-const RUNTIME_FRAME = /^(node|libnode|libc\.|libpthread|libstdc\+\+|ld-linux)[^!+]*(?<!\.node)[!+]/
-const V8_FRAME =
-  /^[^!]*!(Builtins_|v8::internal::(Builtin_|Execution::|FunctionCallbackArguments|\(anonymous namespace\)::(HandleApiCall|Invoke))|v8impl::.*CallbackWrapper)/
+const RUNTIME_LIBRARY = /^(node|libnode|libc\.|libpthread|libstdc\+\+|ld-linux)/
+/** The functions through which V8 gets from JavaScript to native code. */
+const V8_CALL =
+  /^(Builtins_|v8::internal::(Builtin_|Execution::|FunctionCallbackArguments|\(anonymous namespace\)::(HandleApiCall|Invoke))|v8impl::.*CallbackWrapper)/
 
-/** Threads with one stack share a listing, and the likeliest culprits come first. */
+/** Threads with the same stack share a listing, and the likeliest culprits come first. */
 export function stackBlocks(stacks: Stack[], room: Room): Block[] {
   const ranked = stacks.toSorted((a, b) => suspicion(b) - suspicion(a))
   const groups = [
@@ -22,7 +24,7 @@ export function stackBlocks(stacks: Stack[], room: Room): Block[] {
     const title = `${someOf(threads, room === FULL ? ALL : 4)} (${state})`
     if (frames.length + jsFrames.length === 0) return said(title, 'No stack')
     return [
-      ...listed(`Native stack of ${title}`, excerpt(room === FULL ? frames : folded(frames), room, 'head')),
+      ...listed(`Native stack of ${title}`, excerpt(room === FULL ? frames : folded(framesOf(group[0])), room, 'head')),
       ...listed(`JavaScript stack of ${title}`, excerpt(jsFrames, room, 'head')),
     ]
   })
@@ -30,27 +32,27 @@ export function stackBlocks(stacks: Stack[], room: Room): Block[] {
   return [...shown, ...said(hidden > 0 ? `${counted(hidden, 'more thread')}: see the html or json report.` : null)]
 }
 
-/** Zero for Node's own threads, and for an idle main thread. */
-function suspicion({ state, fault, frames, jsFrames, thread }: Stack): number {
+/** How likely a thread is to be at fault. It is zero for Node's own threads, and for an idle main thread. */
+function suspicion(stack: Stack): number {
+  const { state, fault, jsFrames, thread } = stack
   if (fault !== null || state === 'crashed') return 8
-  const isForeign = frames.some((frame) => !RUNTIME_FRAME.test(frame))
+  const isForeign = framesOf(stack).some((frame) => isInAddon(frame) || !RUNTIME_LIBRARY.test(frame.library))
   const isCaller = /^worker \d/.test(thread) || (thread === 'main' && !state.startsWith('idle'))
   return (isForeign ? 4 : 0) + (jsFrames.length > 0 ? 2 : 0) + (isCaller ? 1 : 0)
 }
 
-/** Makes room for frames that tell something: recursion, and V8's way from JavaScript to native code, take a line each. */
-function folded(frames: string[]): string[] {
+/** Shortens a recursion, or a run of V8's frames, to one line. The innermost frame is always named. */
+function folded(frames: Frame[]): string[] {
   const runs: string[][] = []
-  for (const frame of frames) {
-    const run = runs.at(-1)
-    const last = run?.at(-1) ?? ''
-    if (run !== undefined && (frame === last || (V8_FRAME.test(frame) && V8_FRAME.test(last) && runs.length > 1)))
-      run.push(frame)
-    else runs.push([frame])
+  for (const [index, frame] of frames.entries()) {
+    const last = frames[index - 1]
+    const staysInV8 = runs.length > 1 && V8_CALL.test(frame.function) && V8_CALL.test(last?.function ?? '')
+    if (frame.text === last?.text || staysInV8) runs.at(-1)?.push(frame.text)
+    else runs.push([frame.text])
   }
   return runs.map(([first = '', ...rest]) => {
     if (rest.length === 0) return first
-    return rest.every((frame) => frame === first)
+    return rest.every((text) => text === first)
       ? `${first} (${rest.length + 1} times)`
       : `… ${rest.length + 1} frames in V8`
   })

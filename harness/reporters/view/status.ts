@@ -43,7 +43,7 @@ export function shortText(cell: CellResult | null): string {
   return `${cell.outcome} ${statusOf(cell) === 'passed' ? total : notableTrials(cell)}/${total}`
 }
 
-/** What a clean cell shows, and no more. */
+/** What the trials of a clean cell allow a report to claim. */
 export function boundText({ trials }: CellResult): string {
   if (trials.total === 0) return 'no trial counted, so nothing is known of the fault rate'
   const seen = `0 faults in ${counted(trials.total, 'trial')}`
