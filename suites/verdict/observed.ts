@@ -1,5 +1,6 @@
 // Builds observations from the messages that a cell would send, for the verdict's tables.
 import { expect } from 'vitest'
+import { endingOf } from '../../harness/host/ending.js'
 import { Observations } from '../../harness/verdict/observations.js'
 
 export const MiB = 2 ** 20
@@ -36,7 +37,7 @@ export const exit =
       pid,
       peakBytes,
       at: 2,
-      ...(typeof how === 'number' ? { exitCode: how, signal: null } : { exitCode: null, signal: how }),
+      ...(typeof how === 'number' ? endingOf(how, null) : endingOf(null, how)),
     })
 export const thrown = (source, message, code = null, who = 0) => ({
   type: 'error',

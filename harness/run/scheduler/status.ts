@@ -1,3 +1,5 @@
+import { SYSTEM } from '../../host/system.js'
+
 /** Names of jobs or cells by state. */
 export interface Status {
   waiting: string[]
@@ -11,7 +13,7 @@ const watched = new Set<() => Status>()
 /** Prints the status on stderr at each SIGUSR1, until the returned function is called. */
 export function printOnSigusr1(status: () => Status): () => void {
   // The listener stays: without one, a signal that came just after the run would kill the process.
-  if (process.platform !== 'win32' && !process.listeners('SIGUSR1').includes(print)) process.on('SIGUSR1', print)
+  if (SYSTEM.hasSignals && !process.listeners('SIGUSR1').includes(print)) process.on('SIGUSR1', print)
   watched.add(status)
   return () => watched.delete(status)
 }
