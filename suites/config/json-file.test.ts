@@ -25,7 +25,7 @@ describe.each([
     'known faults',
     { target: 'a', faults: [FAULT] },
     (folder) => readKnownFaults(join(folder, 'package.json'), '--expect'),
-    [FAULT],
+    { faults: [FAULT] },
   ],
   [
     'timings',

@@ -123,7 +123,7 @@ test('a full disk is a harness error', async ({ skip }) => {
 test('too few descriptors is a harness error', async () => {
   const { exitCode, cells } = await runUnder(
     ['prlimit', '--nofile=64'],
-    [HEALTHY, '--mode', 'threads,fork', '--workers', '24', '--no-compare', '--jobs', '1'],
+    [HEALTHY, '--mode', 'threads,fork', '--workers', '56', '--no-compare', '--jobs', '1'],
   )
   expect([exitCode, cells.map(({ outcome }) => outcome)]).toEqual([4, ['harness-error', 'harness-error']])
 })
