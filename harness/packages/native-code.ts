@@ -1,10 +1,12 @@
 // What native code a target has on disk, whether or not anything loads it.
-import { closeSync, existsSync, openSync, readSync } from 'node:fs'
+import { existsSync } from 'node:fs'
 import { basename, join } from 'node:path'
 import { globSync } from 'tinyglobby'
 import { findPackage } from '../diagnose/installed/find-package.js'
 import { readManifest } from '../diagnose/installed/manifest.js'
 import type { Target } from '../diagnose/target.js'
+import { isForThisPlatform } from '../host/binary-format.js'
+import { PLATFORM } from '../host/paths.js'
 
 export interface NativeCode {
   /** The folders of the target and of the dependencies that were searched. */
@@ -21,9 +23,6 @@ export interface MissingBinary {
   /** What it has instead: sources to build, an optional dependency that is not installed, or other platforms' binaries. */
   has: 'sources' | 'optional-dependency' | 'foreign-binaries'
 }
-
-/** `e_machine` in an ELF header, by `process.arch`. */
-const ELF_MACHINES: Record<string, number> = { ia32: 3, arm: 40, x64: 62, arm64: 183, riscv64: 243, loong64: 258 }
 
 /** Searches two levels of dependencies: a wrapper, its addon, and the addon's package for this platform. */
 export function findNativeCode({ folder, entry }: Target): NativeCode {
@@ -51,28 +50,11 @@ function addonsIn(cwd: string): string[] {
 
 function lackOf(folder: string): MissingBinary[] {
   const { name = basename(folder), optionalDependencies = {}, napi, binary } = readManifest(folder)
-  const forHere = Object.keys(optionalDependencies).filter((optional) =>
-    optional.includes(`${process.platform}-${process.arch}`),
-  )
+  const forHere = Object.keys(optionalDependencies).filter((optional) => optional.includes(PLATFORM))
   if (forHere.length > 0 && !forHere.some((optional) => findPackage(optional, folder))) {
     return [{ name, folder, has: 'optional-dependency' }]
   }
   // `napi` configures napi-rs, and `binary` node-pre-gyp, prebuild and cmake-js.
   if (napi || binary || existsSync(join(folder, 'binding.gyp'))) return [{ name, folder, has: 'sources' }]
   return addonsIn(folder).length > 0 ? [{ name, folder, has: 'foreign-binaries' }] : []
-}
-
-function isForThisPlatform(file: string): boolean {
-  const header = Buffer.alloc(20)
-  const descriptor = openSync(file, 'r')
-  try {
-    readSync(descriptor, header, 0, header.length, 0)
-  } finally {
-    closeSync(descriptor)
-  }
-  const magic = header.toString('hex', 0, 4)
-  if (process.platform === 'win32') return magic.startsWith('4d5a')
-  if (process.platform === 'darwin') return magic === 'cffaedfe' || magic === 'cafebabe'
-  const machine = ELF_MACHINES[process.arch]
-  return magic === '7f454c46' && (machine === undefined || header.readUInt16LE(18) === machine)
 }
