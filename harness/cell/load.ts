@@ -14,7 +14,7 @@ export interface LoadedWorkload {
   handlesBefore: string[]
 }
 
-/** Loads the workload, or returns null. It reports why not, unless `excuse` takes the error. */
+/** Loads the workload, or returns null. It then reports the error, unless `excuse` returns true for it. */
 export async function loadWorkload(
   spec: CellSpec,
   file = spec.file,
@@ -49,7 +49,7 @@ export function needsImport(spec: CellSpec, file: string): boolean {
   return file.endsWith('.mjs') || (file.endsWith('.js') && !MODES[spec.mode].reevaluates && hasHooksThread())
 }
 
-/** CommonJS goes through `require`, which spares the cell the ES module loader. Boxed, in case it exports `then`. */
+/** CommonJS goes through `require`, which spares the cell the ES module loader. The exports come in an array, since a promise would call an export named `then`. */
 async function importModule(file: string, byImport: boolean): Promise<[unknown]> {
   if (!byImport) {
     try {

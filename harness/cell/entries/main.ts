@@ -2,8 +2,9 @@
 import { describeError, report } from '../channel.js'
 import { enterCell } from '../identity.js'
 import { loadWorkload } from '../load.js'
-import { MODE_RUNNERS } from '../modes/index.js'
+import { MODE_CODE } from '../modes/index.js'
 import type { CellSpec } from '../protocol.js'
+import { runOnMainStage } from '../stage/main.js'
 
 const spec: CellSpec = JSON.parse(process.argv.pop() as string)
 let anchor: { close(): void } | undefined
@@ -20,7 +21,7 @@ function holdOpen(): void {
 
 async function runMode(): Promise<void> {
   process.once('beforeExit', holdOpen)
-  if (!spec.preload || (await loadWorkload(spec, spec.preload))) await MODE_RUNNERS[spec.mode](spec)
+  if (!spec.preload || (await loadWorkload(spec, spec.preload))) await runOnMainStage(spec, MODE_CODE[spec.mode])
   process.off('beforeExit', holdOpen)
   anchor?.close()
   report({ type: 'finished' })

@@ -1,21 +1,25 @@
 import type { ModeName } from '../../model/modes.js'
-import type { CellSpec } from '../protocol.js'
-import { exitBusy, terminate, workerThrow } from './interrupting.js'
-import { mainFirst, sequential } from './lifecycle.js'
-import { planned } from './planned.js'
+import { allAtOnce } from './all-at-once.js'
+import { exitBusy } from './exit-busy.js'
+import { mainFirst } from './main-first.js'
+import { mixed } from './mixed.js'
+import type { Mode } from './mode.js'
 import { reevaluate } from './reevaluate.js'
+import { sequential } from './sequential.js'
 import { serial } from './serial.js'
+import { terminate } from './terminate.js'
+import { workerThrow } from './worker-throw.js'
 
-/** What the cell's main thread does in each mode. It rejects only if the harness fails. */
-export const MODE_RUNNERS: Record<ModeName, (spec: CellSpec) => Promise<void>> = {
+/** The code of each row in the table of modes. */
+export const MODE_CODE: Record<ModeName, Mode> = {
   serial,
-  threads: planned,
-  fork: planned,
-  spawn: planned,
-  'os-fork': planned,
-  forkserver: planned,
-  'fork-after-parallel': planned,
-  random: planned,
+  threads: allAtOnce,
+  fork: allAtOnce,
+  spawn: allAtOnce,
+  'os-fork': mixed,
+  forkserver: mixed,
+  'fork-after-parallel': mixed,
+  random: mixed,
   'main-first': mainFirst,
   sequential,
   terminate,

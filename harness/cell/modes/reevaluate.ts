@@ -1,68 +1,13 @@
-import { binaryLoads, loadedBinaries } from '../binaries.js'
-import { makeCalls } from '../calls.js'
-import { describeError, report } from '../channel.js'
-import { saveGlobals } from '../globals.js'
-import { become } from '../identity.js'
-import { type LoadedWorkload, loadWorkload } from '../load.js'
-import type { CellSpec } from '../protocol.js'
-import { range } from '../workers/worker.js'
+import type { Mode } from './mode.js'
 
 /** Like Jest for each test file, gives each worker a new module registry that shares only the native binaries. */
-export async function reevaluate(spec: CellSpec): Promise<void> {
-  const loadAgain = reloader(spec)
-  const first = await loadWorkload(spec)
-  if (!first || !(await makeCalls(spec, first, 0))) return
-  const binaryUses = countBinaryUses()
-  for (const worker of range(spec.workers)) {
-    become(worker)
-    const workload = await loadAgain()
-    if (workload) await makeCalls(spec, workload, worker)
-  }
-  become(null)
-  if (loadedBinaries.length > 0 && binaryUses() === 0) {
-    const reason =
-      'The code that loads the binary ran only once: it is an ES module, which Node cannot evaluate again, or it keeps the binary in a global.'
-    report({ type: 'skipped', reason })
-  }
-}
-
-/**
- * Returns a function that evaluates the workload again. Earlier evaluations may still be using their globals, so those
- * stay until an evaluation fails. It is then tried once more without them, and so is every later one from the start.
- */
-function reloader(spec: CellSpec): () => Promise<LoadedWorkload | null> {
-  const globals = saveGlobals()
-  let needsFreshGlobals = false
-  return async function loadAgain(): Promise<LoadedWorkload | null> {
-    for (const file of Object.keys(require.cache)) if (!file.endsWith('.node')) delete require.cache[file]
-    if (needsFreshGlobals) globals.restore()
-    let retry = false
-    const workload = await loadWorkload(spec, spec.file, (error) => {
-      retry = !needsFreshGlobals && globals.restore()
-      if (retry) return true
-      if (!globals.explains(error)) return false
-      const reason = `The first evaluation changed a global for good (${describeError(error).message}), and this mode has only one set of globals.`
-      report({ type: 'skipped', reason })
-      return true
+export const reevaluate: Mode = {
+  async main(stage) {
+    const first = await stage.loadAfresh()
+    if (!first || !(await stage.call(first, 0))) return
+    await stage.inTurn(async (id) => {
+      const workload = await stage.loadAfresh()
+      if (workload) await stage.call(workload, id)
     })
-    needsFreshGlobals ||= retry
-    return retry ? loadAgain() : workload
-  }
-}
-
-/** Counts how often, from now on, a wrapper asks for a binary. */
-function countBinaryUses(): () => number {
-  const loadsBefore = binaryLoads
-  let uses = 0
-  for (const [file, cached] of Object.entries(require.cache)) {
-    if (!cached || !file.endsWith('.node')) continue
-    const { exports } = cached
-    Object.defineProperty(cached, 'exports', {
-      get(): unknown {
-        uses++
-        return exports
-      },
-    })
-  }
-  return () => uses + binaryLoads - loadsBefore
+  },
 }

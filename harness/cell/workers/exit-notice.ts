@@ -4,7 +4,7 @@
 import { monotonicNow } from '../protocol.js'
 
 const PATIENCE_MS = 500
-/** So many workers call to the end, so that there are still calls beside the teardowns. */
+/** This many workers never stop calling, so that the teardowns still overlap with calls. */
 const STEADY_WORKERS = 2
 
 /** Shared by the threads of a cell. It holds 1 once the main thread is exiting. */
@@ -18,9 +18,9 @@ export function announceExit(notice: ExitNotice): void {
 
 let noticedAt: number | undefined
 
-/** Asked by a worker between its calls. */
-export function shouldGiveWay(notice: ExitNotice | null, worker: number): boolean {
-  if (notice === null || worker < STEADY_WORKERS || Atomics.load(notice, 0) === 0) return false
+/** Whether a worker should stop calling, to let a slow exit finish. It asks between its calls. */
+export function shouldGiveWay(notice: ExitNotice, worker: number): boolean {
+  if (worker < STEADY_WORKERS || Atomics.load(notice, 0) === 0) return false
   noticedAt ??= monotonicNow()
   return monotonicNow() - noticedAt > PATIENCE_MS
 }

@@ -8,7 +8,7 @@ import type { CellSpec } from '../protocol.js'
 import { watchProcess, watchThread } from './watch.js'
 import type { WorkerHandle } from './worker.js'
 
-/** What `pool.threads` really holds. */
+/** What `pool.threads` really holds. These fields are private, so tinypool's version is pinned and a test checks them. */
 interface PoolWorker {
   thread?: Worker
   process?: ChildProcess
@@ -17,7 +17,7 @@ interface PoolWorker {
 }
 
 export function startPooled(spec: CellSpec, worker: number, kind: 'threads' | 'fork'): WorkerHandle {
-  // The build puts it there.
+  // The build bundles tinypool into this folder.
   const { Tinypool } = require(`${__dirname}/pool/index.js`) as typeof import('tinypool')
   const options: Options = {
     filename: `${__dirname}/pooled.cjs`,
@@ -52,7 +52,7 @@ export function startPooled(spec: CellSpec, worker: number, kind: 'threads' | 'f
       return run('call', thread ? { barrier } : {})
     },
     release(): void {
-      // With `terminate` disarmed this only closes the task port. It rejects if the worker has failed, as reported.
+      // With `terminate` replaced above, this only closes the task port. It rejects if the worker has failed, as reported.
       pool.destroy().catch(() => {})
       if (child?.connected) child.disconnect()
     },

@@ -1,4 +1,4 @@
-// Both ends of the talk with a worker process that has a socket and no IPC channel: one byte for each step.
+// The protocol for a worker process that has a socket and no IPC channel. Each step is one byte, and both ends are here.
 import type { Socket } from 'node:net'
 import { makeCalls } from '../calls.js'
 import { reportChannels } from '../channel.js'

@@ -1,6 +1,6 @@
 // Plain worker threads, for the modes that decide themselves when a worker starts and stops.
-import type { Worker } from 'node:worker_threads'
-import type { Activity } from '../activity.js'
+import type { MessagePort } from 'node:worker_threads'
+import { type Activity, createActivity } from '../activity.js'
 import type { CellSpec } from '../protocol.js'
 import type { ExitNotice } from './exit-notice.js'
 import { watchThread } from './watch.js'
@@ -9,27 +9,27 @@ import type { WorkerHandle } from './worker.js'
 export interface ThreadOrders {
   spec: CellSpec
   worker: number
-  /** Set if the worker is to call until it is interrupted. */
-  activity: Activity | null
-  /** Throw an uncaught error this long after the first call. */
-  throwAfterMs: number | null
-  /** Set if the main thread is to exit under the worker. */
-  exitNotice: ExitNotice | null
+  activity: Activity
+  exitNotice: ExitNotice
+  /** The thread's line to the main thread. */
+  port: MessagePort
 }
 
 export type ThreadNews = 'loaded' | 'not-loaded' | 'first-call' | 'called'
 
 export interface ThreadHandle extends WorkerHandle {
-  thread: Worker
-  /** Resolves when the first call has returned, or never will. */
+  activity: Activity
+  terminate(): void
+  /** In a thread that calls until it is stopped: resolves when the first call has returned, or when it is clear that none will. */
   firstCall: Promise<unknown>
 }
 
-export function startThread(spec: CellSpec, worker: number, orders: Partial<ThreadOrders> = {}): ThreadHandle {
+export function startThread(spec: CellSpec, worker: number, exitNotice: ExitNotice): ThreadHandle {
   const { MessageChannel, Worker } = process.getBuiltinModule('node:worker_threads')
   // A port of our own leaves `parentPort` to the workload.
   const { port1: port, port2 } = new MessageChannel()
-  const workerData = { spec, worker, activity: null, throwAfterMs: null, exitNotice: null, ...orders, port: port2 }
+  const activity = createActivity()
+  const workerData: ThreadOrders = { spec, worker, activity, exitNotice, port: port2 }
   const thread = new Worker(`${__dirname}/thread.cjs`, { workerData, transferList: [port2] })
   const ended = watchThread(worker, thread)
   const next = (...wanted: ThreadNews[]): Promise<unknown> =>
@@ -40,7 +40,8 @@ export function startThread(spec: CellSpec, worker: number, orders: Partial<Thre
   return {
     worker,
     isThread: true,
-    thread,
+    activity,
+    terminate: () => void thread.terminate(),
     loaded: next('loaded', 'not-loaded').then((news) => news === 'loaded'),
     firstCall: next('not-loaded', 'first-call', 'called'),
     call(barrier): Promise<unknown> {

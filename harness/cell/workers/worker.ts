@@ -2,14 +2,14 @@ import { createBarrier, type ThreadBarrier } from '../barrier.js'
 import { report } from '../channel.js'
 import type { ErrorFacts } from '../protocol.js'
 
-/** The main thread's hold on one worker. Each promise also resolves if the worker ends, and none rejects. */
+/** What the main thread controls one worker with. Each promise also resolves if the worker ends, and none rejects. */
 export interface WorkerHandle {
   worker: number
   isThread: boolean
   /** Resolves to whether the workload loaded. */
   loaded: Promise<boolean>
   call(barrier: ThreadBarrier): Promise<unknown>
-  /** Drops the harness's hold, so that the worker ends by itself if the workload lets it. */
+  /** Closes what the harness keeps open in the worker, so that the worker ends by itself if the workload lets it. */
   release(): void
   ended: Promise<unknown>
 }

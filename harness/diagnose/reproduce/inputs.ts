@@ -1,4 +1,5 @@
 // The JavaScript with which a script gives its workload the inputs that the failing trial had.
+import { MAX_DELAY_MS } from '../../cell/stage/delay.js'
 
 /** Gives the same numbers as `seededRandom(seed, ...keys)` in model/random.ts. */
 export function seededRandomFunction(seed: number): string {
@@ -22,5 +23,5 @@ export const CONTEXT_FUNCTION = `function context(worker, iteration) {
   return { worker, iteration, random, tmpDir, artifactDir: tmpDir, heartbeat() {}, metric() {}, pauseTimeout: (fn) => fn() }
 }`
 
-/** Milliseconds from a worker's first call to its interruption, as in cell/modes/interrupting.ts. */
-export const DELAY_FUNCTION = "const delay = (worker) => seededRandom('interrupt', TRIAL, worker)() * 25"
+/** Milliseconds from a worker's first call to its interruption, as in cell/stage/delay.ts. */
+export const DELAY_FUNCTION = `const delay = (worker) => seededRandom('interrupt', TRIAL, worker)() * ${MAX_DELAY_MS}`

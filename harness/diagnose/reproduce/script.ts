@@ -1,7 +1,10 @@
+import { MODE_CODE } from '../../cell/modes/index.js'
+import { LOAD_AND_CALL } from '../../cell/modes/mode.js'
 import { MODES, type ModeName } from '../../model/modes.js'
 import type { Outcome } from '../../model/outcome.js'
 import { CONTEXT_FUNCTION, DELAY_FUNCTION, seededRandomFunction } from './inputs.js'
-import { PROCESSES, THREADS, type WorkerSyntax } from './workers.js'
+import { block, FINISHED, HEARD_FUNCTION, indent, plainMainStage, plainWorkerStage } from './plain-stage.js'
+import { PROCESSES, THREADS } from './workers.js'
 
 export interface ScriptPlan {
   /** The comment at the top. */
@@ -21,48 +24,9 @@ export interface ScriptPlan {
   binaries: string[]
 }
 
-/** Printed when the script's main function got to its end. */
-export const FINISHED = 'Reached the end of main().'
+export { FINISHED }
 export const FELL_BACK = 'This thread runs without'
 export const WRONG_VALUES = 'Values differ from a serial run'
-
-const ALL_AT_ONCE = 'await ended(await start(WORKERS))'
-const TELL_BUSY = "parentPort.postMessage('busy')"
-const THROW_SOON = "setTimeout(() => { throw new Error('planned') }, delay(worker))"
-/** Resolves when the worker's first call has returned. */
-const BUSY = "const busy = (worker) => once(worker, 'message')"
-
-/** What the main thread does in each mode that plain Node can imitate. */
-const MAIN: Partial<Record<ModeName, string[]>> = {
-  serial: ['for (let id = 0; id < WORKERS; id++) await call(await load(), id)'],
-  threads: [ALL_AT_ONCE],
-  fork: [ALL_AT_ONCE],
-  spawn: [ALL_AT_ONCE],
-  'main-first': ['await call(await load(), 0)', ALL_AT_ONCE, 'await call(await load(), 0)'],
-  sequential: ['for (let id = 0; id < WORKERS; id++) await ended(await start(1, id))'],
-  terminate: [
-    'const stop = (worker, id) => busy(worker).then(() => sleep(delay(id))).then(() => worker.terminate())',
-    'await Promise.all((await start(WORKERS)).map(stop))',
-  ],
-  'exit-busy': [
-    'await Promise.all((await start(WORKERS)).map(busy))',
-    'await sleep(delay(0))',
-    `console.log('${FINISHED}')`,
-    'process.exit(0)',
-  ],
-  'worker-throw': [
-    'const workers = await start(WORKERS)',
-    "for (const worker of workers) worker.on('error', (error) => assert.equal(error.message, 'planned', error))",
-    'await ended(workers)',
-  ],
-  reevaluate: [
-    'await call(await load(), 0)',
-    'for (let id = 0; id < WORKERS; id++) {',
-    "  for (const file of Object.keys(require.cache)) if (!file.endsWith('.node')) delete require.cache[file]",
-    '  await call(await load(), id)',
-    '}',
-  ],
-}
 
 const IMPORTS: [RegExp, string][] = [
   [/\bassert[.(]/, "const assert = require('node:assert')"],
@@ -72,37 +36,66 @@ const IMPORTS: [RegExp, string][] = [
   [/\bWorker\b/, "const { Worker, isMainThread, parentPort, workerData } = require('node:worker_threads')"],
 ]
 
-/** A CommonJS script that does what the mode does, with nothing but Node. Null where there is no such script. */
+/**
+ * A CommonJS script that needs nothing but Node. It holds the text of the mode's own functions, and the members of the
+ * plain stages that they use. Null if they use one that plain Node lacks.
+ */
 export function reproductionScript(plan: ScriptPlan): string | null {
-  const steps = MAIN[plan.mode]
-  if (steps === undefined) return null
-  const hasWorkers = steps.some((step) => step.includes('start('))
-  const syntax = plan.mode === 'fork' || plan.mode === 'spawn' ? PROCESSES : THREADS
-  const compares = plan.outcome === 'wrong-result' && hasWorkers && !MODES[plan.mode].interrupts
-  const main = [
-    ...steps,
-    ...(compares ? [COMPARE] : []),
-    ...(plan.mode === 'exit-busy' ? [] : [`console.log('${FINISHED}')`]),
+  const { workers, interrupts } = MODES[plan.mode]
+  const code = MODE_CODE[plan.mode]
+  const hasWorkers = workers !== 'main'
+  const [main, worker] = [String(code.main), String(code.worker ?? LOAD_AND_CALL.worker)]
+  const syntax = workers === 'threads' ? THREADS : PROCESSES
+  const compares = plan.outcome === 'wrong-result' && hasWorkers && !interrupts
+  const options = { syntax, compares, stopsItself: membersUsed(worker).has('interrupt') }
+  const stages = [
+    stageText('mainStage', plainMainStage(options), main),
+    ...(hasWorkers ? [stageText('workerStage', plainWorkerStage(options), worker)] : []),
   ]
+  if (stages.includes(null)) return null
+
   const driver = [
-    ...(plan.outcome === 'wrong-layer' ? [WATCH_BINARIES] : []),
-    ...(plan.takesContext || MODES[plan.mode].interrupts ? [seededRandomFunction(plan.seed)] : []),
-    ...(plan.takesContext ? [CONTEXT_FUNCTION] : []),
-    ...(MODES[plan.mode].interrupts ? [`const TRIAL = ${plan.trial}\n${DELAY_FUNCTION}`] : []),
+    // The bundler has indented all but the first line of each function.
+    `// What happens. The rest of the file supplies these steps.\nconst mode = {\n  ${(hasWorkers ? [main, worker] : [main]).join(',\n  ')},\n}`,
+    ...stages,
     callFunction(plan, compares),
-    ...(hasWorkers ? [workFunction(plan, syntax, compares), startFunction(syntax, compares)] : []),
-    ...(steps.some((step) => step.includes('ended(')) ? [endedFunction(syntax)] : []),
-    ...(steps.some((step) => /\bbusy\b/.test(step)) ? [BUSY] : []),
-    block('async function main() {', main),
-    hasWorkers ? `${syntax.isMain} ? main() : work()` : 'main()',
+    ...(hasWorkers ? [HEARD_FUNCTION] : []),
+    ...(plan.outcome === 'wrong-layer' ? [WATCH_BINARIES] : []),
+    ...(plan.takesContext || interrupts ? [seededRandomFunction(plan.seed)] : []),
+    ...(plan.takesContext ? [CONTEXT_FUNCTION] : []),
+    ...(interrupts ? [`const TRIAL = ${plan.trial}\n${DELAY_FUNCTION}`] : []),
+    ...(compares ? ['const seen = []'] : []),
+    block('async function main() {', [
+      'await mode.main(mainStage)',
+      ...(compares ? [COMPARE] : []),
+      `console.log('${FINISHED}')`,
+    ]),
+    hasWorkers ? `${syntax.isMain} ? main() : mode.worker(workerStage)` : 'main()',
   ].join('\n\n')
   return `${[
     [...plan.heading.map(comment), ...IMPORTS.filter(([use]) => use.test(driver)).map(([, line]) => line)].join('\n'),
-    `const WORKERS = ${plan.workers}\nconst CALLS = ${MODES[plan.mode].interrupts ? 'Infinity' : plan.iterations}`,
+    `const WORKERS = ${plan.workers}\nconst CALLS = ${plan.iterations}`,
     // Indenting would change a template literal that spans lines.
     `async function load() {\n${plan.workload.includes('`') ? plan.workload : indent(plan.workload)}\n}`,
     driver,
   ].join('\n\n')}\n`
+}
+
+/** The members that a mode's function reads from its parameter, which a bundler may have renamed. */
+function membersUsed(source: string): Set<string> {
+  const parameter = /\((\w+)\)/.exec(source)?.[1]
+  return new Set(source.match(new RegExp(`(?<=\\b${parameter}\\.)\\w+`, 'g')))
+}
+
+function stageText(name: string, stage: Record<string, string | null>, source: string): string | null {
+  const used = membersUsed(source)
+  const members = Object.entries(stage).flatMap(([member, text]) => (used.has(member) ? [text] : []))
+  return members.includes(null)
+    ? null
+    : block(
+        `const ${name} = {`,
+        members.map((text) => `${text},`),
+      )
 }
 
 const WATCH_BINARIES = `const loaded = new Set()
@@ -114,57 +107,22 @@ process.dlopen = (module, file, ...flags) => {
 
 const COMPARE = `for (const [id, values] of seen) assert.deepStrictEqual(values, await call(await load(), id), '${WRONG_VALUES}')`
 
-function callFunction({ takesContext, mode, iterations, outcome, binaries }: ScriptPlan, compares: boolean): string {
-  const iteration = MODES[mode].interrupts ? `count % ${iterations}` : 'count'
-  const call = `await workload(${takesContext ? `context(worker, ${iteration})` : ''})`
-  const loop = [
+/** It returns something truthy, as the cell's `call` does when nothing threw. */
+function callFunction({ takesContext, mode, outcome, binaries }: ScriptPlan, compares: boolean): string {
+  const { interrupts } = MODES[mode]
+  const call = `await workload(${takesContext ? `context(worker, ${interrupts ? 'count % CALLS' : 'count'})` : ''})`
+  const calls = block(`for (let count = 0; count < ${interrupts ? 'calls' : 'CALLS'}; count++) {`, [
     compares ? `values.push(${call})` : call,
     ...(outcome === 'wrong-layer'
       ? [`for (const name of ${JSON.stringify(binaries)}) assert(loaded.has(name), \`${FELL_BACK} \${name}\`)`]
       : []),
-    ...(MODES[mode].interrupts ? [`if (count === 0) ${mode === 'worker-throw' ? THROW_SOON : TELL_BUSY}`] : []),
+    ...(interrupts ? ['if (count === 0) afterFirstCall?.()'] : []),
     'await new Promise(setImmediate)',
-  ]
-  const calls = block('for (let count = 0; count < CALLS; count++) {', loop)
+  ])
   return block(
-    'async function call(workload, worker) {',
-    compares ? ['const values = []', calls, 'return values'] : [calls],
+    `async function call(workload, worker${interrupts ? ', calls = CALLS, afterFirstCall' : ''}) {`,
+    compares ? ['const values = []', calls, 'return values'] : [calls, 'return true'],
   )
-}
-
-function workFunction({ mode }: ScriptPlan, { id, port, send }: WorkerSyntax, compares: boolean): string {
-  return block('async function work() {', [
-    'const workload = await load()',
-    `${port}.${send}('loaded')`,
-    `await once(${port}, 'message')`,
-    ...(mode === 'worker-throw'
-      ? ["parentPort.on('message', () => {}) // Like a pool's worker, it keeps listening."]
-      : []),
-    compares ? `${port}.${send}([${id}, await call(workload, ${id})])` : `await call(workload, ${id})`,
-  ])
-}
-
-function startFunction({ create, send, watch }: WorkerSyntax, compares: boolean): string {
-  const start = block('async function start(count, first = 0) {', [
-    `const workers = Array.from({ length: count }, (_, id) => ${create})`,
-    ...watch,
-    "await Promise.all(workers.map((worker) => once(worker, 'message')))",
-    `for (const worker of workers) worker${compares ? ".on('message', (entry) => seen.push(entry))" : ''}.${send}('go')`,
-    'return workers',
-  ])
-  return compares ? `const seen = []\n${start}` : start
-}
-
-function endedFunction({ end }: WorkerSyntax): string {
-  return `const ended = (workers) => Promise.all(workers.map((w) => new Promise((done) => w.on('${end}', done))))`
-}
-
-function block(head: string, lines: string[]): string {
-  return `${head}\n${indent(lines.join('\n'))}\n}`
-}
-
-function indent(text: string): string {
-  return text.replace(/^(?=.)/gm, '  ')
 }
 
 /** A line break in a package's text must not end the comment. */

@@ -1,7 +1,7 @@
 /** The JavaScript with which a script starts one kind of worker and talks to it. */
 export interface WorkerSyntax {
   isMain: string
-  /** Makes the worker numbered `first + id`. */
+  /** Makes the worker whose number is `id`. */
   create: string
   /** A worker's own number. */
   id: string
@@ -11,13 +11,13 @@ export interface WorkerSyntax {
   send: string
   /** The event after which a worker sends nothing more. */
   end: string
-  /** What makes the script fail when one of `workers` does. */
+  /** What makes the script fail when `worker` does. */
   watch: string[]
 }
 
 export const THREADS: WorkerSyntax = {
   isMain: 'isMainThread',
-  create: 'new Worker(__filename, { workerData: first + id })',
+  create: 'new Worker(__filename, { workerData: id })',
   id: 'workerData',
   port: 'parentPort',
   send: 'postMessage',
@@ -27,14 +27,13 @@ export const THREADS: WorkerSyntax = {
 
 export const PROCESSES: WorkerSyntax = {
   isMain: '!process.send',
-  create: "fork(__filename, [String(first + id)], { serialization: 'advanced' })",
+  create: "fork(__filename, [String(id)], { serialization: 'advanced' })",
   id: 'Number(process.argv[2])',
   port: 'process',
   send: 'send',
   end: 'close',
   watch: [
     '// If a child fails, this process ends in the same way.',
-    'const follow = (code, signal) => (signal ? process.kill(process.pid, signal) : code && process.exit(code))',
-    "for (const worker of workers) worker.on('exit', follow)",
+    "worker.on('exit', (code, signal) => (signal ? process.kill(process.pid, signal) : code && process.exit(code)))",
   ],
 }

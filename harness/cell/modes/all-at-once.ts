@@ -1,0 +1,8 @@
+import type { Mode } from './mode.js'
+
+/** `threads`, `fork` and `spawn`, which differ only in the kind of worker. */
+export const allAtOnce: Mode = {
+  async main(stage) {
+    await stage.runTogether(stage.ids.map(stage.start))
+  },
+}

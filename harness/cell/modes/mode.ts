@@ -1,0 +1,67 @@
+// What a mode is, and what it can ask for.
+//
+// A mode is written once and runs in two places. In a cell it gets the stages in `../stage`, which report each step.
+// A standalone reproduction holds the text of the same functions, with the plain stages in
+// `diagnose/reproduce/plain-stage.ts`. So a mode's functions may use only their stage and Node's globals: no import,
+// and nothing else from their file. Write each use as `stage.name`, which is how a reproduction finds what it needs.
+import type { WorkerKind } from '../../model/modes.js'
+import type { LoadedWorkload } from '../load.js'
+import type { Forker } from '../workers/forked.js'
+import type { ThreadHandle } from '../workers/thread.js'
+import type { WorkerHandle } from '../workers/worker.js'
+
+export interface Mode {
+  /** What the main thread does. It rejects only if the harness fails. */
+  main(stage: MainStage): Promise<void>
+  /** What each thread from `startThread` does, if that is not `LOAD_AND_CALL`. */
+  worker?(stage: WorkerStage): Promise<void>
+}
+
+export const LOAD_AND_CALL: Required<Pick<Mode, 'worker'>> = {
+  async worker(stage) {
+    const workload = await stage.load()
+    if (workload) await stage.call(workload)
+  },
+}
+
+export interface MainStage {
+  /** The workers' numbers. */
+  ids: number[]
+  /** Loads the workload on the main thread. Null if it cannot be called, and the reason has been reported. */
+  load(): Promise<LoadedWorkload | null>
+  /** Like `load`, but each time after the first it evaluates all JavaScript again, over the same binaries. */
+  loadAfresh(): Promise<LoadedWorkload | null>
+  /** Makes one worker's calls on the main thread. False if one threw. */
+  call(workload: LoadedWorkload, id: number): Promise<boolean>
+  /** The main thread acts as each worker in turn. */
+  inTurn(act: (id: number) => Promise<unknown>): Promise<void>
+  /** Starts a worker of the kind that the mode's row or the cell's plan gives it: `threads`, `fork` or `spawn`. */
+  start(id: number): WorkerHandle
+  /** Starts a plain worker thread, which runs the mode's `worker` function. */
+  startThread(id: number): ThreadHandle
+  /** Waits for all to load, starts their calls together, and waits for them to end. */
+  runTogether(workers: WorkerHandle[]): Promise<void>
+  /** Runs `stop` a seeded moment after each worker's first call has returned, unless none is calling any more. */
+  interrupt(workers: ThreadHandle[], stop: () => unknown): Promise<void>
+  /** Counts the mode as finished, and calls `process.exit(0)`. */
+  exit(): never
+  /** The numbers of the workers of these kinds, kind by kind. */
+  idsOf(...kinds: WorkerKind[]): number[]
+  /** Makes fork(2) children. Null if they could not load the workload, and the cell has been skipped. */
+  forker(): Forker | null
+}
+
+export interface WorkerStage {
+  /** Loads the workload, and waits until all workers have. Null if it failed. */
+  load(): Promise<LoadedWorkload | null>
+  /** Makes this worker's calls. */
+  call(workload: LoadedWorkload): Promise<void>
+  /** Calls until the worker is stopped. Meanwhile only the workload holds the event loop open. */
+  callUntilStopped(workload: LoadedWorkload): Promise<void>
+  /** Holds the event loop open with a message port, as a pool's worker does. */
+  keepListening(): void
+  /** Runs `stop` a seeded moment after the first call has returned, unless the worker is not calling any more. */
+  interrupt(stop: () => unknown): void
+  /** An error that is no fault when it goes uncaught. */
+  plannedError: Error
+}

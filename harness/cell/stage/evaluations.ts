@@ -1,0 +1,74 @@
+// Evaluates the workload's JavaScript more than once in a thread, over binaries that stay loaded.
+import { binaryLoads, loadedBinaries } from '../binaries.js'
+import { describeError, report } from '../channel.js'
+import { saveGlobals } from '../globals.js'
+import { type LoadedWorkload, loadWorkload } from '../load.js'
+import type { CellSpec } from '../protocol.js'
+
+export interface Evaluations {
+  next(): Promise<LoadedWorkload | null>
+  /** For the end of the mode. If no later evaluation reached the code that loads a binary, it tested nothing. */
+  skipIfBinariesWereNotAskedForAgain(): void
+}
+
+export function createEvaluations(spec: CellSpec): Evaluations {
+  let loadAgain: (() => Promise<LoadedWorkload | null>) | undefined
+  let binaryUses: (() => number) | undefined
+  return {
+    next() {
+      if (!loadAgain) {
+        loadAgain = reloader(spec)
+        return loadWorkload(spec)
+      }
+      binaryUses ??= countBinaryUses()
+      return loadAgain()
+    },
+    skipIfBinariesWereNotAskedForAgain() {
+      if (loadedBinaries.length === 0 || binaryUses?.() !== 0) return
+      const reason =
+        'The code that loads the binary ran only once: it is an ES module, which Node cannot evaluate again, or it keeps the binary in a global.'
+      report({ type: 'skipped', reason })
+    },
+  }
+}
+
+/**
+ * Returns a function that evaluates the workload again. Earlier evaluations may still be using their globals, so those
+ * stay until an evaluation fails. It is then tried once more without them, and so is every later one from the start.
+ */
+function reloader(spec: CellSpec): () => Promise<LoadedWorkload | null> {
+  const globals = saveGlobals()
+  let needsFreshGlobals = false
+  return async function loadAgain(): Promise<LoadedWorkload | null> {
+    for (const file of Object.keys(require.cache)) if (!file.endsWith('.node')) delete require.cache[file]
+    if (needsFreshGlobals) globals.restore()
+    let retry = false
+    const workload = await loadWorkload(spec, spec.file, (error) => {
+      retry = !needsFreshGlobals && globals.restore()
+      if (retry) return true
+      if (!globals.explains(error)) return false
+      const reason = `The first evaluation changed a global for good (${describeError(error).message}), and this mode has only one set of globals.`
+      report({ type: 'skipped', reason })
+      return true
+    })
+    needsFreshGlobals ||= retry
+    return retry ? loadAgain() : workload
+  }
+}
+
+/** Counts how often, from now on, a wrapper asks for a binary. */
+function countBinaryUses(): () => number {
+  const loadsBefore = binaryLoads
+  let uses = 0
+  for (const [file, cached] of Object.entries(require.cache)) {
+    if (!cached || !file.endsWith('.node')) continue
+    const { exports } = cached
+    Object.defineProperty(cached, 'exports', {
+      get(): unknown {
+        uses++
+        return exports
+      },
+    })
+  }
+  return () => uses + binaryLoads - loadsBefore
+}

@@ -1,0 +1,98 @@
+// The stage of a cell's main thread, which reports each step to the supervisor.
+import { MODES } from '../../model/modes.js'
+import { stateOf } from '../activity.js'
+import { makeCalls } from '../calls.js'
+import { report } from '../channel.js'
+import { become } from '../identity.js'
+import { hasHooksThread, type LoadedWorkload, loadWorkload, needsImport } from '../load.js'
+import type { MainStage, Mode } from '../modes/mode.js'
+import type { CellSpec } from '../protocol.js'
+import { announceExit, createExitNotice } from '../workers/exit-notice.js'
+import { Forker } from '../workers/forked.js'
+import { startPooled } from '../workers/pooled.js'
+import { startSpawned } from '../workers/spawned.js'
+import { startThread, type ThreadHandle } from '../workers/thread.js'
+import { range, runTogether } from '../workers/worker.js'
+import { afterDelay } from './delay.js'
+import { createEvaluations } from './evaluations.js'
+
+export async function runOnMainStage(spec: CellSpec, mode: Mode): Promise<void> {
+  const ids = spec.baseline?.reversed ? range(spec.workers).reverse() : range(spec.workers)
+  const kindOf = (id: number): string => spec.plan?.[id] ?? MODES[spec.mode].workers
+  const evaluations = createEvaluations(spec)
+  const exitNotice = createExitNotice()
+  let interrupted: ThreadHandle[] = []
+
+  const stage: MainStage = {
+    ids,
+    idsOf: (...kinds) => kinds.flatMap((kind) => ids.filter((id) => kindOf(id) === kind)),
+    load: () => loadUnlessOptedOut(spec),
+    loadAfresh: evaluations.next,
+    call: (workload, id) => makeCalls(spec, workload, id),
+    async inTurn(act) {
+      for (const id of ids) {
+        become(id)
+        await act(id)
+      }
+      become(null)
+    },
+    start: (id) =>
+      kindOf(id) === 'spawn'
+        ? startSpawned(spec, id)
+        : startPooled(spec, id, kindOf(id) === 'fork' ? 'fork' : 'threads'),
+    startThread: (id) => startThread(spec, id, exitNotice),
+    runTogether,
+    async interrupt(workers, stop) {
+      await Promise.all(workers.map(({ firstCall }) => firstCall))
+      await new Promise<void>((resolve) => afterDelay(spec, workers[0]?.worker ?? 0, resolve))
+      if (workers.filter(markInterrupted).length === 0) return
+      interrupted = workers
+      stop()
+      // A native call may return before the thread stops, and a thread may start a call before it does.
+      for (const one of workers) if (!noteCallInFlight(one)) one.ended.then(() => noteCallInFlight(one))
+    },
+    exit() {
+      report({ type: 'finished' })
+      // This is the last moment at which JavaScript can look. Node stops the workers next.
+      process.on('exit', () => interrupted.some(noteCallInFlight))
+      announceExit(exitNotice)
+      return process.exit(0)
+    },
+    forker() {
+      if (stage.idsOf('forkserver').length === 0 || !hasHooksThread() || !needsImport(spec, spec.file)) {
+        return new Forker(spec)
+      }
+      return skip(
+        "A fork(2) child cannot import the workload: it lacks the thread that runs module hooks, such as Yarn's. Use a .cjs workload.",
+      )
+    },
+  }
+  await mode.main(stage)
+  evaluations.skipIfBinariesWereNotAskedForAgain()
+}
+
+/** A serial baseline makes no calls for a workload whose values will not be compared. */
+async function loadUnlessOptedOut(spec: CellSpec): Promise<LoadedWorkload | null> {
+  const workload = await loadWorkload(spec)
+  const optsOut = spec.baseline && !spec.baseline.evenIfOptedOut && workload?.compare === false
+  return optsOut ? skip('The workload exports `compare = false`.') : workload
+}
+
+function skip(reason: string): null {
+  report({ type: 'skipped', reason })
+  return null
+}
+
+/** Reports that a worker is about to be stopped, unless it has stopped calling by itself. Says whether it reported. */
+function markInterrupted({ worker, activity }: ThreadHandle): boolean {
+  const isCalling = stateOf(activity) !== 'idle'
+  if (isCalling) report({ type: 'interrupted' }, worker)
+  return isCalling
+}
+
+/** Reports it if the worker is in a call, and says whether it is. */
+function noteCallInFlight({ worker, activity }: ThreadHandle): boolean {
+  const inCall = stateOf(activity) === 'in-call'
+  if (inCall) report({ type: 'met-call' }, worker)
+  return inCall
+}

@@ -1,0 +1,71 @@
+// The stage of a plain worker thread in a cell, which reports each step to the supervisor.
+import type { MessagePort } from 'node:worker_threads'
+import { setState, stateOf } from '../activity.js'
+import { arrive, type ThreadBarrier } from '../barrier.js'
+import { makeCalls } from '../calls.js'
+import { report } from '../channel.js'
+import { ON_PURPOSE } from '../identity.js'
+import { loadWorkload } from '../load.js'
+import type { WorkerStage } from '../modes/mode.js'
+import { shouldGiveWay } from '../workers/exit-notice.js'
+import type { ThreadNews, ThreadOrders } from '../workers/thread.js'
+import { afterDelay } from './delay.js'
+
+export function createWorkerStage({ spec, worker, activity, exitNotice, port }: ThreadOrders): WorkerStage {
+  const tell = (news: ThreadNews): void => port.postMessage(news)
+  const barrier = new Promise<ThreadBarrier>((resolve) => port.on('message', resolve))
+  const goIdle = (): void => setState(activity, 'idle')
+  let keepsListening = false
+  let stopSelf: (() => unknown) | null = null
+
+  function afterFirstCall(): void {
+    tell('first-call')
+    if (!keepsListening) letLoopDrain(port)
+    if (stopSelf) afterDelay(spec, worker, stopIfCalling)
+  }
+
+  function stopIfCalling(): void {
+    const state = stateOf(activity)
+    if (state === 'idle') return
+    report({ type: 'interrupted' })
+    if (state === 'in-call') report({ type: 'met-call' })
+    stopSelf?.()
+  }
+
+  return {
+    async load() {
+      const workload = await loadWorkload(spec)
+      tell(workload ? 'loaded' : 'not-loaded')
+      if (workload) arrive(await barrier)
+      return workload
+    },
+    async call(workload) {
+      await makeCalls(spec, workload, worker)
+    },
+    async callUntilStopped(workload) {
+      process.on('exit', goIdle)
+      await makeCalls(spec, workload, worker, {
+        activity,
+        afterFirstCall,
+        stop: () => shouldGiveWay(exitNotice, worker),
+      })
+      goIdle()
+    },
+    keepListening() {
+      keepsListening = true
+    },
+    interrupt(stop) {
+      stopSelf = stop
+    },
+    plannedError: ON_PURPOSE,
+  }
+}
+
+/**
+ * An addon that runs the event loop itself can swallow the request to stop. The thread then ends once its loop is
+ * empty, which our port must not prevent. A thread that was not asked to stop gets `beforeExit`, and stays.
+ */
+function letLoopDrain(port: MessagePort): void {
+  port.unref()
+  process.on('beforeExit', () => port.ref())
+}

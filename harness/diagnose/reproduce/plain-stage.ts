@@ -1,0 +1,93 @@
+// The stages that a standalone script gives a mode: the members of `MainStage` and `WorkerStage`, as text that needs
+// nothing but Node. They report nothing. A failure just ends the script, as it would a user's program.
+import type { MainStage, WorkerStage } from '../../cell/modes/mode.js'
+import type { WorkerSyntax } from './workers.js'
+
+/** Printed when the mode got to its end. */
+export const FINISHED = 'Reached the end of main().'
+
+export interface StageOptions {
+  syntax: WorkerSyntax
+  /** Whether workers send their values to the main thread, which keeps them in `seen`. */
+  compares: boolean
+  /** Whether workers interrupt themselves. */
+  stopsItself: boolean
+}
+
+/** Each member as it stands in an object literal. A mode that uses one that is null gets no script. */
+export type PlainStage<Stage> = Record<keyof Stage, string | null>
+
+export function plainMainStage({ syntax, compares, stopsItself }: StageOptions): PlainStage<MainStage> {
+  const start = [
+    `const worker = Object.assign(${syntax.create}, { id })`,
+    ...syntax.watch,
+    ...(compares ? ["worker.on('message', (message) => message.values && seen.push([id, message.values]))"] : []),
+    ...(stopsItself
+      ? [
+          '// Only an error from before the planned stop is a fault.',
+          'let planned = false',
+          "worker.on('message', (message) => (planned ||= message === 'stopping'))",
+          "worker.on('error', (error) => worker.on('exit', () => { if (!planned) throw error }))",
+        ]
+      : []),
+    'return worker',
+  ]
+  return {
+    ids: 'ids: [...Array(WORKERS).keys()]',
+    load: 'load',
+    loadAfresh: block('loadAfresh() {', [
+      "for (const file of Object.keys(require.cache)) if (!file.endsWith('.node')) delete require.cache[file]",
+      'return load()',
+    ]),
+    call: 'call',
+    inTurn: block('async inTurn(act) {', ['for (let id = 0; id < WORKERS; id++) await act(id)']),
+    start: block('start(id) {', start),
+    startThread: block('startThread(id) {', start),
+    runTogether: block('async runTogether(workers) {', [
+      "await Promise.all(workers.map((worker) => heard(worker, 'loaded')))",
+      `for (const worker of workers) worker.${syntax.send}('go')`,
+      `await Promise.all(workers.map((worker) => new Promise((done) => worker.on('${syntax.end}', done))))`,
+    ]),
+    interrupt: block('async interrupt(workers, stop) {', [
+      "await Promise.all(workers.map((worker) => heard(worker, 'busy')))",
+      'await sleep(delay(workers[0].id))',
+      'await stop()',
+    ]),
+    exit: block('exit() {', [`console.log('${FINISHED}')`, 'process.exit(0)']),
+    idsOf: null,
+    forker: null,
+  }
+}
+
+export function plainWorkerStage({ syntax, compares, stopsItself }: StageOptions): PlainStage<WorkerStage> {
+  const { id, port, send } = syntax
+  const calls = `call(workload, ${id})`
+  const afterFirstCall = stopsItself ? `setTimeout(this.stop, delay(${id}))` : `${port}.${send}('busy')`
+  return {
+    load: block('async load() {', [
+      'const workload = await load()',
+      `${port}.${send}('loaded')`,
+      `await once(${port}, 'message')`,
+      'return workload',
+    ]),
+    call: `call: ${compares ? `async (workload) => ${port}.${send}({ values: await ${calls} })` : `(workload) => ${calls}`}`,
+    callUntilStopped: block('callUntilStopped(workload) {', [
+      `return call(workload, ${id}, Infinity, () => ${afterFirstCall})`,
+    ]),
+    keepListening: `keepListening: () => ${port}.on('message', () => {})`,
+    interrupt: block('interrupt(stop) {', [block('this.stop = () => {', [`${port}.${send}('stopping')`, 'stop()'])]),
+    plannedError: "plannedError: new Error('Thrown on purpose')",
+  }
+}
+
+/** Resolves when a worker sends a word. */
+export const HEARD_FUNCTION =
+  "const heard = (worker, word) => new Promise((done) => worker.on('message', (message) => message === word && done()))"
+
+export function block(head: string, lines: string[]): string {
+  return `${head}\n${indent(lines.join('\n'))}\n}`
+}
+
+export function indent(text: string): string {
+  return text.replace(/^(?=.)/gm, '  ')
+}
