@@ -5,6 +5,7 @@ import { inlineWorkload } from '../../harness/diagnose/reproduce/inline.js'
 import { runScript } from '../../harness/diagnose/reproduce/run-script.js'
 import { showsSameFault } from '../../harness/diagnose/reproduce/same-fault.js'
 import { FINISHED, reproductionScript } from '../../harness/diagnose/reproduce/script.js'
+import { MODE_NAMES, MODES } from '../../harness/model/modes.js'
 import { isomatrixJson, project } from '../support/cli.js'
 
 const options = { node: process.execPath, env: {}, timeoutMs: 60_000, signal: new AbortController().signal }
@@ -19,10 +20,15 @@ const plan = {
   takesContext: true,
 }
 
-const MODES = ['serial', 'threads', 'fork', 'spawn', 'main-first', 'sequential', 'reevaluate']
-const INTERRUPTING = ['terminate', 'exit-busy', 'worker-throw']
+const WITHOUT_SCRIPT = ['os-fork', 'forkserver', 'fork-after-parallel', 'random']
 
-test.for([...MODES, ...INTERRUPTING])(
+test('a mode that plain Node cannot imitate gets no script', () => {
+  expect(MODE_NAMES.filter((mode) => reproductionScript({ ...plan, mode, workload: '' }) === null)).toEqual(
+    WITHOUT_SCRIPT,
+  )
+})
+
+test.for(MODE_NAMES.filter((mode) => !WITHOUT_SCRIPT.includes(mode)))(
   'the script for %s passes with healthy code, on the inputs of a trial',
   async (mode) => {
     const log = `(ctx) => require('node:fs').appendFileSync(process.env.LOG, [ctx.worker, ctx.iteration, ctx.random(), ctx.random()] + '\\n')`
@@ -30,7 +36,7 @@ test.for([...MODES, ...INTERRUPTING])(
     const [inTrial, inScript] = ['trial', 'script'].map((name) => ({ LOG: join(cwd, name) }))
     const inputs = ({ LOG }) => [...new Set(readFileSync(LOG, 'utf8').trim().split('\n'))].sort()
     // How far an interrupted worker gets is a matter of timing, but it always makes its first call.
-    const iterations = INTERRUPTING.includes(mode) ? 1 : 2
+    const iterations = MODES[mode].interrupts ? 1 : 2
 
     const flags = ['--mode', mode, '--workers', '2', '--iterations', `${iterations}`, '--seed', '41', '--no-compare']
     await isomatrixJson(['run', 'log.cjs', ...flags], { cwd, env: inTrial })
@@ -40,6 +46,24 @@ test.for([...MODES, ...INTERRUPTING])(
     expect(inputs(inScript)).toEqual(inputs(inTrial))
   },
 )
+
+test.for([
+  ['returns', "process.on('uncaughtException', () => {}); return () => {}", 0],
+  ['throws', "process.on('uncaughtException', () => { throw new Error('again') }); return () => {}", 0],
+  ['is absent, and the workload throws', "return () => { throw new Error('its own') }", 1],
+])('the script for worker-throw ends as a trial does when the handler %s', async ([, workload, exitCode]) => {
+  const run = await runScript(reproductionScript({ ...plan, mode: 'worker-throw', workload }), {}, options)
+  expect(run).toMatchObject({ exitCode, stderr: exitCode === 0 ? '' : expect.stringContaining('its own') })
+})
+
+test.for(['threads', 'fork'])('the script for %s compares values with a serial run', async (mode) => {
+  const confirms = async (workload) => {
+    const script = reproductionScript({ ...plan, mode, outcome: 'wrong-result', workload })
+    return showsSameFault({ outcome: 'wrong-result', faults: [], stderr: '' }, await runScript(script, {}, options))
+  }
+  expect(await confirms("return () => process.pid + '/' + require('node:worker_threads').threadId")).toBe(true)
+  expect(await confirms('return (ctx) => ctx.random()')).toBe(false)
+})
 
 test('a TypeScript workload and its own files are inlined, and packages load only in the workers', async () => {
   const cwd = project({

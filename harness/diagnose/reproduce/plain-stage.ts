@@ -21,7 +21,7 @@ export function plainMainStage({ syntax, compares, stopsItself }: StageOptions):
   const start = [
     `const worker = Object.assign(${syntax.create}, { id })`,
     ...syntax.watch,
-    ...(compares ? ["worker.on('message', (message) => message.values && seen.push([id, message.values]))"] : []),
+    ...(compares ? ["worker.on('message', (message) => message?.returned && seen.push([id, message.returned]))"] : []),
     ...(stopsItself
       ? [
           '// Only an error from before the planned stop is a fault.',
@@ -70,7 +70,7 @@ export function plainWorkerStage({ syntax, compares, stopsItself }: StageOptions
       `await once(${port}, 'message')`,
       'return workload',
     ]),
-    call: `call: ${compares ? `async (workload) => ${port}.${send}({ values: await ${calls} })` : `(workload) => ${calls}`}`,
+    call: `call: ${compares ? `async (workload) => ${port}.${send}({ returned: await ${calls} })` : `(workload) => ${calls}`}`,
     callUntilStopped: block('callUntilStopped(workload) {', [
       `return call(workload, ${id}, Infinity, () => ${afterFirstCall})`,
     ]),
