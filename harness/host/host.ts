@@ -5,6 +5,8 @@ import type { Inspector } from './inspector.js'
 export interface Launch {
   argv: string[]
   env: Record<string, string>
+  /** By default, the runner's own. */
+  cwd?: string
   /** The trial's working area, to be removed if the runner is killed. Null if it is to be kept. */
   folder: string | null
   coreDumps: boolean

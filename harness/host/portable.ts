@@ -24,9 +24,13 @@ export function createPortableLauncher(): Launcher {
   return { start, close: async () => {} }
 }
 
-function start({ argv: [file = '', ...rest], env }: Launch, listener: (event: HostEvent) => void): CellProcesses {
+function start(
+  { argv: [file = '', ...rest], env, cwd = process.cwd() }: Launch,
+  listener: (event: HostEvent) => void,
+): CellProcesses {
   const child = execa(file, rest, {
     env,
+    cwd,
     extendEnv: false,
     detached: true,
     reject: false,

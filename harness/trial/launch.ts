@@ -13,7 +13,7 @@ import type { Evidence } from '../verdict/evidence.js'
 import type { Observations } from '../verdict/observations.js'
 import { attachInstruments, collectEvidence } from './instruments/table.js'
 import type { Bundle } from './prepare/source.js'
-import { supervise } from './supervisor/supervise.js'
+import { superviseWorkload } from './supervisor/workload.js'
 
 const MAX_VALUE_BYTES = 16 * 2 ** 20
 /** These select cells. Inside one they would select the cells of any isomatrix that the workload runs. */
@@ -59,17 +59,9 @@ export async function launchCell(
     folder: attempt.keep ? null : folder,
     coreDumps: limits.coreDumps,
   }
-  const seen = await supervise(host, {
-    launch,
-    adapter,
-    folder,
-    token: spec.token,
-    limits,
-    signal,
-  })
+  const seen = await superviseWorkload(host, { launch, folder, limits, signal, adapter, token: spec.token })
   if (seen.stop?.reason === 'aborted') throw signal?.reason
-  const binaries = new Set([...seen.participants.values()].flatMap((one) => one.binaries.map(({ file }) => file)))
-  return { seen, evidence: await collectEvidence(cell, folder, [...binaries]) }
+  return { seen, evidence: await collectEvidence(cell, folder, [...seen.binaries]) }
 }
 
 function environment(cell: Cell, folder: string, extra: Record<string, string> = {}): Record<string, string> {

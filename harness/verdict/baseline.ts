@@ -1,8 +1,8 @@
 // What a faulty serial baseline means for the trials that rely on it.
 import type { Cell } from '../model/cell.js'
-import { FAULT_ORDER } from '../model/outcome.js'
 import type { Fault, Stack, TrialResult } from '../model/trial.js'
 import { isAllowed } from './expectation.js'
+import { bySeverity } from './fault.js'
 
 export interface BaselineFindings {
   /** The baseline's runs that showed a fault. */
@@ -39,9 +39,7 @@ function withFaults(result: TrialResult, run: BaselineFindings['faulty'][number]
     inBaseline: true,
     detail: fault.detail ?? (run.stderr || null),
   }))
-  const faults = [...result.faults, ...added].sort(
-    (a, b) => FAULT_ORDER.indexOf(a.outcome) - FAULT_ORDER.indexOf(b.outcome),
-  )
+  const faults = bySeverity([...result.faults, ...added])
   // A fault that the cell was expected to have is not why it fails.
   const { outcome, signal, exitCode, phase, worker, message } = (result.ok ? added[0] : faults[0]) as Fault
   const stacks = run.stacks.map((stack) => ({ ...stack, thread: `${stack.thread} of the serial baseline` }))

@@ -1,4 +1,4 @@
-// Faults in how threads and processes ended, and errors that they reported.
+// Faults in how a workload's threads and processes ended, and errors that they reported.
 
 import { killerOf, type ProcessEnding } from '../host/ending.js'
 import type { Crash } from '../host/host.js'
@@ -6,7 +6,8 @@ import type { Phase } from '../model/outcome.js'
 import type { Fault } from '../model/trial.js'
 import { capitalise, cellFault, during, faultOf, kindOf, nameOf, phaseOf, type Shape, workerNumbers } from './fault.js'
 import type { Observations, Participant } from './observations.js'
-import { limitBehind, nearLimitHint, refusedProcess } from './shortages.js'
+import { childFault, deathFault, heapMessage, lostProcess } from './processes.js'
+import { refusedProcess } from './shortages.js'
 
 const SHORTAGES = ['EMFILE', 'ENFILE', 'EAGAIN', 'ENOMEM']
 const LIMITS_ADVICE = 'Check the limits on processes, descriptors and memory.'
@@ -59,23 +60,18 @@ export function endingFaults(shape: Shape, seen: Observations): Fault[] {
     else if (kind !== 'main' || one.who === null) {
       owners.add(one.pid)
       const ending = seen.exits.get(one.pid ?? 0) ?? one.ended
-      // With nobody left to hold it, an orphan exits wherever it was.
+      // An orphan exits as soon as its parent is gone, which is no fault of its own.
       if (ending && !(killerOf(ending) === null && isOrphan(seen, one)))
         faults.push(processFault(shape, seen, one, ending))
     }
   }
   for (const [pid, exit] of seen.exits) {
     const signal = killerOf(exit)
-    // A workload may end its own children as it likes, but not lose one to a segfault.
-    if (owners.has(pid) || signal === null || !(exit.crash !== null || seen.ownProcesses.has(pid))) continue
-    const crash = seen.crashes.find((one) => one.pid === pid)
-    const name = crash?.name
-    const what = seen.ownProcesses.has(pid)
-      ? 'the fork server'
-      : `a process that the workload started${name ? ` (${name})` : ''}`
-    const limit = limitBehind(seen.adapter, signal, crash)
+    if (owners.has(pid) || signal === null) continue
     faults.push(
-      limit ? cellFault('harness-error', limit) : cellFault('crashed', `${signal} in ${what}`, { pid, signal }),
+      seen.ownProcesses.has(pid)
+        ? lostProcess(seen, pid, signal, 'the fork server')
+        : childFault(seen, pid, 'the workload'),
     )
   }
   return faults.filter((fault) => fault !== null)
@@ -103,7 +99,7 @@ function processFault(shape: Shape, seen: Observations, owner: Participant, endi
     return neverStarted(owner, owner.ended?.error?.message ?? `${signal ?? `exit code ${exitCode}`}; ${printed}`)
   }
   const isMain = owner.who === null
-  const crash = seen.crashes.find(({ pid }) => pid === owner.pid)
+  const crash = seen.crashOf(owner.pid)
   const inside = [...seen.participants.values()].filter((one) => one.pid === owner.pid && !one.ended)
   const { blamed, phase } = isMain ? blame(shape, seen, inside, crash) : { blamed: owner, phase: phaseOf(shape, owner) }
   const struck = isMain
@@ -125,18 +121,8 @@ function processFault(shape: Shape, seen: Observations, owner: Participant, endi
       : `${during(blamed, phase)}, before its calls were finished`
     return cellFault('exited', `The process exited with code ${exitCode} ${when}`, place)
   }
-  const limit = limitBehind(seen.adapter, signal, crash)
-  if (limit) return cellFault('harness-error', limit)
-  if (signal === 'SIGABRT' && isHeapExhaustion(seen, crash)) {
-    return cellFault('out-of-memory', heapMessage(seen, during(blamed, phase)), place)
-  }
-  const overflow = crash?.stackOverflow ? ' (stack overflow)' : ''
-  const thread = crash && !seen.occupants.has(crash.tid) ? `, on the native thread "${crash.name}"` : ''
-  const hint =
-    signal === 'SIGKILL'
-      ? ". The harness did not send it; the kernel's out-of-memory killer may have"
-      : nearLimitHint(crash)
-  return cellFault('crashed', `${signal}${overflow} ${during(blamed, phase)}${thread}${hint}`, place)
+  const nativeThread = crash && !seen.occupants.has(crash.tid) ? crash.name : undefined
+  return deathFault(seen, owner.pid, signal, { when: during(blamed, phase), place, nativeThread })
 }
 
 /** Who and what to blame when the main process, which may hold many workers, ends. */
@@ -173,16 +159,7 @@ function exitFault(shape: Shape, one: Participant, exitCode: number | null, fini
 
 const hasUncaught = (one: Participant): boolean => one.errors.some(({ source }) => source === 'uncaught')
 
-function isHeapExhaustion({ adapter, traced, stderr }: Observations, crash: Crash | undefined): boolean {
-  // A workload can print anything, so what was printed counts only where no stack could be taken.
-  return adapter.signsIn(crash?.frames ?? []).heapExhausted || (!traced && adapter.printedHeapExhaustion(stderr))
-}
-
-function heapMessage({ adapter: { heapLimit } }: Observations, when: string): string {
-  return `${heapLimit.name} was reached ${when}. ${heapLimit.advice}`
-}
-
-/** Nothing of the workload had run in it yet. */
+/** A participant that ended or hung before any of the workload ran in it is the harness's failure. */
 export function neverStarted(one: Participant, why: string): Fault {
   const who = one.who === null ? 'Node' : `Worker ${one.who}`
   return cellFault('harness-error', `${who} could not start (${why.trim()}). ${LIMITS_ADVICE}`)

@@ -1,7 +1,7 @@
 // The vocabulary of faults: who was struck, and in which phase.
 import type { Cell } from '../model/cell.js'
 import { MODES, type WorkerKind } from '../model/modes.js'
-import type { FaultOutcome, Phase } from '../model/outcome.js'
+import { FAULT_ORDER, type FaultOutcome, type Phase } from '../model/outcome.js'
 import type { Fault } from '../model/trial.js'
 import type { Participant } from './observations.js'
 
@@ -64,6 +64,10 @@ export function faultOf(
   const place = { worker: one.who, inMain: kindOf(shape, one.who) === 'main', workers, pid: one.pid }
   return cellFault(outcome, message, { phase: phaseOf(shape, one), ...place, ...more })
 }
+
+/** The gravest first. Faults with the same outcome keep their order. */
+export const bySeverity = (faults: Fault[]): Fault[] =>
+  faults.toSorted((a, b) => FAULT_ORDER.indexOf(a.outcome) - FAULT_ORDER.indexOf(b.outcome))
 
 export const capitalise = (text: string): string => text.charAt(0).toUpperCase() + text.slice(1)
 

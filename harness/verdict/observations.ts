@@ -1,10 +1,8 @@
-// Everything that was seen of one trial. The supervisor fills it in, and the verdict reads nothing else.
+// All that is seen of a workload's trial: the facts about its processes, and on top of them the facts about its calls,
+// which the processes report over the channel.
 import type { ErrorFacts, Mapped, Message, Who } from '../cell/protocol.js'
 import { endingOf, type ProcessEnding } from '../host/ending.js'
-import type { Crash, ProcessExit, ThreadStack } from '../host/host.js'
-import type { Sight, ThreadWait } from '../host/inspector.js'
-import type { RuntimeAdapter } from '../host/runtime/adapter.js'
-import { NODE } from '../host/runtime/node.js'
+import { ProcessFacts } from './process-facts.js'
 
 export interface Returned {
   worker: number
@@ -37,52 +35,30 @@ export interface Participant {
   at: { started: number | null; calling: number | null; called: number | null; ended: number | null; active: number }
 }
 
-/** Why the supervisor ended a cell. */
-export type Stop =
-  | { reason: 'timeout' | 'deadlock' | 'lingered' | 'orphaned' | 'aborted' }
-  | { reason: 'idle'; who: Who }
-  | { reason: 'memory'; bytes: number }
-  | { reason: 'leaked'; commands: string[] }
-  | { reason: 'damaged'; message: string }
-
-export class Observations {
+export class Observations extends ProcessFacts {
   readonly participants = new Map<Who, Participant>()
-  /** Who last spoke from each thread. */
+  /** By thread id, the participant that last ran on it. */
   readonly occupants = new Map<number, Participant>()
   /** The processes that the harness started, as opposed to the workload. */
   readonly ownProcesses = new Set<number>()
+  /** The inodes of the pipes between the harness's own processes. */
   readonly channels = new Set<number>()
-  readonly exits = new Map<number, ProcessExit & { at: number }>()
-  readonly crashes: Crash[] = []
   readonly metrics = new Map<string, number[]>()
   /** Libraries as they were mapped after each load, by pid. */
   readonly mapped: { pid: number | null; libraries: Mapped[] }[] = []
   /** Parts of the returned values that their clones lack. */
   readonly uncompared = new Set<string>()
-  readonly harnessErrors: string[] = []
   readonly main: Participant = this.participant(null)
   exports: { compare: boolean | null; tolerance: number | null; hasLayer: boolean } | null = null
-  traced = false
-  fixedAddresses = false
-  /** What the host could see of the cell. Null if that is not known. */
-  sight: Sight | null = null
   finished = false
   /** Whether an interruption came while a call was in flight. */
   metCall = false
   skipped: string | null = null
-  stop: Stop | null = null
-  /** The threads as they were when the cell was stopped. */
-  waits: ThreadWait[] = []
-  stacks: ThreadStack[] = []
-  stdout = ''
-  stderr = ''
-  startedAt = 0
-  endedAt = 0
-  /** Knows the symbols, messages and value format of the runtime that the cell ran on. */
-  readonly adapter: RuntimeAdapter
 
-  constructor(adapter: RuntimeAdapter = NODE) {
-    this.adapter = adapter
+  override noteStart(pid: number): void {
+    super.noteStart(pid)
+    this.main.pid = pid
+    this.ownProcesses.add(pid)
   }
 
   participant(who: Who): Participant {
@@ -108,6 +84,7 @@ export class Observations {
         if (self.state === 'unborn') self.state = 'starting'
         self.at.started ??= at
         self.binaries = message.binaries.map((file) => ({ file, afterCalls: 0 }))
+        for (const file of message.binaries) this.binaries.add(file)
         this.ownProcesses.add(message.pid)
         if (message.tid !== null) this.occupants.set(message.tid, self)
         break
@@ -142,6 +119,7 @@ export class Observations {
         break
       case 'binary':
         self.binaries.push({ file: message.file, afterCalls: self.returned.length })
+        this.binaries.add(message.file)
         this.mapped.push({ pid: self.pid, libraries: message.mapped })
         break
       case 'binary-error':

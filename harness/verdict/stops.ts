@@ -1,31 +1,19 @@
-// Faults that the supervisor ended a cell for.
+// Faults that the supervisor ended a workload's trial for, blamed on the workers that were at work.
 
 import type { ThreadWait } from '../host/inspector.js'
 import type { Fault } from '../model/trial.js'
 import { neverStarted } from './endings.js'
-import {
-  capitalise,
-  cellFault,
-  during,
-  faultOf,
-  formatMs,
-  kindOf,
-  mebibytes,
-  nameOf,
-  phaseOf,
-  type Shape,
-} from './fault.js'
+import { capitalise, cellFault, during, faultOf, formatMs, kindOf, nameOf, phaseOf, type Shape } from './fault.js'
 import type { Observations, Participant } from './observations.js'
-import { limitBehindHang } from './shortages.js'
+import { leakFault, memoryFault, refusalBehindHang } from './processes.js'
 
 export function stopFaults(shape: Shape, seen: Observations): Fault[] {
   const { stop } = seen
-  const { idleTimeoutMs, maxMemoryBytes } = shape.limits
-  // A process can pass the limit and end between two samples. The kernel remembers its peak.
-  const peak =
-    stop?.reason === 'memory' ? stop.bytes : Math.max(0, ...[...seen.exits.values()].map((exit) => exit.peakBytes))
-  const faults =
-    maxMemoryBytes !== null && peak > maxMemoryBytes ? [memoryFault(shape, seen, peak, maxMemoryBytes)] : []
+  const { idleTimeoutMs } = shape.limits
+  const memory = memoryFault(shape.limits, seen, 'The cell')
+  const faults = [memory && { ...memory, ...whoWasWorking(shape, seen) }, leakFault(seen, 'The cell')].filter(
+    (fault) => fault !== null,
+  )
 
   switch (stop?.reason) {
     case 'timeout':
@@ -37,20 +25,6 @@ export function stopFaults(shape: Shape, seen: Observations): Fault[] {
       const message = `No call returned and no heartbeat came from ${nameOf(one)} for ${formatMs(idleTimeoutMs ?? 0)}, the idle timeout${stateOf(waitOf(seen, one))}`
       return [...faults, faultOf(shape, one, 'timed-out', message)]
     }
-    case 'leaked': {
-      const list = [...new Set(stop.commands)].slice(0, 3).join('; ')
-      const count = stop.commands.length === 1 ? 'a process' : `${stop.commands.length} processes`
-      return [
-        ...faults,
-        cellFault(
-          'leaked',
-          `The cell exited and left ${count} behind: ${list}. Wait for child processes, or end them.`,
-          {
-            phase: 'exit',
-          },
-        ),
-      ]
-    }
     case 'damaged':
       return [...faults, cellFault('failed', stop.message, { phase: 'call' })]
     default:
@@ -58,30 +32,26 @@ export function stopFaults(shape: Shape, seen: Observations): Fault[] {
   }
 }
 
-function memoryFault(shape: Shape, seen: Observations, bytes: number, limit: number): Fault {
+function whoWasWorking(shape: Shape, seen: Observations): Partial<Fault> {
   const working = seen.working()
   const [first] = working
-  return cellFault(
-    'out-of-memory',
-    `The cell used ${mebibytes(bytes)}, over its limit of ${mebibytes(limit)}. Look for a leak, or raise --max-memory.`,
-    {
-      phase: first ? phaseOf(shape, first) : null,
-      worker: working.length === 1 ? (first?.who ?? null) : null,
-      inMain: working.some((one) => one.pid === seen.main.pid),
-      workers: working.flatMap((one) => one.who ?? []),
-    },
-  )
+  return {
+    phase: first ? phaseOf(shape, first) : null,
+    worker: working.length === 1 ? (first?.who ?? null) : null,
+    inMain: working.some((one) => one.pid === seen.main.pid),
+    workers: working.flatMap((one) => one.who ?? []),
+  }
 }
 
 function hangFaults(shape: Shape, seen: Observations, reason: 'timeout' | 'deadlock' | 'lingered'): Fault[] {
-  const limit = limitBehindHang(seen.adapter, seen.stacks)
-  if (limit) return [cellFault('harness-error', limit)]
+  const refusal = refusalBehindHang(seen)
+  if (refusal) return [refusal]
   const unborn = [...seen.participants.values()].find(
     (one) => one.state === 'unborn' && one.pid !== null && !seen.isGone(one),
   )
   if (unborn && reason === 'deadlock') return [neverStarted(unborn, 'it hung before running any code')]
 
-  // After process.exit() nobody reports which workers have gone, but their threads tell.
+  // After process.exit(), the end of a worker is not reported. One whose thread is gone is no longer working.
   const working = seen.working().filter((one) => seen.waits.length === 0 || waitOf(seen, one))
   if (working.length > 0) return working.map((one) => hung(shape, seen, one, reason === 'deadlock'))
   const leaving = seen.leaving()

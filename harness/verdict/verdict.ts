@@ -1,12 +1,12 @@
 // From observations to a verdict. Pure: whatever needs a file or a process has been done by the caller.
 import type { Cell } from '../model/cell.js'
 import { MODES } from '../model/modes.js'
-import { FAULT_ORDER } from '../model/outcome.js'
 import type { Fault, TrialResult, WorkerResult } from '../model/trial.js'
 import { endingFaults, errorFaults } from './endings.js'
 import { findMismatch } from './expectation.js'
-import { cellFault, kindOf, type Shape, workerNumbers } from './fault.js'
+import { bySeverity, cellFault, kindOf, type Shape, workerNumbers } from './fault.js'
 import type { Observations, Participant } from './observations.js'
+import { harnessFaults } from './processes.js'
 import { blameDescriptorLeak } from './shortages.js'
 import { stopFaults } from './stops.js'
 
@@ -16,7 +16,7 @@ export function observedFaults(shape: Shape, seen: Observations): Fault[] {
 }
 
 function reportedFaults(shape: Shape, seen: Observations): Fault[] {
-  if (seen.harnessErrors.length > 0) return seen.harnessErrors.map((message) => cellFault('harness-error', message))
+  if (seen.harnessErrors.length > 0) return harnessFaults(seen)
   const faults = [...errorFaults(shape, seen), ...endingFaults(shape, seen), ...stopFaults(shape, seen)]
   if (faults.length > 0 || seen.skipped !== null || isComplete(shape, seen)) return faults
   return [
@@ -36,12 +36,12 @@ function isComplete(shape: Shape, seen: Observations): boolean {
       (one.ended !== null || kindOf(shape, worker) === 'main')
     )
   }
-  return seen.finished && seen.exits.get(seen.main.pid ?? 0)?.exitCode === 0 && workerNumbers(shape).every(hasFinished)
+  return seen.finished && seen.mainExit?.exitCode === 0 && workerNumbers(shape).every(hasFinished)
 }
 
 /** The result of a trial with these faults. The caller adds the evidence that takes work to gather. */
 export function judge(cell: Cell, trial: number, seen: Observations, found: Fault[]): TrialResult {
-  const faults = found.toSorted((a, b) => FAULT_ORDER.indexOf(a.outcome) - FAULT_ORDER.indexOf(b.outcome))
+  const faults = bySeverity(found)
   const [decisive] = faults
   const skipped = decisive ? null : seen.skipped
   const mismatch = skipped === null ? findMismatch(cell.expected, faults, seen.stderr, cell.workers) : null
@@ -56,7 +56,7 @@ export function judge(cell: Cell, trial: number, seen: Observations, found: Faul
     ...(MODES[cell.mode].interrupts && !decisive && skipped === null && !seen.metCall && { betweenCalls: true }),
     outcome: decisive?.outcome ?? (skipped === null ? 'passed' : 'skipped'),
     signal: decisive?.signal ?? null,
-    exitCode: decisive ? decisive.exitCode : (seen.exits.get(seen.main.pid ?? 0)?.exitCode ?? null),
+    exitCode: decisive ? decisive.exitCode : (seen.mainExit?.exitCode ?? null),
     phase: decisive?.phase ?? null,
     worker: decisive?.worker ?? null,
     message: decisive?.message ?? skipped ?? mismatch,

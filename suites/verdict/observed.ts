@@ -19,7 +19,7 @@ export const shape = (mode, limits = {}) => ({
 export function observe(...steps) {
   const seen = new Observations()
   seen.traced = true
-  seen.main.pid = MAIN
+  seen.noteStart(MAIN)
   for (const step of steps.flat(Number.POSITIVE_INFINITY)) {
     if (typeof step === 'function') step(seen)
     else seen.add({ who: null, at: 1, ...step })

@@ -58,7 +58,7 @@ class Warden {
       op: 'start',
       ...launch,
       env: Object.entries(launch.env).map(([name, value]) => `${name}=${value}`.toWellFormed()),
-      cwd: process.cwd(),
+      cwd: launch.cwd ?? process.cwd(),
       keepBytes: KEPT_OUTPUT_BYTES,
       trace: process.env.ISOMATRIX_TRACE !== 'off',
     })

@@ -1,15 +1,14 @@
+// The one supervisor. It watches a trial's processes from outside, and stops them if the watchdog says so.
 import { join } from 'node:path'
 import pTimeout from 'p-timeout'
 import { monotonicNow } from '../../cell/protocol.js'
 import type { CellProcesses, Host, HostEvent, Launch } from '../../host/host.js'
 import type { Sight } from '../../host/inspector.js'
-import type { RuntimeAdapter } from '../../host/runtime/adapter.js'
 import type { Limits } from '../../model/cell.js'
 import { HarnessError, messageOf } from '../../model/errors.js'
-import { Observations, type Stop } from '../../verdict/observations.js'
-import { ChannelReader } from './channel-reader.js'
+import type { ProcessFacts, Stop } from '../../verdict/process-facts.js'
 import { RunningClock } from './clock.js'
-import { Watchdog } from './watchdog.js'
+import { type CallProgress, Watchdog } from './watchdog.js'
 
 const TICK_MS = 100
 /** A process can touch about 1 GB of new memory a second. */
@@ -18,76 +17,74 @@ const MEMORY_TICK_MS = 25
 const GRACE_MS = 500
 /** A process in an uninterruptible wait, such as on a dead network disk, outlives even SIGKILL. */
 const KILL_PATIENCE_MS = 30_000
-const EXPLAINED: Stop['reason'][] = ['timeout', 'idle', 'deadlock', 'lingered']
+/** Before these stops, the threads' states and stacks are taken. */
+const HANGS: Stop['reason'][] = ['timeout', 'idle', 'deadlock', 'lingered']
 
-/** For a cell that ends before it can be looked at, the one before it answers. */
+/** Stands in for the sight of a trial that ends before it can be looked at. */
 let lastSight: Sight | null = null
 
 export interface Supervision {
   launch: Launch
-  adapter: RuntimeAdapter
   folder: string
-  token: string
   limits: Limits
   signal: AbortSignal | undefined
 }
 
-/** Runs one cell until none of its processes is left, and returns what was seen. */
-export async function supervise(host: Host, supervision: Supervision): Promise<Observations> {
-  const seen = new Observations(supervision.adapter)
-  const channel = new ChannelReader(supervision.folder, supervision.token)
-  // Once the supervisor has stopped a cell, what its processes do is the supervisor's doing.
-  const readChannel = (): void => {
-    if (seen.stop) return
-    for (const message of channel.read()) seen.add(message)
-    if (channel.damage) seen.stop = { reason: 'damaged', message: channel.damage }
-  }
+/** What a workload tells of itself while it runs. A command tells nothing. */
+export interface CallReports {
+  progress: CallProgress
+  /** Brings `progress` up to date. */
+  update(): void
+}
+
+/** Runs a launch until none of its processes is left, and notes in `seen` what they did. */
+export async function supervise(
+  host: Host,
+  supervision: Supervision,
+  seen: ProcessFacts,
+  calls?: CallReports,
+): Promise<void> {
   let cell: CellProcesses | undefined
   try {
     seen.startedAt = monotonicNow()
+    // Once the supervisor has stopped a trial, what its processes do is the supervisor's doing.
     cell = host.start(supervision.launch, (event) => seen.stop || note(host, seen, event, supervision.limits))
-    Object.assign(seen, await watch(host, cell, seen, readChannel, supervision))
-    readChannel()
+    Object.assign(seen, await watch(host, cell, seen, calls, supervision))
+    if (!seen.stop) calls?.update()
   } catch (error) {
     cell?.kill()
     seen.harnessErrors.push(messageOf(error))
-  } finally {
-    channel.close()
   }
   seen.endedAt = monotonicNow()
-  const complaint = new RegExp(`^${supervision.token} (.*)$`, 'm').exec(seen.stderr)
-  if (complaint) seen.harnessErrors.push(`The cell could not write its results: ${complaint[1]}`)
-  return seen
 }
 
-function note(host: Host, seen: Observations, event: HostEvent, limits: Limits): void {
+function note(host: Host, seen: ProcessFacts, event: HostEvent, limits: Limits): void {
   if (event.event === 'exit') seen.exits.set(event.pid, { ...event, at: monotonicNow() })
   else if (event.event === 'crash') seen.crashes.push(event)
   else {
-    seen.main.pid = event.pid
+    seen.noteStart(event.pid)
     seen.traced = event.traced
     seen.fixedAddresses = event.fixedAddresses
-    seen.ownProcesses.add(event.pid)
     lookAtMain(host, seen, limits)
   }
 }
 
-function lookAtMain(host: Host, seen: Observations, limits: Limits): void {
-  if (seen.main.pid === null || seen.exits.has(seen.main.pid)) return
-  seen.sight = host.inspector.sightOf(seen.main.pid, limits.maxMemoryBytes !== null) ?? seen.sight ?? lastSight
+function lookAtMain(host: Host, seen: ProcessFacts, limits: Limits): void {
+  if (seen.mainPid === null || seen.mainExit) return
+  seen.sight = host.inspector.sightOf(seen.mainPid, limits.maxMemoryBytes !== null) ?? seen.sight ?? lastSight
   lastSight = seen.sight
 }
 
 async function watch(
   host: Host,
   cell: CellProcesses,
-  seen: Observations,
-  readChannel: () => void,
+  seen: ProcessFacts,
+  calls: CallReports | undefined,
   { limits, folder, signal }: Supervision,
 ): CellProcesses['done'] {
   const tickMs = limits.maxMemoryBytes === null ? TICK_MS : MEMORY_TICK_MS
   const clock = new RunningClock(tickMs, seen.startedAt)
-  const watchdog = new Watchdog(host.inspector, seen, limits, folder, clock)
+  const watchdog = new Watchdog(host.inspector, seen, limits, folder, clock, calls?.progress)
   let over = false
   const ending = cell.done
     .catch(() => {})
@@ -113,12 +110,13 @@ async function watch(
     if (over) return cell.done
     // The first look may have come before the process had become Node, which can be harder to see.
     if (ticks === 0) lookAtMain(host, seen, limits)
-    readChannel()
+    calls?.update()
     if (signal?.aborted) seen.stop = { reason: 'aborted' }
     if (pids.length > 0) seen.stop ??= watchdog.check(pids, now)
-    if (!seen.stop || !EXPLAINED.includes(seen.stop.reason)) continue
+    if (!seen.stop || !HANGS.includes(seen.stop.reason)) continue
     seen.waits = watchdog.threads(pids)
-    if (seen.traced) seen.stacks = await cell.snapshot([...seen.occupants.keys()], join(folder, 'stack'))
+    if (seen.traced)
+      seen.stacks = await cell.snapshot([...(calls?.progress.occupants.keys() ?? [])], join(folder, 'stack'))
   }
 
   if (seen.stop.reason !== 'memory') {

@@ -4,7 +4,8 @@ import { monotonicNow } from '../../cell/protocol.js'
 import { killerOf } from '../../host/ending.js'
 import type { Inspector, ThreadWait } from '../../host/inspector.js'
 import type { Limits } from '../../model/cell.js'
-import type { Observations, Stop } from '../../verdict/observations.js'
+import type { Observations } from '../../verdict/observations.js'
+import type { ProcessFacts, Stop } from '../../verdict/process-facts.js'
 import type { RunningClock } from './clock.js'
 
 /** No thread may have run for this long before a cell is called deadlocked. */
@@ -17,9 +18,16 @@ const LEAK_MS = 1000
 /** Processes that outlive it and keep running are not waited for until the timeout. */
 const BUSY_LEAK_MS = 10_000
 
+/** The facts about a workload's calls that tell a hang from work. Without them, only the timeout ends a hang. */
+export type CallProgress = Pick<
+  Observations,
+  'finished' | 'working' | 'leaving' | 'occupants' | 'ownProcesses' | 'channels'
+>
+
 export class Watchdog {
   readonly #inspector: Inspector
-  readonly #seen: Observations
+  readonly #seen: ProcessFacts
+  readonly #calls: CallProgress | undefined
   readonly #limits: Limits
   readonly #folder: string
   readonly #clock: RunningClock
@@ -27,9 +35,17 @@ export class Watchdog {
   #still = { since: 0, fingerprint: '' }
   #idleAtEnd = { of: '', ms: 0 }
 
-  constructor(inspector: Inspector, seen: Observations, limits: Limits, folder: string, clock: RunningClock) {
+  constructor(
+    inspector: Inspector,
+    seen: ProcessFacts,
+    limits: Limits,
+    folder: string,
+    clock: RunningClock,
+    calls?: CallProgress,
+  ) {
     this.#inspector = inspector
     this.#seen = seen
+    this.#calls = calls
     this.#limits = limits
     this.#folder = folder
     this.#clock = clock
@@ -38,22 +54,24 @@ export class Watchdog {
   /** `now` must be from before the channel was last read, so that a slow runner cannot make a cell look late. */
   check(pids: number[], now: number): Stop | null {
     const seen = this.#seen
+    const calls = this.#calls
     const { timeoutMs, idleTimeoutMs, maxMemoryBytes } = this.#limits
     const bytes = maxMemoryBytes === null ? null : this.#inspector.memoryOver(maxMemoryBytes, pids)
     if (bytes !== null) return { reason: 'memory', bytes }
 
     const late = this.#clock.since(seen.startedAt) >= timeoutMs
-    const mainExit = seen.exits.get(seen.main.pid ?? 0)
+    const { mainExit } = seen
     if (mainExit) {
-      if (!seen.finished || killerOf(mainExit) !== null) return { reason: 'orphaned' }
+      if (calls?.finished === false || killerOf(mainExit) !== null) return { reason: 'orphaned' }
       const patienceOver =
         this.#waitedAtEnd('leak', pids, now) >= LEAK_MS || this.#clock.since(mainExit.at) >= BUSY_LEAK_MS
       if (!late && !patienceOver) return null
       return { reason: 'leaked', commands: pids.map((pid) => this.#inspector.commandOf(pid)) }
     }
     if (late) return { reason: 'timeout' }
+    if (!calls) return null
 
-    const working = seen.working()
+    const working = calls.working()
     const idle = working.find(
       (one) =>
         idleTimeoutMs !== null &&
@@ -66,7 +84,7 @@ export class Watchdog {
     if (now - this.#lastProbe < PROBE_EVERY_MS) return null
     const leaving =
       working.length === 0
-        ? seen
+        ? calls
             .leaving()
             .map((one) => `${one.who}`)
             .join()
@@ -76,7 +94,7 @@ export class Watchdog {
   }
 
   threads(pids: number[]): ThreadWait[] {
-    return this.#inspector.threadsOf({ pids, channels: this.#seen.channels, folder: this.#folder })
+    return this.#inspector.threadsOf({ pids, channels: this.#calls?.channels ?? new Set(), folder: this.#folder })
   }
 
   /** How long the cell has been idle while waiting for the same thing to end. */
@@ -94,7 +112,7 @@ export class Watchdog {
    */
   #isDeadlocked(pids: number[]): boolean {
     const before = monotonicNow()
-    const possible = pids.every((pid) => this.#seen.ownProcesses.has(pid)) && !this.#inspector.anyRunning(pids)
+    const possible = pids.every((pid) => this.#calls?.ownProcesses.has(pid)) && !this.#inspector.anyRunning(pids)
     const threads = possible ? this.threads(pids) : []
     const fingerprint = threads.every((thread) => thread.stuck)
       ? threads.map((thread) => `${thread.tid}:${thread.switches}`).join()

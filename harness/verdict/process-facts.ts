@@ -1,0 +1,56 @@
+// What is seen of a trial's processes, whether they run a workload or a command. The supervisor fills it in.
+import type { Who } from '../cell/protocol.js'
+import type { Crash, ProcessExit, ThreadStack } from '../host/host.js'
+import type { Sight, ThreadWait } from '../host/inspector.js'
+import type { RuntimeAdapter } from '../host/runtime/adapter.js'
+import { NODE } from '../host/runtime/node.js'
+
+/** Why the supervisor ended a trial. `orphaned` means that its main process died and left the others. */
+export type Stop =
+  | { reason: 'timeout' | 'deadlock' | 'lingered' | 'orphaned' | 'aborted' }
+  | { reason: 'idle'; who: Who }
+  | { reason: 'memory'; bytes: number }
+  | { reason: 'leaked'; commands: string[] }
+  | { reason: 'damaged'; message: string }
+
+export class ProcessFacts {
+  /** The process that was launched. Null until it has started. */
+  mainPid: number | null = null
+  /** By pid. Exits after a stop are the supervisor's doing, and are left out. */
+  readonly exits = new Map<number, ProcessExit & { at: number }>()
+  readonly crashes: Crash[] = []
+  /** The native binaries known to have been loaded. Only a workload's processes report them. */
+  readonly binaries = new Set<string>()
+  readonly harnessErrors: string[] = []
+  traced = false
+  fixedAddresses = false
+  /** What the host could see of the processes. Null if that is not known. */
+  sight: Sight | null = null
+  stop: Stop | null = null
+  /** The threads as they were at the stop. */
+  waits: ThreadWait[] = []
+  stacks: ThreadStack[] = []
+  stdout = ''
+  stderr = ''
+  /** Times on the monotonic clock. */
+  startedAt = 0
+  endedAt = 0
+  /** Knows the symbols, messages and value format of the runtime that the trial ran on. */
+  readonly adapter: RuntimeAdapter
+
+  constructor(adapter: RuntimeAdapter = NODE) {
+    this.adapter = adapter
+  }
+
+  noteStart(pid: number): void {
+    this.mainPid = pid
+  }
+
+  get mainExit(): (ProcessExit & { at: number }) | undefined {
+    return this.mainPid === null ? undefined : this.exits.get(this.mainPid)
+  }
+
+  crashOf(pid: number | null): Crash | undefined {
+    return this.crashes.find((crash) => crash.pid === pid)
+  }
+}

@@ -1,0 +1,116 @@
+// Faults that the facts about processes show by themselves. For a command they are the whole verdict. For a workload,
+// endings.ts and stops.ts start from them, and add from the facts about calls which worker was struck, and when.
+import { killerOf } from '../host/ending.js'
+import type { Crash } from '../host/host.js'
+import type { Limits } from '../model/cell.js'
+import type { Fault } from '../model/trial.js'
+import { bySeverity, cellFault, formatMs, mebibytes } from './fault.js'
+import type { ProcessFacts } from './process-facts.js'
+import { limitBehind, limitBehindHang, nearLimitHint } from './shortages.js'
+
+/** What the caller knows of where a fault struck. */
+export interface Blame {
+  /** Such as `in a call by worker 2`. */
+  when: string
+  place: Partial<Fault>
+  /** Set if the thread that crashed is known to run no JavaScript. */
+  nativeThread?: string | undefined
+}
+
+/** A command's faults, the gravest first. It has none only if its main process was seen to exit with code 0. */
+export function commandFaults(limits: Limits, facts: ProcessFacts): Fault[] {
+  if (facts.harnessErrors.length > 0) return harnessFaults(facts)
+  const children = [...facts.exits.keys()].filter((pid) => pid !== facts.mainPid)
+  const faults = [
+    commandEnding(facts),
+    ...children.map((pid) => childFault(facts, pid, 'the command')),
+    memoryFault(limits, facts, 'The command'),
+    facts.stop?.reason === 'timeout' ? commandTimeout(limits, facts) : null,
+    leakFault(facts, 'The command'),
+  ].filter((fault) => fault !== null)
+  if (faults.length > 0 || facts.mainExit) return bySeverity(faults)
+  return [cellFault('harness-error', 'The command ended with no fault seen, yet its exit was not reported.')]
+}
+
+function commandEnding(facts: ProcessFacts): Fault | null {
+  const exit = facts.mainExit
+  if (!exit) return null
+  const { pid, exitCode } = exit
+  const signal = killerOf(exit)
+  const place = { inMain: true, pid, signal, exitCode }
+  if (signal !== null) return deathFault(facts, pid, signal, { when: 'in the command', place })
+  return exitCode === 0 ? null : cellFault('exited', `The command exited with code ${exitCode}`, place)
+}
+
+function commandTimeout({ timeoutMs }: Limits, facts: ProcessFacts): Fault {
+  const place = { inMain: true, pid: facts.mainPid }
+  return refusalBehindHang(facts) ?? cellFault('timed-out', `Killed at the timeout of ${formatMs(timeoutMs)}`, place)
+}
+
+export function harnessFaults({ harnessErrors }: ProcessFacts): Fault[] {
+  return harnessErrors.map((message) => cellFault('harness-error', message))
+}
+
+/** What it means that a crash or a signal, which the supervisor did not send, ended a process. */
+export function deathFault(facts: ProcessFacts, pid: number | null, signal: string, blame: Blame): Fault {
+  const { when, place, nativeThread } = blame
+  const crash = facts.crashOf(pid)
+  const limit = limitBehind(facts.adapter, signal, crash)
+  if (limit) return cellFault('harness-error', limit)
+  if (signal === 'SIGABRT' && isHeapExhaustion(facts, crash)) {
+    return cellFault('out-of-memory', heapMessage(facts, when), place)
+  }
+  const overflow = crash?.stackOverflow ? ' (stack overflow)' : ''
+  const thread = nativeThread === undefined ? '' : `, on the native thread "${nativeThread}"`
+  const hint =
+    signal === 'SIGKILL'
+      ? ". The harness did not send it; the kernel's out-of-memory killer may have"
+      : nearLimitHint(crash)
+  return cellFault('crashed', `${signal}${overflow} ${when}${thread}${hint}`, place)
+}
+
+/** A subject may end its own children with any signal, so only a child's crash is a fault. */
+export function childFault(facts: ProcessFacts, pid: number, subject: string): Fault | null {
+  const crash = facts.exits.get(pid)?.crash
+  if (!crash) return null
+  const name = facts.crashOf(pid)?.name
+  return lostProcess(facts, pid, crash, `a process that ${subject} started${name ? ` (${name})` : ''}`)
+}
+
+/** The death of a process that is neither the main one nor a worker. `what` names it. */
+export function lostProcess(facts: ProcessFacts, pid: number, signal: string, what: string): Fault {
+  const limit = limitBehind(facts.adapter, signal, facts.crashOf(pid))
+  return limit ? cellFault('harness-error', limit) : cellFault('crashed', `${signal} in ${what}`, { pid, signal })
+}
+
+export function memoryFault({ maxMemoryBytes }: Limits, { stop, exits }: ProcessFacts, subject: string): Fault | null {
+  // A process can pass the limit and end between two samples. The kernel remembers its peak.
+  const peak =
+    stop?.reason === 'memory' ? stop.bytes : Math.max(0, ...[...exits.values()].map((exit) => exit.peakBytes))
+  if (maxMemoryBytes === null || peak <= maxMemoryBytes) return null
+  const message = `${subject} used ${mebibytes(peak)}, over its limit of ${mebibytes(maxMemoryBytes)}. Look for a leak, or raise --max-memory.`
+  return cellFault('out-of-memory', message)
+}
+
+export function leakFault({ stop }: ProcessFacts, subject: string): Fault | null {
+  if (stop?.reason !== 'leaked') return null
+  const list = [...new Set(stop.commands)].slice(0, 3).join('; ')
+  const count = stop.commands.length === 1 ? 'a process' : `${stop.commands.length} processes`
+  const message = `${subject} exited and left ${count} behind: ${list}. Wait for child processes, or end them.`
+  return cellFault('leaked', message, { phase: 'exit' })
+}
+
+/** Set if a hang is the machine's fault, because it refused memory. */
+export function refusalBehindHang({ adapter, stacks }: ProcessFacts): Fault | null {
+  const limit = limitBehindHang(adapter, stacks)
+  return limit ? cellFault('harness-error', limit) : null
+}
+
+function isHeapExhaustion({ adapter, traced, stderr }: ProcessFacts, crash: Crash | undefined): boolean {
+  // A process can print anything, so what was printed counts only where no stack could be taken.
+  return adapter.signsIn(crash?.frames ?? []).heapExhausted || (!traced && adapter.printedHeapExhaustion(stderr))
+}
+
+export function heapMessage({ adapter: { heapLimit } }: ProcessFacts, when: string): string {
+  return `${heapLimit.name} was reached ${when}. ${heapLimit.advice}`
+}
