@@ -1,4 +1,5 @@
 // Diagnoses every failed cell of a grid, and groups the faults that share a cause.
+import { MODES } from '../model/modes.js'
 import type { Cause } from '../model/result.js'
 import type { ContrastRunner, FinishedCell } from './contrast.js'
 import { type Diagnosis, diagnose } from './diagnose.js'
@@ -86,7 +87,10 @@ async function group(faults: DiagnosedFault[], { isOwn }: FindingContext): Promi
     const lead = ranked[0] as DiagnosedFault
     const workloadThrows = ranked.some(
       ({ cell, trial }) =>
-        cell.mode === 'serial' && cell.workload.name !== LOAD && trial.outcome === 'failed' && cell.sanitizer === null,
+        MODES[cell.mode].isBaseline &&
+        cell.workload.name !== LOAD &&
+        trial.outcome === 'failed' &&
+        cell.sanitizer === null,
     )
     const cause = { ...statedCause(lead), ...(await lead.advise({ isOwn, workloadThrows })) }
     findings.push({ cause, faults: ranked })

@@ -13,6 +13,8 @@ export interface ModeTraits {
   summary: string
   /** What its workers are. With `main` the main thread acts as each in turn, and with `mixed` the cell's plan says. */
   workers: WorkerKind | 'main' | 'mixed'
+  /** The plain run that other modes are compared with. A fault in it has nothing to do with parallelism. */
+  isBaseline: boolean
   /** Calls the workload from several threads of one process at once. */
   concurrentThreads: boolean
   /** Each worker starts only when the one before it has finished. */
@@ -40,6 +42,7 @@ const TABLE = {
   serial: {
     summary: "the main thread makes every worker's calls",
     workers: 'main',
+    isBaseline: true,
     concurrentThreads: false,
     takesTurns: true,
     interrupts: false,
@@ -56,6 +59,7 @@ const TABLE = {
   threads: {
     summary: 'worker threads',
     workers: 'threads',
+    isBaseline: false,
     concurrentThreads: true,
     takesTurns: false,
     interrupts: false,
@@ -69,6 +73,7 @@ const TABLE = {
   fork: {
     summary: 'child_process.fork workers',
     workers: 'fork',
+    isBaseline: false,
     concurrentThreads: false,
     takesTurns: false,
     interrupts: false,
@@ -82,6 +87,7 @@ const TABLE = {
   spawn: {
     summary: 'spawned processes without an IPC channel',
     workers: 'spawn',
+    isBaseline: false,
     concurrentThreads: false,
     takesTurns: false,
     interrupts: false,
@@ -95,6 +101,7 @@ const TABLE = {
   'os-fork': {
     summary: 'fork(2) before the parent has called',
     workers: 'os-fork',
+    isBaseline: false,
     concurrentThreads: false,
     takesTurns: false,
     interrupts: false,
@@ -108,6 +115,7 @@ const TABLE = {
   forkserver: {
     summary: 'fork(2) from a clean server process',
     workers: 'forkserver',
+    isBaseline: false,
     concurrentThreads: false,
     takesTurns: false,
     interrupts: false,
@@ -121,6 +129,7 @@ const TABLE = {
   'fork-after-parallel': {
     summary: 'fork(2) after the parent has called',
     workers: 'fork-after-parallel',
+    isBaseline: false,
     concurrentThreads: false,
     takesTurns: false,
     interrupts: false,
@@ -134,6 +143,7 @@ const TABLE = {
   random: {
     summary: 'a seeded mix of threads and processes',
     workers: 'mixed',
+    isBaseline: false,
     concurrentThreads: false,
     takesTurns: false,
     interrupts: false,
@@ -147,6 +157,7 @@ const TABLE = {
   'main-first': {
     summary: 'the main thread, worker threads, the main thread again',
     workers: 'threads',
+    isBaseline: false,
     concurrentThreads: true,
     takesTurns: false,
     interrupts: false,
@@ -160,6 +171,7 @@ const TABLE = {
   sequential: {
     summary: 'one worker thread after another',
     workers: 'threads',
+    isBaseline: false,
     concurrentThreads: false,
     takesTurns: true,
     interrupts: false,
@@ -173,6 +185,7 @@ const TABLE = {
   terminate: {
     summary: 'worker.terminate() during the calls',
     workers: 'threads',
+    isBaseline: false,
     concurrentThreads: true,
     takesTurns: false,
     interrupts: true,
@@ -186,6 +199,7 @@ const TABLE = {
   'exit-busy': {
     summary: 'process.exit(0) while workers are calling',
     workers: 'threads',
+    isBaseline: false,
     concurrentThreads: true,
     takesTurns: false,
     interrupts: true,
@@ -199,6 +213,7 @@ const TABLE = {
   'worker-throw': {
     summary: 'an uncaught error with calls in flight',
     workers: 'threads',
+    isBaseline: false,
     concurrentThreads: true,
     takesTurns: false,
     interrupts: true,
@@ -212,6 +227,7 @@ const TABLE = {
   reevaluate: {
     summary: 'the wrapper evaluated again over the loaded binary',
     workers: 'main',
+    isBaseline: false,
     concurrentThreads: false,
     takesTurns: true,
     interrupts: false,

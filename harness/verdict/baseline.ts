@@ -1,5 +1,7 @@
 // What a faulty serial baseline means for the trials that rely on it.
+
 import type { Cell } from '../model/cell.js'
+import { MODES } from '../model/modes.js'
 import type { Fault, Stack, TrialResult } from '../model/trial.js'
 import { isAllowed } from './expectation.js'
 import { bySeverity } from './fault.js'
@@ -17,7 +19,7 @@ export interface BaselineFindings {
  */
 export function withBaseline(cell: Cell, result: TrialResult, { faulty, lacksValues }: BaselineFindings): TrialResult {
   if (result.outcome === 'skipped') return result
-  const expected = cell.expectedSerially ?? (cell.mode === 'serial' ? cell.expected : { outcome: 'passed' })
+  const expected = cell.expectedSerially ?? (MODES[cell.mode].isBaseline ? cell.expected : { outcome: 'passed' })
   const isUncompared = lacksValues && !cell.compareIfPossible
   const isNew = (fault: Fault): boolean => result.ok || !result.faults.some(({ outcome }) => outcome === fault.outcome)
   const run = faulty

@@ -1,7 +1,7 @@
 import type { Cell, CellWorkload, Runtime } from '../../model/cell.js'
 import type { ResolvedBackend, ResolvedConfig } from '../../model/config.js'
 import { UsageError } from '../../model/errors.js'
-import type { ModeName } from '../../model/modes.js'
+import { MODES, type ModeName } from '../../model/modes.js'
 import { MAX } from '../config/defaults.js'
 import { expectationOf } from './expectation.js'
 import { kindsOf, planOf } from './plan.js'
@@ -27,7 +27,7 @@ function cellOf(
 ): Cell {
   const { workers, iterations, seed, repeat, limits, sanitizer, unsupported } = config
   const runnableModes = config.modes.filter((name) => unsupported[name] === undefined)
-  const plan = mode === 'random' ? planOf(kindsOf(runnableModes), workers, seed, workload.name) : null
+  const plan = MODES[mode].workers === 'mixed' ? planOf(kindsOf(runnableModes), workers, seed, workload.name) : null
   const suffix = config.runtimes.length > 1 ? `@${runtime.label}` : ''
   const position = { backend, mode, workload: workload.name, workers, plan }
   const serially = expectationOf({ ...position, mode: 'serial', plan: null }, config.expect)
