@@ -21,11 +21,9 @@ export function diagnosticTools(): DiagnosticTool[] {
     {
       name: 'warden',
       available: detectCapabilities().warden,
-      purpose: 'stacks, and ending processes that leave their group',
+      purpose: 'stacks with source lines, and ending processes that leave their group',
       howToGet: BUILD_ADVICE,
     },
-    program('eu-addr2line', 'source lines in stacks', 'elfutils'),
-    program('gdb', 'source lines in stacks, if elfutils is missing', 'gdb'),
     program('cc', 'finding the libraries for --sanitizer', 'gcc'),
   ]
 }

@@ -2,13 +2,12 @@
 import { SourceMap } from 'node:module'
 import { basename } from 'node:path'
 import { fileURLToPath } from 'node:url'
-import { inspectBinary } from '../host/elf.js'
+import { findSourceLines, inspectBinary } from '../host/elf.js'
 import type { Crash, Place, ThreadStack } from '../host/host.js'
 import { distFile } from '../host/paths.js'
 import type { NativeFrame, Stack } from '../model/trial.js'
 import type { Observations } from '../verdict/observations.js'
 import type { Bundle } from './prepare/source.js'
-import { sourceLines } from './source-lines.js'
 
 export async function describeStacks(seen: Observations, bundle: Bundle | null): Promise<Stack[]> {
   const crashes = await Promise.all(seen.crashes.map((crash) => traceUnloaded(seen, crash)))
@@ -42,6 +41,14 @@ export async function describeStacks(seen: Observations, bundle: Bundle | null):
     return { ...describe(crash), state: 'crashed', fault }
   }
   return [...crashes.map(describeCrash), ...hung.map(describe)]
+}
+
+/** Gives frames their `file:line`. Node's own line table is large, and its frames are not the ones to fix. */
+async function sourceLines(frames: Place[]): Promise<Map<Place, string>> {
+  const found = await findSourceLines(
+    frames.filter(({ library = '' }) => !/^(lib)?node(\.so|$)/.test(basename(library))),
+  )
+  return new Map([...found].map(([frame, { file, line }]) => [frame, `${basename(file)}:${line}`]))
 }
 
 /** Finds the library and function for each address of a crash that lies in a library which has been unloaded. */

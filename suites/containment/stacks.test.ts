@@ -1,9 +1,7 @@
-import { mkdirSync, symlinkSync } from 'node:fs'
 import { join } from 'node:path'
 import { execa } from 'execa'
 import { expect, test } from 'vitest'
 import { fixture, isomatrixJson, project } from '../support/cli.js'
-import { needProgram } from '../support/programs.js'
 import { fault, runSource, SMALL } from './support.js'
 
 async function firstStack(name, flags = [], env = {}) {
@@ -11,24 +9,11 @@ async function firstStack(name, flags = [], env = {}) {
   return result.cells[0].stacks[0]
 }
 
-/** A PATH that has only these programs. */
-function pathWith(...programs) {
-  const folder = join(project(), 'bin')
-  mkdirSync(folder)
-  for (const program of programs) symlinkSync(needProgram(program), join(folder, program))
-  return { PATH: folder }
-}
-
-test('a crash gives frames and the address with no tool installed', async () => {
-  const stack = await firstStack('segfault', [], pathWith())
+test('a crash gives frames, source lines and the address with no tool installed', async () => {
+  const stack = await firstStack('segfault', [], { PATH: project() })
   expect(stack).toMatchObject({ state: 'crashed', fault: { address: '0x1234', library: null, stackOverflow: false } })
-  expect(stack.frames[0]).toMatch(/^faults\.node!write_to_nowhere\+0x\w+$/)
+  expect(stack.frames[0]).toMatch(/^faults\.node!write_to_nowhere\+0x\w+ \(faults\.c:\d+\)$/)
   expect(stack.frames.join('\n')).toMatch(/!v8impl::.*Invoke/)
-})
-
-test.for(['eu-addr2line', 'gdb'])('%s adds source lines', async (program) => {
-  const stack = await firstStack('segfault', [], pathWith(program))
-  expect(stack.frames[0]).toMatch(/write_to_nowhere\+0x\w+ \(faults\.c:\d+\)$/)
 })
 
 test('a stripped addon gives offsets', async () => {

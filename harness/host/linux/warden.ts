@@ -12,11 +12,15 @@ import {
   KEPT_OUTPUT_BYTES,
   type Launch,
   type Launcher,
+  type ThreadStack,
 } from '../host.js'
+import type { Event, Request } from './warden-protocol.js'
 
 interface Session {
   listener: (event: HostEvent) => void
-  replies: ((value: never[]) => void)[]
+  /** Those who wait for an answer, in the order in which they asked. */
+  awaitingPids: ((pids: number[]) => void)[]
+  awaitingStacks: ((threads: ThreadStack[]) => void)[]
   result: { resolve(output: CellOutput): void; reject(error: Error): void }
 }
 
@@ -42,17 +46,18 @@ class Warden {
   }
 
   start(launch: Launch, listener: Session['listener']): CellProcesses {
-    const replies: Session['replies'] = []
+    const awaitingPids: Session['awaitingPids'] = []
+    const awaitingStacks: Session['awaitingStacks'] = []
     const done = new Promise<CellOutput>((resolve, reject) => {
-      this.#session = { listener, replies, result: { resolve, reject } }
+      this.#session = { listener, awaitingPids, awaitingStacks, result: { resolve, reject } }
     })
     const session = this.#session
-    const send = (request: object): void => {
+    const send = (request: Request): void => {
       if (this.#session === session) this.#requests.write(`${JSON.stringify(request)}\n`)
     }
-    const ask = (request: object): Promise<never[]> => {
+    const ask = <T>(request: Request, waiting: ((answer: T[]) => void)[]): Promise<T[]> => {
       send(request)
-      return new Promise((resolve) => (this.#session === session ? replies.push(resolve) : resolve([])))
+      return new Promise((resolve) => (this.#session === session ? waiting.push(resolve) : resolve([])))
     }
     send({
       op: 'start',
@@ -64,8 +69,8 @@ class Warden {
     })
     return {
       done,
-      list: () => ask({ op: 'list' }),
-      snapshot: (jsThreads, scratch) => ask({ op: 'snapshot', jsThreads, scratch }),
+      list: () => ask({ op: 'list' }, awaitingPids),
+      snapshot: (jsThreads, scratch) => ask({ op: 'snapshot', jsThreads, scratch }, awaitingStacks),
       terminate: () => send({ op: 'terminate' }),
       kill: () => send({ op: 'kill' }),
     }
@@ -79,22 +84,36 @@ class Warden {
   #receive(line: string): void {
     // A warden that is killed may leave half a line.
     if (!line.endsWith('}')) return
-    const message = JSON.parse(line)
-    if (message.event === 'reply') this.#session?.replies.shift()?.(message.value)
-    else if (message.event === 'refused')
-      this.#end()?.reject(new HarnessError(`Could not start the cell: ${message.message}`))
-    else if (message.event === 'done')
-      this.#end()?.resolve({ stdout: joinOutput(message.stdout), stderr: joinOutput(message.stderr) })
-    else
-      this.#session?.listener(
-        message.event === 'exit' ? { ...message, ...endingOf(message.exitCode, message.signal) } : message,
-      )
+    this.#handle(JSON.parse(line))
+  }
+
+  #handle(message: Event): void {
+    const session = this.#session
+    switch (message.event) {
+      case 'processes':
+        session?.awaitingPids.shift()?.(message.pids)
+        break
+      case 'stacks':
+        session?.awaitingStacks.shift()?.(message.threads)
+        break
+      case 'refused':
+        this.#end()?.reject(new HarnessError(`Could not start the cell: ${message.message}`))
+        break
+      case 'done':
+        this.#end()?.resolve({ stdout: joinOutput(message.stdout), stderr: joinOutput(message.stderr) })
+        break
+      case 'exit':
+        session?.listener({ ...message, ...endingOf(message.exitCode, message.signal) })
+        break
+      default:
+        session?.listener(message)
+    }
   }
 
   #end(): Session['result'] | undefined {
     const session = this.#session
     this.#session = null
-    for (const reply of session?.replies ?? []) reply([])
+    for (const answer of [...(session?.awaitingPids ?? []), ...(session?.awaitingStacks ?? [])]) answer([])
     return session?.result
   }
 }

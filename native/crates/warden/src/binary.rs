@@ -9,7 +9,8 @@ use framehop::ExplicitModuleSectionInfo;
 use memmap2::Mmap;
 use object::read::elf::{Dyn, ElfFile64};
 use object::{Endianness, Object, ObjectSection, ObjectSegment, ObjectSymbol, SymbolKind, elf};
-use serde_json::{Value, json};
+
+use crate::protocol::BinaryFacts;
 
 pub struct Binary {
     bytes: Mmap,
@@ -46,7 +47,7 @@ impl Binaries {
 }
 
 impl Binary {
-    fn open(path: &str) -> io::Result<Self> {
+    pub fn open(path: &str) -> io::Result<Self> {
         // SAFETY: the map is only read. A binary that is rewritten while in use breaks its users in the same way.
         let bytes = unsafe { Mmap::map(&fs::File::open(path)?)? };
         let file = ElfFile64::<Endianness>::parse(&*bytes).map_err(io::Error::other)?;
@@ -55,7 +56,7 @@ impl Binary {
         Ok(Self { base, size: end - base, bytes, functions: OnceLock::new() })
     }
 
-    fn elf(&self) -> Option<ElfFile64<'_>> {
+    pub fn elf(&self) -> Option<ElfFile64<'_>> {
         ElfFile64::parse(&*self.bytes).ok()
     }
 
@@ -125,7 +126,7 @@ impl Binary {
 }
 
 /// A binary's linker flags and dynamic symbols, and the functions at some offsets in it.
-pub fn inspect(path: &str, offsets: &[String]) -> io::Result<Value> {
+pub fn inspect(path: &str, offsets: &[u64]) -> io::Result<BinaryFacts> {
     let binary = Binary::open(path)?;
     let file = binary.elf().ok_or_else(|| io::Error::other("not an ELF file"))?;
     let endian = file.endian();
@@ -137,8 +138,8 @@ pub fn inspect(path: &str, offsets: &[String]) -> io::Result<Value> {
         let symbols = file.dynamic_symbols().filter(|symbol| symbol.is_undefined() == undefined);
         symbols.filter_map(|symbol| symbol.name().ok()).filter(|name| !name.is_empty()).map(demangle).collect()
     };
-    let functions: Vec<_> = offsets.iter().map(|offset| binary.function_at(offset.parse().ok()?)).collect();
-    Ok(json!({ "nodelete": nodelete, "exported": names(false), "imported": names(true), "functions": functions }))
+    let functions = offsets.iter().map(|&offset| binary.function_at(offset)).collect();
+    Ok(BinaryFacts { nodelete, exported: names(false), imported: names(true), functions })
 }
 
 fn demangle(name: &str) -> String {

@@ -2,16 +2,15 @@
 //! function that Node uses when it aborts. This happens only once the verdict is settled and the kill is next, so a
 //! call that goes wrong costs the JavaScript stack and nothing else.
 
-use std::{fs, os::unix::fs::FileExt, time::Duration};
+use std::{fs, time::Duration};
 
-use crate::ptrace::{self, Change, Registers};
-use crate::stack::{AddressSpace, read_word};
+use crate::processor::{FloatRegisters, Registers};
+use crate::ptrace::{self, Change};
+use crate::stack::AddressSpace;
 
 /// Addresses that are never mapped. The segfault of jumping to one hands the thread back to us.
 const RETURNED: u64 = 0x10;
 const AT_SAFEPOINT: u64 = 0x20;
-/// The ABI lets a function use this much below its stack pointer.
-const RED_ZONE: u64 = 128;
 const PATIENCE: Duration = Duration::from_millis(800);
 
 pub struct NodeFunctions {
@@ -44,26 +43,25 @@ pub struct Borrowed<'a> {
     memory: &'a fs::File,
     /// Where the thread goes on when it is given back.
     home: Registers,
-    floats: Option<libc::user_fpregs_struct>,
+    floats: Option<FloatRegisters>,
     /// The thread's death, if it died in our hands.
     death: Option<Change>,
 }
 
 impl<'a> Borrowed<'a> {
     pub fn new(tid: i32, home: Registers, memory: &'a fs::File) -> Self {
-        Self { tid, memory, home, floats: ptrace::float_registers(tid), death: None }
+        Self { tid, memory, home, floats: FloatRegisters::read(tid), death: None }
     }
 
     pub fn js_stack(&mut self, node: &NodeFunctions, in_addon: bool, file: &str) -> Option<String> {
         let isolate = self.call(node.current_isolate, [0; 3], &[]).filter(|&isolate| isolate != 0)?;
         // V8 can walk its frames once it has left JavaScript: for an addon, a system call or an interrupt.
-        let in_system_call = self.home.orig_rax as i64 >= 0;
-        if !in_addon && !in_system_call {
+        if !in_addon && !self.home.is_in_system_call() {
             self.call(node.request_interrupt, [isolate, AT_SAFEPOINT, 0], &[])?;
             self.run_to_safepoint()?;
         }
         let text = format!("w\0{file}\0");
-        let at = self.below_stack(text.len());
+        let at = self.home.free_stack(text.len());
         let stream = self.call(node.fopen, [at + 2, at, 0], text.as_bytes()).filter(|&stream| stream != 0)?;
         // Node writes only a heading to the stream that it is given, and the frames to stderr.
         let descriptor = self.call(node.fileno, [stream, 0, 0], &[])?;
@@ -84,36 +82,27 @@ impl<'a> Borrowed<'a> {
     }
 
     fn go_home(&self) {
-        ptrace::set_registers(self.tid, &self.home);
+        self.home.write(self.tid);
         if let Some(floats) = &self.floats {
-            ptrace::set_float_registers(self.tid, floats);
+            floats.write(self.tid);
         }
     }
 
-    fn below_stack(&self, length: usize) -> u64 {
-        (self.home.rsp - RED_ZONE - length as u64) & !15
-    }
-
-    /// Calls a function with `data` copied to `below_stack(data.len())`.
-    fn call(&mut self, function: u64, [rdi, rsi, rdx]: [u64; 3], data: &[u8]) -> Option<u64> {
-        let rsp = self.below_stack(data.len()) - 8;
-        self.memory.write_all_at(&[&RETURNED.to_ne_bytes(), data].concat(), rsp).ok()?;
-        // With `orig_rax` at -1 the kernel does not restart the system call that the thread was in.
-        let registers = Registers { rip: function, rsp, rdi, rsi, rdx, rax: 0, orig_rax: u64::MAX, ..self.home };
-        ptrace::set_registers(self.tid, &registers);
-        self.run().filter(|after| after.rip == RETURNED).map(|after| after.rax)
+    /// Calls a function with `data` copied to `home.free_stack(data.len())`.
+    fn call(&mut self, function: u64, arguments: [u64; 3], data: &[u8]) -> Option<u64> {
+        self.home.calling(function, arguments, data, RETURNED, self.memory)?.write(self.tid);
+        self.run().filter(|after| after.program_counter() == RETURNED).map(|after| after.return_value())
     }
 
     fn run_to_safepoint(&mut self) -> Option<()> {
         self.go_home();
         self.home = self.run()?;
-        self.floats = ptrace::float_registers(self.tid);
-        if self.home.rip != AT_SAFEPOINT {
+        self.floats = FloatRegisters::read(self.tid);
+        if self.home.program_counter() != AT_SAFEPOINT {
             return None;
         }
         // V8 has called our interrupt callback. Home is now the return from it.
-        self.home.rip = read_word(self.memory, self.home.rsp).ok()?;
-        self.home.rsp += 8;
+        self.home = self.home.returning(self.memory)?;
         Some(())
     }
 
@@ -127,6 +116,6 @@ impl<'a> Borrowed<'a> {
         if !change.is_stop() {
             self.death = Some(change);
         }
-        ptrace::registers(self.tid)
+        Registers::read(self.tid)
     }
 }

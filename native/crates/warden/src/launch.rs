@@ -1,13 +1,17 @@
 //! Starts a cell's main process, traced from before its first instruction.
 
-use std::ffi::{CString, c_char};
+use std::convert::Infallible;
+use std::ffi::CString;
+use std::fs::{self, File};
 use std::io::{self, PipeReader, Read, Write};
-use std::os::fd::AsRawFd;
-use std::{fs::File, mem, ptr};
 
-use serde_json::Value;
+use nix::sys::personality::{self, Persona};
+use nix::sys::prctl;
+use nix::sys::resource::{Resource, getrlimit, setrlimit};
+use nix::sys::signal::{self, SigHandler, SigSet, Signal};
+use nix::unistd::{self, ForkResult};
 
-use crate::ptrace;
+use crate::{protocol::Start, ptrace};
 
 pub struct Launched {
     pub pid: i32,
@@ -19,53 +23,59 @@ pub struct Launched {
     pub stderr: PipeReader,
 }
 
-pub fn launch(request: &Value) -> io::Result<Launched> {
-    let arguments = strings(&request["argv"])?;
-    let environment = strings(&request["env"])?;
-    let folder = CString::new(request["cwd"].as_str().unwrap_or("."))?;
-    let (argv, envp) = (pointers(&arguments), pointers(&environment));
+pub fn launch(request: &Start) -> io::Result<Launched> {
+    let arguments = c_strings(&request.argv)?;
+    let environment = c_strings(&request.env)?;
+    let program = arguments.first().ok_or_else(|| io::Error::other("no program was given"))?;
+    let folder = CString::new(request.cwd.as_str())?;
     let stdin = File::open("/dev/null")?;
     let (stdout, stdout_end) = io::pipe()?;
     let (stderr, stderr_end) = io::pipe()?;
+    // The child waits at this gate until it is traced.
     let (mut gate, mut gate_opener) = io::pipe()?;
-    let fixed_addresses = request["fixedAddresses"] == true && can_fix_addresses();
+    let fixed_addresses = request.fixed_addresses && can_fix_addresses();
 
     // SAFETY: the warden has one thread, so its child may call anything.
-    let pid = unsafe { libc::fork() };
-    if pid < 0 {
-        return Err(io::Error::other(format!("fork failed: {}", io::Error::last_os_error())));
-    }
-    if pid == 0 {
+    let forked = unsafe { unistd::fork() };
+    let forked = forked.map_err(|errno| io::Error::other(format!("fork failed: {}", io::Error::from(errno))))?;
+    let ForkResult::Parent { child } = forked else {
         drop(gate_opener);
-        // SAFETY: just after the fork, in the child. All pointers are to live, NUL-terminated data.
-        unsafe {
-            libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL);
-            libc::setsid();
-            libc::dup2(stdin.as_raw_fd(), 0);
-            libc::dup2(stdout_end.as_raw_fd(), 1);
-            libc::dup2(stderr_end.as_raw_fd(), 2);
-            let mut none: libc::sigset_t = mem::zeroed();
-            libc::sigemptyset(&mut none);
-            libc::sigprocmask(libc::SIG_SETMASK, &none, ptr::null_mut());
-            libc::signal(libc::SIGPIPE, libc::SIG_DFL);
-            if fixed_addresses {
-                libc::personality(libc::ADDR_NO_RANDOMIZE as libc::c_ulong);
-            }
-            limit_core_dumps(request["coreDumps"] == true);
-            if gate.read_exact(&mut [0]).is_ok() && libc::chdir(folder.as_ptr()) == 0 {
-                libc::execve(argv[0], argv.as_ptr(), envp.as_ptr());
-            }
-            eprintln!("cannot run {:?} in {folder:?}: {}", arguments[0], io::Error::last_os_error());
-            libc::_exit(127);
-        }
-    }
-    let traced = request["trace"] == true && ptrace::seize(pid);
+        let mut become_cell = || -> io::Result<Infallible> {
+            set_up_process(fixed_addresses, request.core_dumps);
+            unistd::dup2_stdin(&stdin)?;
+            unistd::dup2_stdout(&stdout_end)?;
+            unistd::dup2_stderr(&stderr_end)?;
+            gate.read_exact(&mut [0])?;
+            unistd::chdir(folder.as_c_str())?;
+            Ok(unistd::execve(program, &arguments, &environment)?)
+        };
+        let Err(error) = become_cell();
+        eprintln!("cannot run {program:?} in {folder:?}: {error}");
+        // SAFETY: it takes no pointer, and ends the child without running the warden's exit handlers.
+        unsafe { libc::_exit(127) }
+    };
+    let pid = child.as_raw();
+    let traced = request.trace && ptrace::seize(pid);
     // A child that has already died is reaped like any other.
     let _ = gate_opener.write_all(&[0]);
     Ok(Launched { pid, traced, fixed_addresses, stdout, stderr })
 }
 
-/// Tries it on the warden itself, and undoes it.
+/// Runs in the child. If a sandbox refuses one of these settings, the cell runs without it.
+fn set_up_process(fixed_addresses: bool, core_dumps: bool) {
+    let _ = prctl::set_pdeathsig(Signal::SIGKILL);
+    let _ = unistd::setsid();
+    // The warden blocks SIGCHLD and Rust ignores SIGPIPE. Both would outlast the exec.
+    let _ = SigSet::empty().thread_set_mask();
+    // SAFETY: the default action runs none of our code.
+    let _ = unsafe { signal::signal(Signal::SIGPIPE, SigHandler::SigDfl) };
+    if fixed_addresses {
+        let _ = personality::set(Persona::ADDR_NO_RANDOMIZE);
+    }
+    let _ = limit_core_dumps(core_dumps);
+}
+
+/// Tries it on the warden itself, and undoes it. `nix` would forget the bits that it has no name for.
 fn can_fix_addresses() -> bool {
     // SAFETY: plain integer arguments. The setting matters only at the next exec, and is restored before any.
     unsafe {
@@ -77,23 +87,13 @@ fn can_fix_addresses() -> bool {
     }
 }
 
-fn limit_core_dumps(wanted: bool) {
+fn limit_core_dumps(wanted: bool) -> nix::Result<()> {
     // A dump that is piped to a crash reporter ignores every limit but 1.
-    let is_piped = std::fs::read("/proc/sys/kernel/core_pattern").is_ok_and(|pattern| pattern.starts_with(b"|"));
-    let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
-    // SAFETY: `limit` is valid for both calls.
-    unsafe {
-        libc::getrlimit(libc::RLIMIT_CORE, &mut limit);
-        limit.rlim_cur = if wanted { limit.rlim_max } else { limit.rlim_max.min(is_piped.into()) };
-        libc::setrlimit(libc::RLIMIT_CORE, &limit);
-    }
+    let is_piped = fs::read("/proc/sys/kernel/core_pattern").is_ok_and(|pattern| pattern.starts_with(b"|"));
+    let (_, most) = getrlimit(Resource::RLIMIT_CORE)?;
+    setrlimit(Resource::RLIMIT_CORE, if wanted { most } else { most.min(is_piped.into()) }, most)
 }
 
-fn strings(list: &Value) -> io::Result<Vec<CString>> {
-    let items = list.as_array().into_iter().flatten().filter_map(Value::as_str);
-    Ok(items.map(CString::new).collect::<Result<_, _>>()?)
-}
-
-fn pointers(strings: &[CString]) -> Vec<*const c_char> {
-    strings.iter().map(|text| text.as_ptr()).chain([ptr::null()]).collect()
+fn c_strings(texts: &[String]) -> io::Result<Vec<CString>> {
+    texts.iter().map(|text| Ok(CString::new(text.as_str())?)).collect()
 }

@@ -1,9 +1,11 @@
 //! Keeps the head and the tail of an output stream, in bounded memory.
 
 use std::io::{ErrorKind, PipeReader, Read};
-use std::os::fd::{AsRawFd, RawFd};
+use std::os::fd::{AsFd, BorrowedFd};
 
-use serde_json::{Value, json};
+use nix::fcntl::{FcntlArg, OFlag, fcntl};
+
+use crate::protocol::KeptOutput;
 
 pub struct Output {
     pipe: Option<PipeReader>,
@@ -16,13 +18,14 @@ pub struct Output {
 
 impl Output {
     pub fn new(pipe: PipeReader, keep: usize) -> Self {
-        // SAFETY: the descriptor is open, and only this end of the pipe is changed.
-        unsafe { libc::fcntl(pipe.as_raw_fd(), libc::F_SETFL, libc::O_NONBLOCK) };
+        // This cannot fail on an open pipe.
+        let _ = fcntl(&pipe, FcntlArg::F_SETFL(OFlag::O_NONBLOCK));
         Self { pipe: Some(pipe), keep, head: Vec::new(), tail: Vec::new(), total: 0 }
     }
 
-    pub fn descriptor(&self) -> RawFd {
-        self.pipe.as_ref().map_or(-1, AsRawFd::as_raw_fd)
+    /// None once the stream has ended.
+    pub fn descriptor(&self) -> Option<BorrowedFd<'_>> {
+        self.pipe.as_ref().map(AsFd::as_fd)
     }
 
     /// Reads what is waiting, up to the 1 MiB that a pipe can hold, so that a flood cannot starve the tracer.
@@ -45,14 +48,54 @@ impl Output {
         self.tail.drain(..self.tail.len().saturating_sub(self.keep));
     }
 
-    pub fn to_json(&self) -> Value {
+    pub fn kept(&self) -> KeptOutput {
         let cut = self.total - self.head.len() - self.tail.len();
-        let text = String::from_utf8_lossy;
+        let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
         if cut == 0 {
             // Decoded whole, since a character may straddle the two parts.
-            let whole = [self.head.as_slice(), &self.tail].concat();
-            return json!({ "head": String::from_utf8_lossy(&whole), "cut": 0, "tail": "" });
+            return KeptOutput { head: text(&[self.head.as_slice(), &self.tail].concat()), cut, tail: String::new() };
         }
-        json!({ "head": text(&self.head), "cut": cut, "tail": text(&self.tail) })
+        KeptOutput { head: text(&self.head), cut, tail: text(&self.tail) }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io::{Write, pipe};
+
+    use super::*;
+
+    fn kept(keep: usize, writes: &[&str]) -> (String, usize, String) {
+        let (reader, mut writer) = pipe().unwrap();
+        let mut output = Output::new(reader, keep);
+        for text in writes {
+            writer.write_all(text.as_bytes()).unwrap();
+            output.read();
+        }
+        let KeptOutput { head, cut, tail } = output.kept();
+        (head, cut, tail)
+    }
+
+    #[test]
+    fn long_output_keeps_its_ends_however_it_arrives() {
+        for writes in [&["0123456789"][..], &["01", "2345", "6", "789"]] {
+            assert_eq!(kept(3, writes), ("012".into(), 4, "789".into()));
+        }
+    }
+
+    #[test]
+    fn output_that_just_fits_is_whole_with_a_character_across_the_middle() {
+        assert_eq!(kept(3, &["abécd"]), ("abécd".into(), 0, String::new()));
+    }
+
+    #[test]
+    fn a_stream_is_watched_until_it_ends() {
+        let (reader, writer) = pipe().unwrap();
+        let mut output = Output::new(reader, 1);
+        output.read();
+        assert!(output.descriptor().is_some());
+        drop(writer);
+        output.read();
+        assert!(output.descriptor().is_none());
     }
 }

@@ -1,6 +1,16 @@
 //! Facts about processes, from `/proc`.
+//!
+//! The `procfs` crate is not used. It reads a status file as UTF-8, which a thread's name need not be: the kernel cuts
+//! names at 15 bytes, even within a character.
 
-use std::{collections::HashMap, fs};
+use std::{collections::HashMap, fs, io, os::unix::fs::FileExt};
+
+/// Reads from a process's `mem` file.
+pub fn read_word(memory: &fs::File, address: u64) -> io::Result<u64> {
+    let mut bytes = [0; 8];
+    memory.read_exact_at(&mut bytes, address)?;
+    Ok(u64::from_ne_bytes(bytes))
+}
 
 /// The process that a thread belongs to.
 pub fn process_of(tid: i32) -> Option<i32> {
@@ -36,4 +46,22 @@ fn parent_of(pid: i32) -> Option<i32> {
 fn numbered_entries(folder: &str) -> Vec<i32> {
     let entries = fs::read_dir(folder).into_iter().flatten().flatten();
     entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_thread_with_an_awkward_name_is_still_understood() {
+        let check = || {
+            let (pid, tid) = (std::process::id() as i32, nix::unistd::gettid().as_raw());
+            fs::write("/proc/thread-self/comm", b"a) S 1 \xc3").unwrap();
+            assert_eq!(thread_name(tid), "a) S 1 \u{fffd}");
+            assert_eq!(process_of(tid), Some(pid));
+            assert_eq!(parent_of(tid), Some(std::os::unix::process::parent_id() as i32));
+            assert!(threads(pid).contains(&tid));
+        };
+        std::thread::spawn(check).join().unwrap();
+    }
 }

@@ -1,10 +1,11 @@
 //! Thin wrappers of ptrace(2) and wait4(2). A tracee may die at any moment, so most failures are not errors.
+//!
+//! The wrappers in `nix` do not serve here. They cannot report or pass on a real-time signal, and have neither
+//! PTRACE_LISTEN nor the peak memory that wait4 gives.
 
 use std::ffi::{c_int, c_uint};
 use std::time::{Duration, Instant};
 use std::{io, mem, thread};
-
-pub type Registers = libc::user_regs_struct;
 
 /// Follow every new thread and process, and have the kernel kill them all if the warden dies.
 const OPTIONS: c_int =
@@ -16,18 +17,24 @@ fn command(request: c_uint, tid: i32, data: c_int) -> bool {
     unsafe { libc::ptrace(request, tid, 0usize, data as usize) == 0 }
 }
 
-/// A request that fills in a `T`, which must be the plain C type that the request writes.
-fn fetch<T>(request: c_uint, tid: i32) -> Option<T> {
-    // SAFETY: every `T` used here is plain data, valid as zeroes, and of the size that the kernel writes.
+/// A request that fills in a `T`.
+///
+/// # Safety
+/// `T` must be the type that the request writes, and valid as zeroes.
+pub unsafe fn fetch<T>(request: c_uint, tid: i32) -> Option<T> {
+    // SAFETY: the caller vouches for `T`, and the pointer is valid for writes.
     unsafe {
         let mut value: T = mem::zeroed();
         (libc::ptrace(request, tid, 0usize, &raw mut value) == 0).then_some(value)
     }
 }
 
-/// A request that reads a `T`, which must be the plain C type that the request expects.
-fn store<T>(request: c_uint, tid: i32, value: &T) {
-    // SAFETY: the kernel only reads `value`.
+/// A request that reads a `T`.
+///
+/// # Safety
+/// `T` must be the type that the request reads.
+pub unsafe fn store<T>(request: c_uint, tid: i32, value: &T) {
+    // SAFETY: the caller vouches for `T`, and the kernel only reads `value`.
     unsafe { libc::ptrace(request, tid, 0usize, value as *const T) };
 }
 
@@ -53,28 +60,14 @@ pub fn interrupt(tid: i32) -> bool {
     command(libc::PTRACE_INTERRUPT, tid, 0)
 }
 
-pub fn registers(tid: i32) -> Option<Registers> {
-    fetch(libc::PTRACE_GETREGS, tid)
-}
-
-pub fn set_registers(tid: i32, registers: &Registers) {
-    store(libc::PTRACE_SETREGS, tid, registers);
-}
-
-pub fn float_registers(tid: i32) -> Option<libc::user_fpregs_struct> {
-    fetch(libc::PTRACE_GETFPREGS, tid)
-}
-
-pub fn set_float_registers(tid: i32, registers: &libc::user_fpregs_struct) {
-    store(libc::PTRACE_SETFPREGS, tid, registers);
-}
-
 pub fn signal_info(tid: i32) -> Option<libc::siginfo_t> {
-    fetch(libc::PTRACE_GETSIGINFO, tid)
+    // SAFETY: this request writes a `siginfo_t`, which is plain data.
+    unsafe { fetch(libc::PTRACE_GETSIGINFO, tid) }
 }
 
 pub fn event_message(tid: i32) -> Option<u64> {
-    fetch(libc::PTRACE_GETEVENTMSG, tid)
+    // SAFETY: this request writes an unsigned long.
+    unsafe { fetch(libc::PTRACE_GETEVENTMSG, tid) }
 }
 
 /// A thread's change of state.

@@ -2,19 +2,22 @@
 
 use std::{fs, thread};
 
-use serde_json::{Value, json};
+use crate::protocol::{MemoryUse, Resources};
 
 /// Best called while the thread is stopped at its signal: a moment later the other threads of its process end.
-pub fn measure(tid: i32) -> Value {
+pub fn measure(tid: i32) -> Resources {
     let read =
         |name| String::from_utf8_lossy(&fs::read(format!("/proc/{tid}/{name}")).unwrap_or_default()).into_owned();
     let (status, limits) = (read("status"), read("limits"));
-    let memory = |used, limit| json!({ "used": number_after(&status, used).unwrap_or(0) * 1024, "limit": number_after(&limits, limit) });
-    json!({
-        "addressSpace": memory("VmSize:", "Max address space"),
-        "data": memory("VmData:", "Max data size"),
-        "threadsRefused": threads_refused(),
-    })
+    let memory = |used, limit| MemoryUse {
+        used: number_after(&status, used).unwrap_or(0) * 1024,
+        limit: number_after(&limits, limit),
+    };
+    Resources {
+        address_space: memory("VmSize:", "Max address space"),
+        data: memory("VmData:", "Max data size"),
+        threads_refused: threads_refused(),
+    }
 }
 
 /// Tries to start a thread. The warden shares the cell's user, limits and cgroup, so it gets the same answer.

@@ -2,18 +2,22 @@
 
 use std::time::{Duration, Instant};
 
-use serde_json::{Value, json};
-
 use crate::inject::{Borrowed, NodeFunctions};
+use crate::processor::Registers;
+use crate::protocol::{Event, Snapshot, ThreadStack};
 use crate::{binary::Binaries, procfs, ptrace, resources, stack::AddressSpace, tracer::Tracer};
 
 /// After this long, threads get no JavaScript stack; after twice as long, no stack. The kill must not wait for ever.
 const BUDGET: Duration = Duration::from_secs(2);
 
-/// `request` names the threads that run JavaScript, and a `scratch` path for them to write to.
-pub fn snapshot(request: &Value, tracer: &mut Tracer, binaries: &mut Binaries, events: &mut Vec<Value>) -> Vec<Value> {
+pub fn snapshot(
+    request: &Snapshot,
+    tracer: &mut Tracer,
+    binaries: &mut Binaries,
+    events: &mut Vec<Event>,
+) -> Vec<ThreadStack> {
     let started = Instant::now();
-    let runs_js = |tid: i32| request["jsThreads"].as_array().is_some_and(|tids| tids.contains(&json!(tid)));
+    let runs_js = |tid: i32| request.js_threads.contains(&tid);
     let mut processes: Vec<i32> = tracer.processes.iter().copied().collect();
     processes.sort_unstable();
     let mut stacks = Vec::new();
@@ -29,19 +33,18 @@ pub fn snapshot(request: &Value, tracer: &mut Tracer, binaries: &mut Binaries, e
             let stopped = ptrace::interrupt(tid).then(|| ptrace::await_change(tid, BUDGET / 2));
             let Some(change) = stopped.flatten() else { continue };
             let mut pending = Some(change);
-            if let Some(registers) = ptrace::registers(tid).filter(|_| change.is_stop()) {
+            if let Some(registers) = Registers::read(tid).filter(|_| change.is_stop()) {
                 let frames = space.frames(&registers);
-                let in_addon =
-                    frames.iter().any(|frame| frame["library"].as_str().is_some_and(|l| l.ends_with(".node")));
-                let mut stack = json!({ "pid": pid, "tid": tid, "name": procfs::thread_name(tid), "frames": frames });
-                stack["resources"] = resources.clone();
-                if let (Some(node), Some(scratch)) = (&node, request["scratch"].as_str())
+                let in_addon = frames.iter().any(|frame| frame.library.as_ref().is_some_and(|l| l.ends_with(".node")));
+                let name = procfs::thread_name(tid);
+                let mut stack = ThreadStack { pid, tid, name, frames, js: None, resources };
+                if let Some(node) = &node
                     && runs_js(tid)
                     && change.event() == libc::PTRACE_EVENT_STOP
                     && started.elapsed() < BUDGET
                 {
                     let mut thread = Borrowed::new(tid, registers, &space.memory);
-                    stack["js"] = json!(thread.js_stack(node, in_addon, &format!("{scratch}-{tid}")));
+                    stack.js = thread.js_stack(node, in_addon, &format!("{}-{tid}", request.scratch));
                     pending = thread.give_back();
                 }
                 stacks.push(stack);

@@ -1,14 +1,13 @@
 //! Unwinds the stacks of a stopped process, from its `.eh_frame` tables and, in JIT code, its frame pointers.
 
-use std::{fs::File, io, ops::Range, os::unix::fs::FileExt, sync::Arc};
+use std::{fs::File, io, ops::Range, sync::Arc};
 
-use framehop::x86_64::{CacheX86_64, UnwindRegsX86_64, UnwinderX86_64};
-use framehop::{FrameAddress, Module, Unwinder};
-use serde_json::{Value, json};
+use framehop::{FrameAddress, Module, Unwinder as _};
 
 use crate::binary::{Binaries, Binary, Section};
 use crate::maps::{self, Mapping};
-use crate::ptrace::Registers;
+use crate::processor::{Registers, UnwindCache, Unwinder};
+use crate::{procfs::read_word, protocol::Place};
 
 const MAX_FRAMES: usize = 48;
 
@@ -22,8 +21,8 @@ pub struct AddressSpace {
     pub memory: File,
     mappings: Vec<Mapping>,
     libraries: Vec<Library>,
-    unwinder: UnwinderX86_64<Section>,
-    cache: CacheX86_64,
+    unwinder: Unwinder<Section>,
+    cache: UnwindCache,
 }
 
 impl AddressSpace {
@@ -31,7 +30,7 @@ impl AddressSpace {
         let memory = File::options().read(true).write(true).open(format!("/proc/{tid}/mem"))?;
         let mappings = maps::read(tid)?;
         let mut libraries: Vec<Library> = Vec::new();
-        let mut unwinder = UnwinderX86_64::new();
+        let mut unwinder = Unwinder::new();
         for first in mappings.iter().filter(|mapping| mapping.offset == 0 && mapping.path.starts_with('/')) {
             let start = first.range.start;
             let known = libraries.last().is_some_and(|library| library.range.contains(&start));
@@ -41,7 +40,7 @@ impl AddressSpace {
             unwinder.add_module(Module::new(first.path.clone(), range.clone(), start, binary.unwind_tables()));
             libraries.push(Library { path: first.path.clone(), range, binary });
         }
-        Ok(Self { memory, mappings, libraries, unwinder, cache: CacheX86_64::new() })
+        Ok(Self { memory, mappings, libraries, unwinder, cache: UnwindCache::new() })
     }
 
     /// The address of an exported function.
@@ -49,17 +48,19 @@ impl AddressSpace {
         self.libraries.iter().find_map(|library| Some(library.range.start + library.binary.export(name)?))
     }
 
-    pub fn frames(&mut self, registers: &Registers) -> Vec<Value> {
-        let mut address = FrameAddress::from_instruction_pointer(registers.rip);
-        let mut state = UnwindRegsX86_64::new(registers.rip, registers.rsp, registers.rbp);
-        let mut frames = vec![self.describe(registers.rip, false)];
-        if !self.is_code(registers.rip) {
-            // A call to nowhere, such as into an unloaded library: the caller's address is on top of the stack.
-            let caller = read_word(&self.memory, registers.rsp).ok().filter(|&word| self.is_code(word));
-            let Some(caller) = caller.and_then(FrameAddress::from_return_address) else { return frames };
-            address = caller;
-            state = UnwindRegsX86_64::new(caller.address(), registers.rsp + 8, registers.rbp);
-            frames.push(self.describe(caller.address(), true));
+    pub fn frames(&mut self, registers: &Registers) -> Vec<Place> {
+        let start = registers.program_counter();
+        let mut address = FrameAddress::from_instruction_pointer(start);
+        let mut state = registers.for_unwinding();
+        let mut frames = vec![self.describe(start, false)];
+        if !self.is_code(start) {
+            // A call to nowhere, such as into an unloaded library. Unwinding starts from the caller.
+            let caller = registers.returning(&self.memory).filter(|caller| self.is_code(caller.program_counter()));
+            let Some(caller) = caller else { return frames };
+            let Some(next) = FrameAddress::from_return_address(caller.program_counter()) else { return frames };
+            address = next;
+            state = caller.for_unwinding();
+            frames.push(self.describe(next.address(), true));
         }
         while frames.len() < MAX_FRAMES {
             let mut read = |at| read_word(&self.memory, at).map_err(drop);
@@ -85,35 +86,23 @@ impl AddressSpace {
     }
 
     /// What is at an address. A return address is looked up one byte earlier, within the call that it follows.
-    pub fn describe(&self, address: u64, is_return: bool) -> Value {
-        let mut place = json!({ "address": format!("{address:#x}"), "code": self.is_code(address) });
-        if let Some(library) = self.libraries.iter().find(|library| library.range.contains(&address)) {
-            let offset = address - library.range.start;
+    pub fn describe(&self, address: u64, is_return: bool) -> Place {
+        let mut place = Place { address: format!("{address:#x}"), code: self.is_code(address), ..Place::default() };
+        if let Some(Library { path, range, binary }) = self.libraries.iter().find(|one| one.range.contains(&address)) {
+            let offset = address - range.start;
             let lookup = offset.saturating_sub(u64::from(is_return));
-            place["library"] = json!(library.path);
-            place["offset"] = json!(offset);
-            if let Some((name, within)) = library.binary.function_at(lookup) {
-                place["function"] = json!([name, within + offset - lookup]);
-            }
-            if library.binary.has_line_numbers() {
-                place["lineAddress"] = json!(library.binary.base + lookup);
-            }
+            place.library = Some(path.clone());
+            place.offset = Some(offset);
+            place.function = binary.function_at(lookup).map(|(name, within)| (name, within + offset - lookup));
+            place.line_address = binary.has_line_numbers().then(|| binary.base + lookup);
         } else if let Some(mapping) = self.mapping(address).filter(|mapping| mapping.path.starts_with('/')) {
             // A file that has been deleted, or V8's second copy of its builtins.
-            place["library"] = json!(mapping.path);
-            place["offset"] = json!(address - mapping.range.start + mapping.offset);
-            let original = self.libraries.iter().find(|library| library.path == mapping.path);
             let offset = address - mapping.range.start + mapping.offset;
-            if let Some(function) = original.and_then(|library| library.binary.function_at(offset)) {
-                place["function"] = json!(function);
-            }
+            let original = self.libraries.iter().find(|library| library.path == mapping.path);
+            place.library = Some(mapping.path.clone());
+            place.offset = Some(offset);
+            place.function = original.and_then(|library| library.binary.function_at(offset));
         }
         place
     }
-}
-
-pub fn read_word(memory: &File, address: u64) -> io::Result<u64> {
-    let mut bytes = [0; 8];
-    memory.read_exact_at(&mut bytes, address)?;
-    Ok(u64::from_ne_bytes(bytes))
 }

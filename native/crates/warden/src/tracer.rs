@@ -3,9 +3,9 @@
 use std::collections::{HashMap, HashSet};
 use std::ffi::c_int;
 
-use serde_json::{Value, json};
-
-use crate::ptrace::{self, Change, Registers};
+use crate::processor::Registers;
+use crate::protocol::{Crash, Event, Resources, ThreadStack};
+use crate::ptrace::{self, Change};
 use crate::{binary::Binaries, procfs, resources, stack::AddressSpace};
 
 const FAULT_SIGNALS: [c_int; 7] =
@@ -18,7 +18,7 @@ struct Fault {
     registers: Registers,
     /// Where the thread was at the latest delivery. If it dies anywhere else, it had survived this fault.
     last_pc: u64,
-    resources: Option<Value>,
+    resources: Option<Resources>,
 }
 
 pub struct Tracer {
@@ -33,7 +33,7 @@ impl Tracer {
     }
 
     /// Notes a change and, if the thread has stopped, lets it go on as it would have without us.
-    pub fn handle(&mut self, change: Change, binaries: &mut Binaries, events: &mut Vec<Value>) {
+    pub fn handle(&mut self, change: Change, binaries: &mut Binaries, events: &mut Vec<Event>) {
         let tid = change.tid;
         if !change.is_stop() {
             self.faults.remove(&tid);
@@ -68,7 +68,7 @@ impl Tracer {
     }
 
     fn note_fault(&mut self, tid: i32, signal: c_int) {
-        let (Some(info), Some(registers)) = (ptrace::signal_info(tid), ptrace::registers(tid)) else { return };
+        let (Some(info), Some(registers)) = (ptrace::signal_info(tid), Registers::read(tid)) else { return };
         // Node's handler raises a segfault again, and the kernel does when the stack has no room for a handler.
         // Only the first delivery has the address.
         let has_address = info.si_code > 0 && info.si_code != libc::SI_KERNEL;
@@ -76,49 +76,52 @@ impl Tracer {
             && !has_address
             && earlier.signal == signal
             && signal != libc::SIGABRT
-            && (info.si_code == libc::SI_TKILL || earlier.registers.rip == registers.rip)
+            && (info.si_code == libc::SI_TKILL || earlier.registers.program_counter() == registers.program_counter())
         {
-            earlier.last_pc = registers.rip;
+            earlier.last_pc = registers.program_counter();
             return;
         }
         // SAFETY: a fault signal raised by the kernel has `si_addr` filled in.
         let address = has_address.then(|| unsafe { info.si_addr() } as u64);
         // WebAssembly may survive thousands of segfaults a second, so those are measured only once they prove fatal.
         let resources = (signal != libc::SIGSEGV).then(|| resources::measure(tid));
-        self.faults.insert(tid, Fault { signal, address, registers, last_pc: registers.rip, resources });
+        self.faults.insert(tid, Fault { signal, address, registers, last_pc: registers.program_counter(), resources });
         ptrace::stop_at_exit(tid);
     }
 
     /// The stack of a thread that is dying of its fault. The process is past saving, so this delay changes nothing.
-    fn crash(&mut self, tid: i32, binaries: &mut Binaries) -> Option<Value> {
+    fn crash(&mut self, tid: i32, binaries: &mut Binaries) -> Option<Event> {
         let fault = self.faults.remove(&tid)?;
         let status = ptrace::event_message(tid)? as c_int;
-        if !libc::WIFSIGNALED(status) || ptrace::registers(tid)?.rip != fault.last_pc {
+        if !libc::WIFSIGNALED(status) || Registers::read(tid)?.program_counter() != fault.last_pc {
             return None;
         }
         let mut space = AddressSpace::open(tid, binaries).ok()?;
-        Some(json!({
-            "event": "crash",
-            "pid": procfs::process_of(tid)?,
-            "tid": tid,
-            "name": procfs::thread_name(tid),
-            "signal": fault.signal,
-            "address": fault.address.map(|address| space.describe(address, false)),
-            "stackOverflow": fault.address.is_some_and(|address| {
-                address != fault.registers.rip && address.abs_diff(fault.registers.rsp) < 1 << 16
-            }),
-            "resources": fault.resources.unwrap_or_else(|| resources::measure(tid)),
-            "frames": space.frames(&fault.registers),
-        }))
+        let is_near_stack_top = |address: u64| {
+            address != fault.registers.program_counter() && address.abs_diff(fault.registers.stack_pointer()) < 1 << 16
+        };
+        let thread = ThreadStack {
+            pid: procfs::process_of(tid)?,
+            tid,
+            name: procfs::thread_name(tid),
+            resources: fault.resources.unwrap_or_else(|| resources::measure(tid)),
+            frames: space.frames(&fault.registers),
+            js: None,
+        };
+        Some(Event::Crash(Box::new(Crash {
+            thread,
+            signal: fault.signal,
+            address: fault.address.map(|address| space.describe(address, false)),
+            stack_overflow: fault.address.is_some_and(is_near_stack_top),
+        })))
     }
 }
 
-fn ending(change: Change) -> Value {
-    json!({
-        "event": "exit",
-        "pid": change.tid,
-        "exitCode": libc::WIFEXITED(change.status).then(|| libc::WEXITSTATUS(change.status)),
-        "signal": libc::WIFSIGNALED(change.status).then(|| libc::WTERMSIG(change.status)),
-        "peakBytes": change.peak_resident_bytes,
-    })
+fn ending(change: Change) -> Event {
+    Event::Exit {
+        pid: change.tid,
+        exit_code: libc::WIFEXITED(change.status).then(|| libc::WEXITSTATUS(change.status)),
+        signal: libc::WIFSIGNALED(change.status).then(|| libc::WTERMSIG(change.status)),
+        peak_bytes: change.peak_resident_bytes,
+    }
 }

@@ -1,9 +1,11 @@
 //! One running cell, and the runner's requests about it.
 
-use std::{ffi::c_int, fs, io, process};
+use std::{fs, io, os::fd::BorrowedFd, process};
 
-use serde_json::{Value, json};
+use nix::sys::signal::{self, Signal};
+use nix::unistd::Pid;
 
+use crate::protocol::{Event, Snapshot, Start};
 use crate::{binary::Binaries, launch::launch, output::Output, procfs, ptrace, snapshot::snapshot, tracer::Tracer};
 
 pub struct Trial {
@@ -15,38 +17,32 @@ pub struct Trial {
 }
 
 impl Trial {
-    pub fn start(request: &Value, events: &mut Vec<Value>) -> io::Result<Self> {
-        let cell = launch(request)?;
-        events.push(json!({ "event": "started", "pid": cell.pid, "traced": cell.traced, "fixedAddresses": cell.fixed_addresses }));
-        let keep = request["keepBytes"].as_u64().unwrap_or(0) as usize;
+    pub fn start(request: Start, events: &mut Vec<Event>) -> io::Result<Self> {
+        let cell = launch(&request)?;
+        events.push(Event::Started { pid: cell.pid, traced: cell.traced, fixed_addresses: cell.fixed_addresses });
+        let keep = request.keep_bytes;
         Ok(Self {
             tracer: Tracer::new(cell.pid),
             traced: cell.traced,
             output: [Output::new(cell.stdout, keep), Output::new(cell.stderr, keep)],
-            folder: request["folder"].as_str().map(str::to_owned),
+            folder: request.folder,
             being_killed: false,
         })
     }
 
-    pub fn answer(&mut self, request: &Value, binaries: &mut Binaries, events: &mut Vec<Value>) {
-        match request["op"].as_str() {
-            Some("list") => events.push(json!({ "event": "reply", "value": self.processes() })),
-            Some("snapshot") => {
-                let threads = snapshot(request, &mut self.tracer, binaries, events);
-                events.push(json!({ "event": "reply", "value": threads }));
-            }
-            Some("terminate") => {
-                for pid in self.processes() {
-                    send(pid, libc::SIGTERM);
-                    send(pid, libc::SIGCONT);
-                }
-            }
-            Some("kill") => self.kill(),
-            _ => {}
+    pub fn snapshot(&mut self, request: &Snapshot, binaries: &mut Binaries, events: &mut Vec<Event>) {
+        let threads = snapshot(request, &mut self.tracer, binaries, events);
+        events.push(Event::Stacks { threads });
+    }
+
+    pub fn terminate(&self) {
+        for pid in self.processes() {
+            send(pid, Signal::SIGTERM);
+            send(pid, Signal::SIGCONT);
         }
     }
 
-    fn processes(&self) -> Vec<i32> {
+    pub fn processes(&self) -> Vec<i32> {
         if self.traced {
             return self.tracer.processes.iter().copied().collect();
         }
@@ -69,7 +65,7 @@ impl Trial {
         self.being_killed
     }
 
-    pub fn output_descriptors(&self) -> [i32; 2] {
+    pub fn output_descriptors(&self) -> [Option<BorrowedFd<'_>>; 2] {
         self.output.each_ref().map(Output::descriptor)
     }
 
@@ -78,11 +74,11 @@ impl Trial {
     }
 
     /// Handles the waiting changes of state, and says whether any process of the cell is left.
-    pub fn reap(&mut self, binaries: &mut Binaries, events: &mut Vec<Value>) -> bool {
+    pub fn reap(&mut self, binaries: &mut Binaries, events: &mut Vec<Event>) -> bool {
         if self.being_killed {
             // An untraced process is killed once it is our own child, when its pid cannot have been reused.
             let children = procfs::family().remove(&(process::id() as i32)).unwrap_or_default();
-            self.tracer.processes.iter().chain(&children).for_each(|&pid| send(pid, libc::SIGKILL));
+            self.tracer.processes.iter().chain(&children).for_each(|&pid| send(pid, Signal::SIGKILL));
         }
         // Bounded, so that a storm of signals or forks cannot keep a request to kill from being read.
         for _ in 0..256 {
@@ -92,21 +88,21 @@ impl Trial {
                 Err(_) => return false,
             }
         }
-        // SAFETY: the signal is blocked, so this only makes the next poll return at once.
-        unsafe { libc::raise(libc::SIGCHLD) };
+        // The signal is blocked, so this only makes the next poll return at once.
+        let _ = signal::raise(Signal::SIGCHLD);
         true
     }
 
-    pub fn finish(&mut self, runner_gone: bool) -> Value {
+    pub fn finish(&mut self, runner_gone: bool) -> Event {
         self.read_output();
         if let Some(folder) = self.folder.as_ref().filter(|_| runner_gone) {
             let _ = fs::remove_dir_all(folder);
         }
-        json!({ "event": "done", "stdout": self.output[0].to_json(), "stderr": self.output[1].to_json() })
+        Event::Done { stdout: self.output[0].kept(), stderr: self.output[1].kept() }
     }
 }
 
-fn send(pid: i32, signal: c_int) {
-    // SAFETY: plain integer arguments; `pid` is positive and one of the cell's.
-    unsafe { libc::kill(pid, signal) };
+fn send(pid: i32, signal: Signal) {
+    // The process may have just ended.
+    let _ = signal::kill(Pid::from_raw(pid), signal);
 }

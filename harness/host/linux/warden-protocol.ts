@@ -1,0 +1,121 @@
+// Generated from native/crates/warden/src/protocol.rs, which says how. Do not edit.
+// biome-ignore-all format: generated
+
+/**
+ * One line of the warden's input.
+ */
+export type Request = { "op": "start" } & Start | { "op": "list" } | { "op": "snapshot" } & Snapshot | { "op": "terminate" } | { "op": "kill" };
+
+export type Start = { argv: Array<string>,
+/**
+ * The whole environment, as `NAME=value`.
+ */
+env: Array<string>, cwd: string,
+/**
+ * A folder to remove if the runner goes away before the cell has ended.
+ */
+folder: string | null, coreDumps: boolean,
+/**
+ * Turns address randomisation off.
+ */
+fixedAddresses: boolean,
+/**
+ * How much of each output stream to keep from its start, and how much from its end.
+ */
+keepBytes: number, trace: boolean, };
+
+export type Snapshot = {
+/**
+ * The threads that run JavaScript.
+ */
+jsThreads: Array<number>,
+/**
+ * The start of the paths to which those threads may write their stacks.
+ */
+scratch: string, };
+
+/**
+ * One line of the warden's output.
+ */
+export type Event = { "event": "started", pid: number, traced: boolean, fixedAddresses: boolean, } | { "event": "refused", message: string, } | { "event": "crash" } & Crash | { "event": "exit", pid: number, exitCode: number | null, signal: number | null, peakBytes: number, } | { "event": "processes", pids: Array<number>, } | { "event": "stacks", threads: Array<ThreadStack>, } | { "event": "done", stdout: KeptOutput, stderr: KeptOutput, };
+
+/**
+ * A thread that died of a fault.
+ */
+export type Crash = { signal: number,
+/**
+ * The address that could not be used, if the kernel gave one.
+ */
+address: Place | null, stackOverflow: boolean, pid: number, tid: number, name: string, frames: Array<Place>,
+/**
+ * The JavaScript stack, as Node prints it.
+ */
+js: string | null, resources: Resources, };
+
+export type ThreadStack = { pid: number, tid: number, name: string, frames: Array<Place>,
+/**
+ * The JavaScript stack, as Node prints it.
+ */
+js: string | null, resources: Resources, };
+
+/**
+ * What is at an address.
+ */
+export type Place = {
+/**
+ * In hexadecimal, since a JavaScript number cannot hold every address.
+ */
+address: string,
+/**
+ * Whether it is mapped as code.
+ */
+code: boolean, library?: string, offset?: number,
+/**
+ * The function's name, and the offset within it.
+ */
+function?: [string, number],
+/**
+ * The address to look up in the library's line table, if it has one.
+ */
+lineAddress?: number, };
+
+/**
+ * How close a process was to the machine's limits.
+ */
+export type Resources = { addressSpace: MemoryUse, data: MemoryUse,
+/**
+ * Whether the machine refused a new thread at that moment.
+ */
+threadsRefused: boolean, };
+
+/**
+ * In bytes.
+ */
+export type MemoryUse = { used: number, limit: number | null, };
+
+/**
+ * The two ends of an output stream, and the number of bytes cut from between them.
+ */
+export type KeptOutput = { head: string, cut: number, tail: string, };
+
+/**
+ * What `isomatrix-warden inspect` prints.
+ */
+export type BinaryFacts = {
+/**
+ * Linked with `-z nodelete`, so never unloaded.
+ */
+nodelete: boolean,
+/**
+ * Dynamic symbols, demangled.
+ */
+exported: Array<string>, imported: Array<string>,
+/**
+ * For each offset asked about, the function there and the offset within it.
+ */
+functions: Array<[string, number] | null>, };
+
+/**
+ * `isomatrix-warden lines` prints one of these, or null, for each address.
+ */
+export type SourceLine = { file: string, line: number, };

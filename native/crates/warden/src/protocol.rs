@@ -1,0 +1,220 @@
+//! All that the runner and the warden say to each other. The runner's TypeScript types are generated from this file:
+//! after a change, run `UPDATE_TYPES=1 cargo test -p isomatrix-warden`.
+
+use serde::{Deserialize, Serialize};
+#[cfg(test)]
+use ts_rs::TS;
+
+/// One line of the warden's input.
+#[derive(Deserialize)]
+#[cfg_attr(test, derive(TS))]
+#[serde(tag = "op", rename_all = "camelCase")]
+pub enum Request {
+    /// Answered by `started` and at last `done`, or by `refused`.
+    Start(Start),
+    /// Answered by `processes`, unless `done` comes first.
+    List,
+    /// Answered by `stacks`, unless `done` comes first.
+    Snapshot(Snapshot),
+    /// Sends SIGTERM to every process, once.
+    Terminate,
+    /// Sends SIGKILL until no process is left.
+    Kill,
+}
+
+#[derive(Deserialize)]
+#[cfg_attr(test, derive(TS))]
+#[serde(rename_all = "camelCase")]
+pub struct Start {
+    pub argv: Vec<String>,
+    /// The whole environment, as `NAME=value`.
+    pub env: Vec<String>,
+    pub cwd: String,
+    /// A folder to remove if the runner goes away before the cell has ended.
+    pub folder: Option<String>,
+    pub core_dumps: bool,
+    /// Turns address randomisation off.
+    pub fixed_addresses: bool,
+    /// How much of each output stream to keep from its start, and how much from its end.
+    pub keep_bytes: usize,
+    pub trace: bool,
+}
+
+#[derive(Deserialize)]
+#[cfg_attr(test, derive(TS))]
+#[serde(rename_all = "camelCase")]
+pub struct Snapshot {
+    /// The threads that run JavaScript.
+    pub js_threads: Vec<i32>,
+    /// The start of the paths to which those threads may write their stacks.
+    pub scratch: String,
+}
+
+/// One line of the warden's output.
+#[derive(Serialize)]
+#[cfg_attr(test, derive(TS))]
+#[serde(tag = "event", rename_all = "camelCase", rename_all_fields = "camelCase")]
+pub enum Event {
+    Started { pid: i32, traced: bool, fixed_addresses: bool },
+    Refused { message: String },
+    Crash(Box<Crash>),
+    Exit { pid: i32, exit_code: Option<i32>, signal: Option<i32>, peak_bytes: i64 },
+    Processes { pids: Vec<i32> },
+    Stacks { threads: Vec<ThreadStack> },
+    Done { stdout: KeptOutput, stderr: KeptOutput },
+}
+
+/// A thread that died of a fault.
+#[derive(Serialize)]
+#[cfg_attr(test, derive(TS))]
+#[serde(rename_all = "camelCase")]
+pub struct Crash {
+    #[serde(flatten)]
+    pub thread: ThreadStack,
+    pub signal: i32,
+    /// The address that could not be used, if the kernel gave one.
+    pub address: Option<Place>,
+    pub stack_overflow: bool,
+}
+
+#[derive(Serialize)]
+#[cfg_attr(test, derive(TS))]
+pub struct ThreadStack {
+    pub pid: i32,
+    pub tid: i32,
+    pub name: String,
+    pub frames: Vec<Place>,
+    /// The JavaScript stack, as Node prints it.
+    pub js: Option<String>,
+    pub resources: Resources,
+}
+
+/// What is at an address.
+#[derive(Default, Serialize)]
+#[cfg_attr(test, derive(TS), ts(optional_fields))]
+#[serde(rename_all = "camelCase")]
+pub struct Place {
+    /// In hexadecimal, since a JavaScript number cannot hold every address.
+    pub address: String,
+    /// Whether it is mapped as code.
+    pub code: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub library: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub offset: Option<u64>,
+    /// The function's name, and the offset within it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub function: Option<(String, u64)>,
+    /// The address to look up in the library's line table, if it has one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub line_address: Option<u64>,
+}
+
+/// How close a process was to the machine's limits.
+#[derive(Clone, Copy, Serialize)]
+#[cfg_attr(test, derive(TS))]
+#[serde(rename_all = "camelCase")]
+pub struct Resources {
+    pub address_space: MemoryUse,
+    pub data: MemoryUse,
+    /// Whether the machine refused a new thread at that moment.
+    pub threads_refused: bool,
+}
+
+/// In bytes.
+#[derive(Clone, Copy, Serialize)]
+#[cfg_attr(test, derive(TS))]
+pub struct MemoryUse {
+    pub used: u64,
+    pub limit: Option<u64>,
+}
+
+/// The two ends of an output stream, and the number of bytes cut from between them.
+#[derive(Serialize)]
+#[cfg_attr(test, derive(TS))]
+pub struct KeptOutput {
+    pub head: String,
+    pub cut: usize,
+    pub tail: String,
+}
+
+/// What `isomatrix-warden inspect` prints.
+#[derive(Serialize)]
+#[cfg_attr(test, derive(TS))]
+pub struct BinaryFacts {
+    /// Linked with `-z nodelete`, so never unloaded.
+    pub nodelete: bool,
+    /// Dynamic symbols, demangled.
+    pub exported: Vec<String>,
+    pub imported: Vec<String>,
+    /// For each offset asked about, the function there and the offset within it.
+    pub functions: Vec<Option<(String, u64)>>,
+}
+
+/// `isomatrix-warden lines` prints one of these, or null, for each address.
+#[derive(Serialize)]
+#[cfg_attr(test, derive(TS))]
+pub struct SourceLine {
+    pub file: String,
+    pub line: u32,
+}
+
+#[cfg(test)]
+mod tests {
+    use std::{env, fs};
+
+    use serde_json::{from_value, json, to_value};
+
+    use super::*;
+
+    const TYPES_FILE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../../harness/host/linux/warden-protocol.ts");
+    const HEADING: &str = "// Generated from native/crates/warden/src/protocol.rs, which says how. Do not edit.\n\
+                           // biome-ignore-all format: generated\n";
+
+    fn declare<T: TS>() -> String {
+        let declaration = T::decl(&ts_rs::Config::new().with_large_int("number")).replace(" \n", "\n");
+        format!("\n{}export {declaration}\n", T::docs().unwrap_or_default())
+    }
+
+    #[test]
+    fn the_typescript_types_are_up_to_date() {
+        let declarations = [
+            declare::<Request>(),
+            declare::<Start>(),
+            declare::<Snapshot>(),
+            declare::<Event>(),
+            declare::<Crash>(),
+            declare::<ThreadStack>(),
+            declare::<Place>(),
+            declare::<Resources>(),
+            declare::<MemoryUse>(),
+            declare::<KeptOutput>(),
+            declare::<BinaryFacts>(),
+            declare::<SourceLine>(),
+        ];
+        let types = format!("{HEADING}{}", declarations.concat());
+        if env::var_os("UPDATE_TYPES").is_some() {
+            fs::write(TYPES_FILE, &types).unwrap();
+        }
+        let is_current = fs::read_to_string(TYPES_FILE).unwrap() == types;
+        assert!(is_current, "warden-protocol.ts is stale: run UPDATE_TYPES=1 cargo test -p isomatrix-warden");
+    }
+
+    #[test]
+    fn a_request_is_read_by_its_op() {
+        let request = from_value(json!({ "op": "snapshot", "jsThreads": [7], "scratch": "js" })).unwrap();
+        assert!(matches!(request, Request::Snapshot(Snapshot { js_threads, .. }) if js_threads == [7]));
+    }
+
+    #[test]
+    fn an_unknown_or_incomplete_request_is_an_error() {
+        assert!(from_value::<Request>(json!({ "op": "pause" })).is_err());
+        assert!(from_value::<Request>(json!({ "op": "start", "argv": ["true"] })).is_err());
+    }
+
+    #[test]
+    fn a_place_leaves_out_what_is_unknown() {
+        let place = Place { address: "0x10".into(), line_address: Some(15), ..Place::default() };
+        assert_eq!(to_value(place).unwrap(), json!({ "address": "0x10", "code": false, "lineAddress": 15 }));
+    }
+}
