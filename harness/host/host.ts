@@ -1,4 +1,4 @@
-import type { ProcessEnding } from './ending.js'
+import type { ProcessEnding } from '../model/ending.js'
 import type { Inspector } from './inspector.js'
 
 /** How to start a cell's main process. */

@@ -4,8 +4,8 @@ import { finished } from 'node:stream/promises'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { execa } from 'execa'
 import pTimeout from 'p-timeout'
+import { endingOf } from '../model/ending.js'
 import { HarnessError } from '../model/errors.js'
-import { endingOf } from './ending.js'
 import {
   type CellOutput,
   type CellProcesses,

@@ -1,7 +1,7 @@
 // Faults in how a workload's threads and processes ended, and errors that they reported.
 
-import { killerOf, type ProcessEnding } from '../host/ending.js'
 import type { Crash } from '../host/host.js'
+import { killerOf, type ProcessEnding } from '../model/ending.js'
 import type { Phase } from '../model/outcome.js'
 import type { Fault } from '../model/trial.js'
 import { capitalise, cellFault, during, faultOf, kindOf, nameOf, phaseOf, type Shape, workerNumbers } from './fault.js'

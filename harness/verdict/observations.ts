@@ -1,7 +1,7 @@
 // All that is seen of a workload's trial: the facts about its processes, and on top of them the facts about its calls,
 // which the processes report over the channel.
 import type { ErrorFacts, Mapped, Message, Who } from '../cell/protocol.js'
-import { endingOf, type ProcessEnding } from '../host/ending.js'
+import { endingOf, type ProcessEnding } from '../model/ending.js'
 import { ProcessFacts } from './process-facts.js'
 
 export interface Returned {

@@ -1,8 +1,9 @@
 // Faults that the facts about processes show by themselves. For a command they are the whole verdict. For a workload,
 // endings.ts and stops.ts start from them, and add from the facts about calls which worker was struck, and when.
-import { killerOf } from '../host/ending.js'
+
 import type { Crash } from '../host/host.js'
 import type { Limits } from '../model/cell.js'
+import { killerOf } from '../model/ending.js'
 import type { Fault } from '../model/trial.js'
 import { bySeverity, cellFault, formatMs, mebibytes } from './fault.js'
 import type { ProcessFacts } from './process-facts.js'

@@ -1,6 +1,6 @@
 // A host says whether an ending was a crash, and names it. The verdict needs no signal.
 import { expect, test } from 'vitest'
-import { endingOf } from '../../harness/host/ending.js'
+import { endingOf } from '../../harness/model/ending.js'
 import { observedFaults } from '../../harness/verdict/verdict.js'
 import { brief, inThreadCall, MAIN, observe, shape } from './observed.js'
 

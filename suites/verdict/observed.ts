@@ -1,6 +1,6 @@
 // Builds observations from the messages that a cell would send, for the verdict's tables.
 import { expect } from 'vitest'
-import { endingOf } from '../../harness/host/ending.js'
+import { endingOf } from '../../harness/model/ending.js'
 import { Observations } from '../../harness/verdict/observations.js'
 
 export const MiB = 2 ** 20

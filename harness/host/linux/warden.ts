@@ -2,8 +2,8 @@
 // runner a fork of its own large process for every trial.
 import { createInterface } from 'node:readline'
 import { execa } from 'execa'
+import { endingOf } from '../../model/ending.js'
 import { HarnessError } from '../../model/errors.js'
-import { endingOf } from '../ending.js'
 import {
   type CellOutput,
   type CellProcesses,

@@ -1,9 +1,9 @@
 // Decides, a few times a second, whether a running cell must be stopped.
 import { HEARTBEAT_MS } from '../../cell/context.js'
 import { monotonicNow } from '../../cell/protocol.js'
-import { killerOf } from '../../host/ending.js'
 import type { Inspector, ThreadWait } from '../../host/inspector.js'
 import type { Limits } from '../../model/cell.js'
+import { killerOf } from '../../model/ending.js'
 import type { Observations } from '../../verdict/observations.js'
 import type { ProcessFacts, Stop } from '../../verdict/process-facts.js'
 import type { RunningClock } from './clock.js'
