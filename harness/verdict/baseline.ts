@@ -15,7 +15,8 @@ export interface BaselineFindings {
 
 /**
  * Adds the baseline's faults to a trial that has been judged on its own. Only the workload's expectation in `serial`
- * can allow them. They struck once, so they count against the first trial alone, unless no trial can be compared.
+ * can allow them. The baseline ran once, so they count against the first trial alone, or against every trial if
+ * they left no values to compare with.
  */
 export function withBaseline(cell: Cell, result: TrialResult, { faulty, lacksValues }: BaselineFindings): TrialResult {
   if (result.outcome === 'skipped') return result

@@ -51,8 +51,8 @@ export function binaryFaults(shape: Shape, seen: Observations, required: Require
 }
 
 /**
- * What the first worker of both baseline runs loaded. They are different workers, so a binary that only some inputs
- * need is not demanded of all.
+ * The binaries that every worker must load: those that the first worker loaded in both serial runs. The runs begin with
+ * different workers, so a binary that only some inputs need is left out.
  */
 export function requiredBinaries(forward: Participant, backward: Participant, iterations: number): RequiredBinary[] {
   return forward.binaries.flatMap(({ file, afterCalls }) => {

@@ -61,7 +61,7 @@ function setUp(plugin: PluginBuild, options: BundleOptions): void {
   plugin.onResolve({ filter: /./ }, (request) =>
     request.kind === 'entry-point' || request.pluginData === RESOLVING ? undefined : route(plugin, request, options),
   )
-  // Only in TypeScript does esbuild forgive the re-export of a name that turns out to be a type.
+  // TypeScript keeps the `ts` loader after it is compiled: with `js`, esbuild rejects the re-export of a type.
   plugin.onLoad({ filter: /\.[cm]?[jt]sx?$/, namespace: 'file' }, async ({ path }) => ({
     contents: await compile(path, dirname(options.file)),
     loader: isTypeScript(path) ? 'ts' : 'js',
@@ -118,7 +118,8 @@ async function route(
   if (found.errors.length > 0) return { path, external: true }
   const isOwn = !found.path.split(sep).includes('node_modules') && from === undefined
   const needsCompiling = isTypeScript(found.path) || (found.path.endsWith('.json') && !kind.startsWith('require'))
-  if (needsCompiling || (isOwn && options.rewritesModules && isEsModule(found.path))) return { path: found.path }
+  if (needsCompiling || (isOwn && options.rewritesModules && (await isEsModule(found.path))))
+    return { path: found.path }
   if (asRequire) return { path: found.path, external: true }
   const url = pathToFileURL(found.path).href
   return kind === 'import-statement' ? inOrder(url) : { path: url, external: true }

@@ -1,7 +1,9 @@
-// A bundle's real imports would all run before any of its code, so `import './set-env.ts'; import 'addon'` would load
-// the addon with the wrong settings. Each becomes an `await import()` in its place instead, behind three generated
-// modules that keep its bindings live: one loads it, one shows it as CommonJS, whose names esbuild looks up at run
-// time, and one re-exports that.
+// Keeps a bundle's imports in the order that they were written. Imports left outside a bundle all run before any of
+// its code, so `import './set-env.ts'; import 'addon'` would load the addon with the wrong settings.
+// Each such import is replaced by three generated modules:
+// - `load` does `await import()` at the place of the original import;
+// - `show` presents the result as CommonJS, whose names esbuild looks up at run time, so bindings stay live;
+// - `export` re-exports `show`, and is what the original import now refers to.
 import type { OnResolveResult, PluginBuild } from 'esbuild'
 
 const NAMESPACE = 'in-order'

@@ -9,7 +9,7 @@ export async function prepareWorkload({ workload: { file, resolveFrom }, mode }:
   // Only CommonJS can be evaluated twice, so modules are converted, as Jest does.
   const toCommonJs = MODES[mode].reevaluates
   const rewritesModules = toCommonJs || resolveFrom !== undefined
-  if (!isTypeScript(file) && !(rewritesModules && isEsModule(file))) return { bundle: null }
+  if (!isTypeScript(file) && !(rewritesModules && (await isEsModule(file)))) return { bundle: null }
   const { bundleWorkload } = await import('./bundle.js')
   const options = { file, resolveFrom: resolveFrom ?? {}, rewritesModules }
   const own = await bundleWorkload({ ...options, format: file.endsWith('.cts') ? 'cjs' : 'esm' })

@@ -9,7 +9,18 @@ export interface Bundle {
 
 export const isTypeScript = (file: string): boolean => /\.[cm]?tsx?$/.test(file)
 
-export function isEsModule(file: string): boolean {
+/** Whether a file is written as an ES module. A `.js` file is judged by its syntax, whatever its package's `type`. */
+export async function isEsModule(file: string): Promise<boolean> {
   if (!file.endsWith('.js')) return file.endsWith('.mjs')
-  return /^\s*(import\s*[\w{*"']|export\s)/m.test(readFileSync(file, 'utf8'))
+  // TextDecoder drops a byte order mark, which would hide a first keyword from the lexer.
+  const source = new TextDecoder().decode(readFileSync(file))
+  const { init, parse } = await import('es-module-lexer')
+  await init
+  try {
+    const [, , , hasModuleSyntax] = parse(source)
+    return hasModuleSyntax
+  } catch {
+    // It is left as it is, and Node reports the syntax error.
+    return false
+  }
 }
