@@ -5,8 +5,8 @@ import type { Overrides } from '../model/config.js'
 import type { RunResult } from '../model/result.js'
 import { resolveConfig } from '../plan/config/resolve.js'
 import { cellsOf } from '../plan/matrix/build.js'
-import type { RunOptions } from '../run/run-cells.js'
-import { runConfigured } from '../run/run-configured.js'
+import { beginRun, type RunOptions } from '../run/run-cells.js'
+import { configureRun } from '../run/run-configured.js'
 import { checkRecordable, readKnownFaults, withExpectations, withKnownFaults } from './known-faults.js'
 import { withLoadWorkload, writeLoadWorkload } from './load-workload.js'
 import { bindToTarget, CHECK_MODES, serialCells, withDefaultTrials, withShorterTimeout } from './plan.js'
@@ -69,7 +69,7 @@ export async function runCheck(request: CheckRequest, attachments: Attachments):
       )
       .map((cell) => (overrides.timeout ? cell : withShorterTimeout(cell, serialMs[cell.workload.name] ?? Infinity)))
     const log = createFaultLog()
-    const finish = async (result: RunResult) => {
+    const explain = async (result: RunResult) => {
       const summarized = await summarizeCheck(result, {
         name: request.target,
         target,
@@ -84,7 +84,14 @@ export async function runCheck(request: CheckRequest, attachments: Attachments):
       return withKnownFaults(summarized, { known, recordFile, log })
     }
     const listeners = [log.listener, ...attachments.listeners]
-    return await runConfigured(cells, config, { ...attachments, listeners, notices, finish })
+    const configured = await configureRun(cells, config, { ...attachments, listeners, notices })
+    const run = beginRun(configured.cells, configured.options)
+    try {
+      const grid = await run.execute()
+      return run.deliver(await run.amend(grid, explain))
+    } finally {
+      run.close()
+    }
   } finally {
     await runner.close()
   }

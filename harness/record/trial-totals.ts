@@ -52,7 +52,7 @@ export class TrialTotals {
   }
 
   /** Whether more trials would tell nothing: the cell cannot run, its trials do not count, or it clearly fails. */
-  get isFutile(): boolean {
+  get needsNoMoreTrials(): boolean {
     return this.#unrun.length > 0 || this.#uncounted >= SPARE_TRIALS * (this.#counted + 1) || this.#hasShownEnough
   }
 

@@ -6,22 +6,21 @@ import { FORMAT_VERSION, type RecordHeader } from '../record/layout.js'
 import { currentProvenance } from '../record/provenance.js'
 import { RunState } from '../record/run-state.js'
 import { RecordWriter, recording } from '../record/write.js'
-import { predecessorsOf } from './cell-order.js'
 import type { RunOptions } from './options.js'
 import { reopenRun } from './resume.js'
-import { checkOrder } from './scheduler/order.js'
+import { inRunningOrder } from './scheduler/cell-dependencies.js'
 import { checkFits } from './scheduler/pool.js'
 
 /** Refuses cells that could never all run. `capacity` is null if they run on other machines. */
 export function checkCells(cells: Cell[], capacity: Capacity | null): void {
-  const after = new Map<string, string[]>()
-  const predecessors = predecessorsOf(cells)
+  const ids = new Set<string>()
   for (const cell of cells) {
-    if (after.has(cell.id)) throw new UsageError(`Two cells have the id ${cell.id}. Give each its own name.`)
-    after.set(cell.id, predecessors.get(cell)?.map(({ id }) => id) ?? [])
+    if (ids.has(cell.id)) throw new UsageError(`Two cells have the id ${cell.id}. Give each its own name.`)
+    ids.add(cell.id)
     if (capacity && cell.skip === null) checkFits(`The cell ${cell.id}`, cell.workload.resources, capacity)
   }
-  checkOrder(after, 'cell')
+  // Only a cycle has no running order.
+  inRunningOrder(cells)
 }
 
 /** The state that a run starts from, and its record if it keeps one. */
@@ -47,7 +46,7 @@ export function openRun(cells: Cell[], options: RunOptions): { state: RunState; 
   return { state: new RunState(header), writer }
 }
 
-/** Whether this is a new run in a default folder, which becomes `latest` and makes older ones old. */
+/** Whether this is a new run in a default folder, which becomes `latest` and has old run folders pruned. */
 export function movesLatest({ out, resume, aside }: RunOptions): boolean {
   return out === undefined && !resume && !aside
 }

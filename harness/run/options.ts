@@ -1,5 +1,4 @@
 import type { RunListener } from '../model/events.js'
-import type { RunResult } from '../model/result.js'
 import type { RecordHeader } from '../record/layout.js'
 import type { Executor } from './executors/executor.js'
 
@@ -16,7 +15,7 @@ export interface RunOptions {
   out?: string | null
   /** Go on with the run in `out`, or else the latest. Its seed replaces `seed`. */
   resume?: boolean
-  /** A run beside the main ones, such as a replay. In a default folder, it leaves `latest` alone and prunes nothing. */
+  /** Leave `latest` where it points, and prune no old run folders. A replay does so. */
   aside?: boolean
   /** Keep each trial's working area. */
   keep?: boolean
@@ -30,6 +29,4 @@ export interface RunOptions {
   /** Stops the run. Its reason is the name of a signal, such as `SIGINT`. */
   signal?: AbortSignal
   handleSigusr1?: boolean
-  /** Adds to the result before it is saved and reported. */
-  finish?: (result: RunResult) => Promise<RunResult>
 }

@@ -1,9 +1,10 @@
-import { availableParallelism } from 'node:os'
+import { detectCapacity } from '../host/capacity.js'
 import { distFile } from '../host/paths.js'
 import { currentRuntime } from '../host/runtime/current.js'
 import type { Cell, Runtime } from '../model/cell.js'
 import type { TrialResult } from '../model/trial.js'
 import { createTrialRunner } from '../trial/runner.js'
+import { plainTask, schedule } from './scheduler/schedule.js'
 
 const PROBE_TIMEOUT_MS = 60_000
 
@@ -14,17 +15,21 @@ export async function skipWhatRuntimesCannotDo(cells: Cell[], signal?: AbortSign
   const own = currentRuntime()
   const foreign = cells.filter(({ runtime, skip }) => skip === null && runtime.path !== own.path)
   if (foreign.length === 0) return cells
-  const samples = new Map(foreign.map((cell) => [keyOf(cell), cell])).entries()
+  const samples = new Map(foreign.map((cell) => [keyOf(cell), cell]))
   const reasons = new Map<string, string | null>()
   const runner = createTrialRunner()
   const attempt: Attempt = (cell, runtime) => runner.run(probeOf(cell, runtime), 0, { signal })
-  const lanes = Array.from({ length: availableParallelism() }, async () => {
-    for (const [key, cell] of samples) reasons.set(key, await whyNot(cell, own, attempt))
-  })
-  const ended = await Promise.allSettled(lanes)
-  await runner.close()
-  // A run that is stopped here goes on to say so, as it does when stopped at any other time.
-  for (const lane of ended) if (lane.status === 'rejected' && !signal?.aborted) throw lane.reason
+  const probes = [...samples].map(([key, cell]) =>
+    plainTask(async () => reasons.set(key, await whyNot(cell, own, attempt))),
+  )
+  try {
+    await schedule(probes, detectCapacity(), signal)
+  } catch (error) {
+    // A stop is no error here: the run that follows reports it.
+    if (!signal?.aborted) throw error
+  } finally {
+    await runner.close()
+  }
   return cells.map((cell) => ({ ...cell, skip: cell.skip ?? reasons.get(keyOf(cell)) ?? null }))
 }
 

@@ -8,11 +8,11 @@ import { gitCommit } from '../record/provenance.js'
 import type { RunState } from '../record/run-state.js'
 import type { RecordWriter } from '../record/write.js'
 import { exitCodeOf, signalOf } from '../verdict/exit-code.js'
-import { predecessorsOf, whyBlocking } from './cell-order.js'
 import { localExecutor } from './executors/local.js'
 import { LiveRun } from './live-run.js'
 import { checkCells, movesLatest, openRun } from './open-run.js'
 import type { RunOptions } from './options.js'
+import { CellDependencies } from './scheduler/cell-dependencies.js'
 import { printOnSigusr1 } from './scheduler/status.js'
 
 export type { RunOptions }
@@ -24,24 +24,51 @@ interface Run {
   live: LiveRun
 }
 
+/** The steps of a run, for a caller that has work of its own to do between the cells and the report. */
+export interface RunSteps {
+  /** Runs the cells. Whatever goes wrong, other than a usage error, is in the result, with all that had finished. */
+  execute(): Promise<RunResult>
+  /** Does further work on the result, as part of the run. If that fails, the result is kept and the run exits with 4. */
+  amend(result: RunResult, work: (result: RunResult) => Promise<RunResult>): Promise<RunResult>
+  /** Saves the result and gives it to the listeners. Throws if a listener fails. */
+  deliver(result: RunResult): RunResult
+  /** Releases the run folder. Call it whatever has happened. */
+  close(): void
+}
+
 /**
  * Runs cells, records them and tells the listeners. It rejects if the run cannot start or its report cannot be
  * delivered. Whatever goes wrong in between is in the result, with all that had finished.
  */
 export async function runCells(cells: Cell[], options: RunOptions): Promise<RunResult> {
+  const run = beginRun(cells, options)
+  try {
+    return run.deliver(await run.execute())
+  } finally {
+    run.close()
+  }
+}
+
+/** Checks the cells and opens the record. No trial runs yet. */
+export function beginRun(cells: Cell[], options: RunOptions): RunSteps {
   const capacity = detectCapacity({ jobs: options.jobs ?? undefined })
   checkCells(cells, (options.executor ?? localExecutor) === localExecutor ? capacity : null)
   const { state, writer } = openRun(cells, options)
   const live = new LiveRun(state, writer, options)
   const run = { options, state, writer, live }
   const stopWatching = options.handleSigusr1 ? printOnSigusr1(() => live.status()) : null
-  try {
-    await execute(run, capacity.jobs)
-    return deliver(run, await conclude(run))
-  } finally {
-    stopWatching?.()
-    writer?.close()
-    if (writer && movesLatest(options)) live.guard(() => pruneRuns(dirname(writer.folder)))
+  return {
+    async execute() {
+      await execute(run, capacity.jobs)
+      return conclude(run)
+    },
+    amend: (result, work) => amend(run, result, work),
+    deliver: (result) => deliver(run, result),
+    close() {
+      stopWatching?.()
+      writer?.close()
+      if (writer && movesLatest(options)) live.guard(() => pruneRuns(dirname(writer.folder)))
+    },
   }
 }
 
@@ -83,18 +110,17 @@ async function execute({ options, state, writer, live }: Run, jobs: number): Pro
 
 /** The cells without a result. In a resumed run, one that comes after a cell that failed earlier is to be skipped. */
 function remainingCells({ header, results }: RunState): Cell[] {
-  const predecessors = predecessorsOf(header.cells)
+  const dependencies = new CellDependencies(header.cells)
+  for (const result of results.values()) dependencies.endCell(result)
   return header.cells
     .filter(({ id }) => !results.has(id))
     .map((cell) => {
-      const ended = (predecessors.get(cell) ?? []).flatMap(({ id }) => results.get(id) ?? [])
-      const skip = ended.map(whyBlocking).find((reason) => reason !== null)
+      const skip = dependencies.whyBlocked(cell)
       return skip ? { ...cell, skip } : cell
     })
 }
 
-async function conclude(run: Run): Promise<RunResult> {
-  const { options, state, writer, live } = run
+function conclude({ options, state, writer, live }: Run): RunResult {
   const signal = signalOf(options.signal)
   const left = state.header.cells.length - state.results.size
   if (left > 0 && live.failures.length === 0) {
@@ -106,10 +132,16 @@ async function conclude(run: Run): Promise<RunResult> {
   }
   for (const result of state.cutShort()) live.tell({ type: 'cell-end', result })
   state.elapsedMs = live.elapsedMs
-  const result = state.result(writer?.folder ?? null, { signal, broken: live.failures.length > 0 })
-  if (!options.finish) return result
+  return state.result(writer?.folder ?? null, { signal, broken: live.failures.length > 0 })
+}
+
+async function amend(
+  { options, live }: Run,
+  result: RunResult,
+  work: (result: RunResult) => Promise<RunResult>,
+): Promise<RunResult> {
   try {
-    return { ...(await options.finish(result)), durationMs: live.elapsedMs }
+    return { ...(await work(result)), durationMs: live.elapsedMs }
   } catch (error) {
     if (error instanceof UsageError) throw error
     if (!options.signal?.aborted) live.fail(messageOf(error))

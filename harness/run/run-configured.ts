@@ -12,11 +12,21 @@ export async function runConfigured(
   config: ResolvedConfig,
   options: Partial<RunOptions> = {},
 ): Promise<RunResult> {
-  const executor = options.executor ?? (await createExecutor(config.executor, config.cluster))
-  const runnable = await skipWhatRuntimesCannotDo(cells, options.signal)
-  return runCells(runnable, {
+  const configured = await configureRun(cells, config, options)
+  return runCells(configured.cells, configured.options)
+}
+
+/** What `runCells` or `beginRun` needs to run these cells the way a config says. `overrides` win over the config. */
+export async function configureRun(
+  cells: Cell[],
+  config: ResolvedConfig,
+  overrides: Partial<RunOptions>,
+): Promise<{ cells: Cell[]; options: RunOptions }> {
+  const executor = overrides.executor ?? (await createExecutor(config.executor, config.cluster))
+  const runnable = await skipWhatRuntimesCannotDo(cells, overrides.signal)
+  const options = {
     executor,
-    estimates: options.executor ? {} : estimatesFor(runnable, config),
+    estimates: overrides.executor ? {} : estimatesFor(runnable, config),
     seed: config.seed,
     jobs: config.jobs ?? undefined,
     durationMs: config.durationMs ?? undefined,
@@ -26,6 +36,7 @@ export async function runConfigured(
     resume: config.resume,
     keep: config.keep,
     config,
-    ...options,
-  })
+    ...overrides,
+  }
+  return { cells: runnable, options }
 }

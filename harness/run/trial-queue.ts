@@ -2,15 +2,12 @@ import type { Cell } from '../model/cell.js'
 import type { CellResult } from '../model/result.js'
 import type { TrialResult } from '../model/trial.js'
 import { TrialTotals, unrunCell } from '../record/trial-totals.js'
-import { predecessorsOf, whyBlocking } from './cell-order.js'
+import { CellDependencies } from './scheduler/cell-dependencies.js'
 
 interface Entry {
   cell: Cell
   totals: TrialTotals
   numbers: Iterator<number, never>
-  dependents: Entry[]
-  /** How many cells it still waits for. */
-  blockers: number
   /** Whether a trial of it has been offered and has not started. */
   offered: boolean
   running: number
@@ -18,21 +15,25 @@ interface Entry {
 
 interface Hooks {
   totalsOf?: ((cell: Cell) => TrialTotals) | undefined
-  /** Whether cells that have had their `repeat` go on. Once false, it stays so. */
+  /** Whether there is time for trials beyond a cell's `repeat`. Once false, it stays so. */
   hasTime(): boolean
   onCellEnd(result: CellResult): void
 }
 
 /**
- * Decides whose trial is next, and when a cell is over. Cells get their `repeat` in order, so results come early; then
- * they take turns while there is time. Each has one trial on offer at most, so one that must wait holds up no other.
+ * Decides which cell's trial is next, and when a cell is over. Cells get their `repeat` trials in order, so that results
+ * come early. After that they take turns for as long as `--duration` lasts.
+ *
+ * The scheduler is offered one trial per cell at a time, so that a blocked cell does not delay the rest.
  */
 export class TrialQueue {
   readonly #hooks: Hooks
+  readonly #dependencies: CellDependencies
+  /** The cells that have not ended. */
   readonly #entries = new Map<Cell, Entry>()
-  /** Free to run, and short of their `repeat`. */
+  /** Cells that wait for no other cell, and have not yet had their `repeat` trials. */
   readonly #owed = new Set<Entry>()
-  /** Past their `repeat`, in the order of their turns. */
+  /** Cells that have had their `repeat` trials, in the order of their next turns. */
   readonly #extra = new Set<Entry>()
 
   constructor(cells: Cell[], hooks: Hooks) {
@@ -40,13 +41,14 @@ export class TrialQueue {
     for (const cell of cells) {
       const totals = hooks.totalsOf?.(cell) ?? new TrialTotals(cell)
       const numbers = trialNumbers(cell, totals)
-      this.#entries.set(cell, { cell, totals, numbers, dependents: [], blockers: 0, offered: false, running: 0 })
+      this.#entries.set(cell, { cell, totals, numbers, offered: false, running: 0 })
     }
-    for (const [cell, predecessors] of predecessorsOf(cells)) {
-      this.#entry(cell).blockers = predecessors.length
-      for (const predecessor of predecessors) this.#entry(predecessor).dependents.push(this.#entry(cell))
-    }
-    for (const entry of [...this.#entries.values()].filter(({ blockers }) => blockers === 0)) this.#open(entry)
+    this.#dependencies = new CellDependencies(cells, (cell, whyBlocked) => {
+      if (whyBlocked === null) this.#open(this.#entry(cell))
+      else this.#skip(this.#entry(cell), whyBlocked)
+    })
+    const free = cells.filter((cell) => !this.#dependencies.hold(cell))
+    for (const cell of free) this.#open(this.#entry(cell))
   }
 
   get isDone(): boolean {
@@ -97,7 +99,7 @@ export class TrialQueue {
 
   #wantsTrial(entry: Entry): boolean {
     const { cell, totals, running } = entry
-    if (totals.isFutile) return false
+    if (totals.needsNoMoreTrials) return false
     return totals.counted + running < cell.repeat || (this.#extra.has(entry) && this.#hooks.hasTime())
   }
 
@@ -110,35 +112,27 @@ export class TrialQueue {
     this.#review(entry)
   }
 
+  /** Once a cell has had its `repeat` trials, those that come after it may start. It ends when it wants no more. */
   #review(entry: Entry): void {
     if (entry.running > 0 || this.#wantsTrial(entry)) return
     const wasOwed = this.#owed.delete(entry)
     if (wasOwed) this.#extra.add(entry)
     const result = entry.totals.result()
     if (!this.#wantsTrial(entry)) this.#close(entry, result)
-    if (wasOwed) this.#release(entry, result)
+    if (wasOwed) this.#dependencies.endCell(result)
   }
 
   #skip(entry: Entry, reason: string): void {
     // In a resumed run it may have failed already, which a skip must not hide.
     const result = entry.totals.ok ? unrunCell(entry.cell, 'skipped', reason) : entry.totals.result()
     this.#close(entry, result)
-    this.#release(entry, result)
+    this.#dependencies.endCell(result)
   }
 
   #close(entry: Entry, result: CellResult): void {
     this.#extra.delete(entry)
     this.#entries.delete(entry.cell)
     this.#hooks.onCellEnd(result)
-  }
-
-  #release({ dependents }: Entry, result: CellResult): void {
-    const reason = whyBlocking(result)
-    for (const dependent of dependents) {
-      if (!this.#entries.has(dependent.cell)) continue
-      if (reason !== null) this.#skip(dependent, reason)
-      else if (--dependent.blockers === 0) this.#open(dependent)
-    }
   }
 }
 

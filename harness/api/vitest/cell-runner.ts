@@ -2,9 +2,9 @@ import type { Cell } from '../../model/cell.js'
 import type { ResolvedConfig } from '../../model/config.js'
 import { HarnessError } from '../../model/errors.js'
 import type { CellResult } from '../../model/result.js'
-import { predecessorsOf, whyBlocking } from '../../run/cell-order.js'
 import { runLocally } from '../../run/executors/local.js'
 import { runConfigured } from '../../run/run-configured.js'
+import { CellDependencies } from '../../run/scheduler/cell-dependencies.js'
 import { createTrialRunner } from '../../trial/runner.js'
 
 export interface CellRunner {
@@ -15,17 +15,10 @@ export interface CellRunner {
 /** Runs the cells of a matrix one at a time, on demand. They share serial baselines, and keep no record. */
 export function createCellRunner(cells: Cell[], config: ResolvedConfig): CellRunner {
   const trialRunner = createTrialRunner()
-  const predecessors = predecessorsOf(cells)
-  const blocking = new Map<Cell, string | null>()
+  const dependencies = new CellDependencies(cells)
   return {
     async run(cell, signal) {
-      const skip =
-        cell.skip ??
-        predecessors
-          .get(cell)
-          ?.map((other) => blocking.get(other))
-          .find(Boolean) ??
-        null
+      const skip = cell.skip ?? dependencies.whyBlocked(cell)
       const run = await runConfigured([{ ...cell, skip }], config, {
         executor: (some, context) => runLocally(some, context, trialRunner),
         out: null,
@@ -37,7 +30,7 @@ export function createCellRunner(cells: Cell[], config: ResolvedConfig): CellRun
       if (result === undefined || (result.ok && !run.ok && result.outcome !== 'skipped')) {
         throw new HarnessError(`${cell.id} did not finish. ${run.notices.join(' ')}`)
       }
-      blocking.set(cell, whyBlocking(result))
+      dependencies.endCell(result)
       return result
     },
     close: () => trialRunner.close(),

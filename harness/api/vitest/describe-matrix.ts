@@ -1,10 +1,12 @@
 import { afterAll, describe, test } from 'vitest'
 import type { Config } from '../../model/config.js'
 import { failureText } from '../../reporters/failure-text.js'
+import { checkCells } from '../../run/open-run.js'
+import { inRunningOrder } from '../../run/scheduler/cell-dependencies.js'
 import type { MatrixOptions } from '../matrix.js'
 import { matrixOf } from '../matrix-of.js'
 import { createCellRunner } from './cell-runner.js'
-import { inRunningOrder, testTimeoutOf } from './schedule.js'
+import { testTimeoutOf } from './test-timeout.js'
 
 export interface DescribeMatrixOptions extends MatrixOptions {
   /** The name of the suite. */
@@ -16,6 +18,7 @@ export function describeMatrix(config: Config, options: DescribeMatrixOptions = 
   // Whatever the project's settings, tests run in turn: groups and `after` depend on it.
   describe(options.name ?? 'isomatrix', { concurrent: false, shuffle: false }, async () => {
     const { resolved, cells } = await matrixOf(config, options.baseDir)
+    checkCells(cells, null)
     const durationMs = resolved.durationMs && Math.ceil(resolved.durationMs / cells.length)
     const runner = createCellRunner(cells, { ...resolved, durationMs })
     afterAll(() => runner.close())

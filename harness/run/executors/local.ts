@@ -64,6 +64,7 @@ export async function runLocally(cells: Cell[], context: ExecutorContext, runner
     for (let cell = queue.offer(); !queue.isDone; cell = queue.offer()) {
       if (cell) {
         const { resources, group } = cell.workload
+        // The queue offers no cell until its `after` is met, so a trial waits only for its group and for resources.
         yield { id: null, resources, group, after: [], run: runNextOf.bind(null, cell) }
       } else {
         await new Promise<void>((resolve) => {

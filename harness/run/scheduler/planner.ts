@@ -1,7 +1,8 @@
 import type { Capacity } from '../../host/capacity.js'
 import type { CellResources } from '../../model/cell.js'
 import { UsageError } from '../../model/errors.js'
-import { checkOrder } from './order.js'
+import { Dependencies } from './dependencies.js'
+import { runningOrder } from './order.js'
 import { checkFits, demandOf } from './pool.js'
 import { Queue } from './queue.js'
 import { type Admitted, ResourceQueue } from './resource-queue.js'
@@ -21,14 +22,18 @@ type JobOutcome = 'passed' | 'failed' | 'was skipped'
 export class Planner<T extends Plannable> {
   readonly #capacity: Capacity
   readonly #onSkip: (job: T, reason: string) => void
-  readonly #ready: ResourceQueue<T>
-  /** Jobs that have not started, with how many others each still waits for. */
-  readonly #waiting = new Map<T, number>()
-  /** Every id seen so far: null until that job ends. */
-  readonly #endings = new Map<string, JobOutcome | null>()
-  readonly #dependents = new Map<string, T[]>()
-  /** A group is here while one of its jobs is in the line or running, with the jobs that wait behind that one. */
+  readonly #ids = new Set<string>()
+  /** Jobs that have neither started nor been skipped. */
+  readonly #waiting = new Set<T>()
+  readonly #dependencies = new Dependencies<T>(
+    (job) => job.after,
+    (job, whyBlocked) => (whyBlocked === null ? this.#joinGroup(job) : this.#skip(job, whyBlocked)),
+  )
+  /** For each group that has a job running or waiting for resources, the jobs that wait behind that one. */
   readonly #groups = new Map<string, Queue<T>>()
+  readonly #ready: ResourceQueue<T>
+  /** Skipped jobs whose own dependents are yet to be skipped. */
+  readonly #skipped = new Queue<T>()
 
   constructor(capacity: Capacity, onSkip: (job: T, reason: string) => void) {
     this.#capacity = capacity
@@ -47,32 +52,26 @@ export class Planner<T extends Plannable> {
   add(job: T): void {
     checkFits(`The job "${job.id}"`, job.resources, this.#capacity)
     if (job.id !== null) {
-      if (this.#endings.has(job.id)) throw new UsageError(`Two jobs have the id "${job.id}". Give each its own.`)
-      this.#endings.set(job.id, null)
+      if (this.#ids.has(job.id)) throw new UsageError(`Two jobs have the id "${job.id}". Give each its own.`)
+      this.#ids.add(job.id)
     }
-    const unmet = job.after.filter((id) => this.#endings.get(id) !== 'passed')
-    const lost = unmet.find((id) => this.#endings.get(id))
-    if (lost !== undefined) {
-      this.#onSkip(job, reasonOf(lost, this.#endings.get(lost)))
-      this.#settle(job, 'was skipped')
+    const whyBlocked = this.#dependencies.whyBlocked(job)
+    if (whyBlocked !== null) {
+      this.#skip(job, whyBlocked)
+      this.#passOnSkips()
       return
     }
-    this.#waiting.set(job, unmet.length)
-    for (const id of unmet) {
-      const dependents = this.#dependents.get(id)
-      if (dependents) dependents.push(job)
-      else this.#dependents.set(id, [job])
-    }
-    if (unmet.length === 0) this.#joinGroup(job)
+    this.#waiting.add(job)
+    if (!this.#dependencies.hold(job)) this.#joinGroup(job)
   }
 
   /** To be called when no more jobs will come. Refuses those that could never start. */
   seal(): void {
-    if (this.#dependents.size === 0) return
+    if (!this.#dependencies.holdsAny) return
     const after = new Map<string, readonly string[]>()
-    for (const id of this.#endings.keys()) after.set(id, [])
-    for (const job of this.#waiting.keys()) if (job.id !== null) after.set(job.id, job.after)
-    checkOrder(after, 'job')
+    for (const id of this.#ids) after.set(id, [])
+    for (const job of this.#waiting) if (job.id !== null) after.set(job.id, job.after)
+    runningOrder(after, 'job')
   }
 
   next(): Admitted<T> | null {
@@ -88,34 +87,30 @@ export class Planner<T extends Plannable> {
       if (follower) this.#awaitResources(follower)
       else this.#groups.delete(job.group)
     }
-    this.#settle(job, passed ? 'passed' : 'failed')
+    this.#tellDependents(job, passed ? 'passed' : 'failed')
+    this.#passOnSkips()
   }
 
   /** Skips all that have not started. The planner is of no use afterwards. */
   skipRest(reason: string): void {
-    for (const job of this.#waiting.keys()) this.#onSkip(job, reason)
+    for (const job of this.#waiting) this.#onSkip(job, reason)
     this.#waiting.clear()
   }
 
-  #settle(first: T, firstEnding: JobOutcome): void {
-    const ended: [T, JobOutcome][] = [[first, firstEnding]]
-    for (const [{ id }, ending] of ended) {
-      if (id === null) continue
-      this.#endings.set(id, ending)
-      for (const job of this.#dependents.get(id) ?? []) {
-        const unmet = this.#waiting.get(job)
-        if (unmet === undefined) continue
-        if (ending === 'passed') {
-          this.#waiting.set(job, unmet - 1)
-          if (unmet === 1) this.#joinGroup(job)
-        } else {
-          this.#waiting.delete(job)
-          this.#onSkip(job, reasonOf(id, ending))
-          ended.push([job, 'was skipped'])
-        }
-      }
-      this.#dependents.delete(id)
-    }
+  #skip(job: T, reason: string): void {
+    this.#waiting.delete(job)
+    this.#onSkip(job, reason)
+    this.#skipped.push(job)
+  }
+
+  /** A loop and not a recursion, since a chain of jobs may be longer than the call stack. */
+  #passOnSkips(): void {
+    for (let job = this.#skipped.remove(); job; job = this.#skipped.remove()) this.#tellDependents(job, 'was skipped')
+  }
+
+  #tellDependents({ id }: T, outcome: JobOutcome): void {
+    if (id === null) return
+    this.#dependencies.end(id, outcome === 'passed' ? null : `It comes after "${id}", which ${outcome}.`)
   }
 
   #joinGroup(job: T): void {
@@ -131,8 +126,4 @@ export class Planner<T extends Plannable> {
   #awaitResources(job: T): void {
     this.#ready.push(job, demandOf(job.resources, this.#capacity))
   }
-}
-
-function reasonOf(id: string, ending: JobOutcome | null | undefined): string {
-  return `It comes after "${id}", which ${ending}.`
 }

@@ -10,8 +10,13 @@ export interface Task extends Plannable {
   skip?(reason: string): void
 }
 
-/** Jobs that never wait for anything would otherwise keep timers and signals from being served. */
+/** How often the loop yields to the event loop. Tasks that end at once would otherwise starve timers and signals. */
 const STEPS_PER_TURN = 1024
+
+/** Work that needs nothing but a free slot, as a task. */
+export function plainTask(work: () => Promise<unknown>): Task {
+  return { id: null, resources: {}, group: null, after: [], run: () => work().then(() => true) }
+}
 
 /**
  * Runs tasks as the planner allows. An array is checked whole before anything starts; any other source is asked for a
@@ -21,7 +26,7 @@ const STEPS_PER_TURN = 1024
 export async function schedule(
   tasks: Task[] | AsyncIterator<Task>,
   capacity: Capacity,
-  stop: AbortSignal,
+  stop: AbortSignal = new AbortController().signal,
 ): Promise<void> {
   const planner = new Planner<Task>(capacity, (task, reason) => task.skip?.(reason))
   const errors: unknown[] = []

@@ -1,23 +1,22 @@
 import type { Cell } from '../../../model/cell.js'
 import type { CellResult } from '../../../model/result.js'
 import { TrialTotals, unrunCell, unrunTrial } from '../../../record/trial-totals.js'
-import { predecessorsOf, whyBlocking } from '../../cell-order.js'
+import { CellDependencies } from '../../scheduler/cell-dependencies.js'
 import type { ExecutorContext, ExecutorEvent } from '../executor.js'
 import type { Order } from './mailbox.js'
 
-/** No more trials than this run at once, so no longer run of numbers is missing among those that ended. */
+/** The widest gap there can be in the numbers of a cell's ended trials, since no more than this many run at once. */
 const LONGEST_GAP = 1024
 
 /** How far each cell has come, across all the jobs that have worked on it. */
 export class Progress {
   readonly #context: ExecutorContext
   readonly #open = new Map<string, { cell: Cell; totals: TrialTotals; continued: boolean }>()
-  readonly #blocking = new Map<string, string | null>()
-  readonly #predecessors: Map<Cell, Cell[]>
+  readonly #dependencies: CellDependencies
 
   constructor(cells: Cell[], context: ExecutorContext) {
     this.#context = context
-    this.#predecessors = predecessorsOf(cells)
+    this.#dependencies = new CellDependencies(cells)
     for (const cell of cells) {
       this.#open.set(cell.id, { cell, totals: context.totalsOf?.(cell) ?? new TrialTotals(cell), continued: false })
     }
@@ -35,7 +34,7 @@ export class Progress {
     if (entry) this.#end(entry.continued && event.result.outcome !== 'skipped' ? entry.totals.result() : event.result)
   }
 
-  /** Takes over the trials that a job of a killed runner went on to finish. `settle` ends the cells that they complete. */
+  /** Takes in trials that a job finished after its runner was killed. Call `settle` next, to end cells that are now done. */
   adopt(events: ExecutorEvent[]): void {
     for (const event of events) {
       if (event.type !== 'trial-end' || event.result.outcome === 'harness-error') continue
@@ -48,10 +47,9 @@ export class Progress {
     const open = cells.filter(({ id }) => this.#open.has(id))
     for (const cell of open) {
       const { totals } = this.#entry(cell)
-      const blocked = this.#predecessors.get(cell)?.map(({ id }) => this.#blocking.get(id))
-      const skip = cell.skip ?? blocked?.find((reason) => reason)
+      const skip = cell.skip ?? this.#dependencies.whyBlocked(cell)
       if (skip) this.#end(unrunCell(cell, 'skipped', skip))
-      else if (totals.isFutile || (totals.counted >= cell.repeat && !hasTime)) this.#end(totals.result())
+      else if (totals.needsNoMoreTrials || (totals.counted >= cell.repeat && !hasTime)) this.#end(totals.result())
     }
     return open.every(({ id }) => this.#open.has(id)) ? open : this.settle(open, hasTime)
   }
@@ -88,7 +86,7 @@ export class Progress {
 
   #end(result: CellResult): void {
     this.#open.delete(result.id)
-    this.#blocking.set(result.id, whyBlocking(result))
+    this.#dependencies.endCell(result)
     this.#context.emit({ type: 'cell-end', result })
   }
 }
