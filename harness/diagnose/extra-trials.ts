@@ -1,5 +1,7 @@
+import { detectCapacity } from '../host/capacity.js'
 import type { Cell } from '../model/cell.js'
 import type { TrialResult } from '../model/trial.js'
+import { plainTask, schedule, type Task } from '../run/scheduler/schedule.js'
 import { createTrialRunner } from '../trial/runner.js'
 
 /** Runs the trials that `check` needs beside its grid: the pre-flight and the contrast runs. */
@@ -29,11 +31,11 @@ export async function repeatUntil<T>(
 ): Promise<T[]> {
   const results: T[] = []
   let started = 0
-  const lane = async () => {
-    while (started < most && !enough(results, started)) results.push(await attempt(started++))
+  const wantsMore = (): boolean => started < most && !enough(results, started)
+  async function* attempts(): AsyncGenerator<Task> {
+    while (wantsMore()) yield plainTask(async () => results.push(await attempt(started++)))
   }
-  // Every lane is awaited even if one rejects, so that no process outlives this call.
-  const lanes = await Promise.allSettled(Array.from({ length: Math.min(jobs, most) }, lane))
-  for (const settled of lanes) if (settled.status === 'rejected') throw settled.reason
+  // The attempts that were still running when there seemed to be enough may show that there are not.
+  while (wantsMore()) await schedule(attempts(), detectCapacity({ jobs }))
   return results
 }

@@ -67,8 +67,8 @@ export interface Cell {
   plan: WorkerKind[] | null
   /** How many trials to run. */
   repeat: number
-  /** Ends the cell short of `repeat` after this many unexpected trials, or this many that waited for the timeout. */
-  enough?: { unexpected: number; hangs: number }
+  /** Ends the cell before its `repeat` after this many unexpected trials, or this many that waited for the timeout. */
+  stopAfter?: { unexpected: number; hangs: number }
   /** Trial numbers to run before counting up from 0. A replay names the trials that failed. */
   firstTrials?: number[]
   expected: Expectation
@@ -88,6 +88,8 @@ export interface Cell {
   exploratory?: boolean
   /** @deprecated Only in older records, where it is read as `mainLoadsFirst`. */
   preload?: string
+  /** @deprecated Only in older records, where it is read as `stopAfter`. */
+  enough?: { unexpected: number; hangs: number }
   /** Why the cell cannot run here. */
   skip: string | null
 }

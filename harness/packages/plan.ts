@@ -11,7 +11,7 @@ export const CHECK_MODES: ModeName[] = modesWhere(({ byDefault }) => byDefault.c
 /** Gives a cell its default trials. It may stop once it clearly fails, unless every kind of fault is to be `recorded`. */
 export function withDefaultTrials(cell: Cell, recorded: boolean): Cell {
   const repeat = MODES[cell.mode].checkTrials[cell.workload.name === LOAD ? 'load' : 'calls']
-  return { ...cell, repeat, enough: { unexpected: recorded ? repeat : 5, hangs: recorded ? 3 : 1 } }
+  return { ...cell, repeat, stopAfter: { unexpected: recorded ? repeat : 5, hangs: recorded ? 3 : 1 } }
 }
 
 /** Shortens the timeout if the serial run was quick, so that each hang does not cost a whole minute. */

@@ -53,13 +53,13 @@ export class TrialTotals {
 
   /** Whether more trials would tell nothing: the cell cannot run, its trials do not count, or it clearly fails. */
   get needsNoMoreTrials(): boolean {
-    return this.#unrun.length > 0 || this.#uncounted >= SPARE_TRIALS * (this.#counted + 1) || this.#hasShownEnough
+    return this.#unrun.length > 0 || this.#uncounted >= SPARE_TRIALS * (this.#counted + 1) || this.#stopsEarly
   }
 
-  get #hasShownEnough(): boolean {
-    const { enough } = this.#cell
+  get #stopsEarly(): boolean {
+    const { stopAfter } = this.#cell
     const hangs = (this.#outcomes['timed-out'] ?? 0) + (this.#outcomes.lingered ?? 0)
-    return enough !== undefined && (this.#unexpected >= enough.unexpected || hangs >= enough.hangs)
+    return stopAfter !== undefined && (this.#unexpected >= stopAfter.unexpected || hangs >= stopAfter.hangs)
   }
 
   has(trial: number): boolean {
@@ -102,7 +102,7 @@ export class TrialTotals {
     const total = Object.values(outcomes).reduce((sum, count) => sum + count, 0)
     const clean = outcomes.passed === total
     const tested = total - this.#betweenCalls
-    const short = this.#counted > 0 && this.#counted < cell.repeat && !this.#hasShownEnough
+    const short = this.#counted > 0 && this.#counted < cell.repeat && !this.#stopsEarly
     return {
       id: cell.id,
       backend: cell.backend.name,

@@ -1,4 +1,4 @@
-import { closeSync, fsyncSync, ftruncateSync, openSync, renameSync, rmSync, writeFileSync } from 'node:fs'
+import { closeSync, fsyncSync, ftruncateSync, openSync, rmSync, writeFileSync } from 'node:fs'
 import { basename, join } from 'node:path'
 import { codeOf, HarnessError, messageOf, UsageError } from '../model/errors.js'
 import type { RunResult } from '../model/result.js'
@@ -7,6 +7,7 @@ import { claimFolder, makeDefaultFolder } from './folders.js'
 import { jsonWithoutInherited } from './inherited.js'
 import { EVENTS_FILE, HEADER_FILE, RESULT_FILE, type RecordHeader, type RecordLine } from './layout.js'
 import { lock, unlock } from './lock.js'
+import { writeAtomically } from './write-atomically.js'
 
 /** Lines reach the kernel at once, which outlives a kill. This bounds what a power cut can lose from a busy run. */
 const SYNC_EVERY_MS = 30_000
@@ -34,7 +35,7 @@ export class RecordWriter {
       try {
         lock(folder)
         const defaultName = out === undefined ? basename(folder) : undefined
-        writeWhole(join(folder, HEADER_FILE), `${jsonWithoutInherited({ ...header, defaultName })}\n`)
+        writeAtomically(join(folder, HEADER_FILE), `${jsonWithoutInherited({ ...header, defaultName })}\n`)
         // Pruning takes the last write to the events file for the harness's last write to the folder.
         ftruncateSync(events, 0)
       } catch (error) {
@@ -73,7 +74,7 @@ export class RecordWriter {
   }
 
   saveResult(result: RunResult): void {
-    recording(this.folder, () => writeWhole(join(this.folder, RESULT_FILE), `${JSON.stringify(result)}\n`))
+    recording(this.folder, () => writeAtomically(join(this.folder, RESULT_FILE), `${JSON.stringify(result)}\n`))
   }
 
   close(): void {
@@ -92,18 +93,6 @@ export class RecordWriter {
     }
     const faults = trial.faults.map((fault) => ({ ...fault, detail: null }))
     return { ...trial, faults, workers: [], main: null, stacks: [], stdout: '', stderr: '' }
-  }
-}
-
-/** A reader sees all of the file or none. */
-function writeWhole(file: string, text: string): void {
-  const draft = `${file}.${process.pid}.part`
-  try {
-    writeFileSync(draft, text)
-    renameSync(draft, file)
-  } catch (error) {
-    rmSync(draft, { force: true })
-    throw error
   }
 }
 

@@ -47,7 +47,7 @@ export function planReplay(record: RunRecord, id: string | undefined, repeat: nu
       )
     }
     const cell = onThisMachine(recorded, header.cwd, notices)
-    return { ...cell, enough: undefined, firstTrials, repeat: repeat ?? Math.min(firstTrials.length, MAX_TRIALS) }
+    return { ...cell, stopAfter: undefined, firstTrials, repeat: repeat ?? Math.min(firstTrials.length, MAX_TRIALS) }
   })
   for (const change of changedFiles(checksums)) notices.add(`${change} since the recorded run.`)
   const [then, now] = [header.provenance.versions.isomatrix, currentProvenance().versions.isomatrix]

@@ -1,6 +1,6 @@
 import { setImmediate } from 'node:timers/promises'
 import { expect, test } from 'vitest'
-import { repeatUntil } from '../../harness/diagnose/lab.js'
+import { repeatUntil } from '../../harness/diagnose/extra-trials.js'
 
 /** Attempts that take a few turns of the event loop, and count how many are in flight. */
 function attempts(resultOf = (index) => index) {

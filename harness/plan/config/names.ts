@@ -1,3 +1,4 @@
+import leven from 'leven'
 import { UsageError } from '../../model/errors.js'
 
 const MAX_NAMES_LISTED = 20
@@ -76,21 +77,8 @@ function closestName(name: string, known: readonly string[]): string | undefined
   let best: string | undefined
   let bestDistance = Math.max(2, Math.floor(folded.length / 3)) + 1
   for (const candidate of known) {
-    const distance = editDistance(folded, fold(candidate))
+    const distance = leven(folded, fold(candidate))
     if (distance < bestDistance && distance < candidate.length) [best, bestDistance] = [candidate, distance]
   }
   return best
-}
-
-function editDistance(from: string, to: string): number {
-  let above = Array.from({ length: to.length + 1 }, (_, column) => column)
-  for (let line = 0; line < from.length; line++) {
-    const row = [line + 1]
-    for (let column = 0; column < to.length; column++) {
-      const replace = (above[column] ?? 0) + (from[line] === to[column] ? 0 : 1)
-      row.push(Math.min(replace, (above[column + 1] ?? 0) + 1, (row[column] ?? 0) + 1))
-    }
-    above = row
-  }
-  return above[to.length] ?? 0
 }

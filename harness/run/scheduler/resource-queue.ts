@@ -2,7 +2,7 @@ import type { Capacity } from '../../host/capacity.js'
 import { type Demand, type Grant, grantOf, Pool } from './pool.js'
 import { Queue } from './queue.js'
 
-/** How far behind a job that does not fit the line is searched for one that does. */
+/** How far behind a job that does not fit the queue is searched for one that does. */
 export const LOOK_AHEAD = 1000
 
 export interface Admitted<T> {
@@ -13,7 +13,7 @@ export interface Admitted<T> {
 
 /**
  * Jobs that wait only for resources. They start in order, except that later ones fill gaps that the first cannot use.
- * Once it has been passed `capacity.jobs` times, its minimum is set aside, and those that pass share what remains.
+ * So that a large job does not wait for ever, its minimum is reserved once `capacity.jobs` others have overtaken it.
  */
 export class ResourceQueue<T> {
   readonly #capacity: Capacity

@@ -1,8 +1,9 @@
 // How the runner and a job talk through the shared folder. Each file appears whole, and names the job that it is from.
-import { closeSync, fsyncSync, openSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs'
+import { readdirSync, readFileSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
 import type { Cell } from '../../../model/cell.js'
 import { codeOf } from '../../../model/errors.js'
+import { writeAtomically } from '../../../record/write-atomically.js'
 import type { ExecutorEvent } from '../executor.js'
 
 /** What a job is to do. */
@@ -36,20 +37,13 @@ export function jobFolder(submissionFolder: string, number: number | string): st
   return join(submissionFolder, `job-${number}`)
 }
 
-export function writeWhole(file: string, text: string): void {
-  const draft = `${file}.part`
-  const descriptor = openSync(draft, 'w')
-  try {
-    writeFileSync(descriptor, text)
-    fsyncSync(descriptor)
-  } finally {
-    closeSync(descriptor)
-  }
-  renameSync(draft, file)
+/** Writes a file that another machine will read. */
+export function writeShared(file: string, text: string): void {
+  writeAtomically(file, text, { flush: true })
 }
 
 export function post(folder: string, number: number, message: Message): void {
-  writeWhole(join(folder, `${number}.json`), JSON.stringify(message))
+  writeShared(join(folder, `${number}.json`), JSON.stringify(message))
 }
 
 /** The messages of one job, each read once and in order. */

@@ -6,7 +6,7 @@ import { distFile } from '../../../host/paths.js'
 import { messageOf } from '../../../model/errors.js'
 import { jsonWithoutInherited } from '../../../record/inherited.js'
 import { recording } from '../../../record/write.js'
-import { jobFolder, Mailbox, ORDER_FILE, type Order, writeWhole } from './mailbox.js'
+import { jobFolder, Mailbox, ORDER_FILE, type Order, writeShared } from './mailbox.js'
 import type { JobResources, Queue, Submission } from './queue.js'
 import { jobScript } from './script.js'
 
@@ -45,11 +45,11 @@ export class Submissions {
     const submission: Submission = { name: `isomx${randomBytes(5).toString('hex')}`, ids: [] }
     const { name, ids } = submission
     const folder = join(this.#root, name)
-    const remember = () => recording(folder, () => writeWhole(join(folder, LIVE_FILE), JSON.stringify(ids)))
+    const remember = () => recording(folder, () => writeShared(join(folder, LIVE_FILE), JSON.stringify(ids)))
     recording(folder, () => {
       for (const [number, order] of orders.entries()) {
         mkdirSync(jobFolder(folder, number), { recursive: true })
-        writeWhole(
+        writeShared(
           join(jobFolder(folder, number), ORDER_FILE),
           jsonWithoutInherited({ ...order, job: `${name}/${number}` }),
         )
