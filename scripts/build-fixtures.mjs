@@ -1,27 +1,23 @@
 // Builds each source in fixtures/addons/ into fixtures/build/<name>.node. Give names to build only those.
-import { existsSync, mkdirSync, readdirSync, renameSync, statSync } from 'node:fs'
+import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync } from 'node:fs'
 import { createRequire } from 'node:module'
 import { extname, join, parse } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { execa } from 'execa'
+import { hashOf, hasStamp, writeStamp } from './setup/stamps.mjs'
 
 /**
- * Source name to its outputs, each with extra compiler flags. A source that is not listed is built once, as it is.
+ * Source name to its outputs, each with extra compiler flags. A source that is not listed is built as it is, and once
+ * more as its fixed twin if it mentions the macro FIXED.
  * @type {Record<string, Record<string, string[]>>}
  */
 const VARIANTS = {
-  // sources, one a line
-  'not-context-aware': twins('not-context-aware'),
   'unloaded-code': { 'unloaded-code': [], 'unloaded-code-fixed': ['-Wl,-z,nodelete'] },
-  'throw-during-teardown': twins('throw-during-teardown'),
-  'shared-handle': twins('shared-handle'),
-  'teardown-deadlock': twins('teardown-deadlock'),
   'data-race': { ...twins('data-race'), ...twins('data-race-tsan', '-fsanitize=thread') },
   'memcpy-race': { 'memcpy-race-tsan': ['-fsanitize=thread'] },
   'heap-overflow': { 'heap-overflow': [], ...twins('heap-overflow-asan', '-fsanitize=address') },
 }
 
-const script = fileURLToPath(import.meta.url)
 const sources = fileURLToPath(new URL('../fixtures/addons', import.meta.url))
 const outputs = fileURLToPath(new URL('../fixtures/build', import.meta.url))
 const headers = createRequire(import.meta.url)('node-api-headers').include_dir
@@ -39,7 +35,7 @@ const COMPILERS = {
 }
 
 const files = existsSync(sources) ? readdirSync(sources) : []
-const shared = [script, ...files.filter((file) => extname(file) === '.h').map((file) => join(sources, file))]
+const includes = files.filter((file) => extname(file) === '.h')
 const wanted = process.argv.slice(2)
 
 mkdirSync(outputs, { recursive: true })
@@ -47,20 +43,24 @@ for (const file of files) {
   const { name, ext } = parse(file)
   const compiler = COMPILERS[ext]
   if (compiler === undefined || (wanted.length > 0 && !wanted.includes(name))) continue
-  for (const [output, flags] of Object.entries(VARIANTS[name] ?? { [name]: [] })) {
-    await build(compiler, join(sources, file), join(outputs, `${output}.node`), flags)
+  const hasTwin = /\bFIXED\b/.test(readFileSync(join(sources, file), 'utf8'))
+  for (const [output, flags] of Object.entries(VARIANTS[name] ?? (hasTwin ? twins(name) : { [name]: [] }))) {
+    await build(compiler, file, output, flags)
   }
 }
 
 /**
  * @param {string[]} compiler
- * @param {string} source
- * @param {string} output
+ * @param {string} file
+ * @param {string} name
  * @param {string[]} flags
  */
-async function build([command = '', ...common], source, output, flags) {
-  const builtAt = statSync(output, { throwIfNoEntry: false })?.mtimeMs ?? 0
-  if ([source, ...shared].every((input) => statSync(input).mtimeMs < builtAt)) return
+async function build([command = '', ...common], file, name, flags) {
+  const source = join(sources, file)
+  const output = join(outputs, `${name}.node`)
+  const inputs = hashOf([file, ...includes].map((input) => `fixtures/addons/${input}`))
+  const stamp = [inputs, command, ...common, ...flags].join(' ')
+  if (existsSync(output) && hasStamp(outputs, name, stamp)) return
   // Renamed into place, because writing over a binary would crash a test that has it loaded.
   const partial = `${output}.${process.pid}.partial`
   const result = await execa(command, [...common, source, '-o', partial, ...flags], { stdio: 'inherit', reject: false })
@@ -71,6 +71,7 @@ async function build([command = '', ...common], source, output, flags) {
     return
   }
   renameSync(partial, output)
+  writeStamp(outputs, name, stamp)
 }
 
 /**
