@@ -1,3 +1,4 @@
+import type { Condition } from './condition.js'
 import type { ModeName, WorkerKind } from './modes.js'
 import type { Expectation, Outcome } from './outcome.js'
 import type { TrialResult } from './trial.js'
@@ -32,6 +33,8 @@ export interface TrialCounts {
   bound: number | null
   /** Passing trials in which no stop met a call in flight, if there are any. `bound` leaves them out. */
   betweenCalls?: number
+  /** Of the trials with faults, those whose faults all had a condition, by the most easily met one. */
+  conditions?: Partial<Record<Condition, number>>
 }
 
 /** A cell's details are those of its first unexpected trial, else of its first fault, else of its first trial. */

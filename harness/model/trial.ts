@@ -1,3 +1,4 @@
+import type { Condition } from './condition.js'
 import type { WorkerKind } from './modes.js'
 import type { FaultOutcome, Outcome, Phase } from './outcome.js'
 
@@ -20,6 +21,8 @@ export interface Fault {
   detail: string | null
   /** True if it struck the workload's serial baseline, and not the trial's own processes. */
   inBaseline?: boolean
+  /** What must happen for the fault to strike. Absent if plain use meets it. */
+  condition?: Condition
 }
 
 export interface WorkerResult {

@@ -1,22 +1,23 @@
 import { faultCount } from '../diagnose/rates.js'
 import { LOAD } from '../diagnose/target.js'
-import { type ModeName, modesWhere, type UseId } from '../model/modes.js'
+import { type ModeName, modesWhere } from '../model/modes.js'
 import type { CellResult, CheckSummary } from '../model/result.js'
+import type { UseId } from '../model/uses.js'
 
 type Answer = CheckSummary['uses'][number]
 type Judged = Pick<CellResult, 'mode' | 'workload' | 'trials'>
 
-const TITLES: Record<UseId, string> = {
+const TITLES: Partial<Record<UseId, string>> = {
   'vitest-threads': 'Vitest threads',
   'vitest-forks': 'Vitest forks',
   jest: 'Jest',
-  'worker-pools': 'Worker pools that recycle or terminate workers',
-  'child-processes': 'Child processes',
+  'worker-pool': 'Worker pools that recycle or terminate workers',
+  'child-process': 'Child processes',
 }
 
 /** A use is clear only if all of its `modes` ran clean. A fault in one of `also` counts against it too. */
 const USES = (Object.keys(TITLES) as UseId[]).map((id) => ({
-  use: TITLES[id],
+  use: TITLES[id] as string,
   modes: modesWhere(({ uses }) => uses.neededBy.includes(id)),
   also: modesWhere(({ uses }) => uses.alsoCountsAgainst.includes(id)),
 }))

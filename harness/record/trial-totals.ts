@@ -1,4 +1,5 @@
 import type { Cell } from '../model/cell.js'
+import { type Condition, conditionOf } from '../model/condition.js'
 import { MODES } from '../model/modes.js'
 import type { Outcome } from '../model/outcome.js'
 import type { CellResult } from '../model/result.js'
@@ -24,6 +25,7 @@ export class TrialTotals {
   readonly failedTrials: number[] = []
   readonly #cell: Cell
   readonly #outcomes: Partial<Record<Outcome, number>> = {}
+  readonly #conditions: Partial<Record<Condition, number>> = {}
   readonly #metrics = new Map<string, MetricSeries>()
   readonly #artifacts: { trial: number; files: Artifact[] }[] = []
   readonly #notices = new Set<string>()
@@ -119,6 +121,7 @@ export class TrialTotals {
         // The rate at which this many passes in a row have a chance of 5%.
         bound: clean && tested > 0 ? 1 - 0.05 ** (1 / tested) : null,
         ...(this.#betweenCalls > 0 && { betweenCalls: this.#betweenCalls }),
+        ...(Object.keys(this.#conditions).length > 0 && { conditions: { ...this.#conditions } }),
       },
       totalDurationMs: this.#durationMs,
       metrics: Object.fromEntries([...this.#metrics].map(([name, series]) => [name, series.summary()])),
@@ -135,6 +138,8 @@ export class TrialTotals {
   #count(trial: TrialResult): void {
     this.#counted++
     if (trial.betweenCalls) this.#betweenCalls++
+    const condition = conditionOf(trial.faults)
+    if (condition !== null) this.#conditions[condition] = (this.#conditions[condition] ?? 0) + 1
     this.#outcomes[trial.outcome] = (this.#outcomes[trial.outcome] ?? 0) + 1
     if (!trial.ok && this.#unexpected++ < MAX_FAILED_TRIALS) this.failedTrials.push(trial.trial)
     if (!this.#shown || byInterest(trial, this.#shown) < 0) this.#shown = trial

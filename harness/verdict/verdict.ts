@@ -2,6 +2,7 @@
 import type { Cell } from '../model/cell.js'
 import { MODES } from '../model/modes.js'
 import type { Fault, TrialResult, WorkerResult } from '../model/trial.js'
+import { withCondition } from './condition.js'
 import { endingFaults, errorFaults } from './endings.js'
 import { findMismatch } from './expectation.js'
 import { bySeverity, cellFault, kindOf, type Shape, workerNumbers } from './fault.js'
@@ -41,7 +42,7 @@ function isComplete(shape: Shape, seen: Observations): boolean {
 
 /** The result of a trial with these faults. The caller adds the evidence that takes work to gather. */
 export function judge(cell: Cell, trial: number, seen: Observations, found: Fault[]): TrialResult {
-  const faults = bySeverity(found)
+  const faults = bySeverity(found).map((fault) => withCondition(cell, seen, fault))
   const [decisive] = faults
   const skipped = decisive ? null : seen.skipped
   const mismatch = skipped === null ? findMismatch(cell.expected, faults, seen.stderr, cell.workers) : null

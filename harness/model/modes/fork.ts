@@ -1,0 +1,16 @@
+import type { ModeTraits } from './traits.js'
+
+export const fork: ModeTraits = {
+  summary: 'child_process.fork workers',
+  workers: 'fork',
+  isBaseline: false,
+  concurrentThreads: false,
+  takesTurns: false,
+  interrupts: false,
+  reevaluates: false,
+  forks: false,
+  forksAfterCall: false,
+  byDefault: { run: true, check: true },
+  checkTrials: { calls: 3, load: 2 },
+  uses: { neededBy: ['vitest-forks', 'vitest-vm', 'jest', 'child-process'], alsoCountsAgainst: [] },
+}

@@ -1,0 +1,16 @@
+import type { ModeTraits } from './traits.js'
+
+export const mainFirst: ModeTraits = {
+  summary: 'the main thread, worker threads, the main thread again',
+  workers: 'threads',
+  isBaseline: false,
+  concurrentThreads: true,
+  takesTurns: false,
+  interrupts: false,
+  reevaluates: false,
+  forks: false,
+  forksAfterCall: false,
+  byDefault: { run: false, check: true },
+  checkTrials: { calls: 5, load: 5 },
+  uses: { neededBy: ['worker-pool'], alsoCountsAgainst: [] },
+}

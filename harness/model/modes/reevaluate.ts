@@ -1,0 +1,16 @@
+import type { ModeTraits } from './traits.js'
+
+export const reevaluate: ModeTraits = {
+  summary: 'the wrapper evaluated again over the loaded binary',
+  workers: 'main',
+  isBaseline: false,
+  concurrentThreads: false,
+  takesTurns: true,
+  interrupts: false,
+  reevaluates: true,
+  forks: false,
+  forksAfterCall: false,
+  byDefault: { run: false, check: true },
+  checkTrials: { calls: 2, load: 2 },
+  uses: { neededBy: ['jest'], alsoCountsAgainst: [] },
+}

@@ -1,0 +1,16 @@
+import type { ModeTraits } from './traits.js'
+
+export const sequential: ModeTraits = {
+  summary: 'one worker thread after another',
+  workers: 'threads',
+  isBaseline: false,
+  concurrentThreads: false,
+  takesTurns: true,
+  interrupts: false,
+  reevaluates: false,
+  forks: false,
+  forksAfterCall: false,
+  byDefault: { run: false, check: true },
+  checkTrials: { calls: 5, load: 5 },
+  uses: { neededBy: ['vitest-threads', 'worker-pool'], alsoCountsAgainst: [] },
+}

@@ -1,0 +1,19 @@
+import type { ModeTraits } from './traits.js'
+
+export const serial: ModeTraits = {
+  summary: "the main thread makes every worker's calls",
+  workers: 'main',
+  isBaseline: true,
+  concurrentThreads: false,
+  takesTurns: true,
+  interrupts: false,
+  reevaluates: false,
+  forks: false,
+  forksAfterCall: false,
+  byDefault: { run: true, check: true },
+  checkTrials: { calls: 2, load: 2 },
+  uses: {
+    neededBy: [],
+    alsoCountsAgainst: ['vitest-threads', 'vitest-forks', 'vitest-vm', 'jest', 'worker-pool', 'child-process'],
+  },
+}

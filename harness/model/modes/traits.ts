@@ -1,0 +1,35 @@
+import type { UseId } from '../uses.js'
+
+/** The ways to start a worker. Each is also the name of a mode, and `random` mixes them. */
+export const WORKER_KINDS = ['threads', 'fork', 'spawn', 'os-fork', 'forkserver', 'fork-after-parallel'] as const
+export type WorkerKind = (typeof WORKER_KINDS)[number]
+
+/** No field is optional, so that the compiler asks a new mode every question. */
+export interface ModeTraits {
+  summary: string
+  /** What its workers are. With `main` the main thread acts as each in turn, and with `mixed` the cell's plan says. */
+  workers: WorkerKind | 'main' | 'mixed'
+  /** The plain run that other modes are compared with. A fault in it has nothing to do with parallelism. */
+  isBaseline: boolean
+  /** Calls the workload from several threads of one process at once. */
+  concurrentThreads: boolean
+  /** Each worker starts only when the one before it has finished. */
+  takesTurns: boolean
+  /** Its workers call until they are interrupted, so what it finds depends on timing. */
+  interrupts: boolean
+  /** Evaluates the workload more than once in a thread, which needs it as CommonJS. */
+  reevaluates: boolean
+  /** Uses the fork(2) system call, and so needs the native process helper. */
+  forks: boolean
+  /** Calls the workload in a fork(2) child of a process that has already called it. */
+  forksAfterCall: boolean
+  /** Whether each command runs it when no modes are chosen. */
+  byDefault: { run: boolean; check: boolean }
+  /**
+   * Its trials in `check`, for a user's workload and for one that only loads. Five trials miss a fault that strikes 7
+   * times in 10 once in 400 checks. The modes that interrupt calls find rarer faults, and get more.
+   */
+  checkTrials: { calls: number; load: number }
+  /** A fault in the mode counts against the uses in both lists. Those in `neededBy` are clear only if it ran clean. */
+  uses: { neededBy: readonly UseId[]; alsoCountsAgainst: readonly UseId[] }
+}

@@ -1,0 +1,16 @@
+import type { ModeTraits } from './traits.js'
+
+export const workerThrow: ModeTraits = {
+  summary: 'an uncaught error with calls in flight',
+  workers: 'threads',
+  isBaseline: false,
+  concurrentThreads: true,
+  takesTurns: false,
+  interrupts: true,
+  reevaluates: false,
+  forks: false,
+  forksAfterCall: false,
+  byDefault: { run: false, check: true },
+  checkTrials: { calls: 8, load: 3 },
+  uses: { neededBy: ['worker-pool'], alsoCountsAgainst: [] },
+}
