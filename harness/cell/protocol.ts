@@ -1,8 +1,8 @@
-import type { ModeName, WorkerKind } from '../model/modes.js'
+import type { WorkerKind, WorkloadMode } from '../model/modes.js'
 
 /** What a cell is told. It travels as JSON on the command line, and from there to each worker. */
 export interface CellSpec {
-  mode: ModeName
+  mode: WorkloadMode
   file: string
   preload: string | null
   resolveFrom: Record<string, string> | null

@@ -23,7 +23,7 @@ export interface CellBackend {
 
 export interface CellWorkload {
   name: string
-  /** An absolute path. */
+  /** An absolute path. For a command, that of the folder in which it runs. */
   file: string
   /** Null leaves it to the module's own export, and then to the default. */
   compare: boolean | null
@@ -36,12 +36,25 @@ export interface CellWorkload {
   resolveFrom?: Record<string, string>
 }
 
+/** The subject of a cell in the mode `command`. */
+export interface CellCommand {
+  /** The program as the user typed it, then its arguments. No shell reads them. */
+  argv: string[]
+  /** It has the runner's own terminal, input, output and temporary folder, as under `exec`. Its output is not kept. */
+  attached?: boolean
+  /** It finds `node` on the user's `PATH`. Otherwise the cell's runtime comes first there. */
+  usesOwnNode?: boolean
+}
+
 export interface Runtime {
   /** An absolute path to a Node binary. */
   path: string
   /** Such as `node 20.20.2`. */
   label: string
 }
+
+/** The `timeoutMs` of a cell that has no timeout. JSON has no Infinity. */
+export const NO_TIMEOUT = Number.MAX_SAFE_INTEGER
 
 export interface Limits {
   timeoutMs: number
@@ -58,7 +71,10 @@ export interface Cell {
   id: string
   backend: CellBackend
   mode: ModeName
+  /** For a command, only its name, its folder and what it asks of the scheduler. */
   workload: CellWorkload
+  /** Set if, and only if, the mode is `command`. */
+  command?: CellCommand
   runtime: Runtime
   workers: number
   iterations: number

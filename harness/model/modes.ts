@@ -36,9 +36,20 @@ const TABLE = {
   reevaluate,
 }
 
-export type ModeName = keyof typeof TABLE
-export const MODES: Record<ModeName, ModeTraits> = TABLE
-export const MODE_NAMES = Object.keys(TABLE) as ModeName[]
+/** The mode of every cell whose subject is a command. No workload can be run in it, so it is not in the table. */
+const COMMAND: ModeTraits = {
+  ...TABLE.serial,
+  summary: 'a command, run as it is',
+  isBaseline: false,
+  byDefault: { run: false, check: false },
+  uses: { neededBy: [], alsoCountsAgainst: [] },
+}
+
+export type WorkloadMode = keyof typeof TABLE
+export type ModeName = WorkloadMode | 'command'
+export const MODES: Record<ModeName, ModeTraits> = { ...TABLE, command: COMMAND }
+/** The modes that a workload can be run in. */
+export const MODE_NAMES = Object.keys(TABLE) as WorkloadMode[]
 
 /** The modes whose rows pass a test, in the table's order. */
 export function modesWhere(test: (traits: ModeTraits) => boolean): ModeName[] {

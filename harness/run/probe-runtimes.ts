@@ -13,7 +13,7 @@ type Attempt = (cell: Cell, runtime: Runtime) => Promise<TrialResult>
 /** Skips the cells whose runtime cannot do their mode even with an empty workload, so that no workload is blamed. */
 export async function skipWhatRuntimesCannotDo(cells: Cell[], signal?: AbortSignal): Promise<Cell[]> {
   const own = currentRuntime()
-  const foreign = cells.filter(({ runtime, skip }) => skip === null && runtime.path !== own.path)
+  const foreign = cells.filter(({ runtime, skip, command }) => skip === null && !command && runtime.path !== own.path)
   if (foreign.length === 0) return cells
   const samples = new Map(foreign.map((cell) => [keyOf(cell), cell]))
   const reasons = new Map<string, string | null>()

@@ -8,6 +8,7 @@ import type { Host } from '../host/host.js'
 import { distFile } from '../host/paths.js'
 import { adapterOf } from '../host/runtime/adapters.js'
 import type { Cell } from '../model/cell.js'
+import { HarnessError } from '../model/errors.js'
 import { MODES } from '../model/modes.js'
 import type { Evidence } from '../verdict/evidence.js'
 import type { Observations } from '../verdict/observations.js'
@@ -17,7 +18,7 @@ import { superviseWorkload } from './supervisor/workload.js'
 
 const MAX_VALUE_BYTES = 16 * 2 ** 20
 /** These select cells. Inside one they would select the cells of any isomatrix that the workload runs. */
-const SELECTORS = ['ISOMATRIX_BACKEND', 'ISOMATRIX_MODE', 'ISOMATRIX_SEED', 'ISOMATRIX_JOBS']
+export const SELECTORS = ['ISOMATRIX_BACKEND', 'ISOMATRIX_MODE', 'ISOMATRIX_SEED', 'ISOMATRIX_JOBS']
 
 export interface Attempt {
   cell: Cell
@@ -38,6 +39,7 @@ export async function launchCell(
   const file = bundle ? join(folder, bundle.name) : cell.workload.file
   if (bundle) writeFileSync(file, bundle.code)
   const { mode, workers, iterations, seed, plan, limits } = cell
+  if (mode === 'command') throw new HarnessError(`The cell ${cell.id} has the mode "command", but no command.`)
   const forks = (plan ?? [mode]).some((kind) => MODES[kind].forks)
   const spec: CellSpec = {
     ...{ mode, workers, iterations, seed, plan, file, folder, trial: 0 },

@@ -19,6 +19,7 @@ import { compileFault, judgeTrial, trialFaults, unstarted } from '../verdict/tri
 import { type Difference, differences } from '../verdict/values.js'
 import { createArea, isDiskFull, moveArtifacts, removeArea } from './area.js'
 import { baselineKey, makeBaseline, needsBaseline } from './baseline.js'
+import { runCommandTrial } from './command/trial.js'
 import { type Attempt, launchCell } from './launch.js'
 import { type Prepared, prepareWorkload } from './prepare/prepare.js'
 import type { Bundle } from './prepare/source.js'
@@ -67,9 +68,8 @@ export function createTrialRunner(): TrialRunner {
       if (cell.limits.maxMemoryBytes !== null && !host.capabilities.memoryLimits)
         return unstarted(cell, trial, 'A memory limit needs Linux. Run without --max-memory.')
       const { file, resolveFrom } = cell.workload
-      const prepared = await cached(bundles, JSON.stringify([file, resolveFrom, MODES[cell.mode].reevaluates]), () =>
-        prepareWorkload(cell),
-      )
+      const key = JSON.stringify([file, resolveFrom, MODES[cell.mode].reevaluates])
+      const prepared = cell.command ? { bundle: null } : await cached(bundles, key, () => prepareWorkload(cell))
       if ('problem' in prepared)
         return unstarted(cell, trial, prepared.skip ? prepared.problem : compileFault(cell, prepared.problem))
       try {
@@ -87,6 +87,8 @@ export function createTrialRunner(): TrialRunner {
   return {
     run: (cell, trial, options = {}) =>
       inArea(cell, trial, options, async (bundle, open) => {
+        if (cell.command)
+          return runCommandTrial(host, { ...options, cell, command: cell.command, folder: open() }, trial)
         const request = { cell, bundle, env: options.env, signal: options.signal }
         const baseline = needsBaseline(cell)
           ? await cached(baselines, baselineKey(cell), () => makeBaseline(host, request))

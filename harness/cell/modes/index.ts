@@ -1,4 +1,4 @@
-import type { ModeName } from '../../model/modes.js'
+import type { WorkloadMode } from '../../model/modes.js'
 import { allAtOnce } from './all-at-once.js'
 import { exitBusy } from './exit-busy.js'
 import { mainFirst } from './main-first.js'
@@ -11,7 +11,7 @@ import { terminate } from './terminate.js'
 import { workerThrow } from './worker-throw.js'
 
 /** The code of each row in the table of modes. */
-export const MODE_CODE: Record<ModeName, Mode> = {
+export const MODE_CODE: Record<WorkloadMode, Mode> = {
   serial,
   threads: allAtOnce,
   fork: allAtOnce,

@@ -1,6 +1,6 @@
 import { MODE_CODE } from '../../cell/modes/index.js'
 import { LOAD_AND_CALL } from '../../cell/modes/mode.js'
-import { MODES, type ModeName } from '../../model/modes.js'
+import { MODES, type ModeName, type WorkloadMode } from '../../model/modes.js'
 import type { Outcome } from '../../model/outcome.js'
 import { CONTEXT_FUNCTION, DELAY_FUNCTION, seededRandomFunction } from './inputs.js'
 import { block, FINISHED, HEARD_FUNCTION, indent, plainMainStage, plainWorkerStage } from './plain-stage.js'
@@ -42,7 +42,7 @@ const IMPORTS: [RegExp, string][] = [
  */
 export function reproductionScript(plan: ScriptPlan): string | null {
   const { workers, interrupts } = MODES[plan.mode]
-  const code = MODE_CODE[plan.mode]
+  const code = MODE_CODE[plan.mode as WorkloadMode]
   const hasWorkers = workers !== 'main'
   const [main, worker] = [String(code.main), String(code.worker ?? LOAD_AND_CALL.worker)]
   const syntax = workers === 'threads' ? THREADS : PROCESSES

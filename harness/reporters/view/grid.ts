@@ -29,7 +29,7 @@ export function gridOf(run: RunResult): Grid {
   const entries = [...run.cells.map((cell) => entryOf(cell.id, cell)), ...run.unfinished.map((id) => entryOf(id, null))]
   const byPlace = new Map(entries.map((entry) => [`${entry.lane}/${entry.mode}/${entry.workload}`, entry]))
   const axis = (name: 'lane' | 'mode' | 'workload') => [...new Set(entries.map((entry) => entry[name]))]
-  const modeOrder: string[] = MODE_NAMES
+  const modeOrder: string[] = [...MODE_NAMES, 'command']
   return {
     entries,
     lanes: axis('lane'),

@@ -1,0 +1,30 @@
+import type { Cell, CellCommand, CellWorkload, Runtime } from '../../model/cell.js'
+import type { ResolvedBackend, ResolvedConfig } from '../../model/config.js'
+import { expectationOf } from './expectation.js'
+
+/** A command with its name, the folder in which it runs, and what it asks of the scheduler. */
+export interface NamedCommand extends CellCommand, Partial<Pick<CellWorkload, 'resources' | 'group' | 'after'>> {
+  name: string
+  cwd: string
+}
+
+type Settings = Pick<ResolvedConfig, 'runtimes' | 'expect' | 'seed' | 'repeat' | 'limits' | 'sanitizer'>
+
+/** The cell of a command on one runtime and backend. */
+export function commandCell(config: Settings, runtime: Runtime, backend: ResolvedBackend, named: NamedCommand): Cell {
+  const { name, cwd, resources = {}, group = null, after = [], ...command } = named
+  const { seed, repeat, limits, sanitizer } = config
+  const suffix = config.runtimes.length > 1 ? `@${runtime.label}` : ''
+  const shape = { mode: 'command', workers: 0, plan: null } as const
+  return {
+    id: `${backend.name}/command/${name}${suffix}`,
+    // A command has no `layer()` to report one with.
+    backend: { name: backend.name, layer: null, env: backend.env },
+    ...shape,
+    workload: { name, file: cwd, compare: false, tolerance: null, resources, group, after },
+    command,
+    ...{ runtime, iterations: 0, seed, repeat, limits, sanitizer },
+    expected: expectationOf({ ...shape, backend, workload: name }, config.expect),
+    skip: backend.skip,
+  }
+}

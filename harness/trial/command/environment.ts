@@ -1,0 +1,45 @@
+// The environment in which a cell's command runs.
+import { mkdirSync, realpathSync, symlinkSync } from 'node:fs'
+import { delimiter, dirname, join } from 'node:path'
+import { TMP_FOLDER } from '../../cell/protocol.js'
+import { findCommand, withLocalPrograms } from '../../host/programs.js'
+import { SYSTEM } from '../../host/system.js'
+import type { Cell, CellCommand } from '../../model/cell.js'
+import { SELECTORS } from '../launch.js'
+
+type Environment = Record<string, string>
+
+/** `granted` tells the command what the scheduler gave it. */
+export function commandEnvironment(
+  cell: Cell,
+  command: CellCommand,
+  folder: string,
+  granted: Environment = {},
+): { env: Environment; path: string } {
+  const env = { ...process.env } as Environment
+  if (!command.attached) {
+    for (const name of SELECTORS) delete env[name]
+    env.TMPDIR = join(folder, TMP_FOLDER)
+  }
+  Object.assign(env, granted, cell.backend.env)
+  // Windows spells it `Path`.
+  const variable = 'PATH' in env ? 'PATH' : (Object.keys(env).find((name) => name.toUpperCase() === 'PATH') ?? 'PATH')
+  let path = withLocalPrograms(cell.workload.file, env[variable])
+  if (!command.usesOwnNode && !findsRuntime(cell, path)) path = `${runtimeFolder(cell, folder)}${delimiter}${path}`
+  return { env: { ...env, [variable]: path }, path }
+}
+
+function findsRuntime({ runtime, workload }: Cell, path: string): boolean {
+  const node = findCommand('node', workload.file, path)
+  return node !== null && realpathSync.native(node) === realpathSync.native(runtime.path)
+}
+
+/** A folder in which `node` is the runtime. Its own folder may name it otherwise, and may hide other programs. */
+function runtimeFolder({ runtime }: Cell, folder: string): string {
+  // On Windows, making a link takes a privilege.
+  if (!SYSTEM.hasSignals) return dirname(runtime.path)
+  const programs = join(folder, 'bin')
+  mkdirSync(programs)
+  symlinkSync(runtime.path, join(programs, 'node'))
+  return programs
+}

@@ -1,0 +1,55 @@
+// One trial of a cell whose subject is a command.
+import type { Host } from '../../host/host.js'
+import { findCommand, whyNoProgram } from '../../host/programs.js'
+import { adapterOf } from '../../host/runtime/adapters.js'
+import type { Cell, CellCommand } from '../../model/cell.js'
+import type { TrialResult } from '../../model/trial.js'
+import { NO_BASELINE } from '../../verdict/establish-baseline.js'
+import { instrumentFaults } from '../../verdict/evidence.js'
+import { cellFault } from '../../verdict/fault.js'
+import { Observations } from '../../verdict/observations.js'
+import { commandFaults } from '../../verdict/processes.js'
+import { judgeTrial, unstarted } from '../../verdict/trial.js'
+import { attachInstruments, collectEvidence } from '../instruments/table.js'
+import type { Attempt } from '../launch.js'
+import { describeStacks } from '../stacks.js'
+import { supervise } from '../supervisor/supervise.js'
+import { unmadeChecks } from '../unmade-checks.js'
+import { commandEnvironment } from './environment.js'
+
+interface CommandAttempt extends Omit<Attempt, 'bundle' | 'spec'> {
+  cell: Cell
+  command: CellCommand
+}
+
+/** Rejects with the signal's reason if it was aborted. */
+export async function runCommandTrial(host: Host, attempt: CommandAttempt, trial: number): Promise<TrialResult> {
+  const { cell, command, folder, signal } = attempt
+  const { limits } = cell
+  signal?.throwIfAborted()
+  const cwd = cell.workload.file
+  const { env, path } = commandEnvironment(cell, command, folder, attempt.env)
+  const [name = '', ...rest] = command.argv
+  const program = findCommand(name, cwd, path)
+  if (program === null) return unstarted(cell, trial, cellFault('harness-error', whyNoProgram(name, cwd)))
+
+  const launch = {
+    argv: [program, ...rest],
+    cwd,
+    ...(await attachInstruments(cell, env, folder)),
+    folder: attempt.keep ? null : folder,
+    coreDumps: limits.coreDumps,
+  }
+  const seen = new Observations(adapterOf(cell.runtime))
+  await supervise(host, { launch, folder, limits, signal }, seen)
+  if (seen.stop?.reason === 'aborted') throw signal?.reason
+
+  const evidence = await collectEvidence(cell, folder, [...seen.binaries])
+  const faults = [...instrumentFaults(evidence), ...commandFaults(limits, seen)]
+  const gathered = {
+    ...{ seen, evidence, baseline: NO_BASELINE, differences: [], artifacts: [] },
+    stacks: await describeStacks(seen, null),
+    notices: unmadeChecks(cell, seen),
+  }
+  return judgeTrial(cell, trial, gathered, faults)
+}
