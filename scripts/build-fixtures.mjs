@@ -1,9 +1,11 @@
 // Builds each source in fixtures/addons/ into fixtures/build/<name>.node. Give names to build only those.
-import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync } from 'node:fs'
+// C++ may include node-addon-api's <napi.h>. Rust may use napi-rs, if native/crates/fixtures lists it.
+import { copyFileSync, existsSync, mkdirSync, readdirSync, readFileSync, renameSync } from 'node:fs'
 import { createRequire } from 'node:module'
-import { extname, join, parse } from 'node:path'
+import { dirname, extname, join, parse } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { execa } from 'execa'
+import { napiRsBuild } from './setup/rust.mjs'
 import { hashOf, hasStamp, writeStamp } from './setup/stamps.mjs'
 
 /**
@@ -20,18 +22,21 @@ const VARIANTS = {
 
 const sources = fileURLToPath(new URL('../fixtures/addons', import.meta.url))
 const outputs = fileURLToPath(new URL('../fixtures/build', import.meta.url))
-const headers = createRequire(import.meta.url)('node-api-headers').include_dir
+const require = createRequire(import.meta.url)
+const headers = require('node-api-headers').include_dir
+const addonApi = dirname(require.resolve('node-addon-api/package.json'))
 
 // Node-API's symbols come from the Node binary at load time, which the macOS linker must be told.
 const UNRESOLVED = process.platform === 'darwin' ? ['-Wl,-undefined,dynamic_lookup'] : []
+const RUST_UNRESOLVED = UNRESOLVED.map((flag) => `-Clink-arg=${flag}`)
 const C_FLAGS = ['-shared', '-fPIC', '-g', '-O1', '-fno-omit-frame-pointer', '-pthread', '-Wall', `-I${headers}`]
 const RUST_FLAGS = ['--crate-type=cdylib', '--crate-name=fixture', '--edition=2021', '-g']
 
 /** @type {Record<string, string[]>} */
 const COMPILERS = {
   '.c': [process.env.CC ?? 'cc', ...C_FLAGS, ...UNRESOLVED],
-  '.cc': [process.env.CXX ?? 'c++', '-std=c++17', ...C_FLAGS, ...UNRESOLVED],
-  '.rs': ['rustc', ...RUST_FLAGS, ...UNRESOLVED.map((flag) => `-Clink-arg=${flag}`)],
+  '.cc': [process.env.CXX ?? 'c++', '-std=c++17', ...C_FLAGS, `-I${addonApi}`, ...UNRESOLVED],
+  '.rs': ['rustc', ...RUST_FLAGS, ...RUST_UNRESOLVED],
 }
 
 const files = existsSync(sources) ? readdirSync(sources) : []
@@ -41,35 +46,51 @@ const wanted = process.argv.slice(2)
 mkdirSync(outputs, { recursive: true })
 for (const file of files) {
   const { name, ext } = parse(file)
-  const compiler = COMPILERS[ext]
-  if (compiler === undefined || (wanted.length > 0 && !wanted.includes(name))) continue
+  if (COMPILERS[ext] === undefined || (wanted.length > 0 && !wanted.includes(name))) continue
   const hasTwin = /\bFIXED\b/.test(readFileSync(join(sources, file), 'utf8'))
   for (const [output, flags] of Object.entries(VARIANTS[name] ?? (hasTwin ? twins(name) : { [name]: [] }))) {
-    await build(compiler, file, output, flags)
+    await build(file, output, flags)
   }
 }
 
 /**
- * @param {string[]} compiler
+ * The command that builds a source, and the file that it makes.
+ * @param {string} source
+ * @param {string[]} flags
+ * @param {string} output A compiler writes here. Cargo has a place of its own.
+ * @returns {{ words: string[], built: string, tools: string[] }} `tools` is what else the result depends on.
+ */
+function commandFor(source, flags, output) {
+  const { name, ext } = parse(source)
+  const own = ext === '.rs' ? flags.map((flag) => flag.replace(/^-D/, '--cfg=')) : flags
+  if (/\bnapi_derive\b/.test(readFileSync(source, 'utf8'))) return napiRsBuild(name, [...RUST_UNRESOLVED, ...own])
+  const compiler = COMPILERS[ext] ?? []
+  return { words: [...compiler, source, '-o', output, ...own], built: output, tools: compiler }
+}
+
+/**
  * @param {string} file
  * @param {string} name
  * @param {string[]} flags
  */
-async function build([command = '', ...common], file, name, flags) {
+async function build(file, name, flags) {
   const source = join(sources, file)
   const output = join(outputs, `${name}.node`)
-  const inputs = hashOf([file, ...includes].map((input) => `fixtures/addons/${input}`))
-  const stamp = [inputs, command, ...common, ...flags].join(' ')
-  if (existsSync(output) && hasStamp(outputs, name, stamp)) return
   // Renamed into place, because writing over a binary would crash a test that has it loaded.
   const partial = `${output}.${process.pid}.partial`
-  const result = await execa(command, [...common, source, '-o', partial, ...flags], { stdio: 'inherit', reject: false })
+  const { words, built, tools } = commandFor(source, flags, partial)
+  const inputs = hashOf([file, ...includes].map((input) => `fixtures/addons/${input}`))
+  const stamp = [inputs, ...tools, ...flags].join(' ')
+  if (existsSync(output) && hasStamp(outputs, name, stamp)) return
+  const [command = '', ...args] = words
+  const result = await execa(command, args, { stdio: 'inherit', reject: false })
   if (result.failed) {
     const hint = result.code === 'ENOENT' ? ` Install ${command}, or put it on PATH.` : ''
     console.error(`Could not build ${output} from ${source}.${hint}`)
     process.exitCode = 1
     return
   }
+  if (built !== partial) copyFileSync(built, partial)
   renameSync(partial, output)
   writeStamp(outputs, name, stamp)
 }

@@ -1,5 +1,5 @@
-// The three ways in which a crate becomes a file in dist/.
-import { copyFileSync, existsSync, mkdirSync, renameSync } from 'node:fs'
+// The three ways in which a crate becomes a file in dist/, and the one in which it becomes a fixture.
+import { copyFileSync, existsSync, mkdirSync, readFileSync, renameSync } from 'node:fs'
 import { delimiter, dirname, join, resolve } from 'node:path'
 import { ask, run } from './commands.mjs'
 import { ROOT } from './stamps.mjs'
@@ -41,6 +41,25 @@ export function buildWasm(crate, output) {
   )
   publish(join(folder, 'kernels_bg.wasm'), join(dirname(output), 'kernels_bg.wasm'))
   publish(join(folder, 'kernels.js'), output)
+}
+
+/**
+ * The command that builds one example of the `fixtures` crate. It has the target and profile of `buildAddon`, so
+ * napi-rs is not compiled again.
+ * @param {string} name
+ * @param {string[]} flags For rustc.
+ */
+export function napiRsBuild(name, flags) {
+  const host = /^host: (.+)$/m.exec(ask(['rustc', '-vV']) ?? '')?.[1] ?? 'unknown'
+  const where = ['--manifest-path', manifestOf('fixtures'), '--target', host, '--target-dir', TARGET]
+  const isMac = process.platform === 'darwin'
+  // napi-rs links its addons this way, since its thread-local destructors would run after they were unloaded.
+  const keepLoaded = isMac ? [] : ['-Clink-arg=-Wl,-z,nodelete']
+  return {
+    words: ['cargo', 'rustc', '--quiet', '--release', ...where, '--example', name, '--', ...keepLoaded, ...flags],
+    built: join(TARGET, host, 'release/examples', `lib${name.replaceAll('-', '_')}.${isMac ? 'dylib' : 'so'}`),
+    tools: readFileSync(join(ROOT, 'native/Cargo.lock'), 'utf8').match(/(?<=name = "napi"\s+version = ")[^"]+/) ?? [],
+  }
 }
 
 export function hasWasmTools() {
