@@ -26,6 +26,7 @@ const LIBRARY = {
  * @type {Record<string, string>}
  */
 const STANDALONE = {
+  'cell/command-preload': 'harness/cell/entries/command-preload.ts',
   'cell/main': 'harness/cell/entries/main.ts',
   'cell/pooled': 'harness/cell/entries/pooled.ts',
   'cell/program': 'harness/cell/entries/program.ts',

@@ -84,6 +84,8 @@ export interface Stack {
   fault: FaultAddress | null
 }
 
+export type TestRunner = 'vitest' | 'jest' | 'mocha' | 'node:test'
+
 export interface Artifact {
   /** Relative to the folder that the trial's artifacts were moved to; in a cell's result, to the run folder. */
   path: string

@@ -19,7 +19,8 @@ export async function describeStacks(seen: Observations, bundle: Bundle | null):
   const lines = await sourceLines([...crashes, ...hung].flatMap(({ frames }) => frames))
 
   const describe = ({ pid, tid, name, frames, js }: ThreadStack): Stack => {
-    const who = seen.occupants.get(tid)?.who
+    const threadId = seen.threads.findLast((thread) => thread.tid === tid)?.threadId
+    const who = threadId === undefined ? seen.occupants.get(tid)?.who : threadId || null
     return {
       pid,
       thread: who === undefined ? name : who === null ? 'main' : `worker ${who}`,

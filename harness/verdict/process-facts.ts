@@ -4,6 +4,7 @@ import type { Crash, ProcessExit, ThreadStack } from '../host/host.js'
 import type { Sight, ThreadWait } from '../host/inspector.js'
 import type { RuntimeAdapter } from '../host/runtime/adapter.js'
 import { NODE } from '../host/runtime/node.js'
+import type { CommandThread } from './command-threads.js'
 
 /** Why the supervisor ended a trial. `orphaned` means that its main process died and left the others. */
 export type Stop =
@@ -19,8 +20,10 @@ export class ProcessFacts {
   /** By pid. Exits after a stop are the supervisor's doing, and are left out. */
   readonly exits = new Map<number, ProcessExit & { at: number }>()
   readonly crashes: Crash[] = []
-  /** The native binaries known to have been loaded. Only a workload's processes report them. */
+  /** The native binaries known to have been loaded, by any process. */
   readonly binaries = new Set<string>()
+  /** A command's threads that ran JavaScript, with what each loaded. */
+  threads: CommandThread[] = []
   readonly harnessErrors: string[] = []
   traced = false
   fixedAddresses = false

@@ -16,6 +16,7 @@ import { describeStacks } from '../stacks.js'
 import { supervise } from '../supervisor/supervise.js'
 import { unmadeChecks } from '../unmade-checks.js'
 import { commandEnvironment } from './environment.js'
+import { addNotes, jsThreadsIn, withNotes } from './notes.js'
 
 interface CommandAttempt extends Omit<Attempt, 'bundle' | 'spec'> {
   cell: Cell
@@ -36,14 +37,15 @@ export async function runCommandTrial(host: Host, attempt: CommandAttempt, trial
   const launch = {
     argv: [program, ...rest],
     cwd,
-    ...(await attachInstruments(cell, env, folder)),
+    ...(await attachInstruments(cell, withNotes(env, folder), folder)),
     folder: attempt.keep ? null : folder,
     coreDumps: limits.coreDumps,
   }
   const seen = new Observations(adapterOf(cell.runtime))
-  await supervise(host, { launch, folder, limits, signal }, seen)
+  await supervise(host, { launch, folder, limits, signal, jsThreads: () => jsThreadsIn(folder) }, seen)
   if (seen.stop?.reason === 'aborted') throw signal?.reason
 
+  addNotes(seen, folder)
   const evidence = await collectEvidence(cell, folder, [...seen.binaries])
   const faults = [...instrumentFaults(evidence), ...commandFaults(limits, seen)]
   const gathered = {

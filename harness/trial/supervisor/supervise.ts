@@ -28,6 +28,8 @@ export interface Supervision {
   folder: string
   limits: Limits
   signal: AbortSignal | undefined
+  /** The threads of a command whose JavaScript stacks are wanted if it hangs. */
+  jsThreads?: () => number[]
 }
 
 /** What a workload tells of itself while it runs. A command tells nothing. */
@@ -80,7 +82,7 @@ async function watch(
   cell: CellProcesses,
   seen: ProcessFacts,
   calls: CallReports | undefined,
-  { limits, folder, signal }: Supervision,
+  { limits, folder, signal, jsThreads }: Supervision,
 ): CellProcesses['done'] {
   const tickMs = limits.maxMemoryBytes === null ? TICK_MS : MEMORY_TICK_MS
   const clock = new RunningClock(tickMs, seen.startedAt)
@@ -116,7 +118,10 @@ async function watch(
     if (!seen.stop || !HANGS.includes(seen.stop.reason)) continue
     seen.waits = watchdog.threads(pids)
     if (seen.traced)
-      seen.stacks = await cell.snapshot([...(calls?.progress.occupants.keys() ?? [])], join(folder, 'stack'))
+      seen.stacks = await cell.snapshot(
+        [...(calls?.progress.occupants.keys() ?? jsThreads?.() ?? [])],
+        join(folder, 'stack'),
+      )
   }
 
   if (seen.stop.reason !== 'memory') {

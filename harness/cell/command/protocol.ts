@@ -1,0 +1,19 @@
+// What the Node processes of a command note about themselves, as lines of JSON in one file.
+import type { TestRunner } from '../../model/trial.js'
+import type { Mapped } from '../protocol.js'
+
+/** The variable that holds the file's path. */
+export const NOTES_VARIABLE = 'ISOMATRIX_NOTES'
+
+export type Note =
+  /** `startsTests` is set for `node --test`, and `testScript` for a process that it may have started. */
+  | { type: 'thread'; tid: number | null; parent: number; startsTests: boolean; testScript: string | null }
+  | { type: 'binary'; file: string; mapped: Mapped[] }
+  | { type: 'binary-error'; file: string; message: string; mapped: Mapped[] }
+  /** `file` is null while a runner prepares for a file that it has not yet named. */
+  | { type: 'test'; runner: TestRunner; file: string | null; inContext: boolean }
+  | { type: 'terminating' | 'ended'; worker: number }
+  | { type: 'exiting' }
+
+/** `threadId` is Node's, which is 0 on a main thread. */
+export type SignedNote = Note & { pid: number; threadId: number }

@@ -1,0 +1,63 @@
+// Notes which test file this thread is running.
+import type { TestRunner } from '../../model/trial.js'
+import { afterCall, onRead, quietly } from './hooks.js'
+import { note } from './notes.js'
+
+const vm = process.getBuiltinModule('node:vm')
+/** Jest puts the first on each global object that it makes. The second holds what `expect.getState()` gives. */
+const JEST_GLOBAL = Symbol.for('jest-native-promise')
+const JEST_EXPECT = Symbol.for('$$jest-matchers-object')
+const MOCHA_RUNNER = /(?<=[\\/]mocha[\\/]lib[\\/])runner\.js$/
+
+interface Scope {
+  __vitest_worker__?: { filepath?: string }
+  [JEST_GLOBAL]?: unknown
+  [JEST_EXPECT]?: { state?: { testPath?: string } }
+}
+
+let current: string | null | undefined
+
+function running(runner: TestRunner, path: unknown, inContext = false): void {
+  const file = typeof path === 'string' ? path : null
+  if (file !== current) note({ type: 'test', runner, file, inContext })
+  current = file
+}
+
+/** Vitest and Jest evaluate every test file through `vm`, after they have stored its path on its global object. */
+export function watchVitestAndJest(): void {
+  // Held weakly, since both runners count on a finished file's context being collected.
+  let newest: WeakRef<Scope> | undefined
+  let runners: WeakRef<Scope> | undefined
+  afterCall<Scope>(vm, 'createContext', (_, context) => {
+    if (process.env.VITEST || process.env.JEST_WORKER_ID) newest = new WeakRef(context)
+  })
+  const look = (): void => {
+    const candidate = newest?.deref()
+    if (candidate?.__vitest_worker__ || candidate?.[JEST_GLOBAL]) runners = newest
+    const context = runners?.deref()
+    const vitest = (context ?? (globalThis as Scope)).__vitest_worker__
+    if (vitest) running('vitest', vitest.filepath, context !== undefined)
+    else if (context) running('jest', context[JEST_EXPECT]?.state?.testPath, true)
+  }
+  for (const key of ['runInThisContext', 'runInContext', 'compileFunction', 'Script', 'SourceTextModule'])
+    onRead(vm, key, look)
+}
+
+/** Mocha listens for uncaught exceptions just before its first test. By then its classes are loaded. */
+export function watchMocha(): void {
+  const look = (event: string): void => {
+    if (event !== 'uncaughtException') return
+    const runner = Object.keys(require.cache).find((file) => MOCHA_RUNNER.test(file))
+    if (runner === undefined) return
+    process.off('newListener', listener)
+    const prototypeIn = (file: string): object => require.cache[runner.replace(MOCHA_RUNNER, file)]?.exports.prototype
+    afterCall(prototypeIn('context.js'), 'runnable', ([runnable]) => {
+      const file = (runnable as { file?: string } | undefined)?.file
+      if (file) running('mocha', file)
+    })
+    // In parallel mode, a worker goes on to load further files.
+    afterCall(prototypeIn('suite.js'), 'emit', ([name, , file]) => name === 'pre-require' && running('mocha', file))
+  }
+  const listener = (event: string): void => quietly(() => look(event))
+  process.on('newListener', listener)
+}

@@ -1,0 +1,67 @@
+// Notes what a crash report needs to know of one thread of a command: its binaries, its workers and its test file.
+import type { Worker } from 'node:worker_threads'
+import { kernelThreadId, mappedLibraries } from '../platform.js'
+import { quietly } from './hooks.js'
+import { note } from './notes.js'
+import { watchMocha, watchVitestAndJest } from './test-files.js'
+
+export function watchThread(): void {
+  const testScript = process.env.NODE_TEST_CONTEXT ? (process.argv[1] ?? null) : null
+  const startsTests = process.execArgv.includes('--test')
+  note({ type: 'thread', tid: kernelThreadId(), parent: process.ppid, startsTests, testScript })
+  for (const watch of [watchBinaries, watchWorkers, watchExit, watchVitestAndJest, watchMocha]) quietly(watch)
+}
+
+function watchBinaries(): void {
+  const loaded = new Set<string>()
+  const apply = (dlopen: typeof process.dlopen, self: unknown, parameters: unknown[]): void => {
+    const file = String(parameters[1])
+    // One more frame is kept, to make up for this one, which is taken out of an error's stack.
+    const canKeepMore = Reflect.set(Error, 'stackTraceLimit', Error.stackTraceLimit + 1)
+    try {
+      Reflect.apply(dlopen, self, parameters)
+    } catch (error) {
+      quietly(() => noteRefusal(file, error as Error))
+      throw error
+    } finally {
+      if (canKeepMore) Error.stackTraceLimit--
+    }
+    if (!loaded.has(file)) note({ type: 'binary', file, mapped: mappedLibraries() })
+    loaded.add(file)
+  }
+  process.dlopen = new Proxy(process.dlopen, { apply })
+}
+
+function noteRefusal(file: string, error: Error): void {
+  note({ type: 'binary-error', file, message: String(error?.message), mapped: mappedLibraries() })
+  const lines = (error.stack as string).split('\n')
+  error.stack = lines.filter((line) => !line.includes(__filename)).join('\n')
+}
+
+function watchWorkers(): void {
+  const { prototype } = process.getBuiltinModule('node:worker_threads').Worker
+  // The note comes first, since the worker may crash as soon as it is told to stop.
+  prototype.terminate = new Proxy(prototype.terminate, {
+    apply(terminate, worker: Worker, parameters) {
+      quietly(() => note({ type: 'terminating', worker: worker.threadId }))
+      return Reflect.apply(terminate, worker, parameters)
+    },
+  })
+  process.getBuiltinModule('node:diagnostics_channel').subscribe('worker_threads', (message) => {
+    const { worker } = message as { worker: Worker }
+    const { threadId } = worker
+    worker.once('exit', () => note({ type: 'ended', worker: threadId }))
+  })
+}
+
+/** `process.exit()` sets `_exiting`. A listener for `exit` would count towards the program's limit of listeners. */
+function watchExit(): void {
+  const { set } = Object.getOwnPropertyDescriptor(process, '_exiting') ?? {}
+  if (set === undefined) return
+  Object.defineProperty(process, '_exiting', {
+    set(value) {
+      if (value) note({ type: 'exiting' })
+      set.call(this, value)
+    },
+  })
+}

@@ -1,0 +1,42 @@
+// What the notes of a command's Node processes add up to.
+import type { SignedNote } from '../cell/command/protocol.js'
+import type { TestRunner } from '../model/trial.js'
+
+/** A thread of a command that runs JavaScript. */
+export interface CommandThread {
+  pid: number
+  tid: number | null
+  /** Node's number for it, which is 0 for a main thread. */
+  threadId: number
+  /** The test file that it ran last. */
+  test: { runner: TestRunner; file: string | null; inContext: boolean } | null
+  state: 'running' | 'terminating' | 'exiting' | 'ended'
+  binaries: string[]
+  loadErrors: { file: string; message: string }[]
+}
+
+export function threadsIn(notes: SignedNote[]): CommandThread[] {
+  const threads = new Map<string, CommandThread>()
+  const testStarters = new Set<number>()
+  for (const note of notes) {
+    const { pid, threadId } = note
+    if (note.type === 'thread') {
+      if (note.startsTests) testStarters.add(pid)
+      const file = threadId === 0 && testStarters.has(note.parent) ? note.testScript : null
+      const test = file === null ? null : { runner: 'node:test' as const, file, inContext: false }
+      const thread = { pid, tid: note.tid, threadId, test, binaries: [], loadErrors: [] }
+      // A pid can come round again, and what the earlier process loaded still counts.
+      const earlier = threads.get(`${pid} ${threadId}`)
+      if (earlier) threads.set(`earlier ${threads.size}`, { ...earlier, state: 'ended' })
+      threads.set(`${pid} ${threadId}`, { ...thread, state: 'running' })
+      continue
+    }
+    const thread = threads.get(`${pid} ${'worker' in note ? note.worker : threadId}`)
+    if (thread === undefined) continue
+    if (note.type === 'binary') thread.binaries.push(note.file)
+    else if (note.type === 'binary-error') thread.loadErrors.push({ file: note.file, message: note.message })
+    else if (note.type === 'test') thread.test = { runner: note.runner, file: note.file, inContext: note.inContext }
+    else if (thread.state !== 'ended') thread.state = note.type
+  }
+  return [...threads.values()]
+}
