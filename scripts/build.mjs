@@ -33,6 +33,7 @@ const STANDALONE = {
   'cell/spawned': 'harness/cell/entries/spawned.ts',
   'cell/target-hooks': 'harness/cell/entries/target-hooks.ts',
   'cell/target-preload': 'harness/cell/entries/target-preload.ts',
+  'cell/test-file': 'harness/cell/entries/test-file.ts',
   'cell/thread': 'harness/cell/entries/thread.ts',
   'reference/loop': 'harness/reference/workloads/loop.ts',
   'reference/elementwise': 'harness/reference/workloads/elementwise.ts',

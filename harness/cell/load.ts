@@ -1,7 +1,7 @@
 import { MODES } from '../model/modes.js'
 import { describeError, report } from './channel.js'
 import { openHandles } from './handles.js'
-import type { CellSpec } from './protocol.js'
+import type { CellSpec, TestFileSpec } from './protocol.js'
 import { redirectPackages } from './redirect.js'
 
 const Module = process.getBuiltinModule('node:module')
@@ -25,7 +25,9 @@ export async function loadWorkload(
   try {
     if (spec.sourceMaps) process.setSourceMapsEnabled(true)
     if (spec.resolveFrom) redirectPackages(spec.resolveFrom)
-    const [exports] = await importModule(file, needsImport(spec, file))
+    const [exports] = await (spec.testFile && file === spec.file
+      ? wrapTestFile(spec, spec.testFile)
+      : importModule(file, needsImport(spec, file)))
     const { tolerance, ...workload } = readExports(exports)
     report({ type: 'loaded', compare: workload.compare, tolerance, hasLayer: workload.layer !== null })
     return { ...workload, handlesBefore }
@@ -37,6 +39,13 @@ export async function loadWorkload(
     } else report({ type: 'error', source: 'load', error: describeError(error) })
     return null
   }
+}
+
+/** The adapters are a file of their own, so that other cells do not pay for them. */
+async function wrapTestFile(spec: CellSpec, testFile: TestFileSpec): Promise<[unknown]> {
+  const { workloadOf } = require(`${__dirname}/test-file.cjs`) as typeof import('./entries/test-file.js')
+  const interruptionSeed = MODES[spec.mode].interrupts ? `${spec.seed} ${spec.trial}` : null
+  return [await workloadOf({ ...testFile, file: spec.file }, interruptionSeed)]
 }
 
 /** Whether `import` goes through hooks on a thread of their own, as with `--loader` or `module.register()`. */
@@ -70,7 +79,7 @@ function readExports(exports: unknown): Omit<LoadedWorkload, 'handlesBefore'> & 
   const [layer, compare, tolerance] = [named('layer'), named('compare'), named('tolerance')]
   if (!call)
     throw new TypeError(
-      'The workload exports no function. Write `export default (ctx) => …` or `module.exports = (ctx) => …`.',
+      'The workload exports no function. Write `export default (ctx) => …` or `module.exports = (ctx) => …`. A file is run as a plain script only if it exports nothing, calls something, and uses every function that it declares.',
     )
   if (layer !== null && typeof layer !== 'function') throw new TypeError('The export `layer` must be a function.')
   if (compare !== null && typeof compare !== 'boolean')

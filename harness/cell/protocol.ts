@@ -1,9 +1,19 @@
 import type { WorkerKind, WorkloadMode } from '../model/modes.js'
+import type { TestFileKind } from '../model/workload.js'
+
+export interface TestFileSpec {
+  kind: TestFileKind
+  /** The user's own file, even if the cell is given a compiled one. */
+  source: string
+  esm: boolean
+}
 
 /** What a cell is told. It travels as JSON on the command line, and from there to each worker. */
 export interface CellSpec {
   mode: WorkloadMode
   file: string
+  /** Set if `file` is a file of tests or a script. */
+  testFile?: TestFileSpec
   preload: string | null
   resolveFrom: Record<string, string> | null
   sourceMaps: boolean

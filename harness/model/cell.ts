@@ -1,5 +1,6 @@
 import type { ModeName, WorkerKind } from './modes.js'
 import type { Expectation } from './outcome.js'
+import type { TestFileKind } from './workload.js'
 
 export interface Range {
   min: number
@@ -34,6 +35,10 @@ export interface CellWorkload {
   after: string[]
   /** Package names that the workload resolves from another folder than its own: name to absolute folder. */
   resolveFrom?: Record<string, string>
+  /** Set if the file exports no function to call, and is run as a whole. */
+  runAs?: TestFileKind
+  /** Takes the place of the run's default. */
+  iterations?: number
 }
 
 /** The subject of a cell in the mode `command`. */

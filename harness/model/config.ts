@@ -1,6 +1,7 @@
 import type { CellBackend, CellWorkload, Limits, Runtime } from './cell.js'
 import type { ModeName } from './modes.js'
 import type { Expectation, FaultOutcome, Phase } from './outcome.js'
+import type { FileKind } from './workload.js'
 
 export const EXECUTOR_NAMES = ['local', 'slurm', 'pbs'] as const
 export type ExecutorName = (typeof EXECUTOR_NAMES)[number]
@@ -61,6 +62,8 @@ export interface ResourcesConfig {
 export interface WorkloadConfig {
   /** Relative to the config file. */
   file: string
+  /** What the file is, where its source misleads. */
+  runAs?: FileKind
   /** False for a workload that asserts for itself, or whose values differ from run to run. */
   compare?: boolean
   /** The relative difference allowed between floats. */

@@ -20,3 +20,8 @@ export interface WorkloadContext {
 
 /** The default export of a workload module. */
 export type Workload = (ctx: WorkloadContext) => unknown
+
+/** What a file among the workloads is. In all but a `workload`, one call is one run of the whole file. */
+export const FILE_KINDS = ['workload', 'mocha', 'node:test', 'script'] as const
+export type FileKind = (typeof FILE_KINDS)[number]
+export type TestFileKind = Exclude<FileKind, 'workload'>

@@ -34,7 +34,8 @@ export function bindToTarget(target: Target, cell: Cell): Cell {
 export function serialCells(cells: Cell[], loadFile: string): Cell[] {
   const serial = new Map<string, Cell>()
   for (const cell of cells) {
-    for (const workload of [{ ...cell.workload, name: LOAD, file: loadFile }, cell.workload]) {
+    const { runAs: _, ...plain } = cell.workload
+    for (const workload of [{ ...plain, name: LOAD, file: loadFile }, cell.workload]) {
       const id = `${cell.backend.name}/serial/${workload.name}`
       const alone = { mode: 'serial', plan: null, skip: null, alwaysBaseline: false, compareIfPossible: false } as const
       serial.set(`${id} ${cell.runtime.path}`, { ...cell, ...alone, id, workload: { ...workload, compare: false } })

@@ -1,6 +1,6 @@
 // From a cell to the process that runs it.
 import { randomUUID } from 'node:crypto'
-import { writeFileSync } from 'node:fs'
+import { realpathSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { type CellSpec, TMP_FOLDER } from '../cell/protocol.js'
 import { processHelperFile } from '../host/binaries.js'
@@ -13,7 +13,7 @@ import { MODES } from '../model/modes.js'
 import type { Evidence } from '../verdict/evidence.js'
 import type { Observations } from '../verdict/observations.js'
 import { attachInstruments, collectEvidence } from './instruments/table.js'
-import type { Bundle } from './prepare/source.js'
+import { type Bundle, isEsModule } from './prepare/source.js'
 import { superviseWorkload } from './supervisor/workload.js'
 
 const MAX_VALUE_BYTES = 16 * 2 ** 20
@@ -41,8 +41,10 @@ export async function launchCell(
   const { mode, workers, iterations, seed, plan, limits } = cell
   if (mode === 'command') throw new HarnessError(`The cell ${cell.id} has the mode "command", but no command.`)
   const forks = (plan ?? [mode]).some((kind) => MODES[kind].forks)
+  const { runAs } = cell.workload
   const spec: CellSpec = {
     ...{ mode, workers, iterations, seed, plan, file, folder, trial: 0 },
+    ...(runAs && { testFile: { kind: runAs, source: realpathSync(cell.workload.file), esm: await isEsModule(file) } }),
     preload: cell.mainLoadsFirst ?? null,
     resolveFrom: cell.workload.resolveFrom ?? null,
     sourceMaps: bundle !== null,

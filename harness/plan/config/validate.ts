@@ -58,6 +58,7 @@ const workload = z.union(
     object<WorkloadConfig>(
       {
         file: text,
+        runAs: text,
         compare: flag,
         tolerance: number.check(z.gte(0, 'a number from 0 up')),
         resources,

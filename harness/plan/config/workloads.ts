@@ -3,8 +3,10 @@ import type { CellWorkload } from '../../model/cell.js'
 import { groupBy } from '../../model/collections.js'
 import type { Config, WorkloadConfig } from '../../model/config.js'
 import { NoCellsError, UsageError } from '../../model/errors.js'
+import { FILE_KINDS } from '../../model/workload.js'
+import { kindOfFile } from './file-kind.js'
 import { existingFile, expandFiles, shownPath } from './files.js'
-import { checkNames, describeUnknown, findName, listOf, matchNames } from './names.js'
+import { checkNames, describeUnknown, findName, listOf, matchName, matchNames } from './names.js'
 import { resolveResources } from './resources.js'
 import { keyIn, type Sources, selectionOf, settingOf } from './settings.js'
 
@@ -32,7 +34,10 @@ export async function resolveWorkloads(sources: Sources): Promise<{ workloads: C
     'workload',
   )
   const names = [...new Set([...entries, ...declared].map(({ name }) => name))]
-  return { workloads: entries.map((entry) => workloadOf(entry, names, sources)), names }
+  const workloads: CellWorkload[] = []
+  for (const entry of entries)
+    workloads.push({ ...workloadOf(entry, names, sources), ...(await howToRun(entry, sources)) })
+  return { workloads, names }
 }
 
 /** The workloads that the run selects. They wait only for one another. */
@@ -68,6 +73,16 @@ async function entriesOf(
     }
   }
   return [...byFile.values()]
+}
+
+/** A file of tests may take as long as thousands of calls, so each worker runs it once unless told otherwise. */
+async function howToRun(entry: Entry, sources: Sources): Promise<Pick<CellWorkload, 'runAs' | 'iterations'>> {
+  const runAs =
+    entry.runAs === undefined
+      ? await kindOfFile(entry.file)
+      : matchName(entry.runAs, FILE_KINDS, 'kind', keyIn(sources, `${entry.path}.runAs`))
+  if (runAs === 'workload') return {}
+  return settingOf(sources, 'iterations') === null ? { runAs, iterations: 1 } : { runAs }
 }
 
 function longForm(item: string | WorkloadConfig): WorkloadConfig {

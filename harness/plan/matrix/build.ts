@@ -25,7 +25,7 @@ function cellOf(
   mode: ModeName,
   workload: CellWorkload,
 ): Cell {
-  const { workers, iterations, seed, repeat, limits, sanitizer, unsupported } = config
+  const { workers, seed, repeat, limits, sanitizer, unsupported } = config
   const runnableModes = config.modes.filter((name) => unsupported[name] === undefined)
   const plan = MODES[mode].workers === 'mixed' ? planOf(kindsOf(runnableModes), workers, seed, workload.name) : null
   const suffix = config.runtimes.length > 1 ? `@${runtime.label}` : ''
@@ -38,7 +38,7 @@ function cellOf(
     workload,
     runtime,
     workers,
-    iterations,
+    iterations: workload.iterations ?? config.iterations,
     seed,
     plan,
     repeat,
