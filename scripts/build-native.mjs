@@ -25,6 +25,12 @@ const TARGETS = {
   selection: { build: buildAddon, output: `${BINARIES}/selection.node` },
   process: { build: buildAddon, output: `${BINARIES}/process.node`, supported: LINUX },
   warden: { build: buildProgram, output: `${BINARIES}/isomatrix-warden`, supported: LINUX && process.arch === 'x64' },
+  watcher: {
+    build: buildAddon,
+    // Not `.node`, so that nothing takes it for one of the addons under test.
+    output: `${BINARIES}/isomatrix-watcher.so`,
+    supported: LINUX && ['x64', 'arm64'].includes(process.arch),
+  },
   'map-reduce': { build: buildAddon, output: `${BINARIES}/map-reduce.node` },
   workqueue: { ...LAYER, output: `${BINARIES}/workqueue.node` },
   openmp: { ...LAYER, output: `${BINARIES}/openmp.node`, hasTools: () => hasHeader('omp.h', '-fopenmp') },

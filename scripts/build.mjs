@@ -35,6 +35,7 @@ const STANDALONE = {
   'cell/target-preload': 'harness/cell/entries/target-preload.ts',
   'cell/test-file': 'harness/cell/entries/test-file.ts',
   'cell/thread': 'harness/cell/entries/thread.ts',
+  'cell/watcher-preload': 'harness/cell/entries/watcher-preload.ts',
   'reference/loop': 'harness/reference/workloads/loop.ts',
   'reference/elementwise': 'harness/reference/workloads/elementwise.ts',
   'reference/rowwise': 'harness/reference/workloads/rowwise.ts',

@@ -68,8 +68,11 @@ export interface Limits {
   coreDumps: boolean
 }
 
-/** What can watch a cell from inside its processes. */
-export type InstrumentName = 'thread' | 'address'
+export const SANITIZERS = ['thread', 'address', 'napi'] as const
+export type Sanitizer = (typeof SANITIZERS)[number]
+
+/** What can watch a cell from inside its processes. `watcher` sees Node-API's calls, and `napi` also checks them. */
+export type InstrumentName = Sanitizer | 'watcher'
 
 /** One backend × mode × workload, as plain JSON with all that is needed to run it again, here or on another host. */
 export interface Cell {

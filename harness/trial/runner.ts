@@ -20,6 +20,7 @@ import { type Difference, differences } from '../verdict/values.js'
 import { createArea, isDiskFull, moveArtifacts, removeArea } from './area.js'
 import { baselineKey, makeBaseline, needsBaseline } from './baseline.js'
 import { runCommandTrial } from './command/trial.js'
+import { whyUninstrumented } from './instruments/table.js'
 import { type Attempt, launchCell } from './launch.js'
 import { type Prepared, prepareWorkload } from './prepare/prepare.js'
 import type { Bundle } from './prepare/source.js'
@@ -67,6 +68,8 @@ export function createTrialRunner(): TrialRunner {
       if (cell.skip !== null) return unstarted(cell, trial, cell.skip)
       if (cell.limits.maxMemoryBytes !== null && !host.capabilities.memoryLimits)
         return unstarted(cell, trial, 'A memory limit needs Linux. Run without --max-memory.')
+      const unavailable = await whyUninstrumented(cell)
+      if (unavailable !== null) return unstarted(cell, trial, unavailable)
       const { file, resolveFrom } = cell.workload
       const key = JSON.stringify([file, resolveFrom, MODES[cell.mode].reevaluates])
       const prepared = cell.command ? { bundle: null } : await cached(bundles, key, () => prepareWorkload(cell))

@@ -5,6 +5,7 @@ import { fileURLToPath } from 'node:url'
 import { findSourceLines, inspectBinary } from '../host/elf.js'
 import type { Crash, Place, ThreadStack } from '../host/host.js'
 import { distFile } from '../host/paths.js'
+import { isWatcher } from '../host/watcher.js'
 import type { NativeFrame, Stack } from '../model/trial.js'
 import type { Observations } from '../verdict/observations.js'
 import type { Bundle } from './prepare/source.js'
@@ -18,7 +19,8 @@ export async function describeStacks(seen: Observations, bundle: Bundle | null):
   const hung = seen.stacks.toSorted((a, b) => rank(a) - rank(b))
   const lines = await sourceLines([...crashes, ...hung].flatMap(({ frames }) => frames))
 
-  const describe = ({ pid, tid, name, frames, js }: ThreadStack): Stack => {
+  const describe = ({ pid, tid, name, frames: all, js }: ThreadStack): Stack => {
+    const frames = all.filter(({ library }) => !isWatcher(library))
     const threadId = seen.threads.findLast((thread) => thread.tid === tid)?.threadId
     const who = threadId === undefined ? seen.occupants.get(tid)?.who : threadId || null
     return {
@@ -42,6 +44,14 @@ export async function describeStacks(seen: Observations, bundle: Bundle | null):
     return { ...describe(crash), state: 'crashed', fault }
   }
   return [...crashes.map(describeCrash), ...hung.map(describe)]
+}
+
+export async function describeFrames(places: Place[]): Promise<Required<Pick<Stack, 'frames' | 'nativeFrames'>>> {
+  const lines = await sourceLines(places)
+  return {
+    frames: places.map((place) => formatFrame(place, lines.get(place))),
+    nativeFrames: places.map((place) => nativeFrame(place, lines.get(place))),
+  }
 }
 
 /** Gives frames their `file:line`. Node's own line table is large, and its frames are not the ones to fix. */

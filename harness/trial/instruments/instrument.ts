@@ -1,11 +1,14 @@
 // An instrument watches a cell from inside its processes. It adds to the launch, and gives evidence afterwards.
 import type { Launch } from '../../host/host.js'
+import type { Runtime } from '../../model/cell.js'
 import type { Evidence } from '../../verdict/evidence.js'
 
 /** The parts of a launch that an instrument may change. */
 export type Setup = Pick<Launch, 'env' | 'fixedAddresses'>
 
 export interface Instrument {
+  /** Why it cannot work with this runtime, if it cannot. Its cells are then skipped. */
+  whyUnavailable?(runtime: Runtime): Promise<string | null>
   /** Adds to a setup, and keeps what others have added. Reports go to files in `folder`, or without one to stderr. */
   attach(setup: Setup, folder: string | null): Promise<Setup>
   /** Reads what it left in `folder`, once no process is left. `binaries` are the native binaries that were loaded. */

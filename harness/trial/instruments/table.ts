@@ -1,17 +1,27 @@
 import type { Cell, InstrumentName } from '../../model/cell.js'
 import type { Evidence } from '../../verdict/evidence.js'
 import type { Instrument, Setup } from './instrument.js'
+import { napiRules } from './napi-rules.js'
 import { addressSanitizer, threadSanitizer } from './sanitizer.js'
+import { watcher } from './watcher.js'
 
 const INSTRUMENTS: Record<InstrumentName, Instrument> = {
   thread: threadSanitizer,
   address: addressSanitizer,
+  napi: napiRules,
+  watcher,
 }
 
 type Instrumented = Pick<Cell, 'sanitizer' | 'instruments'>
 
 export function instrumentsOf({ sanitizer, instruments = [] }: Instrumented): InstrumentName[] {
   return [...new Set(sanitizer ? [sanitizer, ...instruments] : instruments)]
+}
+
+/** Why one of a cell's instruments cannot work here, or null if all can. */
+export async function whyUninstrumented(cell: Instrumented & Pick<Cell, 'runtime'>): Promise<string | null> {
+  const reasons = await Promise.all(instrumentsOf(cell).map((name) => INSTRUMENTS[name].whyUnavailable?.(cell.runtime)))
+  return reasons.find(Boolean) ?? null
 }
 
 /** What a cell's instruments, each in turn, make of the environment `env`. */

@@ -1,0 +1,8 @@
+// The environment variables through which the runner directs the native watcher, in every process of a cell.
+
+/** The watcher's path. */
+export const WATCHER_VARIABLE = 'ISOMATRIX_NAPI_WATCHER'
+/** The file that it appends its records to. */
+export const LOG_VARIABLE = 'ISOMATRIX_NAPI_LOG'
+/** If set, it checks Node-API's rules. */
+export const RULES_VARIABLE = 'ISOMATRIX_NAPI_RULES'

@@ -1,0 +1,45 @@
+// The native watcher as an instrument. By itself it only sees Node-API's calls: its modules are switched on apart.
+import { existsSync, readFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { LOG_VARIABLE, WATCHER_VARIABLE } from '../../cell/watcher.js'
+import { distFile } from '../../host/paths.js'
+import { watcherFile, whyNoWatcher } from '../../host/watcher.js'
+import type { Evidence } from '../../verdict/evidence.js'
+import type { Instrument, Setup } from './instrument.js'
+
+/** One line of the watcher's log. Each type has fields of its own. */
+export interface WatcherRecord {
+  type: string
+  pid: number
+  tid: number
+}
+
+const LOG_FILE = 'napi.jsonl'
+
+export const watcher: Required<Instrument> = {
+  whyUnavailable: async (runtime) => whyNoWatcher(runtime.path),
+
+  async attach(setup, folder): Promise<Setup> {
+    const preload = `--require ${JSON.stringify(distFile('cell/watcher-preload.cjs'))}`
+    // It goes first, because the program's own preloads may load addons.
+    const NODE_OPTIONS = `${preload} ${(setup.env.NODE_OPTIONS ?? '').replace(preload, '')}`.trim()
+    const log = folder === null ? null : { [LOG_VARIABLE]: join(folder, LOG_FILE) }
+    return { ...setup, env: { ...setup.env, ...log, NODE_OPTIONS, [WATCHER_VARIABLE]: watcherFile() ?? '' } }
+  },
+
+  async collect(folder): Promise<Evidence> {
+    const notices = watcherRecords<WatcherRecord & { message: string }>(folder, 'notice').map(({ message }) => message)
+    if (watcherRecords(folder, 'installed').length === 0)
+      notices.push('The watcher was installed in no Node process, so no Node-API call was seen.')
+    return { reports: [], notices: [...new Set(notices)] }
+  },
+}
+
+/** The records of one type that the watcher left in a trial's folder, oldest first. */
+export function watcherRecords<T extends WatcherRecord>(folder: string, type: T['type']): T[] {
+  const file = join(folder, LOG_FILE)
+  if (!existsSync(file)) return []
+  // What follows the last line break is empty, or was cut short by a full disk.
+  const lines = readFileSync(file, 'utf8').split('\n').slice(0, -1)
+  return lines.map((line): T => JSON.parse(line)).filter((record) => record.type === type)
+}

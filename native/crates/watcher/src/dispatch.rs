@@ -1,0 +1,56 @@
+//! Where every redirected call arrives.
+
+use std::sync::OnceLock;
+
+use crate::api::{Function, Status};
+use crate::call::{Call, Callback, MAX_ARGUMENTS};
+use crate::{callbacks, hooks};
+
+/// Stubs below this number stand for Node's functions, and the rest for addons' callbacks.
+pub const FUNCTION_STUBS: usize = 512;
+pub const STUBS: usize = FUNCTION_STUBS + callbacks::CAPACITY;
+
+/// Node's functions with their real addresses, by stub.
+pub static REAL: OnceLock<Vec<(&'static Function, usize)>> = OnceLock::new();
+
+/// What a stub saves of a call. `processor` depends on this layout.
+#[repr(C)]
+pub struct Frame {
+    arguments: [usize; MAX_ARGUMENTS],
+    double: f64,
+    caller: usize,
+    stub: usize,
+}
+
+pub extern "C" fn dispatch(frame: &mut Frame) -> usize {
+    let Frame { arguments, double, caller, stub } = frame;
+    if let Some(slot) = stub.checked_sub(FUNCTION_STUBS) {
+        let (role, address) = callbacks::in_slot(slot);
+        let callback = Callback { role, address, arguments };
+        hooks::entering(&callback);
+        let result = forward(address, arguments, *double);
+        hooks::left(&callback);
+        return result;
+    }
+    let (function, real) = REAL.get().expect("stubs are handed out after the table is set")[*stub];
+    let mut call = Call { function, arguments, caller: *caller };
+    hooks::before(&mut call);
+    let mut passed = *call.arguments;
+    callbacks::redirect(function, &mut passed);
+    let result = forward(real, &passed, *double);
+    if function.has_status {
+        hooks::after(&call, result as Status);
+    }
+    result
+}
+
+#[inline(always)]
+fn forward(address: usize, arguments: &[usize; MAX_ARGUMENTS], double: f64) -> usize {
+    type W = usize;
+    type Widest = extern "C" fn(W, W, W, W, W, W, W, W, W, W, W, f64) -> W;
+    // SAFETY: this is the function that the caller meant. On both processors integers and doubles are passed apart, each
+    // in order, and the caller clears the stack, so a function ignores the arguments that it does not declare.
+    let function = unsafe { std::mem::transmute::<usize, Widest>(address) };
+    let [a, b, c, d, e, f, g, h, i, j, k] = *arguments;
+    function(a, b, c, d, e, f, g, h, i, j, k, double)
+}

@@ -1,0 +1,67 @@
+//! Redirects Node-API by rewriting Node's own symbol table in memory. Every way in which a later addon finds a function
+//! reads that table: lazy and eager binding, and `dlsym`.
+
+use std::ffi::{CStr, c_char, c_void};
+use std::sync::OnceLock;
+
+use crate::api::{Api, FUNCTIONS, Function, Role};
+use crate::dispatch::{FUNCTION_STUBS, REAL};
+use crate::{callbacks, elf::Object, hooks, log, node, place, processor};
+
+pub fn once() -> &'static Result<(), String> {
+    static RESULT: OnceLock<Result<(), String>> = OnceLock::new();
+    RESULT.get_or_init(install)
+}
+
+fn install() -> Result<(), String> {
+    log::open();
+    hooks::installing();
+    let node = Object::containing(node::napi_throw_error as *const () as usize).ok_or("Node-API is in no library")?;
+    let mut real = Vec::new();
+    let mut patches = Vec::new();
+    for (name, symbol) in node.symbols() {
+        let Some(name) = name.to_str().ok().filter(|name| name.starts_with("napi_") || name.starts_with("node_api_"))
+        else {
+            continue;
+        };
+        // SAFETY: the symbol is in Node's table, which stays mapped.
+        let (entry, value) = unsafe { (*symbol, &raw mut (*symbol).st_value) };
+        const STT_FUNC: u8 = 2;
+        if entry.st_shndx != 0 && entry.st_info & 0xf == STT_FUNC {
+            patches.push((value as usize, processor::stub(real.len()).wrapping_sub(node.bias)));
+            real.push((describe(name), node.bias + entry.st_value as usize));
+        }
+    }
+    if real.is_empty() || real.len() > FUNCTION_STUBS {
+        return Err(format!("the runtime exports {} Node-API functions", real.len()));
+    }
+    let lookups = node.imports_of(c"dlsym");
+    if lookups.is_empty() {
+        return Err("the runtime does not find addons' entry points with dlsym".into());
+    }
+    patches.extend(lookups.into_iter().map(|word| (word, find_symbol as *const () as usize)));
+    REAL.get_or_init(|| real);
+    for (address, value) in patches {
+        // SAFETY: each word holds a function's address, and gets that of one which does the same.
+        unsafe { node.patch(address, value) }.map_err(|error| format!("its symbols cannot be rewritten: {error}"))?;
+    }
+    log::write("installed", &[]);
+    Ok(())
+}
+
+/// A function that is experimental, or newer than the headers, is seen too. Nothing is known of its parameters.
+fn describe(name: &'static str) -> &'static Function {
+    let unlisted = || &*Box::leak(Box::new(Function { api: Api::Unlisted, name, parameters: &[], has_status: true }));
+    FUNCTIONS.iter().find(|function| function.name == name).unwrap_or_else(unlisted)
+}
+
+/// Stands in for `dlsym` in Node alone, to see each addon's entry point and the new environment that it is given.
+unsafe extern "C" fn find_symbol(library: *mut c_void, name: *const c_char) -> usize {
+    // SAFETY: these are the arguments that Node meant for `dlsym`, so the name is a C string.
+    let (address, name) = unsafe { (libc::dlsym(library, name) as usize, CStr::from_ptr(name)) };
+    if name == c"napi_register_module_v1" && !place::is_own(address) {
+        callbacks::stub_for(Role::Init, address)
+    } else {
+        address
+    }
+}

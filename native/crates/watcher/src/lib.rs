@@ -1,0 +1,35 @@
+//! An addon that sees every Node-API call of the addons that are loaded after it, and the callbacks that Node makes to
+//! them. It never opens or holds their libraries, so they unload when they otherwise would.
+//!
+//! `install` redirects the calls, `dispatch` receives them, and `hooks` lists the modules that look at them.
+#![cfg(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")))]
+
+pub mod api;
+pub mod call;
+pub mod callbacks;
+mod dispatch;
+mod elf;
+mod hooks;
+mod install;
+pub mod log;
+pub mod node;
+pub mod place;
+mod processor;
+#[rustfmt::skip]
+mod table;
+
+use std::{ffi::CString, ptr::null};
+
+/// Node calls this on each thread that loads the watcher. The first call installs it for the whole process.
+#[unsafe(no_mangle)]
+extern "C" fn napi_register_module_v1(env: node::Env, exports: node::Value) -> node::Value {
+    match install::once() {
+        Ok(()) => hooks::export(env, exports),
+        Err(reason) => {
+            let message = CString::new(reason.as_str()).unwrap_or_default();
+            // SAFETY: `env` is this thread's, and the message is a C string that outlives the call.
+            unsafe { node::napi_throw_error(env, null(), message.as_ptr()) };
+        }
+    }
+    exports
+}
