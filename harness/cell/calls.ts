@@ -61,6 +61,7 @@ export async function makeCalls(
     report({ type: 'called', handles: handlesSince(workload.handlesBefore) })
     return true
   } catch (error) {
+    if (workload.excuse?.(error)) return false
     report({ type: 'error', source: error instanceof ValueError ? 'value' : 'call', error: describeError(error) })
     return false
   }

@@ -12,13 +12,19 @@ export interface LoadedWorkload {
   compare: boolean | null
   /** The thread's open handles before it was loaded, which are the harness's. */
   handlesBefore: string[]
+  /** Says whether an error from a call is no fault, in which case it has reported why the cell is skipped. */
+  excuse?: (error: unknown) => boolean
 }
+
+/** Gives a file's exports, in place of Node's loader. */
+export type Evaluate = (file: string) => unknown
 
 /** Loads the workload, or returns null. It then reports the error, unless `excuse` returns true for it. */
 export async function loadWorkload(
   spec: CellSpec,
   file = spec.file,
   excuse?: (error: unknown) => boolean,
+  evaluate?: Evaluate,
 ): Promise<LoadedWorkload | null> {
   const handlesBefore = openHandles()
   report({ type: 'loading' })
@@ -27,7 +33,9 @@ export async function loadWorkload(
     if (spec.resolveFrom) redirectPackages(spec.resolveFrom)
     const [exports] = await (spec.testFile && file === spec.file
       ? wrapTestFile(spec, spec.testFile)
-      : importModule(file, needsImport(spec, file)))
+      : evaluate
+        ? [evaluate(file)]
+        : importModule(file, needsImport(spec, file)))
     const { tolerance, ...workload } = readExports(exports)
     report({ type: 'loaded', compare: workload.compare, tolerance, hasLayer: workload.layer !== null })
     return { ...workload, handlesBefore }

@@ -10,6 +10,7 @@ const CHANGES: Record<Change, (cell: Cell, loadFile: string) => Partial<Cell>> =
   'one-worker': () => ({ mode: 'threads', workers: 1 }),
   uninterrupted: () => ({ mode: 'threads' }),
   'one-evaluation': () => ({ mode: 'serial' }),
+  'one-realm': () => ({ mode: 'reevaluate' }),
   'main-loads-first': (_, loadFile) => ({ mainLoadsFirst: loadFile }),
   processes: () => ({ mode: 'fork' }),
 }

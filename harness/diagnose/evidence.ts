@@ -11,7 +11,7 @@ export type Symptoms = Pick<
 >
 
 /** The one thing that a contrast run does differently. */
-export type Change = 'one-worker' | 'uninterrupted' | 'one-evaluation' | 'main-loads-first' | 'processes'
+export type Change = 'one-worker' | 'uninterrupted' | 'one-evaluation' | 'one-realm' | 'main-loads-first' | 'processes'
 
 export interface Contrast {
   trials: number

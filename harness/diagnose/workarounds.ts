@@ -14,6 +14,10 @@ const WORKAROUNDS: Record<Change, { text: string; suits: (mode: ModeName) => boo
     text: 'Let calls finish and workers end by themselves before terminating them or exiting.',
     suits: (mode) => MODES[mode].interrupts,
   },
+  'one-realm': {
+    text: 'Run the package in the realm of its binary (in Vitest, pool: "forks"; in Jest, an environment that shares the outer classes).',
+    suits: (mode) => MODES[mode].newRealms === true,
+  },
   'one-evaluation': {
     text: 'Evaluate the package once in a process (in Jest, load it outside the sandbox or give each test file a process).',
     suits: (mode) => MODES[mode].reevaluates,

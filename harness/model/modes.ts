@@ -8,11 +8,13 @@ import { forkserver } from './modes/forkserver.js'
 import { mainFirst } from './modes/main-first.js'
 import { osFork } from './modes/os-fork.js'
 import { random } from './modes/random.js'
+import { realm } from './modes/realm.js'
 import { reevaluate } from './modes/reevaluate.js'
 import { sequential } from './modes/sequential.js'
 import { serial } from './modes/serial.js'
 import { spawn } from './modes/spawn.js'
 import { terminate } from './modes/terminate.js'
+import { terminateIdle } from './modes/terminate-idle.js'
 import { threads } from './modes/threads.js'
 import type { ModeTraits } from './modes/traits.js'
 import { workerThrow } from './modes/worker-throw.js'
@@ -30,10 +32,12 @@ const TABLE = {
   random,
   'main-first': mainFirst,
   sequential,
+  'terminate-idle': terminateIdle,
   terminate,
   'exit-busy': exitBusy,
   'worker-throw': workerThrow,
   reevaluate,
+  realm,
 }
 
 /** The mode of every cell whose subject is a command. No workload can be run in it, so it is not in the table. */

@@ -13,6 +13,14 @@ const CASES = [
   { cause: 'teardown-deadlock', mode: 'terminate', outcome: 'deadlocked', calls: true, workaround: /calls finish/ },
   { cause: 'data-race', mode: 'threads', outcome: 'wrong-result', calls: true, workaround: /child processes/ },
   {
+    cause: 'realm-mismatch',
+    wrapper: 'realm-wrapper',
+    mode: 'realm',
+    outcome: 'failed',
+    calls: true,
+    workaround: /realm/,
+  },
+  {
     cause: 'silent-fallback',
     binary: 'not-context-aware',
     wrapper: 'fallback-wrapper',

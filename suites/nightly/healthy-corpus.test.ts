@@ -14,6 +14,7 @@ const LIMITS = {
   'default/fork-after-parallel/own-worker-kept': 'deadlocked',
   // Only CommonJS can be evaluated again, and it has no top-level await.
   'default/reevaluate/top-level-await': 'skipped',
+  'default/realm/top-level-await': 'skipped',
 }
 
 const SETTINGS = {

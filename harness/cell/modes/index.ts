@@ -4,10 +4,12 @@ import { exitBusy } from './exit-busy.js'
 import { mainFirst } from './main-first.js'
 import { mixed } from './mixed.js'
 import type { Mode } from './mode.js'
+import { realm } from './realm.js'
 import { reevaluate } from './reevaluate.js'
 import { sequential } from './sequential.js'
 import { serial } from './serial.js'
 import { terminate } from './terminate.js'
+import { terminateIdle } from './terminate-idle.js'
 import { workerThrow } from './worker-throw.js'
 
 /** The code of each row in the table of modes. */
@@ -22,8 +24,10 @@ export const MODE_CODE: Record<WorkloadMode, Mode> = {
   random: mixed,
   'main-first': mainFirst,
   sequential,
+  'terminate-idle': terminateIdle,
   terminate,
   'exit-busy': exitBusy,
   'worker-throw': workerThrow,
   reevaluate,
+  realm,
 }

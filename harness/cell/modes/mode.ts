@@ -31,6 +31,8 @@ export interface MainStage {
   load(): Promise<LoadedWorkload | null>
   /** Like `load`, but each time after the first it evaluates all JavaScript again, over the same binaries. */
   loadAfresh(): Promise<LoadedWorkload | null>
+  /** Like `loadAfresh`, but each evaluation, the first too, is in a new `vm` context. */
+  loadInRealm(): Promise<LoadedWorkload | null>
   /** Makes one worker's calls on the main thread. False if one threw. */
   call(workload: LoadedWorkload, id: number): Promise<boolean>
   /** The main thread acts as each worker in turn. */
@@ -41,6 +43,8 @@ export interface MainStage {
   startThread(id: number): ThreadHandle
   /** Waits for all to load, starts their calls together, and waits for them to end. */
   runTogether(workers: WorkerHandle[]): Promise<void>
+  /** Like `runTogether`, but terminates each thread once its calls have returned. They must use `callThenWait`. */
+  runThenTerminate(threads: ThreadHandle[]): Promise<void>
   /** Runs `stop` a seeded moment after each worker's first call has returned, unless none is calling any more. */
   interrupt(workers: ThreadHandle[], stop: () => unknown): Promise<void>
   /** Counts the mode as finished, and calls `process.exit(0)`. */
@@ -56,6 +60,8 @@ export interface WorkerStage {
   load(): Promise<LoadedWorkload | null>
   /** Makes this worker's calls. */
   call(workload: LoadedWorkload): Promise<void>
+  /** Makes this worker's calls, tells the main thread, and listens on a port until it is terminated. */
+  callThenWait(workload: LoadedWorkload): Promise<void>
   /** Calls until the worker is stopped. Meanwhile only the workload holds the event loop open. */
   callUntilStopped(workload: LoadedWorkload): Promise<void>
   /** Holds the event loop open with a message port, as a pool's worker does. */

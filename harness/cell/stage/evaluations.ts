@@ -2,11 +2,14 @@
 import { binaryLoads, loadedBinaries } from '../binaries.js'
 import { describeError, report } from '../channel.js'
 import { saveGlobals } from '../globals.js'
-import { type LoadedWorkload, loadWorkload } from '../load.js'
+import { type Evaluate, type LoadedWorkload, loadWorkload } from '../load.js'
+import { skipIfOwnAssertion } from '../own-assertion.js'
 import type { CellSpec } from '../protocol.js'
+import { createRealm } from '../realm.js'
 
 export interface Evaluations {
   next(): Promise<LoadedWorkload | null>
+  nextInRealm(): Promise<LoadedWorkload | null>
   /** For the end of the mode. If no later evaluation reached the code that loads a binary, it tested nothing. */
   skipIfBinariesWereNotAskedForAgain(): void
 }
@@ -14,14 +17,19 @@ export interface Evaluations {
 export function createEvaluations(spec: CellSpec): Evaluations {
   let loadAgain: (() => Promise<LoadedWorkload | null>) | undefined
   let binaryUses: (() => number) | undefined
+  function next(evaluate?: Evaluate): Promise<LoadedWorkload | null> {
+    if (!loadAgain) {
+      loadAgain = reloader(spec, evaluate)
+      return loadWorkload(spec, spec.file, undefined, evaluate)
+    }
+    binaryUses ??= countBinaryUses()
+    return loadAgain()
+  }
   return {
-    next() {
-      if (!loadAgain) {
-        loadAgain = reloader(spec)
-        return loadWorkload(spec)
-      }
-      binaryUses ??= countBinaryUses()
-      return loadAgain()
+    next: () => next(),
+    async nextInRealm() {
+      const workload = await next((file) => createRealm().evaluate(file))
+      return workload && { ...workload, excuse: skipIfOwnAssertion }
     },
     skipIfBinariesWereNotAskedForAgain() {
       if (loadedBinaries.length === 0 || binaryUses?.() !== 0) return
@@ -36,21 +44,22 @@ export function createEvaluations(spec: CellSpec): Evaluations {
  * Returns a function that evaluates the workload again. Earlier evaluations may still be using their globals, so those
  * stay until an evaluation fails. It is then tried once more without them, and so is every later one from the start.
  */
-function reloader(spec: CellSpec): () => Promise<LoadedWorkload | null> {
+function reloader(spec: CellSpec, evaluate?: Evaluate): () => Promise<LoadedWorkload | null> {
   const globals = saveGlobals()
   let needsFreshGlobals = false
   return async function loadAgain(): Promise<LoadedWorkload | null> {
     for (const file of Object.keys(require.cache)) if (!file.endsWith('.node')) delete require.cache[file]
     if (needsFreshGlobals) globals.restore()
     let retry = false
-    const workload = await loadWorkload(spec, spec.file, (error) => {
+    const excuse = (error: unknown): boolean => {
       retry = !needsFreshGlobals && globals.restore()
       if (retry) return true
       if (!globals.explains(error)) return false
       const reason = `The first evaluation changed a global for good (${describeError(error).message}), and this mode has only one set of globals.`
       report({ type: 'skipped', reason })
       return true
-    })
+    }
+    const workload = await loadWorkload(spec, spec.file, excuse, evaluate)
     needsFreshGlobals ||= retry
     return retry ? loadAgain() : workload
   }

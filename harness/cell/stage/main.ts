@@ -11,6 +11,7 @@ import { announceExit, createExitNotice } from '../workers/exit-notice.js'
 import { Forker } from '../workers/forked.js'
 import { startPooled } from '../workers/pooled.js'
 import { startSpawned } from '../workers/spawned.js'
+import { runThenTerminate } from '../workers/terminate-idle.js'
 import { startThread, type ThreadHandle } from '../workers/thread.js'
 import { range, runTogether } from '../workers/worker.js'
 import { afterDelay } from './delay.js'
@@ -28,6 +29,7 @@ export async function runOnMainStage(spec: CellSpec, mode: Mode): Promise<void> 
     idsOf: (...kinds) => kinds.flatMap((kind) => ids.filter((id) => kindOf(id) === kind)),
     load: () => loadUnlessOptedOut(spec),
     loadAfresh: evaluations.next,
+    loadInRealm: evaluations.nextInRealm,
     call: (workload, id) => makeCalls(spec, workload, id),
     async inTurn(act) {
       for (const id of ids) {
@@ -42,6 +44,7 @@ export async function runOnMainStage(spec: CellSpec, mode: Mode): Promise<void> 
         : startPooled(spec, id, kindOf(id) === 'fork' ? 'fork' : 'threads'),
     startThread: (id) => startThread(spec, id, exitNotice),
     runTogether,
+    runThenTerminate,
     async interrupt(workers, stop) {
       await Promise.all(workers.map(({ firstCall }) => firstCall))
       await new Promise<void>((resolve) => afterDelay(spec, workers[0]?.worker ?? 0, resolve))

@@ -42,6 +42,9 @@ export function createWorkerStage({ spec, worker, activity, exitNotice, port }: 
     async call(workload) {
       await makeCalls(spec, workload, worker)
     },
+    async callThenWait(workload) {
+      await makeCalls(spec, workload, worker)
+    },
     async callUntilStopped(workload) {
       process.on('exit', goIdle)
       await makeCalls(spec, workload, worker, {

@@ -2,6 +2,7 @@ import type { CauseDefinition } from '../cause.js'
 import { dataRace } from './data-race.js'
 import { evaluatedTwice } from './evaluated-twice.js'
 import { notContextAware } from './not-context-aware.js'
+import { realmMismatch } from './realm-mismatch.js'
 import { sharedHandle } from './shared-handle.js'
 import { silentFallback } from './silent-fallback.js'
 import { teardownDeadlock } from './teardown-deadlock.js'
@@ -17,5 +18,6 @@ export const CAUSES: CauseDefinition[] = [
   teardownDeadlock,
   dataRace,
   sharedHandle,
+  realmMismatch,
   evaluatedTwice,
 ]

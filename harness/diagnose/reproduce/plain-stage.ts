@@ -1,6 +1,7 @@
 // The stages that a standalone script gives a mode: the members of `MainStage` and `WorkerStage`, as text that needs
 // nothing but Node. They report nothing. A failure just ends the script, as it would a user's program.
 import type { MainStage, WorkerStage } from '../../cell/modes/mode.js'
+import { createRealm } from '../../cell/realm.js'
 import type { WorkerSyntax } from './workers.js'
 
 /** Printed when the mode got to its end. */
@@ -39,6 +40,12 @@ export function plainMainStage({ syntax, compares, stopsItself }: StageOptions):
       "for (const file of Object.keys(require.cache)) if (!file.endsWith('.node')) delete require.cache[file]",
       'return load()',
     ]),
+    loadInRealm: block('loadInRealm() {', [
+      String(createRealm),
+      '// As Jest does, turn imports into `require`, which stays inside the realm.',
+      "const source = String(load).replaceAll('await import(', '((name) => ({ default: require(name), ...require(name) }))(')",
+      `return ${createRealm.name}().evaluate(__filename, 'module.exports = ' + source)()`,
+    ]),
     call: 'call',
     inTurn: block('async inTurn(act) {', ['for (let id = 0; id < WORKERS; id++) await act(id)']),
     start: block('start(id) {', start),
@@ -47,6 +54,11 @@ export function plainMainStage({ syntax, compares, stopsItself }: StageOptions):
       "await Promise.all(workers.map((worker) => heard(worker, 'loaded')))",
       `for (const worker of workers) worker.${syntax.send}('go')`,
       `await Promise.all(workers.map((worker) => new Promise((done) => worker.on('${syntax.end}', done))))`,
+    ]),
+    runThenTerminate: block('async runThenTerminate(workers) {', [
+      "await Promise.all(workers.map((worker) => heard(worker, 'loaded')))",
+      `for (const worker of workers) worker.${syntax.send}('go')`,
+      "await Promise.all(workers.map((worker) => heard(worker, 'idle').then(() => worker.terminate())))",
     ]),
     interrupt: block('async interrupt(workers, stop) {', [
       "await Promise.all(workers.map((worker) => heard(worker, 'busy')))",
@@ -71,6 +83,10 @@ export function plainWorkerStage({ syntax, compares, stopsItself }: StageOptions
       'return workload',
     ]),
     call: `call: ${compares ? `async (workload) => ${port}.${send}({ returned: await ${calls} })` : `(workload) => ${calls}`}`,
+    callThenWait: block('async callThenWait(workload) {', [
+      compares ? `${port}.${send}({ returned: await ${calls} })` : `await ${calls}`,
+      `${port}.on('message', () => {}).${send}('idle')`,
+    ]),
     callUntilStopped: block('callUntilStopped(workload) {', [
       `return call(workload, ${id}, Infinity, () => ${afterFirstCall})`,
     ]),

@@ -11,6 +11,6 @@ export const fork: ModeTraits = {
   forks: false,
   forksAfterCall: false,
   byDefault: { run: true, check: true },
-  checkTrials: { calls: 3, load: 2 },
+  checkTrials: { calls: 2, load: 1 },
   uses: { neededBy: ['vitest-forks', 'vitest-vm', 'jest', 'child-process'], alsoCountsAgainst: [] },
 }

@@ -11,6 +11,6 @@ export const reevaluate: ModeTraits = {
   forks: false,
   forksAfterCall: false,
   byDefault: { run: false, check: true },
-  checkTrials: { calls: 2, load: 2 },
-  uses: { neededBy: ['jest'], alsoCountsAgainst: [] },
+  checkTrials: { calls: 1, load: 1 },
+  uses: { neededBy: [], alsoCountsAgainst: ['vitest-vm', 'jest'] },
 }

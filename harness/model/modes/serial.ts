@@ -11,7 +11,7 @@ export const serial: ModeTraits = {
   forks: false,
   forksAfterCall: false,
   byDefault: { run: true, check: true },
-  checkTrials: { calls: 2, load: 2 },
+  checkTrials: { calls: 1, load: 1 },
   uses: {
     neededBy: [],
     alsoCountsAgainst: ['vitest-threads', 'vitest-forks', 'vitest-vm', 'jest', 'worker-pool', 'child-process'],

@@ -11,6 +11,6 @@ export const terminate: ModeTraits = {
   forks: false,
   forksAfterCall: false,
   byDefault: { run: false, check: true },
-  checkTrials: { calls: 20, load: 5 },
+  checkTrials: { calls: 20, load: 1 },
   uses: { neededBy: ['vitest-threads', 'worker-pool'], alsoCountsAgainst: [] },
 }

@@ -11,6 +11,6 @@ export const threads: ModeTraits = {
   forks: false,
   forksAfterCall: false,
   byDefault: { run: true, check: true },
-  checkTrials: { calls: 8, load: 5 },
-  uses: { neededBy: ['vitest-threads', 'worker-pool'], alsoCountsAgainst: [] },
+  checkTrials: { calls: 4, load: 2 },
+  uses: { neededBy: ['worker-pool'], alsoCountsAgainst: ['vitest-threads'] },
 }

@@ -4,7 +4,7 @@ import type { UseId } from '../uses.js'
 export const WORKER_KINDS = ['threads', 'fork', 'spawn', 'os-fork', 'forkserver', 'fork-after-parallel'] as const
 export type WorkerKind = (typeof WORKER_KINDS)[number]
 
-/** No field is optional, so that the compiler asks a new mode every question. */
+/** The compiler asks a new mode every question, except those that only refine another answer. */
 export interface ModeTraits {
   summary: string
   /** What its workers are. With `main` the main thread acts as each in turn, and with `mixed` the cell's plan says. */
@@ -19,6 +19,8 @@ export interface ModeTraits {
   interrupts: boolean
   /** Evaluates the workload more than once in a thread, which needs it as CommonJS. */
   reevaluates: boolean
+  /** Set if each of those evaluations has a `vm` context of its own. */
+  newRealms?: true
   /** Uses the fork(2) system call, and so needs the native process helper. */
   forks: boolean
   /** Calls the workload in a fork(2) child of a process that has already called it. */

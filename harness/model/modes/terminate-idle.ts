@@ -1,0 +1,16 @@
+import type { ModeTraits } from './traits.js'
+
+export const terminateIdle: ModeTraits = {
+  summary: 'worker.terminate() after the calls',
+  workers: 'threads',
+  isBaseline: false,
+  concurrentThreads: true,
+  takesTurns: false,
+  interrupts: false,
+  reevaluates: false,
+  forks: false,
+  forksAfterCall: false,
+  byDefault: { run: false, check: true },
+  checkTrials: { calls: 4, load: 3 },
+  uses: { neededBy: ['vitest-threads', 'worker-pool'], alsoCountsAgainst: [] },
+}
