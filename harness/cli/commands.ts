@@ -1,5 +1,5 @@
 import type { CommandHandler } from './invocation.js'
-import { OPTIONS, type OptionGroup, type OptionSpec } from './options.js'
+import { OPTIONS, type OptionGroup, type OptionSpec, SCOPE_OPTIONS } from './options.js'
 
 export interface CommandSpec {
   /** The name and arguments, in Commander's syntax. */
@@ -38,6 +38,7 @@ export const COMMANDS: CommandSpec[] = [
     summary: 'find the faults of a package, name@version, folder or .node file; runs its code, and is no sandbox',
     groups: ['cells', 'running', 'reports'],
     options: [
+      ...SCOPE_OPTIONS,
       { flags: '--allow-scripts', help: 'run the install scripts of a name@version' },
       { flags: '--with <name@version>', list: 'repeated', help: 'install this beside a name@version; repeatable' },
       { flags: '--record <file>', help: 'write the faults seen to this file, for --expect' },

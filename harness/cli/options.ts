@@ -1,3 +1,4 @@
+import { USE_IDS } from '../model/uses.js'
 import { DEFAULTS } from '../plan/config/defaults.js'
 
 /**
@@ -65,3 +66,9 @@ export const OPTIONS: Record<OptionGroup, OptionSpec[]> = {
     { flags: '--reporter <name[=file]>', key: 'reporters', list: 'repeated', help: 'pretty, json, junit, markdown, github or html; repeatable' },
   ],
 }
+
+/** For the commands that give an answer for each use. */
+export const SCOPE_OPTIONS: OptionSpec[] = [
+  { flags: '--for <uses>', list: 'names', help: `test and judge only these uses: ${USE_IDS.join(', ')}` },
+  { flags: '--strict', help: 'also fail on faults that need a worker to be stopped while it loads' },
+]

@@ -1,3 +1,4 @@
+import { type Condition, conditionOf } from '../model/condition.js'
 import type { ModeName } from '../model/modes.js'
 import type { Cause } from '../model/result.js'
 import type { CauseDefinition, Match, Situation } from './cause.js'
@@ -17,6 +18,7 @@ export interface FailedTrial {
 
 export interface Diagnosis extends Match {
   code: string
+  condition: Condition | null
   /** Chooses the fix and the workaround. It is a step of its own, since trying a workaround takes more trials. */
   advise(situation: Situation): Promise<Pick<Cause, 'remedy' | 'workaround'>>
 }
@@ -32,6 +34,7 @@ export async function diagnose({ trial, mode, binaries, contrast }: FailedTrial)
   const [cause, match] = await firstMatch(evidence)
   return {
     code: cause.code,
+    condition: conditionOf(trial.faults),
     evidence: match.evidence,
     doubt: match.doubt !== null && contrast === undefined ? 'No contrast run was made to confirm it.' : match.doubt,
     advise: async (situation) => ({

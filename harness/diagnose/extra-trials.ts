@@ -18,7 +18,8 @@ export function createExtraTrialRunner(jobs: number, signal: AbortSignal): Extra
   return {
     signal,
     jobs,
-    run: (cell, trial) => runner.run({ ...cell, expected: { outcome: 'passed' } }, trial, { signal }),
+    run: (cell, trial) =>
+      runner.run({ ...cell, expected: { outcome: 'passed' }, excuses: undefined }, trial, { signal }),
     close: () => runner.close(),
   }
 }

@@ -26,6 +26,8 @@ export function createFaultLog(): FaultLog {
 }
 
 function kindOf({ faults, stacks }: Symptoms): string {
-  const kinds = new Set(faults.map(({ outcome, signal, phase }) => `${outcome} ${signal} ${phase}`))
+  const kinds = new Set(
+    faults.map(({ outcome, signal, phase, condition }) => `${outcome} ${signal} ${phase} ${condition}`),
+  )
   return `${[...kinds].sort()} ${stacks.some(({ fault }) => fault?.unloaded)}`
 }

@@ -55,7 +55,9 @@ export async function findCauses(grid: FinishedCell[], context: FindingContext):
 
   const findings = await group(main, context)
   const hidden = await group(
-    others.filter(({ code }) => !main.some((fault) => fault.code === code)),
+    others.filter(
+      (other) => !main.some((fault) => fault.code === other.code && isWhileLoading(fault) === isWhileLoading(other)),
+    ),
     context,
   )
   return { findings, hidden }
@@ -63,22 +65,26 @@ export async function findCauses(grid: FinishedCell[], context: FindingContext):
 
 /** A diagnosis as reports state it: a suspicion if its contrast run or its reproduction did not confirm it. */
 export function statedCause(
-  { code, evidence, doubt }: Diagnosis,
+  { code, evidence, doubt, condition }: Diagnosis,
   reproduction: { failures: number } | null = null,
-): Pick<Cause, 'code' | 'evidence' | 'suspected'> {
+): Pick<Cause, 'code' | 'evidence' | 'suspected' | 'condition'> {
   const isUnreproduced = code !== 'unknown' && reproduction?.failures === 0
   const doubts = [
     ...(doubt === null ? [] : [doubt]),
     ...(isUnreproduced ? ['Its reproduction did not show the fault.'] : []),
   ]
-  return { code, evidence: [evidence, ...doubts].join(' '), suspected: doubts.length > 0 }
+  return { code, evidence: [evidence, ...doubts].join(' '), suspected: doubts.length > 0, condition }
 }
+
+/** Such faults fail a run only with --strict, so they never share a finding with others. */
+const isWhileLoading = ({ condition }: Diagnosis): boolean => condition === 'stopped-while-loading'
 
 /** Faults with the same known cause make one finding. Those of unknown cause are grouped by outcome and signal. */
 async function group(faults: DiagnosedFault[], { isOwn }: FindingContext): Promise<Finding[]> {
   const groups = new Map<string, Map<string, DiagnosedFault>>()
   for (const fault of faults) {
-    const key = fault.code === 'unknown' ? `${fault.trial.outcome} ${fault.trial.signal}` : fault.code
+    const kind = fault.code === 'unknown' ? `${fault.trial.outcome} ${fault.trial.signal}` : fault.code
+    const key = `${kind} ${isWhileLoading(fault)}`
     groups.set(key, (groups.get(key) ?? new Map()).set(fault.cell.id, fault))
   }
   const findings: Finding[] = []
@@ -99,11 +105,17 @@ async function group(faults: DiagnosedFault[], { isOwn }: FindingContext): Promi
 }
 
 /**
- * Puts confirmed faults first, then the most frequent, then those of `load`, whose script is the shortest. Ties keep
+ * Puts confirmed faults first, then those of plain use, the most frequent, then those of `load`, whose script is the shortest. Ties keep
  * the grid's order, which has the simpler modes first.
  */
 function bestFirst(a: DiagnosedFault, b: DiagnosedFault): number {
   const isLoad = ({ cell }: DiagnosedFault) => Number(cell.workload.name === LOAD)
   const isDoubted = ({ doubt }: DiagnosedFault) => Number(doubt !== null)
-  return isDoubted(a) - isDoubted(b) || rateOf(b.result) - rateOf(a.result) || isLoad(b) - isLoad(a)
+  const needsStop = ({ condition }: DiagnosedFault) => Number(condition !== null)
+  return (
+    isDoubted(a) - isDoubted(b) ||
+    needsStop(a) - needsStop(b) ||
+    rateOf(b.result) - rateOf(a.result) ||
+    isLoad(b) - isLoad(a)
+  )
 }

@@ -1,5 +1,6 @@
 import type { ModeName, WorkerKind } from './modes.js'
 import type { Expectation } from './outcome.js'
+import type { UseId } from './uses.js'
 import type { TestFileKind } from './workload.js'
 
 export interface Range {
@@ -68,6 +69,15 @@ export interface Limits {
   coreDumps: boolean
 }
 
+/** Which faults of a cell are reported without failing the run. Each text is the reason that reports give. */
+export interface Excuses {
+  /** For faults with the condition `stopped-while-loading`. */
+  whileLoading?: string
+  /** For faults that count against none of these uses. */
+  outsideUses?: UseId[]
+  everything?: string
+}
+
 export const SANITIZERS = ['thread', 'address', 'napi'] as const
 export type Sanitizer = (typeof SANITIZERS)[number]
 
@@ -98,6 +108,7 @@ export interface Cell {
   expected: Expectation
   /** The faults that its serial baseline may have: the workload's expectation in `serial`, if that names any. */
   expectedSerially?: Expectation
+  excuses?: Excuses
   limits: Limits
   sanitizer: 'thread' | 'address' | null
   /** Instruments to run under, besides the sanitizer. */

@@ -2,6 +2,7 @@ import type { Condition } from './condition.js'
 import type { ModeName, WorkerKind } from './modes.js'
 import type { Expectation, Outcome } from './outcome.js'
 import type { TrialResult } from './trial.js'
+import type { UseId } from './uses.js'
 
 /** Why a cell failed, and what to do about it. */
 export interface Cause {
@@ -9,6 +10,8 @@ export interface Cause {
   evidence: string
   /** True if its contrast run or reproduction did not confirm it; `evidence` then says which. Older records lack it. */
   suspected?: boolean
+  /** What must happen for the fault to strike. Null if plain use meets it. Older records lack it. */
+  condition?: Condition | null
   /** The maintainer's fix. */
   remedy: string
   /** What a user of the package can do meanwhile. `tested` only if enough trials of it were clean to rule out luck. */
@@ -89,7 +92,15 @@ export interface CheckSummary {
     } | null
   }[]
   /** For each way that users run code, such as "Vitest threads", whether faults were seen. */
-  uses: { use: string; verdict: 'faults' | 'no-faults-seen' | 'not-tested'; detail: string }[]
+  uses: {
+    /** Older records lack it. */
+    id?: UseId
+    use: string
+    verdict: 'faults' | 'no-faults-seen' | 'not-tested'
+    /** The most easily met condition among its faults. Null for plain use, or with no fault. Older records lack it. */
+    condition?: Condition | null
+    detail: string
+  }[]
 }
 
 export interface RunResult {

@@ -112,6 +112,8 @@ export interface TrialResult {
   message: string | null
   /** If the trial is not `ok` although a fault was expected: how it differs from the expectation. */
   mismatch: string | null
+  /** If the trial is `ok` although its faults were not expected: why they do not fail the run. */
+  excused?: string
   layer: string | null
   /** ISO 8601. */
   startedAt: string

@@ -2,11 +2,32 @@ import { dirname } from 'node:path'
 import { findPackage } from '../diagnose/installed/find-package.js'
 import { LOAD, type Target } from '../diagnose/target.js'
 import type { Cell } from '../model/cell.js'
-import { MODES, type ModeName, modesWhere } from '../model/modes.js'
+import { MODES, type ModeName, type ModeTraits, modesWhere } from '../model/modes.js'
+import type { UseId } from '../model/uses.js'
 
 const SHORT_TIMEOUT_MS = 15_000
 
 export const CHECK_MODES: ModeName[] = modesWhere(({ byDefault }) => byDefault.check)
+
+/** What decides a check's modes, rows and exit code. */
+export interface Scope {
+  /** From `--for`. Null for all uses, and for faults that bear on none. */
+  uses: UseId[] | null
+  strict: boolean
+}
+
+/** The default modes that bear on the chosen uses. */
+export function modesFor({ uses: chosen }: Scope): ModeName[] {
+  const bears = ({ neededBy, alsoCountsAgainst }: ModeTraits['uses']) =>
+    chosen === null || [...neededBy, ...alsoCountsAgainst].some((use) => chosen.includes(use))
+  return CHECK_MODES.filter((mode) => bears(MODES[mode].uses))
+}
+
+/** Excuses the faults that lie outside the scope. They are still reported. */
+export function withScope(cell: Cell, { uses, strict }: Scope): Cell {
+  const whileLoading = 'It strikes only if a worker is stopped while it loads the package. To fail on it, add --strict.'
+  return { ...cell, excuses: { ...(!strict && { whileLoading }), ...(uses && { outsideUses: uses }) } }
+}
 
 /** Gives a cell its default trials. It may stop once it clearly fails, unless every kind of fault is to be `recorded`. */
 export function withDefaultTrials(cell: Cell, recorded: boolean): Cell {

@@ -3,20 +3,30 @@ import { createFaultLog } from '../diagnose/fault-log.js'
 import { detectCapacity } from '../host/capacity.js'
 import type { Overrides } from '../model/config.js'
 import type { RunResult } from '../model/result.js'
+import { USE_IDS } from '../model/uses.js'
 import { resolveConfig } from '../plan/config/resolve.js'
 import { cellsOf } from '../plan/matrix/build.js'
 import { beginRun, type RunOptions } from '../run/run-cells.js'
 import { configureRun } from '../run/run-configured.js'
-import { checkRecordable, readKnownFaults, withExpectations, withKnownFaults } from './known-faults.js'
+import { withExpectations, withKnownFaults } from './known-faults.js'
+import { checkRecordable, readKnownFaults } from './known-faults-file.js'
 import { withLoadWorkload, writeLoadWorkload } from './load-workload.js'
-import { bindToTarget, CHECK_MODES, serialCells, withDefaultTrials, withShorterTimeout } from './plan.js'
+import {
+  bindToTarget,
+  modesFor,
+  type Scope,
+  serialCells,
+  withDefaultTrials,
+  withScope,
+  withShorterTimeout,
+} from './plan.js'
 import { preflight } from './preflight.js'
 import { resolveTarget } from './resolve-target.js'
 import { checkSameTarget } from './same-target.js'
 import { summarizeCheck } from './summarize-check.js'
 import { withImportHooks } from './watched-trial.js'
 
-export interface CheckRequest {
+export interface CheckRequest extends Scope {
   /** As the user wrote it. */
   target: string
   /** Files or globs. */
@@ -38,11 +48,10 @@ export async function runCheck(request: CheckRequest, attachments: Attachments):
   const { signal } = attachments
   const expected =
     expectFile === undefined ? null : { file: expectFile, ...(await readKnownFaults(expectFile, '--expect')) }
-  const known = expected?.faults ?? []
   if (recordFile !== undefined) await checkRecordable(recordFile)
   const configFor = async (loadFile: string) => {
     const workloads = await withLoadWorkload(request.workloads, loadFile)
-    return resolveConfig({ modes: CHECK_MODES }, { overrides: { ...overrides, workloads } })
+    return resolveConfig({ modes: modesFor(request) }, { overrides: { ...overrides, workloads } })
   }
   // A mistake in the flags should not wait for a download. Any file will do for `load` here.
   await configFor(process.execPath)
@@ -63,7 +72,8 @@ export async function runCheck(request: CheckRequest, attachments: Attachments):
     )
     const cells = bound
       .map((cell) => (needHooks.includes(cell.workload.name) ? withImportHooks(cell) : cell))
-      .map((cell) => withExpectations(cell, known))
+      .map((cell) => withScope(cell, request))
+      .map((cell) => (expected ? withExpectations(cell, expected) : cell))
       .map((cell) =>
         overrides.repeat || overrides.duration ? cell : withDefaultTrials(cell, recordFile !== undefined),
       )
@@ -76,12 +86,13 @@ export async function runCheck(request: CheckRequest, attachments: Attachments):
         loadFile,
         binaries,
         untested,
+        uses: USE_IDS.filter((id) => request.uses?.includes(id) ?? true),
         cells,
         log,
         runner,
         say,
       })
-      return withKnownFaults(summarized, { known, recordFile, log })
+      return withKnownFaults(summarized, { expected, recordFile, log })
     }
     const listeners = [log.listener, ...attachments.listeners]
     const configured = await configureRun(cells, config, { ...attachments, listeners, notices })

@@ -7,7 +7,9 @@ import { faultCount } from '../diagnose/rates.js'
 import { reproduce } from '../diagnose/reproduce/reproduce.js'
 import { LOAD, type Target } from '../diagnose/target.js'
 import type { Cell } from '../model/cell.js'
+import { easiest } from '../model/condition.js'
 import type { Cause, CheckSummary, RunResult } from '../model/result.js'
+import type { UseId } from '../model/uses.js'
 import { targetArguments } from './target-arguments.js'
 import { answerUses, type Untested } from './uses.js'
 
@@ -18,6 +20,8 @@ export interface CheckContext {
   loadFile: string
   binaries: string[]
   untested: Untested
+  /** The uses to answer for. */
+  uses: readonly UseId[]
   cells: Cell[]
   log: FaultLog
   runner: ExtraTrialRunner
@@ -48,7 +52,7 @@ export async function summarizeCheck(result: RunResult, context: CheckContext): 
     const causeIn = (fault: DiagnosedFault): Cause => ({ ...cause, ...statedCause(fault, reproduction) })
     if (findings.includes(finding)) for (const fault of faults) causes.set(fault.cell.id, causeIn(fault))
     reported.push({
-      cause: causeIn(faults[0] as DiagnosedFault),
+      cause: { ...causeIn(faults[0] as DiagnosedFault), condition: easiest(faults.map(({ condition }) => condition)) },
       cells: faults.map(({ cell }) => cell.id),
       reproduction,
     })
@@ -60,6 +64,7 @@ export async function summarizeCheck(result: RunResult, context: CheckContext): 
       ({ cause, cells: [id] }) =>
         `Other trials of ${id} ${cause.suspected ? 'may show' : 'show'} ${cause.code}. ${cause.evidence} Fix: ${cause.remedy}`,
     )
+  const judged = result.cells.map((cell) => ({ ...cell, faults: log.of(cell).flatMap(({ faults }) => faults) }))
   const planned = cells.map(({ mode, workload }) => ({ mode, workload: workload.name }))
   return {
     ...result,
@@ -75,7 +80,7 @@ export async function summarizeCheck(result: RunResult, context: CheckContext): 
       binaries,
       callsTested: planned.some(({ workload }) => workload !== LOAD && !context.untested.has(workload)),
       findings: reported,
-      uses: answerUses(result.cells, planned, context.untested),
+      uses: answerUses(judged, planned, context.untested, context.uses),
     },
   }
 }

@@ -1,82 +1,106 @@
+// The answer for each use, as a pure function of one target's cells.
 import { faultCount } from '../diagnose/rates.js'
 import { LOAD } from '../diagnose/target.js'
-import { type ModeName, modesWhere } from '../model/modes.js'
+import { groupBy } from '../model/collections.js'
+import { conditionOf } from '../model/condition.js'
 import type { CellResult, CheckSummary } from '../model/result.js'
-import type { UseId } from '../model/uses.js'
+import { USE_IDS, USES, type UseId } from '../model/uses.js'
+import { type Bearing, bearingOn, type JudgedFault, modeOf, modesNeededBy } from '../verdict/bearing.js'
 
 type Answer = CheckSummary['uses'][number]
-type Judged = Pick<CellResult, 'mode' | 'workload' | 'trials'>
+type Planned = Pick<CellResult, 'mode' | 'workload'>
 
-const TITLES: Partial<Record<UseId, string>> = {
-  'vitest-threads': 'Vitest threads',
-  'vitest-forks': 'Vitest forks',
-  jest: 'Jest',
-  'worker-pool': 'Worker pools that recycle or terminate workers',
-  'child-process': 'Child processes',
+/** A cell's result, with the faults of every way in which its trials failed. */
+export interface JudgedCell extends Planned, Pick<CellResult, 'trials'> {
+  faults: JudgedFault[]
 }
-
-/** A use is clear only if all of its `modes` ran clean. A fault in one of `also` counts against it too. */
-const USES = (Object.keys(TITLES) as UseId[]).map((id) => ({
-  use: TITLES[id] as string,
-  modes: modesWhere(({ uses }) => uses.neededBy.includes(id)),
-  also: modesWhere(({ uses }) => uses.alsoCountsAgainst.includes(id)),
-}))
 
 /** The workloads whose trials say nothing about the target, each with the reason, such as `never loaded the target`. */
 export type Untested = Map<string, string>
 
 /** What the cells mean for each way that people run code. `planned` also holds the cells that got no result. */
 export function answerUses(
-  cells: Judged[],
-  planned: Pick<Judged, 'mode' | 'workload'>[],
+  cells: JudgedCell[],
+  planned: Planned[],
   untested: Untested = new Map(),
+  ids: readonly UseId[] = USE_IDS,
 ): Answer[] {
   const workloads = [...new Set(planned.map(({ workload }) => workload))]
-  const calling = workloads.filter((name) => name !== LOAD)
-  // Trials that only load are no evidence about calls, so they are counted only if there are no others.
-  const candidates = calling.length > 0 ? calling : workloads
-  const counted = candidates.filter((name) => !untested.has(name))
-  const required = workloads.filter((name) => !untested.has(name))
-  return USES.map(({ use, modes, also }) => {
-    const faulty = [...modes, ...also].flatMap((mode) => [
-      ...describeFaults(
-        mode,
-        cells.filter(({ workload }) => workload !== LOAD),
-        '',
-      ),
-      ...describeFaults(
-        mode,
-        cells.filter(({ workload }) => workload === LOAD),
-        calling.length > 0 ? ' (loading only)' : '',
-      ),
-    ])
-    if (faulty.length > 0) return { use, verdict: 'faults', detail: faulty.join(', ') }
-    if (counted.length === 0) {
-      return {
-        use,
-        verdict: 'not-tested',
-        detail: candidates.map((name) => `"${name}" ${untested.get(name)}`).join(', '),
-      }
-    }
-
-    const missing = modes.filter((mode) => required.some((name) => passes(cells, mode, name) === 0))
-    if (missing.length > 0) return { use, verdict: 'not-tested', detail: `no result for ${missing.join(', ')}` }
-    const evidence = cells.filter(({ mode, workload }) => modes.includes(mode) && counted.includes(workload))
-    const trials = sum(evidence.map(({ trials }) => (trials.outcomes.passed ?? 0) - (trials.betweenCalls ?? 0)))
-    const scope = calling.length === 0 ? '; loading only' : ''
-    return { use, verdict: 'no-faults-seen', detail: `0 of ${trials} trials in ${modes.join(', ')}${scope}` }
+  return ids.map((id) => {
+    const counting = withBearing(id, 'counts', cells)
+    const hidden = withBearing(id, 'hidden', cells)
+    const condition = conditionOf(counting.flatMap(({ faults }) => faults))
+    const rest = withoutFaults(id, cells, workloads, untested)
+    const details = [
+      counting.length > 0 ? describeFaults(id, counting, workloads) : rest.detail,
+      // A condition must not read as if all else had been cleared.
+      ...(condition !== null && rest.verdict === 'not-tested' ? [rest.detail.replace('loads cleanly; ', '')] : []),
+      ...(hidden.length > 0 ? [describeHidden(id, hidden)] : []),
+    ]
+    const verdict = counting.length > 0 ? 'faults' : rest.verdict
+    return { id, use: USES[id].title, verdict, condition, detail: details.join('; ') }
   })
 }
 
-function describeFaults(mode: ModeName, cells: Judged[], scope: string): string[] {
-  const faulty = cells.filter((cell) => cell.mode === mode && faultCount(cell.trials.outcomes) > 0)
-  const faults = sum(faulty.map(({ trials }) => faultCount(trials.outcomes)))
-  return faults === 0 ? [] : [`${mode} ${faults} of ${sum(faulty.map(({ trials }) => trials.total))}${scope}`]
+/** The cells that have such faults, with only those faults. */
+function withBearing(use: UseId, bearing: Bearing, cells: JudgedCell[]): JudgedCell[] {
+  return cells
+    .map((cell) => ({ ...cell, faults: cell.faults.filter((fault) => bearingOn(use, cell.mode, fault) === bearing) }))
+    .filter(({ faults }) => faults.length > 0)
 }
 
-function passes(cells: Judged[], mode: ModeName, workload: string): number {
-  const chosen = cells.filter((cell) => cell.mode === mode && cell.workload === workload)
-  return sum(chosen.map(({ trials }) => trials.outcomes.passed ?? 0))
+/** The answer if no fault counts against the use. */
+function withoutFaults(
+  use: UseId,
+  cells: JudgedCell[],
+  workloads: string[],
+  untested: Untested,
+): Pick<Answer, 'verdict' | 'detail'> {
+  const notTested = (detail: string) => ({ verdict: 'not-tested', detail }) as const
+  const calling = workloads.filter((name) => name !== LOAD)
+  const candidates = calling.length > 0 ? calling : workloads
+  if (candidates.every((name) => untested.has(name)))
+    return notTested(candidates.map((name) => `"${name}" ${untested.get(name)}`).join(', '))
+
+  const modes = modesNeededBy(use)
+  const evidence = cells.filter(({ mode, workload }) => modes.includes(mode) && !untested.has(workload))
+  const hasRun = (mode: string, workload: string) =>
+    evidence.some((cell) => cell.mode === mode && cell.workload === workload && trialsRun(cell) > 0)
+  const missing = modes.filter((mode) => workloads.some((name) => !untested.has(name) && !hasRun(mode, name)))
+  if (missing.length > 0) return notTested(`no result for ${missing.join(', ')}`)
+  if (calling.length === 0) return notTested('loads cleanly; calls not tested')
+  const calls = evidence.filter(({ workload }) => workload !== LOAD)
+  const trials = sum(calls.map((cell) => trialsRun(cell) - (cell.trials.betweenCalls ?? 0)))
+  return { verdict: 'no-faults-seen', detail: `0 of ${trials} trials in ${modes.join(', ')}` }
+}
+
+/** Such as `threads 3 of 4, sequential 5 of 5 (loading only)`, with the most easily met faults first. */
+function describeFaults(use: UseId, faulty: JudgedCell[], workloads: string[]): string {
+  const easiest = conditionOf(faulty.flatMap(({ faults }) => faults))
+  const rank = (cell: JudgedCell) => 2 * Number(conditionOf(cell.faults) !== easiest) + Number(cell.workload === LOAD)
+  const scopeOf = ({ workload }: JudgedCell) => (workload === LOAD && workloads.length > 1 ? ' (loading only)' : '')
+  const own = faulty.filter(({ mode, faults }) => faults.some((fault) => modeOf(mode, fault) === mode))
+  const groups = groupBy(
+    own.toSorted((a, b) => rank(a) - rank(b)),
+    (cell) => cell.mode + scopeOf(cell),
+  )
+  const rates = [...groups.values()].map((cells) => {
+    const faults = sum(cells.map(({ trials }) => faultCount(trials.outcomes)))
+    return `${cells[0].mode} ${faults} of ${sum(cells.map(({ trials }) => trials.total))}${scopeOf(cells[0])}`
+  })
+  const { exitNote } = USES[use]
+  const isAtExit = faulty.every(({ faults }) => faults.every(({ phase }) => phase === 'exit'))
+  return `${rates.join(', ') || 'the serial baseline'}${exitNote && isAtExit ? `; ${exitNote}` : ''}`
+}
+
+function describeHidden(use: UseId, cells: JudgedCell[]): string {
+  const outcomes = [...new Set(cells.flatMap(({ faults }) => faults.map(({ outcome }) => outcome)))]
+  return `a fault at exit (${outcomes.join(', ')}) is hidden here, since workers are ${USES[use].ending}`
+}
+
+/** Trials that ran the workload. Skips and the harness's own errors did not. */
+function trialsRun({ trials: { outcomes } }: JudgedCell): number {
+  return (outcomes.passed ?? 0) + faultCount(outcomes)
 }
 
 function sum(numbers: number[]): number {

@@ -1,5 +1,5 @@
 import type { Cell } from '../model/cell.js'
-import { type Condition, conditionOf } from '../model/condition.js'
+import { CONDITIONS, type Condition, conditionOf } from '../model/condition.js'
 import { MODES } from '../model/modes.js'
 import type { Outcome } from '../model/outcome.js'
 import type { CellResult } from '../model/result.js'
@@ -157,13 +157,14 @@ export class TrialTotals {
   }
 }
 
-/** Unexpected trials come first, then faults, then passes, then skips; within each, the lowest number. */
+/** Unexpected trials come first, then faults, passes and skips; within each, the most easily met, then the earliest. */
 function byInterest(a: TrialResult, b: TrialResult): number {
   const rank = ({ ok, outcome }: TrialResult): number => {
     if (!ok) return 0
     return outcome === 'passed' ? 2 : outcome === 'skipped' ? 3 : 1
   }
-  return rank(a) - rank(b) || a.trial - b.trial
+  const rarity = ({ faults }: TrialResult): number => [null, ...CONDITIONS].indexOf(conditionOf(faults))
+  return rank(a) - rank(b) || rarity(a) - rarity(b) || a.trial - b.trial
 }
 
 /** The result of a trial that never got to run the workload. */

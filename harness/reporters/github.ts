@@ -3,7 +3,7 @@ import type { RunResult } from '../model/result.js'
 import type { Reporter } from './destination.js'
 import { visible, withoutLogCommands } from './text/escape.js'
 import { blockLines } from './text/plain.js'
-import { checkScope, checkTitle, USE_VERDICTS } from './view/check.js'
+import { checkScope, checkTitle, useVerdict } from './view/check.js'
 import { failureGroups } from './view/failures.js'
 import { bounds, remarks, summaryOf } from './view/summary.js'
 
@@ -38,9 +38,7 @@ function githubReport(run: RunResult, files: Map<string, string>): string {
 
 function checkCommands({ check }: RunResult): string[] {
   if (check === null) return []
-  const uses = check.uses.map(({ use, verdict, detail }) =>
-    visible(`${use}: ${USE_VERDICTS[verdict].label}. ${detail}`),
-  )
+  const uses = check.uses.map((answer) => visible(`${answer.use}: ${useVerdict(answer).label}. ${answer.detail}`))
   const lines = [...uses, ...blockLines(checkScope(check), '')]
   return [command(check.callsTested ? 'notice' : 'warning', `${checkTitle(check)}, by use`, lines)]
 }

@@ -3,7 +3,7 @@ import type { CheckSummary, RunResult } from '../model/result.js'
 import { visible, withoutLogCommands } from './text/escape.js'
 import { code, fenced, prose } from './text/markdown.js'
 import { type Block, said } from './view/blocks.js'
-import { checkScope, checkTitle, USE_VERDICTS } from './view/check.js'
+import { checkScope, checkTitle, useVerdict } from './view/check.js'
 import { type FailureGroup, failureGroups } from './view/failures.js'
 import { type Entry, type Grid, gridOf, laneTable } from './view/grid.js'
 import { STATUSES, shortText, statusOf } from './view/status.js'
@@ -32,8 +32,9 @@ export function markdownReport(run: RunResult): string {
 }
 
 function checkSections(check: CheckSummary): string[] {
-  const rows = check.uses.map(({ use, verdict, detail }) => {
-    const { status, label } = USE_VERDICTS[verdict]
+  const rows = check.uses.map((answer) => {
+    const { use, detail } = answer
+    const { status, label } = useVerdict(answer)
     return [prose(use), `${STATUSES[status].mark} ${label}`, prose(detail)]
   })
   return [

@@ -12,6 +12,7 @@ import { messageOf } from '../model/errors.js'
 import { MODES } from '../model/modes.js'
 import type { TrialResult } from '../model/trial.js'
 import { type Baseline, NO_BASELINE } from '../verdict/establish-baseline.js'
+import { withExcuses } from '../verdict/excuses.js'
 import { cellFault } from '../verdict/fault.js'
 import type { Observations } from '../verdict/observations.js'
 import { fullDiskFault } from '../verdict/shortages.js'
@@ -103,7 +104,7 @@ export function createTrialRunner(): TrialRunner {
           spec: { trial, keepValues: baseline.keepValues ? 'always' : 'never' },
         } as const
         return (await runAttempt(host, attempt, trial, baseline)).result
-      }),
+      }).then((result) => withExcuses(cell, result)),
 
     async call(file, parameters, options): Promise<{ result: TrialResult; value: unknown }> {
       const cell = singleCall(file, options.limits)

@@ -7,6 +7,6 @@ import type { CellResult } from '../model/result.js'
  */
 export function judgeCell(reported: CellResult, failedBefore: CellResult | null, noSkips: boolean): CellResult {
   if (reported.ok && failedBefore) return failedBefore
-  if (reported.outcome !== 'skipped' || !noSkips) return reported
+  if (reported.outcome !== 'skipped' || !noSkips || reported.excused) return reported
   return { ...reported, ok: false, trials: { ...reported.trials, unexpected: reported.trials.total } }
 }

@@ -1,6 +1,7 @@
 import { runCheck } from '../../packages/run-check.js'
 import type { Invocation } from '../invocation.js'
 import { reportedRun } from '../reported-run.js'
+import { scopeOf } from '../scope.js'
 
 export default async function check({
   args: [target = '', ...workloads],
@@ -11,6 +12,7 @@ export default async function check({
     target,
     workloads,
     overrides,
+    ...scopeOf(flags),
     allowScripts: flags.allowScripts === true,
     companions: (flags.with as string[] | undefined) ?? [],
     expectFile: flags.expect as string | undefined,

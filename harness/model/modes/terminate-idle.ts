@@ -7,6 +7,7 @@ export const terminateIdle: ModeTraits = {
   concurrentThreads: true,
   takesTurns: false,
   interrupts: false,
+  terminatesIdle: true,
   reevaluates: false,
   forks: false,
   forksAfterCall: false,

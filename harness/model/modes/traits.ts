@@ -17,6 +17,8 @@ export interface ModeTraits {
   takesTurns: boolean
   /** Its workers call until they are interrupted, so what it finds depends on timing. */
   interrupts: boolean
+  /** Set if it terminates its workers after their calls, and does not let them end by themselves. */
+  terminatesIdle?: true
   /** Evaluates the workload more than once in a thread, which needs it as CommonJS. */
   reevaluates: boolean
   /** Set if each of those evaluations has a `vm` context of its own. */

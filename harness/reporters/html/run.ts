@@ -1,5 +1,5 @@
 import type { CheckSummary, RunResult } from '../../model/result.js'
-import { checkScope, checkTitle, USE_VERDICTS } from '../view/check.js'
+import { checkScope, checkTitle, useVerdict } from '../view/check.js'
 import { type FailureGroup, failureGroups } from '../view/failures.js'
 import { gridOf } from '../view/grid.js'
 import { STATUSES, statusOf } from '../view/status.js'
@@ -47,8 +47,9 @@ function section(title: string, parts: Markup[]): Markup | false {
 }
 
 function uses(check: CheckSummary): Markup {
-  const rows = check.uses.map(({ use, verdict, detail }) => {
-    const { status, label } = USE_VERDICTS[verdict]
+  const rows = check.uses.map((answer) => {
+    const { use, detail } = answer
+    const { status, label } = useVerdict(answer)
     return html`<tr><th scope="row">${use}</th><td class="toned ${status}">${STATUSES[status].mark} ${label}</td><td>${detail}</td></tr>`
   })
   return html`<h2>By use</h2><div class="scroll"><table class="rows">${rows}</table></div>${checkScope(check).map(blockMarkup)}`

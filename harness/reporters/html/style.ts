@@ -28,6 +28,7 @@ pre { margin: .2rem 0; padding: .5rem .75rem; max-height: 22rem; overflow: auto;
 .command { padding: .1rem .35rem; background: var(--panel); border-radius: 4px; white-space: pre-wrap; user-select: all }
 figcaption, .faint { color: var(--faint); font-size: 13px }
 .passed { --tone: var(--passed) } .failed { --tone: var(--failed) } .expected { --tone: var(--expected) }
+.excused { --tone: var(--unfinished) }
 .unfinished { --tone: var(--unfinished) } .skipped { --tone: var(--faint) }
 .toned { color: var(--tone); font-weight: 600 }
 .skip:not(:focus) { position: absolute; opacity: 0; pointer-events: none }

@@ -2,7 +2,7 @@ import type { CheckSummary, RunResult } from '../../model/result.js'
 import { pad, widthOf } from '../text/columns.js'
 import { visible, withoutLogCommands } from '../text/escape.js'
 import { blockLines, type Layout, paragraph } from '../text/plain.js'
-import { checkScope, checkTitle, USE_VERDICTS } from '../view/check.js'
+import { checkScope, checkTitle, useVerdict } from '../view/check.js'
 import { nearPath } from '../view/explain.js'
 import { type FailureGroup, failureGroups } from '../view/failures.js'
 import { gridOf } from '../view/grid.js'
@@ -39,8 +39,9 @@ function failureLines({ lead, headline, blocks }: FailureGroup, { paint, bold }:
 
 function useLines(check: CheckSummary, { paint, bold }: Terminal, { width }: Layout): string[] {
   const useWidth = Math.max(0, ...check.uses.map(({ use }) => widthOf(visible(use))))
-  const rows = check.uses.flatMap(({ use, verdict, detail }) => {
-    const { status, label } = USE_VERDICTS[verdict]
+  const rows = check.uses.flatMap((answer) => {
+    const { use, detail } = answer
+    const { status, label } = useVerdict(answer)
     const row = paragraph(`${STATUSES[status].mark} ${pad(visible(use), useWidth)}  ${label}`, '', width)
     return [...row.map((line) => paint[status](line)), ...(detail === '' ? [] : paragraph(detail, '    ', width))]
   })
@@ -49,7 +50,7 @@ function useLines(check: CheckSummary, { paint, bold }: Terminal, { width }: Lay
 
 function verdictLines(run: RunResult, { paint, bold, dim, columns }: Terminal, { width }: Layout): string[] {
   const { green, verdict, tally, facts, problem } = summaryOf(run)
-  const colour = green ? paint.passed : paint.failed
+  const colour = !green ? paint.failed : verdict === 'OK' ? paint.passed : paint.unfinished
   const record = run.folder === null ? '' : `, recorded in ${nearPath(run.folder)}`
   return [
     ...(problem === null ? [] : paragraph(problem, '', width)),

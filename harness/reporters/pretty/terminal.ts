@@ -23,7 +23,7 @@ export function terminalOf(stream: NodeJS.WriteStream | null, env: NodeJS.Proces
     wraps: stream?.isTTY === true,
     bold,
     dim,
-    paint: { failed: red, unfinished: yellow, passed: green, expected: cyan, skipped: dim },
+    paint: { failed: red, unfinished: yellow, passed: green, expected: cyan, excused: yellow, skipped: dim },
   }
 }
 

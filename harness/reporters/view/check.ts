@@ -1,15 +1,24 @@
 import { basename } from 'node:path'
 import type { CheckSummary } from '../../model/result.js'
+import { USES } from '../../model/uses.js'
 import { shellWord } from '../text/shell.js'
 import { type Block, said } from './blocks.js'
 import type { Status } from './status.js'
 
-type Verdict = CheckSummary['uses'][number]['verdict']
+type Answer = CheckSummary['uses'][number]
 
-export const USE_VERDICTS: Record<Verdict, { status: Status; label: string }> = {
+const USE_VERDICTS: Record<Answer['verdict'], { status: Status; label: string }> = {
   faults: { status: 'failed', label: 'faults seen' },
   'no-faults-seen': { status: 'passed', label: 'no faults seen' },
   'not-tested': { status: 'skipped', label: 'not tested' },
+}
+
+/** A use's verdict, with its condition in words. */
+export function useVerdict({ id, verdict, condition }: Answer): { status: Status; label: string } {
+  const plain = USE_VERDICTS[verdict]
+  if (!id || !condition) return plain
+  const status = condition === 'stopped-while-loading' ? 'excused' : plain.status
+  return { status, label: `faults, ${USES[id].conditions[condition]}` }
 }
 
 export function checkTitle({ target, version }: CheckSummary): string {

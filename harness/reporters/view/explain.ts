@@ -1,6 +1,7 @@
 import { isAbsolute, join, relative, sep } from 'node:path'
 import { counted } from '../../model/quantities.js'
 import type { Cause, CellResult, CheckSummary, RunResult } from '../../model/result.js'
+import { IN_A_WORKER } from '../../model/uses.js'
 import { shellWord } from '../text/shell.js'
 import { type Block, said } from './blocks.js'
 import { faultAddressText } from './evidence.js'
@@ -14,6 +15,7 @@ export function explanation(cell: CellResult, cause: Cause | null = cell.cause):
   const faultKinds = outcomes.filter(([outcome]) => outcome !== 'passed').length
   const isDeclared = cell.expected.outcome !== 'passed' && cell.outcome !== 'skipped'
   return [
+    ...said(cell.outcome === 'skipped' ? null : cell.excused, 'Does not fail the run'),
     ...said(cell.mismatch, 'Not as expected'),
     ...said(isDeclared ? expectationText(cell.expected) : null, 'Expected'),
     ...said(!cell.ok && cell.outcome === 'skipped' ? 'A skip counts as a failure under --no-skips.' : null),
@@ -50,9 +52,10 @@ export function nearPath(path: string): string {
   return near === '' || near.startsWith('-') ? `.${sep}${near}` : near
 }
 
-export function causeBlocks({ code, evidence, suspected, remedy, workaround }: Cause): Block[] {
+export function causeBlocks({ code, evidence, suspected, condition, remedy, workaround }: Cause): Block[] {
   return [
     ...said(evidence || 'no evidence', `${suspected ? 'Suspected cause' : 'Cause'} (${code})`),
+    ...said(condition && `It strikes ${IN_A_WORKER[condition]}.`, 'Condition'),
     ...said(remedy, suspected ? 'Fix, if that is the cause' : 'Fix'),
     ...said(workaround?.text, `Workaround (${workaround?.tested ? 'tested in this run' : 'not tested'})`),
   ]

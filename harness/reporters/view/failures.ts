@@ -74,7 +74,7 @@ function describeGroup(
 
 function siblingLine(cell: CellResult): string {
   if (cell.outcome === 'skipped') return cell.id
-  return `${cell.id}   ${cell.outcome}${cell.ok ? ' as expected' : ''} (${rateText(cell)})`
+  return `${cell.id}   ${cell.outcome}${cell.ok && !cell.excused ? ' as expected' : ''} (${rateText(cell)})`
 }
 
 /** Without a known cause, cells are alike if they ended the same way in the same place, whichever worker it struck. */

@@ -8,6 +8,7 @@ export const STATUSES = {
   unfinished: { mark: '?', label: 'unfinished' },
   passed: { mark: '✓', label: 'passed' },
   expected: { mark: '◆', label: 'faulted as expected' },
+  excused: { mark: '!', label: 'faulted without failing the run' },
   skipped: { mark: '-', label: 'skipped' },
 } as const
 
@@ -16,7 +17,8 @@ export type Status = keyof typeof STATUSES
 export function statusOf(cell: CellResult | null): Status {
   if (cell === null) return 'unfinished'
   if (!cell.ok) return 'failed'
-  return cell.outcome === 'passed' || cell.outcome === 'skipped' ? cell.outcome : 'expected'
+  if (cell.outcome === 'passed' || cell.outcome === 'skipped') return cell.outcome
+  return cell.excused ? 'excused' : 'expected'
 }
 
 /** How it ended and how often, such as `crashed: SIGSEGV while a worker was exiting (10 of 10 trials)`. */

@@ -8,7 +8,7 @@ import { boundText, boundTrials, expectationText, STATUSES, type Status, statusO
 export interface Summary {
   /** True only if nothing at all speaks against the run. */
   green: boolean
-  verdict: 'OK' | 'FAILED' | 'INCOMPLETE'
+  verdict: 'OK' | 'CALLS NOT TESTED' | 'OK, BUT NO USE FULLY TESTED' | 'FAILED' | 'INCOMPLETE'
   counts: { status: Status; count: number }[]
   /** Such as `80 cells: 75 passed, 5 faulted as expected`. */
   tally: string
@@ -28,7 +28,7 @@ export function summaryOf(run: RunResult): Summary {
   const green = problem === null && !statuses.includes('failed')
   return {
     green,
-    verdict: green ? 'OK' : isIncomplete(run) ? 'INCOMPLETE' : 'FAILED',
+    verdict: green ? greenVerdict(run) : isIncomplete(run) ? 'INCOMPLETE' : 'FAILED',
     counts,
     tally: `${counted(statuses.length, 'cell')}${parts.length > 0 ? ': ' : ''}${parts.join(', ')}`,
     facts: `seed ${run.seed}, ${duration(run.durationMs)}`,
@@ -69,6 +69,7 @@ export function remarks(run: RunResult): Block[] {
   const expected = (cell: CellResult) => expectationText({ ...cell.expected, workers: undefined })
   return [
     ...shared('Faulted as expected', withStatus('expected'), (cell) => [expected(cell)]),
+    ...shared('Does not fail the run', withStatus('excused'), (cell) => [cell.excused ?? '']),
     ...shared('Skipped', withStatus('skipped'), (cell) => [cell.message ?? 'no reason given']),
     ...shared('Note', run.cells, (cell) => cell.notices.filter((notice) => !run.notices.includes(notice))),
     ...[...new Set(run.notices)].flatMap((notice) => said(notice, 'Note')),
@@ -81,6 +82,13 @@ function shared(label: string, cells: CellResult[], textsOf: (cell: CellResult) 
     const ids = group.map(({ id }) => id)
     return said(`${text} [${someOf(ids, 2)}]`, label)
   })
+}
+
+/** A check that had nothing to fail on must not read as a pass. */
+function greenVerdict({ check }: RunResult): Summary['verdict'] {
+  if (check === null) return 'OK'
+  if (!check.callsTested) return 'CALLS NOT TESTED'
+  return check.uses.every(({ verdict }) => verdict === 'not-tested') ? 'OK, BUT NO USE FULLY TESTED' : 'OK'
 }
 
 function isIncomplete(run: RunResult): boolean {

@@ -1,0 +1,34 @@
+// What a fault means for one use.
+import { MODES, type ModeName, modesWhere } from '../model/modes.js'
+import type { Fault } from '../model/trial.js'
+import { USES, type UseId } from '../model/uses.js'
+
+/** `hidden` is a fault that the use has, but that its runner never shows because of how it ends its workers. */
+export type Bearing = 'counts' | 'hidden' | 'none'
+
+export type JudgedFault = Pick<Fault, 'outcome' | 'phase' | 'condition' | 'inBaseline'>
+
+/** The mode in which a fault struck. A trial also carries the faults of its serial baseline. */
+export const modeOf = (mode: ModeName, { inBaseline }: JudgedFault): ModeName => (inBaseline ? 'serial' : mode)
+
+export function bearingOn(use: UseId, cellMode: ModeName, fault: JudgedFault): Bearing {
+  const { uses, workers } = MODES[modeOf(cellMode, fault)]
+  if (![...uses.neededBy, ...uses.alsoCountsAgainst].includes(use)) return 'none'
+  const { ending } = USES[use]
+  if (ending === 'killed') return fault.phase === 'exit' ? 'hidden' : 'counts'
+  if (ending === 'exit') return 'counts'
+  // These uses keep the package off the main thread, and their own modes show how the process then ends.
+  if (workers === 'main' && fault.phase === 'exit') return 'none'
+  const wouldBeTerminated = fault.outcome === 'lingered' && fault.phase === 'teardown' && !terminates(cellMode)
+  return wouldBeTerminated ? 'hidden' : 'counts'
+}
+
+/** The modes that must run before a use can be called clear. */
+export function modesNeededBy(use: UseId): ModeName[] {
+  return modesWhere(({ uses }) => uses.neededBy.includes(use))
+}
+
+/** A thread that lingers in such a mode has outlived a request to stop. */
+function terminates(mode: ModeName): boolean {
+  return MODES[mode].interrupts || MODES[mode].terminatesIdle === true
+}
