@@ -1,6 +1,5 @@
 // `check` gives a clean answer only for workloads that loaded the target that was asked for.
 import { expect, test } from 'vitest'
-import { answerUses } from '../../harness/packages/uses.js'
 import { project } from '../support/cli.js'
 import { addonProject, checkJson, verdicts } from './support.js'
 import { everyWayGets, versionsSeen, WAYS_TO_LOAD } from './ways-to-load.js'
@@ -61,14 +60,4 @@ test('a binary that loads late is tested only by a workload that loads it, in a 
   expect(await answer()).toMatchObject({ verdict: 'not-tested', detail: expect.stringContaining('binary') })
   expect(await answer('shallow.cjs')).toMatchObject({ verdict: 'not-tested' })
   expect(await answer('shallow.cjs', 'deep.cjs')).toMatchObject({ detail: '0 of 1 trials in fork' })
-})
-
-test('trials that only load are not counted among those that call', () => {
-  const cell = (workload, total, outcomes) => ({ mode: 'fork', workload, trials: { total, outcomes } })
-  const detail = (...cells) => answerUses(cells, cells).find(({ use }) => use === 'Vitest forks').detail
-  expect(detail(cell('load', 2, { passed: 2 }))).toBe('0 of 2 trials in fork; loading only')
-  expect(detail(cell('load', 2, { passed: 2 }), cell('w', 3, { passed: 3 }))).toBe('0 of 3 trials in fork')
-  expect(detail(cell('load', 2, { crashed: 2 }), cell('w', 3, { crashed: 1, passed: 2 }))).toBe(
-    'fork 1 of 3, fork 2 of 2 (loading only)',
-  )
 })

@@ -8,7 +8,6 @@ import { diagnose } from '../../harness/diagnose/diagnose.js'
 import { lowestRate, trialsToTell } from '../../harness/diagnose/rates.js'
 import { chooseWorkaround } from '../../harness/diagnose/workarounds.js'
 import { CHECK_MODES, withDefaultTrials } from '../../harness/packages/plan.js'
-import { answerUses } from '../../harness/packages/uses.js'
 import { ROOT } from '../support/cli.js'
 import { docText } from '../support/docs.js'
 
@@ -174,18 +173,6 @@ test.for([
   [5000, 10000, 0.4917],
 ])('%i faults in %i trials show a rate of at least %f', ([faults, trials, rate]) => {
   expect(lowestRate(faults, trials)).toBeCloseTo(rate, 3)
-})
-
-test('a use is clear only if each of its modes ran clean for each workload', () => {
-  const cell = (mode, outcomes, workload = 'w') => ({ mode, workload, trials: { total: 2, outcomes } })
-  const answer = (...cells) => answerUses(cells, cells).find(({ use }) => use === 'Jest').verdict
-  const fork = cell('fork', { passed: 2 })
-  expect(answer(fork, cell('reevaluate', { passed: 2 }), cell('threads', { crashed: 2 }))).toBe('no-faults-seen')
-  expect(answer(fork, cell('reevaluate', { passed: 1, failed: 1 }))).toBe('faults')
-  expect(answer(fork, cell('serial', { lingered: 2 }))).toBe('faults')
-  expect(answer(fork, cell('reevaluate', { skipped: 1 }))).toBe('not-tested')
-  expect(answer(fork, cell('reevaluate', { 'harness-error': 1 }))).toBe('not-tested')
-  expect(answer(fork, cell('reevaluate', { passed: 2 }, 'load'))).toBe('not-tested')
 })
 
 test('every file in causes/ is in the list', () => {

@@ -64,7 +64,9 @@ globalFolder: .yarn/global\nenableTelemetry: false\nenableImmutableInstalls: fal
   expect(result.cells.filter(({ ok }) => !ok).map(({ id, message }) => `${id}: ${message}`)).toEqual([])
   expect(versionsSeen(result)).toEqual(everyWayGets(2, ['threads', 'fork']))
   expect(result.check.uses).toContainEqual({
+    id: 'vitest-forks',
     use: 'Vitest forks',
+    condition: null,
     verdict: 'no-faults-seen',
     detail: '0 of 5 trials in fork',
   })

@@ -28,6 +28,10 @@ export function createEvaluations(spec: CellSpec): Evaluations {
   return {
     next: () => next(),
     async nextInRealm() {
+      if (spec.testFile) {
+        report({ type: 'skipped', reason: 'A test file cannot be evaluated in a vm context. Use a workload.' })
+        return null
+      }
       const workload = await next((file) => createRealm().evaluate(file))
       return workload && { ...workload, excuse: skipIfOwnAssertion }
     },
