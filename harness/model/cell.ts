@@ -15,12 +15,21 @@ export interface CellResources {
   load?: number
 }
 
+/** A package that users depend on, with the names of those in which its binary may lie. */
+export interface NativePackage {
+  name: string
+  holders: string[]
+}
+
 export interface CellBackend {
   name: string
   /** The layer that every worker must report, or null to accept any one layer. */
   layer: string | null
   /** Added to the inherited environment. */
   env: Record<string, string>
+  /** The packages whose binaries must be loaded, and those whose binaries must not. */
+  loads?: NativePackage[]
+  neverLoads?: NativePackage[]
 }
 
 export interface CellWorkload {

@@ -1,4 +1,4 @@
-import type { CellBackend, CellWorkload, Limits, Runtime } from './cell.js'
+import type { CellBackend, CellCommand, CellWorkload, Limits, Runtime } from './cell.js'
 import type { ModeName } from './modes.js'
 import type { Expectation, FaultOutcome, Phase } from './outcome.js'
 import type { FileKind } from './workload.js'
@@ -43,6 +43,10 @@ export interface BackendConfig {
   layer?: string
   /** The environment variables that choose this backend. */
   env?: Record<string, string>
+  /** Packages whose native binary must be loaded. */
+  loads?: string[]
+  /** Packages whose native binary must not be loaded. */
+  neverLoads?: string[]
   /** `true`, or what happens when several threads of one process call at once. */
   threadSafe?: true | ExpectationConfig
   /** `true`, or what happens in a fork(2) child of a process that has already called. */
@@ -81,6 +85,8 @@ export interface Config {
   $schema?: string
   /** Files or globs, named by their base names; or files by name. */
   workloads?: string | (string | WorkloadConfig)[] | Record<string, string | WorkloadConfig>
+  /** Commands by name, each a program and its arguments. They run once for each backend and runtime. */
+  commands?: Record<string, string[]>
   backends?: Record<string, BackendConfig>
   modes?: ModeName[]
   expect?: ExpectRule[]
@@ -156,6 +162,12 @@ export interface ResolvedBackend extends CellBackend {
   skip: string | null
 }
 
+/** A command with its name, the folder in which it runs, and what it asks of the scheduler. */
+export interface NamedCommand extends CellCommand, Partial<Pick<CellWorkload, 'resources' | 'group' | 'after'>> {
+  name: string
+  cwd: string
+}
+
 /** Null matches every name. */
 export interface ResolvedRule {
   backends: string[] | null
@@ -169,6 +181,8 @@ export interface ResolvedConfig {
   backends: ResolvedBackend[]
   modes: ModeName[]
   workloads: CellWorkload[]
+  /** Only if the config has any. */
+  commands?: NamedCommand[]
   runtimes: Runtime[]
   /** Why a mode cannot run on this machine. */
   unsupported: Partial<Record<ModeName, string>>

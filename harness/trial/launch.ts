@@ -13,6 +13,7 @@ import { MODES } from '../model/modes.js'
 import type { Evidence } from '../verdict/evidence.js'
 import type { Observations } from '../verdict/observations.js'
 import { attachInstruments, collectEvidence } from './instruments/table.js'
+import { watchLoads } from './loads.js'
 import { type Bundle, isEsModule } from './prepare/source.js'
 import { superviseWorkload } from './supervisor/workload.js'
 
@@ -59,7 +60,7 @@ export async function launchCell(
   const adapter = adapterOf(cell.runtime)
   const launch = {
     argv: [cell.runtime.path, ...adapter.flags({ forks }), distFile('cell/main.cjs'), JSON.stringify(spec)],
-    ...(await attachInstruments(cell, environment(cell, folder, attempt.env), folder)),
+    ...(await attachInstruments(cell, watchLoads(cell, environment(cell, folder, attempt.env), folder), folder)),
     folder: attempt.keep ? null : folder,
     coreDumps: limits.coreDumps,
   }

@@ -14,6 +14,7 @@ import type { TrialResult } from '../model/trial.js'
 import { type Baseline, NO_BASELINE } from '../verdict/establish-baseline.js'
 import { withExcuses } from '../verdict/excuses.js'
 import { cellFault } from '../verdict/fault.js'
+import { loadFaults, loadNotices } from '../verdict/loads.js'
 import type { Observations } from '../verdict/observations.js'
 import { fullDiskFault } from '../verdict/shortages.js'
 import { compileFault, judgeTrial, trialFaults, unstarted } from '../verdict/trial.js'
@@ -23,6 +24,7 @@ import { baselineKey, makeBaseline, needsBaseline } from './baseline.js'
 import { runCommandTrial } from './command/trial.js'
 import { whyUninstrumented } from './instruments/table.js'
 import { type Attempt, launchCell } from './launch.js'
+import { gatherLoads } from './loads.js'
 import { type Prepared, prepareWorkload } from './prepare/prepare.js'
 import type { Bundle } from './prepare/source.js'
 import { describeStacks } from './stacks.js'
@@ -140,13 +142,14 @@ async function runAttempt(
   const { cell, folder, artifactDir } = attempt
   const { seen, evidence } = await launchCell(host, attempt)
   const facts = { seen, evidence, baseline, differences: compareValues(seen, folder, baseline) }
-  const faults = trialFaults(cell, facts)
+  const loads = gatherLoads(cell, seen, folder)
+  const faults = [...trialFaults(cell, facts), ...loadFaults(cell, seen, loads)]
   if (faults.length > 0 && isDiskFull(folder)) faults.unshift(fullDiskFault(folder))
   const gathered = {
     ...facts,
     stacks: await describeStacks(seen, attempt.bundle),
     artifacts: artifactDir ? await moveArtifacts(folder, artifactDir) : [],
-    notices: unmadeChecks(cell, seen),
+    notices: [...unmadeChecks(cell, seen), ...loadNotices(cell, loads)],
   }
   return { result: judgeTrial(cell, trial, gathered, faults), seen }
 }

@@ -1,7 +1,9 @@
+import type { CellBackend } from '../../model/cell.js'
 import type { BackendConfig, ResolvedBackend } from '../../model/config.js'
 import { UsageError } from '../../model/errors.js'
 import { resolveExpectation } from './expectations.js'
 import { checkNames, matchNames } from './names.js'
+import { resolveNativePackages } from './native-packages.js'
 import { keyIn, type Sources, selectionOf } from './settings.js'
 
 /** Every backend of the config, or the one named `default`. */
@@ -21,11 +23,32 @@ export function resolveBackends(sources: Sources): ResolvedBackend[] {
       name,
       layer: backend.layer ?? null,
       env: checkedEnv(backend.env ?? {}, keyIn(sources, `backends.${name}.env`)),
+      ...loadRules(backend, (key) => keyIn(sources, `backends.${name}.${key}`), sources.baseDir),
       threadUnsafe: unsafe('threadSafe'),
       forkUnsafe: unsafe('forkSafe'),
       skip: backend.skip ?? null,
     }
   })
+}
+
+/** The part of a backend that its cells carry. */
+export function cellBackendOf({ name, layer, env, loads, neverLoads }: ResolvedBackend): CellBackend {
+  return { name, layer, env, ...(loads && { loads }), ...(neverLoads && { neverLoads }) }
+}
+
+function loadRules(
+  { loads = [], neverLoads = [], skip }: BackendConfig,
+  whereOf: (key: string) => string,
+  baseDir: string,
+): Pick<CellBackend, 'loads' | 'neverLoads'> {
+  const both = loads.find((name) => neverLoads.includes(name))
+  if (both) throw new UsageError(`"${both}" is in ${whereOf('loads')} and in its "neverLoads". Keep one.`)
+  // A backend may be skipped because its package is not installed.
+  if (skip !== undefined) return {}
+  return {
+    ...(loads.length > 0 && { loads: resolveNativePackages(loads, baseDir, whereOf('loads')) }),
+    ...(neverLoads.length > 0 && { neverLoads: resolveNativePackages(neverLoads, baseDir, whereOf('neverLoads')) }),
+  }
 }
 
 function checkedEnv(env: Record<string, string>, where: string): Record<string, string> {

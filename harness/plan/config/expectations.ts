@@ -1,10 +1,9 @@
 import { constants } from 'node:os'
 import type { ExpectationConfig, ExpectedOutcome, ResolvedRule } from '../../model/config.js'
 import { messageOf, UsageError } from '../../model/errors.js'
-import { MODE_NAMES } from '../../model/modes.js'
 import { type Expectation, FAULT_ORDER, PHASES } from '../../model/outcome.js'
 import { listOf, matchName, matchNames } from './names.js'
-import { keyIn, type Sources } from './settings.js'
+import { keyIn, knownModes, type Sources } from './settings.js'
 
 const EXPECTED_OUTCOMES: ExpectedOutcome[] = ['passed', ...FAULT_ORDER.filter((outcome) => outcome !== 'harness-error')]
 const PLACES = ['main', 'worker', 'all-workers'] as const
@@ -15,7 +14,7 @@ export function resolveRules(sources: Sources, known: { backends: string[]; work
     const where = keyIn(sources, `expect[${index}]`)
     return {
       backends: backend === undefined ? null : matchNames(backend, known.backends, 'backend', where),
-      modes: mode === undefined ? null : matchNames(mode, MODE_NAMES, 'mode', where),
+      modes: mode === undefined ? null : matchNames(mode, knownModes(sources), 'mode', where),
       workloads: workload === undefined ? null : matchNames(workload, known.workloads, 'workload', where),
       expected: resolveExpectation(expectation, where),
     }

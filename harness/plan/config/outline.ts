@@ -27,7 +27,7 @@ const MAIN_MODULE_TEST =
 export async function outlineOf(file: string, source: string, globals: string[]): Promise<Outline | null> {
   const code = await print(file, [...globals, 'module', 'exports'], {})
   // esbuild prints TypeScript's `export =` as an assignment of its own, which `define` leaves alone.
-  return code === null ? null : outline(/^export\s*=/m.test(source) ? `${code}${FREE}module.exports = 0` : code)
+  return code === null ? null : outline(/\bexport\s*=/.test(source) ? `${code}${FREE}module.exports = 0` : code)
 }
 
 /** The file together with those that it imports by a relative path. */
@@ -64,7 +64,7 @@ function outline(code: string): Outline {
   const isUsed = (name: string): boolean => words.indexOf(name) !== words.lastIndexOf(name)
   const acts = (line: string): boolean =>
     /^[^\s}]/.test(line) &&
-    !/^(import |class |(async )?\(.*\) => )/.test(line) &&
+    !/^(import |class |(async )?\([^()]*\) => )/.test(line) &&
     line.search(FUNCTION) < 0 &&
     /\(|^(try|do)? ?\{$/.test(line.replace(/\b(require|import|createRequire)\([^()]*\)/g, ''))
   return {
@@ -72,7 +72,7 @@ function outline(code: string): Outline {
     imports: all(/^(?:import |import .* from |\} from )"([^"]+)"|^[^"'\n]*(?:require|\bimport)\("([^"]+)"\)/gm),
     globals: all(/__free_(\w+)(?:\.\w+)*\(/g),
     exports: /^export (?!\{\};)|__free_(module|exports)\b/m.test(code.replace(MAIN_MODULE_TEST, '')),
-    exportsMain: /^export default |^ {2}[\w$]+ as default,?$|__free_module\.exports =|__free_exports\.default =/m.test(
+    exportsMain: /^export default |^export \{[^}]*\bdefault\b|__free_module\.exports =|__free_exports\.default =/m.test(
       code,
     ),
     isProgram: code.split('\n').some(acts) && all(FUNCTION).every(isUsed),

@@ -2,15 +2,16 @@ import { randomInt } from 'node:crypto'
 import { resolve } from 'node:path'
 import { whyUnsupported } from '../../host/capabilities.js'
 import type { Config, Overrides, ResolvedConfig } from '../../model/config.js'
-import { MODE_NAMES, type ModeName } from '../../model/modes.js'
+import type { ModeName } from '../../model/modes.js'
 import { resolveBackends, selectBackends } from './backends.js'
+import { resolveCommands, selectSubjects } from './commands.js'
 import { DEFAULTS, MAX } from './defaults.js'
 import { resolveRules } from './expectations.js'
 import { matchName, matchNames } from './names.js'
 import { resolveScale } from './scale.js'
-import { type Setting, type Sources, selectionOf, settingOf } from './settings.js'
+import { knownModes, type Setting, type Sources, selectionOf, settingOf } from './settings.js'
 import { parseBytes, parseDuration, parseInteger } from './units.js'
-import { resolveWorkloads, selectWorkloads } from './workloads.js'
+import { resolveWorkloads } from './workloads.js'
 
 const SANITIZERS = ['thread', 'address'] as const
 
@@ -31,11 +32,12 @@ export async function resolveConfig(config: Config, options: ResolveOptions = {}
   const modes = resolveModes(sources)
   const backends = resolveBackends(sources)
   const { workloads, names } = await resolveWorkloads(sources)
+  const commands = resolveCommands(sources, names)
+  const subjects = [...names, ...commands.map(({ name }) => name)]
   return {
-    expect: resolveRules(sources, { backends: backends.map(({ name }) => name), workloads: names }),
+    expect: resolveRules(sources, { backends: backends.map(({ name }) => name), workloads: subjects }),
     backends: selectBackends(backends, sources),
-    modes,
-    workloads: selectWorkloads(workloads, sources),
+    ...selectSubjects(sources, { modes, workloads, commands }),
     unsupported: Object.fromEntries(
       modes.map((mode) => [mode, whyUnsupported(mode)]).filter(([, why]) => why !== null),
     ),
@@ -46,9 +48,9 @@ export async function resolveConfig(config: Config, options: ResolveOptions = {}
 
 function resolveModes(sources: Sources): ModeName[] {
   const declared = settingOf(sources, 'modes')
-  const modes = declared ? matchNames(declared.value, MODE_NAMES, 'mode', declared.where) : DEFAULTS.modes
+  const modes = declared ? matchNames(declared.value, knownModes(sources), 'mode', declared.where) : DEFAULTS.modes
   const selection = selectionOf(sources, 'mode')
-  return selection ? matchNames(selection.value, MODE_NAMES, 'mode', selection.where) : modes
+  return selection ? matchNames(selection.value, knownModes(sources), 'mode', selection.where) : modes
 }
 
 function resolveSettings(sources: Sources) {

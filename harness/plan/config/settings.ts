@@ -1,4 +1,5 @@
 import type { Config, Overrides, Selection } from '../../model/config.js'
+import { MODE_NAMES, type ModeName } from '../../model/modes.js'
 import { splitNames } from './names.js'
 
 const VARIABLES: Partial<Record<keyof Overrides, string>> = {
@@ -46,6 +47,12 @@ export function selectionOf(sources: Sources, key: keyof Selection): Setting<str
   const variable = variableOf(sources, key)
   return variable && { ...variable, value: splitNames(variable.value) }
 }
+
+export const hasCommands = ({ config }: Sources): boolean => Object.keys(config.commands ?? {}).length > 0
+
+/** The modes that a flag or a rule may name. */
+export const knownModes = (sources: Sources): ModeName[] =>
+  hasCommands(sources) ? [...MODE_NAMES, 'command'] : MODE_NAMES
 
 /** Names a place in the config, for errors. */
 export function keyIn(sources: Pick<Sources, 'configName'>, path: string): string {

@@ -13,6 +13,7 @@ const flag = z.boolean('true or false')
 const amount = z.union([z.string(), z.number()], 'text with a unit')
 const list = (item: z.ZodMiniType, what: string) => z.array(item, what).check(z.minLength(1, `${what}, not empty`))
 const names = z.union([text, list(text, 'a list of names')], 'a name or a list of names')
+const packages = z.array(text, 'a list of package names')
 const byName = (item: z.ZodMiniType) => z.record(z.string(), item, 'an object')
 
 /** An object with these keys, and no others. The type makes the compiler report a key that is missing here. */
@@ -74,8 +75,19 @@ const workload = z.union(
 const config = object<Config>({
   $schema: text,
   workloads: z.union([text, z.array(workload), byName(workload)], 'a list of files or globs, or files by name'),
+  commands: byName(
+    list(z.string('text in quotes'), 'a list of a program and its arguments, such as ["mocha", "test/"]'),
+  ),
   backends: byName(
-    object({ layer: text, env: byName(z.string('text in quotes')), threadSafe: safety, forkSafe: safety, skip: text }),
+    object({
+      layer: text,
+      env: byName(z.string('text in quotes')),
+      loads: packages,
+      neverLoads: packages,
+      threadSafe: safety,
+      forkSafe: safety,
+      skip: text,
+    }),
   ),
   modes: list(text, 'a list of modes'),
   expect: z.array(

@@ -8,7 +8,7 @@ import { kindOfFile } from './file-kind.js'
 import { existingFile, expandFiles, shownPath } from './files.js'
 import { checkNames, describeUnknown, findName, listOf, matchName, matchNames } from './names.js'
 import { resolveResources } from './resources.js'
-import { keyIn, type Sources, selectionOf, settingOf } from './settings.js'
+import { hasCommands, keyIn, type Sources, selectionOf, settingOf } from './settings.js'
 
 interface Entry extends WorkloadConfig {
   name: string
@@ -26,8 +26,10 @@ export async function resolveWorkloads(sources: Sources): Promise<{ workloads: C
   const given = await entriesOf(overrides.workloads, process.cwd(), () => 'the arguments')
   const byFile = groupBy(declared, ({ file }) => file)
   const entries = given.length > 0 ? given.flatMap((entry) => byFile.get(entry.file) ?? [entry]) : declared
-  if (entries.length === 0) {
-    throw new UsageError(`No workloads in ${sources.configName}. Add "workloads" to it, or name workload files.`)
+  if (entries.length === 0 && !hasCommands(sources)) {
+    throw new UsageError(
+      `No workloads in ${sources.configName}. Add "workloads" or "commands" to it, or name workload files.`,
+    )
   }
   checkNames(
     entries.map(({ name, file }) => ({ name, source: shownPath(file) })),
@@ -40,17 +42,22 @@ export async function resolveWorkloads(sources: Sources): Promise<{ workloads: C
   return { workloads, names }
 }
 
-/** The workloads that the run selects. They wait only for one another. */
-export function selectWorkloads(workloads: CellWorkload[], sources: Sources): CellWorkload[] {
-  const known = workloads.map(({ name }) => name)
+/** The workloads that the run selects, which wait only for one another, and the selected names, of `commands` too. */
+export function selectWorkloads(
+  workloads: CellWorkload[],
+  sources: Sources,
+  commands: { name: string }[],
+): { workloads: CellWorkload[]; names: Set<string> } {
+  const known = [...workloads, ...commands].map(({ name }) => name)
   const { value: wanted, where } = selectionOf(sources, 'workload') ?? { value: null, where: '' }
   if (wanted?.every((name) => findName(name, known) === undefined)) {
     throw new NoCellsError(`No cell is selected. ${describeUnknown(wanted[0] ?? '', known, 'workload', where)}`)
   }
   const names = new Set(wanted === null ? known : matchNames(wanted, known, 'workload', where))
-  return workloads
+  const selected = workloads
     .filter(({ name }) => names.has(name))
     .map((workload) => ({ ...workload, after: workload.after.filter((name) => names.has(name)) }))
+  return { workloads: selected, names }
 }
 
 async function entriesOf(

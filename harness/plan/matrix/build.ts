@@ -2,7 +2,9 @@ import type { Cell, CellWorkload, Runtime } from '../../model/cell.js'
 import type { ResolvedBackend, ResolvedConfig } from '../../model/config.js'
 import { UsageError } from '../../model/errors.js'
 import { MODES, type ModeName } from '../../model/modes.js'
+import { cellBackendOf } from '../config/backends.js'
 import { MAX } from '../config/defaults.js'
+import { commandCell } from './command-cell.js'
 import { expectationOf } from './expectation.js'
 import { kindsOf, planOf } from './plan.js'
 
@@ -10,11 +12,12 @@ import { kindsOf, planOf } from './plan.js'
 export function cellsOf(config: ResolvedConfig): Cell[] {
   refuseTooLarge(config)
   return config.runtimes.flatMap((runtime) =>
-    config.backends.flatMap((backend) =>
-      config.modes.flatMap((mode) =>
+    config.backends.flatMap((backend) => [
+      ...config.modes.flatMap((mode) =>
         config.workloads.map((workload) => cellOf(config, runtime, backend, mode, workload)),
       ),
-    ),
+      ...(config.commands ?? []).map((command) => commandCell(config, runtime, backend, command)),
+    ]),
   )
 }
 
@@ -33,7 +36,7 @@ function cellOf(
   const serially = expectationOf({ ...position, mode: 'serial', plan: null }, config.expect)
   return {
     id: `${backend.name}/${mode}/${workload.name}${suffix}`,
-    backend: { name: backend.name, layer: backend.layer, env: backend.env },
+    backend: cellBackendOf(backend),
     mode,
     workload,
     runtime,

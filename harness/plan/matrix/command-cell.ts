@@ -1,12 +1,7 @@
-import type { Cell, CellCommand, CellWorkload, Runtime } from '../../model/cell.js'
-import type { ResolvedBackend, ResolvedConfig } from '../../model/config.js'
+import type { Cell, Runtime } from '../../model/cell.js'
+import type { NamedCommand, ResolvedBackend, ResolvedConfig } from '../../model/config.js'
+import { cellBackendOf } from '../config/backends.js'
 import { expectationOf } from './expectation.js'
-
-/** A command with its name, the folder in which it runs, and what it asks of the scheduler. */
-export interface NamedCommand extends CellCommand, Partial<Pick<CellWorkload, 'resources' | 'group' | 'after'>> {
-  name: string
-  cwd: string
-}
 
 type Settings = Pick<ResolvedConfig, 'runtimes' | 'expect' | 'seed' | 'repeat' | 'limits' | 'sanitizer'>
 
@@ -19,7 +14,7 @@ export function commandCell(config: Settings, runtime: Runtime, backend: Resolve
   return {
     id: `${backend.name}/command/${name}${suffix}`,
     // A command has no `layer()` to report one with.
-    backend: { name: backend.name, layer: null, env: backend.env },
+    backend: { ...cellBackendOf(backend), layer: null },
     ...shape,
     workload: { name, file: cwd, compare: false, tolerance: null, resources, group, after },
     command,

@@ -64,13 +64,16 @@ function factsOf({ part, header, result }: Shard): [string, unknown][] {
     ['the limits', config.limits],
     ['the expectations', config.expect],
   ]
-  for (const { name, layer, threadUnsafe, forkUnsafe } of config.backends ?? []) {
+  for (const { name, layer, threadUnsafe, forkUnsafe, loads, neverLoads } of config.backends ?? []) {
     facts.push([`the backend ${name}`, { layer, threadUnsafe, forkUnsafe }])
+    const rules = [loads, neverLoads].map((packages = []) => packages.map((one) => one.name))
+    facts.push([`what the backend ${name} loads and never loads`, rules])
   }
   for (const { name, file, compare, tolerance } of header.cells.map(({ workload }) => workload)) {
     facts.push([`the checksum of the workload ${name}`, checksums[file]])
     facts.push([`how the workload ${name} is compared`, { compare, tolerance }])
   }
+  for (const { name, argv } of config.commands ?? []) facts.push([`the command ${name}`, JSON.stringify(argv)])
   return facts.filter(([, value]) => value !== undefined)
 }
 

@@ -9,6 +9,14 @@ import { SELECTORS } from '../launch.js'
 
 type Environment = Record<string, string>
 
+const OUTER_COMMANDS = 'ISOMATRIX_OUTER_COMMANDS'
+const markOf = ({ workload }: Cell, { argv }: CellCommand): string => JSON.stringify([workload.file, argv])
+
+/** A suite that holds `describeMatrix` of a config which lists that suite would start itself without end. */
+export function isInsideItself(cell: Cell, command: CellCommand): boolean {
+  return !command.attached && (process.env[OUTER_COMMANDS]?.includes(markOf(cell, command)) ?? false)
+}
+
 /** `granted` tells the command what the scheduler gave it. */
 export function commandEnvironment(
   cell: Cell,
@@ -19,6 +27,9 @@ export function commandEnvironment(
   const env = { ...process.env } as Environment
   if (!command.attached) {
     for (const name of SELECTORS) delete env[name]
+    // A suite may ask which backend it is on. A matrix inside it then runs only that backend too.
+    if (cell.backend.name !== 'default') env.ISOMATRIX_BACKEND = cell.backend.name
+    env[OUTER_COMMANDS] = `${env[OUTER_COMMANDS] ?? ''}${markOf(cell, command)}`
     env.TMPDIR = join(folder, TMP_FOLDER)
   }
   Object.assign(env, granted, cell.backend.env)

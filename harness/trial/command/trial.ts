@@ -7,15 +7,17 @@ import type { TrialResult } from '../../model/trial.js'
 import { NO_BASELINE } from '../../verdict/establish-baseline.js'
 import { instrumentFaults } from '../../verdict/evidence.js'
 import { cellFault } from '../../verdict/fault.js'
+import { loadFaults, loadNotices } from '../../verdict/loads.js'
 import { Observations } from '../../verdict/observations.js'
 import { commandFaults } from '../../verdict/processes.js'
 import { judgeTrial, unstarted } from '../../verdict/trial.js'
 import { attachInstruments, collectEvidence } from '../instruments/table.js'
 import type { Attempt } from '../launch.js'
+import { gatherLoads, watchLoads } from '../loads.js'
 import { describeStacks } from '../stacks.js'
 import { supervise } from '../supervisor/supervise.js'
 import { unmadeChecks } from '../unmade-checks.js'
-import { commandEnvironment } from './environment.js'
+import { commandEnvironment, isInsideItself } from './environment.js'
 import { addNotes, jsThreadsIn, withNotes } from './notes.js'
 
 interface CommandAttempt extends Omit<Attempt, 'bundle' | 'spec'> {
@@ -28,6 +30,7 @@ export async function runCommandTrial(host: Host, attempt: CommandAttempt, trial
   const { cell, command, folder, signal } = attempt
   const { limits } = cell
   signal?.throwIfAborted()
+  if (isInsideItself(cell, command)) return unstarted(cell, trial, 'This run was started by the same command.')
   const cwd = cell.workload.file
   const { env, path } = commandEnvironment(cell, command, folder, attempt.env)
   const [name = '', ...rest] = command.argv
@@ -37,7 +40,7 @@ export async function runCommandTrial(host: Host, attempt: CommandAttempt, trial
   const launch = {
     argv: [program, ...rest],
     cwd,
-    ...(await attachInstruments(cell, withNotes(env, folder), folder)),
+    ...(await attachInstruments(cell, watchLoads(cell, withNotes(env, folder), folder), folder)),
     folder: attempt.keep ? null : folder,
     coreDumps: limits.coreDumps,
   }
@@ -47,11 +50,12 @@ export async function runCommandTrial(host: Host, attempt: CommandAttempt, trial
 
   addNotes(seen, folder)
   const evidence = await collectEvidence(cell, folder, [...seen.binaries])
-  const faults = [...instrumentFaults(evidence), ...commandFaults(limits, seen)]
+  const loads = gatherLoads(cell, seen, folder)
+  const faults = [...instrumentFaults(evidence), ...commandFaults(limits, seen), ...loadFaults(cell, seen, loads)]
   const gathered = {
     ...{ seen, evidence, baseline: NO_BASELINE, differences: [], artifacts: [] },
     stacks: await describeStacks(seen, null),
-    notices: unmadeChecks(cell, seen),
+    notices: [...unmadeChecks(cell, seen), ...loadNotices(cell, loads)],
   }
   return judgeTrial(cell, trial, gathered, faults)
 }

@@ -1,0 +1,41 @@
+// Gathers what a backend's `loads` and `neverLoads` are judged by.
+import { createRequire } from 'node:module'
+import { dirname, join } from 'node:path'
+import { readLoaderLog, withLoaderLog } from '../host/loader-log.js'
+import type { Cell } from '../model/cell.js'
+import type { Loads } from '../verdict/loads.js'
+import type { Observations } from '../verdict/observations.js'
+
+const assertsLoads = ({ backend }: Cell): boolean => Boolean(backend.loads?.length || backend.neverLoads?.length)
+
+export function watchLoads(cell: Cell, env: Record<string, string>, folder: string): Record<string, string> {
+  return assertsLoads(cell) ? withLoaderLog(env, folder) : env
+}
+
+/** Null if the backend asserts nothing. */
+export function gatherLoads(cell: Cell, seen: Observations, folder: string): Loads | null {
+  if (!assertsLoads(cell)) return null
+  const log = readLoaderLog(folder)
+  const refused = [...seen.participants.values()].flatMap(({ loadErrors }) => loadErrors.map(({ file }) => file))
+  // The loader also starts a binary that Node then refuses.
+  const logged = (log?.binaries ?? []).filter((file) => !refused.includes(file))
+  const loaded = [...new Set([...seen.binaries, ...logged])]
+  return {
+    loaded,
+    packages: new Map([...loaded, ...refused].map((file) => [file, packageAround(dirname(file))])),
+    sawNode: !cell.command || seen.threads.length > 0 || log?.sawNode === true,
+    hasLoaderLog: log !== null,
+  }
+}
+
+/** The nearest package.json that has a name. Build folders often hold one that only sets `type`. */
+function packageAround(folder: string): string | null {
+  try {
+    const manifest = join(folder, 'package.json')
+    const { name } = createRequire(manifest)(manifest)
+    if (typeof name === 'string') return name
+  } catch {
+    // There is none here.
+  }
+  return dirname(folder) === folder ? null : packageAround(dirname(folder))
+}

@@ -1,0 +1,51 @@
+// Test files as workloads: in every mode, on this Node and the newest.
+import { join } from 'node:path'
+import { execaSync } from 'execa'
+import { describe, expect, test } from 'vitest'
+import { MODE_NAMES } from '../../harness/model/modes.js'
+import { addonProject, checkJson } from '../check/support.js'
+import { ROOT } from '../support/cli.js'
+import { FAULTY, HEALTHY, HEALTHY_IN_OTHER_FORMATS, MORE_FAULTY } from '../test-files/cases.js'
+import { withMocha } from '../test-files/support.js'
+import { expectFaulty, expectHealthy } from '../test-files/verdicts.js'
+
+const newest = execaSync(process.execPath, [join(ROOT, 'scripts/fetch-node.mjs'), 'newest']).stdout
+
+test('no mode raises an alarm for a healthy file', async () => {
+  const skipped = await expectHealthy(HEALTHY, ['--mode', MODE_NAMES.join(), '--workers=2'])
+  expect(skipped).toEqual(['default/reevaluate/node-order'])
+})
+
+describe.each([
+  ['this Node', process.execPath],
+  ['the newest Node', newest],
+])('on %s', (_, node) => {
+  const flags = ['--runtime', node]
+
+  test('healthy files pass in each format', async () => {
+    const files = { ...HEALTHY, ...HEALTHY_IN_OTHER_FORMATS }
+    expect(await expectHealthy(files, [...flags, '--mode=serial,terminate', '--workers=2', '--no-compare'])).toEqual([])
+  })
+
+  test.each(['threads', 'fork'])('faulty files fail in %s', (mode) =>
+    expectFaulty({ ...FAULTY, ...MORE_FAULTY }, mode, flags),
+  )
+})
+
+const CHECKS_SUMS = `for (let n = 0; n < 100; n++) {
+  const value = Math.floor(Math.random() * 1000)
+  require('node:assert').equal(require('addon').sum(value), 64 * value + 2016)
+}`
+
+test.each([
+  ['Mocha', `it('sums', function () { this.timeout(0); ${CHECKS_SUMS} })`],
+  ['node:test', `require('node:test')('sums', () => { ${CHECKS_SUMS} })`],
+  ['script', CHECKS_SUMS],
+])('check finds a race with a %s file, reproduces it, and clears the fixed twin', async (_, source) => {
+  const args = ['addon', 'sums.cjs', '--mode=threads', '--workload=sums', '--workers=2', '--repeat=3']
+  const check = (binary) => checkJson(withMocha(addonProject(binary, { 'sums.cjs': source })), args)
+  const { result } = await check('data-race')
+  expect(result.cells[0].outcome).toBe('failed')
+  expect(result.check.findings[0].reproduction.failures).toBeGreaterThan(0)
+  expect((await check('data-race-fixed')).result.cells[0].outcome).toBe('passed')
+})
