@@ -1,3 +1,4 @@
+import { explaining } from '../diagnose/explain-run.js'
 import type { ResolvedConfig } from '../model/config.js'
 import type { RunResult } from '../model/result.js'
 import { createReporters } from '../reporters/index.js'
@@ -5,7 +6,7 @@ import type { RunOptions } from '../run/run-cells.js'
 import { withSignals } from './signals.js'
 
 /** What makes a run the command's own: its reporters, and the signals that the user sends. */
-export type Attachments = Required<Pick<RunOptions, 'listeners' | 'signal' | 'handleSigusr1'>>
+export type Attachments = Required<Pick<RunOptions, 'listeners' | 'explain' | 'signal' | 'handleSigusr1'>>
 
 /**
  * Runs cells for a command and gives its exit code, as in
@@ -16,7 +17,7 @@ export async function reportedRun(
   run: (attachments: Attachments) => Promise<RunResult>,
 ): Promise<number> {
   const listeners = await createReporters(withDefaultReporter(reporters))
-  return withSignals(async (signal) => (await run({ listeners, signal, handleSigusr1: true })).exitCode)
+  return withSignals(async (signal) => (await run({ ...explaining(listeners), signal, handleSigusr1: true })).exitCode)
 }
 
 /** Reports a run that has already ended, and gives its exit code. The reporters are checked before `resultOf` runs. */

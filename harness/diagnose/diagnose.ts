@@ -29,6 +29,7 @@ export async function diagnose({ trial, mode, binaries, contrast }: FailedTrial)
     trial,
     mode,
     binaries: binaries ?? (await describeBinaries(loadedBinaries(trial))),
+    alone: contrast === undefined,
     contrast: contrast ?? (async () => undefined),
   }
   const [cause, match] = await firstMatch(evidence)

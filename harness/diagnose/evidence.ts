@@ -7,7 +7,18 @@ import type { NativeFrame, Stack, TrialResult, WorkerResult } from '../model/tri
 /** The parts of a trial that a cause is read from. */
 export type Symptoms = Pick<
   TrialResult,
-  'trial' | 'outcome' | 'signal' | 'phase' | 'message' | 'faults' | 'workers' | 'main' | 'stacks' | 'stderr'
+  | 'trial'
+  | 'outcome'
+  | 'signal'
+  | 'phase'
+  | 'message'
+  | 'faults'
+  | 'workers'
+  | 'main'
+  | 'stacks'
+  | 'stderr'
+  | 'scene'
+  | 'testFile'
 >
 
 /** The one thing that a contrast run does differently. */
@@ -34,6 +45,8 @@ export interface Evidence {
   trial: Symptoms
   /** The binaries under suspicion. */
   binaries: Binary[]
+  /** Set if no contrast can be run, as in `run` and `exec`. A rule that needs one may then give a suspicion. */
+  alone?: boolean
   /**
    * Repeats the trial with one change, or gives undefined if that can tell nothing. It takes time, so a rule should
    * check everything else first.
@@ -90,6 +103,17 @@ export function frameIn(stack: Stack | undefined, binaries: Binary[]): string | 
   if (frame === undefined) return undefined
   const place = frame.function === null ? `+0x${frame.offset?.toString(16)}` : `!${frame.function}`
   return `${basename(frame.library ?? '')}${place}${frame.source === null ? '' : ` (${frame.source})`}`
+}
+
+const ESCAPES: [RegExp, string][] = [
+  [/^(std::terminate|__cxa_throw)$/, 'a C++ exception that nothing caught'],
+  [/^napi_fatal_error$/, 'a call of napi_fatal_error'],
+]
+
+/** An error that nothing handled, told by the crash's stack. Under `exec`, what a command prints is not seen. */
+export function escapeOnStack(trial: Symptoms): string | null {
+  const names = framesOf(crashedStack(trial)).map((frame) => frame.function ?? '')
+  return ESCAPES.find(([pattern]) => names.some((name) => pattern.test(name)))?.[1] ?? null
 }
 
 const ESCAPED_ERROR =

@@ -1,4 +1,5 @@
 import type { Condition } from './condition.js'
+import type { Advice, Blame, Culprit } from './culprit.js'
 import type { ModeName, WorkerKind } from './modes.js'
 import type { Expectation, Outcome } from './outcome.js'
 import type { TrialResult } from './trial.js'
@@ -40,8 +41,16 @@ export interface TrialCounts {
   conditions?: Partial<Record<Condition, number>>
 }
 
+/** What the evidence of a failed trial comes to. Older records have only `cause`. */
+export interface Explanation {
+  cause: Cause | null
+  culprit?: Culprit | null
+  blame?: Blame
+  advice?: Advice
+}
+
 /** A cell's details are those of its first unexpected trial, else of its first fault, else of its first trial. */
-export interface CellResult extends Omit<TrialResult, 'counts' | 'betweenCalls' | 'metrics'> {
+export interface CellResult extends Omit<TrialResult, 'counts' | 'betweenCalls' | 'metrics'>, Explanation {
   id: string
   backend: string
   mode: ModeName
@@ -53,7 +62,8 @@ export interface CellResult extends Omit<TrialResult, 'counts' | 'betweenCalls' 
   /** The durations of all its trials, added up. */
   totalDurationMs: number
   metrics: Record<string, Metric>
-  cause: Cause | null
+  /** If its trials had different culprits or causes: a trial for each, with how many were like it. */
+  byCulprit?: (TrialResult & Explanation & { count: number })[]
 }
 
 /** Where a result came from. */

@@ -1,4 +1,5 @@
 import type { Condition } from './condition.js'
+import type { Scene } from './culprit.js'
 import type { WorkerKind } from './modes.js'
 import type { FaultOutcome, Outcome, Phase } from './outcome.js'
 
@@ -84,8 +85,6 @@ export interface Stack {
   fault: FaultAddress | null
 }
 
-export type TestRunner = 'vitest' | 'jest' | 'mocha' | 'node:test'
-
 export interface Artifact {
   /** Relative to the folder that the trial's artifacts were moved to; in a cell's result, to the run folder. */
   path: string
@@ -124,6 +123,10 @@ export interface TrialResult {
   /** The cell's main thread, which in some modes calls the workload too. */
   main: WorkerResult | null
   stacks: Stack[]
+  /** The test file that the struck worker of a command was running or had just finished, from the command's folder. */
+  testFile?: string | null
+  /** Set for a command that had a fault. */
+  scene?: Scene
   /** Head and tail, marked where cut. Raw: a reporter must escape it. */
   stdout: string
   stderr: string

@@ -1,14 +1,17 @@
 import { createContrastRunner } from '../diagnose/contrast.js'
+import { findCulprit } from '../diagnose/culprit.js'
+import { isFault } from '../diagnose/evidence.js'
 import type { ExtraTrialRunner } from '../diagnose/extra-trials.js'
 import type { FaultLog } from '../diagnose/fault-log.js'
 import { type DiagnosedFault, findCauses, statedCause } from '../diagnose/findings.js'
 import { isOwnCode } from '../diagnose/installed/folders.js'
+import { createOwnerFinder } from '../diagnose/installed/owner.js'
 import { faultCount } from '../diagnose/rates.js'
 import { reproduce } from '../diagnose/reproduce/reproduce.js'
 import { LOAD, type Target } from '../diagnose/target.js'
 import type { Cell } from '../model/cell.js'
 import { easiest } from '../model/condition.js'
-import type { Cause, CheckSummary, RunResult } from '../model/result.js'
+import type { Cause, CellResult, CheckSummary, RunResult } from '../model/result.js'
 import type { UseId } from '../model/uses.js'
 import { targetArguments } from './target-arguments.js'
 import { answerUses, type Untested } from './uses.js'
@@ -65,10 +68,18 @@ export async function summarizeCheck(result: RunResult, context: CheckContext): 
         `Other trials of ${id} ${cause.suspected ? 'may show' : 'show'} ${cause.code}. ${cause.evidence} Fix: ${cause.remedy}`,
     )
   const judged = result.cells.map((cell) => ({ ...cell, faults: log.of(cell).flatMap(({ faults }) => faults) }))
+  const ownerOf = createOwnerFinder(process.cwd())
+  const withCulprit = (cell: CellResult): CellResult => {
+    if (!isFault(cell)) return cell
+    const isKnown = cell.cause !== null && cell.cause.code !== 'unknown' && !cell.cause.suspected
+    const { culprit, blame } = findCulprit(cell, ownerOf, isKnown)
+    // Everyone expects the target, so a report speaks of the culprit only if it is another package.
+    return { ...cell, culprit, ...(culprit && target.name !== null && culprit.package !== target.name && { blame }) }
+  }
   const planned = cells.map(({ mode, workload }) => ({ mode, workload: workload.name }))
   return {
     ...result,
-    cells: result.cells.map((cell) => ({ ...cell, cause: causes.get(cell.id) ?? cell.cause })),
+    cells: result.cells.map((cell) => withCulprit({ ...cell, cause: causes.get(cell.id) ?? cell.cause })),
     notices: [...result.notices, ...alsoSeen],
     check: {
       // A path such as "." would make a poor title for a package.

@@ -132,6 +132,8 @@ export class TrialTotals {
         ...(short ? [`Only ${this.#counted} of the ${cell.repeat} trials asked for ran and counted.`] : []),
       ],
       cause: null,
+      culprit: null,
+      testFile: shown.testFile ?? null,
     }
   }
 

@@ -1,4 +1,5 @@
 import type { RunListener } from '../model/events.js'
+import type { RunResult } from '../model/result.js'
 import type { RecordHeader } from '../record/layout.js'
 import type { Executor } from './executors/executor.js'
 
@@ -25,6 +26,8 @@ export interface RunOptions {
   config?: unknown
   shard?: RecordHeader['shard']
   notices?: string[]
+  /** Works on the result before it is saved and reported. `runCells` calls it. */
+  explain?: (result: RunResult) => Promise<RunResult>
   listeners?: RunListener[]
   /** Stops the run. Its reason is the name of a signal, such as `SIGINT`. */
   signal?: AbortSignal

@@ -43,7 +43,8 @@ export interface RunSteps {
 export async function runCells(cells: Cell[], options: RunOptions): Promise<RunResult> {
   const run = beginRun(cells, options)
   try {
-    return run.deliver(await run.execute())
+    const result = await run.execute()
+    return run.deliver(options.explain ? await run.amend(result, options.explain) : result)
   } finally {
     run.close()
   }

@@ -1,6 +1,6 @@
 // What the notes of a command's Node processes add up to.
 import type { SignedNote } from '../cell/command/protocol.js'
-import type { TestRunner } from '../model/trial.js'
+import type { TestRunner } from '../model/culprit.js'
 
 /** A thread of a command that runs JavaScript. */
 export interface CommandThread {
@@ -10,7 +10,9 @@ export interface CommandThread {
   threadId: number
   /** The test file that it ran last. */
   test: { runner: TestRunner; file: string | null; inContext: boolean } | null
-  state: 'running' | 'terminating' | 'exiting' | 'ended'
+  state: 'running' | 'exiting' | 'ended'
+  /** Whether `terminate()` was called on it. */
+  terminated: boolean
   binaries: string[]
   loadErrors: { file: string; message: string }[]
 }
@@ -24,7 +26,7 @@ export function threadsIn(notes: SignedNote[]): CommandThread[] {
       if (note.startsTests) testStarters.add(pid)
       const file = threadId === 0 && testStarters.has(note.parent) ? note.testScript : null
       const test = file === null ? null : { runner: 'node:test' as const, file, inContext: false }
-      const thread = { pid, tid: note.tid, threadId, test, binaries: [], loadErrors: [] }
+      const thread = { pid, tid: note.tid, threadId, test, terminated: false, binaries: [], loadErrors: [] }
       // A pid can come round again, and what the earlier process loaded still counts.
       const earlier = threads.get(`${pid} ${threadId}`)
       if (earlier) threads.set(`earlier ${threads.size}`, { ...earlier, state: 'ended' })
@@ -36,6 +38,7 @@ export function threadsIn(notes: SignedNote[]): CommandThread[] {
     if (note.type === 'binary') thread.binaries.push(note.file)
     else if (note.type === 'binary-error') thread.loadErrors.push({ file: note.file, message: note.message })
     else if (note.type === 'test') thread.test = { runner: note.runner, file: note.file, inContext: note.inContext }
+    else if (note.type === 'terminating') thread.terminated = true
     else if (thread.state !== 'ended') thread.state = note.type
   }
   return [...threads.values()]

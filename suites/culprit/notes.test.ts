@@ -2,23 +2,14 @@
 import { join } from 'node:path'
 import { execa } from 'execa'
 import { expect, test } from 'vitest'
-import { resolveConfig } from '../../harness/plan/config/resolve.js'
-import { commandCell } from '../../harness/plan/matrix/command-cell.js'
-import { runCells } from '../../harness/run/run-cells.js'
-import { projectWith } from '../support/addon-project.js'
-
-async function run(cwd, argv, env = {}) {
-  const config = await resolveConfig({ workloads: ['main.cjs'] }, { baseDir: cwd, env: {} })
-  const cell = commandCell(config, config.runtimes[0], { ...config.backends[0], env }, { name: 'c', cwd, argv })
-  return (await runCells([cell], { seed: 1, out: null })).cells[0]
-}
+import { projectWith, runCommand } from '../support/addon-project.js'
 
 test('a binary that a worker of a child process loaded is known, and still unloads', async () => {
   const cwd = projectWith('unloaded-code', {
     'main.cjs': "require('calm'); require('child_process').fork('child.cjs')",
     'child.cjs': `new (require('worker_threads').Worker)("require('kit')", { eval: true })`,
   })
-  const cell = await run(cwd, ['node', 'main.cjs'])
+  const { cell } = await runCommand(cwd, ['node', 'main.cjs'])
   const [calm, blob] = ['calm', 'blob'].map((name) => join(cwd, 'node_modules', name, 'a.node'))
   expect(cell.main.binaries).toEqual([calm, blob])
   expect(cell.stacks[0]).toMatchObject({ thread: 'worker 1', fault: { library: blob, unloaded: true } })
@@ -34,7 +25,7 @@ test("the user's NODE_OPTIONS, the module cache, descriptors and a load error's 
   })
   const env = { NODE_OPTIONS: '--require ./own.cjs' }
   const bare = await execa('node', ['main.cjs'], { cwd, env, stripFinalNewline: false })
-  const cell = await run(cwd, ['node', 'main.cjs'], env)
+  const { cell } = await runCommand(cwd, ['node', 'main.cjs'], { env })
   expect(cell.stdout).toBe(bare.stdout)
   expect(cell.main.binaries).toEqual([join(cwd, 'node_modules/calm/a.node')])
   expect(cell.main.loadErrors).toMatchObject([{ file: join(cwd, 'broken.node') }])

@@ -1,6 +1,11 @@
 // Projects in which fixture addons are installed as packages, and tests run under real runners.
 import { copyFileSync, realpathSync, symlinkSync } from 'node:fs'
 import { join } from 'node:path'
+import { explaining } from '../../harness/diagnose/explain-run.js'
+import { resolveConfig } from '../../harness/plan/config/resolve.js'
+import { commandCell } from '../../harness/plan/matrix/command-cell.js'
+import { failureText } from '../../harness/reporters/failure-text.js'
+import { runCells } from '../../harness/run/run-cells.js'
 import { fixture, project, ROOT } from './cli.js'
 
 /** A project that depends on `kit`, which depends on `fast`, whose binary lies in `blob`. `calm` is healthy. */
@@ -28,4 +33,13 @@ export function projectWith(addon, files) {
   for (const name of ['vitest', 'jest', 'mocha'])
     symlinkSync(join(ROOT, 'node_modules', name), join(folder, 'node_modules', name))
   return folder
+}
+
+/** Runs a command as a cell, and explains its failure. The variables of the Vitest that runs this are kept from it. */
+export async function runCommand(cwd, argv, { env = {}, ...changes } = {}) {
+  const config = await resolveConfig({ workloads: [fixture('healthy/healthy.cjs')] }, { baseDir: cwd, env: {} })
+  const backend = { ...config.backends[0], env: { VITEST: '', ...env } }
+  const planned = commandCell(config, config.runtimes[0], backend, { name: 'tests', cwd, argv })
+  const result = await runCells([{ ...planned, ...changes }], { seed: 1, out: null, jobs: 1, ...explaining() })
+  return { result, cell: result.cells[0], text: failureText(result.cells[0]) }
 }

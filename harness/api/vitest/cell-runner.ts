@@ -1,3 +1,4 @@
+import { explaining } from '../../diagnose/explain-run.js'
 import type { Cell } from '../../model/cell.js'
 import type { ResolvedConfig } from '../../model/config.js'
 import { HarnessError } from '../../model/errors.js'
@@ -21,6 +22,7 @@ export function createCellRunner(cells: Cell[], config: ResolvedConfig): CellRun
       const skip = cell.skip ?? dependencies.whyBlocked(cell)
       const run = await runConfigured([{ ...cell, skip }], config, {
         executor: (some, context) => runLocally(some, context, trialRunner),
+        ...explaining(),
         out: null,
         resume: false,
         maxFailures: null,

@@ -2,7 +2,7 @@ import { basename } from 'node:path'
 import { type CauseDefinition, type Match, matched } from '../cause.js'
 import { type Evidence, threadsOf } from '../evidence.js'
 
-const NOT_REGISTERED = /Module did not self-register|ERR_NON_CONTEXT_AWARE_DISABLED/
+export const NOT_REGISTERED = /Module did not self-register|ERR_NON_CONTEXT_AWARE_DISABLED/
 
 /** The binary loads only once in a process. */
 export const notContextAware: CauseDefinition = {
@@ -14,7 +14,7 @@ export const notContextAware: CauseDefinition = {
 }
 
 function secondLoadRefused({ trial, binaries }: Evidence): Match | null {
-  if (trial.outcome !== 'failed') return null
+  if (trial.outcome !== (trial.scene ? 'exited' : 'failed')) return null
   const refusal = threadsOf(trial)
     .flatMap((thread) => thread.loadErrors)
     .find(({ file, message }) => NOT_REGISTERED.test(message) && binaries.some((binary) => binary.file === file))

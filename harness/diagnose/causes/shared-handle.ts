@@ -16,7 +16,7 @@ export const sharedHandle: CauseDefinition = {
   workarounds: ['processes', 'one-worker'],
 }
 
-async function crashedInV8({ mode, trial, binaries, contrast }: Evidence): Promise<Match | null> {
+async function crashedInV8({ mode, trial, binaries, contrast, alone: isAlone }: Evidence): Promise<Match | null> {
   const keeper = binaries.find(({ imported }) => imported.some((name) => KEEPS_HANDLES.test(name)))
   const severalThreads = MODES[mode].workers === 'threads'
   if (trial.outcome !== 'crashed' || keeper === undefined || !severalThreads) return null
@@ -31,13 +31,11 @@ async function crashedInV8({ mode, trial, binaries, contrast }: Evidence): Promi
   // A crash that goes away when workers are left to finish is a fault of teardown, not of sharing.
   if (refusal === undefined && MODES[mode].interrupts && !(await contrast('uninterrupted'))?.fault) return null
   const alone = await contrast('one-worker')
-  if (alone?.fault !== null) return null
+  if (!isAlone && alone?.fault !== null) return null
 
   const what = refusal ? `V8 stopped with "${refusal}"` : 'V8 crashed on a value from the addon'
   const globals = keeper.exported.filter((name) => HANDLE_SYMBOL.test(name) && !/[(<]|^_Z| /.test(name)).slice(0, 3)
   const suspects = globals.length > 0 ? ` Symbols to look at: ${globals.join(', ')}.` : ''
-  return matched(
-    `${what}${frame ? `, called from ${frame}` : ''}. Passes ${alone.trials} trials with one worker thread.${suspects}`,
-    alone,
-  )
+  const passes = alone ? ` Passes ${alone.trials} trials with one worker thread.` : ''
+  return matched(`${what}${frame ? `, called from ${frame}` : ''}.${passes}${suspects}`, alone)
 }

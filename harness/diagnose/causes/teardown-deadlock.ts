@@ -11,7 +11,7 @@ export const teardownDeadlock: CauseDefinition = {
   workarounds: ['uninterrupted', 'processes'],
 }
 
-async function stuckWhileEnding({ mode, trial, binaries, contrast }: Evidence): Promise<Match | null> {
+async function stuckWhileEnding({ mode, trial, binaries, contrast, alone }: Evidence): Promise<Match | null> {
   if (!isHang(trial) || !(MODES[mode].interrupts || isEnding(trial))) return null
   // The idle threads of an addon's pool always wait inside the addon, which proves nothing. So unless the deadlock is
   // proven, a worker or the main thread must be the one that waits.
@@ -27,6 +27,7 @@ async function stuckWhileEnding({ mode, trial, binaries, contrast }: Evidence): 
   const frame = trial.stacks.map((stack) => frameIn(stack, binaries)).find((found) => found !== undefined)
   const where = frame ? `a thread waits in ${frame}` : 'it never ends'
   if (!MODES[mode].interrupts) return frame ? matched(`The calls finished, and then ${where} for ever.`) : null
+  if (alone) return frame ? matched(`After a worker was stopped, ${where}.`, undefined) : null
   const uninterrupted = await contrast('uninterrupted')
   if (uninterrupted === undefined || (uninterrupted.fault && isHang(uninterrupted.fault))) return null
   const clean = uninterrupted.fault === null ? ` Passes ${uninterrupted.trials} trials in which workers finish.` : ''

@@ -1,6 +1,6 @@
 import { MODES } from '../../model/modes.js'
 import { type CauseDefinition, type Match, matched } from '../cause.js'
-import { crashedStack, type Evidence, escapedError, frameIn, isEnding } from '../evidence.js'
+import { crashedStack, type Evidence, escapedError, escapeOnStack, frameIn, isEnding } from '../evidence.js'
 
 /** An error escapes while a worker is being stopped. */
 export const throwDuringTeardown: CauseDefinition = {
@@ -12,7 +12,7 @@ export const throwDuringTeardown: CauseDefinition = {
 }
 
 async function errorEscaped({ mode, trial, binaries, contrast }: Evidence): Promise<Match | null> {
-  const said = trial.outcome === 'crashed' ? escapedError(trial.stderr) : null
+  const said = trial.outcome === 'crashed' ? (escapedError(trial.stderr) ?? escapeOnStack(trial)) : null
   if (said === null || !MODES[mode].interrupts) return null
   const uninterrupted = await contrast('uninterrupted')
   if (uninterrupted?.fault && escapedError(uninterrupted.fault.stderr) !== null) return null

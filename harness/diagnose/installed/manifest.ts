@@ -12,6 +12,10 @@ export interface Manifest {
   dependencies?: Record<string, string>
   devDependencies?: Record<string, string>
   optionalDependencies?: Record<string, string>
+  peerDependencies?: Record<string, string>
+  main?: string
+  os?: string | string[]
+  cpu?: string | string[]
   workspaces?: unknown
   napi?: unknown
   binary?: unknown
@@ -25,6 +29,15 @@ export function readManifest(folder: string): Manifest {
   } catch (error) {
     if (codeOf(error) === 'ENOENT') return {}
     throw error instanceof UsageError ? error : new UsageError(`Cannot read ${file}: ${messageOf(error)}`)
+  }
+}
+
+/** For a package that is only passed on the way: a broken manifest there must not stop the search. */
+export function manifestOrEmpty(folder: string): Manifest {
+  try {
+    return readManifest(folder)
+  } catch {
+    return {}
   }
 }
 

@@ -3,6 +3,7 @@ import { counted } from '../../model/quantities.js'
 import type { Cause, CellResult, CheckSummary, RunResult } from '../../model/result.js'
 import { IN_A_WORKER } from '../../model/uses.js'
 import { shellWord } from '../text/shell.js'
+import { answer } from './answer.js'
 import { type Block, said } from './blocks.js'
 import { faultAddressText } from './evidence.js'
 import { expectationText } from './status.js'
@@ -16,6 +17,7 @@ export function explanation(cell: CellResult, cause: Cause | null = cell.cause):
   const isDeclared = cell.expected.outcome !== 'passed' && cell.outcome !== 'skipped'
   return [
     ...said(cell.outcome === 'skipped' ? null : cell.excused, 'Does not fail the run'),
+    ...answer(cell),
     ...said(cell.mismatch, 'Not as expected'),
     ...said(isDeclared ? expectationText(cell.expected) : null, 'Expected'),
     ...said(!cell.ok && cell.outcome === 'skipped' ? 'A skip counts as a failure under --no-skips.' : null),

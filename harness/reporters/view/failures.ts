@@ -1,5 +1,6 @@
 import { groupBy } from '../../model/collections.js'
 import type { CellResult, RunResult } from '../../model/result.js'
+import { byCulprit } from './answer.js'
 import { type Block, listed } from './blocks.js'
 import { evidence, generalised, output } from './evidence.js'
 import { causeBlocks, explains, explanation, type Finding, repetition } from './explain.js'
@@ -31,7 +32,7 @@ export function failureGroups(run: RunResult): FailureGroup[] {
   })
   const others = run.cells.filter((cell) => !cell.ok && !findings.some(({ cells }) => cells.includes(cell.id)))
   const share = ({ trials }: CellResult) => trials.unexpected / Math.max(1, trials.total)
-  const alike = [...groupBy(others, signature).values()].map((group) => {
+  const alike = [...groupBy(others.flatMap(byCulprit), signature).values()].map((group) => {
     const [lead, ...rest] = group.sort((a, b) => share(b) - share(a))
     return describeGroup(lead, rest, undefined, run)
   })
@@ -79,8 +80,15 @@ function siblingLine(cell: CellResult): string {
 
 /** Without a known cause, cells are alike if they ended the same way in the same place, whichever worker it struck. */
 function signature(cell: CellResult): string {
-  if (cell.cause !== null && cell.cause.code !== 'unknown') return JSON.stringify([cell.cause.code, cell.cause.remedy])
-  return JSON.stringify([cell.outcome, cell.signal, generalised(`${cell.message} ${cell.mismatch}`), crashSite(cell)])
+  if (cell.cause !== null && cell.cause.code !== 'unknown')
+    return JSON.stringify([cell.cause.code, cell.cause.remedy, cell.culprit?.package])
+  return JSON.stringify([
+    cell.outcome,
+    cell.signal,
+    generalised(`${cell.message} ${cell.mismatch}`),
+    crashSite(cell),
+    cell.culprit?.package,
+  ])
 }
 
 /** The addon's two innermost functions, or else the innermost frame. Two places in one function count as the same. */

@@ -1,6 +1,7 @@
 import type { Expectation } from '../../model/outcome.js'
 import { counted, percentAtMost } from '../../model/quantities.js'
 import type { CellResult, TrialCounts } from '../../model/result.js'
+import { crashInTest } from './answer.js'
 
 /** Each has its own mark, so that no report depends on colour. */
 export const STATUSES = {
@@ -25,7 +26,7 @@ export function statusOf(cell: CellResult | null): Status {
 export function headline(cell: CellResult): string {
   const status = statusOf(cell)
   if (status === 'passed') return `passed: ${boundText(cell)}`
-  const message = cell.message ?? (cell.outcome === 'passed' ? 'a fault was expected' : '')
+  const message = crashInTest(cell) ?? cell.message ?? (cell.outcome === 'passed' ? 'a fault was expected' : '')
   const signal = cell.signal !== null && !message.includes(cell.signal) ? ` (${cell.signal})` : ''
   const outcome = `${cell.outcome}${signal}${status === 'expected' ? ' as expected' : ''}`
   const rate = cell.outcome === 'skipped' ? '' : ` (${rateText(cell)})`

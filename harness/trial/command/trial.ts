@@ -10,6 +10,7 @@ import { cellFault } from '../../verdict/fault.js'
 import { loadFaults, loadNotices } from '../../verdict/loads.js'
 import { Observations } from '../../verdict/observations.js'
 import { commandFaults } from '../../verdict/processes.js'
+import { placeFaults } from '../../verdict/scene.js'
 import { judgeTrial, unstarted } from '../../verdict/trial.js'
 import { attachInstruments, collectEvidence } from '../instruments/table.js'
 import type { Attempt } from '../launch.js'
@@ -57,5 +58,6 @@ export async function runCommandTrial(host: Host, attempt: CommandAttempt, trial
     stacks: await describeStacks(seen, null),
     notices: [...unmadeChecks(cell, seen), ...loadNotices(cell, loads)],
   }
-  return judgeTrial(cell, trial, gathered, faults)
+  const { faults: placed, ...place } = placeFaults(seen, faults, cwd)
+  return { ...judgeTrial(cell, trial, gathered, placed), ...place }
 }

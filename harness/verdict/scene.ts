@@ -1,0 +1,79 @@
+// Which thread of a command a fault struck, and what that thread was doing.
+import { relative } from 'node:path'
+import type { ThreadStack } from '../host/host.js'
+import type { Phase } from '../model/outcome.js'
+import type { Fault, TrialResult } from '../model/trial.js'
+import type { CommandThread } from './command-threads.js'
+import { bySeverity } from './fault.js'
+import type { ProcessFacts } from './process-facts.js'
+
+const WORKER_ENDING = /^node::(FreeEnvironment|Environment::RunCleanup)|deallocate_tsd|call_tls_dtors/
+const PROCESS_ENDING = /^(exit|__run_exit_handlers|node::FreeEnvironment)$/
+
+type Place = Pick<TrialResult, 'scene' | 'testFile'>
+
+/** Gives the gravest fault its phase, and finds its scene. `folder` is the one that the command ran in. */
+export function placeFaults(facts: ProcessFacts, found: Fault[], folder: string): Place & { faults: Fault[] } {
+  const [gravest, ...others] = bySeverity(found)
+  if (gravest === undefined) return { faults: [] }
+  const { phase, ...place } = whereStruck(facts, gravest, folder)
+  return { ...place, faults: [{ ...gravest, phase: gravest.phase ?? phase }, ...others] }
+}
+
+function whereStruck(facts: ProcessFacts, fault: Fault, folder: string): Place & { phase: Phase | null } {
+  // A shell or npm dies of its child's signal too, so the first crash is the one to explain.
+  const [crash] = facts.crashes
+  const stack = crash ?? stuckThread(facts)
+  const pid = stack?.pid ?? (fault.signal === null ? null : fault.pid)
+  const all = facts.threads.filter((thread) => pid === null || thread.pid === pid)
+  const live = all.filter((thread) => thread.state !== 'ended' && (pid !== null || !facts.exits.has(thread.pid)))
+  const struck = live.find(({ tid }) => tid === stack?.tid)
+  const tester = struck?.test ? struck : onlyOne(live.filter(({ test }) => test !== null))
+  const isExiting = live.some(({ threadId, state }) => threadId === 0 && state === 'exiting')
+  const isStopped = (thread: CommandThread): boolean => thread.terminated || (isExiting && thread.threadId > 0)
+  // A hang can outlast the worker whose end caused it. A crash on a native thread can be any live worker's doing.
+  const involved = crash ? (struck ? [struck] : live) : all.filter((thread) => thread === struck || uses(thread, stack))
+  const interrupted = involved.some(isStopped)
+  const phase = stack ? phaseOf(stack, struck, crash ? interrupted : struck?.terminated === true, isExiting) : null
+  const test = tester?.test && {
+    runner: tester.test.runner,
+    inThread: tester.threadId > 0,
+    inContext: tester.test.inContext,
+    finished: tester.terminated || phase === 'exit' || (phase === 'teardown' && tester === struck),
+  }
+  const scene = {
+    folder,
+    binaries: all.length === 0 ? null : [...new Set(all.flatMap(({ binaries }) => binaries))],
+    test: test ?? null,
+    hasWorkers: all.some(({ threadId }) => threadId > 0),
+    interrupted,
+  }
+  const file = tester?.test?.file
+  return { scene, testFile: file ? relative(folder, file) : null, phase }
+}
+
+function phaseOf(stack: ThreadStack, thread: CommandThread | undefined, isStopped: boolean, isExiting: boolean) {
+  const shows = (pattern: RegExp): boolean => stack.frames.some((frame) => pattern.test(frame.function?.[0] ?? ''))
+  if (stack.tid === stack.pid) return isExiting || shows(PROCESS_ENDING) ? 'exit' : null
+  // The C library runs a thread's destructors when no frame of Node is left on its stack.
+  const hasLeftNode =
+    thread !== undefined && !shows(/^(node|v8)::|^uv_|^Builtins_/) && shows(/^(start_thread|_*clone3?)$/)
+  return isStopped || thread?.state === 'exiting' || hasLeftNode || shows(WORKER_ENDING) ? 'teardown' : null
+}
+
+/** A thread in an addon, and of those rather one that runs JavaScript. An addon's idle pool is no reason to hang. */
+function stuckThread({ stacks, threads }: ProcessFacts): ThreadStack | undefined {
+  const inAddon = stacks.filter(({ frames }) => frames.some(({ library }) => library?.endsWith('.node')))
+  return (
+    inAddon.find((stack) => threads.some(({ tid }) => tid === stack.tid)) ??
+    inAddon.find(({ frames }) => frames.some((frame) => /^node::ThreadPoolWork::/.test(frame.function?.[0] ?? '')))
+  )
+}
+
+function uses({ binaries }: CommandThread, stack: ThreadStack | undefined): boolean {
+  return stack?.frames.some(({ library = '' }) => binaries.includes(library)) ?? false
+}
+
+function onlyOne<T>(items: T[]): T | undefined {
+  return items.length === 1 ? items[0] : undefined
+}

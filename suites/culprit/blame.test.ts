@@ -1,0 +1,66 @@
+// Who is blamed for real crashes, and when nobody is.
+import { join } from 'node:path'
+import { execa } from 'execa'
+import { expect, test } from 'vitest'
+import { failureGroups } from '../../harness/reporters/view/failures.js'
+import { projectWith, runCommand } from '../support/addon-project.js'
+import { isomatrixJson } from '../support/cli.js'
+
+const script = (code, ...flags) => runCommand(projectWith('faults', {}), ['node', ...flags, '-e', code])
+const names = ({ blame }) => blame.suspects.map((suspect) => suspect.package)
+
+test("a crash in libc on a stripped addon's behalf is the addon's", async () => {
+  const cwd = projectWith('faults', {})
+  await execa('strip', [join(cwd, 'node_modules/blob/a.node')])
+  const { cell } = await runCommand(cwd, ['node', '-e', "require('calm'); require('kit').abortNow()"])
+  expect(cell).toMatchObject({ culprit: { package: 'fast' }, blame: { reason: expect.stringContaining('libc') } })
+})
+
+test.for([
+  ['process.abort()', 'process.abort()', 'JavaScript raised'],
+  ['process.kill()', "process.kill(process.pid, 'SIGSEGV')", 'JavaScript raised'],
+  ['SIGKILL', "process.kill(process.pid, 'SIGKILL')", 'out-of-memory killer'],
+  ['the heap limit', 'for (const all = []; ; ) all.push(Array(1e5).fill(0))', 'heap'],
+])('no addon is blamed for %s, though some are loaded', async ([, code, reason]) => {
+  const { cell } = await script(`require('calm'); require('kit'); ${code}`, '--max-old-space-size=16')
+  expect(cell).toMatchObject({ ok: false, culprit: null, blame: { suspects: [] } })
+  expect(cell.blame.reason).toMatch(new RegExp(`^No addon is to blame.*${reason}`))
+})
+
+test('a crash inside Node lists the loaded addons, and blames none', async () => {
+  const failedCheck = "new (process.binding('tcp_wrap').TCP)(99)"
+  const { cell } = await script(`require('calm'); require('kit'); ${failedCheck}`)
+  expect(cell).toMatchObject({ outcome: 'crashed', culprit: null })
+  expect(names(cell)).toEqual(['calm', 'fast'])
+  expect((await script(failedCheck)).cell.blame.reason).toContain('had loaded no addon')
+})
+
+test('a failed assertion has no culprit', async () => {
+  const { cell, text } = await script("require('kit'); process.exitCode = 1")
+  expect(cell).toMatchObject({ outcome: 'exited', culprit: null, cause: null, testFile: null })
+  expect(text).not.toContain('Culprit')
+})
+
+test('repeats are grouped by culprit', async () => {
+  const cwd = projectWith('faults', {
+    'main.cjs': `const fs = require('fs')
+      fs.appendFileSync('count', '.')
+      const turn = fs.readFileSync('count').length
+      if (turn === 1) process.abort()
+      if (turn === 2) require('kit').segfault()
+      if (turn === 3) require('kit').abortNow()`,
+  })
+  const { result } = await runCommand(cwd, ['node', 'main.cjs'], { repeat: 4 })
+  expect(failureGroups(result).map(({ lead, headline }) => [lead.culprit?.package, headline.slice(-15)])).toEqual([
+    ['fast', '(2 of 4 trials)'],
+    [undefined, '(1 of 4 trials)'],
+  ])
+})
+
+test('run gives the culprit and the cause too', async () => {
+  const cwd = projectWith('unloaded-code', { 'w.cjs': "require('calm'); require('kit'); module.exports = () => 1" })
+  const { result } = await isomatrixJson(['run', 'w.cjs', '--mode', 'threads', '--workers', '1'], { cwd })
+  expect(result.cells).toMatchObject([
+    { trials: { total: 1 }, culprit: { package: 'fast', version: '2.1.0' }, cause: { code: 'unloaded-code' } },
+  ])
+})
