@@ -17,6 +17,7 @@ const VARIANTS = {
   'unloaded-code': { 'unloaded-code': [], 'unloaded-code-fixed': ['-Wl,-z,nodelete'] },
   'data-race': { ...twins('data-race'), ...twins('data-race-tsan', '-fsanitize=thread') },
   'memcpy-race': { 'memcpy-race-tsan': ['-fsanitize=thread'] },
+  'freed-shared-state': { ...twins('freed-shared-state'), ...twins('freed-shared-state-asan', '-fsanitize=address') },
   'heap-overflow': { 'heap-overflow': [], ...twins('heap-overflow-asan', '-fsanitize=address') },
 }
 

@@ -3,6 +3,7 @@ import { loadedBinaries, watchBinaries } from './binaries.js'
 import { describeError, openChannel, report, speakAs } from './channel.js'
 import { kernelThreadId } from './platform.js'
 import { CELL_FLAGS, type CellSpec, FORK_FLAGS, type Who, WORKLOAD_VARIABLE } from './protocol.js'
+import { watchWorkerStarts } from './worker-starts.js'
 
 /** The error that `worker-throw` throws on purpose. */
 export const ON_PURPOSE: Error = new Error('Thrown on purpose by the worker-throw mode')
@@ -24,6 +25,7 @@ export function enterCell(spec: CellSpec, who: Who, threadId = 0): void {
   openChannel(spec)
   become(who)
   watchBinaries()
+  watchWorkerStarts((threadId, place) => report({ type: 'own-worker', threadId, place }))
   process.on('uncaughtExceptionMonitor', (error) => {
     const handled = process.listenerCount('uncaughtException') > 0 || process.hasUncaughtExceptionCaptureCallback()
     if (!handled && error !== ON_PURPOSE) report({ type: 'error', source: 'uncaught', error: describeError(error) })

@@ -84,6 +84,8 @@ export type OwnReport =
   | { type: 'error'; source: 'load' | 'call' | 'value' | 'uncaught'; error: ErrorFacts }
   | { type: 'binary'; file: string; mapped: Mapped[] }
   | { type: 'binary-error'; file: string; message: string }
+  /** The workload started a worker thread at this `file:line`, or with null, that worker has ended. */
+  | { type: 'own-worker'; threadId: number; place: string | null }
   | { type: 'metric'; name: string; value: number }
   | { type: 'heartbeat' }
   | { type: 'pause'; change: 1 | -1 }

@@ -12,6 +12,8 @@ export interface CauseDefinition {
   remedy: string | ((situation: Situation) => string)
   /** What a user can change meanwhile, the least trouble first. */
   workarounds: Change[]
+  /** What a user can do when none of those helps. No contrast run can test it. */
+  lastResort?: string
 }
 
 /** Gives null if its cause does not fit. A rule sees only evidence, never a package's name. */

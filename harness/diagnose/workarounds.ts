@@ -25,11 +25,11 @@ const WORKAROUNDS: Record<Change, { text: string; suits: (mode: ModeName) => boo
 }
 
 /**
- * The first workaround that a contrast run shows to work. FinishedCell that, the first that no run refuted, as untested.
+ * The first workaround that a contrast run shows to work. Failing that, the first that no run refuted, as untested.
  * For an unknown cause, nothing is suggested on a guess.
  */
 export async function chooseWorkaround(
-  { code, workarounds }: CauseDefinition,
+  { code, workarounds, lastResort }: CauseDefinition,
   { mode, contrast }: Pick<Evidence, 'mode' | 'contrast'>,
 ): Promise<Cause['workaround']> {
   let untested: Cause['workaround'] = null
@@ -44,5 +44,5 @@ export async function chooseWorkaround(
     const tried = result ? ` It passed ${result.trials} trials, too few to rule out luck.` : ''
     untested ??= { text: text + tried, tested: false }
   }
-  return untested
+  return untested ?? (lastResort === undefined ? null : { text: lastResort, tested: false })
 }

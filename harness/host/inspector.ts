@@ -12,6 +12,21 @@ export interface ThreadWait {
   switches: string
 }
 
+export interface CodePointer {
+  library: string
+  /** Bytes from the start of the library. */
+  offset: number
+}
+
+/** A libuv handle that is active and referenced, and so keeps its event loop running. */
+export interface LoopHandle {
+  /** libuv's name for it, such as `timer` or `async`. */
+  type: string
+  callback: CodePointer | null
+  /** The code that the object around an async handle points to. */
+  ownerCallbacks: CodePointer[]
+}
+
 export interface CellFacts {
   pids: number[]
   /** Inodes of the harness's own pipes and sockets. */
@@ -39,4 +54,6 @@ export interface Inspector {
   /** Whether a thread of these processes is running, or is ready to. Far cheaper than `threadsOf`. */
   anyRunning(pids: number[]): boolean
   threadsOf(cell: CellFacts): ThreadWait[]
+  /** What keeps the event loop of an idle thread running. */
+  handlesHolding(thread: ThreadWait): LoopHandle[]
 }

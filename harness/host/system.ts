@@ -10,6 +10,7 @@ const OTHER: System = {
     memoryOver: () => null,
     anyRunning: () => false,
     threadsOf: () => [],
+    handlesHolding: () => [],
   },
   measuresMemory: false,
   sharesMappings: false,

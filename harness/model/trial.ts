@@ -71,6 +71,19 @@ export interface NativeFrame {
   unloaded: boolean
 }
 
+/** Something that keeps an event loop running. Those that are alike are counted together. */
+export interface Holder {
+  /** A `native-handle` is a libuv handle of an addon's, and a `node-handle` one of Node's own, such as a timer. */
+  kind: 'thread-safe-function' | 'native-handle' | 'worker' | 'node-handle'
+  /** What it is, in words. */
+  name: string
+  count: number
+  /** The binary or script that made it, if that is known. */
+  file: string | null
+  /** Its callback in that binary, or the line of that script. */
+  place: string | null
+}
+
 export interface Stack {
   pid: number
   /** Such as `worker 2`, `main` or the thread's own name. */
@@ -83,6 +96,8 @@ export interface Stack {
   state: string
   jsFrames: string[]
   fault: FaultAddress | null
+  /** For a thread that was idle in its event loop: what kept it from ending. */
+  holders?: Holder[]
 }
 
 export interface Artifact {

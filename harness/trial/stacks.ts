@@ -8,6 +8,7 @@ import { distFile } from '../host/paths.js'
 import { isWatcher } from '../host/watcher.js'
 import type { NativeFrame, Stack } from '../model/trial.js'
 import type { Observations } from '../verdict/observations.js'
+import { describeHolders } from './holders.js'
 import type { Bundle } from './prepare/source.js'
 
 export async function describeStacks(seen: Observations, bundle: Bundle | null): Promise<Stack[]> {
@@ -18,6 +19,7 @@ export async function describeStacks(seen: Observations, bundle: Bundle | null):
     blamed.has(tid) ? 0 : frames.some(({ library }) => library?.endsWith('.node')) ? 1 : 2
   const hung = seen.stacks.toSorted((a, b) => rank(a) - rank(b))
   const lines = await sourceLines([...crashes, ...hung].flatMap(({ frames }) => frames))
+  const holders = await describeHolders(seen)
 
   const describe = ({ pid, tid, name, frames: all, js }: ThreadStack): Stack => {
     const frames = all.filter(({ library }) => !isWatcher(library))
@@ -31,6 +33,7 @@ export async function describeStacks(seen: Observations, bundle: Bundle | null):
       nativeFrames: frames.map((frame) => nativeFrame(frame, lines.get(frame))),
       jsFrames: jsFrames(seen.adapter.jsFramesIn(js ?? ''), bundle),
       fault: null,
+      ...(holders.get(tid)?.length && { holders: holders.get(tid) ?? [] }),
     }
   }
   const describeCrash = (crash: Crash): Stack => {

@@ -23,10 +23,12 @@ export function withBaseline(cell: Cell, result: TrialResult, { faulty, lacksVal
   const expected = cell.expectedSerially ?? (MODES[cell.mode].isBaseline ? cell.expected : { outcome: 'passed' })
   const isUncompared = lacksValues && !cell.compareIfPossible
   const isNew = (fault: Fault): boolean => result.ok || !result.faults.some(({ outcome }) => outcome === fault.outcome)
+  // `check` answers for each mode apart, and a process that lingers in `serial` may well end in this one.
+  const isPassedOn = (fault: Fault): boolean => !(cell.compareIfPossible && fault.outcome === 'lingered' && !lacksValues)
   const run = faulty
     .map((each) => ({
       ...each,
-      faults: each.faults.filter((one) => !isAllowed(expected, one, each.stderr) && isNew(one)),
+      faults: each.faults.filter((one) => !isAllowed(expected, one, each.stderr) && isNew(one) && isPassedOn(one)),
     }))
     .find(({ faults }) => faults.length > 0)
   if (run && (result.trial === 0 || isUncompared)) return withFaults(result, run)

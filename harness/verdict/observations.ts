@@ -125,6 +125,9 @@ export class Observations extends ProcessFacts {
       case 'binary-error':
         self.loadErrors.push({ file: message.file, message: message.message })
         break
+      case 'own-worker':
+        this.noteOwnWorker(self, message.threadId, message.place)
+        break
       case 'metric':
         if (!this.metrics.get(message.name)?.push(message.value)) this.metrics.set(message.name, [message.value])
         break

@@ -1,7 +1,7 @@
 // What is seen of a trial's processes, whether they run a workload or a command. The supervisor fills it in.
 import type { Who } from '../cell/protocol.js'
 import type { Crash, ProcessExit, ThreadStack } from '../host/host.js'
-import type { Sight, ThreadWait } from '../host/inspector.js'
+import type { LoopHandle, Sight, ThreadWait } from '../host/inspector.js'
 import type { RuntimeAdapter } from '../host/runtime/adapter.js'
 import { NODE } from '../host/runtime/node.js'
 import type { CommandThread } from './command-threads.js'
@@ -33,6 +33,10 @@ export class ProcessFacts {
   /** The threads as they were at the stop. */
   waits: ThreadWait[] = []
   stacks: ThreadStack[] = []
+  /** By thread id, the handles that kept each idle event loop running at the stop. */
+  readonly loops = new Map<number, LoopHandle[]>()
+  /** The running worker threads that the code under test started: the id of the thread that did so, and where. */
+  readonly ownWorkers = new Map<string, { parent: number | null; place: string }>()
   stdout = ''
   stderr = ''
   /** Times on the monotonic clock. */
@@ -47,6 +51,13 @@ export class ProcessFacts {
 
   noteStart(pid: number): void {
     this.mainPid = pid
+  }
+
+  /** `place` is null once the worker has ended. */
+  noteOwnWorker(parent: { pid: number | null; tid: number | null }, threadId: number, place: string | null): void {
+    const key = `${parent.pid} ${threadId}`
+    if (place === null) this.ownWorkers.delete(key)
+    else this.ownWorkers.set(key, { parent: parent.tid, place })
   }
 
   get mainExit(): (ProcessExit & { at: number }) | undefined {

@@ -1,11 +1,15 @@
 import type { CauseDefinition } from '../cause.js'
 import { dataRace } from './data-race.js'
 import { evaluatedTwice } from './evaluated-twice.js'
+import { freedSharedState } from './freed-shared-state.js'
+import { heldOpen } from './held-open.js'
+import { memoryError } from './memory-error.js'
 import { notContextAware } from './not-context-aware.js'
 import { realmMismatch } from './realm-mismatch.js'
 import { sharedHandle } from './shared-handle.js'
 import { silentFallback } from './silent-fallback.js'
 import { teardownDeadlock } from './teardown-deadlock.js'
+import { teardownOrder } from './teardown-order.js'
 import { throwDuringTeardown } from './throw-during-teardown.js'
 import { unloadedCode } from './unloaded-code.js'
 
@@ -15,9 +19,13 @@ export const CAUSES: CauseDefinition[] = [
   notContextAware,
   unloadedCode,
   throwDuringTeardown,
+  heldOpen,
   teardownDeadlock,
   dataRace,
   sharedHandle,
   realmMismatch,
+  freedSharedState,
+  teardownOrder,
   evaluatedTwice,
+  memoryError,
 ]

@@ -1,10 +1,8 @@
+import { HANDLE_FRAME, KEEPS_HANDLES, WRONG_ISOLATE } from '../../host/runtime/node-symbols.js'
 import { MODES } from '../../model/modes.js'
 import { type CauseDefinition, type Match, matched } from '../cause.js'
 import { crashedStack, type Evidence, frameIn, framesOf, liesIn } from '../evidence.js'
 
-const WRONG_ISOLATE = /Entering the V8 API without proper locking/
-const HANDLE_FRAME = /\bnapi_\w+|\bv8::|\bBuiltins_/
-const KEEPS_HANDLES = /^napi_create_reference$|GlobalizeReference|Eternalize/
 const HANDLE_SYMBOL = /constructor|template|persistent/i
 
 /** One thread uses another's JavaScript value. */

@@ -1,3 +1,4 @@
+import { HEAP_FULL } from '../../host/runtime/node-symbols.js'
 import { escapedError, isHang, type Symptoms, textOf } from '../evidence.js'
 import type { ScriptRun } from './run-script.js'
 import { FELL_BACK, FINISHED, WRONG_VALUES } from './script.js'
@@ -29,7 +30,7 @@ export function showsSameFault(trial: Symptoms, run: ScriptRun): boolean {
     case 'wrong-result':
       return run.stderr.includes(WRONG_VALUES)
     case 'out-of-memory':
-      return /heap out of memory|ERR_WORKER_OUT_OF_MEMORY/.test(run.stderr)
+      return HEAP_FULL.test(run.stderr)
     default:
       return false
   }

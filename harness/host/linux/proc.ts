@@ -55,7 +55,7 @@ export function memoryOver(limit: number, pids: number[]): number | null {
   return used > limit ? used : null
 }
 
-function orElse<T>(fallback: T, read: () => T): T {
+export function orElse<T>(fallback: T, read: () => T): T {
   try {
     return read()
   } catch {

@@ -48,3 +48,47 @@ function isPoolStart(frames: Place[]): boolean {
     (/^(init_once|init_threads|uv__work_submit)\b/.test(nameOf(frame)) || /\/libuv\.so/.test(frame.library ?? ''))
   return isLibuv(caller) && isLibuv(frames[once + 1])
 }
+
+/** The file names of Node and of the system libraries that every Node process has. */
+export const RUNTIME_LIBRARY = /^(node|libnode|libc\.|libpthread|libstdc\+\+|ld-linux)/
+/** The functions through which V8 gets from JavaScript to native code. */
+export const V8_CALL =
+  /^(Builtins_|v8::internal::(Builtin_|Execution::|FunctionCallbackArguments|\(anonymous namespace\)::(HandleApiCall|Invoke))|v8impl::.*CallbackWrapper)/
+/** The functions that work on a JavaScript value which an addon hands them. */
+export const HANDLE_FRAME = /\bnapi_\w+|\bv8::|\bBuiltins_/
+/** What a binary imports if it keeps JavaScript values between calls. */
+export const KEEPS_HANDLES = /^napi_create_reference$|GlobalizeReference|Eternalize/
+/** What a binary imports if it has code that runs when a thread ends. */
+export const REGISTERS_CLEANUP =
+  /^napi_(add_(env|async)_cleanup_hook|set_instance_data|wrap|add_finalizer|create_external)$|^node::(AddEnvironmentCleanupHook|AtExit)/
+/** What V8 prints when a thread enters another thread's engine. */
+export const WRONG_ISOLATE = /Entering the V8 API without proper locking/
+/** What Node prints when a JavaScript heap is full, on the main thread or in a worker. */
+export const HEAP_FULL = /heap out of memory|ERR_WORKER_OUT_OF_MEMORY/
+
+export type CleanupStep = 'finalizer' | 'cleanup hook'
+type Named = { function: string | null }
+
+/** What Node was running as it ended a thread. Null for other work, such as the callbacks that it still delivers then. */
+export function cleanupStepIn(frames: Named[]): CleanupStep | null {
+  const names = frames.map((frame) => frame.function ?? '')
+  const cleanup = names.findIndex((name) => /^node::(Environment::RunCleanup|FreeEnvironment|RunAtExit)\b/.test(name))
+  if (cleanup === -1) return null
+  const inner = names.slice(0, cleanup)
+  if (inner.some((name) => /^(\w*napi_env__|v8impl)::.*(Finalize|DeleteMe)/.test(name))) return 'finalizer'
+  return inner.some((name) => /^uv_run\b|^node::Environment::CleanupHandles/.test(name)) ? null : 'cleanup hook'
+}
+
+/** Whether a stack is that of a thread which runs JavaScript: a main thread or a worker. */
+export function isEventLoopThread(frames: Named[]): boolean {
+  return frames.some((frame) => /^node::(Start|SpinEventLoop\w*|worker::Worker::Run)\b/.test(frame.function ?? ''))
+}
+
+export const isNodeLibrary = (path: string): boolean => /\/(node(js)?[-\d.v]*|lib(node|uv)\.so[.\d]*)$/.test(path)
+
+/** What one of Node's async handles belongs to, by the name of its callback. */
+export function ownerOfCallback(name: string): 'thread-safe function' | 'worker' | 'message port' | null {
+  if (/^v8impl::.*ThreadSafeFunction::/.test(name)) return 'thread-safe function'
+  if (name.startsWith('node::worker::MessagePort::')) return 'message port'
+  return name.startsWith('node::Environment::InitializeLibuv') ? 'worker' : null
+}

@@ -1,14 +1,10 @@
+import { RUNTIME_LIBRARY, V8_CALL } from '../../host/runtime/node-symbols.js'
 import { groupBy } from '../../model/collections.js'
 import { counted, someOf } from '../../model/quantities.js'
 import type { Stack } from '../../model/trial.js'
 import { type Block, listed, said } from './blocks.js'
 import { type Frame, framesOf, isInAddon } from './frames.js'
 import { ALL, excerpt, FULL, type Room } from './room.js'
-
-const RUNTIME_LIBRARY = /^(node|libnode|libc\.|libpthread|libstdc\+\+|ld-linux)/
-/** The functions through which V8 gets from JavaScript to native code. */
-const V8_CALL =
-  /^(Builtins_|v8::internal::(Builtin_|Execution::|FunctionCallbackArguments|\(anonymous namespace\)::(HandleApiCall|Invoke))|v8impl::.*CallbackWrapper)/
 
 /** Threads with the same stack share a listing, and the likeliest culprits come first. */
 export function stackBlocks(stacks: Stack[], room: Room): Block[] {

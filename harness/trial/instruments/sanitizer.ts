@@ -19,6 +19,8 @@ interface Sanitizer {
 }
 
 const MAX_REPORTS = 5
+/** ThreadSanitizer's own format. AddressSanitizer's leaves out the library of a frame that has a source line. */
+const FRAME_FORMAT = 'stack_trace_format="    #%n %f %S %M"'
 
 // Node is not instrumented and does not free everything, and V8 needs its own segfaults.
 // On Linux, `ignore_noninstrumented_modules` also hides the addon's own calls of memcpy and the like. It stays on because
@@ -44,9 +46,10 @@ function asInstrument(sanitizer: Sanitizer): Instrument {
     async attach({ env }, folder): Promise<Setup> {
       library ??= findRuntime(sanitizer)
       const log = folder && `log_path="${join(folder, runtime)}"`
+      const format = folder && FRAME_FORMAT
       const added = {
         LD_PRELOAD: [await library, env.LD_PRELOAD].filter(Boolean).join(':'),
-        [variable]: [options, env[variable], log].filter(Boolean).join(':'),
+        [variable]: [options, env[variable], format, log].filter(Boolean).join(':'),
       }
       return { env: { ...env, ...added }, fixedAddresses: true }
     },

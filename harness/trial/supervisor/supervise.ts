@@ -117,6 +117,7 @@ async function watch(
     if (pids.length > 0) seen.stop ??= watchdog.check(pids, now)
     if (!seen.stop || !HANGS.includes(seen.stop.reason)) continue
     seen.waits = watchdog.threads(pids)
+    for (const wait of seen.waits) seen.loops.set(wait.tid, host.inspector.handlesHolding(wait))
     if (seen.traced)
       seen.stacks = await cell.snapshot(
         [...(calls?.progress.occupants.keys() ?? jsThreads?.() ?? [])],

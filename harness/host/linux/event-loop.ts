@@ -1,0 +1,85 @@
+// Reads an idle thread's libuv loop from outside, to learn which handles keep it running. Node lists neither
+// thread-safe functions nor an addon's own handles, and this way nothing has to run inside the process.
+// The offsets are those of libuv 1.x on 64-bit Linux, whose structures are a stable part of its ABI.
+import { closeSync, openSync, readSync } from 'node:fs'
+import type { CodePointer, LoopHandle, ThreadWait } from '../inspector.js'
+import { orElse, readProc } from './proc.js'
+
+const WORD = 8
+const LOOP = { handles: 16n, epoll: 64n }
+const HANDLE = { loop: 8n, type: 16n, link: 32n, flags: 88n, callbacks: 96n }
+const ASYNC_HANDLE_BYTES = 128n
+const [CLOSING, ACTIVE, REFERENCED] = [1, 4, 8]
+/** In the order of `uv_handle_type`. */
+const TYPES =
+  'unknown async check fs_event fs_poll handle idle pipe poll prepare process stream tcp timer tty udp signal'.split(
+    ' ',
+  )
+/** `uv__io_poll` keeps 12 KB of events on the stack, and its callers hold the loop's address. */
+const STACK_WORDS = 2048
+/** A thread-safe function has at least this many words after its handle, and its callbacks are among them. */
+const OWNER_WORDS = 10
+const MAX_HANDLES = 10_000
+
+/** Gives fewer words than asked for where the memory ends or cannot be read. */
+type Read = (address: bigint, words: number) => bigint[]
+
+export function handlesHolding({ pid, tid, kind }: ThreadWait): LoopHandle[] {
+  const [, epoll, , , , , , stack] = readProc(`${pid}/task/${tid}/syscall`).split(' ')
+  if (kind !== 'events' || epoll === undefined || stack === undefined) return []
+  const memory = orElse(null, () => openSync(`/proc/${pid}/mem`, 'r'))
+  if (memory === null) return []
+  const read: Read = (address, count) => {
+    const words = new BigUint64Array(count)
+    const bytes = orElse(0, () => readSync(memory, words, 0, words.byteLength, address))
+    return [...words.subarray(0, bytes / WORD)]
+  }
+  try {
+    const loop = [...new Set(read(BigInt(stack), STACK_WORDS))].find((word) => isLoop(read, word, Number(epoll)))
+    return loop === undefined ? [] : holdersIn(read, loop, codeFinder(pid))
+  } finally {
+    closeSync(memory)
+  }
+}
+
+const wordAt = (read: Read, address: bigint): bigint => read(address, 1)[0] ?? 0n
+const intAt = (read: Read, address: bigint): number => Number(BigInt.asUintN(32, wordAt(read, address)))
+
+/** A loop holds the descriptor that the thread waits on, and its first handle points back to it. */
+function isLoop(read: Read, address: bigint, epoll: number): boolean {
+  if (intAt(read, address + LOOP.epoll) !== epoll) return false
+  return wordAt(read, wordAt(read, address + LOOP.handles) - HANDLE.link + HANDLE.loop) === address
+}
+
+function holdersIn(read: Read, loop: bigint, codeAt: (address: bigint) => CodePointer[]): LoopHandle[] {
+  const holders: LoopHandle[] = []
+  let link = wordAt(read, loop + LOOP.handles)
+  for (let count = 0; count < MAX_HANDLES && link !== loop + LOOP.handles; count++, link = wordAt(read, link)) {
+    const handle = link - HANDLE.link
+    // The thread may have woken and changed the list.
+    if (wordAt(read, handle + HANDLE.loop) !== loop) return []
+    if ((intAt(read, handle + HANDLE.flags) & (CLOSING | ACTIVE | REFERENCED)) !== (ACTIVE | REFERENCED)) continue
+    const type = TYPES[intAt(read, handle + HANDLE.type)] ?? 'unknown'
+    holders.push({
+      type,
+      callback: read(handle + HANDLE.callbacks, 3).flatMap(codeAt)[0] ?? null,
+      ownerCallbacks: type === 'async' ? read(handle + ASYNC_HANDLE_BYTES, OWNER_WORDS).flatMap(codeAt) : [],
+    })
+  }
+  return holders
+}
+
+/** Gives the place in a library's code that an address points to, if it does. */
+function codeFinder(pid: number): (address: bigint) => CodePointer[] {
+  const maps = [...readProc(`${pid}/maps`).matchAll(/^(\w+)-(\w+) ..(.). \w+ \S+ \d+ +(\/.*)$/gm)].map(
+    ([, start, end, executable, library = '']) => ({
+      ...{ start: BigInt(`0x${start}`), end: BigInt(`0x${end}`) },
+      ...{ isCode: executable === 'x', library },
+    }),
+  )
+  return (address) => {
+    const library = maps.find(({ start, end, isCode }) => isCode && start <= address && address < end)?.library
+    const first = maps.find((map) => map.library === library)
+    return first ? [{ library: first.library, offset: Number(address - first.start) }] : []
+  }
+}
