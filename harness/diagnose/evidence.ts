@@ -117,7 +117,7 @@ export function escapeOnStack(trial: Symptoms): string | null {
 }
 
 const ESCAPED_ERROR =
-  /terminate called [^\n]*|terminating (?:with|due to) uncaught exception[^\n]*|FATAL ERROR: [^\n]*\bnapi_\w+|panicked at(?:[^\n]*\n){0,3}?[^\n]*\b(?:PendingException|CannotRunJs|Throw)\b[^\n]*/
+  /terminate called [^\n]*|terminating (?:with|due to) uncaught exception[^\n]*|FATAL ERROR: [^\n]*\bnapi_\w+|panicked at(?:[^\n]*\n){0,3}?[^\n]*\b(?:PendingException|CannotRunJs)\b[^\n]*/
 
 /** The line with which C++, Node-API or Rust gave up on an error that nothing handled. */
 export function escapedError(stderr: string): string | null {

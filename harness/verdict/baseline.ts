@@ -24,7 +24,8 @@ export function withBaseline(cell: Cell, result: TrialResult, { faulty, lacksVal
   const isUncompared = lacksValues && !cell.compareIfPossible
   const isNew = (fault: Fault): boolean => result.ok || !result.faults.some(({ outcome }) => outcome === fault.outcome)
   // `check` answers for each mode apart, and a process that lingers in `serial` may well end in this one.
-  const isPassedOn = (fault: Fault): boolean => !(cell.compareIfPossible && fault.outcome === 'lingered' && !lacksValues)
+  const isPassedOn = (fault: Fault): boolean =>
+    !(cell.compareIfPossible && fault.outcome === 'lingered' && !lacksValues)
   const run = faulty
     .map((each) => ({
       ...each,

@@ -34,7 +34,7 @@ export function threadsIn(notes: SignedNote[]): CommandThread[] {
       continue
     }
     const thread = threads.get(`${pid} ${'worker' in note ? note.worker : threadId}`)
-    if (thread === undefined) continue
+    if (thread === undefined || note.type === 'own-worker') continue
     if (note.type === 'binary') thread.binaries.push(note.file)
     else if (note.type === 'binary-error') thread.loadErrors.push({ file: note.file, message: note.message })
     else if (note.type === 'test') thread.test = { runner: note.runner, file: note.file, inContext: note.inContext }

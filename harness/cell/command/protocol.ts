@@ -13,6 +13,8 @@ export type Note =
   /** `file` is null while a runner prepares for a file that it has not yet named. */
   | { type: 'test'; runner: TestRunner; file: string | null; inContext: boolean }
   | { type: 'terminating' | 'ended'; worker: number }
+  /** The thread started a worker at this `file:line`, or with null, that worker has ended. */
+  | { type: 'own-worker'; id: number; place: string | null }
   | { type: 'exiting' }
 
 /** `threadId` is Node's, which is 0 on a main thread. */

@@ -1,6 +1,7 @@
 // Notes what a crash report needs to know of one thread of a command: its binaries, its workers and its test file.
 import type { Worker } from 'node:worker_threads'
 import { kernelThreadId, mappedLibraries } from '../platform.js'
+import { watchWorkerStarts } from '../worker-starts.js'
 import { quietly } from './hooks.js'
 import { note } from './notes.js'
 import { watchMocha, watchVitestAndJest } from './test-files.js'
@@ -39,6 +40,7 @@ function noteRefusal(file: string, error: Error): void {
 }
 
 function watchWorkers(): void {
+  watchWorkerStarts((id, place) => note({ type: 'own-worker', id, place }))
   const { prototype } = process.getBuiltinModule('node:worker_threads').Worker
   // The note comes first, since the worker may crash as soon as it is told to stop.
   prototype.terminate = new Proxy(prototype.terminate, {

@@ -17,8 +17,9 @@ export const teardownOrder: CauseDefinition = {
 
 function crashedInCleanup({ trial, binaries }: Evidence): Match | null {
   const report = memoryReport(trial)
-  // An overflow is no matter of order, wherever it happens.
-  if (report === null ? trial.outcome !== 'crashed' : report.freed === undefined) return null
+  // An overflow is no matter of order, and nor is memory that another thread has freed.
+  const isFreedHere = report?.freed !== undefined && report.freed.thread === report.use?.thread
+  if (report === null ? trial.outcome !== 'crashed' : !isFreedHere) return null
   const stack = report?.use ?? crashedStack(trial)
   const step = cleanupStepOf(stack, binaries)
   if (step === null) return null

@@ -21,6 +21,11 @@ export function addNotes(seen: Observations, folder: string): void {
   const notes = readNotes(folder)
   seen.threads = threadsIn(notes)
   for (const note of notes) if ('mapped' in note) seen.mapped.push({ pid: note.pid, libraries: note.mapped })
+  for (const note of notes) {
+    if (note.type !== 'own-worker') continue
+    const parent = seen.threads.findLast(({ pid, threadId }) => pid === note.pid && threadId === note.threadId)
+    if (parent) seen.noteOwnWorker(parent, note.id, note.place)
+  }
   for (const file of seen.threads.flatMap(({ binaries }) => binaries)) seen.binaries.add(file)
   seen.main.binaries = [...seen.binaries].map((file) => ({ file, afterCalls: 0 }))
   const errors = seen.threads.flatMap(({ loadErrors }) => loadErrors)
