@@ -9,6 +9,8 @@ export interface CommandSpec {
   /** Options of this command alone. */
   options?: OptionSpec[]
   examples?: string[]
+  /** Its arguments are another program's command line, so flags that follow the first of them are not ours. */
+  takesCommand?: boolean
   /** Lazy, so that a command pays only for its own imports. */
   load: () => Promise<{ default: CommandHandler }>
 }
@@ -24,6 +26,28 @@ export const COMMANDS: CommandSpec[] = [
       'isomatrix run --reference',
     ],
     load: () => import('./commands/run.js'),
+  },
+  {
+    usage: 'exec <command...>',
+    summary: 'run any command, such as your tests, and explain its crashes and hangs',
+    takesCommand: true,
+    groups: ['reports'],
+    options: [
+      { flags: '--repeat <n>', key: 'repeat', help: 'run the command this many times' },
+      { flags: '--duration <time>', key: 'duration', help: 'repeat it until this much time has passed' },
+      { flags: '--jobs <n>', key: 'jobs', help: 'repeats at once (default: 1)' },
+      {
+        flags: '--timeout <time>',
+        key: 'timeout',
+        help: 'take its stacks and kill it after this long (default: never)',
+      },
+      { flags: '--runtime <path>', key: 'runtimes', list: 'repeated', help: 'the node that it finds; repeatable' },
+      ...[...OPTIONS.cells, ...OPTIONS.running].filter(({ key = '' }) =>
+        ['maxMemory', 'sanitizer', 'coreDumps', 'maxFailures', 'out', 'keep'].includes(key),
+      ),
+    ],
+    examples: ['isomatrix exec -- npm test', 'isomatrix exec --repeat 20 --timeout 2m -- vitest run --pool=threads'],
+    load: () => import('./commands/exec.js'),
   },
   {
     usage: 'list [workloads...]',

@@ -18,7 +18,8 @@ const HEADINGS: Record<OptionGroup, string> = {
 
 const EXIT_CODES = `
 Exit codes: 0 as expected, 1 not as expected, 2 bad usage or config,
-3 no cell ran, 4 the harness failed, 128+n stopped by signal n.`
+3 no cell ran, 4 the harness failed, 128+n stopped by signal n.
+exec gives 1 if it saw a fault, and otherwise its command's own code.`
 
 /** The parser of the command line. It throws where Commander would exit. */
 export function createProgram(onExitCode: (code: number) => void): Command {
@@ -37,6 +38,11 @@ export function createProgram(onExitCode: (code: number) => void): Command {
 
 function addCommand(program: Command, spec: CommandSpec, onExitCode: (code: number) => void): void {
   const command = program.command(spec.usage).description(spec.summary)
+  if (spec.takesCommand && process.argv[2] === command.name()) {
+    // Only here: with the other commands, the program's own flags may stand anywhere.
+    program.enablePositionalOptions()
+    command.passThroughOptions().usage('[options] -- <command> [arguments]')
+  }
   const rows = [
     ...(spec.options ?? []).map((row) => ({ row, heading: 'Options:' })),
     ...(spec.groups ?? []).flatMap((group) => OPTIONS[group].map((row) => ({ row, heading: HEADINGS[group] }))),

@@ -8,6 +8,18 @@ import { withSignals } from './signals.js'
 /** What makes a run the command's own: its reporters, and the signals that the user sends. */
 export type Attachments = Required<Pick<RunOptions, 'listeners' | 'explain' | 'signal' | 'handleSigusr1'>>
 
+/** How a run meets the user. `exec` has a manner of its own. */
+export interface Manner {
+  createReporters: typeof createReporters
+  /** Runs `work` with a signal that aborts when the user stops it, and gives the exit code. */
+  withSignals(work: (signal: AbortSignal) => Promise<RunResult>): Promise<number>
+}
+
+const USUAL: Manner = {
+  createReporters,
+  withSignals: (work) => withSignals(async (signal) => (await work(signal)).exitCode),
+}
+
 /**
  * Runs cells for a command and gives its exit code, as in
  * `reportedRun(config.reporters, (attachments) => runConfigured(cells, config, attachments))`.
@@ -15,9 +27,10 @@ export type Attachments = Required<Pick<RunOptions, 'listeners' | 'explain' | 's
 export async function reportedRun(
   reporters: ResolvedConfig['reporters'],
   run: (attachments: Attachments) => Promise<RunResult>,
+  manner: Manner = USUAL,
 ): Promise<number> {
-  const listeners = await createReporters(withDefaultReporter(reporters))
-  return withSignals(async (signal) => (await run({ ...explaining(listeners), signal, handleSigusr1: true })).exitCode)
+  const listeners = await manner.createReporters(withDefaultReporter(reporters))
+  return manner.withSignals((signal) => run({ ...explaining(listeners), signal, handleSigusr1: true }))
 }
 
 /** Reports a run that has already ended, and gives its exit code. The reporters are checked before `resultOf` runs. */

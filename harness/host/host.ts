@@ -4,6 +4,10 @@ import type { Inspector } from './inspector.js'
 /** How to start a cell's main process. */
 export interface Launch {
   argv: string[]
+  /** The file to run, if it is not the first of `argv`. */
+  program?: string
+  /** Gives it the runner's own terminal, process group and standard streams. Its output is then not kept. */
+  attached?: boolean
   env: Record<string, string>
   /** By default, the runner's own. */
   cwd?: string
@@ -57,6 +61,8 @@ export interface ProcessExit extends ProcessEnding {
 
 export type HostEvent =
   | { event: 'started'; pid: number; traced: boolean; fixedAddresses: boolean }
+  /** A signal from outside, such as Ctrl-C, is kept back from a process of an attached cell until `deliver`. */
+  | { event: 'held'; pid: number }
   | ({ event: 'exit' } & ProcessExit)
   | ({ event: 'crash' } & Crash)
 
@@ -68,10 +74,14 @@ export interface CellOutput {
 /** The processes of one running cell. */
 export interface CellProcesses {
   list(): Promise<number[]>
-  /** Stacks of all threads. It disturbs them, so only a kill may follow. */
+  /** Stacks of all threads. Taking those of `jsThreads` disturbs them, so then only a kill may follow. */
   snapshot(jsThreads: number[], scratch: string): Promise<ThreadStack[]>
   terminate(): void
   kill(): void
+  /** Delivers the signals that were held, and sends this one to the main process. */
+  deliver(signal: NodeJS.Signals | null): void
+  /** Lets what is left of an attached cell run on unwatched. `done` then resolves. */
+  release(): void
   /** Resolves when no process is left. Rejects if the cell could not be started or was lost. */
   done: Promise<CellOutput>
 }
@@ -110,6 +120,8 @@ export interface System {
   quotas(): { cores: number; memory: number }
   /** The living processes of a group that is known to exist. */
   groupMembers(leader: number): number[]
+  /** The living descendants of these processes. Empty if the system does not say. */
+  descendantsOf(pids: number[]): number[]
   /** Tells a living process from a later one with the same pid. Null if it has ended, or the system does not say. */
   birthOf(pid: number): string | null
 }

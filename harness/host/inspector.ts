@@ -10,6 +10,9 @@ export interface ThreadWait {
   description: string
   /** Changes whenever the thread has run. */
   switches: string
+  /** In a command, the address of the lock that it waits on, and the thread that seems to hold that lock. */
+  lock?: string
+  awaits?: number
 }
 
 export interface CodePointer {
@@ -33,6 +36,8 @@ export interface CellFacts {
   channels: ReadonlySet<number>
   /** The trial's working area. Its files are taken to be the cell's own, unless another process maps them. */
   folder: string
+  /** Whether the processes are a command's, and so may be shells and test runners. */
+  isCommand?: boolean
 }
 
 /** How much of a process the system lets the harness see. */
@@ -56,4 +61,12 @@ export interface Inspector {
   threadsOf(cell: CellFacts): ThreadWait[]
   /** What keeps the event loop of an idle thread running. */
   handlesHolding(thread: ThreadWait): LoopHandle[]
+  /** Inodes of the pipes and sockets that only connect these processes with one another. */
+  channelsAmong(pids: number[]): Set<number>
+  /** What the idle event loop of a process's main thread waits for, such as `a server on port 3000`. */
+  holdersOf(pid: number): string[]
+  /** A number that changes whenever one of these processes writes to anything. */
+  writesBy(pids: number[]): number
+  /** How many processes the kernel has killed for want of memory, here or in this container. Null if it does not say. */
+  outOfMemoryKills(): number | null
 }

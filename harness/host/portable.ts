@@ -15,20 +15,25 @@ import {
   type Launch,
   type Launcher,
 } from './host.js'
+import { startAttached } from './portable-attached.js'
 import { SYSTEM } from './system.js'
 
 /** A process that has left the group may hold the pipes for ever. */
 const PIPE_PATIENCE_MS = 500
 
 export function createPortableLauncher(): Launcher {
-  return { start, close: async () => {} }
+  return {
+    start: (launch, listener) => (launch.attached ? startAttached : start)(launch, listener),
+    close: async () => {},
+  }
 }
 
 function start(
-  { argv: [file = '', ...rest], env, cwd = process.cwd() }: Launch,
+  { argv: [argv0 = '', ...rest], program = argv0, env, cwd = process.cwd() }: Launch,
   listener: (event: HostEvent) => void,
 ): CellProcesses {
-  const child = execa(file, rest, {
+  const child = execa(program, rest, {
+    argv0,
     env,
     cwd,
     extendEnv: false,
@@ -77,6 +82,8 @@ function start(
     snapshot: async () => [],
     terminate: () => void (signalGroup('SIGTERM') && signalGroup('SIGCONT')),
     kill: () => void signalGroup('SIGKILL'),
+    deliver: () => {},
+    release: () => {},
   }
 }
 

@@ -11,12 +11,17 @@ const OTHER: System = {
     anyRunning: () => false,
     threadsOf: () => [],
     handlesHolding: () => [],
+    channelsAmong: () => new Set(),
+    holdersOf: () => [],
+    writesBy: () => 0,
+    outOfMemoryKills: () => null,
   },
   measuresMemory: false,
   sharesMappings: false,
   hasSignals: process.platform !== 'win32',
   quotas: () => ({ cores: Number.POSITIVE_INFINITY, memory: Number.POSITIVE_INFINITY }),
   groupMembers: (leader) => [leader],
+  descendantsOf: () => [],
   birthOf: () => null,
 }
 

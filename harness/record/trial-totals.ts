@@ -144,7 +144,7 @@ export class TrialTotals {
     if (condition !== null) this.#conditions[condition] = (this.#conditions[condition] ?? 0) + 1
     this.#outcomes[trial.outcome] = (this.#outcomes[trial.outcome] ?? 0) + 1
     if (!trial.ok && this.#unexpected++ < MAX_FAILED_TRIALS) this.failedTrials.push(trial.trial)
-    if (!this.#shown || byInterest(trial, this.#shown) < 0) this.#shown = trial
+    if (!this.#shown || this.#tellsMore(trial, this.#shown)) this.#shown = trial
     for (const notice of trial.notices) if (this.#notices.size < MAX_NOTICES) this.#notices.add(notice)
     for (const [name, values] of Object.entries(trial.metrics)) {
       if (values.length === 0) continue
@@ -152,6 +152,13 @@ export class TrialTotals {
       this.#metrics.set(name, series)
       series.add(trial.trial, values)
     }
+  }
+
+  /** A command that only exits with an error has failed a test, and that must not hide a crash in a later trial. */
+  #tellsMore(trial: TrialResult, shown: TrialResult): boolean {
+    const [isPlain, wasPlain] = [trial, shown].map(({ outcome }) => outcome === 'exited')
+    if (this.#cell.command && !trial.ok && !shown.ok && isPlain !== wasPlain) return wasPlain === true
+    return byInterest(trial, shown) < 0
   }
 
   #whyNoneCounted(): string {

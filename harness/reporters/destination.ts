@@ -11,12 +11,17 @@ export interface Reporter {
   listen?: RunListener
 }
 
-/** Sends a reporter's text to a file, or to stdout if there is none. */
-export function reportTo(file: string | null, { render, listen }: Reporter): RunListener {
+/** Sends a reporter's text to a file, or to `stream` if there is none. */
+export function reportTo(
+  file: string | null,
+  { render, listen }: Reporter,
+  stream: NodeJS.WriteStream = process.stdout,
+): RunListener {
   return (event) => {
     listen?.(event)
     if (event.type === 'run-end') {
-      deliver(file, render(event.result, file === null ? process.stdout : null))
+      if (file === null) stream.write(render(event.result, stream))
+      else write(file, render(event.result, null))
     } else if (event.type === 'run-start' && file !== null && canRewrite(file)) {
       // If the runner is killed, CI must not find the green report of an earlier run here.
       write(file, render(unfinishedRun(event), null))

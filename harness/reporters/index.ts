@@ -27,6 +27,13 @@ export async function createReporters(specs: string[]): Promise<RunListener[]> {
   return Promise.all(requests.map(async ({ entry: load, file }) => reportTo(file, await load())))
 }
 
+/** The same for `exec`, which leaves stdout to its command and has a briefer `pretty`. */
+export async function createExecReporters(specs: string[]): Promise<RunListener[]> {
+  const pretty = async (): Promise<Reporter> => (await import('./pretty/exec.js')).execReporter()
+  const requests = chooseReports(specs, { ...REPORTERS, pretty })
+  return Promise.all(requests.map(async ({ entry: load, file }) => reportTo(file, await load(), process.stderr)))
+}
+
 /** Looks values of `--reporter` up in a table of reporters. Refuses any that could not be written. */
 export function chooseReports<Entry>(specs: string[], table: Record<string, Entry>): Request<Entry>[] {
   const requests = specs.map((spec) => parseSpec(spec, table))

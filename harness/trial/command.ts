@@ -2,8 +2,8 @@
 import type { Host } from '../host/host.js'
 import type { Limits } from '../model/cell.js'
 import type { Fault } from '../model/trial.js'
+import { commandFaults } from '../verdict/command.js'
 import { ProcessFacts } from '../verdict/process-facts.js'
-import { commandFaults } from '../verdict/processes.js'
 import { createArea, removeArea } from './area.js'
 import { supervise } from './supervisor/supervise.js'
 

@@ -5,6 +5,8 @@ import type { Observations } from '../verdict/observations.js'
 
 const NO_TRACING =
   "No stacks were taken, and a crash of the workload's own child process would go unseen: both need the warden and ptrace. See `isomatrix doctor`."
+const NO_COMMAND_TRACING =
+  'No stacks were taken, and a crash of any process that the command started would go unseen: both need the warden and ptrace. See `isomatrix doctor`.'
 const NO_DEADLOCKS =
   'Deadlocks were not looked for, so one would show only as a timeout: that needs Linux on x86-64 and a readable /proc/PID/syscall, which Yama and gVisor can hide.'
 const NO_MEMORY = '--max-memory was not enforced while the cell ran: /proc does not show the memory of its processes.'
@@ -13,11 +15,11 @@ const NO_SHARED_MEMORY =
 const NO_FIXED_ADDRESSES =
   "Address randomisation stayed on, so the sanitizer may fail to start: turning it off needs the warden and personality(ADDR_NO_RANDOMIZE), which Docker's default seccomp profile denies."
 
-export function unmadeChecks(cell: Pick<Cell, 'limits' | 'sanitizer'>, seen: Observations): string[] {
+export function unmadeChecks(cell: Pick<Cell, 'limits' | 'sanitizer' | 'command'>, seen: Observations): string[] {
   if (seen.main.pid === null) return []
   const memory = cell.limits.maxMemoryBytes === null ? null : seen.sight?.memory
   return [
-    !seen.traced && NO_TRACING,
+    !seen.traced && (cell.command ? NO_COMMAND_TRACING : NO_TRACING),
     seen.sight?.waits === false && NO_DEADLOCKS,
     memory === 'none' && NO_MEMORY,
     memory === 'resident' && NO_SHARED_MEMORY,

@@ -1,5 +1,5 @@
 import { constants } from 'node:os'
-import type { CellResult } from '../model/result.js'
+import type { CellResult, RunResult } from '../model/result.js'
 
 /** How a run ended, apart from its cells. */
 export interface RunEnd {
@@ -18,6 +18,23 @@ export function exitCodeOf(cells: CellResult[], { signal, broken, complete }: Ru
   if (cells.some((cell) => !cell.ok)) return 1
   return complete ? 0 : 4
 }
+
+/** Whether a command's cell has a fault beyond an exit code, which is the command's own affair. */
+export function hasCommandFault({ trials }: CellResult): boolean {
+  return Object.keys(trials.outcomes).some((outcome) => !['passed', 'skipped', 'exited'].includes(outcome))
+}
+
+/** What `exec` exits with. `signal` is the one with which the user interrupted it. */
+export function execExitCode({ cells, exitCode }: RunResult, signal: string | null): number {
+  if (exitCode === 4) return 4
+  if (cells.some(hasCommandFault)) return 1
+  const last = cells.find(({ outcome }) => outcome === (signal === null ? 'exited' : 'skipped'))
+  const ender = last?.signal ?? last?.main?.signal ?? signal
+  return last?.exitCode ?? (ender === null ? 0 : 128 + signalNumber(ender))
+}
+
+/** A real-time signal has no name but its number, such as `SIG35`. */
+const signalNumber = (name: string): number => constants.signals[name as NodeJS.Signals] ?? Number(name.slice(3))
 
 /** The signal that an abort stands for. One that names none is taken as an interrupt. */
 export function signalOf(abort: AbortSignal | undefined): string | null {

@@ -8,7 +8,7 @@ import type { CommandThread } from './command-threads.js'
 
 /** Why the supervisor ended a trial. `orphaned` means that its main process died and left the others. */
 export type Stop =
-  | { reason: 'timeout' | 'deadlock' | 'lingered' | 'orphaned' | 'aborted' }
+  | { reason: 'timeout' | 'deadlock' | 'lingered' | 'orphaned' | 'aborted' | 'interrupted' }
   | { reason: 'idle'; who: Who }
   | { reason: 'memory'; bytes: number }
   | { reason: 'leaked'; commands: string[] }
@@ -37,6 +37,13 @@ export class ProcessFacts {
   readonly loops = new Map<number, LoopHandle[]>()
   /** The running worker threads that the code under test started: the id of the thread that did so, and where. */
   readonly ownWorkers = new Map<string, { parent: number | null; place: string }>()
+  /** A command's processes at that moment, and its threads that were found to be stuck. */
+  processes: { pid: number; command: string; holders: string[] }[] = []
+  stuck: number[] | null = null
+  /** Set if the user interrupted an attached command. `quietMs` is null unless it had long made no progress. */
+  interrupt: { signal: string; quietMs: number | null } | null = null
+  /** A command's processes that the kernel killed for want of memory. Null if the system does not say. */
+  killedForMemory: Set<number> | null = null
   stdout = ''
   stderr = ''
   /** Times on the monotonic clock. */

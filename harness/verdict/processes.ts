@@ -1,11 +1,10 @@
-// Faults that the facts about processes show by themselves. For a command they are the whole verdict. For a workload,
+// Faults that the facts about processes show by themselves. For a command, command.ts goes on from them. For a workload,
 // endings.ts and stops.ts start from them, and add from the facts about calls which worker was struck, and when.
 
 import type { Crash } from '../host/host.js'
 import type { Limits } from '../model/cell.js'
-import { killerOf } from '../model/ending.js'
 import type { Fault } from '../model/trial.js'
-import { bySeverity, cellFault, formatMs, mebibytes } from './fault.js'
+import { cellFault, mebibytes } from './fault.js'
 import type { ProcessFacts } from './process-facts.js'
 import { limitBehind, limitBehindHang, nearLimitHint } from './shortages.js'
 
@@ -16,36 +15,6 @@ export interface Blame {
   place: Partial<Fault>
   /** Set if the thread that crashed is known to run no JavaScript. */
   nativeThread?: string | undefined
-}
-
-/** A command's faults, the gravest first. It has none only if its main process was seen to exit with code 0. */
-export function commandFaults(limits: Limits, facts: ProcessFacts): Fault[] {
-  if (facts.harnessErrors.length > 0) return harnessFaults(facts)
-  const children = [...facts.exits.keys()].filter((pid) => pid !== facts.mainPid)
-  const faults = [
-    commandEnding(facts),
-    ...children.map((pid) => childFault(facts, pid, 'the command')),
-    memoryFault(limits, facts, 'The command'),
-    facts.stop?.reason === 'timeout' ? commandTimeout(limits, facts) : null,
-    leakFault(facts, 'The command'),
-  ].filter((fault) => fault !== null)
-  if (faults.length > 0 || facts.mainExit) return bySeverity(faults)
-  return [cellFault('harness-error', 'The command ended with no fault seen, yet its exit was not reported.')]
-}
-
-function commandEnding(facts: ProcessFacts): Fault | null {
-  const exit = facts.mainExit
-  if (!exit) return null
-  const { pid, exitCode } = exit
-  const signal = killerOf(exit)
-  const place = { inMain: true, pid, signal, exitCode }
-  if (signal !== null) return deathFault(facts, pid, signal, { when: 'in the command', place })
-  return exitCode === 0 ? null : cellFault('exited', `The command exited with code ${exitCode}`, place)
-}
-
-function commandTimeout({ timeoutMs }: Limits, facts: ProcessFacts): Fault {
-  const place = { inMain: true, pid: facts.mainPid }
-  return refusalBehindHang(facts) ?? cellFault('timed-out', `Killed at the timeout of ${formatMs(timeoutMs)}`, place)
 }
 
 export function harnessFaults({ harnessErrors }: ProcessFacts): Fault[] {

@@ -1,14 +1,16 @@
 // Cells whose subject is a command, run and recorded like any other.
-import { realpathSync, writeFileSync } from 'node:fs'
+import { mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs'
+import { tmpdir } from 'node:os'
 import { join } from 'node:path'
-import { expect, test } from 'vitest'
+import { afterAll, expect, test } from 'vitest'
 import { resolveConfig } from '../../harness/plan/config/resolve.js'
 import { commandCell } from '../../harness/plan/matrix/command-cell.js'
 import { readRecord } from '../../harness/record/read.js'
 import { runCells } from '../../harness/run/run-cells.js'
-import { project } from '../support/cli.js'
 
-const cwd = realpathSync(project({ 'w.mjs': 'export default () => 1' }))
+const cwd = realpathSync(mkdtempSync(join(tmpdir(), 'isomatrix-test-')))
+afterAll(() => rmSync(cwd, { recursive: true }))
+writeFileSync(join(cwd, 'w.mjs'), 'export default () => 1')
 const config = await resolveConfig({ workloads: ['w.mjs'] }, { baseDir: cwd, env: {} })
 const cellOf = (name, argv, runtime = config.runtimes[0]) =>
   commandCell(config, runtime, config.backends[0], { name, cwd, argv })

@@ -3,8 +3,8 @@ import { existsSync, realpathSync } from 'node:fs'
 import { afterAll, expect, test } from 'vitest'
 import { openHost } from '../../harness/host/open.js'
 import { runCommand } from '../../harness/trial/command.js'
+import { commandFaults } from '../../harness/verdict/command.js'
 import { ProcessFacts } from '../../harness/verdict/process-facts.js'
-import { commandFaults } from '../../harness/verdict/processes.js'
 import { project } from '../support/cli.js'
 import { matching } from './observed.js'
 
@@ -42,9 +42,9 @@ test('a command is killed at its timeout', async () => {
   expect(existsSync(`/proc/${result.facts.mainPid}`)).toBe(false)
 })
 
-test('a process that a command leaves behind is a leak, and is ended', async () => {
+test('a process that a command leaves behind is no fault, and is ended', async () => {
   const result = await shell('sleep 600 & echo $!')
-  expect(brief(result)).toEqual(matching([/^leaked: The command exited and left a process behind: sleep 600/]))
+  expect(brief(result)).toEqual([])
   expect(existsSync(`/proc/${Number(result.facts.stdout)}`)).toBe(false)
 })
 

@@ -3,6 +3,7 @@ import { parseDuration, parseInteger } from '../../plan/config/units.js'
 import { readRecord } from '../../record/read.js'
 import { planReplay } from '../../run/replay.js'
 import { runCells } from '../../run/run-cells.js'
+import { EXEC_MANNER } from '../exec-manner.js'
 import type { Invocation } from '../invocation.js'
 import { reportedRun } from '../reported-run.js'
 
@@ -20,15 +21,20 @@ export default async function replay({ args: [folder = '', id], overrides }: Inv
   }
   const cells = plan.cells.map((cell) => ({ ...cell, limits: { ...cell.limits, ...limits } }))
   const { seed, noSkips, config } = record.header
+  const isExec = cells.every(({ command }) => command?.attached)
   const options = {
     seed,
     noSkips,
     config,
-    jobs: jobs === undefined ? undefined : parseInteger(jobs, '--jobs', 1, MAX.jobs),
+    jobs: jobs === undefined ? (isExec ? 1 : undefined) : parseInteger(jobs, '--jobs', 1, MAX.jobs),
     out,
     keep,
     aside: true,
     notices: plan.notices,
   }
-  return reportedRun(reporters, (attachments) => runCells(cells, { ...options, ...attachments }))
+  return reportedRun(
+    reporters,
+    (attachments) => runCells(cells, { ...options, ...attachments }),
+    isExec ? EXEC_MANNER : undefined,
+  )
 }

@@ -19,6 +19,22 @@ export function cgroupLimits(root: string): { cores: number; memory: number } {
   return { cores, memory }
 }
 
+/** The kills of the out-of-memory killer in this process's cgroup, or else on the whole machine. */
+export function outOfMemoryKills(root: string): number | null {
+  const groups = read(root, 'proc/self/cgroup')
+  const [first, second] = [/^\d+:memory:(.*)$/m, /^0::(.*)$/m].map((line) => line.exec(groups)?.[1])
+  const files = [
+    ...(first ? withAncestors(first).map((level) => join('sys/fs/cgroup/memory', level, 'memory.oom_control')) : []),
+    ...(second ? withAncestors(second).map((level) => join('sys/fs/cgroup', level, 'memory.events')) : []),
+    'proc/vmstat',
+  ]
+  for (const file of files) {
+    const count = /^oom_kill (\d+)$/m.exec(read(root, file))?.[1]
+    if (count !== undefined) return Number(count)
+  }
+  return null
+}
+
 function coreQuota(folder: string, unified: boolean): number {
   const [quota, period] = unified
     ? read(folder, 'cpu.max').split(' ')

@@ -30,6 +30,19 @@ export function groupMembers(group: number): number[] {
   })
 }
 
+export function descendantsOf(pids: number[]): number[] {
+  const living = numbersIn('')
+    .map((pid) => ({ pid, fields: statOf(pid) }))
+    .filter(({ fields }) => fields[0] !== 'Z')
+  const found = new Set(pids)
+  for (const parent of found) for (const { pid, fields } of living) if (Number(fields[1]) === parent) found.add(pid)
+  return [...found].filter((pid) => !pids.includes(pid))
+}
+
+export function writesBy(pids: number[]): number {
+  return pids.reduce((sum, pid) => sum + Number(field(readProc(`${pid}/io`), 'syscw')), 0)
+}
+
 /** When a living process started, which is field 22 of `stat`. */
 export function birthOf(pid: number): string | null {
   const fields = statOf(pid)

@@ -1,16 +1,29 @@
 import type { System } from '../host.js'
-import { cgroupLimits } from './cgroups.js'
+import { cgroupLimits, outOfMemoryKills } from './cgroups.js'
+import { channelsAmong } from './channels.js'
 import { handlesHolding } from './event-loop.js'
-import { birthOf, commandOf, groupMembers, memoryOver } from './proc.js'
+import { birthOf, commandOf, descendantsOf, groupMembers, memoryOver, writesBy } from './proc.js'
 import { sightOf } from './sight.js'
-import { anyRunning, observeThreads } from './waits.js'
+import { anyRunning, holdersOf, observeThreads } from './waits.js'
 
 export const LINUX: System = {
-  inspector: { sightOf, commandOf, memoryOver, anyRunning, threadsOf: observeThreads, handlesHolding },
+  inspector: {
+    sightOf,
+    commandOf,
+    memoryOver,
+    anyRunning,
+    threadsOf: observeThreads,
+    handlesHolding,
+    channelsAmong,
+    holdersOf,
+    writesBy,
+    outOfMemoryKills: () => outOfMemoryKills('/'),
+  },
   measuresMemory: true,
   sharesMappings: true,
   hasSignals: true,
   quotas: () => cgroupLimits('/'),
   groupMembers,
+  descendantsOf,
   birthOf,
 }

@@ -2,10 +2,12 @@
 // A wait that is not recognised is assumed to end by itself: a missed deadlock still shows as a timeout, whereas a
 // wrong one would be a false alarm.
 import type { CellFacts, ThreadWait } from '../inspector.js'
+import { describeSource, inodeOf } from './channels.js'
+import { awaitedThread } from './lock-owners.js'
 import { field, linkOf, numbersIn, readProc } from './proc.js'
 import { SYSTEM_CALL_NAMES, type SystemCall } from './system-calls.js'
 
-type Wait = Pick<ThreadWait, 'kind' | 'stuck' | 'description'>
+type Wait = Pick<ThreadWait, 'kind' | 'stuck' | 'description' | 'lock' | 'awaits'>
 type Arguments = bigint[]
 
 const FUTEX_PRIVATE = 128n
@@ -14,6 +16,8 @@ const FUTEX_FLAGS = FUTEX_PRIVATE | 256n
 const FUTEX_WAITS = [0n, 6n, 9n, 11n, 13n]
 /** The bits of SIGALRM, SIGVTALRM and SIGIO in a signal mask. The kernel sends these with no thread running. */
 const WAKING_SIGNALS = (1n << 13n) | (1n << 25n) | (1n << 28n)
+/** SIGALRM, SIGVTALRM and SIGXCPU. Shells and npm catch all fatal signals to clean up, and await none of them. */
+const CLEANUP_SIGNALS = (1n << 13n) | (1n << 25n) | (1n << 23n)
 
 const other = (description: string, stuck = false): Wait => ({ kind: 'other', stuck, description })
 
@@ -58,17 +62,30 @@ function observeThread(pid: number, tid: number, cell: CellFacts): ThreadWait | 
   const classify = name && WAIT_IN[name]
   const wait =
     classify?.(pid, parameters.map(BigInt), cell) ?? other(call ? `waiting in system call ${call}` : 'waiting')
+  const caught = BigInt(`0x0${field(status, 'SigCgt')}`)
+  const onlyCleansUp = cell.isCommand === true && (caught & CLEANUP_SIGNALS) === CLEANUP_SIGNALS
   const hasAlarm = (): boolean =>
-    (BigInt(`0x0${field(status, 'SigCgt')}`) & WAKING_SIGNALS) !== 0n || readProc(`${pid}/timers`) !== ''
+    ((caught & WAKING_SIGNALS) !== 0n && !onlyCleansUp) || readProc(`${pid}/timers`) !== ''
   return { ...thread, ...wait, stuck: wait.stuck && !(tid === pid && hasAlarm()) }
 }
 
-function futexWait(pid: number, [address = 0n, operation = 0n, , deadline]: Arguments, cell: CellFacts): Wait {
+function futexWait(
+  pid: number,
+  [address = 0n, operation = 0n, value = 0n, deadline]: Arguments,
+  cell: CellFacts,
+): Wait {
   const lock = (description: string, stuck: boolean): Wait => ({ kind: 'lock', stuck, description })
   if (deadline !== 0n || !FUTEX_WAITS.includes(BigInt.asUintN(32, operation) & ~FUTEX_FLAGS))
     return lock('waiting on a lock, with a deadline', false)
-  if (operation & FUTEX_PRIVATE || isPrivateToCell(pid, address, cell)) return lock('waiting on a lock', true)
-  return lock('waiting on a lock that is shared with other processes', false)
+  // Another process of a command may be healthy, and free a lock that it shares.
+  const sharers = cell.isCommand ? { ...cell, pids: [pid] } : cell
+  if (!(operation & FUTEX_PRIVATE) && !isPrivateToCell(pid, address, sharers))
+    return lock('waiting on a lock that is shared with other processes', false)
+  const owner = cell.isCommand && {
+    lock: String(address),
+    awaits: awaitedThread(pid, address, Number(BigInt.asIntN(32, value))),
+  }
+  return { ...lock('waiting on a lock', true), ...owner }
 }
 
 /** Whether no process outside the cell can reach the memory at an address. */
@@ -90,10 +107,22 @@ function epollWait(pid: number, [epoll, , , timeout = 0n]: Arguments, cell: Cell
   const events = (description: string, stuck: boolean): Wait => ({ kind: 'events', stuck, description })
   if (BigInt.asIntN(32, timeout) >= 0n) return events('idle, with a timer pending', false)
   const info = readProc(`${pid}/fdinfo/${epoll}`)
-  const watched = [...info.matchAll(/^tfd:\s+(\d+)/gm)].map(([, descriptor]) => linkOf(`${pid}/fd/${descriptor}`))
-  const source = watched.find((target) => !isInert(pid, target, cell))
+  const source = watchedBy(pid, info).find((target) => !isInert(pid, target, cell))
   if (source !== undefined) return events(`idle, waiting on ${source}`, false)
   return events('idle, with nothing to wait for', info !== '')
+}
+
+function watchedBy(pid: number, epollInfo: string): string[] {
+  return [...epollInfo.matchAll(/^tfd:\s+(\d+)/gm)].map(([, descriptor]) => linkOf(`${pid}/fd/${descriptor}`))
+}
+
+export function holdersOf(pid: number): string[] {
+  const [call = '', epoll, , , timeout = '0'] = readProc(`${pid}/syscall`).trim().split(' ')
+  if (!SYSTEM_CALL_NAMES?.[call]?.startsWith('epoll')) return []
+  const watched = watchedBy(pid, readProc(`${pid}/fdinfo/${Number(epoll)}`))
+  const sources = [...new Set(watched.flatMap((target) => describeSource(pid, target) ?? []))]
+  // Beside a server or a connection, a timer is most often theirs.
+  return sources.length === 0 && BigInt.asIntN(32, BigInt(timeout)) >= 0n ? ['a timer'] : sources
 }
 
 /** libuv wakes itself through an eventfd, and through a pipe of which it holds both ends. */
@@ -103,8 +132,4 @@ function isInert(pid: number, target: string, cell: CellFacts): boolean {
     linkOf(`${pid}/fd/${descriptor}`) === target &&
     (Number.parseInt(field(readProc(`${pid}/fdinfo/${descriptor}`), 'flags'), 8) & 3) === 1
   return target.startsWith('pipe:') && numbersIn(`${pid}/fd`).some(isWriteEnd)
-}
-
-function inodeOf(target: string): number {
-  return Number(/^(?:pipe|socket):\[(\d+)\]$/.exec(target)?.[1])
 }

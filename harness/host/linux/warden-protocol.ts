@@ -4,9 +4,17 @@
 /**
  * One line of the warden's input.
  */
-export type Request = { "op": "start" } & Start | { "op": "list" } | { "op": "snapshot" } & Snapshot | { "op": "terminate" } | { "op": "kill" };
+export type Request = { "op": "start" } & Start | { "op": "list" } | { "op": "snapshot" } & Snapshot | { "op": "terminate" } | { "op": "kill" } | { "op": "deliver", signal: number | null, } | { "op": "release" };
 
 export type Start = { argv: Array<string>,
+/**
+ * The file to run, if it is not the first of `argv`.
+ */
+program?: string,
+/**
+ * Gives the cell the runner's terminal and streams, as `attached.rs` sets out.
+ */
+attached?: boolean,
 /**
  * The whole environment, as `NAME=value`.
  */
@@ -37,7 +45,7 @@ scratch: string, };
 /**
  * One line of the warden's output.
  */
-export type Event = { "event": "started", pid: number, traced: boolean, fixedAddresses: boolean, } | { "event": "refused", message: string, } | { "event": "crash" } & Crash | { "event": "exit", pid: number, exitCode: number | null, signal: number | null, peakBytes: number, } | { "event": "processes", pids: Array<number>, } | { "event": "stacks", threads: Array<ThreadStack>, } | { "event": "done", stdout: KeptOutput, stderr: KeptOutput, };
+export type Event = { "event": "started", pid: number, traced: boolean, fixedAddresses: boolean, } | { "event": "refused", message: string, } | { "event": "crash" } & Crash | { "event": "exit", pid: number, exitCode: number | null, signal: number | null, peakBytes: number, } | { "event": "held", pid: number, } | { "event": "processes", pids: Array<number>, } | { "event": "stacks", threads: Array<ThreadStack>, } | { "event": "done", stdout: KeptOutput, stderr: KeptOutput, };
 
 /**
  * A thread that died of a fault.

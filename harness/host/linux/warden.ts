@@ -1,5 +1,6 @@
 // The client of `native/crates/warden`. A warden serves one cell at a time and is then reused, which spares the
 // runner a fork of its own large process for every trial.
+import { constants } from 'node:os'
 import { createInterface } from 'node:readline'
 import { execa } from 'execa'
 import { endingOf } from '../../model/ending.js'
@@ -31,10 +32,17 @@ class Warden {
   readonly #requests: NodeJS.WritableStream
   #session: Session | null = null
 
-  constructor(binary: string) {
+  constructor(binary: string, attached: boolean) {
     // In a session of its own, so that Ctrl-C reaches only the runner, and a kill of the runner's group leaves the
-    // warden to clean up.
-    const child = execa(binary, [], { detached: true, reject: false, buffer: { stdout: false } })
+    // warden to clean up. One for an attached cell leaves our session only once it has started the cell there.
+    const stdio = ['pipe', 'pipe', 'pipe', ...(attached ? ([0, 1, 2] as const) : [])] as const
+    const child = execa(binary, [], {
+      detached: !attached,
+      cleanup: false,
+      stdio,
+      reject: false,
+      buffer: { stdout: false },
+    })
     this.#requests = child.stdin.on('error', () => {})
     createInterface({ input: child.stdout }).on('line', (line) => this.#receive(line))
     this.gone = child.then(({ shortMessage, stderr }) => {
@@ -73,6 +81,8 @@ class Warden {
       snapshot: (jsThreads, scratch) => ask({ op: 'snapshot', jsThreads, scratch }, awaitingStacks),
       terminate: () => send({ op: 'terminate' }),
       kill: () => send({ op: 'kill' }),
+      deliver: (signal) => send({ op: 'deliver', signal: signal && constants.signals[signal] }),
+      release: () => send({ op: 'release' }),
     }
   }
 
@@ -124,11 +134,14 @@ export function createWardenHost(binary: string): Launcher {
   return {
     start(launch, listener): CellProcesses {
       idle = idle.filter((warden) => warden.alive)
-      const warden = idle.pop() ?? new Warden(binary)
+      const warden = launch.attached ? new Warden(binary, true) : (idle.pop() ?? new Warden(binary, false))
       if (!all.has(warden)) warden.gone.then(() => all.delete(warden))
       all.add(warden)
       const processes = warden.start(launch, listener)
-      return { ...processes, done: processes.done.finally(() => idle.push(warden)) }
+      return {
+        ...processes,
+        done: processes.done.finally(() => (launch.attached ? warden.close() : idle.push(warden))),
+      }
     },
     async close(): Promise<void> {
       await Promise.all([...all].map((warden) => warden.close()))

@@ -53,7 +53,7 @@ function resolveModes(sources: Sources): ModeName[] {
   return selection ? matchNames(selection.value, knownModes(sources), 'mode', selection.where) : modes
 }
 
-function resolveSettings(sources: Sources) {
+export function resolveSettings(sources: Sources) {
   const read = <K extends keyof Config, T>(
     key: K,
     parse: (setting: Setting<NonNullable<Config[K]> | string>) => T,

@@ -28,7 +28,11 @@ export function prettyReport(run: RunResult, terminal: Terminal): string {
   return withoutLogCommands(`${text.join('\n\n')}\n`)
 }
 
-function failureLines({ lead, headline, blocks }: FailureGroup, { paint, bold }: Terminal, layout: Layout): string[] {
+export function failureLines(
+  { lead, headline, blocks }: FailureGroup,
+  { paint, bold }: Terminal,
+  layout: Layout,
+): string[] {
   const status = statusOf(lead)
   const name = `${STATUSES[status].mark} ${lead.id}`
   const joined = paragraph(`${name}   ${headline}`, '', layout.width)

@@ -4,12 +4,13 @@ import { findCommand, whyNoProgram } from '../../host/programs.js'
 import { adapterOf } from '../../host/runtime/adapters.js'
 import type { Cell, CellCommand } from '../../model/cell.js'
 import type { TrialResult } from '../../model/trial.js'
+import { commandFaults, leftBehind, narrowToFault } from '../../verdict/command.js'
+import { interruptedMessage } from '../../verdict/command-hangs.js'
 import { NO_BASELINE } from '../../verdict/establish-baseline.js'
 import { instrumentFaults } from '../../verdict/evidence.js'
 import { cellFault } from '../../verdict/fault.js'
 import { loadFaults, loadNotices } from '../../verdict/loads.js'
 import { Observations } from '../../verdict/observations.js'
-import { commandFaults } from '../../verdict/processes.js'
 import { placeFaults } from '../../verdict/scene.js'
 import { judgeTrial, unstarted } from '../../verdict/trial.js'
 import { attachInstruments, collectEvidence } from '../instruments/table.js'
@@ -20,6 +21,7 @@ import { supervise } from '../supervisor/supervise.js'
 import { unmadeChecks } from '../unmade-checks.js'
 import { commandEnvironment, isInsideItself } from './environment.js'
 import { addNotes, jsThreadsIn, withNotes } from './notes.js'
+import { CommandWatch } from './watch.js'
 
 interface CommandAttempt extends Omit<Attempt, 'bundle' | 'spec'> {
   cell: Cell
@@ -34,29 +36,35 @@ export async function runCommandTrial(host: Host, attempt: CommandAttempt, trial
   if (isInsideItself(cell, command)) return unstarted(cell, trial, 'This run was started by the same command.')
   const cwd = cell.workload.file
   const { env, path } = commandEnvironment(cell, command, folder, attempt.env)
-  const [name = '', ...rest] = command.argv
+  const [name = ''] = command.argv
   const program = findCommand(name, cwd, path)
   if (program === null) return unstarted(cell, trial, cellFault('harness-error', whyNoProgram(name, cwd)))
 
+  const { argv, attached = false } = command
   const launch = {
-    argv: [program, ...rest],
-    cwd,
+    ...{ argv, program, attached, cwd },
     ...(await attachInstruments(cell, watchLoads(cell, withNotes(env, folder), folder), folder)),
     folder: attempt.keep ? null : folder,
     coreDumps: limits.coreDumps,
   }
   const seen = new Observations(adapterOf(cell.runtime))
-  await supervise(host, { launch, folder, limits, signal, jsThreads: () => jsThreadsIn(folder) }, seen)
+  signal?.throwIfAborted()
+  const watch = new CommandWatch(host.inspector, seen, { folder, attached, jsThreads: () => jsThreadsIn(folder) })
+  // An attached command gets the user's signals itself, and decides whether to end.
+  await supervise(host, { launch, folder, limits, signal: attached ? undefined : signal, command: watch }, seen)
+  watch.close()
   if (seen.stop?.reason === 'aborted') throw signal?.reason
 
   addNotes(seen, folder)
+  if (seen.interrupt) seen.skipped = interruptedMessage(seen)
+  narrowToFault(seen)
   const evidence = await collectEvidence(cell, folder, [...seen.binaries])
   const loads = gatherLoads(cell, seen, folder)
   const faults = [...instrumentFaults(evidence), ...commandFaults(limits, seen), ...loadFaults(cell, seen, loads)]
   const gathered = {
     ...{ seen, evidence, baseline: NO_BASELINE, differences: [], artifacts: [] },
     stacks: await describeStacks(seen, null),
-    notices: [...unmadeChecks(cell, seen), ...loadNotices(cell, loads)],
+    notices: [...unmadeChecks(cell, seen), ...loadNotices(cell, loads), ...leftBehind(seen, attached)],
   }
   const { faults: placed, ...place } = placeFaults(seen, faults, cwd)
   return { ...judgeTrial(cell, trial, gathered, placed), ...place }

@@ -18,7 +18,7 @@ const GRACE_MS = 500
 /** A process in an uninterruptible wait, such as on a dead network disk, outlives even SIGKILL. */
 const KILL_PATIENCE_MS = 30_000
 /** Before these stops, the threads' states and stacks are taken. */
-const HANGS: Stop['reason'][] = ['timeout', 'idle', 'deadlock', 'lingered']
+const HANGS: Stop['reason'][] = ['timeout', 'idle', 'deadlock', 'lingered', 'interrupted']
 
 /** Stands in for the sight of a trial that ends before it can be looked at. */
 let lastSight: Sight | null = null
@@ -28,8 +28,17 @@ export interface Supervision {
   folder: string
   limits: Limits
   signal: AbortSignal | undefined
-  /** The threads of a command whose JavaScript stacks are wanted if it hangs. */
-  jsThreads?: () => number[]
+  command?: CommandWatcher
+}
+
+/** Watches a command in the ways that do not apply to a workload. */
+export interface CommandWatcher {
+  note(event: HostEvent): void
+  check(cell: CellProcesses, pids: number[], now: number): Promise<Stop | null>
+  /** Notes what its processes and threads are doing, when it hangs. */
+  describe(pids: number[]): void
+  /** The threads whose JavaScript stacks are wanted then. */
+  jsThreads(): number[]
 }
 
 /** What a workload tells of itself while it runs. A command tells nothing. */
@@ -50,7 +59,7 @@ export async function supervise(
   try {
     seen.startedAt = monotonicNow()
     // Once the supervisor has stopped a trial, what its processes do is the supervisor's doing.
-    cell = host.start(supervision.launch, (event) => seen.stop || note(host, seen, event, supervision.limits))
+    cell = host.start(supervision.launch, (event) => seen.stop || note(host, seen, event, supervision))
     Object.assign(seen, await watch(host, cell, seen, calls, supervision))
     if (!seen.stop) calls?.update()
   } catch (error) {
@@ -60,10 +69,11 @@ export async function supervise(
   seen.endedAt = monotonicNow()
 }
 
-function note(host: Host, seen: ProcessFacts, event: HostEvent, limits: Limits): void {
+function note(host: Host, seen: ProcessFacts, event: HostEvent, { limits, command }: Supervision): void {
+  command?.note(event)
   if (event.event === 'exit') seen.exits.set(event.pid, { ...event, at: monotonicNow() })
   else if (event.event === 'crash') seen.crashes.push(event)
-  else {
+  else if (event.event === 'started') {
     seen.noteStart(event.pid)
     seen.traced = event.traced
     seen.fixedAddresses = event.fixedAddresses
@@ -82,7 +92,7 @@ async function watch(
   cell: CellProcesses,
   seen: ProcessFacts,
   calls: CallReports | undefined,
-  { limits, folder, signal, jsThreads }: Supervision,
+  { launch, limits, folder, signal, command }: Supervision,
 ): CellProcesses['done'] {
   const tickMs = limits.maxMemoryBytes === null ? TICK_MS : MEMORY_TICK_MS
   const clock = new RunningClock(tickMs, seen.startedAt)
@@ -115,16 +125,23 @@ async function watch(
     calls?.update()
     if (signal?.aborted) seen.stop = { reason: 'aborted' }
     if (pids.length > 0) seen.stop ??= watchdog.check(pids, now)
+    if (pids.length > 0 && command) seen.stop ??= await command.check(cell, pids, now)
     if (!seen.stop || !HANGS.includes(seen.stop.reason)) continue
-    seen.waits = watchdog.threads(pids)
+    if (command) command.describe(pids)
+    else seen.waits = watchdog.threads(pids)
     for (const wait of seen.waits) seen.loops.set(wait.tid, host.inspector.handlesHolding(wait))
     if (seen.traced)
       seen.stacks = await cell.snapshot(
-        [...(calls?.progress.occupants.keys() ?? jsThreads?.() ?? [])],
+        [...(calls?.progress.occupants.keys() ?? command?.jsThreads() ?? [])],
         join(folder, 'stack'),
       )
   }
 
+  // Without us, what a command leaves behind would run on.
+  if (launch.attached && (seen.stop.reason === 'leaked' || seen.stop.reason === 'orphaned')) {
+    cell.release()
+    return cell.done
+  }
   if (seen.stop.reason !== 'memory') {
     cell.terminate()
     await endsWithin(GRACE_MS)

@@ -11,7 +11,7 @@ use nix::sys::resource::{Resource, getrlimit, setrlimit};
 use nix::sys::signal::{self, SigHandler, SigSet, Signal};
 use nix::unistd::{self, ForkResult};
 
-use crate::{protocol::Start, ptrace};
+use crate::{attached, protocol::Start, ptrace};
 
 pub struct Launched {
     pub pid: i32,
@@ -26,7 +26,9 @@ pub struct Launched {
 pub fn launch(request: &Start) -> io::Result<Launched> {
     let arguments = c_strings(&request.argv)?;
     let environment = c_strings(&request.env)?;
-    let program = arguments.first().ok_or_else(|| io::Error::other("no program was given"))?;
+    let program = request.program.as_ref().or(request.argv.first());
+    let program = CString::new(program.ok_or_else(|| io::Error::other("no program was given"))?.as_str())?;
+    let is_attached = request.attached == Some(true);
     let folder = CString::new(request.cwd.as_str())?;
     let stdin = File::open("/dev/null")?;
     let (stdout, stdout_end) = io::pipe()?;
@@ -41,13 +43,22 @@ pub fn launch(request: &Start) -> io::Result<Launched> {
     let ForkResult::Parent { child } = forked else {
         drop(gate_opener);
         let mut become_cell = || -> io::Result<Infallible> {
-            set_up_process(fixed_addresses, request.core_dumps);
-            unistd::dup2_stdin(&stdin)?;
-            unistd::dup2_stdout(&stdout_end)?;
-            unistd::dup2_stderr(&stderr_end)?;
+            set_up_process(fixed_addresses);
+            if request.core_dumps || !is_attached {
+                let _ = limit_core_dumps(request.core_dumps);
+            }
+            if is_attached {
+                attached::take_runners_streams()?;
+            } else {
+                let _ = unistd::setsid();
+                unistd::dup2_stdin(&stdin)?;
+                unistd::dup2_stdout(&stdout_end)?;
+                unistd::dup2_stderr(&stderr_end)?;
+            }
             gate.read_exact(&mut [0])?;
             unistd::chdir(folder.as_c_str())?;
-            Ok(unistd::execve(program, &arguments, &environment)?)
+            // Unlike execve, this has a shell run a script that has no `#!` line.
+            Ok(unistd::execvpe(&program, &arguments, &environment)?)
         };
         let Err(error) = become_cell();
         eprintln!("cannot run {program:?} in {folder:?}: {error}");
@@ -55,6 +66,11 @@ pub fn launch(request: &Start) -> io::Result<Launched> {
         unsafe { libc::_exit(127) }
     };
     let pid = child.as_raw();
+    if is_attached {
+        // Ctrl-C and Ctrl-Z are for the command and the runner. A warden that got them would end or stall the command.
+        let _ = unistd::setsid();
+        ptrace::spare_tracees_at_exit();
+    }
     let traced = request.trace && ptrace::seize(pid);
     // A child that has already died is reaped like any other.
     let _ = gate_opener.write_all(&[0]);
@@ -62,9 +78,8 @@ pub fn launch(request: &Start) -> io::Result<Launched> {
 }
 
 /// Runs in the child. If a sandbox refuses one of these settings, the cell runs without it.
-fn set_up_process(fixed_addresses: bool, core_dumps: bool) {
+fn set_up_process(fixed_addresses: bool) {
     let _ = prctl::set_pdeathsig(Signal::SIGKILL);
-    let _ = unistd::setsid();
     // The warden blocks SIGCHLD and Rust ignores SIGPIPE. Both would outlast the exec.
     let _ = SigSet::empty().thread_set_mask();
     // SAFETY: the default action runs none of our code.
@@ -72,7 +87,6 @@ fn set_up_process(fixed_addresses: bool, core_dumps: bool) {
     if fixed_addresses {
         let _ = personality::set(Persona::ADDR_NO_RANDOMIZE);
     }
-    let _ = limit_core_dumps(core_dumps);
 }
 
 /// Tries it on the warden itself, and undoes it. `nix` would forget the bits that it has no name for.

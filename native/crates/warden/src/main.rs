@@ -4,6 +4,7 @@
 //! With no arguments it serves the runner, as `protocol.rs` sets out. Two commands read a binary instead, and print
 //! JSON: `inspect FILE [OFFSET...]` for its flags and symbols, and `lines FILE [ADDRESS...]` for source lines.
 
+mod attached;
 mod binary;
 mod inject;
 mod launch;

@@ -37,7 +37,7 @@ pub fn family() -> HashMap<i32, Vec<i32>> {
     children
 }
 
-fn parent_of(pid: i32) -> Option<i32> {
+pub fn parent_of(pid: i32) -> Option<i32> {
     let stat = fs::read(format!("/proc/{pid}/stat")).ok()?;
     // The name in brackets may itself hold spaces and brackets.
     String::from_utf8_lossy(&stat).rsplit_once(") ")?.1.split(' ').nth(1)?.parse().ok()

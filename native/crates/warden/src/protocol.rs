@@ -20,6 +20,10 @@ pub enum Request {
     Terminate,
     /// Sends SIGKILL until no process is left.
     Kill,
+    /// Delivers the signals that were `held`, and sends this one, if any, to the main process.
+    Deliver { signal: Option<i32> },
+    /// Answered by `done`. An attached cell's remaining processes run on untraced once the warden has exited.
+    Release,
 }
 
 #[derive(Deserialize)]
@@ -27,6 +31,12 @@ pub enum Request {
 #[serde(rename_all = "camelCase")]
 pub struct Start {
     pub argv: Vec<String>,
+    /// The file to run, if it is not the first of `argv`.
+    #[cfg_attr(test, ts(optional))]
+    pub program: Option<String>,
+    /// Gives the cell the runner's terminal and streams, as `attached.rs` sets out.
+    #[cfg_attr(test, ts(optional))]
+    pub attached: Option<bool>,
     /// The whole environment, as `NAME=value`.
     pub env: Vec<String>,
     pub cwd: String,
@@ -59,6 +69,7 @@ pub enum Event {
     Refused { message: String },
     Crash(Box<Crash>),
     Exit { pid: i32, exit_code: Option<i32>, signal: Option<i32>, peak_bytes: i64 },
+    Held { pid: i32 },
     Processes { pids: Vec<i32> },
     Stacks { threads: Vec<ThreadStack> },
     Done { stdout: KeptOutput, stderr: KeptOutput },

@@ -4,12 +4,19 @@
 //! PTRACE_LISTEN nor the peak memory that wait4 gives.
 
 use std::ffi::{c_int, c_uint};
+use std::sync::atomic::{AtomicI32, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 use std::{io, mem, thread};
 
 /// Follow every new thread and process, and have the kernel kill them all if the warden dies.
-const OPTIONS: c_int =
-    libc::PTRACE_O_TRACECLONE | libc::PTRACE_O_TRACEFORK | libc::PTRACE_O_TRACEVFORK | libc::PTRACE_O_EXITKILL;
+static OPTIONS: AtomicI32 = AtomicI32::new(
+    libc::PTRACE_O_TRACECLONE | libc::PTRACE_O_TRACEFORK | libc::PTRACE_O_TRACEVFORK | libc::PTRACE_O_EXITKILL,
+);
+
+/// Processes that are seized from now on, and their descendants, outlive the warden.
+pub fn spare_tracees_at_exit() {
+    OPTIONS.fetch_and(!libc::PTRACE_O_EXITKILL, Relaxed);
+}
 
 /// A request whose data is a number.
 fn command(request: c_uint, tid: i32, data: c_int) -> bool {
@@ -39,12 +46,12 @@ pub unsafe fn store<T>(request: c_uint, tid: i32, value: &T) {
 }
 
 pub fn seize(pid: i32) -> bool {
-    command(libc::PTRACE_SEIZE, pid, OPTIONS)
+    command(libc::PTRACE_SEIZE, pid, OPTIONS.load(Relaxed))
 }
 
 /// Makes this thread stop once more as it dies, while its memory is still there.
 pub fn stop_at_exit(tid: i32) {
-    command(libc::PTRACE_SETOPTIONS, tid, OPTIONS | libc::PTRACE_O_TRACEEXIT);
+    command(libc::PTRACE_SETOPTIONS, tid, OPTIONS.load(Relaxed) | libc::PTRACE_O_TRACEEXIT);
 }
 
 pub fn resume(tid: i32, signal: c_int) {

@@ -76,6 +76,12 @@ fn answer(request: Request, trial: &mut Option<Trial>, binaries: &mut Binaries, 
         (Request::Snapshot(request), Some(running)) => running.snapshot(&request, binaries, events),
         (Request::Terminate, Some(running)) => running.terminate(),
         (Request::Kill, Some(running)) => running.kill(),
+        (Request::Deliver { signal }, Some(running)) => running.deliver(signal),
+        (Request::Release, Some(running)) => {
+            running.deliver(None);
+            events.push(running.finish(false));
+            *trial = None;
+        }
         // The runner starts a cell only after the last one's `done`.
         (Request::Start(_), Some(_)) => {}
         // The trial ended while the request was on its way; the runner has its `done` event.

@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::ffi::c_int;
 
+use crate::attached::Interrupts;
 use crate::processor::Registers;
 use crate::protocol::{Crash, Event, Resources, ThreadStack};
 use crate::ptrace::{self, Change};
@@ -25,11 +26,17 @@ pub struct Tracer {
     /// Live processes. A tracee's pid cannot be reused before we have waited for it, so these are safe to signal.
     pub processes: HashSet<i32>,
     faults: HashMap<i32, Fault>,
+    /// Only for an attached cell.
+    pub interrupts: Option<Interrupts>,
 }
 
 impl Tracer {
-    pub fn new(main: i32) -> Self {
-        Self { processes: HashSet::from([main]), faults: HashMap::new() }
+    pub fn new(main: i32, is_attached: bool) -> Self {
+        Self {
+            processes: HashSet::from([main]),
+            faults: HashMap::new(),
+            interrupts: is_attached.then(|| Interrupts::new(main)),
+        }
     }
 
     /// Notes a change and, if the thread has stopped, lets it go on as it would have without us.
@@ -48,14 +55,16 @@ impl Tracer {
                 if FAULT_SIGNALS.contains(&signal) {
                     self.note_fault(tid, signal);
                 }
-                ptrace::resume(tid, signal);
+                let is_held = self.interrupts.as_mut().is_some_and(|all| all.holds(tid, signal, events));
+                ptrace::resume(tid, if is_held { 0 } else { signal });
             }
             libc::PTRACE_EVENT_STOP if signal != libc::SIGTRAP => ptrace::stay_stopped(tid),
             libc::PTRACE_EVENT_STOP => {
                 // Every new thread starts with this stop. Only a process's first thread is in a group of its own id.
                 // SAFETY: signal 0 only tests that the thread exists.
                 if unsafe { libc::syscall(libc::SYS_tgkill, tid, tid, 0) } == 0 {
-                    self.processes.insert(tid);
+                    let is_new = self.processes.insert(tid);
+                    self.interrupts.iter_mut().filter(|_| is_new).for_each(|all| all.note_process(tid));
                 }
                 ptrace::resume(tid, 0);
             }

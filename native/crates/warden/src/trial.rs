@@ -5,11 +5,13 @@ use std::{fs, io, os::fd::BorrowedFd, process};
 use nix::sys::signal::{self, Signal};
 use nix::unistd::Pid;
 
+use crate::attached::Interrupts;
 use crate::protocol::{Event, Snapshot, Start};
 use crate::{binary::Binaries, launch::launch, output::Output, procfs, ptrace, snapshot::snapshot, tracer::Tracer};
 
 pub struct Trial {
     tracer: Tracer,
+    main: i32,
     traced: bool,
     output: [Output; 2],
     folder: Option<String>,
@@ -22,7 +24,8 @@ impl Trial {
         events.push(Event::Started { pid: cell.pid, traced: cell.traced, fixed_addresses: cell.fixed_addresses });
         let keep = request.keep_bytes;
         Ok(Self {
-            tracer: Tracer::new(cell.pid),
+            tracer: Tracer::new(cell.pid, request.attached == Some(true)),
+            main: cell.pid,
             traced: cell.traced,
             output: [Output::new(cell.stdout, keep), Output::new(cell.stderr, keep)],
             folder: request.folder,
@@ -39,6 +42,15 @@ impl Trial {
         for pid in self.processes() {
             send(pid, Signal::SIGTERM);
             send(pid, Signal::SIGCONT);
+        }
+    }
+
+    pub fn deliver(&mut self, to_main: Option<i32>) {
+        let held = self.tracer.interrupts.as_mut().map(Interrupts::take).unwrap_or_default();
+        for (pid, number) in held.into_iter().chain(to_main.map(|number| (self.main, number))) {
+            if let (true, Ok(signal)) = (self.tracer.processes.contains(&pid), Signal::try_from(number)) {
+                send(pid, signal);
+            }
         }
     }
 

@@ -1,0 +1,70 @@
+// The verdict on a command, from the facts about its processes.
+import type { Crash } from '../host/host.js'
+import type { Limits } from '../model/cell.js'
+import { killerOf } from '../model/ending.js'
+import type { Fault } from '../model/trial.js'
+import { hangFault } from './command-hangs.js'
+import { bySeverity, cellFault } from './fault.js'
+import type { ProcessFacts } from './process-facts.js'
+import { deathFault, harnessFaults, memoryFault } from './processes.js'
+
+/** The gravest first. It has none only if its main process was seen to exit with code 0, or the user interrupted it. */
+export function commandFaults(limits: Limits, facts: ProcessFacts): Fault[] {
+  if (facts.harnessErrors.length > 0) return harnessFaults(facts)
+  const faults = [
+    ...[...facts.exits.keys()].map((pid) => deathOf(facts, pid)),
+    memoryFault(limits, facts, 'The command'),
+    hangFault(limits, facts),
+  ].filter((fault) => fault !== null)
+  // A runner that has lost a worker exits with an error. That is no second fault.
+  if (faults.length > 0) return bySeverity(faults)
+  if (!facts.mainExit)
+    return [cellFault('harness-error', 'The command ended with no fault seen, yet its exit was not reported.')]
+  const { pid, exitCode, signal } = facts.mainExit
+  if (exitCode === 0 || facts.interrupt) return []
+  const message = signal ? `The command was ended by ${signal}` : `The command exited with code ${exitCode}`
+  return [cellFault('exited', message, { inMain: true, pid, signal, exitCode })]
+}
+
+/** A command may end its own processes with any signal, so only a crash or the kernel's kill is a fault. */
+function deathOf(facts: ProcessFacts, pid: number): Fault | null {
+  const exit = facts.exits.get(pid)
+  const signal = exit ? killerOf(exit) : null
+  if (!exit || signal === null) return null
+  const inMain = pid === facts.mainPid
+  const crash = facts.crashOf(pid)
+  const what = inMain ? 'the command' : `a process that the command started${crash?.name ? ` (${crash.name})` : ''}`
+  const place = { inMain, pid, signal, exitCode: exit.exitCode }
+  if (facts.killedForMemory?.has(pid)) {
+    const message = `The kernel's out-of-memory killer ended ${what}. Run fewer workers at once, or give the machine more memory.`
+    return cellFault('out-of-memory', message, place)
+  }
+  const mayBeKernels = inMain && signal === 'SIGKILL' && facts.killedForMemory === null
+  if (exit.crash === null && !mayBeKernels) return null
+  return deathFault(facts, pid, signal, { when: `in ${what}`, place })
+}
+
+/** npm and other launchers end themselves with the signal that ended their child. */
+function isEcho({ crashes }: ProcessFacts, crash: Crash): boolean {
+  const isSent = crash.address === null && /^_*kill$/.test(crash.frames[0]?.function?.[0] ?? '')
+  return isSent && crashes.slice(0, crashes.indexOf(crash)).some(({ signal }) => signal === crash.signal)
+}
+
+/** Drops the stacks that would point away from the fault: those of echoes, and of processes that are not stuck. */
+export function narrowToFault(facts: ProcessFacts): void {
+  const { stuck, stacks } = facts
+  const pids = new Set(stacks.filter(({ tid }) => stuck?.includes(tid) ?? true).map(({ pid }) => pid))
+  facts.stacks = stacks.filter(({ pid }) => pids.has(pid))
+  for (const echo of facts.crashes.filter((crash) => isEcho(facts, crash))) {
+    facts.crashes.splice(facts.crashes.indexOf(echo), 1)
+    const exit = facts.exits.get(echo.pid)
+    if (exit) exit.crash = null
+  }
+}
+
+/** A daemon or a server that a command leaves is taken to be meant. `attached` commands' are left to run. */
+export function leftBehind({ stop }: ProcessFacts, attached: boolean): string[] {
+  if (stop?.reason !== 'leaked') return []
+  const list = [...new Set(stop.commands)].slice(0, 3).join('; ')
+  return [`What the command left running was ${attached ? 'not watched further' : 'ended'}: ${list}`]
+}
