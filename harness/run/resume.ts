@@ -54,8 +54,8 @@ function differenceOf(recorded: Cell[], asked: Map<string, Cell>): string | null
     ])
     const backend = { ...cell.backend, env: Object.fromEntries(env) }
     const now = JSON.parse(JSON.stringify({ ...reseeded(cell, before), backend, skip: before.skip }))
-    // Older records lack this key, even where their config gives it.
-    if (before.expectedSerially === undefined) delete now.expectedSerially
+    // Older records lack these keys, even where the same command now gives them.
+    for (const key of ['expectedSerially', 'excuses'] as const) if (before[key] === undefined) delete now[key]
     const keys = Object.keys({ ...before, ...now }) as (keyof Cell)[]
     const key = keys.find((name) => !isDeepStrictEqual(before[name], now[name]))
     if (key) return `"${key}" of ${before.id} is not what it was`
