@@ -47,6 +47,8 @@ export interface CellWorkload {
   resolveFrom?: Record<string, string>
   /** Set if the file exports no function to call, and is run as a whole. */
   runAs?: TestFileKind
+  /** Why the file cannot be a workload. A run that selects it is refused. */
+  refusal?: string
   /** Takes the place of the run's default. */
   iterations?: number
 }

@@ -6,6 +6,7 @@ import type { RunResult } from '../model/result.js'
 import { USE_IDS } from '../model/uses.js'
 import { resolveConfig } from '../plan/config/resolve.js'
 import { cellsOf } from '../plan/matrix/build.js'
+import { refuseUnrunnable } from '../plan/matrix/test-files.js'
 import { beginRun, type RunOptions } from '../run/run-cells.js'
 import { configureRun } from '../run/run-configured.js'
 import { withExpectations, withKnownFaults } from './known-faults.js'
@@ -54,7 +55,7 @@ export async function runCheck(request: CheckRequest, attachments: Attachments):
     return resolveConfig({ modes: modesFor(request) }, { overrides: { ...overrides, workloads } })
   }
   // A mistake in the flags should not wait for a download. Any file will do for `load` here.
-  await configFor(process.execPath)
+  refuseUnrunnable((await configFor(process.execPath)).workloads)
 
   const onInstall = (specs: string[]) => say(`Installing ${specs.join(', ')}`)
   const target = await resolveTarget(request.target, { ...request, cwd: process.cwd(), signal, onInstall })

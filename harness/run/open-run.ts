@@ -1,6 +1,7 @@
 import type { Capacity } from '../host/capacity.js'
 import type { Cell } from '../model/cell.js'
 import { UsageError } from '../model/errors.js'
+import { refuseUnrunnable } from '../plan/matrix/test-files.js'
 import { linkLatest } from '../record/folders.js'
 import { FORMAT_VERSION, type RecordHeader } from '../record/layout.js'
 import { currentProvenance } from '../record/provenance.js'
@@ -13,6 +14,7 @@ import { checkFits } from './scheduler/pool.js'
 
 /** Refuses cells that could never all run. `capacity` is null if they run on other machines. */
 export function checkCells(cells: Cell[], capacity: Capacity | null): void {
+  refuseUnrunnable(cells.map(({ workload }) => workload))
   const ids = new Set<string>()
   for (const cell of cells) {
     if (ids.has(cell.id)) throw new UsageError(`Two cells have the id ${cell.id}. Give each its own name.`)

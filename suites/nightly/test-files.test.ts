@@ -13,7 +13,7 @@ const newest = execaSync(process.execPath, [join(ROOT, 'scripts/fetch-node.mjs')
 
 test('no mode raises an alarm for a healthy file', async () => {
   const skipped = await expectHealthy(HEALTHY, ['--mode', MODE_NAMES.join(), '--workers=2'])
-  expect(skipped).toEqual(['default/reevaluate/node-order'])
+  expect(skipped.filter((id) => !/\/(realm|overlap)\//.test(id))).toEqual(['default/reevaluate/node-order'])
 })
 
 describe.each([

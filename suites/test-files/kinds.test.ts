@@ -4,7 +4,7 @@ import { expect, test } from 'vitest'
 import { kindOfFile } from '../../harness/plan/config/file-kind.js'
 import { resolveConfig } from '../../harness/plan/config/resolve.js'
 import { cellsOf } from '../../harness/plan/matrix/build.js'
-import { project } from '../support/cli.js'
+import { isomatrix, project } from '../support/cli.js'
 import { withMocha } from './support.js'
 
 const HELPERS = {
@@ -58,12 +58,15 @@ test.each([
   ["describe('a', () => { vi.mock('b') })", 'isomatrix exec -- vitest run '],
   ['if (import.meta.main) console.log(1)', 'import.meta.main'],
 ])('%j is refused, with the way to run it', async (source, advice) => {
-  await expect(kindOf('a.js', source)).rejects.toThrow(advice)
+  expect(await kindOf('a.js', source)).toEqual({ refusal: expect.stringContaining(advice) })
 })
 
 test('a file that declares tests needs Mocha', async () => {
-  const file = join(project({ 'a.js': "it('a', () => {})" }), 'a.js')
-  await expect(kindOfFile(file)).rejects.toThrow(/Mocha is not installed.*isomatrix exec/)
+  const cwd = project({ 'a.js': "it('a', () => {})" })
+  for (const command of [['run'], ['check', 'not-installed']]) {
+    const { exitCode, stderr } = await isomatrix([...command, 'a.js'], { cwd })
+    expect([exitCode, stderr]).toEqual([2, expect.stringMatching(/Mocha is not installed.*isomatrix exec/)])
+  }
 })
 
 test('a test file is run once by each worker unless iterations are given, and runAs has the last word', async () => {

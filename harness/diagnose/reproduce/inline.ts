@@ -7,6 +7,7 @@ import type { CellWorkload } from '../../model/cell.js'
 import { findPackage, parsePackage } from '../installed/find-package.js'
 import { LOAD, type Target } from '../target.js'
 import type { Tree } from './file-tree.js'
+import { asRuns } from './test-file.js'
 
 export interface InlinedWorkload {
   /** The body of an async function that evaluates the workload and returns its function. */
@@ -19,10 +20,14 @@ export interface InlinedWorkload {
  * Turns a workload and its own files into one piece of code that imports packages only when it is run. Null if its
  * files cannot be bundled.
  */
-export async function inlineWorkload({ name, file }: CellWorkload, target: Target): Promise<InlinedWorkload | null> {
+export async function inlineWorkload(
+  { name, file, runAs }: CellWorkload,
+  target: Target,
+): Promise<InlinedWorkload | null> {
   if (name === LOAD) return onlyLoad(target, file.endsWith('.mjs'))
   try {
-    return await bundle(file, target)
+    const inlined = await bundle(file, target, runAs !== undefined)
+    return runAs === undefined ? inlined : asRuns(runAs, file, inlined)
   } catch (error) {
     if (error instanceof Error && 'errors' in error) return null
     throw error
@@ -37,7 +42,8 @@ function onlyLoad({ specifier, name, folder, entry }: Target, esm: boolean): Inl
   }
 }
 
-async function bundle(file: string, target: Target): Promise<InlinedWorkload> {
+/** For a file that is run `whole`, the body only evaluates it. */
+async function bundle(file: string, target: Target, whole: boolean): Promise<InlinedWorkload> {
   const { build } = await import('esbuild')
   const needs: Tree = {}
   const options = {
@@ -48,6 +54,7 @@ async function bundle(file: string, target: Target): Promise<InlinedWorkload> {
     metafile: true,
     platform: 'node',
     charset: 'utf8',
+    ...(whole && { define: { 'require.main': 'module' } }),
     logLevel: 'silent',
     plugins: [leavePackagesOut(target, needs)],
   } satisfies BuildOptions
@@ -57,7 +64,7 @@ async function bundle(file: string, target: Target): Promise<InlinedWorkload> {
     return { body: asFunctionBody(asModule.outputFiles[0]?.text ?? ''), needs }
   }
   const code = (await build({ ...options, format: 'cjs' })).outputFiles[0]?.text
-  const body = `const module = { exports: {} }, { exports } = module\n${code}return module.exports.default ?? module.exports`
+  const body = `const module = { exports: {} }, { exports } = module\n${code}${whole ? '' : 'return module.exports.default ?? module.exports'}`
   return { body, needs }
 }
 

@@ -83,12 +83,16 @@ async function entriesOf(
 }
 
 /** A file of tests may take as long as thousands of calls, so each worker runs it once unless told otherwise. */
-async function howToRun(entry: Entry, sources: Sources): Promise<Pick<CellWorkload, 'runAs' | 'iterations'>> {
+async function howToRun(
+  entry: Entry,
+  sources: Sources,
+): Promise<Pick<CellWorkload, 'runAs' | 'iterations' | 'refusal'>> {
   const runAs =
     entry.runAs === undefined
       ? await kindOfFile(entry.file)
       : matchName(entry.runAs, FILE_KINDS, 'kind', keyIn(sources, `${entry.path}.runAs`))
   if (runAs === 'workload') return {}
+  if (typeof runAs !== 'string') return runAs
   return settingOf(sources, 'iterations') === null ? { runAs, iterations: 1 } : { runAs }
 }
 

@@ -7,6 +7,7 @@ import { MAX } from '../config/defaults.js'
 import { commandCell } from './command-cell.js'
 import { expectationOf } from './expectation.js'
 import { kindsOf, planOf } from './plan.js'
+import { whyNotInMode } from './test-files.js'
 
 /** Every cell of a config, by runtime, backend, mode and workload. The same config always gives the same cells. */
 export function cellsOf(config: ResolvedConfig): Cell[] {
@@ -49,7 +50,7 @@ function cellOf(
     ...(serially.outcome !== 'passed' && { expectedSerially: serially }),
     limits,
     sanitizer,
-    skip: backend.skip ?? unsupported[mode] ?? null,
+    skip: backend.skip ?? unsupported[mode] ?? whyNotInMode(workload, mode),
   }
 }
 

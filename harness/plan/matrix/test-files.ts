@@ -1,0 +1,16 @@
+// What a matrix cannot do with files of tests.
+import type { CellWorkload } from '../../model/cell.js'
+import { UsageError } from '../../model/errors.js'
+import { MODES, type ModeName } from '../../model/modes.js'
+
+/** Null if the mode can run the workload. */
+export function whyNotInMode({ runAs }: CellWorkload, mode: ModeName): string | null {
+  if (runAs === undefined) return null
+  const traits = MODES[mode]
+  if (traits.newRealms) return "A test file or script needs Node's own module loader, which a vm context does not have."
+  return null
+}
+
+export function refuseUnrunnable(workloads: CellWorkload[]): void {
+  for (const { refusal } of workloads) if (refusal !== undefined) throw new UsageError(refusal)
+}
