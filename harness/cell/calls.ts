@@ -8,7 +8,7 @@ import { encodeValue, storeValue, ValueError } from './values.js'
 
 // Taken now, in case the workload installs fake timers.
 const yieldThen = setImmediate
-const nextTurn = (): Promise<void> => new Promise((resolve) => yieldThen(resolve))
+export const nextTurn = (): Promise<void> => new Promise((resolve) => yieldThen(resolve))
 /** A worker that calls until interrupted reports the values that differ from its first ones, up to this much. */
 const MAX_CHANGED_BYTES = 32 * 2 ** 20
 /** What each counts for beside its own size, so that tiny values are bounded in number too. */
@@ -42,7 +42,7 @@ export async function makeCalls(
       const parameters = spec.withArguments ? readArguments(spec) : [createContext(spec, worker, iteration, repeated)]
       if (endless) setState(endless.activity, 'in-call')
       const returned = call(...parameters)
-      const value = endless && typeof Object(returned).then !== 'function' ? returned : await returned
+      const value = endless && !isThenable(returned) ? returned : await returned
       if (endless) setState(endless.activity, 'between-calls')
       const bytes = keepValues ? encodeValue(spec, value) : null
       const changed = repeated && bytes !== null && !firstValues[step]?.equals(bytes)
@@ -62,12 +62,19 @@ export async function makeCalls(
     return true
   } catch (error) {
     if (workload.excuse?.(error)) return false
-    report({ type: 'error', source: error instanceof ValueError ? 'value' : 'call', error: describeError(error) })
+    reportCallError(error)
     return false
   }
 }
 
-async function reportLayer({ layer }: LoadedWorkload): Promise<void> {
+export const isThenable = (value: unknown): value is PromiseLike<unknown> =>
+  typeof (value as PromiseLike<unknown> | undefined)?.then === 'function'
+
+export function reportCallError(error: unknown): void {
+  report({ type: 'error', source: error instanceof ValueError ? 'value' : 'call', error: describeError(error) })
+}
+
+export async function reportLayer({ layer }: LoadedWorkload): Promise<void> {
   if (layer) report({ type: 'layer', layer: String(await layer()).slice(0, 200) })
 }
 

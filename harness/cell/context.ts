@@ -13,7 +13,7 @@ export function createContext(spec: CellSpec, worker: number, iteration: number,
     worker,
     iteration,
     random: seededRandom(spec.seed, worker, iteration),
-    tmpDir: `${spec.folder}/${TMP_FOLDER}`,
+    tmpDir: `${spec.folder}/${spec.tmpFolder ?? TMP_FOLDER}`,
     get artifactDir(): string {
       const folder = `${spec.folder}/${ARTIFACT_FOLDER}`
       process.getBuiltinModule('node:fs').mkdirSync(folder, { recursive: true })

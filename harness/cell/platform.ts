@@ -1,7 +1,8 @@
 // All that a cell asks of the operating system beyond what Node tells. Only Linux answers.
+import type { Usage } from '../model/growth.js'
 import type { Mapped } from './protocol.js'
 
-const { readFileSync, readlinkSync } = process.getBuiltinModule('node:fs')
+const { readdirSync, readFileSync, readlinkSync } = process.getBuiltinModule('node:fs')
 
 /** Whether the supervisor can recognise a pipe or a socket by its inode. */
 export const CHANNELS_HAVE_INODES: boolean = process.platform === 'linux'
@@ -34,4 +35,25 @@ export function mappedLibraries(): Mapped[] {
     // There is no /proc outside Linux, and no stack to explain either.
   }
   return libraries
+}
+
+/** Whether the C library obeys the variables that make it overwrite freed memory. musl's does not. */
+export function canPoisonMemory(): boolean {
+  return process.platform === 'darwin' || mappedLibraries().some(([, , path]) => /\/libc(\.so\.6|-2\.)/.test(path))
+}
+
+/** What this process uses now. */
+export function currentUsage(): Usage {
+  const count = (folder: string): number | null => orNull(() => readdirSync(folder).length)
+  return { bytes: orNull(residentBytes), threads: count('/proc/self/task'), descriptors: count('/proc/self/fd') }
+}
+
+const residentBytes = process.memoryUsage.rss
+
+function orNull(measure: () => number): number | null {
+  try {
+    return measure() || null
+  } catch {
+    return null
+  }
 }

@@ -1,3 +1,4 @@
+import type { Usage } from '../model/growth.js'
 import type { WorkerKind, WorkloadMode } from '../model/modes.js'
 import type { TestFileKind } from '../model/workload.js'
 
@@ -34,6 +35,12 @@ export interface CellSpec {
   /** Call the workload with the arguments in `ARGUMENTS_FILE` instead of a context. */
   withArguments: boolean
   processHelper: string | null
+  /** The trial's timeout, by which modes that choose how much to do cut their work short. */
+  timeoutMs: number
+  /** For one worker: its `ctx.tmpDir` within `folder`, if that is not the usual one. */
+  tmpFolder?: string
+  /** For one worker of `recycle`: it makes the calls of this many workers, and measures after each one's. */
+  measuredTurns?: number
 }
 
 /** What runs backwards in a serial baseline: every call, only the order of the workers, or nothing. */
@@ -110,7 +117,17 @@ export type CellReport =
   | { type: 'skipped'; reason: string }
   | { type: 'harness-error'; error: ErrorFacts }
 
-export type Report = OwnReport | ParentReport | CellReport
+/** When `recycle` took a measurement. The last two are inside the worker that measures its calls. */
+export type Moment =
+  'after-worker' | 'after-empty-worker' | 'after-measured-worker' | 'after-calls' | 'after-collection'
+/** Something that kept a mode from doing all it should. */
+export type Limit = 'repeat-throws' | 'repeat-differs' | 'work-not-held' | 'not-poisoned'
+
+/** What only the modes that put pressure on a workload say. */
+export type PressureReport =
+  { type: 'overlapped' } | { type: 'limit'; limit: Limit } | { type: 'usage'; moment: Moment; usage: Usage }
+
+export type Report = PressureReport | OwnReport | ParentReport | CellReport
 
 /** `at` is in milliseconds on the system's monotonic clock, which all processes share. */
 export type Message = Report & { who: Who; at: number }

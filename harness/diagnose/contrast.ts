@@ -1,4 +1,5 @@
 import type { Cell } from '../model/cell.js'
+import { MODES } from '../model/modes.js'
 import type { CellResult } from '../model/result.js'
 import type { TrialResult } from '../model/trial.js'
 import { type Change, type Contrast, isFault, type Symptoms } from './evidence.js'
@@ -7,13 +8,21 @@ import { FEWEST_TRIALS, lowestRate, trialsToTell } from './rates.js'
 
 /** What each contrast run changes in a failing cell. */
 const CHANGES: Record<Change, (cell: Cell, loadFile: string) => Partial<Cell>> = {
-  'one-worker': () => ({ mode: 'threads', workers: 1 }),
+  'one-worker': (cell) => ({ mode: callsInTightLoop(cell) ? cell.mode : 'threads', workers: 1 }),
   uninterrupted: () => ({ mode: 'threads' }),
   'one-evaluation': () => ({ mode: 'serial' }),
   'one-realm': () => ({ mode: 'reevaluate' }),
   'main-loads-first': (_, loadFile) => ({ mainLoadsFirst: loadFile }),
-  processes: () => ({ mode: 'fork' }),
+  // No mode hammers in child processes. Each of them would be a process in which one thread calls.
+  processes: (cell) => (callsInTightLoop(cell) ? { workers: 1 } : { mode: 'fork' }),
+  'one-at-a-time': () => ({ mode: 'serial' }),
+  collections: () => ({ mode: 'collect' }),
 }
+
+const callsInTightLoop = ({ mode }: Cell): boolean => MODES[mode].pressure === 'tight-loop'
+
+/** A change that is to bring a fault on, and not to end it, does so almost every time. It gets a set number of trials. */
+const PROVOKING: Partial<Record<Change, number>> = { collections: 2 }
 
 export interface FinishedCell {
   cell: Cell
@@ -59,8 +68,8 @@ export function createContrastRunner(runner: ExtraTrialRunner, loadFile: string,
     const changed: Cell = { ...cell, plan: null, ...CHANGES[change](cell, loadFile) }
     const before = known.get(keyOf(changed)) ?? { trials: 0, fault: null }
     if (before.fault !== null) return { ...before, conclusive: true }
-    const { faults, total } = await measure({ cell, result }, trial)
-    const needed = trialsToTell(lowestRate(faults, total))
+    const { faults, total } = PROVOKING[change] ? { faults: 0, total: 0 } : await measure({ cell, result }, trial)
+    const needed = PROVOKING[change] ?? trialsToTell(lowestRate(faults, total))
     // If proof would take too long, a shorter run can still refute the change, or support a suspicion.
     const wanted = needed ?? trialsToTell(faults / total)
     if (wanted === null) return undefined

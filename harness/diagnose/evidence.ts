@@ -22,7 +22,15 @@ export type Symptoms = Pick<
 >
 
 /** The one thing that a contrast run does differently. */
-export type Change = 'one-worker' | 'uninterrupted' | 'one-evaluation' | 'one-realm' | 'main-loads-first' | 'processes'
+export type Change =
+  | 'one-at-a-time'
+  | 'collections'
+  | 'one-worker'
+  | 'uninterrupted'
+  | 'one-evaluation'
+  | 'one-realm'
+  | 'main-loads-first'
+  | 'processes'
 
 export interface Contrast {
   trials: number
@@ -60,6 +68,11 @@ export function isFault({ outcome }: Pick<Symptoms, 'outcome'>): boolean {
 
 export function isHang({ outcome }: Pick<Symptoms, 'outcome'>): boolean {
   return outcome === 'deadlocked' || outcome === 'timed-out' || outcome === 'lingered'
+}
+
+/** Whether it ended in one of the two ways that corrupt memory shows. */
+export function looksCorrupt({ outcome, stderr }: Symptoms): boolean {
+  return outcome === 'wrong-result' || (outcome === 'crashed' && escapedError(stderr) === null)
 }
 
 export function isEnding({ phase }: Symptoms): boolean {

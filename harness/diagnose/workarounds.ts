@@ -6,7 +6,12 @@ import type { Change, Evidence } from './evidence.js'
 const usesThreads = (mode: ModeName) => MODES[mode].workers === 'threads'
 
 /** Each change as advice to a user, and the modes whose faults it could end. */
-const WORKAROUNDS: Record<Change, { text: string; suits: (mode: ModeName) => boolean }> = {
+const WORKAROUNDS: Record<Change, { text: string; suits: (mode: ModeName) => boolean } | null> = {
+  collections: null,
+  'one-at-a-time': {
+    text: 'Let each call finish before starting the next, for example through a queue.',
+    suits: (mode) => MODES[mode].pressure === 'overlap',
+  },
   'main-loads-first': { text: 'Load the package on the main thread before any worker starts.', suits: usesThreads },
   processes: { text: 'Use child processes in place of worker threads (in Vitest, pool: "forks").', suits: usesThreads },
   'one-worker': { text: 'Load the package in one thread only.', suits: usesThreads },
@@ -34,8 +39,9 @@ export async function chooseWorkaround(
 ): Promise<Cause['workaround']> {
   let untested: Cause['workaround'] = null
   for (const change of workarounds) {
-    const { text, suits } = WORKAROUNDS[change]
-    if (!suits(mode)) continue
+    const workaround = WORKAROUNDS[change]
+    if (!workaround?.suits(mode)) continue
+    const { text } = workaround
     const result = await contrast(change)
     if (result?.fault === null && result.conclusive) {
       return { text: `${text} Tried against the fault in ${mode}: 0 of ${result.trials} trials failed.`, tested: true }

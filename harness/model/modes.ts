@@ -1,14 +1,18 @@
 // The table of modes. Code elsewhere asks a mode's row for a trait, and does not test its name. Each row has a file in
 // `modes/`. What a mode does is in `harness/cell/modes`.
 
+import { collect } from './modes/collect.js'
 import { exitBusy } from './modes/exit-busy.js'
 import { fork } from './modes/fork.js'
 import { forkAfterParallel } from './modes/fork-after-parallel.js'
 import { forkserver } from './modes/forkserver.js'
+import { hammer } from './modes/hammer.js'
 import { mainFirst } from './modes/main-first.js'
 import { osFork } from './modes/os-fork.js'
+import { overlap } from './modes/overlap.js'
 import { random } from './modes/random.js'
 import { realm } from './modes/realm.js'
+import { recycle } from './modes/recycle.js'
 import { reevaluate } from './modes/reevaluate.js'
 import { sequential } from './modes/sequential.js'
 import { serial } from './modes/serial.js'
@@ -31,6 +35,10 @@ const TABLE = {
   'fork-after-parallel': forkAfterParallel,
   random,
   'main-first': mainFirst,
+  overlap,
+  collect,
+  hammer,
+  recycle,
   sequential,
   'terminate-idle': terminateIdle,
   terminate,

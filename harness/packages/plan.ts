@@ -2,6 +2,7 @@ import { dirname } from 'node:path'
 import { findPackage } from '../diagnose/installed/find-package.js'
 import { LOAD, type Target } from '../diagnose/target.js'
 import type { Cell } from '../model/cell.js'
+import { UsageError } from '../model/errors.js'
 import { MODES, type ModeName, type ModeTraits, modesWhere } from '../model/modes.js'
 import type { UseId } from '../model/uses.js'
 
@@ -27,6 +28,14 @@ export function modesFor({ uses: chosen }: Scope): ModeName[] {
 export function withScope(cell: Cell, { uses, strict }: Scope): Cell {
   const whileLoading = 'It strikes only if a worker is stopped while it loads the package. To fail on it, add --strict.'
   return { ...cell, excuses: { ...(!strict && { whileLoading }), ...(uses && { outsideUses: uses }) } }
+}
+
+/** Leaves out the cells in which a mode would tell nothing about a workload that only loads. */
+export function tellingCells(cells: Cell[]): Cell[] {
+  const telling = cells.filter(({ mode, workload }) => workload.name !== LOAD || MODES[mode].checkTrials.load > 0)
+  if (telling.length > 0) return telling
+  const modes = [...new Set(cells.map(({ mode }) => mode))].join(', ')
+  throw new UsageError(`Loading alone tells nothing in ${modes}. Add a workload that calls the target.`)
 }
 
 /** Gives a cell its default trials. It may stop once it clearly fails, unless every kind of fault is to be `recorded`. */

@@ -17,6 +17,7 @@ import {
   modesFor,
   type Scope,
   serialCells,
+  tellingCells,
   withDefaultTrials,
   withScope,
   withShorterTimeout,
@@ -62,7 +63,7 @@ export async function runCheck(request: CheckRequest, attachments: Attachments):
   if (expected) checkSameTarget(expected.file, expected.target, request.target, target)
   const loadFile = await writeLoadWorkload(target)
   const config = await configFor(loadFile)
-  const bound = cellsOf(config).map((cell) => bindToTarget(target, cell))
+  const bound = tellingCells(cellsOf(config)).map((cell) => bindToTarget(target, cell))
 
   const runner = createExtraTrialRunner(detectCapacity({ jobs: config.jobs ?? undefined }).jobs, signal)
   try {

@@ -3,10 +3,12 @@ import { randomUUID } from 'node:crypto'
 import { realpathSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { type CellSpec, TMP_FOLDER } from '../cell/protocol.js'
+import { withAllocatorSettings } from '../host/allocator.js'
 import { processHelperFile } from '../host/binaries.js'
 import type { Host } from '../host/host.js'
 import { distFile } from '../host/paths.js'
 import { adapterOf } from '../host/runtime/adapters.js'
+import { whyNoWatcher } from '../host/watcher.js'
 import type { Cell } from '../model/cell.js'
 import { HarnessError } from '../model/errors.js'
 import { MODES } from '../model/modes.js'
@@ -55,18 +57,30 @@ export async function launchCell(
     baseline: null,
     withArguments: false,
     processHelper: forks ? processHelperFile() : null,
+    timeoutMs: limits.timeoutMs,
     ...attempt.spec,
   }
   const adapter = adapterOf(cell.runtime)
+  const instrumented = withWorkGate(cell)
   const launch = {
     argv: [cell.runtime.path, ...adapter.flags({ forks }), distFile('cell/main.cjs'), JSON.stringify(spec)],
-    ...(await attachInstruments(cell, watchLoads(cell, environment(cell, folder, attempt.env), folder), folder)),
+    ...(await attachInstruments(
+      instrumented,
+      watchLoads(cell, environment(cell, folder, attempt.env), folder),
+      folder,
+    )),
     folder: attempt.keep ? null : folder,
     coreDumps: limits.coreDumps,
   }
   const seen = await superviseWorkload(host, { launch, folder, limits, signal, adapter, token: spec.token })
   if (seen.stop?.reason === 'aborted') throw signal?.reason
-  return { seen, evidence: await collectEvidence(cell, folder, [...seen.binaries]) }
+  return { seen, evidence: await collectEvidence(instrumented, folder, [...seen.binaries]) }
+}
+
+/** The watcher holds async work back until a collection has run. Without it the mode still runs, and says so. */
+function withWorkGate(cell: Cell): Cell {
+  if (MODES[cell.mode].pressure !== 'collection' || whyNoWatcher(cell.runtime.path) !== null) return cell
+  return { ...cell, instruments: [...(cell.instruments ?? []), 'watcher'] }
 }
 
 function environment(cell: Cell, folder: string, extra: Record<string, string> = {}): Record<string, string> {
@@ -78,5 +92,5 @@ function environment(cell: Cell, folder: string, extra: Record<string, string> =
     TMPDIR: join(folder, TMP_FOLDER),
     ISOMATRIX_CELL_THREADS: String(Math.max(threads, 1)),
   })
-  return env
+  return withAllocatorSettings(cell.mode, env)
 }

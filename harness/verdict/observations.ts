@@ -2,6 +2,7 @@
 // which the processes report over the channel.
 import type { ErrorFacts, Mapped, Message, Who } from '../cell/protocol.js'
 import { endingOf, type ProcessEnding } from '../model/ending.js'
+import { PressureFacts } from './pressure-facts.js'
 import { ProcessFacts } from './process-facts.js'
 
 export interface Returned {
@@ -48,6 +49,7 @@ export class Observations extends ProcessFacts {
   readonly mapped: { pid: number | null; libraries: Mapped[] }[] = []
   /** Parts of the returned values that their clones lack. */
   readonly uncompared = new Set<string>()
+  readonly pressure = new PressureFacts()
   readonly main: Participant = this.participant(null)
   exports: { compare: boolean | null; tolerance: number | null; hasLayer: boolean } | null = null
   finished = false
@@ -166,6 +168,14 @@ export class Observations extends ProcessFacts {
         break
       case 'skipped':
         this.skipped = message.reason
+        break
+      case 'overlapped':
+      case 'limit':
+      case 'usage':
+        this.pressure.add(
+          message,
+          [...this.participants.values()].some(({ errors }) => errors.length > 0),
+        )
         break
       case 'harness-error':
         this.harnessErrors.push(message.error.message)

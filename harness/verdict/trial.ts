@@ -7,6 +7,7 @@ import { type Evidence, instrumentFaults, instrumentStacks } from './evidence.js
 import { cellFault, workerNumbers } from './fault.js'
 import { binaryFaults, layerFaults } from './layers.js'
 import { Observations } from './observations.js'
+import { withPressure, withPressureNotices } from './pressure.js'
 import { type Difference, valueFaults } from './values.js'
 import { judge, observedFaults } from './verdict.js'
 
@@ -22,13 +23,13 @@ export function trialFaults(
   cell: Cell,
   { seen, evidence, baseline, differences }: Pick<Gathered, 'seen' | 'evidence' | 'baseline' | 'differences'>,
 ): Fault[] {
-  return [
+  return withPressure(cell, seen, baseline, [
     ...instrumentFaults(evidence),
     ...observedFaults(cell, seen),
     ...layerFaults(cell, seen, cell.backend.layer, baseline.layer),
     ...binaryFaults(cell, seen, baseline.binaries),
     ...(baseline.unrepeatable ? [baseline.unrepeatable] : valueFaults(cell, seen, differences)),
-  ]
+  ])
 }
 
 export function judgeTrial(cell: Cell, trial: number, gathered: Gathered, faults: Fault[]): TrialResult {
@@ -40,7 +41,7 @@ export function judgeTrial(cell: Cell, trial: number, gathered: Gathered, faults
     artifacts,
     notices: [baseline, ...evidence, gathered].flatMap(({ notices }) => notices),
   }
-  return withBaseline(cell, result, baseline)
+  return withBaseline(cell, withPressureNotices(cell, seen, baseline, result), baseline)
 }
 
 /** The result of a trial that never started: skipped for a reason, or with one fault. */

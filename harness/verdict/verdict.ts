@@ -33,7 +33,9 @@ function isComplete(shape: Shape, seen: Observations): boolean {
     if (MODES[shape.mode].interrupts) return one.returned.length > 0 && (one.interrupted || one.state === 'called')
     return (
       one.state === 'called' &&
-      one.returned.length === shape.iterations &&
+      (MODES[shape.mode].pressure
+        ? new Set(one.returned.map(({ iteration }) => iteration)).size
+        : one.returned.length) === shape.iterations &&
       (one.ended !== null || kindOf(shape, worker) === 'main')
     )
   }

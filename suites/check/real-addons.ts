@@ -4,7 +4,19 @@ import { fixtureText } from './support.js'
 
 export const CASES = JSON.parse(fixtureText('real-addons/cases.json'))
 
-const CONTROL_MODES = ['serial', 'threads', 'spawn', 'main-first', 'sequential', 'terminate', 'exit-busy']
+const CONTROL_MODES = [
+  'serial',
+  'threads',
+  'spawn',
+  'main-first',
+  'overlap',
+  'collect',
+  'hammer',
+  'recycle',
+  'sequential',
+  'terminate',
+  'exit-busy',
+]
 
 export const isControl = ({ failuresInTenRuns }) => Object.keys(failuresInTenRuns).length === 0
 

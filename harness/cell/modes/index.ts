@@ -1,10 +1,14 @@
 import type { WorkloadMode } from '../../model/modes.js'
 import { allAtOnce } from './all-at-once.js'
+import { collect } from './collect.js'
 import { exitBusy } from './exit-busy.js'
+import { hammer } from './hammer.js'
 import { mainFirst } from './main-first.js'
 import { mixed } from './mixed.js'
 import type { Mode } from './mode.js'
+import { overlap } from './overlap.js'
 import { realm } from './realm.js'
+import { recycle } from './recycle.js'
 import { reevaluate } from './reevaluate.js'
 import { sequential } from './sequential.js'
 import { serial } from './serial.js'
@@ -23,6 +27,10 @@ export const MODE_CODE: Record<WorkloadMode, Mode> = {
   'fork-after-parallel': mixed,
   random: mixed,
   'main-first': mainFirst,
+  overlap,
+  collect,
+  hammer,
+  recycle,
   sequential,
   'terminate-idle': terminateIdle,
   terminate,

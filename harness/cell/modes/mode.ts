@@ -35,12 +35,22 @@ export interface MainStage {
   loadInRealm(): Promise<LoadedWorkload | null>
   /** Makes one worker's calls on the main thread. False if one threw. */
   call(workload: LoadedWorkload, id: number): Promise<boolean>
+  /** Makes one worker's calls on the main thread, in several rounds, with many in flight at once. */
+  callAtOnce(workload: LoadedWorkload, id: number): Promise<void>
+  /** Makes one worker's calls on the main thread, and collects garbage during and after each. */
+  callCollecting(workload: LoadedWorkload, id: number): Promise<unknown>
   /** The main thread acts as each worker in turn. */
   inTurn(act: (id: number) => Promise<unknown>): Promise<void>
   /** Starts a worker of the kind that the mode's row or the cell's plan gives it: `threads`, `fork` or `spawn`. */
   start(id: number): WorkerHandle
   /** Starts a plain worker thread, which runs the mode's `worker` function. */
   startThread(id: number): ThreadHandle
+  /** Measures what the workers so far have left behind, and says whether it takes another to rule out a leak. */
+  needsWorker(id: number): Promise<boolean>
+  /** Like `startThread`, for any number of workers. Those beyond the cell's own repeat their calls. */
+  startAgain(id: number): ThreadHandle
+  /** Makes the measurements that the workers' growth is held against. */
+  weighGrowth(): Promise<void>
   /** Waits for all to load, starts their calls together, and waits for them to end. */
   runTogether(workers: WorkerHandle[]): Promise<void>
   /** Like `runTogether`, but terminates each thread once its calls have returned. They must use `callThenWait`. */
@@ -62,6 +72,10 @@ export interface WorkerStage {
   call(workload: LoadedWorkload): Promise<void>
   /** Makes this worker's calls, tells the main thread, and listens on a port until it is terminated. */
   callThenWait(workload: LoadedWorkload): Promise<void>
+  /** Makes the calls of a worker from `startAgain`. */
+  callAgain(workload: LoadedWorkload): Promise<void>
+  /** Makes this worker's calls again and again for a set time, with as little as possible between them. */
+  callInTightLoop(workload: LoadedWorkload): Promise<void>
   /** Calls until the worker is stopped. Meanwhile only the workload holds the event loop open. */
   callUntilStopped(workload: LoadedWorkload): Promise<void>
   /** Holds the event loop open with a message port, as a pool's worker does. */

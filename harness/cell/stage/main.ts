@@ -6,6 +6,9 @@ import { report } from '../channel.js'
 import { become } from '../identity.js'
 import { hasHooksThread, type LoadedWorkload, loadWorkload, needsImport } from '../load.js'
 import type { MainStage, Mode } from '../modes/mode.js'
+import { callCollecting } from '../pressure/collect.js'
+import { callAtOnce } from '../pressure/overlap.js'
+import { createRecycler } from '../pressure/recycle.js'
 import type { CellSpec } from '../protocol.js'
 import { announceExit, createExitNotice } from '../workers/exit-notice.js'
 import { Forker } from '../workers/forked.js'
@@ -31,6 +34,9 @@ export async function runOnMainStage(spec: CellSpec, mode: Mode): Promise<void> 
     loadAfresh: evaluations.next,
     loadInRealm: evaluations.nextInRealm,
     call: (workload, id) => makeCalls(spec, workload, id),
+    callAtOnce: (workload, id) => callAtOnce(spec, workload, id),
+    callCollecting: (workload, id) => callCollecting(spec, workload, id),
+    ...createRecycler(spec, (changed, id) => startThread(changed, id, exitNotice)),
     async inTurn(act) {
       for (const id of ids) {
         become(id)

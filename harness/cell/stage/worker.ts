@@ -7,6 +7,8 @@ import { report } from '../channel.js'
 import { ON_PURPOSE } from '../identity.js'
 import { loadWorkload } from '../load.js'
 import type { WorkerStage } from '../modes/mode.js'
+import { callInTightLoop } from '../pressure/hammer.js'
+import { callAgain } from '../pressure/recycle.js'
 import { shouldGiveWay } from '../workers/exit-notice.js'
 import type { ThreadNews, ThreadOrders } from '../workers/thread.js'
 import { afterDelay } from './delay.js'
@@ -45,6 +47,8 @@ export function createWorkerStage({ spec, worker, activity, exitNotice, port }: 
     async callThenWait(workload) {
       await makeCalls(spec, workload, worker)
     },
+    callAgain: (workload) => callAgain(spec, workload, worker),
+    callInTightLoop: (workload) => callInTightLoop(spec, workload, worker),
     async callUntilStopped(workload) {
       process.on('exit', goIdle)
       await makeCalls(spec, workload, worker, {

@@ -1,12 +1,12 @@
 import { MODES } from '../../model/modes.js'
 import { type CauseDefinition, type Match, matched } from '../cause.js'
-import { type Evidence, textOf } from '../evidence.js'
+import { crashedStack, type Evidence, frameIn, looksCorrupt, textOf } from '../evidence.js'
 
 /** Threads share memory without a lock. */
 export const dataRace: CauseDefinition = {
   code: 'data-race',
   match: sanitizerSawRace,
-  matchByContrast: wrongOnlyWithThreads,
+  matchByContrast: onlyWithThreads,
   remedy: 'Give each call or thread its own memory, or guard the shared memory with a lock.',
   workarounds: ['processes', 'one-worker'],
 }
@@ -19,14 +19,30 @@ function sanitizerSawRace({ trial }: Evidence): Match | null {
   )
 }
 
-async function wrongOnlyWithThreads({ mode, trial, contrast }: Evidence): Promise<Match | null> {
-  if (trial.outcome !== 'wrong-result' || !MODES[mode].concurrentThreads) return null
+async function onlyWithThreads(evidence: Evidence): Promise<Match | null> {
+  const { mode, contrast } = evidence
+  const symptom = MODES[mode].concurrentThreads ? await symptomOf(evidence) : null
+  if (symptom === null) return null
   const processes = await contrast('processes')
   const alone = processes?.fault === null ? await contrast('one-worker') : undefined
   if (alone?.fault !== null) return null
-  return matched(
-    `Values are wrong only when threads share a process: ${processes?.trials} trials in child processes pass, and ${alone.trials} with one worker thread.`,
-    processes,
-    alone,
-  )
+  const clean =
+    MODES[mode].pressure === 'tight-loop'
+      ? `${alone.trials} trials pass in which one worker thread calls for as long`
+      : `${processes?.trials} trials in child processes pass, and ${alone.trials} with one worker thread`
+  return matched(`${symptom} only when threads share a process: ${clean}.`, processes, alone)
+}
+
+/** How the trial went wrong, if a race could be the reason. */
+async function symptomOf({ mode, trial, binaries, contrast }: Evidence): Promise<string | null> {
+  if (trial.outcome === 'wrong-result') return 'Values are wrong'
+  const spinning =
+    trial.outcome === 'timed-out'
+      ? trial.stacks.find((stack) => stack.state === 'running' && frameIn(stack, binaries) !== undefined)
+      : undefined
+  if (MODES[mode].interrupts || trial.phase === 'load' || !(spinning || looksCorrupt(trial))) return null
+  // Memory that a tight loop has corrupted may show only as the workers end. If ending fails anyway, that is the fault.
+  if (trial.phase !== 'call' && (MODES[mode].pressure === null || (await contrast('uninterrupted'))?.fault)) return null
+  const frame = frameIn(spinning ?? crashedStack(trial), binaries)
+  return `It ${spinning ? 'spins for ever' : 'crashes'}${frame ? ` in ${frame}` : ''}`
 }

@@ -1,10 +1,13 @@
 import type { CauseDefinition } from '../cause.js'
+import { collectedWhileInUse } from './collected-while-in-use.js'
 import { dataRace } from './data-race.js'
 import { evaluatedTwice } from './evaluated-twice.js'
 import { freedSharedState } from './freed-shared-state.js'
 import { heldOpen } from './held-open.js'
+import { leakPerWorker } from './leak-per-worker.js'
 import { memoryError } from './memory-error.js'
 import { notContextAware } from './not-context-aware.js'
+import { notReentrant } from './not-reentrant.js'
 import { realmMismatch } from './realm-mismatch.js'
 import { sharedHandle } from './shared-handle.js'
 import { silentFallback } from './silent-fallback.js'
@@ -21,6 +24,9 @@ export const CAUSES: CauseDefinition[] = [
   throwDuringTeardown,
   heldOpen,
   teardownDeadlock,
+  leakPerWorker,
+  collectedWhileInUse,
+  notReentrant,
   dataRace,
   sharedHandle,
   realmMismatch,

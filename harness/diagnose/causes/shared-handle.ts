@@ -27,7 +27,9 @@ async function crashedInV8({ mode, trial, binaries, contrast, alone: isAlone }: 
   const insideV8 = calledByAddon.some((each) => HANDLE_FRAME.test(each.function ?? ''))
   if (refusal === undefined && !insideV8) return null
   // A crash that goes away when workers are left to finish is a fault of teardown, not of sharing.
-  if (refusal === undefined && MODES[mode].interrupts && !(await contrast('uninterrupted'))?.fault) return null
+  // One that needs a tight loop is a race, in which V8 is only the first to meet the corrupt memory.
+  const needsPlainRun = MODES[mode].interrupts || MODES[mode].pressure === 'tight-loop'
+  if (refusal === undefined && needsPlainRun && !(await contrast('uninterrupted'))?.fault) return null
   const alone = await contrast('one-worker')
   if (!isAlone && alone?.fault !== null) return null
 

@@ -2,6 +2,7 @@
 // nothing but Node. They report nothing. A failure just ends the script, as it would a user's program.
 import type { MainStage, WorkerStage } from '../../cell/modes/mode.js'
 import { createRealm } from '../../cell/realm.js'
+import { callAtOnce, callCollecting, callInTightLoop, NEEDS_WORKER, WEIGH_GROWTH } from './plain-pressure.js'
 import type { WorkerSyntax } from './workers.js'
 
 /** Printed when the mode got to its end. */
@@ -13,12 +14,14 @@ export interface StageOptions {
   compares: boolean
   /** Whether workers interrupt themselves. */
   stopsItself: boolean
+  /** The text that calls `workload`, for the iteration `count` of `worker`. */
+  call: string
 }
 
 /** Each member as it stands in an object literal. A mode that uses one that is null gets no script. */
 export type PlainStage<Stage> = Record<keyof Stage, string | null>
 
-export function plainMainStage({ syntax, compares, stopsItself }: StageOptions): PlainStage<MainStage> {
+export function plainMainStage({ syntax, compares, call, stopsItself }: StageOptions): PlainStage<MainStage> {
   const start = [
     `const worker = Object.assign(${syntax.create}, { id })`,
     ...syntax.watch,
@@ -47,6 +50,11 @@ export function plainMainStage({ syntax, compares, stopsItself }: StageOptions):
       `return ${createRealm.name}().evaluate(__filename, 'module.exports = ' + source)()`,
     ]),
     call: 'call',
+    callAtOnce: callAtOnce({ call, compares }),
+    callCollecting: callCollecting({ call, compares }),
+    needsWorker: NEEDS_WORKER,
+    startAgain: block('startAgain(id) {', ['id %= WORKERS', ...start]),
+    weighGrowth: WEIGH_GROWTH,
     inTurn: block('async inTurn(act) {', ['for (let id = 0; id < WORKERS; id++) await act(id)']),
     start: block('start(id) {', start),
     startThread: block('startThread(id) {', start),
@@ -71,10 +79,13 @@ export function plainMainStage({ syntax, compares, stopsItself }: StageOptions):
   }
 }
 
-export function plainWorkerStage({ syntax, compares, stopsItself }: StageOptions): PlainStage<WorkerStage> {
+export function plainWorkerStage({ syntax, compares, call, stopsItself }: StageOptions): PlainStage<WorkerStage> {
   const { id, port, send } = syntax
   const calls = `call(workload, ${id})`
   const afterFirstCall = stopsItself ? `setTimeout(this.stop, delay(${id}))` : `${port}.${send}('busy')`
+  const makeCalls = compares
+    ? `async (workload) => ${port}.${send}({ returned: await ${calls} })`
+    : `(workload) => ${calls}`
   return {
     load: block('async load() {', [
       'const workload = await load()',
@@ -82,11 +93,13 @@ export function plainWorkerStage({ syntax, compares, stopsItself }: StageOptions
       `await once(${port}, 'message')`,
       'return workload',
     ]),
-    call: `call: ${compares ? `async (workload) => ${port}.${send}({ returned: await ${calls} })` : `(workload) => ${calls}`}`,
     callThenWait: block('async callThenWait(workload) {', [
       compares ? `${port}.${send}({ returned: await ${calls} })` : `await ${calls}`,
       `${port}.on('message', () => {}).${send}('idle')`,
     ]),
+    call: `call: ${makeCalls}`,
+    callAgain: `callAgain: ${makeCalls}`,
+    callInTightLoop: callInTightLoop({ call, compares }),
     callUntilStopped: block('callUntilStopped(workload) {', [
       `return call(workload, ${id}, Infinity, () => ${afterFirstCall})`,
     ]),

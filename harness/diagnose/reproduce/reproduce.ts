@@ -1,5 +1,6 @@
 import { mkdir, rm, writeFile } from 'node:fs/promises'
 import { basename, dirname, join } from 'node:path'
+import { withAllocatorSettings } from '../../host/allocator.js'
 import type { CheckSummary } from '../../model/result.js'
 import { shellWord } from '../../reporters/text/shell.js'
 import { attachInstruments } from '../../trial/instruments/table.js'
@@ -78,7 +79,7 @@ async function tryCell(
 ): Promise<Attempt | null> {
   const workload = await inlineWorkload(cell.workload, target)
   if (workload === null) return null
-  const { env } = await attachInstruments(cell, {}, null)
+  const { env } = await attachInstruments(cell, withAllocatorSettings(cell.mode, {}), null)
   const variables = Object.entries(env).map(([name, value]) => `${name}=${value}`)
   const ending = trial.signal === null ? trial.outcome : `${trial.outcome} (${trial.signal})`
   const script = reproductionScript({

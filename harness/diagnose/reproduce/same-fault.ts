@@ -1,5 +1,6 @@
 import { HEAP_FULL } from '../../host/runtime/node-symbols.js'
 import { escapedError, isHang, type Symptoms, textOf } from '../evidence.js'
+import { GROWS } from './plain-pressure.js'
 import type { ScriptRun } from './run-script.js'
 import { FELL_BACK, FINISHED, WRONG_VALUES } from './script.js'
 
@@ -29,6 +30,8 @@ export function showsSameFault(trial: Symptoms, run: ScriptRun): boolean {
       return run.stderr.includes(FELL_BACK)
     case 'wrong-result':
       return run.stderr.includes(WRONG_VALUES)
+    case 'leaked':
+      return run.stderr.includes(GROWS)
     case 'out-of-memory':
       return HEAP_FULL.test(run.stderr)
     default:

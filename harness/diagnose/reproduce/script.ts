@@ -3,6 +3,7 @@ import { LOAD_AND_CALL } from '../../cell/modes/mode.js'
 import { MODES, type ModeName, type WorkloadMode } from '../../model/modes.js'
 import type { Outcome } from '../../model/outcome.js'
 import { CONTEXT_FUNCTION, DELAY_FUNCTION, seededRandomFunction } from './inputs.js'
+import { COLLECT_FUNCTION } from './plain-pressure.js'
 import { block, FINISHED, HEARD_FUNCTION, indent, plainMainStage, plainWorkerStage } from './plain-stage.js'
 import { PROCESSES, THREADS } from './workers.js'
 
@@ -41,13 +42,14 @@ const IMPORTS: [RegExp, string][] = [
  * plain stages that they use. Null if they use one that plain Node lacks.
  */
 export function reproductionScript(plan: ScriptPlan): string | null {
-  const { workers, interrupts } = MODES[plan.mode]
+  const { workers, interrupts, pressure } = MODES[plan.mode]
   const code = MODE_CODE[plan.mode as WorkloadMode]
   const hasWorkers = workers !== 'main'
   const [main, worker] = [String(code.main), String(code.worker ?? LOAD_AND_CALL.worker)]
   const syntax = workers === 'threads' ? THREADS : PROCESSES
-  const compares = plan.outcome === 'wrong-result' && hasWorkers && !interrupts
-  const options = { syntax, compares, stopsItself: membersUsed(worker).has('interrupt') }
+  const compares = plan.outcome === 'wrong-result' && (hasWorkers || pressure !== null) && !interrupts
+  const call = `workload(${plan.takesContext ? 'context(worker, count)' : ''})`
+  const options = { syntax, compares, call, stopsItself: membersUsed(worker).has('interrupt') }
   const stages = [
     stageText('mainStage', plainMainStage(options), main),
     ...(hasWorkers ? [stageText('workerStage', plainWorkerStage(options), worker)] : []),
@@ -59,6 +61,7 @@ export function reproductionScript(plan: ScriptPlan): string | null {
     `// What happens. The rest of the file supplies these steps.\nconst mode = {\n  ${(hasWorkers ? [main, worker] : [main]).join(',\n  ')},\n}`,
     ...stages,
     callFunction(plan, compares),
+    ...(stages.some((stage) => stage?.includes('collect()')) ? [COLLECT_FUNCTION] : []),
     ...(hasWorkers ? [HEARD_FUNCTION] : []),
     ...(plan.outcome === 'wrong-layer' ? [WATCH_BINARIES] : []),
     ...(plan.takesContext || interrupts ? [seededRandomFunction(plan.seed)] : []),

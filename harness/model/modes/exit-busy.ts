@@ -10,6 +10,7 @@ export const exitBusy: ModeTraits = {
   reevaluates: false,
   forks: false,
   forksAfterCall: false,
+  pressure: null,
   byDefault: { run: false, check: true },
   checkTrials: { calls: 20, load: 5 },
   uses: { neededBy: ['worker-pool'], alsoCountsAgainst: [] },

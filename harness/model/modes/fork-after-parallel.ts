@@ -10,6 +10,7 @@ export const forkAfterParallel: ModeTraits = {
   reevaluates: false,
   forks: true,
   forksAfterCall: true,
+  pressure: null,
   byDefault: { run: false, check: false },
   checkTrials: { calls: 5, load: 3 },
   uses: { neededBy: [], alsoCountsAgainst: [] },

@@ -10,6 +10,7 @@ export const fork: ModeTraits = {
   reevaluates: false,
   forks: false,
   forksAfterCall: false,
+  pressure: null,
   byDefault: { run: true, check: true },
   checkTrials: { calls: 2, load: 1 },
   uses: { neededBy: ['vitest-forks', 'vitest-vm', 'jest', 'child-process'], alsoCountsAgainst: [] },

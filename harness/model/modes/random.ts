@@ -10,6 +10,7 @@ export const random: ModeTraits = {
   reevaluates: false,
   forks: false,
   forksAfterCall: false,
+  pressure: null,
   byDefault: { run: true, check: false },
   checkTrials: { calls: 5, load: 3 },
   uses: { neededBy: [], alsoCountsAgainst: [] },

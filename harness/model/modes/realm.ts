@@ -11,6 +11,7 @@ export const realm: ModeTraits = {
   newRealms: true,
   forks: false,
   forksAfterCall: false,
+  pressure: null,
   byDefault: { run: false, check: true },
   checkTrials: { calls: 1, load: 1 },
   uses: { neededBy: ['vitest-vm', 'jest'], alsoCountsAgainst: [] },

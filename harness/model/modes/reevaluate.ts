@@ -10,6 +10,7 @@ export const reevaluate: ModeTraits = {
   reevaluates: true,
   forks: false,
   forksAfterCall: false,
+  pressure: null,
   byDefault: { run: false, check: true },
   checkTrials: { calls: 1, load: 1 },
   uses: { neededBy: [], alsoCountsAgainst: ['vitest-vm', 'jest'] },

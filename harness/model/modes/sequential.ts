@@ -10,6 +10,7 @@ export const sequential: ModeTraits = {
   reevaluates: false,
   forks: false,
   forksAfterCall: false,
+  pressure: null,
   byDefault: { run: false, check: true },
   checkTrials: { calls: 5, load: 5 },
   uses: { neededBy: ['vitest-threads', 'worker-pool'], alsoCountsAgainst: [] },

@@ -10,6 +10,7 @@ export const serial: ModeTraits = {
   reevaluates: false,
   forks: false,
   forksAfterCall: false,
+  pressure: null,
   byDefault: { run: true, check: true },
   checkTrials: { calls: 1, load: 1 },
   uses: {

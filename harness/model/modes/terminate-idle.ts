@@ -11,6 +11,7 @@ export const terminateIdle: ModeTraits = {
   reevaluates: false,
   forks: false,
   forksAfterCall: false,
+  pressure: null,
   byDefault: { run: false, check: true },
   checkTrials: { calls: 4, load: 3 },
   uses: { neededBy: ['vitest-threads', 'worker-pool'], alsoCountsAgainst: [] },

@@ -10,6 +10,7 @@ export const terminate: ModeTraits = {
   reevaluates: false,
   forks: false,
   forksAfterCall: false,
+  pressure: null,
   byDefault: { run: false, check: true },
   checkTrials: { calls: 20, load: 1 },
   uses: { neededBy: ['vitest-threads', 'worker-pool'], alsoCountsAgainst: [] },

@@ -10,6 +10,7 @@ export const threads: ModeTraits = {
   reevaluates: false,
   forks: false,
   forksAfterCall: false,
+  pressure: null,
   byDefault: { run: true, check: true },
   checkTrials: { calls: 4, load: 2 },
   uses: { neededBy: ['worker-pool'], alsoCountsAgainst: ['vitest-threads'] },

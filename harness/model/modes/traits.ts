@@ -27,11 +27,14 @@ export interface ModeTraits {
   forks: boolean
   /** Calls the workload in a fork(2) child of a process that has already called it. */
   forksAfterCall: boolean
+  /** The strain that it puts on a workload, beyond making its calls once and one at a time. */
+  pressure: 'overlap' | 'collection' | 'tight-loop' | 'turnover' | null
   /** Whether each command runs it when no modes are chosen. */
   byDefault: { run: boolean; check: boolean }
   /**
    * Its trials in `check`, for a user's workload and for one that only loads. Five trials miss a fault that strikes 7
-   * times in 10 once in 400 checks. The modes that interrupt calls find rarer faults, and get more.
+   * times in 10 once in 400 checks. The modes that interrupt calls find rarer faults, and get more. With
+   * 0, the mode would tell nothing about such a workload, and `check` leaves the cell out.
    */
   checkTrials: { calls: number; load: number }
   /** A fault in the mode counts against the uses in both lists. Those in `neededBy` are clear only if it ran clean. */

@@ -10,6 +10,7 @@ export const workerThrow: ModeTraits = {
   reevaluates: false,
   forks: false,
   forksAfterCall: false,
+  pressure: null,
   byDefault: { run: false, check: true },
   checkTrials: { calls: 8, load: 3 },
   uses: { neededBy: ['worker-pool'], alsoCountsAgainst: [] },

@@ -6,13 +6,16 @@
 use crate::api::Status;
 use crate::call::{Call, Callback};
 use crate::node::{Env, Value};
+use crate::work_gate;
 
 /// The watcher is being installed. A module that an environment variable switches on reads it here.
 pub fn installing() {}
 
 /// An addon is about to call Node.
 #[inline]
-pub fn before(_call: &mut Call) {}
+pub fn before(call: &mut Call) {
+    work_gate::before(call);
+}
 
 /// Node has answered.
 #[inline]
@@ -20,11 +23,15 @@ pub fn after(_call: &Call, _status: Status) {}
 
 /// Node is about to call an addon.
 #[inline]
-pub fn entering(_callback: &Callback) {}
+pub fn entering(callback: &Callback) {
+    work_gate::entering(callback);
+}
 
 /// The addon has returned.
 #[inline]
 pub fn left(_callback: &Callback) {}
 
 /// JavaScript has loaded the watcher. A module may add functions to `exports`, with `node::export`.
-pub fn export(_env: Env, _exports: Value) {}
+pub fn export(env: Env, exports: Value) {
+    work_gate::export(env, exports);
+}

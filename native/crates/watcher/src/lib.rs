@@ -17,6 +17,7 @@ pub mod place;
 mod processor;
 #[rustfmt::skip]
 mod table;
+mod work_gate;
 
 use std::{ffi::CString, ptr::null};
 

@@ -1,0 +1,69 @@
+// One worker's calls, one at a time, with garbage collections during and after each.
+import { isThenable, makeCalls, nextTurn } from '../calls.js'
+import { report } from '../channel.js'
+import type { LoadedWorkload } from '../load.js'
+import { canPoisonMemory } from '../platform.js'
+import { type CellSpec, monotonicNow } from '../protocol.js'
+import { collectFully, collectOnce } from './collector.js'
+import { type WorkGate, workGate } from './work-gate.js'
+
+/** The workers share this time for collections. A large heap uses it up, and later calls then go without. */
+const COLLECTING_MS = 1000
+/** A call may start native work only after it has awaited something else. It is watched for that so many times. */
+const LOOKS = 50
+const LOOK_EVERY_MS = 2
+
+// Taken now, in case the workload installs fake timers.
+const later = setTimeout
+
+export function callCollecting(spec: CellSpec, workload: LoadedWorkload, worker: number): Promise<boolean> {
+  if (!canPoisonMemory()) report({ type: 'limit', limit: 'not-poisoned' })
+  const gate = workGate()
+  if (!gate) report({ type: 'limit', limit: 'work-not-held' })
+  const { call } = workload
+  let timeLeft = Math.min(COLLECTING_MS, spec.timeoutMs / 5) / spec.workers
+
+  async function timed(collect: () => unknown): Promise<void> {
+    const start = monotonicNow()
+    await collect()
+    timeLeft -= monotonicNow() - start
+  }
+
+  async function callOnce(...parameters: unknown[]): Promise<unknown> {
+    if (timeLeft <= 0) return call(...parameters)
+    let value: unknown
+    gate?.closeGate()
+    try {
+      const returned = call(...parameters)
+      value = isThenable(returned) ? await collectWhilePending(returned, gate, () => timed(collectFully)) : returned
+      // Work that the call did not wait for.
+      if (gate?.isWorkWaiting()) await timed(collectFully)
+    } finally {
+      gate?.openGate()
+    }
+    await timed(collectOnce)
+    await nextTurn()
+    return value
+  }
+  return makeCalls(spec, { ...workload, call: callOnce }, worker)
+}
+
+/** Collects at once, and again whenever more work waits at the gate. The looks end, so that a deadlock still shows. */
+async function collectWhilePending(
+  returned: PromiseLike<unknown>,
+  gate: WorkGate | null,
+  collect: () => Promise<void>,
+): Promise<unknown> {
+  const promise = Promise.resolve(returned)
+  let isPending = true
+  const settled = Promise.allSettled([promise]).then(() => {
+    isPending = false
+  })
+  for (let look = 0; isPending && look < (gate ? LOOKS : 1); look++) {
+    if (look === 0 || gate?.isWorkWaiting()) await collect()
+    gate?.letWorkThrough()
+    await Promise.race([settled, new Promise((resolve) => later(resolve, LOOK_EVERY_MS))])
+  }
+  gate?.openGate()
+  return promise
+}

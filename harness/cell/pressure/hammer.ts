@@ -1,0 +1,73 @@
+// One worker's calls in a tight loop.
+import { seededRandom } from '../../model/random.js'
+import type { WorkloadContext } from '../../model/workload.js'
+import { isThenable, nextTurn } from '../calls.js'
+import { report } from '../channel.js'
+import { createContext, heartbeat } from '../context.js'
+import type { LoadedWorkload } from '../load.js'
+import { type CellSpec, monotonicNow } from '../protocol.js'
+import { range } from '../workers/worker.js'
+import { RoundValues, reportRounds } from './rounds.js'
+
+/** The process's processor time, so that a busy machine makes as many calls as an idle one. */
+export const HAMMER_CPU_MS = 700
+/** Ends the loop of a workload that mostly waits. */
+const HAMMER_WALL_MS = 3000
+/** The event loop turns this often, since finalizers run only then. */
+export const BURST_MS = 5
+
+// Taken now, in case the workload mocks `process`.
+const { cpuUsage } = process
+
+/** It stops only between rounds, since a workload may clean up in its last iteration. */
+export function callInTightLoop(spec: CellSpec, workload: LoadedWorkload, worker: number): Promise<void> {
+  const values = new RoundValues(spec, worker)
+  const { call } = workload
+  const contexts = range(spec.iterations).map((iteration) => createContext(spec, worker, iteration, true))
+  const latest: unknown[] = []
+  const hasTime = timer(spec)
+
+  function contextOf(iteration: number): WorkloadContext {
+    const context = contexts[iteration] as WorkloadContext
+    return Object.assign(context, { random: seededRandom(spec.seed, worker, iteration) })
+  }
+
+  /** Cloning an object takes longer than many a call, so objects are compared only in a `thorough` round. */
+  async function round(thorough: boolean): Promise<void> {
+    for (let iteration = 0; iteration < spec.iterations; iteration++) {
+      const returned = call(contextOf(iteration))
+      const value = isThenable(returned) ? await returned : returned
+      const isObject = typeof value === 'object' && value !== null
+      if (isObject ? thorough : !Object.is(value, latest[iteration])) values.add(iteration, values.encode(value))
+      if (!isObject) latest[iteration] = value
+      if (thorough) heartbeat()
+    }
+  }
+
+  return reportRounds(workload, async () => {
+    for (const iteration of contexts.keys())
+      values.add(iteration, values.encode(await call(createContext(spec, worker, iteration, false))))
+    if (!hasTime()) return
+    for (const iteration of contexts.keys()) {
+      if (!(await values.tryAgain(iteration, () => call(contextOf(iteration))))) return
+      heartbeat()
+    }
+    let rounds = 2
+    while (hasTime()) {
+      const burstEnd = monotonicNow() + BURST_MS
+      await round(true)
+      for (rounds++; monotonicNow() < burstEnd; rounds++) await round(false)
+      await nextTurn()
+    }
+    report({ type: 'metric', name: 'hammer.calls', value: rounds * spec.iterations })
+  })
+}
+
+function timer({ timeoutMs }: CellSpec): () => boolean {
+  const start = cpuUsage()
+  const end = monotonicNow() + Math.min(HAMMER_WALL_MS, timeoutMs / 5)
+  return () => {
+    const { user, system } = cpuUsage(start)
+    return (user + system) / 1000 < HAMMER_CPU_MS && monotonicNow() < end
+  }
+}

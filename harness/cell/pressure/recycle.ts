@@ -1,0 +1,101 @@
+// Measures what the process uses as workers come and go.
+import { FEWEST_MEASURED, MOST_MEASURED, mayBeGrowing, type Usage, WARM_UP_WORKERS } from '../../model/growth.js'
+import { makeCalls, nextTurn } from '../calls.js'
+import { report } from '../channel.js'
+import type { LoadedWorkload } from '../load.js'
+import { currentUsage } from '../platform.js'
+import { type CellSpec, type Moment, monotonicNow, TMP_FOLDER } from '../protocol.js'
+import type { ThreadHandle } from '../workers/thread.js'
+import { runTogether } from '../workers/worker.js'
+import { collectFully, collectOnce } from './collector.js'
+
+const EMPTY_WORKERS = 3
+/** The worker that measures its calls makes those of at most so many workers. */
+const MEASURED_TURNS = 4
+/** Time for threads that are on their way out, and for allocators that give memory back after a delay. */
+export const SETTLE_MS = 1000
+/** No worker starts that would end after this share of the timeout. */
+const SHARE_OF_TIMEOUT = 0.4
+
+export interface Recycler {
+  needsWorker(id: number): Promise<boolean>
+  startAgain(id: number): ThreadHandle
+  weighGrowth(): Promise<void>
+}
+
+export function createRecycler(spec: CellSpec, start: (spec: CellSpec, id: number) => ThreadHandle): Recycler {
+  const series: Usage[] = []
+  const began = monotonicNow()
+  const loads: Promise<boolean>[] = []
+  const allLoaded = async (): Promise<boolean> => (await Promise.all(loads)).every(Boolean)
+
+  function hasTimeFor(workers: number): boolean {
+    const each = (monotonicNow() - began) / loads.length
+    return each * (loads.length + workers) < spec.timeoutMs * SHARE_OF_TIMEOUT
+  }
+
+  function isEnough(): boolean {
+    const measured = series.length - 1
+    return !hasTimeFor(1) || measured >= MOST_MEASURED || (measured >= FEWEST_MEASURED && !mayBeGrowing(series))
+  }
+
+  return {
+    async needsWorker(id) {
+      const isLast = id >= spec.workers && !(await allLoaded())
+      if (id < WARM_UP_WORKERS || isLast) return id < spec.workers || (!isLast && hasTimeFor(1))
+      collectOnce()
+      series.push(currentUsage())
+      const isDone = id >= spec.workers && isEnough()
+      if (isDone && mayBeGrowing(series)) await new Promise((resolve) => setTimeout(resolve, SETTLE_MS))
+      measure('after-worker')
+      return !isDone
+    },
+    startAgain(id) {
+      const thread = start(id < spec.workers ? spec : withOwnTmpDir(spec, id), id)
+      loads.push(thread.loaded)
+      return thread
+    },
+    async weighGrowth() {
+      if (series.length === 0 || !(await allLoaded())) return
+      const turns = Math.min(spec.workers, MEASURED_TURNS)
+      const id = loads.length
+      for (let count = 0; count <= EMPTY_WORKERS; count++) {
+        if (count > 0) await runEmptyWorker()
+        collectOnce()
+        measure('after-empty-worker')
+      }
+      if (!hasTimeFor(turns)) return
+      await runTogether([start({ ...withOwnTmpDir(spec, id), measuredTurns: turns }, id)])
+      collectOnce()
+      measure('after-measured-worker')
+    },
+  }
+}
+
+/** A worker beyond the cell's own repeats the calls of one of them. It is told to measure them, or it just makes them. */
+export async function callAgain(spec: CellSpec, workload: LoadedWorkload, id: number): Promise<void> {
+  if (!spec.measuredTurns) return void (await makeCalls(spec, workload, id % spec.workers))
+  for (let worker = 0; worker < spec.measuredTurns; worker++) {
+    if (!(await makeCalls(spec, workload, worker))) return
+    measure('after-calls')
+    await collectFully()
+    await nextTurn()
+    measure('after-collection')
+  }
+}
+
+/** The files of the worker whose calls it repeats must not be in its way. */
+function withOwnTmpDir(spec: CellSpec, id: number): CellSpec {
+  const tmpFolder = `${TMP_FOLDER}-${id}`
+  process.getBuiltinModule('node:fs').mkdirSync(`${spec.folder}/${tmpFolder}`)
+  return { ...spec, tmpFolder }
+}
+
+function runEmptyWorker(): Promise<unknown> {
+  const { Worker } = process.getBuiltinModule('node:worker_threads')
+  return process.getBuiltinModule('node:events').once(new Worker('', { eval: true }), 'exit')
+}
+
+function measure(moment: Moment): void {
+  report({ type: 'usage', moment, usage: currentUsage() })
+}

@@ -1,0 +1,17 @@
+import type { ModeTraits } from './traits.js'
+
+export const recycle: ModeTraits = {
+  summary: 'many workers in turn, with what they leave behind measured',
+  workers: 'threads',
+  isBaseline: false,
+  concurrentThreads: false,
+  takesTurns: true,
+  interrupts: false,
+  reevaluates: false,
+  forks: false,
+  forksAfterCall: false,
+  pressure: 'turnover',
+  byDefault: { run: false, check: true },
+  checkTrials: { calls: 1, load: 1 },
+  uses: { neededBy: [], alsoCountsAgainst: ['vitest-threads', 'worker-pool'] },
+}

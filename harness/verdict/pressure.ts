@@ -1,0 +1,55 @@
+// What the modes that put pressure on a workload add to a trial's verdict.
+import type { Limit } from '../cell/protocol.js'
+import type { Cell } from '../model/cell.js'
+import { MODES } from '../model/modes.js'
+import type { Fault, TrialResult } from '../model/trial.js'
+import type { BaselineFindings } from './baseline.js'
+import { judgeGrowth } from './growth.js'
+import type { Observations } from './observations.js'
+import { refusalOf, withoutRefusal } from './overlap.js'
+
+const LIMITS: Record<Limit, string> = {
+  'repeat-throws':
+    'A call threw when it was made again with the same ctx, so its worker stopped early. For the full test, make calls repeatable.',
+  'repeat-differs':
+    'A call returned another value when it was made again with the same ctx, so repeated calls were not compared.',
+  'work-not-held':
+    'Async work was not held back until a collection had run, so quick work may have escaped it: that needs the Node-API watcher. See `isomatrix doctor`.',
+  'not-poisoned': 'Freed memory was not overwritten, so its use may go unseen: that needs glibc or macOS.',
+}
+const NO_OVERLAP = 'No calls overlapped: that takes a workload that returns a promise, and at least 2 iterations.'
+
+/** The trial's faults, with those that the mode adds and without those that it excuses. */
+export function withPressure(cell: Cell, seen: Observations, baseline: BaselineFindings, faults: Fault[]): Fault[] {
+  if (refusalOf(cell, seen, baseline) !== null) return withoutRefusal(seen, faults)
+  // A worker that failed may not have cleaned up.
+  const isMeasured = MODES[cell.mode].pressure === 'turnover' && faults.length === 0
+  return isMeasured ? judgeGrowth(cell, seen.pressure).faults : faults
+}
+
+/** Adds what the mode measured, and what it could not do. */
+export function withPressureNotices(
+  cell: Cell,
+  seen: Observations,
+  baseline: BaselineFindings,
+  result: TrialResult,
+): TrialResult {
+  const { pressure } = MODES[cell.mode]
+  const refusal = refusalOf(cell, seen, baseline)
+  const ranThrough = result.outcome === 'passed' || result.outcome === 'leaked'
+  const growth = pressure === 'turnover' && ranThrough ? judgeGrowth(cell, seen.pressure) : null
+  const notices = [
+    ...[...seen.pressure.limits].map((limit) => LIMITS[limit]),
+    ...(pressure === 'overlap' && ranThrough && !seen.pressure.overlapped ? [NO_OVERLAP] : []),
+    ...(refusal === null ? [] : [refusalNotice(refusal)]),
+    ...(growth?.notices ?? []),
+    ...(result.trial === 0 ? (growth?.figures ?? []) : []),
+  ]
+  return { ...result, notices: [...result.notices, ...notices], metrics: { ...result.metrics, ...growth?.metrics } }
+}
+
+/** Paths and ports would make the same error a new notice in each trial. */
+function refusalNotice(error: string): string {
+  const general = error.replace(/\/\S*\/isomatrix-[^\s'"]+|\d{4,}/g, '…')
+  return `Calls throw when they overlap (${general}). The package may refuse that, or the workload may share state between calls.`
+}

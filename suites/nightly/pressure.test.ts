@@ -1,0 +1,74 @@
+// The faults that need pressure and take seconds to confirm, each beside its fixed twin.
+import { expect, test } from 'vitest'
+import { addonProject, checkJson, fixtureText } from '../check/support.js'
+import { isomatrixJson } from '../support/cli.js'
+
+const leaking = (resource) => `require('addon').${resource}(); module.exports = () => 1`
+const LEAK = { cause: 'leak-per-worker', mode: 'recycle' }
+
+const CASES = [
+  { name: 'a Buffer without a reference', cause: 'collected-while-in-use', mode: 'collect', message: /value is/ },
+  { name: 'a narrow race', cause: 'data-race', binary: 'narrow-race', mode: 'hammer', message: /SIGSEGV/ },
+  { name: '1 MB per worker', ...LEAK, workload: leaking('memory'), message: /leaves [\d.]+ [KM]iB of memory behind/ },
+  { name: 'a thread per worker', ...LEAK, workload: leaking('thread'), message: /leaves 1 thread behind/ },
+  { name: 'a descriptor per worker', ...LEAK, workload: leaking('descriptor'), message: /leaves 1 descriptor behind/ },
+]
+
+test.for(CASES)('$name is $cause', async ({ cause, binary = cause, mode, workload, message }) => {
+  const files = { 'calls.cjs': workload ?? fixtureText(`causes/${binary}.cjs`) }
+  const args = ['addon', 'calls.cjs', '--mode', mode, '--workload', 'calls']
+  const { result } = await checkJson(addonProject(binary, files), args)
+  expect(result.cells[0].message).toMatch(message)
+  const [finding] = result.check.findings
+  expect(finding.cause).toMatchObject({ code: cause, suspected: false, workaround: { text: expect.any(String) } })
+  expect(finding.reproduction.failures).toBeGreaterThan(0)
+
+  const fixed = await checkJson(addonProject(`${binary}-fixed`, files), args)
+  expect(fixed.result.cells.map(({ outcome }) => outcome)).toEqual(['passed'])
+})
+
+test.for([
+  ['memory', /Each call adds [\d.]+ [KM]iB of memory/],
+  ['descriptor', /Each call adds 1 descriptor/],
+  ['handle', /Each call leaves 1 descriptor that only a garbage collection frees/],
+])('%s taken in each call is a notice', async ([resource, notice]) => {
+  const cwd = addonProject('leak-per-worker', {
+    'calls.cjs': `module.exports = () => void require('addon').${resource}()`,
+  })
+  const { result } = await isomatrixJson(['run', 'calls.cjs', '--mode', 'recycle'], { cwd })
+  expect(result.cells[0]).toMatchObject({
+    outcome: 'passed',
+    notices: expect.arrayContaining([expect.stringMatching(notice)]),
+  })
+})
+
+test('a wrong value from state that the workload shares is only a suspicion', async () => {
+  const cwd = addonProject('not-reentrant-fixed', {
+    'calls.cjs': `const { twice } = require('addon')
+      let input
+      module.exports = async (ctx) => {
+        input = ctx.iteration
+        return (await twice(input)) + input
+      }`,
+  })
+  const { result } = await checkJson(cwd, ['addon', 'calls.cjs', '--mode', 'overlap'])
+  expect(result.cells[0]).toMatchObject({ outcome: 'wrong-result', cause: { code: 'not-reentrant', suspected: true } })
+  expect(result.check.findings[0].reproduction.failures).toBeGreaterThan(0)
+})
+
+test('a fault that the collector brings on in another mode is not blamed on that mode', async () => {
+  // The second evaluation makes garbage enough for a collection, and its work waits for a slow job ahead of it.
+  const cwd = addonProject('collected-while-in-use', {
+    'calls.cjs': `const { sum } = require('addon')
+      process.evaluations = (process.evaluations ?? 0) + 1
+      module.exports = () => {
+        if (process.evaluations > 1) for (let i = 0; i < 4; i++) require('node:crypto').pbkdf2('', '', 1e5, 8, 'sha256', () => {})
+        const total = sum(Buffer.alloc(16384, 1))
+        if (process.evaluations > 1) for (let i = 0; i < 5000; i++) Buffer.alloc(16384, 2)
+        return total
+      }`,
+  })
+  const flags = ['--mode', 'reevaluate', '--workload', 'calls', '--workers', '1', '--iterations', '2']
+  const { result } = await checkJson(cwd, ['addon', 'calls.cjs', ...flags])
+  expect(result.cells[0].cause?.code).toBe('collected-while-in-use')
+})
