@@ -3,8 +3,9 @@ import { findPackage } from '../diagnose/installed/find-package.js'
 import { LOAD, type Target } from '../diagnose/target.js'
 import type { Cell } from '../model/cell.js'
 import { UsageError } from '../model/errors.js'
-import { MODES, type ModeName, type ModeTraits, modesWhere } from '../model/modes.js'
+import { MODES, type ModeName, modesWhere } from '../model/modes.js'
 import type { UseId } from '../model/uses.js'
+import { bearsOn } from '../verdict/bearing.js'
 
 const SHORT_TIMEOUT_MS = 15_000
 
@@ -18,10 +19,8 @@ export interface Scope {
 }
 
 /** The default modes that bear on the chosen uses. */
-export function modesFor({ uses: chosen }: Scope): ModeName[] {
-  const bears = ({ neededBy, alsoCountsAgainst }: ModeTraits['uses']) =>
-    chosen === null || [...neededBy, ...alsoCountsAgainst].some((use) => chosen.includes(use))
-  return CHECK_MODES.filter((mode) => bears(MODES[mode].uses))
+export function modesFor({ uses }: Scope): ModeName[] {
+  return CHECK_MODES.filter((mode) => uses?.some((use) => bearsOn(use, mode)) ?? true)
 }
 
 /** Excuses the faults that lie outside the scope. They are still reported. */

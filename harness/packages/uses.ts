@@ -5,7 +5,7 @@ import { groupBy } from '../model/collections.js'
 import { conditionOf } from '../model/condition.js'
 import type { CellResult, CheckSummary } from '../model/result.js'
 import { USE_IDS, USES, type UseId } from '../model/uses.js'
-import { type Bearing, bearingOn, type JudgedFault, modeOf, modesNeededBy } from '../verdict/bearing.js'
+import { type Bearing, bearingOn, bearsOn, type JudgedFault, modeOf, modesNeededBy } from '../verdict/bearing.js'
 
 type Answer = CheckSummary['uses'][number]
 type Planned = Pick<CellResult, 'mode' | 'workload'>
@@ -25,14 +25,13 @@ export function answerUses(
   untested: Untested = new Map(),
   ids: readonly UseId[] = USE_IDS,
 ): Answer[] {
-  const workloads = [...new Set(planned.map(({ workload }) => workload))]
   return ids.map((id) => {
     const counting = withBearing(id, 'counts', cells)
     const hidden = withBearing(id, 'hidden', cells)
     const condition = conditionOf(counting.flatMap(({ faults }) => faults))
-    const rest = withoutFaults(id, cells, workloads, untested)
+    const rest = withoutFaults(id, cells, planned, untested)
     const details = [
-      counting.length > 0 ? describeFaults(id, counting, workloads) : rest.detail,
+      counting.length > 0 ? describeFaults(id, counting, workloadsOf(planned)) : rest.detail,
       // A condition must not read as if all else had been cleared.
       ...(condition !== null && rest.verdict === 'not-tested' ? [rest.detail.replace('loads cleanly; ', '')] : []),
       ...(hidden.length > 0 ? [describeHidden(id, hidden)] : []),
@@ -53,25 +52,32 @@ function withBearing(use: UseId, bearing: Bearing, cells: JudgedCell[]): JudgedC
 function withoutFaults(
   use: UseId,
   cells: JudgedCell[],
-  workloads: string[],
+  planned: Planned[],
   untested: Untested,
 ): Pick<Answer, 'verdict' | 'detail'> {
+  const workloads = workloadsOf(planned)
   const notTested = (detail: string) => ({ verdict: 'not-tested', detail }) as const
   const calling = workloads.filter((name) => name !== LOAD)
   const candidates = calling.length > 0 ? calling : workloads
   if (candidates.every((name) => untested.has(name)))
     return notTested(candidates.map((name) => `"${name}" ${untested.get(name)}`).join(', '))
 
-  const modes = modesNeededBy(use)
-  const evidence = cells.filter(({ mode, workload }) => modes.includes(mode) && !untested.has(workload))
-  const hasRun = (mode: string, workload: string) =>
-    evidence.some((cell) => cell.mode === mode && cell.workload === workload && trialsRun(cell) > 0)
-  const missing = modes.filter((mode) => workloads.some((name) => !untested.has(name) && !hasRun(mode, name)))
-  if (missing.length > 0) return notTested(`no result for ${missing.join(', ')}`)
+  const isEvidence = ({ mode, workload }: Planned) => bearsOn(use, mode) && !untested.has(workload)
+  const ran = cells.filter((cell) => isEvidence(cell) && trialsRun(cell) > 0)
+  const skipped = cells.filter((cell) => isEvidence(cell) && cell.trials.outcomes.skipped && !ran.includes(cell))
+  const isIn = (list: Planned[], one: Planned) =>
+    list.some(({ mode, workload }) => mode === one.mode && workload === one.workload)
+  // A needed mode must run. Any other may be left out or skipped, but must not be left without a result.
+  const needed = modesNeededBy(use).flatMap((mode) => workloads.map((workload) => ({ mode, workload })))
+  const wanted = [...needed, ...planned.filter((cell) => !isIn(skipped, cell))].filter(isEvidence)
+  const missing = wanted.filter((cell) => !isIn(ran, cell))
+  if (missing.length > 0) return notTested(`no result for ${modesOf(missing)}`)
   if (calling.length === 0) return notTested('loads cleanly; calls not tested')
-  const calls = evidence.filter(({ workload }) => workload !== LOAD)
-  const trials = sum(calls.map((cell) => trialsRun(cell) - (cell.trials.betweenCalls ?? 0)))
-  return { verdict: 'no-faults-seen', detail: `0 of ${trials} trials in ${modes.join(', ')}` }
+
+  const calls = (list: JudgedCell[]) => list.filter(({ workload }) => workload !== LOAD)
+  const trials = sum(calls(ran).map((cell) => trialsRun(cell) - (cell.trials.betweenCalls ?? 0)))
+  const unrun = calls(skipped).length > 0 ? `; skipped: ${modesOf(calls(skipped))}` : ''
+  return { verdict: 'no-faults-seen', detail: `0 of ${trials} trials in ${modesOf(calls(ran))}${unrun}` }
 }
 
 /** Such as `threads 3 of 4, sequential 5 of 5 (loading only)`, with the most easily met faults first. */
@@ -102,6 +108,10 @@ function describeHidden(use: UseId, cells: JudgedCell[]): string {
 function trialsRun({ trials: { outcomes } }: JudgedCell): number {
   return (outcomes.passed ?? 0) + faultCount(outcomes)
 }
+
+const workloadsOf = (cells: Planned[]): string[] => [...new Set(cells.map(({ workload }) => workload))]
+
+const modesOf = (cells: Planned[]): string => [...new Set(cells.map(({ mode }) => mode))].join(', ')
 
 function sum(numbers: number[]): number {
   return numbers.reduce((total, number) => total + number, 0)

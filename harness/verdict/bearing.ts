@@ -11,15 +11,21 @@ export type JudgedFault = Pick<Fault, 'outcome' | 'phase' | 'condition' | 'inBas
 /** The mode in which a fault struck. A trial also carries the faults of its serial baseline. */
 export const modeOf = (mode: ModeName, { inBaseline }: JudgedFault): ModeName => (inBaseline ? 'serial' : mode)
 
+/** Whether a mode's faults can count against a use. */
+export function bearsOn(use: UseId, mode: ModeName): boolean {
+  const { neededBy, alsoCountsAgainst } = MODES[mode].uses
+  return neededBy.includes(use) || alsoCountsAgainst.includes(use)
+}
+
 export function bearingOn(use: UseId, cellMode: ModeName, fault: JudgedFault): Bearing {
-  const { uses, workers } = MODES[modeOf(cellMode, fault)]
-  if (![...uses.neededBy, ...uses.alsoCountsAgainst].includes(use)) return 'none'
+  const mode = modeOf(cellMode, fault)
+  if (!bearsOn(use, mode)) return 'none'
   const { ending } = USES[use]
   if (ending === 'killed') return fault.phase === 'exit' ? 'hidden' : 'counts'
   if (ending === 'exit') return 'counts'
   // These uses keep the package off the main thread, and their own modes show how the process then ends.
-  if (workers === 'main' && fault.phase === 'exit') return 'none'
-  const wouldBeTerminated = fault.outcome === 'lingered' && fault.phase === 'teardown' && !terminates(cellMode)
+  if (MODES[mode].workers === 'main' && fault.phase === 'exit') return 'none'
+  const wouldBeTerminated = fault.outcome === 'lingered' && fault.phase === 'teardown' && !terminates(mode)
   return wouldBeTerminated ? 'hidden' : 'counts'
 }
 

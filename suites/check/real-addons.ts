@@ -27,15 +27,18 @@ export function modesToCatch({ failuresInTenRuns }) {
 }
 
 /** Packages stay in the user's own cache, so that only the first run downloads them. */
-export function checkCase(entry, flags = []) {
-  return isomatrixJson([
-    'check',
-    entry.package + (entry.subpath ?? ''),
-    ...(entry.workload ? [fixture(`real-addons/workloads/${entry.workload}`)] : []),
-    ...(entry.alsoInstall ? ['--with', entry.alsoInstall] : []),
-    ...(entry.needsInstallScripts ? ['--allow-scripts'] : []),
-    ...flags,
-  ])
+export function checkCase(entry, flags = [], options = {}) {
+  return isomatrixJson(
+    [
+      'check',
+      entry.package + (entry.subpath ?? ''),
+      ...(entry.workload ? [fixture(`real-addons/workloads/${entry.workload}`)] : []),
+      ...(entry.alsoInstall ? ['--with', entry.alsoInstall] : []),
+      ...(entry.needsInstallScripts ? ['--allow-scripts'] : []),
+      ...flags,
+    ],
+    options,
+  )
 }
 
 export function expectCaught(entry, { exitCode, result }, modes = modesToCatch(entry)) {

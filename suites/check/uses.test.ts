@@ -76,8 +76,16 @@ describe('the answer for each use', () => {
     }
   })
 
+  test('a mode that a use does not need is named if it was skipped, and withholds the tick if it broke', () => {
+    expect(answers({ threads: { skipped: 1 } })['vitest-threads']).toMatchObject({
+      verdict: 'no-faults-seen',
+      detail: expect.stringMatching(/^0 of \d+ trials in (?!.*threads.*;).*; skipped: threads$/),
+    })
+    expect(answers({ threads: { 'harness-error': 1 } })['vitest-threads'].verdict).toBe('not-tested')
+  })
+
   test('trials that only load are not counted among those that call', () => {
-    expect(answers()['child-process'].detail).toBe('0 of 2 trials in fork')
+    expect(answers().jest.detail).toBe(answers({}, ['w']).jest.detail)
     const { detail } = answers({ fork: fault('crashed', 'call') })['child-process']
     expect(detail).toBe('fork 2 of 2, fork 2 of 2 (loading only)')
   })

@@ -1,8 +1,9 @@
 // Holds the answer for each use against what happens in the real runner.
 import { parse } from 'node:path'
-import { expect, test } from 'vitest'
+import { test } from 'vitest'
 import { CASES, checkCase } from '../check/real-addons.js'
 import { fixtureText } from '../check/support.js'
+import { project } from '../support/cli.js'
 import { failureOf, RUNNERS, runnersProject } from './real-runners.js'
 
 /** A fault need not strike in every run, so an unconditional ✗ gets this many chances. */
@@ -15,34 +16,43 @@ function promised({ id, condition }) {
   return STOPS_THREADS.includes(id) && condition !== 'call-in-flight' ? ['awaited', 'unawaited'] : ['awaited']
 }
 
-test.for(CASES)('the rows for $package are what the runners do', { timeout: 15 * 60_000 }, async (entry) => {
-  const { result } = await checkCase(entry, entry.workload ? ['--workload', parse(entry.workload).name] : [])
-  const { uses, binaries, specifier } = result.check
-  const workload = entry.workload
-    ? fixtureText(`real-addons/workloads/${entry.workload}`)
-    : `require('${specifier}')\nmodule.exports = () => {}`
-  const installed = [...binaries, ...Object.keys(result.provenance.checksums)].find((file) => /node_modules/.test(file))
-  const cwd = runnersProject(workload, installed.replace(/(?<=node_modules).*/, ''))
-  const needsBinary = entry.cause === 'silent-fallback' ? { NEEDS_BINARY: '1' } : {}
+// Much of a check of a package that hangs is spent waiting, so two run at once.
+test.concurrent.for(CASES)(
+  'the rows for $package are what the runners do',
+  async (entry, { expect, onTestFinished }) => {
+    const flags = entry.workload ? ['--workload', parse(entry.workload).name] : []
+    const { result } = await checkCase(entry, flags, { cwd: project({}, onTestFinished) })
+    const { uses, binaries, specifier } = result.check
+    const workload = entry.workload
+      ? fixtureText(`real-addons/workloads/${entry.workload}`)
+      : `require('${specifier}')\nmodule.exports = () => {}`
+    const installed = [...binaries, ...Object.keys(result.provenance.checksums)].find((file) =>
+      /node_modules/.test(file),
+    )
+    const cwd = runnersProject(workload, installed.replace(/(?<=node_modules).*/, ''), onTestFinished)
+    const needsBinary = entry.cause === 'silent-fallback' ? { NEEDS_BINARY: '1' } : {}
 
-  async function firstFailure(id, styles) {
-    for (const STYLE of styles) {
-      for (const [name, args] of Object.entries(RUNNERS[id])) {
-        const failure = await failureOf(cwd, args, { STYLE, ...needsBinary })
-        if (failure !== null) return `${name}, ${STYLE}: ${failure}`
+    async function firstFailure(id, styles) {
+      for (const STYLE of styles) {
+        for (const [name, args] of Object.entries(RUNNERS[id])) {
+          const failure = await failureOf(cwd, args, { STYLE, ...needsBinary })
+          if (failure !== null) return `${name}, ${STYLE}: ${failure}`
+        }
       }
+      return null
     }
-    return null
-  }
 
-  // With no workload, a row that loads cleanly makes a promise too.
-  const answered = uses.filter(({ verdict, detail }) => verdict !== 'not-tested' || detail.startsWith('loads cleanly'))
-  expect(answered).not.toEqual([])
-  for (const row of answered.filter(({ id }) => id in RUNNERS)) {
-    const isCondemned = row.verdict === 'faults' && row.condition === null
-    const failure = await firstFailure(row.id, isCondemned ? STYLES_TO_TRY : promised(row))
-    const said = `${row.id}: ${row.verdict}, ${row.condition} (${row.detail})`
-    console.log(`${entry.package} ${said}; the runner: ${failure?.split('\n')[0] ?? 'passed'}`)
-    expect.soft(failure !== null, `${said}\n${failure}`).toBe(isCondemned)
-  }
-})
+    // With no workload, a row that loads cleanly makes a promise too.
+    const answered = uses.filter(
+      ({ verdict, detail }) => verdict !== 'not-tested' || detail.startsWith('loads cleanly'),
+    )
+    expect(answered).not.toEqual([])
+    for (const row of answered.filter(({ id }) => id in RUNNERS)) {
+      const isCondemned = row.verdict === 'faults' && row.condition === null
+      const failure = await firstFailure(row.id, isCondemned ? STYLES_TO_TRY : promised(row))
+      const said = `${row.id}: ${row.verdict}, ${row.condition} (${row.detail})`
+      console.log(`${entry.package} ${said}; the runner: ${failure?.split('\n')[0] ?? 'passed'}`)
+      expect.soft(failure !== null, `${said}\n${failure}`).toBe(isCondemned)
+    }
+  },
+)

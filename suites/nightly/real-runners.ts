@@ -25,17 +25,20 @@ const threeFiles = (folder, extension, text) =>
   Object.fromEntries([1, 2, 3].map((number) => [`${folder}/${number}.test.${extension}`, text]))
 
 /** A project with three test files for each runner, whose packages are those in `nodeModules`. */
-export function runnersProject(workload, nodeModules) {
-  const cwd = project({
-    'workload.cjs': workload,
-    'use.cjs': fixtureText('real-runners/use.cjs'),
-    'pool.cjs': fixtureText('real-runners/pool.cjs'),
-    'vitest.config.mjs':
-      "export default { cacheDir: 'tmp', test: { globals: true, maxWorkers: 2, include: ['vitest/*.mjs'] } }",
-    'jest.config.json': JSON.stringify({ roots: ['jest'], transform: {}, cacheDirectory: 'tmp' }),
-    ...threeFiles('vitest', 'mjs', REQUIRE + BODY),
-    ...threeFiles('jest', 'js', BODY),
-  })
+export function runnersProject(workload, nodeModules, onFinished) {
+  const cwd = project(
+    {
+      'workload.cjs': workload,
+      'use.cjs': fixtureText('real-runners/use.cjs'),
+      'pool.cjs': fixtureText('real-runners/pool.cjs'),
+      'vitest.config.mjs':
+        "export default { cacheDir: 'tmp', test: { globals: true, maxWorkers: 2, include: ['vitest/*.mjs'] } }",
+      'jest.config.json': JSON.stringify({ roots: ['jest'], transform: {}, cacheDirectory: 'tmp' }),
+      ...threeFiles('vitest', 'mjs', REQUIRE + BODY),
+      ...threeFiles('jest', 'js', BODY),
+    },
+    onFinished,
+  )
   symlinkSync(nodeModules, join(cwd, 'node_modules'))
   mkdirSync(join(cwd, 'tmp'))
   return cwd

@@ -5,6 +5,7 @@ export default defineConfig({
     include: ['suites/nightly/*.test.ts'],
     // Each file keeps every core busy by itself.
     fileParallelism: false,
+    maxConcurrency: 2,
     testTimeout: 1_800_000,
     hookTimeout: 1_800_000,
   },

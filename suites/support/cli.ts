@@ -10,10 +10,10 @@ export const CLI = join(ROOT, 'dist/cli.js')
 
 export const fixture = (name) => join(ROOT, 'fixtures', name)
 
-/** A new folder with these files in it, removed when the test ends. */
-export function project(files = {}) {
+/** A new folder with these files in it, removed when the test ends. A concurrent test passes its own hook. */
+export function project(files = {}, onFinished = onTestFinished) {
   const folder = mkdtempSync(join(tmpdir(), 'isomatrix-test-'))
-  onTestFinished(() => rmSync(folder, { recursive: true, force: true }))
+  onFinished(() => rmSync(folder, { recursive: true, force: true }))
   for (const [name, text] of Object.entries(files)) {
     mkdirSync(dirname(join(folder, name)), { recursive: true })
     writeFileSync(join(folder, name), text)
