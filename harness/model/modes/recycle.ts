@@ -13,5 +13,6 @@ export const recycle: ModeTraits = {
   pressure: 'turnover',
   byDefault: { run: false, check: true },
   checkTrials: { calls: 1, load: 1 },
-  uses: { neededBy: [], alsoCountsAgainst: ['vitest-threads', 'worker-pool'] },
+  // A test run ends before a leak can matter, and `sequential` shows its other faults.
+  uses: { neededBy: [], alsoCountsAgainst: ['worker-pool'] },
 }
