@@ -29,12 +29,13 @@ test('the example in docs/native-or-fallback.md asserts both layers of msgpackr'
   const cached = await installInCache([{ name: 'msgpackr', version: '1.11.5' }], { allowScripts: false })
   symlinkSync(join(cached, 'node_modules'), join(cwd, 'node_modules'))
 
-  const { exitCode, cells } = await isomatrixJson(['run', '--mode', 'threads'], { cwd })
+  const { exitCode, cells } = await isomatrixJson(['run', '--mode', 'threads,command'], { cwd })
+  expect(Object.keys(cells)).toEqual(expect.arrayContaining(['js/command/unit', 'native/threads/strings.test']))
   expect(cells['native/threads/unpack']).toMatchObject({ outcome: 'passed', layer: 'native' })
   expect(cells['js/threads/unpack']).toMatchObject({ outcome: 'passed', layer: 'js' })
   expect(exitCode).toBe(0)
 
   const env = { MSGPACKR_NATIVE_ACCELERATION_DISABLED: 'true' }
-  const broken = await isomatrixJson(['run', '--mode', 'threads', '--backend', 'native'], { cwd, env })
-  expect(broken.cells['native/threads/unpack'].outcome).toBe('wrong-layer')
+  const broken = await isomatrixJson(['run', '--mode', 'threads,command', '--backend', 'native'], { cwd, env })
+  expect(broken.result.cells.map(({ outcome }) => outcome)).toEqual(Array(3).fill('wrong-layer'))
 })

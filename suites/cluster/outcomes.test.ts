@@ -120,3 +120,13 @@ test('nothing is submitted if the jobs cannot be written to the run folder', asy
   expect([exitCode, all]).toEqual([4, expect.stringContaining('Could not record the run in')])
   expect([await queued(), existsSync(join(cwd, 'run/artifacts'))]).toEqual([[], false])
 })
+
+test.each(EXECUTORS)('%s runs commands on each backend, and asserts what they load', async (executor) => {
+  const config = {
+    commands: { unit: ['node', '-e', 'process.exit(process.env.CODE)'] },
+    backends: { js: { neverLoads: ['own'] }, native: { loads: ['own'] }, failing: { env: { CODE: '3' } } },
+  }
+  const cwd = project({ 'package.json': '{ "name": "own" }', 'isomatrix.config.json': JSON.stringify(config) })
+  const { result } = await isomatrixJson(['run', '--executor', executor], { cwd })
+  expect(result.cells.map(({ outcome }) => outcome)).toEqual(['passed', 'wrong-layer', 'exited'])
+})

@@ -37,7 +37,8 @@ function cellOf(
   const serially = expectationOf({ ...position, mode: 'serial', plan: null }, config.expect)
   return {
     id: `${backend.name}/${mode}/${workload.name}${suffix}`,
-    backend: cellBackendOf(backend),
+    // A test file has no `layer()`, and is judged by what it loads.
+    backend: { ...cellBackendOf(backend), ...(workload.runAs && (backend.loads || backend.neverLoads) && { layer: null }) },
     mode,
     workload,
     runtime,
