@@ -38,21 +38,31 @@ export async function loadWorkload(
         : importModule(file, needsImport(spec, file)))
     const { tolerance, ...workload } = readExports(exports)
     report({ type: 'loaded', compare: workload.compare, tolerance, hasLayer: workload.layer !== null })
-    return { ...workload, handlesBefore }
+    // A test file may be evaluated only in the call.
+    return { ...workload, handlesBefore, ...(spec.testFile && { excuse: (error) => skipsAwait(spec, causeOf(error)) }) }
   } catch (error) {
-    if (excuse?.(error)) return null
-    // The workload's imports have been turned into `require`, which cannot wait.
-    if (MODES[spec.mode].reevaluates && Object(error).code === 'ERR_REQUIRE_ASYNC_MODULE') {
-      report({ type: 'skipped', reason: 'An ES module with a top-level await cannot be evaluated again.' })
-    } else report({ type: 'error', source: 'load', error: describeError(error) })
+    if (excuse?.(error) || skipsAwait(spec, error)) return null
+    report({ type: 'error', source: 'load', error: describeError(error) })
     return null
   }
 }
 
+/** To be evaluated again, the workload's imports have been turned into `require`, which cannot wait. */
+function skipsAwait(spec: CellSpec, error: unknown): boolean {
+  if (!MODES[spec.mode].reevaluates || Object(error).code !== 'ERR_REQUIRE_ASYNC_MODULE') return false
+  report({ type: 'skipped', reason: 'An ES module with a top-level await cannot be evaluated again.' })
+  return true
+}
+
+/** What a failed test threw. */
+export const causeOf = (error: unknown): unknown => Object(error).cause ?? error
+
 /** The adapters are a file of their own, so that other cells do not pay for them. */
 async function wrapTestFile(spec: CellSpec, testFile: TestFileSpec): Promise<[unknown]> {
   const { workloadOf } = require(`${__dirname}/test-file.cjs`) as typeof import('./entries/test-file.js')
-  const interruptionSeed = MODES[spec.mode].interrupts ? `${spec.seed} ${spec.trial}` : null
+  // A sweep picks the places of its stops itself.
+  const stopsAtRandom = MODES[spec.mode].interrupts && !('sweeps' in MODES[spec.mode])
+  const interruptionSeed = stopsAtRandom ? `${spec.seed} ${spec.trial}` : null
   return [await workloadOf({ ...testFile, file: spec.file }, interruptionSeed)]
 }
 

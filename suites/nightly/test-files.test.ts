@@ -4,7 +4,7 @@ import { execaSync } from 'execa'
 import { describe, expect, test } from 'vitest'
 import { MODE_NAMES } from '../../harness/model/modes.js'
 import { addonProject, checkJson } from '../check/support.js'
-import { ROOT } from '../support/cli.js'
+import { isomatrixJson, project, ROOT } from '../support/cli.js'
 import { FAULTY, HEALTHY, HEALTHY_IN_OTHER_FORMATS, MORE_FAULTY } from '../test-files/cases.js'
 import { withMocha } from '../test-files/support.js'
 import { expectFaulty, expectHealthy } from '../test-files/verdicts.js'
@@ -13,7 +13,21 @@ const newest = execaSync(process.execPath, [join(ROOT, 'scripts/fetch-node.mjs')
 
 test('no mode raises an alarm for a healthy file', async () => {
   const skipped = await expectHealthy(HEALTHY, ['--mode', MODE_NAMES.join(), '--workers=2'])
-  expect(skipped.filter((id) => !/\/(realm|overlap)\//.test(id))).toEqual(['default/reevaluate/node-order'])
+  expect(skipped.filter((id) => !/\/(realm|overlap|collect)\//.test(id))).toEqual(['default/reevaluate/node-order'])
+})
+
+test('reevaluate does not blame a test file for what only the mode cannot do', async () => {
+  const once = "if (globalThis.isLoaded) throw new Error('loaded twice'); globalThis.isLoaded = true"
+  const support = { 'node_modules/once/index.js': once, 'node_modules/waits/index.mjs': 'await 0' }
+  const cwd = project({
+    ...support,
+    'global.cjs': "require('once'); require('node:test')('a', () => {})",
+    'waits.mjs': "import 'waits/index.mjs'; import test from 'node:test'; test('a', () => {})",
+  })
+  const { result } = await isomatrixJson(['run', 'global.cjs', 'waits.mjs', '--mode=reevaluate', '--no-compare'], {
+    cwd,
+  })
+  expect(result.cells.map(({ outcome }) => outcome)).toEqual(['passed', 'skipped'])
 })
 
 describe.each([

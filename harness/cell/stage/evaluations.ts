@@ -2,7 +2,7 @@
 import { binaryLoads, loadedBinaries } from '../binaries.js'
 import { describeError, report } from '../channel.js'
 import { saveGlobals } from '../globals.js'
-import { type Evaluate, type LoadedWorkload, loadWorkload } from '../load.js'
+import { causeOf, type Evaluate, type LoadedWorkload, loadWorkload } from '../load.js'
 import { skipIfOwnAssertion } from '../own-assertion.js'
 import type { CellSpec } from '../protocol.js'
 import { createRealm } from '../realm.js'
@@ -50,7 +50,8 @@ export function createEvaluations(spec: CellSpec): Evaluations {
  */
 function reloader(spec: CellSpec, evaluate?: Evaluate): () => Promise<LoadedWorkload | null> {
   const globals = saveGlobals()
-  let needsFreshGlobals = false
+  // A test file may load its code only in the call, which cannot be tried again. Its earlier runs have ended.
+  let needsFreshGlobals = spec.testFile !== undefined
   return async function loadAgain(): Promise<LoadedWorkload | null> {
     for (const file of Object.keys(require.cache)) if (!file.endsWith('.node')) delete require.cache[file]
     if (needsFreshGlobals) globals.restore()
@@ -65,6 +66,7 @@ function reloader(spec: CellSpec, evaluate?: Evaluate): () => Promise<LoadedWork
     }
     const workload = await loadWorkload(spec, spec.file, excuse, evaluate)
     needsFreshGlobals ||= retry
+    if (workload && spec.testFile) return { ...workload, excuse: (error) => excuse(causeOf(error)) }
     return retry ? loadAgain() : workload
   }
 }

@@ -64,6 +64,7 @@ function judge(results: Results | undefined, run: number): Counts {
     throw testFailure(
       summary,
       failures.map(({ test, error }) => `${test}\n${Object(error).stack ?? error}`),
+      first.error,
     )
   }
   if (passed > 0) return { passed, skipped }
@@ -76,6 +77,6 @@ function judge(results: Results | undefined, run: number): Counts {
   throw testFailure(`No test ran: ${why}.`, [])
 }
 
-function testFailure(message: string, details: string[]): Error {
-  return Object.assign(new Error(message), { name: 'TestFailure', stack: details.join('\n\n') || message })
+function testFailure(message: string, details: string[], cause?: unknown): Error {
+  return Object.assign(new Error(message, { cause }), { name: 'TestFailure', stack: details.join('\n\n') || message })
 }

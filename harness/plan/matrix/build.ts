@@ -38,7 +38,10 @@ function cellOf(
   return {
     id: `${backend.name}/${mode}/${workload.name}${suffix}`,
     // A test file has no `layer()`, and is judged by what it loads.
-    backend: { ...cellBackendOf(backend), ...(workload.runAs && (backend.loads || backend.neverLoads) && { layer: null }) },
+    backend: {
+      ...cellBackendOf(backend),
+      ...(workload.runAs && (backend.loads || backend.neverLoads) && { layer: null }),
+    },
     mode,
     workload,
     runtime,
