@@ -3,6 +3,7 @@ import { basename } from 'node:path'
 import type { NativeFrame, Stack } from '../model/trial.js'
 import { NOT_REGISTERED } from './causes/not-context-aware.js'
 import { crashedStack, framesOf, isHang, loadedBinaries, type Symptoms, threadsOf } from './evidence.js'
+import { heldLoop } from './held-loop.js'
 import { isOwnCode } from './installed/folders.js'
 
 export interface Pointers {
@@ -23,7 +24,7 @@ export function pointersIn(trial: Symptoms): Pointers | null {
   if (trial.outcome === 'out-of-memory' && trial.signal === 'SIGABRT')
     return nobody('The JavaScript heap reached its limit.')
   if (trial.outcome === 'crashed') return inCrash(trial, loaded)
-  if (isHang(trial)) return inHang(trial, loaded ?? [])
+  if (isHang(trial)) return inHeldLoop(trial) ?? inHang(trial, loaded ?? [])
   const refused = threadsOf(trial).flatMap(({ loadErrors }) => loadErrors.filter((e) => NOT_REGISTERED.test(e.message)))
   if (refused.length > 0) {
     // A command may have failed for another reason, after the package had fallen back to JavaScript.
@@ -61,6 +62,16 @@ function isSelfInflicted(frames: NativeFrame[]): boolean {
   const names = frames.map((frame) => frame.function ?? '')
   const caller = names.slice(names.indexOf('node::Abort')).find((name) => name !== 'node::Abort')
   return names.some((name) => ENDS_ITSELF.test(name)) || /^v8::internal::|^Builtins_/.test(caller ?? '')
+}
+
+function inHeldLoop(trial: Symptoms): Pointers | null {
+  const loop = heldLoop(trial)
+  // A worker that the user's own script started is no package's doing.
+  const binaries = loop?.holders.flatMap(({ kind, file }) =>
+    !file || (kind === 'worker' && isOwnCode(file)) ? [] : file,
+  )
+  if (!loop || !binaries?.length) return null
+  return { binaries, isCertain: loop.isCertain, reason: 'It made what keeps the event loop running.' }
 }
 
 function inHang({ stacks, outcome }: Symptoms, loaded: string[]): Pointers | null {

@@ -1,6 +1,7 @@
 // What the rules of causes see, and ways to read it.
 import { basename } from 'node:path'
 import { inspectBinary } from '../host/elf.js'
+import { cleanupStepIn } from '../host/runtime/node-symbols.js'
 import type { ModeName } from '../model/modes.js'
 import type { NativeFrame, Stack, TrialResult, WorkerResult } from '../model/trial.js'
 
@@ -126,7 +127,15 @@ const ESCAPES: [RegExp, string][] = [
 /** An error that nothing handled, told by the crash's stack. Under `exec`, what a command prints is not seen. */
 export function escapeOnStack(trial: Symptoms): string | null {
   const names = framesOf(crashedStack(trial)).map((frame) => frame.function ?? '')
-  return ESCAPES.find(([pattern]) => names.some((name) => pattern.test(name)))?.[1] ?? null
+  return ESCAPES.find(([pattern]) => names.some((name) => pattern.test(name)))?.[1] ?? ownAbort(trial)
+}
+
+/** A Rust panic has no names in a stripped binary. It is only guessed at when its message cannot have been seen. */
+function ownAbort(trial: Symptoms): string | null {
+  const frames = framesOf(crashedStack(trial))
+  const abort = frames.findIndex((frame) => frame.function === 'abort')
+  const isOwn = abort >= 0 && frames[abort + 1]?.library?.endsWith('.node') && cleanupStepIn(frames) === null
+  return isOwn && trial.scene && trial.stderr === '' ? 'a call of abort(), with which a Rust panic ends' : null
 }
 
 const ESCAPED_ERROR =

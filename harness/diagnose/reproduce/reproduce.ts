@@ -74,7 +74,7 @@ async function linkWhatIsMissing(folder: string, needs: Tree): Promise<void> {
 }
 
 async function tryCell(
-  { cell, trial, code }: DiagnosedFault,
+  { cell, result, trial, code }: DiagnosedFault,
   { target, binaries, runner }: ReproductionContext,
 ): Promise<Attempt | null> {
   const workload = await inlineWorkload(cell.workload, target)
@@ -102,7 +102,11 @@ async function tryCell(
   })
   if (script === null) return null
 
-  const options = { node: cell.runtime.path, env, timeoutMs: cell.limits.timeoutMs, signal: runner.signal }
+  // A script that lingers is ended only by its timeout, and has made its calls long before that.
+  const patienceMs =
+    trial.outcome === 'lingered' && result.outcome === 'lingered' ? 3 * result.durationMs + 5000 : Infinity
+  const timeoutMs = Math.min(cell.limits.timeoutMs, patienceMs)
+  const options = { node: cell.runtime.path, env, timeoutMs, signal: runner.signal }
   const results = await repeatUntil(
     { most: RUNS.most, jobs: runner.jobs },
     async () => {
