@@ -36,14 +36,16 @@ function lingering({ outcome, faults, stacks }: Symptoms): Stack[] {
 
 /** A command does not say when its work is done, so this leaves out each loop that may still be waiting for some. */
 function idleInCommand({ stacks, scene }: Symptoms): Stack[] {
-  if (stacks.some((stack) => isEventLoopThread(framesOf(stack)) && !stack.state.startsWith('idle'))) return []
+  // V8 has an event loop of its own, for delayed tasks, and that one keeps nothing alive.
+  const loops = stacks.filter((stack) => /^(main|worker \d+)$/.test(stack.thread) || isEventLoopThread(framesOf(stack)))
+  if (loops.some(({ state }) => !state.startsWith('idle'))) return []
   const has = ({ holders = [] }: Stack, ...kinds: Holder['kind'][]) => holders.some(({ kind }) => kinds.includes(kind))
   const expectsEvents = ({ holders = [] }: Stack): boolean =>
     holders.some(({ kind, name }) => kind === 'node-handle' && name !== 'message port')
   // A test runner waits for the worker that runs its test, and a program for a worker that has a timer or a socket.
   const mayNeedWorkers = ({ pid }: Stack): boolean =>
-    scene?.test?.inThread === true || stacks.some((other) => other.pid === pid && expectsEvents(other))
-  return stacks.filter(
+    scene?.test?.inThread === true || loops.some((other) => other.pid === pid && expectsEvents(other))
+  return loops.filter(
     (stack) =>
       !expectsEvents(stack) &&
       (has(stack, 'thread-safe-function', 'native-handle') || (has(stack, 'worker') && !mayNeedWorkers(stack))),
