@@ -35,6 +35,7 @@ export function checkCase(entry, flags = [], options = {}) {
       ...(entry.workload ? [fixture(`real-addons/workloads/${entry.workload}`)] : []),
       ...(entry.alsoInstall ? ['--with', entry.alsoInstall] : []),
       ...(entry.needsInstallScripts ? ['--allow-scripts'] : []),
+      ...(entry.flags ?? []),
       ...flags,
     ],
     options,
@@ -43,7 +44,8 @@ export function checkCase(entry, flags = [], options = {}) {
 
 export function expectCaught(entry, { exitCode, result }, modes = modesToCatch(entry)) {
   expect(exitCode).toBe(1)
-  expect(result.check.binaries).not.toEqual([])
+  expect(result.check.binaries.length === 0).toBe(entry.hasNoBinary ?? false)
+  expect(result.cells.filter(({ mode, ok }) => entry.cleanModes?.includes(mode) && !ok)).toEqual([])
   for (const mode of modes) {
     const causes = result.cells.filter((cell) => cell.mode === mode && !cell.ok).map((cell) => cell.cause.code)
     expect(causes, mode).not.toEqual([])

@@ -20,7 +20,8 @@ export function evidence(cell: CellResult, room: Room): Block[] {
   return [
     ...listed('Other faults', excerpt(others, { ...room, lines: room.faults }, 'head')),
     ...shownDetails.flatMap((detail) => listed('Detail', excerpt(linesOf(detail), room, 'head'))),
-    ...stackBlocks(cell.stacks, room),
+    // The stack of an idle event loop says nothing about what holds it.
+    ...(room !== FULL && cell.cause?.code === 'held-open' ? [] : stackBlocks(cell.stacks, room)),
   ]
 }
 
