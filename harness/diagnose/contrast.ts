@@ -41,7 +41,14 @@ export type ContrastRunner = (
  */
 export function createContrastRunner(runner: ExtraTrialRunner, loadFile: string, grid: FinishedCell[]): ContrastRunner {
   const keyOf = (cell: Cell) =>
-    JSON.stringify([cell.runtime.path, cell.workload.name, cell.mode, cell.workers, cell.mainLoadsFirst])
+    JSON.stringify([
+      cell.runtime.path,
+      cell.workload.name,
+      cell.mode,
+      cell.workers,
+      cell.mainLoadsFirst,
+      cell.instruments,
+    ])
   const known = new Map<string, Omit<Contrast, 'conclusive'>>(
     grid.map(({ cell, result }) => [
       keyOf(cell),

@@ -121,7 +121,7 @@ export interface Cell {
   expectedSerially?: Expectation
   excuses?: Excuses
   limits: Limits
-  sanitizer: 'thread' | 'address' | null
+  sanitizer: Sanitizer | null
   /** Instruments to run under, besides the sanitizer. */
   instruments?: InstrumentName[]
   /** Makes the serial baseline even if values are not compared, for the layer and the binaries that it shows. */

@@ -1,4 +1,4 @@
-import type { CellBackend, CellCommand, CellWorkload, Limits, Runtime } from './cell.js'
+import type { CellBackend, CellCommand, CellWorkload, Limits, Runtime, Sanitizer } from './cell.js'
 import type { ModeName } from './modes.js'
 import type { Expectation, FaultOutcome, Phase } from './outcome.js'
 import type { FileKind } from './workload.js'
@@ -102,7 +102,8 @@ export interface Config {
   /** For all the processes of a trial together. */
   maxMemory?: ByteSize
   coreDumps?: boolean
-  sanitizer?: 'thread' | 'address'
+  /** `napi` checks Node-API's rules in any addon. The others are for addons that were built with them. */
+  sanitizer?: Sanitizer
   /** False makes no serial baseline for any workload. */
   compare?: boolean
   /** Trials of each cell. */
@@ -191,7 +192,7 @@ export interface ResolvedConfig {
   iterations: number
   seed: number
   limits: Limits
-  sanitizer: 'thread' | 'address' | null
+  sanitizer: Sanitizer | null
   repeat: number
   durationMs: number | null
   maxFailures: number | null

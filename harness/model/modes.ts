@@ -7,6 +7,7 @@ import { fork } from './modes/fork.js'
 import { forkAfterParallel } from './modes/fork-after-parallel.js'
 import { forkserver } from './modes/forkserver.js'
 import { hammer } from './modes/hammer.js'
+import { handover } from './modes/handover.js'
 import { mainFirst } from './modes/main-first.js'
 import { osFork } from './modes/os-fork.js'
 import { overlap } from './modes/overlap.js'
@@ -40,6 +41,7 @@ const TABLE = {
   hammer,
   recycle,
   sequential,
+  handover,
   'terminate-idle': terminateIdle,
   terminate,
   'exit-busy': exitBusy,

@@ -1,5 +1,6 @@
 import type { Condition } from './condition.js'
 import type { Scene } from './culprit.js'
+import type { Misuse } from './misuse.js'
 import type { WorkerKind } from './modes.js'
 import type { FaultOutcome, Outcome, Phase } from './outcome.js'
 
@@ -22,6 +23,8 @@ export interface Fault {
   detail: string | null
   /** True if it struck the workload's serial baseline, and not the trial's own processes. */
   inBaseline?: boolean
+  /** Set if the fault is a broken rule of Node-API. */
+  misuse?: Misuse
   /** What must happen for the fault to strike. Absent if plain use meets it. */
   condition?: Condition
 }

@@ -67,7 +67,13 @@ export function serialCells(cells: Cell[], loadFile: string): Cell[] {
     for (const workload of [{ ...plain, name: LOAD, file: loadFile }, cell.workload]) {
       const id = `${cell.backend.name}/serial/${workload.name}`
       const alone = { mode: 'serial', plan: null, skip: null, alwaysBaseline: false, compareIfPossible: false } as const
-      serial.set(`${id} ${cell.runtime.path}`, { ...cell, ...alone, id, workload: { ...workload, compare: false } })
+      serial.set(`${id} ${cell.runtime.path}`, {
+        ...cell,
+        ...alone,
+        instruments: [],
+        id,
+        workload: { ...workload, compare: false },
+      })
     }
   }
   return [...serial.values()]

@@ -1,4 +1,5 @@
 // What instruments saw, and what it means for a trial.
+import type { Misuse } from '../model/misuse.js'
 import type { Fault, Stack } from '../model/trial.js'
 import { cellFault } from './fault.js'
 
@@ -9,6 +10,7 @@ export interface InstrumentReport {
   summary: string
   text: string
   stacks: Stack[]
+  misuse?: Misuse
 }
 
 /** What one instrument saw in one trial. */
@@ -22,8 +24,8 @@ const MAX_DETAIL = 8192
 
 /** Every report fails the trial, even if its processes ended well. */
 export function instrumentFaults(evidence: Evidence[]): Fault[] {
-  return reportsIn(evidence).map(({ pid, summary, text }) =>
-    cellFault('failed', summary, { pid, phase: 'call', detail: text.slice(0, MAX_DETAIL) }),
+  return reportsIn(evidence).map(({ pid, summary, text, misuse }) =>
+    cellFault('failed', summary, { pid, phase: 'call', detail: text.slice(0, MAX_DETAIL), ...(misuse && { misuse }) }),
   )
 }
 

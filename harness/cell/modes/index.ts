@@ -3,6 +3,7 @@ import { allAtOnce } from './all-at-once.js'
 import { collect } from './collect.js'
 import { exitBusy } from './exit-busy.js'
 import { hammer } from './hammer.js'
+import { handover } from './handover.js'
 import { mainFirst } from './main-first.js'
 import { mixed } from './mixed.js'
 import type { Mode } from './mode.js'
@@ -32,6 +33,7 @@ export const MODE_CODE: Record<WorkloadMode, Mode> = {
   hammer,
   recycle,
   sequential,
+  handover,
   'terminate-idle': terminateIdle,
   terminate,
   'exit-busy': exitBusy,

@@ -55,6 +55,10 @@ export interface MainStage {
   runTogether(workers: WorkerHandle[]): Promise<void>
   /** Like `runTogether`, but terminates each thread once its calls have returned. They must use `callThenWait`. */
   runThenTerminate(threads: ThreadHandle[]): Promise<void>
+  /** Lets a worker make its calls once more, or load and make them for the first time, and waits for that. */
+  giveTurn(worker: ThreadHandle): Promise<void>
+  /** Tells a worker that it has had its last turn, and waits for it to end. */
+  dismiss(worker: ThreadHandle): Promise<void>
   /** Runs `stop` a seeded moment after each worker's first call has returned, unless none is calling any more. */
   interrupt(workers: ThreadHandle[], stop: () => unknown): Promise<void>
   /** Counts the mode as finished, and calls `process.exit(0)`. */
@@ -76,6 +80,8 @@ export interface WorkerStage {
   callAgain(workload: LoadedWorkload): Promise<void>
   /** Makes this worker's calls again and again for a set time, with as little as possible between them. */
   callInTightLoop(workload: LoadedWorkload): Promise<void>
+  /** Makes this worker's calls now, and again for each later turn, until it is dismissed. */
+  callInTurns(workload: LoadedWorkload): Promise<void>
   /** Calls until the worker is stopped. Meanwhile only the workload holds the event loop open. */
   callUntilStopped(workload: LoadedWorkload): Promise<void>
   /** Holds the event loop open with a message port, as a pool's worker does. */

@@ -1,6 +1,7 @@
 // The stage of a cell's main thread, which reports each step to the supervisor.
 import { MODES } from '../../model/modes.js'
 import { stateOf } from '../activity.js'
+import { createBarrier } from '../barrier.js'
 import { makeCalls } from '../calls.js'
 import { report } from '../channel.js'
 import { become } from '../identity.js'
@@ -51,6 +52,14 @@ export async function runOnMainStage(spec: CellSpec, mode: Mode): Promise<void> 
     startThread: (id) => startThread(spec, id, exitNotice),
     runTogether,
     runThenTerminate,
+    async giveTurn(worker) {
+      if (await worker.loaded) await worker.call(createBarrier(1))
+    },
+    async dismiss(worker) {
+      report({ type: 'released' }, worker.worker)
+      worker.release()
+      await worker.ended
+    },
     async interrupt(workers, stop) {
       await Promise.all(workers.map(({ firstCall }) => firstCall))
       await new Promise<void>((resolve) => afterDelay(spec, workers[0]?.worker ?? 0, resolve))

@@ -49,6 +49,14 @@ export function createWorkerStage({ spec, worker, activity, exitNotice, port }: 
     },
     callAgain: (workload) => callAgain(spec, workload, worker),
     callInTightLoop: (workload) => callInTightLoop(spec, workload, worker),
+    async callInTurns(workload) {
+      for (let isWell = true; ; ) {
+        if (isWell) isWell = await makeCalls(spec, workload, worker)
+        tell('called')
+        // Once the worker is dismissed its port is closed, and it ends with this promise pending.
+        await new Promise((resolve) => port.once('message', resolve))
+      }
+    },
     async callUntilStopped(workload) {
       process.on('exit', goIdle)
       await makeCalls(spec, workload, worker, {

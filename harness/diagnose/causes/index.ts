@@ -15,9 +15,13 @@ import { teardownDeadlock } from './teardown-deadlock.js'
 import { teardownOrder } from './teardown-order.js'
 import { throwDuringTeardown } from './throw-during-teardown.js'
 import { unloadedCode } from './unloaded-code.js'
+import { usedAfterTeardown } from './used-after-teardown.js'
+import { wrongThread } from './wrong-thread.js'
 
 /** The first cause that fits is reported, so put a narrow cause before a broad one. Each has a page in docs/causes. */
 export const CAUSES: CauseDefinition[] = [
+  wrongThread,
+  usedAfterTeardown,
   silentFallback,
   notContextAware,
   unloadedCode,

@@ -68,6 +68,8 @@ export function plainMainStage({ syntax, compares, call, stopsItself }: StageOpt
       `for (const worker of workers) worker.${syntax.send}('go')`,
       "await Promise.all(workers.map((worker) => heard(worker, 'idle').then(() => worker.terminate())))",
     ]),
+    giveTurn: block('async giveTurn(worker) {', [`worker.${syntax.send}('go')`, "await heard(worker, 'called')"]),
+    dismiss: block('async dismiss(worker) {', [`worker.${syntax.send}('end')`, `await once(worker, '${syntax.end}')`]),
     interrupt: block('async interrupt(workers, stop) {', [
       "await Promise.all(workers.map((worker) => heard(worker, 'busy')))",
       'await sleep(delay(workers[0].id))',
@@ -100,6 +102,13 @@ export function plainWorkerStage({ syntax, compares, call, stopsItself }: StageO
     call: `call: ${makeCalls}`,
     callAgain: `callAgain: ${makeCalls}`,
     callInTightLoop: callInTightLoop({ call, compares }),
+    callInTurns: block('async callInTurns(workload) {', [
+      block("for (let order = 'go'; order === 'go'; ) {", [
+        compares ? `${port}.${send}({ returned: await ${calls} })` : `await ${calls}`,
+        `${port}.${send}('called')`,
+        `order = (await once(${port}, 'message'))[0]`,
+      ]),
+    ]),
     callUntilStopped: block('callUntilStopped(workload) {', [
       `return call(workload, ${id}, Infinity, () => ${afterFirstCall})`,
     ]),

@@ -3,12 +3,13 @@ import { basename, dirname, join } from 'node:path'
 import { withAllocatorSettings } from '../../host/allocator.js'
 import type { CheckSummary } from '../../model/result.js'
 import { shellWord } from '../../reporters/text/shell.js'
-import { attachInstruments } from '../../trial/instruments/table.js'
+import { attachInstruments, instrumentsOf } from '../../trial/instruments/table.js'
 import { threadsOf } from '../evidence.js'
 import { type ExtraTrialRunner, repeatUntil } from '../extra-trials.js'
 import type { DiagnosedFault, Finding } from '../findings.js'
 import { findPackage } from '../installed/find-package.js'
 import { installSpec } from '../installed/manifest.js'
+import { firstMisuse } from '../misuse.js'
 import { LOAD, type Target } from '../target.js'
 import { type Tree, writeTree } from './file-tree.js'
 import { type InlinedWorkload, inlineWorkload } from './inline.js'
@@ -79,7 +80,9 @@ async function tryCell(
 ): Promise<Attempt | null> {
   const workload = await inlineWorkload(cell.workload, target)
   if (workload === null) return null
-  const { env } = await attachInstruments(cell, withAllocatorSettings(cell.mode, {}), null)
+  // A script needs the watcher only to show a broken rule. Any other fault shows with Node alone.
+  const needed = instrumentsOf(cell).filter((name) => name !== 'napi' || firstMisuse(trial) !== undefined)
+  const { env } = await attachInstruments({ sanitizer: null, instruments: needed }, withAllocatorSettings(cell.mode, {}), null)
   const variables = Object.entries(env).map(([name, value]) => `${name}=${value}`)
   const ending = trial.signal === null ? trial.outcome : `${trial.outcome} (${trial.signal})`
   const script = reproductionScript({

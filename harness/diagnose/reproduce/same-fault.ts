@@ -1,6 +1,7 @@
 import { HEAP_FULL } from '../../host/runtime/node-symbols.js'
 import { escapedError, isHang, type Symptoms, textOf } from '../evidence.js'
 import { GROWS } from './plain-pressure.js'
+import { firstMisuse } from '../misuse.js'
 import type { ScriptRun } from './run-script.js'
 import { FELL_BACK, FINISHED, WRONG_VALUES } from './script.js'
 
@@ -11,6 +12,8 @@ export function showsSameFault(trial: Symptoms, run: ScriptRun): boolean {
   const endedEarly = run.signal === null && !run.stdout.includes(FINISHED)
   const report = SANITIZER.exec(textOf(trial))?.[0]
   if (report !== undefined) return run.stderr.includes(report)
+  const misuse = firstMisuse(trial)
+  if (misuse !== undefined) return run.stderr.includes(`Node-API misuse (${misuse.rule})`)
   // Plain Node just exits when all that is left is a promise that cannot settle.
   if (isHang(trial)) return run.timedOut || (trial.outcome === 'deadlocked' && run.exitCode === 0 && endedEarly)
   if (run.timedOut) return false

@@ -39,4 +39,8 @@ export interface ModeTraits {
   checkTrials: { calls: number; load: number }
   /** A fault in the mode counts against the uses in both lists. Those in `neededBy` are clear only if it ran clean. */
   uses: { neededBy: readonly UseId[]; alsoCountsAgainst: readonly UseId[] }
+  /** How many times a worker makes its calls, if not once. */
+  turns?: (worker: number, workers: number) => number
+  /** Whether Node-API's rules are checked even without `--sanitizer napi`. */
+  checksRules?: true
 }

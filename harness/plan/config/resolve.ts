@@ -1,6 +1,7 @@
 import { randomInt } from 'node:crypto'
 import { resolve } from 'node:path'
 import { whyUnsupported } from '../../host/capabilities.js'
+import { SANITIZERS } from '../../model/cell.js'
 import type { Config, Overrides, ResolvedConfig } from '../../model/config.js'
 import type { ModeName } from '../../model/modes.js'
 import { resolveBackends, selectBackends } from './backends.js'
@@ -12,8 +13,6 @@ import { resolveScale } from './scale.js'
 import { knownModes, type Setting, type Sources, selectionOf, settingOf } from './settings.js'
 import { parseBytes, parseDuration, parseInteger } from './units.js'
 import { resolveWorkloads } from './workloads.js'
-
-const SANITIZERS = ['thread', 'address'] as const
 
 export interface ResolveOptions {
   /** Where the config's relative paths start. By default, the current folder. */

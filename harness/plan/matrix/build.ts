@@ -54,6 +54,7 @@ function cellOf(
     ...(serially.outcome !== 'passed' && { expectedSerially: serially }),
     limits,
     sanitizer,
+    ...(MODES[mode].checksRules && { instruments: ['napi'] }),
     skip: backend.skip ?? unsupported[mode] ?? whyNotInMode(workload, mode),
   }
 }

@@ -1,9 +1,85 @@
-// The watcher with Node-API's rules switched on.
+// The watcher with Node-API's rules switched on, and the reports that it leaves.
+import { basename } from 'node:path'
 import { RULES_VARIABLE } from '../../cell/watcher.js'
+import { inspectBinary } from '../../host/elf.js'
+import { describeMisuse, describeStep, type Misuse, type MisuseRule, type MisuseStep } from '../../model/misuse.js'
+import type { Evidence, InstrumentReport } from '../../verdict/evidence.js'
 import type { Instrument } from './instrument.js'
-import { watcher } from './watcher.js'
+import { type WatcherRecord, watcher, watcherRecords } from './watcher.js'
+import { describePlaces, type WatcherPlace } from './watcher-places.js'
+
+interface RecordedStep {
+  /** Empty if it is not known. */
+  function: string
+  place: WatcherPlace
+  tid: number
+}
+
+/** As `rules/report.rs` writes it. */
+interface MisuseRecord extends WatcherRecord {
+  type: 'misuse'
+  rule: MisuseRule
+  kind: string
+  function: string
+  stack: WatcherPlace[]
+  made: RecordedStep
+  ended: RecordedStep | null
+  status: number | null
+}
+
+const MAX_REPORTS = 5
 
 export const napiRules: Instrument = {
   ...watcher,
+
   attach: (setup, folder) => watcher.attach({ ...setup, env: { ...setup.env, [RULES_VARIABLE]: '1' } }, folder),
+
+  async collect(folder, binaries): Promise<Evidence> {
+    const records = watcherRecords<MisuseRecord>(folder, 'misuse')
+    // One report for each place. Other processes repeat it, and a handle that was another thread's is later a dead one.
+    const keys = records.map(({ stack }) => JSON.stringify(stack[0]))
+    const distinct = records.filter((_, index) => keys.indexOf(keys[index] as string) === index)
+    const { notices } = await watcher.collect(folder, binaries)
+    return {
+      reports: await Promise.all(distinct.slice(0, MAX_REPORTS).map(reportOf)),
+      notices: [...notices, ...(await unseenCalls(binaries))],
+    }
+  },
+}
+
+async function reportOf(record: MisuseRecord): Promise<InstrumentReport> {
+  const { pid, tid, rule, kind, made, ended, status } = record
+  const [stack, madeStep, endedStep] = await Promise.all([
+    describePlaces(record.stack),
+    describeRecorded(made),
+    ended && describeRecorded(ended),
+  ])
+  const used = { function: record.function, place: record.stack[0] ? (stack.frames[0] ?? null) : null }
+  const misuse: Misuse = { rule, kind, used, made: madeStep, ended: endedStep }
+  const thread = (id: number): string => (id === pid ? 'the main thread' : `thread ${id}`)
+  const lines = [
+    `Used ${describeStep(used)}, on ${thread(tid)}`,
+    `${status === null ? 'Made' : `Left unset, with status ${status},`} ${describeStep(madeStep)}, on ${thread(made.tid)}`,
+    ...(ended && endedStep ? [`Given up ${describeStep(endedStep)}, on ${thread(ended.tid)}`] : []),
+  ]
+  const name = tid === pid ? 'main' : `thread ${tid}`
+  return {
+    pid,
+    summary: `Node-API misuse (${rule}): ${describeMisuse(misuse)}`,
+    text: lines.join('\n'),
+    stacks: [{ pid, thread: name, state: `calling ${record.function}`, ...stack, jsFrames: [], fault: null }],
+    misuse,
+  }
+}
+
+async function describeRecorded(step: RecordedStep): Promise<MisuseStep> {
+  return { function: step.function || null, place: (await describePlaces([step.place])).frames[0] ?? null }
+}
+
+/** A pass must not be read as covering an addon's direct calls of V8. */
+async function unseenCalls(binaries: string[]): Promise<string[]> {
+  const facts = await Promise.all(binaries.map((file) => inspectBinary(file)))
+  return binaries
+    .filter((_, index) => facts[index]?.imported.some((name) => name.startsWith('v8::')))
+    .map((file) => `${basename(file)} calls V8 directly. Node-API's rules were not checked for those calls.`)
 }

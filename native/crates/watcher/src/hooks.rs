@@ -6,30 +6,39 @@
 use crate::api::Status;
 use crate::call::{Call, Callback};
 use crate::node::{Env, Value};
+use crate::rules;
 use crate::work_gate;
 
 /// The watcher is being installed. A module that an environment variable switches on reads it here.
-pub fn installing() {}
+pub fn installing() {
+    rules::installing();
+}
 
 /// An addon is about to call Node.
 #[inline]
 pub fn before(call: &mut Call) {
+    rules::before(call);
     work_gate::before(call);
 }
 
 /// Node has answered.
 #[inline]
-pub fn after(_call: &Call, _status: Status) {}
+pub fn after(call: &Call, status: Status) {
+    rules::after(call, status);
+}
 
 /// Node is about to call an addon.
 #[inline]
 pub fn entering(callback: &Callback) {
+    rules::entering(callback);
     work_gate::entering(callback);
 }
 
 /// The addon has returned.
 #[inline]
-pub fn left(_callback: &Callback) {}
+pub fn left(callback: &Callback) {
+    rules::left(callback);
+}
 
 /// JavaScript has loaded the watcher. A module may add functions to `exports`, with `node::export`.
 pub fn export(env: Env, exports: Value) {

@@ -15,6 +15,7 @@ pub mod log;
 pub mod node;
 pub mod place;
 mod processor;
+mod rules;
 #[rustfmt::skip]
 mod table;
 mod work_gate;

@@ -13,6 +13,11 @@ pub(crate) fn open() {
     FILE.get_or_init(|| env::var_os("ISOMATRIX_NAPI_LOG").map(PathBuf::from));
 }
 
+/// False in a standalone reproduction, which no runner reads.
+pub fn has_file() -> bool {
+    FILE.get().is_some_and(Option::is_some)
+}
+
 /// Writes `{ type, pid, tid, ...fields }`. Each field's value is JSON already. Without a file it goes to stderr.
 pub fn write(kind: &str, fields: &[(&str, String)]) {
     let common = [("type", text(kind)), ("pid", process::id().to_string()), ("tid", thread_id().to_string())];

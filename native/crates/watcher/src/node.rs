@@ -14,6 +14,7 @@ unsafe extern "C" {
     pub fn napi_throw_error(env: Env, code: *const c_char, message: *const c_char) -> Status;
     pub fn napi_get_global(env: Env, result: *mut Value) -> Status;
     pub fn napi_add_finalizer(env: Env, on: Value, data: usize, run: Finalizer, hint: usize, result: usize) -> Status;
+    pub fn napi_get_node_version(env: Env, result: *mut *const u32) -> Status;
     fn napi_create_function(
         env: Env,
         name: *const c_char,

@@ -9,7 +9,7 @@ use std::sync::OnceLock;
 
 use crate::{elf::Object, log};
 
-const MAX_FRAMES: usize = 24;
+pub const MAX_FRAMES: usize = 24;
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Library {
