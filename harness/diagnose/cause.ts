@@ -1,9 +1,12 @@
 // What each file in causes/ defines.
+import type { MisuseRule } from '../model/misuse.js'
 import type { Change, Contrast, Evidence } from './evidence.js'
 
 export interface CauseDefinition {
   /** Its name in reports, and that of its page in docs/causes. */
   code: string
+  /** The rules of Node-API whose breach is this cause. That is the surest evidence, so it is looked for first. */
+  misuses?: MisuseRule[]
   /** Recognises the cause by what the trial left: messages, stacks or addresses. A contrast run may confirm it. */
   match?: Rule
   /** Infers the cause from contrast runs. That is weaker, so it is tried only after no cause's `match` has fitted. */

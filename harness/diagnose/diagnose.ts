@@ -5,6 +5,7 @@ import type { CauseDefinition, Match, Situation } from './cause.js'
 import { CAUSES } from './causes/index.js'
 import { describeUnknown, unknown } from './causes/unknown.js'
 import { type Binary, describeBinaries, type Evidence, loadedBinaries, type Symptoms } from './evidence.js'
+import { brokeRule } from './misuse.js'
 import { chooseWorkaround } from './workarounds.js'
 
 export interface FailedTrial {
@@ -46,6 +47,10 @@ export async function diagnose({ trial, mode, binaries, contrast }: FailedTrial)
 }
 
 async function firstMatch(evidence: Evidence): Promise<[CauseDefinition, Match]> {
+  for (const cause of CAUSES) {
+    const match = brokeRule(evidence.trial, cause.misuses ?? [])
+    if (match) return [cause, match]
+  }
   for (const rule of ['match', 'matchByContrast'] as const) {
     for (const cause of CAUSES) {
       const match = await cause[rule]?.(evidence)

@@ -9,7 +9,7 @@ export function firstMisuse({ faults }: Pick<Symptoms, 'faults'>): Misuse | unde
 }
 
 /** Matches if the first rule that the trial broke is one of these. The watcher saw it happen, so it needs no contrast. */
-export function brokeRule(trial: Symptoms, ...rules: MisuseRule[]): Match | null {
+export function brokeRule(trial: Symptoms, rules: MisuseRule[]): Match | null {
   const misuse = firstMisuse(trial)
   if (misuse === undefined || !rules.includes(misuse.rule)) return null
   const { rule, used, made, ended } = misuse

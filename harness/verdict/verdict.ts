@@ -35,7 +35,8 @@ function isComplete(shape: Shape, seen: Observations): boolean {
       one.state === 'called' &&
       (MODES[shape.mode].pressure
         ? new Set(one.returned.map(({ iteration }) => iteration)).size
-        : one.returned.length) === shape.iterations * (MODES[shape.mode].turns?.(worker, shape.workers) ?? 1) &&
+        : one.returned.length) ===
+        shape.iterations * (MODES[shape.mode].turns?.(worker, shape.workers) ?? 1) &&
       (one.ended !== null || kindOf(shape, worker) === 'main')
     )
   }

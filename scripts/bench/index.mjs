@@ -12,6 +12,7 @@ const SECTIONS = {
   help: () => import('./help.mjs'),
   cells: () => import('./cells.mjs'),
   check: () => import('./check.mjs'),
+  watcher: () => import('./watcher.mjs'),
   layers: () => import('./layer-speedups.mjs'),
   scheduler: () => import('./scheduler.mjs'),
   'map-reduce': () => import('./map-reduce.mjs'),

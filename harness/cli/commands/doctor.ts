@@ -2,6 +2,7 @@ import { whyUnsupported } from '../../host/capabilities.js'
 import { PLATFORM } from '../../host/paths.js'
 import { currentRuntime } from '../../host/runtime/current.js'
 import { diagnosticTools } from '../../host/tools.js'
+import { whyNoWatcher } from '../../host/watcher.js'
 import { MODE_NAMES, MODES } from '../../model/modes.js'
 import { isForkSafe, LAYER_NAMES, LAYERS, type LayerName, tryLayer } from '../../reference/layers/table.js'
 
@@ -16,7 +17,11 @@ interface Item {
 export default async function doctor(): Promise<number> {
   const sections: Record<string, Item[]> = {
     'Reference layers': LAYER_NAMES.map(layerItem),
-    Modes: MODE_NAMES.map((name) => ({ name, summary: MODES[name].summary, problem: whyUnsupported(name) })),
+    Modes: MODE_NAMES.map((name) => ({
+      name,
+      summary: MODES[name].summary,
+      problem: whyUnsupported(name) ?? (MODES[name].checksRules ? whyNoWatcher() : null),
+    })),
     'Diagnostic tools': diagnosticTools().map(({ name, purpose, available, howToGet }) => ({
       name,
       summary: purpose,

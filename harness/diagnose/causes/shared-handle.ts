@@ -2,14 +2,14 @@ import { HANDLE_FRAME, KEEPS_HANDLES, WRONG_ISOLATE } from '../../host/runtime/n
 import { MODES } from '../../model/modes.js'
 import { type CauseDefinition, type Match, matched } from '../cause.js'
 import { crashedStack, type Evidence, frameIn, framesOf, liesIn } from '../evidence.js'
-import { brokeRule } from '../misuse.js'
 
 const HANDLE_SYMBOL = /constructor|template|persistent/i
 
 /** One thread uses another's JavaScript value. */
 export const sharedHandle: CauseDefinition = {
   code: 'shared-handle',
-  match: (evidence) => brokeRule(evidence.trial, 'other-environment') ?? crashedInV8(evidence),
+  misuses: ['other-environment'],
+  match: crashedInV8,
   remedy:
     'Move references to JavaScript values out of globals and statics, into instance data (napi_set_instance_data).',
   workarounds: ['processes', 'one-worker'],

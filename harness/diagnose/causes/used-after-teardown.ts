@@ -1,10 +1,9 @@
 import type { CauseDefinition } from '../cause.js'
-import { brokeRule } from '../misuse.js'
 
 /** Something of Node-API's is used after Node has freed it. */
 export const usedAfterTeardown: CauseDefinition = {
   code: 'used-after-teardown',
-  match: ({ trial }) => brokeRule(trial, 'after-teardown', 'after-delete', 'after-release', 'after-closing'),
+  misuses: ['after-teardown', 'after-delete', 'after-release', 'after-closing'],
   remedy:
     'Keep each handle in instance data (napi_set_instance_data), not in a static, and forget it once it is deleted, released or answered with napi_closing. Stop native threads in a cleanup hook.',
   workarounds: ['processes'],

@@ -82,7 +82,11 @@ async function tryCell(
   if (workload === null) return null
   // A script needs the watcher only to show a broken rule. Any other fault shows with Node alone.
   const needed = instrumentsOf(cell).filter((name) => name !== 'napi' || firstMisuse(trial) !== undefined)
-  const { env } = await attachInstruments({ sanitizer: null, instruments: needed }, withAllocatorSettings(cell.mode, {}), null)
+  const { env } = await attachInstruments(
+    { sanitizer: null, instruments: needed },
+    withAllocatorSettings(cell.mode, {}),
+    null,
+  )
   const variables = Object.entries(env).map(([name, value]) => `${name}=${value}`)
   const ending = trial.signal === null ? trial.outcome : `${trial.outcome} (${trial.signal})`
   const script = reproductionScript({

@@ -1,7 +1,7 @@
 import { HEAP_FULL } from '../../host/runtime/node-symbols.js'
 import { escapedError, isHang, type Symptoms, textOf } from '../evidence.js'
-import { GROWS } from './plain-pressure.js'
 import { firstMisuse } from '../misuse.js'
+import { GROWS } from './plain-pressure.js'
 import type { ScriptRun } from './run-script.js'
 import { FELL_BACK, FINISHED, WRONG_VALUES } from './script.js'
 
