@@ -10,6 +10,7 @@ export const handover: ModeTraits = {
   reevaluates: false,
   forks: false,
   forksAfterCall: false,
+  pressure: null,
   byDefault: { run: false, check: true },
   // Nothing in it depends on timing.
   checkTrials: { calls: 2, load: 2 },
