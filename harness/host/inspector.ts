@@ -61,10 +61,10 @@ export interface Inspector {
   threadsOf(cell: CellFacts): ThreadWait[]
   /** What keeps the event loop of an idle thread running. */
   handlesHolding(thread: ThreadWait): LoopHandle[]
+  /** The same in a user's words, such as `a server on port 3000`, without child processes and workers. */
+  holdersOf(thread: ThreadWait): string[]
   /** Inodes of the pipes and sockets that only connect these processes with one another. */
   channelsAmong(pids: number[]): Set<number>
-  /** What the idle event loop of a process's main thread waits for, such as `a server on port 3000`. */
-  holdersOf(pid: number): string[]
   /** A number that changes whenever one of these processes writes to anything. */
   writesBy(pids: number[]): number
   /** How many processes the kernel has killed for want of memory, here or in this container. Null if it does not say. */

@@ -8,6 +8,7 @@ import { table } from './support/table.mjs'
 const SECTIONS = {
   overhead: () => import('./overhead.mjs'),
   threads: () => import('./threads.mjs'),
+  exec: () => import('./exec.mjs'),
   deadlock: () => import('./deadlock.mjs'),
   help: () => import('./help.mjs'),
   cells: () => import('./cells.mjs'),

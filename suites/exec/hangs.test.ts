@@ -1,7 +1,6 @@
 // Which hangs of a command are proven, what is said of the others, and which waits are no hang.
 import { setTimeout as sleep } from 'node:timers/promises'
 import { expect, test } from 'vitest'
-import { project } from '../support/cli.js'
 import { exec, FAULTS, node, reader, startExec } from './support.js'
 
 const TIMER = 'setInterval(() => {}, 50)'
@@ -20,11 +19,9 @@ test.for([
   expect(cell.stacks.flatMap(({ frames }) => frames).join()).toContain('lock_twice')
 })
 
-test('processes that wait only for one another are stuck, through npm too', async () => {
-  const scripts = { test: 'node -e "$CODE" | cat' }
-  const cwd = project({ 'package.json': JSON.stringify({ scripts }) })
-  const env = { CODE: inChild(PARK), npm_config_update_notifier: 'false' }
-  expect((await exec(['npm', 'test'], { cwd, env })).cell.outcome).toBe('deadlocked')
+test('processes that wait only for one another are stuck, even under a shell that traps signals', async () => {
+  const { cell } = await exec(['bash', '-c', 'trap : EXIT; node -e "$CODE" | cat'], { env: { CODE: inChild(PARK) } })
+  expect(cell.outcome).toBe('deadlocked')
 })
 
 test('a parked child, a server, a watcher and a prompt are not deadlocked, and the timeout says what they wait for', async () => {

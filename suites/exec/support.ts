@@ -1,8 +1,9 @@
 import { join } from 'node:path'
 import { execa } from 'execa'
-import { onTestFinished } from 'vitest'
+import { onTestFailed, onTestFinished } from 'vitest'
 import { readRecord } from '../../harness/record/read.js'
 import { CLI, cleanEnv, fixture, isomatrix, project } from '../support/cli.js'
+import { needProgram } from '../support/programs.js'
 
 /** JavaScript that gives the addon with one fault in each function. */
 export const FAULTS = `require(${JSON.stringify(fixture('build/faults.node'))})`
@@ -25,6 +26,7 @@ export function reader(stream) {
   stream.on('data', (chunk) => {
     text += chunk
   })
+  onTestFailed(() => console.log(text))
   const until = async (wanted) => {
     while (!text.includes(wanted, from)) {
       if (stream.readableEnded) throw new Error(`No ${JSON.stringify(wanted)} in:\n${text}`)
@@ -38,9 +40,9 @@ export function reader(stream) {
 /** An interactive shell on a real pseudo-terminal, in which `$EXEC` starts `isomatrix exec --`. */
 export function terminal(files, env = {}) {
   const cwd = project(files)
-  const child = execa('script', ['-qefc', 'bash --norc --noprofile -i', '/dev/null'], {
+  const child = execa(needProgram('script'), ['-qefc', 'PS1="prompt> " bash --norc --noprofile -i', '/dev/null'], {
     cwd,
-    env: cleanEnv({ EXEC: `node ${CLI} exec --`, PS1: 'prompt> ', HISTFILE: '/dev/null', TERM: 'xterm', ...env }),
+    env: cleanEnv({ EXEC: `node ${CLI} exec --`, HISTFILE: '/dev/null', TERM: 'xterm', ...env }),
     extendEnv: false,
     reject: false,
   })

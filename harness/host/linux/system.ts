@@ -2,9 +2,10 @@ import type { System } from '../host.js'
 import { cgroupLimits, outOfMemoryKills } from './cgroups.js'
 import { channelsAmong } from './channels.js'
 import { handlesHolding } from './event-loop.js'
+import { holdersOf } from './holders.js'
 import { birthOf, commandOf, descendantsOf, groupMembers, memoryOver, writesBy } from './proc.js'
 import { sightOf } from './sight.js'
-import { anyRunning, holdersOf, observeThreads } from './waits.js'
+import { anyRunning, observeThreads } from './waits.js'
 
 export const LINUX: System = {
   inspector: {

@@ -2,7 +2,7 @@
 // A wait that is not recognised is assumed to end by itself: a missed deadlock still shows as a timeout, whereas a
 // wrong one would be a false alarm.
 import type { CellFacts, ThreadWait } from '../inspector.js'
-import { describeSource, inodeOf } from './channels.js'
+import { inodeOf } from './channels.js'
 import { awaitedThread } from './lock-owners.js'
 import { field, linkOf, numbersIn, readProc } from './proc.js'
 import { SYSTEM_CALL_NAMES, type SystemCall } from './system-calls.js'
@@ -112,17 +112,8 @@ function epollWait(pid: number, [epoll, , , timeout = 0n]: Arguments, cell: Cell
   return events('idle, with nothing to wait for', info !== '')
 }
 
-function watchedBy(pid: number, epollInfo: string): string[] {
+export function watchedBy(pid: number, epollInfo: string): string[] {
   return [...epollInfo.matchAll(/^tfd:\s+(\d+)/gm)].map(([, descriptor]) => linkOf(`${pid}/fd/${descriptor}`))
-}
-
-export function holdersOf(pid: number): string[] {
-  const [call = '', epoll, , , timeout = '0'] = readProc(`${pid}/syscall`).trim().split(' ')
-  if (!SYSTEM_CALL_NAMES?.[call]?.startsWith('epoll')) return []
-  const watched = watchedBy(pid, readProc(`${pid}/fdinfo/${Number(epoll)}`))
-  const sources = [...new Set(watched.flatMap((target) => describeSource(pid, target) ?? []))]
-  // Beside a server or a connection, a timer is most often theirs.
-  return sources.length === 0 && BigInt.asIntN(32, BigInt(timeout)) >= 0n ? ['a timer'] : sources
 }
 
 /** libuv wakes itself through an eventfd, and through a pipe of which it holds both ends. */

@@ -68,7 +68,7 @@ export class CommandWatch implements CommandWatcher {
     this.#seen.processes = pids.map((pid) => ({
       pid,
       command: inspector.commandOf(pid),
-      holders: inspector.holdersOf(pid),
+      holders: this.#seen.waits.filter((wait) => wait.pid === pid && wait.tid === pid).flatMap(inspector.holdersOf),
     }))
   }
 
