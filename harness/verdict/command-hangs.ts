@@ -1,5 +1,6 @@
 // What to say of a command that did not end: which thread is stuck where, or what holds a process open.
 import { basename } from 'node:path'
+import type { ThreadStack } from '../host/host.js'
 import type { Limits } from '../model/cell.js'
 import type { Fault } from '../model/trial.js'
 import { addonCalledIn } from './command-deadlock.js'
@@ -38,9 +39,19 @@ function interruption({ interrupt }: ProcessFacts): string {
   return `Interrupted by ${interrupt?.signal}${quiet}`
 }
 
+/** The stacks that bear on a hang. Idle threads elsewhere, such as the pool of the runner's own bundler, would mislead. */
+export function stacksOfHang(facts: ProcessFacts): ThreadStack[] {
+  const { stacks, stuck, stop } = facts
+  const blocked = blockedThread(facts)
+  return stacks
+    .filter(({ pid }) => !blocked?.isInAddon || pid === blocked.pid)
+    .filter(({ tid }) => stop?.reason !== 'deadlock' || (stuck?.includes(tid) ?? true))
+}
+
 interface State {
   pid: number
   text: string
+  isInAddon?: boolean
 }
 
 /** The thread likeliest to hold things up: one in an addon, or else one that runs JavaScript and is not idle. */
@@ -57,12 +68,17 @@ function blockedThread(facts: ProcessFacts): State | null {
   const found =
     js.findLast(({ addon }) => addon) ??
     candidates.findLast(({ addon }) => addon) ??
-    js.findLast(({ kind }) => kind === 'lock' || kind === 'running')
+    js.findLast(({ kind }) => kind === 'lock' || kind === 'running') ??
+    candidates.findLast(({ pid, tid, kind }) => facts.stuck !== null && tid === pid && kind === 'lock')
   if (!found) return null
-  const { pid, threadId, name, description, addon } = found
+  const { pid, tid, threadId, name, description, addon } = found
   const thread =
-    threadId === undefined ? `the thread "${name}"` : threadId === 0 ? 'the main thread' : `worker ${threadId}`
-  return { pid, text: `${thread} of ${nameOf(facts, pid)} was ${description}${addon ? ` in ${basename(addon)}` : ''}` }
+    tid === pid ? 'the main thread' : threadId === undefined ? `the thread "${name}"` : `worker ${threadId}`
+  return {
+    pid,
+    isInAddon: addon !== null,
+    text: `${thread} of ${nameOf(facts, pid)} was ${description}${addon ? ` in ${basename(addon)}` : ''}`,
+  }
 }
 
 /** The newest process that waits for something outside the command, or else for a timer, or else the newest of all. */
@@ -78,9 +94,8 @@ function idleProcess(facts: ProcessFacts): State | null {
   return { pid: found.pid, text: `${nameOf(facts, found.pid)} was ${state}` }
 }
 
-/** Such as `` `node forks.js` ``: its command line, with paths cut to their last part. */
+/** Such as `` `node server.js` (pid 7) ``: its command line up to the first flag, with paths cut to their last part. */
 function nameOf({ processes }: ProcessFacts, pid: number | null): string {
-  const command = processes.find((one) => one.pid === pid)?.command.replace(/(?<=^| )\/\S*\//g, '')
-  if (!command) return 'the command'
-  return `\`${command.length > MAX_COMMAND ? `${command.slice(0, MAX_COMMAND)}…` : command}\``
+  const command = processes.find((one) => one.pid === pid)?.command.replace(/ -.*|(?<=^| )\/\S*\//gs, '')
+  return command ? `\`${command.slice(0, MAX_COMMAND)}\` (pid ${pid})` : 'the command'
 }

@@ -3,7 +3,7 @@ import type { Crash } from '../host/host.js'
 import type { Limits } from '../model/cell.js'
 import { killerOf } from '../model/ending.js'
 import type { Fault } from '../model/trial.js'
-import { hangFault } from './command-hangs.js'
+import { hangFault, stacksOfHang } from './command-hangs.js'
 import { bySeverity, cellFault } from './fault.js'
 import type { ProcessFacts } from './process-facts.js'
 import { deathFault, harnessFaults, memoryFault } from './processes.js'
@@ -52,9 +52,7 @@ function isEcho({ crashes }: ProcessFacts, crash: Crash): boolean {
 
 /** Drops the stacks that would point away from the fault: those of echoes, and of processes that are not stuck. */
 export function narrowToFault(facts: ProcessFacts): void {
-  const { stuck, stacks } = facts
-  const pids = new Set(stacks.filter(({ tid }) => stuck?.includes(tid) ?? true).map(({ pid }) => pid))
-  facts.stacks = stacks.filter(({ pid }) => pids.has(pid))
+  facts.stacks = stacksOfHang(facts)
   for (const echo of facts.crashes.filter((crash) => isEcho(facts, crash))) {
     facts.crashes.splice(facts.crashes.indexOf(echo), 1)
     const exit = facts.exits.get(echo.pid)
