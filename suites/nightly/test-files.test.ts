@@ -1,10 +1,11 @@
 // Test files as workloads: in every mode, on this Node and the newest.
 import { join } from 'node:path'
-import { execaSync } from 'execa'
+import { execa, execaSync } from 'execa'
 import { describe, expect, test } from 'vitest'
 import { MODE_NAMES } from '../../harness/model/modes.js'
 import { addonProject, checkJson } from '../check/support.js'
-import { isomatrixJson, project, ROOT } from '../support/cli.js'
+import { cleanEnv, isomatrixJson, project, ROOT } from '../support/cli.js'
+import { installedProject } from '../support/installed.js'
 import { FAULTY, HEALTHY, HEALTHY_IN_OTHER_FORMATS, MORE_FAULTY } from '../test-files/cases.js'
 import { withMocha } from '../test-files/support.js'
 import { expectFaulty, expectHealthy } from '../test-files/verdicts.js'
@@ -62,4 +63,14 @@ test.each([
   expect(result.cells[0].outcome).toBe('failed')
   expect(result.check.findings[0].reproduction.failures).toBeGreaterThan(0)
   expect((await check('data-race-fixed')).result.cells[0].outcome).toBe('passed')
+})
+
+test('describeMatrix runs commands, and a suite that lists itself does not start itself for ever', async () => {
+  const command = ['node', 'node_modules/vitest/vitest.mjs', 'run', '--pool=threads', '--reporter=verbose']
+  const config = { commands: { self: command }, backends: { js: {} }, timeout: '3m' }
+  const cwd = installedProject({
+    'a.test.ts': `import { describeMatrix } from 'isomatrix/vitest'\ndescribeMatrix(${JSON.stringify(config)})`,
+  })
+  const { stdout } = await execa('node', command.slice(1), { cwd, env: cleanEnv({ NO_COLOR: '1' }), extendEnv: false })
+  expect(stdout).toMatch(/✓ .*js\/command\/self/)
 })
