@@ -14,9 +14,11 @@ return async () => {
   const mocha = new Mocha({ ui: '${ui}', timeout: 0, reporter: class Silent {} })
   mocha.suite.emit('pre-require', globalThis, __filename, mocha)
   await evaluate()
-  await new Promise((done, fail) => {
-    const runner = mocha.run(() => done(runner.dispose())).on('fail', (test, error) => fail(error))
+  let failure
+  await new Promise((done) => {
+    const runner = mocha.run(() => done(runner.dispose())).on('fail', (test, error) => { failure ??= error })
   })
+  if (failure) throw failure
 }`,
   'node:test': () => `const { test } = require('node:test')
 return async () => {
@@ -26,7 +28,10 @@ return async () => {
     await evaluate()
     await file.test('its end', { skip: true })
   })
-  if (failure) throw failure
+  if (!failure) return
+  // The runner would catch the error again.
+  process.removeAllListeners('unhandledRejection').removeAllListeners('uncaughtException')
+  throw failure
 }`,
 }
 
