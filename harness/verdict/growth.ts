@@ -39,9 +39,11 @@ export function judgeGrowth(cell: Pick<Cell, 'iterations' | 'sanitizer'>, facts:
   const amounts = (of: (resource: Resource) => number): Amounts => measured.map((one) => [one, of(one)])
   const perWorker = amounts((resource) => growthPerWorker(facts, resource))
   const growing = perWorker.filter(([resource, amount]) => amount >= LEAK_PER_WORKER[resource])
-  const leaks = workers >= FEWEST_TO_BLAME ? growing : []
+  const knowsCalls = facts.series('after-measured-worker').length > 0
+  const leaks = workers >= FEWEST_TO_BLAME && knowsCalls ? growing : []
   const perCall = amounts((one) => growthPerTurn(facts, one) / cell.iterations).filter(([, amount]) => amount > 0)
-  const collected = amounts((one) => freedByCollection(facts, one) / cell.iterations).filter(([, amount]) => amount > 0)
+  // What the last call was still closing must not count.
+  const collected = amounts((one) => freedByCollection(facts, one) / cell.iterations).filter(([, each]) => each > 0.5)
   const unmeasured = RESOURCES.filter((resource) => !measured.includes(resource)).map((one) => NAMES[one])
 
   const against = `over ${workers} workers, beyond what an empty worker leaves`
@@ -50,7 +52,9 @@ export function judgeGrowth(cell: Pick<Cell, 'iterations' | 'sanitizer'>, facts:
     notices: [
       unmeasured.length > 0 &&
         `Growth in ${unmeasured.join(' and ')} was not measured: ${hidesMemory && unmeasured.length === 1 ? 'the sanitizer keeps memory of its own' : 'this system does not show it'}.`,
-      leaks.length < growing.length && tooSlow('tell a leak from a cache that is still filling'),
+      leaks.length < growing.length
+        ? tooSlow('tell whether the growth is a leak for each worker')
+        : !knowsCalls && tooSlow('measure growth for each call'),
     ].filter((notice) => notice !== false),
     figures: [
       leaks.length === 0 && measured.length > 0 && `Growth per worker: ${listed(perWorker)}.`,

@@ -13,6 +13,8 @@ const LIMITS: Record<Limit, string> = {
     'A call threw when it was made again with the same ctx, so its worker stopped early. For the full test, make calls repeatable.',
   'repeat-differs':
     'A call returned another value when it was made again with the same ctx, so repeated calls were not compared.',
+  'calls-pile-up':
+    'The calls piled up memory, threads or descriptors, so the tight loop was ended early. Release what each call takes.',
   'work-not-held':
     'Async work was not held back until a collection had run, so quick work may have escaped it: that needs the Node-API watcher. See `isomatrix doctor`.',
   'not-poisoned': 'Freed memory was not overwritten, so its use may go unseen: that needs glibc or macOS.',

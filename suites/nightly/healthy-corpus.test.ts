@@ -12,6 +12,8 @@ const FILES = readdirSync(fixture('healthy')).filter((name) => /\.(cjs|mjs|ts)$/
 const LIMITS = {
   // A fork(2) child has none of its parent's threads, so the worker that the first call started never answers.
   'default/fork-after-parallel/own-worker-kept': 'deadlocked',
+  // Each call takes its worker's next answer for its own, which is wrong once calls overlap.
+  'default/overlap/own-worker-kept': 'wrong-result',
   // Only CommonJS can be evaluated again, and it has no top-level await.
   'default/reevaluate/top-level-await': 'skipped',
   'default/realm/top-level-await': 'skipped',

@@ -1,7 +1,7 @@
 // The faults that need pressure and take seconds to confirm, each beside its fixed twin.
 import { expect, test } from 'vitest'
 import { addonProject, checkJson, fixtureText } from '../check/support.js'
-import { isomatrixJson } from '../support/cli.js'
+import { isomatrixJson, project } from '../support/cli.js'
 
 const leaking = (resource) => `require('addon').${resource}(); module.exports = () => 1`
 const LEAK = { cause: 'leak-per-worker', mode: 'recycle' }
@@ -71,4 +71,10 @@ test('a fault that the collector brings on in another mode is not blamed on that
   const flags = ['--mode', 'reevaluate', '--workload', 'calls', '--workers', '1', '--iterations', '2']
   const { result } = await checkJson(cwd, ['addon', 'calls.cjs', ...flags])
   expect(result.cells[0].cause?.code).toBe('collected-while-in-use')
+})
+
+test('hammer stops before calls that each keep a descriptor reach the limit', async () => {
+  const cwd = project({ 'opens.cjs': "module.exports = () => void require('node:fs').openSync(__filename)" })
+  const { result } = await isomatrixJson(['run', 'opens.cjs', '--mode', 'hammer'], { cwd })
+  expect(result.cells[0]).toMatchObject({ outcome: 'passed', notices: [expect.stringContaining('piled up')] })
 })

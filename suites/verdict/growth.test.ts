@@ -9,7 +9,7 @@ const flat = (length, level) => rising(length, 0, level)
 /** Judges series of memory in MiB, by the moments at which they were measured. */
 function judged(series, { sanitizer = null, threads = 7 } = {}) {
   const facts = new PressureFacts()
-  for (const [moment, sizes] of Object.entries(series))
+  for (const [moment, sizes] of Object.entries({ 'after-measured-worker': [0], ...series }))
     for (const size of sizes)
       facts.add({ type: 'usage', moment, usage: { bytes: size * MIB, threads, descriptors: 20 } })
   return judgeGrowth({ iterations: 10, sanitizer }, facts)
@@ -45,7 +45,7 @@ test.for([
 
 test.for([
   ['too few workers to measure', rising(3, 1), {}, 'Too few workers'],
-  ['too few to blame', rising(8, 1), {}, 'tell a leak from a cache'],
+  ['too few to blame', rising(8, 1), {}, 'whether the growth is a leak'],
   ['a sanitizer', rising(29, 1), { sanitizer: 'address' }, 'memory was not measured'],
   ['no count of threads', flat(5, 50), { threads: null }, 'threads was not measured'],
 ])('with %s, it says what it could not do', ([, sizes, options, text]) => {

@@ -1,10 +1,12 @@
 // One worker's calls in a tight loop.
+import { meanGrowth, RESOURCES, type Resource } from '../../model/growth.js'
 import { seededRandom } from '../../model/random.js'
 import type { WorkloadContext } from '../../model/workload.js'
 import { isThenable, nextTurn } from '../calls.js'
 import { report } from '../channel.js'
 import { createContext, heartbeat } from '../context.js'
 import type { LoadedWorkload } from '../load.js'
+import { currentUsage } from '../platform.js'
 import { type CellSpec, monotonicNow } from '../protocol.js'
 import { range } from '../workers/worker.js'
 import { RoundValues, reportRounds } from './rounds.js'
@@ -15,6 +17,8 @@ export const HAMMER_CPU_MS = 700
 const HAMMER_WALL_MS = 3000
 /** The event loop turns this often, since finalizers run only then. */
 export const BURST_MS = 5
+/** Calls that each leave something behind would otherwise run into the machine's limits, and fail for that. */
+const MOST_GROWTH: Record<Resource, number> = { bytes: 2 ** 30, threads: 500, descriptors: 500 }
 
 // Taken now, in case the workload mocks `process`.
 const { cpuUsage } = process
@@ -25,7 +29,7 @@ export function callInTightLoop(spec: CellSpec, workload: LoadedWorkload, worker
   const { call } = workload
   const contexts = range(spec.iterations).map((iteration) => createContext(spec, worker, iteration, true))
   const latest: unknown[] = []
-  const hasTime = timer(spec)
+  const mayGoOn = budget(spec)
 
   function contextOf(iteration: number): WorkloadContext {
     const context = contexts[iteration] as WorkloadContext
@@ -47,13 +51,13 @@ export function callInTightLoop(spec: CellSpec, workload: LoadedWorkload, worker
   return reportRounds(workload, async () => {
     for (const iteration of contexts.keys())
       values.add(iteration, values.encode(await call(createContext(spec, worker, iteration, false))))
-    if (!hasTime()) return
+    if (!mayGoOn()) return
     for (const iteration of contexts.keys()) {
       if (!(await values.tryAgain(iteration, () => call(contextOf(iteration))))) return
       heartbeat()
     }
     let rounds = 2
-    while (hasTime()) {
+    while (mayGoOn()) {
       const burstEnd = monotonicNow() + BURST_MS
       await round(true)
       for (rounds++; monotonicNow() < burstEnd; rounds++) await round(false)
@@ -63,11 +67,16 @@ export function callInTightLoop(spec: CellSpec, workload: LoadedWorkload, worker
   })
 }
 
-function timer({ timeoutMs }: CellSpec): () => boolean {
-  const start = cpuUsage()
+/** Gives a function that says whether the loop may go on. */
+function budget({ timeoutMs }: CellSpec): () => boolean {
+  const start = { cpu: cpuUsage(), usage: currentUsage() }
   const end = monotonicNow() + Math.min(HAMMER_WALL_MS, timeoutMs / 5)
   return () => {
-    const { user, system } = cpuUsage(start)
-    return (user + system) / 1000 < HAMMER_CPU_MS && monotonicNow() < end
+    const { user, system } = cpuUsage(start.cpu)
+    if ((user + system) / 1000 >= HAMMER_CPU_MS || monotonicNow() >= end) return false
+    const series = [start.usage, currentUsage()]
+    const isTooMuch = RESOURCES.some((resource) => (meanGrowth(series, resource) ?? 0) > MOST_GROWTH[resource])
+    if (isTooMuch) report({ type: 'limit', limit: 'calls-pile-up' })
+    return !isTooMuch
   }
 }

@@ -13,9 +13,9 @@ const EMPTY_WORKERS = 3
 /** The worker that measures its calls makes those of at most so many workers. */
 const MEASURED_TURNS = 4
 /** Time for threads that are on their way out, and for allocators that give memory back after a delay. */
-export const SETTLE_MS = 1000
-/** No worker starts that would end after this share of the timeout. */
-const SHARE_OF_TIMEOUT = 0.4
+const SETTLE_MS = 1000
+/** The shares of the timeout within which the series, and then the worker that measures its calls, should end. */
+const SHARE_OF_TIMEOUT = { series: 0.5, all: 0.7 }
 
 export interface Recycler {
   needsWorker(id: number): Promise<boolean>
@@ -29,9 +29,9 @@ export function createRecycler(spec: CellSpec, start: (spec: CellSpec, id: numbe
   const loads: Promise<boolean>[] = []
   const allLoaded = async (): Promise<boolean> => (await Promise.all(loads)).every(Boolean)
 
-  function hasTimeFor(workers: number): boolean {
+  function hasTimeFor(workers: number, share = SHARE_OF_TIMEOUT.series): boolean {
     const each = (monotonicNow() - began) / loads.length
-    return each * (loads.length + workers) < spec.timeoutMs * SHARE_OF_TIMEOUT
+    return each * (loads.length + workers) < spec.timeoutMs * share
   }
 
   function isEnough(): boolean {
@@ -41,12 +41,14 @@ export function createRecycler(spec: CellSpec, start: (spec: CellSpec, id: numbe
 
   return {
     async needsWorker(id) {
-      const isLast = id >= spec.workers && !(await allLoaded())
-      if (id < WARM_UP_WORKERS || isLast) return id < spec.workers || (!isLast && hasTimeFor(1))
+      const isOptional = id >= spec.workers
+      if (isOptional && !(await allLoaded())) return false
+      if (id < WARM_UP_WORKERS) return !isOptional || hasTimeFor(1)
       collectOnce()
       series.push(currentUsage())
-      const isDone = id >= spec.workers && isEnough()
-      if (isDone && mayBeGrowing(series)) await new Promise((resolve) => setTimeout(resolve, SETTLE_MS))
+      const isDone = isOptional && isEnough()
+      if (isDone && mayBeGrowing(series))
+        await new Promise((resolve) => setTimeout(resolve, Math.min(SETTLE_MS, spec.timeoutMs / 15)))
       measure('after-worker')
       return !isDone
     },
@@ -64,7 +66,7 @@ export function createRecycler(spec: CellSpec, start: (spec: CellSpec, id: numbe
         collectOnce()
         measure('after-empty-worker')
       }
-      if (!hasTimeFor(turns)) return
+      if (!hasTimeFor(turns, SHARE_OF_TIMEOUT.all)) return
       await runTogether([start({ ...withOwnTmpDir(spec, id), measuredTurns: turns }, id)])
       collectOnce()
       measure('after-measured-worker')
@@ -80,7 +82,7 @@ export async function callAgain(spec: CellSpec, workload: LoadedWorkload, id: nu
     measure('after-calls')
     await collectFully()
     await nextTurn()
-    measure('after-collection')
+    report({ type: 'usage', moment: 'after-collection', usage: withoutSpareHeap(currentUsage()) })
   }
 }
 
@@ -89,6 +91,12 @@ function withOwnTmpDir(spec: CellSpec, id: number): CellSpec {
   const tmpFolder = `${TMP_FOLDER}-${id}`
   process.getBuiltinModule('node:fs').mkdirSync(`${spec.folder}/${tmpFolder}`)
   return { ...spec, tmpFolder }
+}
+
+/** V8 enlarges its heap for calls that make much garbage, and keeps the empty space. */
+function withoutSpareHeap(usage: Usage): Usage {
+  const heap = process.getBuiltinModule('node:v8').getHeapStatistics()
+  return { ...usage, bytes: usage.bytes && usage.bytes - (heap.total_physical_size - heap.used_heap_size) }
 }
 
 function runEmptyWorker(): Promise<unknown> {
