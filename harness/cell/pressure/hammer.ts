@@ -12,9 +12,9 @@ import { range } from '../workers/worker.js'
 import { RoundValues, reportRounds } from './rounds.js'
 
 /** The process's processor time, so that a busy machine makes as many calls as an idle one. */
-export const HAMMER_CPU_MS = 700
-/** Ends the loop of a workload that mostly waits. */
-const HAMMER_WALL_MS = 3000
+export const HAMMER_CPU_MS = 600
+/** The loop also ends when it has waited for events for this long, and when it has run for this long. */
+const WALL_MS = { waiting: 700, most: 5000 }
 /** The event loop turns this often, since finalizers run only then. */
 export const BURST_MS = 5
 /** Calls that each leave something behind would otherwise run into the machine's limits, and fail for that. */
@@ -69,11 +69,13 @@ export function callInTightLoop(spec: CellSpec, workload: LoadedWorkload, worker
 
 /** Gives a function that says whether the loop may go on. */
 function budget({ timeoutMs }: CellSpec): () => boolean {
-  const start = { cpu: cpuUsage(), usage: currentUsage() }
-  const end = monotonicNow() + Math.min(HAMMER_WALL_MS, timeoutMs / 5)
+  const { nodeTiming } = process.getBuiltinModule('node:perf_hooks').performance
+  const start = { cpu: cpuUsage(), usage: currentUsage(), idle: nodeTiming.idleTime }
+  const end = monotonicNow() + Math.min(WALL_MS.most, timeoutMs / 3)
   return () => {
     const { user, system } = cpuUsage(start.cpu)
     if ((user + system) / 1000 >= HAMMER_CPU_MS || monotonicNow() >= end) return false
+    if (nodeTiming.idleTime - start.idle >= WALL_MS.waiting) return false
     const series = [start.usage, currentUsage()]
     const isTooMuch = RESOURCES.some((resource) => (meanGrowth(series, resource) ?? 0) > MOST_GROWTH[resource])
     if (isTooMuch) report({ type: 'limit', limit: 'calls-pile-up' })

@@ -44,7 +44,7 @@ export const COLLECT_FUNCTION = `async function collect() {
 export const callInTightLoop = ({ call, compares }: Calls): string => `async callInTightLoop(workload) {
   const worker = workerData
   const start = process.cpuUsage()${compares ? '\n  let sent' : ''}
-  for (const end = Date.now() + 5000; Date.now() < end && process.cpuUsage(start).user < ${2 * HAMMER_CPU_MS}_000; ) {
+  for (const end = Date.now() + 5000; Date.now() < end && process.cpuUsage(start).user < ${3 * HAMMER_CPU_MS}_000; ) {
     for (const pause = Date.now() + ${BURST_MS}; Date.now() < pause; ) {
       const values = []
       for (let count = 0; count < CALLS; count++) values.push(await ${call})${compares ? SEND_IF_CHANGED : ''}

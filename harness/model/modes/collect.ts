@@ -12,7 +12,7 @@ export const collect: ModeTraits = {
   forksAfterCall: false,
   pressure: 'collection',
   byDefault: { run: false, check: true },
-  checkTrials: { calls: 2, load: 0 },
+  checkTrials: { calls: 1, load: 0 },
   uses: {
     neededBy: [],
     alsoCountsAgainst: ['vitest-threads', 'vitest-forks', 'vitest-vm', 'jest', 'worker-pool', 'child-process'],
