@@ -7,7 +7,7 @@ import { addonProject, checkJson } from '../check/support.js'
 import { cleanEnv, isomatrixJson, project, ROOT } from '../support/cli.js'
 import { installedProject } from '../support/installed.js'
 import { FAULTY, HEALTHY, HEALTHY_IN_OTHER_FORMATS, MORE_FAULTY } from '../test-files/cases.js'
-import { withMocha } from '../test-files/support.js'
+import { verdictsOf, withMocha } from '../test-files/support.js'
 import { expectFaulty, expectHealthy } from '../test-files/verdicts.js'
 
 const newest = execaSync(process.execPath, [join(ROOT, 'scripts/fetch-node.mjs'), 'newest']).stdout
@@ -73,4 +73,18 @@ test('describeMatrix runs commands, and a suite that lists itself does not start
   })
   const { stdout } = await execa('node', command.slice(1), { cwd, env: cleanEnv({ NO_COLOR: '1' }), extendEnv: false })
   expect(stdout).toMatch(/✓ .*js\/command\/self/)
+})
+
+test('check sees whether a test file loads the target, and a test that only the main thread runs', async () => {
+  const cwd = addonProject('not-context-aware', {
+    'skips.cjs': `const { test } = require('node:test')
+      test('plain', () => {})
+      test('native', (t) => { try { require('addon') } catch { t.skip() } })`,
+    'other.cjs': 'console.log(1)',
+  })
+  const flags = ['--mode=main-first', '--workload=skips,other', '--workers=1', '--repeat=1']
+  const { result } = await checkJson(cwd, ['addon', 'skips.cjs', 'other.cjs', ...flags])
+  expect(verdictsOf(result)['default/main-first/skips']).toMatch(/^wrong-/)
+  expect(result.notices).toContain('The workload "other" never loaded the target, so it tested no calls.')
+  expect(result.notices.join()).not.toContain('"skips" never')
 })
