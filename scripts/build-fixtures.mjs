@@ -16,6 +16,9 @@ import { hashOf, hasStamp, writeStamp } from './setup/stamps.mjs'
 const VARIANTS = {
   'unloaded-code': { 'unloaded-code': [], 'unloaded-code-fixed': ['-Wl,-z,nodelete'] },
   'data-race': { ...twins('data-race'), ...twins('data-race-tsan', '-fsanitize=thread') },
+  // Node would unload these with their only worker, which would reset their statics.
+  'lock-left-held': twins('lock-left-held', '-Wl,-z,nodelete'),
+  'unchecked-status': twins('unchecked-status', '-Wl,-z,nodelete'),
   'memcpy-race': { 'memcpy-race-tsan': ['-fsanitize=thread'] },
   'freed-shared-state': { ...twins('freed-shared-state'), ...twins('freed-shared-state-asan', '-fsanitize=address') },
   'heap-overflow': { 'heap-overflow': [], ...twins('heap-overflow-asan', '-fsanitize=address') },

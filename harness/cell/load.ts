@@ -61,7 +61,7 @@ export const causeOf = (error: unknown): unknown => Object(error).cause ?? error
 async function wrapTestFile(spec: CellSpec, testFile: TestFileSpec): Promise<[unknown]> {
   const { workloadOf } = require(`${__dirname}/test-file.cjs`) as typeof import('./entries/test-file.js')
   // A sweep picks the places of its stops itself.
-  const stopsAtRandom = MODES[spec.mode].interrupts && !('sweeps' in MODES[spec.mode])
+  const stopsAtRandom = MODES[spec.mode].interrupts && !MODES[spec.mode].sweeps
   const interruptionSeed = stopsAtRandom ? `${spec.seed} ${spec.trial}` : null
   return [await workloadOf({ ...testFile, file: spec.file }, interruptionSeed)]
 }

@@ -5,6 +5,7 @@ import type { TrialResult } from '../model/trial.js'
 import { type Change, type Contrast, isFault, type Symptoms } from './evidence.js'
 import { type ExtraTrialRunner, repeatUntil } from './extra-trials.js'
 import { FEWEST_TRIALS, lowestRate, trialsToTell } from './rates.js'
+import { stopOf } from './sweep.js'
 
 /** What each contrast run changes in a failing cell. */
 const CHANGES: Record<Change, (cell: Cell, loadFile: string) => Partial<Cell>> = {
@@ -58,7 +59,9 @@ export function createContrastRunner(runner: ExtraTrialRunner, loadFile: string,
   const repeats = new Map<string, TrialResult[]>()
 
   /** Counts how often the fault strikes. A cell with too few trials is run again first, unless its trials hang. */
-  const measure = async ({ cell, result }: FinishedCell, { outcome }: Symptoms) => {
+  const measure = async ({ cell, result }: FinishedCell, { outcome, sweep }: Symptoms) => {
+    // A stop at a chosen site is not left to luck, so sweeping again would only repeat it.
+    if (sweep?.faults.length) return { faults: FEWEST_TRIALS, total: FEWEST_TRIALS }
     const { total, outcomes } = result.trials
     const isSlow = Object.keys(outcomes).some((each) => waited({ outcome: each }))
     const faults = outcomes[outcome] ?? 0
@@ -72,7 +75,9 @@ export function createContrastRunner(runner: ExtraTrialRunner, loadFile: string,
   }
 
   return async ({ cell, result, trial }, change) => {
-    const changed: Cell = { ...cell, plan: null, ...CHANGES[change](cell, loadFile) }
+    const stop = stopOf(trial)
+    const narrowed = stop ? { ...cell, sweep: { only: [stop.stops] } } : cell
+    const changed: Cell = { ...narrowed, plan: null, ...CHANGES[change](cell, loadFile) }
     const before = known.get(keyOf(changed)) ?? { trials: 0, fault: null }
     if (before.fault !== null) return { ...before, conclusive: true }
     const { faults, total } = PROVOKING[change] ? { faults: 0, total: 0 } : await measure({ cell, result }, trial)

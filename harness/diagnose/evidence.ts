@@ -20,6 +20,7 @@ export type Symptoms = Pick<
   | 'stderr'
   | 'scene'
   | 'testFile'
+  | 'sweep'
 >
 
 /** The one thing that a contrast run does differently. */

@@ -1,6 +1,7 @@
 import type { RunListener } from '../model/events.js'
 import type { CellResult } from '../model/result.js'
 import { isFault, type Symptoms } from './evidence.js'
+import { eachFaultOf } from './sweep.js'
 
 /** A cell's result shows one trial, but its other trials may have failed in other ways. */
 export interface FaultLog {
@@ -20,7 +21,7 @@ export function createFaultLog(): FaultLog {
     },
     of(cell) {
       const others = [...(byCell.get(cell.id) ?? [])].filter(([kind]) => kind !== kindOf(cell))
-      return [cell, ...others.map(([, trial]) => trial)].filter(isFault)
+      return [cell, ...others.map(([, trial]) => trial)].filter(isFault).flatMap(eachFaultOf)
     },
   }
 }

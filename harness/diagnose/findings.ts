@@ -6,6 +6,7 @@ import { type Diagnosis, diagnose } from './diagnose.js'
 import { type Change, describeBinaries, type Symptoms } from './evidence.js'
 import type { FaultLog } from './fault-log.js'
 import { rateOf } from './rates.js'
+import { stopOf } from './sweep.js'
 import { LOAD } from './target.js'
 
 /** One way in which one cell failed. */
@@ -48,7 +49,9 @@ export async function findCauses(grid: FinishedCell[], context: FindingContext):
     }
     // One bug can end trials in several ways, and only some leave evidence, so prefer a trial whose cause is known.
     const known = faults.filter(({ code }) => code !== 'unknown')
-    const lead = known.find(({ trial }) => trial.outcome === finished.result.outcome) ?? faults[0]
+    const isAlike = (fault: DiagnosedFault) =>
+      fault.trial.outcome === finished.result.outcome && isWhileLoading(fault) === isWhileLoading(faults[0] ?? fault)
+    const lead = known.find(isAlike) ?? faults[0]
     if (lead !== undefined) main.push(lead)
     others.push(...known)
   }
@@ -65,10 +68,11 @@ export async function findCauses(grid: FinishedCell[], context: FindingContext):
 
 /** A diagnosis as reports state it: a suspicion if its contrast run or its reproduction did not confirm it. */
 export function statedCause(
-  { code, evidence, doubt, condition }: Diagnosis,
+  { code, evidence, doubt, condition, trial }: Diagnosis & { trial?: Symptoms },
   reproduction: { failures: number } | null = null,
 ): Pick<Cause, 'code' | 'evidence' | 'suspected' | 'condition'> {
-  const isUnreproduced = code !== 'unknown' && reproduction?.failures === 0
+  // A script can only aim at the site where a sweep held its worker, so a miss says nothing against the cause.
+  const isUnreproduced = code !== 'unknown' && !(trial && stopOf(trial)) && reproduction?.failures === 0
   const doubts = [
     ...(doubt === null ? [] : [doubt]),
     ...(isUnreproduced ? ['Its reproduction did not show the fault.'] : []),
@@ -105,17 +109,19 @@ async function group(faults: DiagnosedFault[], { isOwn }: FindingContext): Promi
 }
 
 /**
- * Puts confirmed faults first, then those of plain use, the most frequent, then those of `load`, whose script is the shortest. Ties keep
- * the grid's order, which has the simpler modes first.
+ * Puts confirmed faults first, then those of plain use, the most frequent, those that name a call that failed, and those
+ * of `load`, whose script is the shortest. Ties keep the grid's order, which has the simpler modes first.
  */
 function bestFirst(a: DiagnosedFault, b: DiagnosedFault): number {
   const isLoad = ({ cell }: DiagnosedFault) => Number(cell.workload.name === LOAD)
   const isDoubted = ({ doubt }: DiagnosedFault) => Number(doubt !== null)
+  const namesCall = ({ trial }: DiagnosedFault) => Number(Boolean(stopOf(trial)?.failedCall))
   const needsStop = ({ condition }: DiagnosedFault) => Number(condition !== null)
   return (
     isDoubted(a) - isDoubted(b) ||
     needsStop(a) - needsStop(b) ||
     rateOf(b.result) - rateOf(a.result) ||
+    namesCall(b) - namesCall(a) ||
     isLoad(b) - isLoad(a)
   )
 }

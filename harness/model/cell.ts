@@ -1,5 +1,6 @@
 import type { ModeName, WorkerKind } from './modes.js'
 import type { Expectation } from './outcome.js'
+import type { SweepOptions } from './sweep.js'
 import type { UseId } from './uses.js'
 import type { TestFileKind } from './workload.js'
 
@@ -124,6 +125,8 @@ export interface Cell {
   sanitizer: Sanitizer | null
   /** Instruments to run under, besides the sanitizer. */
   instruments?: InstrumentName[]
+  /** For `stop-sweep`. Without it the whole workload is swept, on the largest budget. */
+  sweep?: SweepOptions
   /** Makes the serial baseline even if values are not compared, for the layer and the binaries that it shows. */
   alwaysBaseline?: boolean
   /** Values that cannot be compared, such as those that differ between serial runs, give a notice and not a fault. */

@@ -18,6 +18,7 @@ import { reevaluate } from './modes/reevaluate.js'
 import { sequential } from './modes/sequential.js'
 import { serial } from './modes/serial.js'
 import { spawn } from './modes/spawn.js'
+import { stopSweep } from './modes/stop-sweep.js'
 import { terminate } from './modes/terminate.js'
 import { terminateIdle } from './modes/terminate-idle.js'
 import { threads } from './modes/threads.js'
@@ -46,6 +47,7 @@ const TABLE = {
   terminate,
   'exit-busy': exitBusy,
   'worker-throw': workerThrow,
+  'stop-sweep': stopSweep,
   reevaluate,
   realm,
 }

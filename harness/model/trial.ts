@@ -3,6 +3,7 @@ import type { Scene } from './culprit.js'
 import type { Misuse } from './misuse.js'
 import type { WorkerKind } from './modes.js'
 import type { FaultOutcome, Outcome, Phase } from './outcome.js'
+import type { SiteCounts, SweepFault } from './sweep.js'
 
 /** One thing that went wrong in a trial. */
 export interface Fault {
@@ -110,6 +111,20 @@ export interface Artifact {
   sha256: string
 }
 
+/** What a trial of `stop-sweep` covered and found. */
+export interface Sweep {
+  sites: SiteCounts
+  /** How many workers were held and stopped. One stop can cover several sites. */
+  stops: number
+  processes: number
+  /** The loaded binaries that call V8 directly. Such calls cannot be swept. */
+  usingV8: string[]
+  /** Those in calls come first. Each has the evidence of the first process that showed it. */
+  faults: (SweepFault & Pick<TrialResult, Ending | 'faults' | 'stacks' | 'stderr'>)[]
+}
+
+type Ending = 'outcome' | 'signal' | 'exitCode' | 'phase' | 'worker' | 'message'
+
 /** The verdict on one trial, with its evidence. */
 export interface TrialResult {
   /** From 0. */
@@ -153,6 +168,8 @@ export interface TrialResult {
   artifacts: Artifact[]
   /** The trial's working area, if it was kept. */
   keptFolder: string | null
+  /** Only in `stop-sweep`. */
+  sweep?: Sweep
   /** Things worth saying that are not faults, such as why values were not compared. */
   notices: string[]
 }

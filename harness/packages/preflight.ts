@@ -13,6 +13,8 @@ import { findUntested, loadedBinary, nameOf, nativeNotices, otherCopies } from '
 export interface Preflight {
   /** The native binaries that the serial runs loaded. */
   binaries: string[]
+  /** Those of them that merely loading the target loads. */
+  binariesOfLoad: string[]
   /** How long each workload's serial run took, by name. */
   serialMs: Record<string, number>
   untested: Untested
@@ -63,6 +65,7 @@ export async function preflight(target: Target, serialCells: Cell[], runner: Ext
   ]
   return {
     binaries,
+    binariesOfLoad: [...new Set(runs.flatMap((run) => (nameOf(run) === LOAD ? run.binaries : [])))],
     serialMs: Object.fromEntries(runs.map((run) => [nameOf(run), run.trial.durationMs])),
     untested,
     needHooks: runs.filter((run) => run.needsHooks).map(nameOf),

@@ -22,6 +22,7 @@ import {
   withScope,
   withShorterTimeout,
 } from './plan.js'
+import { planSweeps } from './plan-sweeps.js'
 import { preflight } from './preflight.js'
 import { resolveTarget } from './resolve-target.js'
 import { checkSameTarget } from './same-target.js'
@@ -67,12 +68,12 @@ export async function runCheck(request: CheckRequest, attachments: Attachments):
 
   const runner = createExtraTrialRunner(detectCapacity({ jobs: config.jobs ?? undefined }).jobs, signal)
   try {
-    const { binaries, serialMs, untested, needHooks, notices } = await preflight(
+    const { binaries, binariesOfLoad, serialMs, untested, needHooks, notices } = await preflight(
       target,
       serialCells(bound, loadFile),
       runner,
     )
-    const cells = bound
+    const planned = bound
       .map((cell) => (needHooks.includes(cell.workload.name) ? withImportHooks(cell) : cell))
       .map((cell) => withScope(cell, request))
       .map((cell) => (expected ? withExpectations(cell, expected) : cell))
@@ -80,6 +81,8 @@ export async function runCheck(request: CheckRequest, attachments: Attachments):
         overrides.repeat || overrides.duration ? cell : withDefaultTrials(cell, recordFile !== undefined),
       )
       .map((cell) => (overrides.timeout ? cell : withShorterTimeout(cell, serialMs[cell.workload.name] ?? Infinity)))
+    const chosen = { modes: overrides.mode !== undefined, trials: Boolean(overrides.repeat || overrides.duration) }
+    const cells = await planSweeps(planned, chosen, binariesOfLoad, runner)
     const log = createFaultLog()
     const explain = async (result: RunResult) => {
       const summarized = await summarizeCheck(result, {

@@ -11,7 +11,7 @@ type Answer = CheckSummary['uses'][number]
 type Planned = Pick<CellResult, 'mode' | 'workload'>
 
 /** A cell's result, with the faults of every way in which its trials failed. */
-export interface JudgedCell extends Planned, Pick<CellResult, 'trials'> {
+export interface JudgedCell extends Planned, Pick<CellResult, 'trials' | 'sweep'> {
   faults: JudgedFault[]
 }
 
@@ -91,6 +91,9 @@ function describeFaults(use: UseId, faulty: JudgedCell[], workloads: string[]): 
     (cell) => cell.mode + scopeOf(cell),
   )
   const rates = [...groups.values()].map((cells) => {
+    const sites = cells.flatMap(({ sweep }) => (sweep?.sites.fatal ? sweep.sites : []))
+    const [fatal, stopped] = [sum(sites.map((each) => each.fatal)), sum(sites.map((each) => each.stopped))]
+    if (fatal > 0) return `${cells[0].mode} ${fatal} of ${stopped} sites${scopeOf(cells[0])}`
     const faults = sum(cells.map(({ trials }) => faultCount(trials.outcomes)))
     return `${cells[0].mode} ${faults} of ${sum(cells.map(({ trials }) => trials.total))}${scopeOf(cells[0])}`
   })

@@ -119,7 +119,7 @@ export class TrialTotals {
         unexpected: this.#unexpected + errors.length,
         outcomes,
         // The rate at which this many passes in a row have a chance of 5%.
-        bound: clean && tested > 0 ? 1 - 0.05 ** (1 / tested) : null,
+        bound: clean && tested > 0 && !shown.sweep ? 1 - 0.05 ** (1 / tested) : null,
         ...(this.#betweenCalls > 0 && { betweenCalls: this.#betweenCalls }),
         ...(Object.keys(this.#conditions).length > 0 && { conditions: { ...this.#conditions } }),
       },

@@ -47,6 +47,8 @@ export function planReplay(record: RunRecord, id: string | undefined, repeat: nu
       )
     }
     const cell = onThisMachine(recorded, header.cwd, notices)
+    const stops = before?.sweep?.faults.slice(0, MAX_TRIALS).map((fault) => fault.stops) ?? []
+    if (stops.length > 0) cell.sweep = { ...cell.sweep, only: stops }
     return { ...cell, stopAfter: undefined, firstTrials, repeat: repeat ?? Math.min(firstTrials.length, MAX_TRIALS) }
   })
   for (const change of changedFiles(checksums)) notices.add(`${change} since the recorded run.`)

@@ -28,6 +28,7 @@ import { gatherLoads } from './loads.js'
 import { type Prepared, prepareWorkload } from './prepare/prepare.js'
 import type { Bundle } from './prepare/source.js'
 import { describeStacks } from './stacks.js'
+import { runSweep } from './sweep/trial.js'
 import { unmadeChecks } from './unmade-checks.js'
 import { Values } from './values.js'
 
@@ -96,6 +97,7 @@ export function createTrialRunner(): TrialRunner {
         if (cell.command)
           return runCommandTrial(host, { ...options, cell, command: cell.command, folder: open() }, trial)
         const request = { cell, bundle, env: options.env, signal: options.signal }
+        if (MODES[cell.mode].sweeps) return runSweep(host, { ...options, ...request, folder: open() }, trial)
         const baseline = needsBaseline(cell)
           ? await cached(baselines, baselineKey(cell), () => makeBaseline(host, request))
           : NO_BASELINE

@@ -14,6 +14,7 @@ const SECTIONS = {
   cells: () => import('./cells.mjs'),
   check: () => import('./check.mjs'),
   watcher: () => import('./watcher.mjs'),
+  sweep: () => import('./sweep.mjs'),
   layers: () => import('./layer-speedups.mjs'),
   scheduler: () => import('./scheduler.mjs'),
   'map-reduce': () => import('./map-reduce.mjs'),

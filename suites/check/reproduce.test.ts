@@ -20,7 +20,7 @@ const plan = {
   takesContext: true,
 }
 
-const WITHOUT_SCRIPT = ['os-fork', 'forkserver', 'fork-after-parallel', 'random']
+const WITHOUT_SCRIPT = ['os-fork', 'forkserver', 'fork-after-parallel', 'random', 'stop-sweep']
 
 test('a mode that plain Node cannot imitate gets no script', () => {
   expect(MODE_NAMES.filter((mode) => reproductionScript({ ...plan, mode, workload: '' }) === null)).toEqual(

@@ -3,7 +3,7 @@ import { setFlagsFromString } from 'node:v8'
 import { runInNewContext } from 'node:vm'
 import { execa } from 'execa'
 import { expect, onTestFinished } from 'vitest'
-import { MODE_NAMES } from '../../harness/model/modes.js'
+import { modesWhere } from '../../harness/model/modes.js'
 import { resolveConfig } from '../../harness/plan/config/resolve.js'
 import { cellsOf } from '../../harness/plan/matrix/build.js'
 import { createTrialRunner } from '../../harness/trial/runner.js'
@@ -19,7 +19,9 @@ export async function soak(trials) {
     for (const hog of busy) hog.kill()
     await runner.close()
   })
-  const cells = cellsOf(await resolveConfig({ workloads: [HEALTHY], modes: MODE_NAMES, workers: 2 }, { env: {} }))
+  // The workload has no addon, so there is nothing to sweep.
+  const modes = modesWhere(({ sweeps }) => !sweeps)
+  const cells = cellsOf(await resolveConfig({ workloads: [HEALTHY], modes, workers: 2 }, { env: {} }))
   setFlagsFromString('--expose-gc')
   const collect = runInNewContext('gc')
   const wrong = []

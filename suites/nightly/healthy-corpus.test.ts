@@ -3,7 +3,7 @@ import { readdirSync } from 'node:fs'
 import { availableParallelism } from 'node:os'
 import { parse } from 'node:path'
 import { expect, test } from 'vitest'
-import { MODE_NAMES } from '../../harness/model/modes.js'
+import { MODE_NAMES, MODES } from '../../harness/model/modes.js'
 import { fixture, isomatrixJson } from '../support/cli.js'
 
 const FILES = readdirSync(fixture('healthy')).filter((name) => /\.(cjs|mjs|ts)$/.test(name))
@@ -38,7 +38,8 @@ test.for(MODE_NAMES)('no false verdict in %s', async (mode) => {
   for (const name of FILES) {
     const id = `default/${mode}/${parse(name).name}`
     const { trials, compared, message, stderr } = cells[id]
-    const outcome = LIMITS[id] ?? 'passed'
+    // The corpus has no addon, so a sweep runs each workload and finds no site.
+    const outcome = LIMITS[id] ?? (MODES[mode].sweeps ? 'skipped' : 'passed')
     expect.soft(Object.keys(trials.outcomes), `${id}: ${message}\n${stderr}`).toEqual([outcome])
     if (outcome === 'passed') expect.soft(compared, `${id} was compared`).toBe(true)
   }

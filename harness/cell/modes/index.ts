@@ -13,6 +13,7 @@ import { recycle } from './recycle.js'
 import { reevaluate } from './reevaluate.js'
 import { sequential } from './sequential.js'
 import { serial } from './serial.js'
+import { stopSweep } from './stop-sweep.js'
 import { terminate } from './terminate.js'
 import { terminateIdle } from './terminate-idle.js'
 import { workerThrow } from './worker-throw.js'
@@ -38,6 +39,7 @@ export const MODE_CODE: Record<WorkloadMode, Mode> = {
   terminate,
   'exit-busy': exitBusy,
   'worker-throw': workerThrow,
+  'stop-sweep': stopSweep,
   reevaluate,
   realm,
 }

@@ -63,6 +63,8 @@ export interface MainStage {
   interrupt(workers: ThreadHandle[], stop: () => unknown): Promise<void>
   /** Counts the mode as finished, and calls `process.exit(0)`. */
   exit(): never
+  /** Starts one worker after another, and stops each where the native watcher holds it. */
+  sweep(): Promise<void>
   /** The numbers of the workers of these kinds, kind by kind. */
   idsOf(...kinds: WorkerKind[]): number[]
   /** Makes fork(2) children. Null if they could not load the workload, and the cell has been skipped. */
@@ -84,6 +86,8 @@ export interface WorkerStage {
   callInTurns(workload: LoadedWorkload): Promise<void>
   /** Calls until the worker is stopped. Meanwhile only the workload holds the event loop open. */
   callUntilStopped(workload: LoadedWorkload): Promise<void>
+  /** Loads the workload and makes its calls, while the native watcher follows this thread. */
+  runFollowed(): Promise<void>
   /** Holds the event loop open with a message port, as a pool's worker does. */
   keepListening(): void
   /** Runs `stop` a seeded moment after the first call has returned, unless the worker is not calling any more. */

@@ -20,6 +20,7 @@ import { startThread, type ThreadHandle } from '../workers/thread.js'
 import { range, runTogether } from '../workers/worker.js'
 import { afterDelay } from './delay.js'
 import { createEvaluations } from './evaluations.js'
+import { sweepWorkers } from './sweep.js'
 
 export async function runOnMainStage(spec: CellSpec, mode: Mode): Promise<void> {
   const ids = spec.baseline?.reversed ? range(spec.workers).reverse() : range(spec.workers)
@@ -76,6 +77,7 @@ export async function runOnMainStage(spec: CellSpec, mode: Mode): Promise<void> 
       announceExit(exitNotice)
       return process.exit(0)
     },
+    sweep: () => sweepWorkers(spec, stage),
     forker() {
       if (stage.idsOf('forkserver').length === 0 || !hasHooksThread() || !needsImport(spec, spec.file)) {
         return new Forker(spec)

@@ -12,6 +12,7 @@ import { callAgain } from '../pressure/recycle.js'
 import { shouldGiveWay } from '../workers/exit-notice.js'
 import type { ThreadNews, ThreadOrders } from '../workers/thread.js'
 import { afterDelay } from './delay.js'
+import { runFollowed } from './sweep.js'
 
 export function createWorkerStage({ spec, worker, activity, exitNotice, port }: ThreadOrders): WorkerStage {
   const tell = (news: ThreadNews): void => port.postMessage(news)
@@ -65,6 +66,9 @@ export function createWorkerStage({ spec, worker, activity, exitNotice, port }: 
         stop: () => shouldGiveWay(exitNotice, worker),
       })
       goIdle()
+    },
+    runFollowed(): Promise<void> {
+      return runFollowed(spec, worker, this)
     },
     keepListening() {
       keepsListening = true

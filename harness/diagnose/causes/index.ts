@@ -14,6 +14,7 @@ import { silentFallback } from './silent-fallback.js'
 import { teardownDeadlock } from './teardown-deadlock.js'
 import { teardownOrder } from './teardown-order.js'
 import { throwDuringTeardown } from './throw-during-teardown.js'
+import { uncheckedStatus } from './unchecked-status.js'
 import { unloadedCode } from './unloaded-code.js'
 import { usedAfterTeardown } from './used-after-teardown.js'
 import { wrongThread } from './wrong-thread.js'
@@ -27,6 +28,7 @@ export const CAUSES: CauseDefinition[] = [
   unloadedCode,
   throwDuringTeardown,
   heldOpen,
+  uncheckedStatus,
   teardownDeadlock,
   leakPerWorker,
   collectedWhileInUse,

@@ -76,6 +76,7 @@ export function plainMainStage({ syntax, compares, call, stopsItself }: StageOpt
       'await stop()',
     ]),
     exit: block('exit() {', [`console.log('${FINISHED}')`, 'process.exit(0)']),
+    sweep: null,
     idsOf: null,
     forker: null,
   }
@@ -112,6 +113,7 @@ export function plainWorkerStage({ syntax, compares, call, stopsItself }: StageO
     callUntilStopped: block('callUntilStopped(workload) {', [
       `return call(workload, ${id}, Infinity, () => ${afterFirstCall})`,
     ]),
+    runFollowed: null,
     keepListening: `keepListening: () => ${port}.on('message', () => {})`,
     interrupt: block('interrupt(stop) {', [block('this.stop = () => {', [`${port}.${send}('stopping')`, 'stop()'])]),
     plannedError: "plannedError: new Error('Thrown on purpose')",

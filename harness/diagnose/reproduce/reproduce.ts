@@ -1,6 +1,7 @@
 import { mkdir, rm, writeFile } from 'node:fs/promises'
 import { basename, dirname, join } from 'node:path'
 import { withAllocatorSettings } from '../../host/allocator.js'
+import { MODES } from '../../model/modes.js'
 import type { CheckSummary } from '../../model/result.js'
 import { shellWord } from '../../reporters/text/shell.js'
 import { attachInstruments, instrumentsOf } from '../../trial/instruments/table.js'
@@ -10,12 +11,14 @@ import type { DiagnosedFault, Finding } from '../findings.js'
 import { findPackage } from '../installed/find-package.js'
 import { installSpec } from '../installed/manifest.js'
 import { firstMisuse } from '../misuse.js'
+import { stopOf } from '../sweep.js'
 import { LOAD, type Target } from '../target.js'
 import { type Tree, writeTree } from './file-tree.js'
 import { type InlinedWorkload, inlineWorkload } from './inline.js'
 import { runScript } from './run-script.js'
 import { showsSameFault } from './same-fault.js'
-import { reproductionScript } from './script.js'
+import { reproductionScript, type ScriptPlan } from './script.js'
+import { sweepScript } from './stop-script.js'
 
 type Reproduction = CheckSummary['findings'][number]['reproduction']
 
@@ -38,8 +41,8 @@ export interface ReproductionContext {
 
 const PACKAGES = 'node_modules/'
 const CELLS_TO_TRY = 3
-/** How often to run a script that fails every time, one that fails sometimes, and one that has not failed yet. */
-const RUNS = { always: 5, sometimes: 10, most: 20 }
+/** How often to run a script that fails every time, one that fails sometimes, and one that has not failed yet. A script that stops hundreds of workers needs fewer runs. */
+const RUNS = { always: 5, sometimes: 10, most: 20, ofManyStops: 3 }
 
 /** Writes a standalone script for a finding, from the first of its cells whose script is seen to fail. */
 export async function reproduce(finding: Finding, name: string, context: ReproductionContext): Promise<Reproduction> {
@@ -89,7 +92,7 @@ async function tryCell(
   )
   const variables = Object.entries(env).map(([name, value]) => `${name}=${value}`)
   const ending = trial.signal === null ? trial.outcome : `${trial.outcome} (${trial.signal})`
-  const script = reproductionScript({
+  const plan: ScriptPlan = {
     heading: [
       `Outcome: ${ending}. Likely cause: ${code}. Seen on ${cell.runtime.label}, ${process.platform}-${process.arch}.`,
       ...setUp(workload, target),
@@ -106,7 +109,9 @@ async function tryCell(
     binaries: binaries
       .filter((file) => threadsOf(trial).some((thread) => thread.calls > 0 && !thread.binaries.includes(file)))
       .map((file) => basename(file)),
-  })
+  }
+  const stop = stopOf(trial)
+  const script = MODES[cell.mode].sweeps ? sweepScript(plan, stop) : reproductionScript(plan)
   if (script === null) return null
 
   // A script that lingers is ended only by its timeout, and has made its calls long before that.
@@ -115,7 +120,7 @@ async function tryCell(
   const timeoutMs = Math.min(cell.limits.timeoutMs, patienceMs)
   const options = { node: cell.runtime.path, env, timeoutMs, signal: runner.signal }
   const results = await repeatUntil(
-    { most: RUNS.most, jobs: runner.jobs },
+    { most: stop?.stops.by === 'terminate' ? RUNS.ofManyStops : RUNS.most, jobs: runner.jobs },
     async () => {
       const run = await runScript(script, workload.needs, options)
       return { same: showsSameFault(trial, run), slow: run.timedOut }

@@ -78,10 +78,14 @@ export function reproductionScript(plan: ScriptPlan): string | null {
   return `${[
     [...plan.heading.map(comment), ...IMPORTS.filter(([use]) => use.test(driver)).map(([, line]) => line)].join('\n'),
     `const WORKERS = ${plan.workers}\nconst CALLS = ${plan.iterations}`,
-    // Indenting would change a template literal that spans lines.
-    `async function load() {\n${plan.workload.includes('`') ? plan.workload : indent(plan.workload)}\n}`,
+    loadFunction(plan),
     driver,
   ].join('\n\n')}\n`
+}
+
+export function loadFunction({ workload }: ScriptPlan): string {
+  // Indenting would change a template literal that spans lines.
+  return `async function load() {\n${workload.includes('`') ? workload : indent(workload)}\n}`
 }
 
 /** The members that a mode's function reads from its parameter, which a bundler may have renamed. */
@@ -129,6 +133,6 @@ function callFunction({ takesContext, mode, outcome, binaries }: ScriptPlan, com
 }
 
 /** A line break in a package's text must not end the comment. */
-function comment(text: string): string {
+export function comment(text: string): string {
   return `// ${text.replace(/[\p{Cc}\u2028\u2029]+/gu, ' ')}`
 }

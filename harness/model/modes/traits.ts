@@ -19,6 +19,8 @@ export interface ModeTraits {
   interrupts: boolean
   /** Set if it terminates its workers after their calls, and does not let them end by themselves. */
   terminatesIdle?: true
+  /** Stops its workers at chosen places, not at random. A trial is then many processes, and gives coverage, not odds. */
+  sweeps?: true
   /** Evaluates the workload more than once in a thread, which needs it as CommonJS. */
   reevaluates: boolean
   /** Set if each of those evaluations has a `vm` context of its own. */

@@ -7,6 +7,7 @@ import { answer } from './answer.js'
 import { type Block, said } from './blocks.js'
 import { faultAddressText } from './evidence.js'
 import { expectationText } from './status.js'
+import { fatalStops } from './sweep.js'
 
 export type Finding = CheckSummary['findings'][number]
 
@@ -22,6 +23,7 @@ export function explanation(cell: CellResult, cause: Cause | null = cell.cause):
     ...said(isDeclared ? expectationText(cell.expected) : null, 'Expected'),
     ...said(!cell.ok && cell.outcome === 'skipped' ? 'A skip counts as a failure under --no-skips.' : null),
     ...said(faultAddressText(cell)),
+    ...fatalStops(cell),
     ...said(faultKinds > 1 ? outcomes.map(([outcome, count]) => `${count} ${outcome}`).join(', ') : null, 'Trials'),
     ...(cause === null ? [] : causeBlocks(cause)),
     ...said(cell.keptFolder, 'Working folder'),

@@ -1,6 +1,7 @@
 import type { Expectation } from '../../model/outcome.js'
 import { counted, percentAtMost } from '../../model/quantities.js'
 import type { CellResult, TrialCounts } from '../../model/result.js'
+import { coverageText } from '../../model/sweep.js'
 import { crashInTest } from './answer.js'
 
 /** Each has its own mark, so that no report depends on colour. */
@@ -35,19 +36,26 @@ export function headline(cell: CellResult): string {
 
 /** Such as `3 of 10 trials`. */
 export function rateText(cell: CellResult): string {
-  return `${notableTrials(cell)} of ${counted(cell.trials.total, 'trial')}`
+  const rate = `${notableTrials(cell)} of ${counted(cell.trials.total, 'trial')}`
+  if (!cell.sweep) return rate
+  return cell.trials.total > 1 ? `${rate}; ${coverageText(cell.sweep)}` : coverageText(cell.sweep)
 }
 
 /** For a grid, such as `crashed 3/10`. */
 export function shortText(cell: CellResult | null): string {
   if (cell === null) return 'unfinished'
+  if (cell.sweep?.sites.stopped && cell.trials.total === 1) {
+    const { fatal, stopped, found } = cell.sweep.sites
+    return `${cell.outcome} ${cell.outcome === 'passed' ? stopped : fatal}/${found} sites`
+  }
   if (cell.outcome === 'skipped' || cell.trials.total <= 1) return cell.outcome
   const { total } = cell.trials
   return `${cell.outcome} ${statusOf(cell) === 'passed' ? total : notableTrials(cell)}/${total}`
 }
 
 /** What the trials of a clean cell allow a report to claim. */
-export function boundText({ trials }: CellResult): string {
+export function boundText({ trials, sweep }: CellResult): string {
+  if (sweep) return `${coverageText(sweep)}${trials.total > 1 ? ` (${trials.total} clean sweeps)` : ''}`
   if (trials.total === 0) return 'no trial counted, so nothing is known of the fault rate'
   const seen = `0 faults in ${counted(trials.total, 'trial')}`
   const rate = trials.bound === null ? '' : `, a rate below ${percentAtMost(trials.bound)} at 95% confidence`

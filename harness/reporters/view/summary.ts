@@ -49,7 +49,8 @@ export function environment({ provenance, cells }: RunResult): string | null {
 /** What the clean cells show: a line for each number of trials, the weakest first. */
 export function bounds(run: RunResult): Block[] {
   const strength = (cell: CellResult) => boundTrials(cell.trials)
-  const clean = run.cells.filter((cell) => statusOf(cell) === 'passed').sort((a, b) => strength(a) - strength(b))
+  const passed = run.cells.filter((cell) => statusOf(cell) === 'passed')
+  const clean = passed.filter(({ sweep }) => !sweep).sort((a, b) => strength(a) - strength(b))
   const label = (count: number) => `${counted(count, 'clean cell')}${count > 1 ? ', each' : ''}`
   const linesOf = (cells: CellResult[]) =>
     [...groupBy(cells, boundText)].flatMap(([text, group]) => said(`${text}.`, label(group.length)))
@@ -60,6 +61,7 @@ export function bounds(run: RunResult): Block[] {
     ...linesOf(clean.filter((cell) => strength(cell) === 0)),
     // Under --duration every cell has its own count, and the weakest bound holds for them all.
     ...(weakest && lines.length > 4 ? said(`${boundText(weakest)}.`, `${label(bounded.length)} at least`) : lines),
+    ...passed.flatMap((cell) => (cell.sweep ? said(`${boundText(cell)}.`, cell.id) : [])),
   ]
 }
 

@@ -7,6 +7,7 @@ use crate::api::Status;
 use crate::call::{Call, Callback};
 use crate::node::{Env, Value};
 use crate::rules;
+use crate::sweep;
 use crate::work_gate;
 
 /// The watcher is being installed. A module that an environment variable switches on reads it here.
@@ -19,12 +20,14 @@ pub fn installing() {
 pub fn before(call: &mut Call) {
     rules::before(call);
     work_gate::before(call);
+    sweep::before(call);
 }
 
 /// Node has answered.
 #[inline]
 pub fn after(call: &Call, status: Status) {
     rules::after(call, status);
+    sweep::after(call, status);
 }
 
 /// Node is about to call an addon.
@@ -32,15 +35,18 @@ pub fn after(call: &Call, status: Status) {
 pub fn entering(callback: &Callback) {
     rules::entering(callback);
     work_gate::entering(callback);
+    sweep::entering(callback);
 }
 
 /// The addon has returned.
 #[inline]
 pub fn left(callback: &Callback) {
     rules::left(callback);
+    sweep::left(callback);
 }
 
 /// JavaScript has loaded the watcher. A module may add functions to `exports`, with `node::export`.
 pub fn export(env: Env, exports: Value) {
     work_gate::export(env, exports);
+    sweep::export(env, exports);
 }

@@ -16,6 +16,7 @@ pub mod node;
 pub mod place;
 mod processor;
 mod rules;
+mod sweep;
 #[rustfmt::skip]
 mod table;
 mod work_gate;

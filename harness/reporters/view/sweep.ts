@@ -1,0 +1,28 @@
+import { counted } from '../../model/quantities.js'
+import type { CellResult } from '../../model/result.js'
+import { callText } from '../../model/sweep.js'
+import type { Sweep } from '../../model/trial.js'
+import { type Block, listed } from './blocks.js'
+
+const MAX_FAULTS = 12
+
+/** A sweep's faults, each under the first call that failed. */
+export function fatalStops({ sweep }: Pick<CellResult, 'sweep'>): Block[] {
+  const faults = sweep?.faults ?? []
+  return listed('Fatal stops, by the first call that failed', [
+    ...faults.slice(0, MAX_FAULTS).flatMap(faultLines),
+    ...(faults.length > MAX_FAULTS ? [`… and ${faults.length - MAX_FAULTS} more, which the JSON report lists`] : []),
+  ])
+}
+
+function faultLines({ failedCall, site, sites, stops, condition, outcome, signal }: Sweep['faults'][number]): string[] {
+  const how = stops.by === 'exit' ? 'process.exit()' : 'terminate()'
+  const when = condition === 'call-in-flight' ? 'in a call' : 'while loading'
+  const others = stops.sites.length - 1
+  const later = stops.workers > 1 ? ', with a second worker' : ''
+  const after = others > 0 ? `, but only after ${counted(others, 'other stop')} in the same process` : later
+  return [
+    failedCall ? callText(failedCall) : `no failed call; stopped at ${callText(site)}`,
+    `  ${counted(sites, 'site')}: ${signal ?? outcome} after ${how} ${when}${after}`,
+  ]
+}

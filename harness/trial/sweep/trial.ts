@@ -1,0 +1,67 @@
+// One trial of a sweep: as many processes as it takes, and one result.
+import { mkdirSync, writeFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { TMP_FOLDER } from '../../cell/protocol.js'
+import { SWEEP_PLAN_FILE, type SweepPlan } from '../../cell/sweep-plan.js'
+import type { Host } from '../../host/host.js'
+import { whyNoWatcher } from '../../host/watcher.js'
+import type { Cell } from '../../model/cell.js'
+import type { TrialResult } from '../../model/trial.js'
+import { instrumentStacks } from '../../verdict/evidence.js'
+import { judgeSweep } from '../../verdict/sweep.js'
+import { type SweepRecord, sweepLogOf } from '../../verdict/sweep-log.js'
+import { judgeSweepProcess, type SweepProcess } from '../../verdict/sweep-process.js'
+import { unstarted } from '../../verdict/trial.js'
+import { removeArea } from '../area.js'
+import { type WatcherRecord, watcherRecords } from '../instruments/watcher.js'
+import { type Attempt, launchCell } from '../launch.js'
+import { describeStacks } from '../stacks.js'
+import { unmadeChecks } from '../unmade-checks.js'
+import { describeCalls, usingV8 } from './places.js'
+import { type Launcher, Sweeper } from './sweeper.js'
+
+export async function runSweep(host: Host, attempt: Omit<Attempt, 'spec'>, trial: number): Promise<TrialResult> {
+  const { cell, bundle } = attempt
+  const unavailable = whyNoWatcher(cell.runtime.path)
+  if (unavailable !== null) return unstarted(cell, trial, unavailable)
+  const sweeper = new Sweeper(createLauncher(host, attempt, trial))
+  await sweeper.run(cell.sweep ?? {})
+
+  const { coverage, processes, endedBy } = sweeper
+  const fatal = [...coverage.fatal.values()]
+  const stacks = new Map<SweepProcess, TrialResult['stacks']>()
+  for (const process of [...(endedBy ? [endedBy] : []), ...fatal.map((each) => each.process)]) {
+    stacks.set(process, [...instrumentStacks(process.evidence), ...(await describeStacks(process.seen, bundle))])
+  }
+  const notices = processes.flatMap(({ seen, evidence }) => [
+    ...unmadeChecks(cell, seen),
+    ...evidence.flatMap((each) => each.notices),
+  ])
+  return judgeSweep(cell, trial, {
+    ...{ coverage, processes, endedBy, stacks },
+    describe: await describeCalls(fatal.flatMap(({ hold }) => [hold.site, ...(hold.failed ? [hold.failed] : [])])),
+    usingV8: await usingV8([...new Set(processes.flatMap(({ seen }) => [...seen.binaries]))]),
+    notices: [...new Set([...sweeper.notices, ...notices])],
+  })
+}
+
+function createLauncher(host: Host, attempt: Omit<Attempt, 'spec'>, trial: number): Launcher {
+  const { limits, instruments = [] } = attempt.cell
+  // No worker starts after the first half of a timeout, so each has at least a whole one.
+  const patienceMs = limits.timeoutMs / 2
+  const cell: Cell = {
+    ...attempt.cell,
+    instruments: [...instruments, 'watcher'],
+    limits: { ...limits, timeoutMs: limits.timeoutMs + patienceMs },
+  }
+  let count = 0
+  return async (plan) => {
+    const folder = join(attempt.folder, String(count++))
+    mkdirSync(join(folder, TMP_FOLDER), { recursive: true })
+    writeFileSync(join(folder, SWEEP_PLAN_FILE), JSON.stringify({ ...plan, patienceMs } satisfies SweepPlan))
+    const launched = await launchCell(host, { ...attempt, cell, folder, spec: { trial } })
+    const log = sweepLogOf(watcherRecords<WatcherRecord & SweepRecord>(folder, 'sweep'))
+    if (!attempt.keep) removeArea(folder)
+    return judgeSweepProcess(cell, plan.by, { ...launched, log })
+  }
+}
