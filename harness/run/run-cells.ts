@@ -126,7 +126,8 @@ function conclude({ options, state, writer, live }: Run): RunResult {
   const left = state.header.cells.length - state.results.size
   if (left > 0 && live.failures.length === 0) {
     const rest = `${left} of ${state.header.cells.length} cells had not finished.`
-    const resume = writer ? ' To run the rest, repeat the command with --resume.' : ''
+    const canResume = writer !== null && !state.header.cells.some(({ command }) => command?.attached)
+    const resume = canResume ? ' To run the rest, repeat the command with --resume.' : ''
     if (signal) live.notice(`Stopped by ${signal}: ${rest}${resume}`)
     else if (live.windDown.signal.aborted) live.notice(`Stopped by --max-failures ${options.maxFailures}: ${rest}`)
     else live.fail(`The executor ended early: ${rest}${resume}`)

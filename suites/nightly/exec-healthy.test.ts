@@ -70,3 +70,9 @@ test.for(SUITES)('%s', async ([, command, runs]) => {
   const rest = await exec(command, { cwd, env, flags: ['--repeat', String(runs - 1)] })
   expect([rest.exitCode, rest.cell.trials.outcomes, rest.cell.notices]).toEqual([0, { passed: runs - 1 }, []])
 })
+
+test('an addon that waits long for a thread of its own raises no alarm', async () => {
+  const code = `for (let i = 0; i < 3; i++) require(${JSON.stringify(fixture('build/faults.node'))}).joinSleeper()`
+  const { exitCode, stderr } = await exec(['node', '-e', code])
+  expect([exitCode, stderr]).toEqual([0, 'isomatrix: No crash or hang seen.'])
+})

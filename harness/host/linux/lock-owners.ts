@@ -1,24 +1,24 @@
 // Which thread a blocked thread waits for, where the C library keeps that beside the futex.
-import { closeSync, openSync, readSync } from 'node:fs'
+import { closeSync, existsSync, openSync, readSync } from 'node:fs'
+import { orElse } from './proc.js'
 
 /** The futex word of a mutex that is locked and has waiters. */
 const CONTENDED = 2
-/** Where glibc's `pthread_mutex_t` has its owner's thread id. */
-const OWNER_OFFSET = 8n
+/** The kernel's limit on thread ids. */
+const MAX_TID = 2 ** 22
+/** No real mutex has more users than this, or a larger kind. */
+const SMALL = 1024
 
-/** A guess, for a thread that waits while the word at `address` is `value`. Only its stack shows that it is a mutex. */
+/** A guess, for a thread that waits while the word at `address` is `value`. Only its stack shows that it is right. */
 export function awaitedThread(pid: number, address: bigint, value: number): number | undefined {
   // pthread_join waits on a word that holds the id of the thread.
-  if (value !== CONTENDED) return value > CONTENDED ? value : undefined
-  const owner = new Int32Array(1)
-  let memory: number | undefined
-  try {
-    memory = openSync(`/proc/${pid}/mem`, 'r')
-    readSync(memory, owner, 0, owner.byteLength, address + OWNER_OFFSET)
-  } catch {
-    // The process has ended, or is hidden from us.
-  } finally {
-    if (memory !== undefined) closeSync(memory)
-  }
-  return owner[0] || undefined
+  if (value !== CONTENDED) return value > CONTENDED && existsSync(`/proc/${pid}/task/${value}`) ? value : undefined
+  const memory = orElse(null, () => openSync(`/proc/${pid}/mem`, 'r'))
+  if (memory === null) return undefined
+  const mutex = new Uint32Array(5)
+  orElse(0, () => readSync(memory, mutex, 0, mutex.byteLength, address))
+  closeSync(memory)
+  // The fields of glibc's `pthread_mutex_t`.
+  const [, , owner = 0, users = 0, kind = 0] = mutex
+  return owner > 0 && owner <= MAX_TID && users > 0 && users < SMALL && kind < SMALL ? owner : undefined
 }

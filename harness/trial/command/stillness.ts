@@ -13,6 +13,8 @@ export class Stillness {
   /** For each thread, its count of context switches and when that was first seen. */
   #threads = new Map<number, { switches: string; since: number }>()
   #writes: { count: number; since: number }
+  /** The knots at the last look. Within one look, a thread can wake another and end before it is read. */
+  #knots = new Set<string>()
   /** Knots whose stacks showed no addon. They are not disturbed again. */
   #harmless = new Set<string>()
 
@@ -59,8 +61,12 @@ export class Stillness {
       if (isDead) return all
     }
 
-    this.#harmless = new Set(knots.map(keyOf).filter((key) => this.#harmless.has(key)))
-    const proven = knots.filter((knot) => !this.#harmless.has(keyOf(knot)) && knot.threads.every((t) => still.has(t)))
+    const lasting = knots.filter((knot) => this.#knots.has(keyOf(knot)))
+    this.#knots = new Set(knots.map(keyOf))
+    this.#harmless = new Set([...this.#harmless].filter((key) => this.#knots.has(key)))
+    const proven = lasting.filter(
+      (knot) => !this.#harmless.has(keyOf(knot)) && knot.threads.every((one) => still.has(one)),
+    )
     if (proven.length === 0) return null
     const stacks = await snapshot()
     for (const knot of proven) this.#harmless.add(keyOf(knot))

@@ -53,7 +53,8 @@ export async function runCommandTrial(host: Host, attempt: CommandAttempt, trial
   // An attached command gets the user's signals itself, and decides whether to end.
   await supervise(host, { launch, folder, limits, signal: attached ? undefined : signal, command: watch }, seen)
   watch.close()
-  if (seen.stop?.reason === 'aborted') throw signal?.reason
+  // Ctrl-C can end a new warden before it has started the command.
+  if (seen.stop?.reason === 'aborted' || (seen.mainPid === null && signal?.aborted)) throw signal?.reason
 
   addNotes(seen, folder)
   if (seen.interrupt) seen.skipped = interruptedMessage(seen)
