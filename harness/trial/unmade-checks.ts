@@ -23,6 +23,6 @@ export function unmadeChecks(cell: Pick<Cell, 'limits' | 'sanitizer' | 'command'
     seen.sight?.waits === false && NO_DEADLOCKS,
     memory === 'none' && NO_MEMORY,
     memory === 'resident' && NO_SHARED_MEMORY,
-    cell.sanitizer !== null && !seen.fixedAddresses && NO_FIXED_ADDRESSES,
+    (cell.sanitizer === 'thread' || cell.sanitizer === 'address') && !seen.fixedAddresses && NO_FIXED_ADDRESSES,
   ].filter((notice) => notice !== false)
 }
