@@ -7,7 +7,7 @@ import { project } from '../support/cli.js'
 import { failureOf, RUNNERS, runnersProject } from './real-runners.js'
 
 /** A fault need not strike in every run, so an unconditional ✗ gets this many chances. */
-const STYLES_TO_TRY = ['awaited', 'heavy', 'awaited', 'heavy', 'awaited', 'heavy']
+const STYLES_TO_TRY = Array(5).fill(['awaited', 'heavy', 'tight']).flat()
 /** Only these runners stop a thread, so only in these can a call in flight matter. */
 const STOPS_THREADS = ['vitest-threads', 'worker-pool']
 

@@ -32,7 +32,7 @@ export function runnersProject(workload, nodeModules, onFinished) {
       'use.cjs': fixtureText('real-runners/use.cjs'),
       'pool.cjs': fixtureText('real-runners/pool.cjs'),
       'vitest.config.mjs':
-        "export default { cacheDir: 'tmp', test: { globals: true, maxWorkers: 2, include: ['vitest/*.mjs'] } }",
+        "export default { cacheDir: 'tmp', test: { globals: true, maxWorkers: 3, include: ['vitest/*.mjs'] } }",
       'jest.config.json': JSON.stringify({ roots: ['jest'], transform: {}, cacheDirectory: 'tmp' }),
       ...threeFiles('vitest', 'mjs', REQUIRE + BODY),
       ...threeFiles('jest', 'js', BODY),

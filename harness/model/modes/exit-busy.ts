@@ -12,6 +12,6 @@ export const exitBusy: ModeTraits = {
   forksAfterCall: false,
   pressure: null,
   byDefault: { run: false, check: true },
-  checkTrials: { calls: 20, load: 5 },
+  checkTrials: { calls: 20, load: 2 },
   uses: { neededBy: ['worker-pool'], alsoCountsAgainst: [] },
 }

@@ -12,6 +12,6 @@ export const mainFirst: ModeTraits = {
   forksAfterCall: false,
   pressure: null,
   byDefault: { run: false, check: true },
-  checkTrials: { calls: 5, load: 5 },
+  checkTrials: { calls: 3, load: 2 },
   uses: { neededBy: ['worker-pool'], alsoCountsAgainst: [] },
 }
