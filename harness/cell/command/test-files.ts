@@ -37,7 +37,11 @@ export function watchVitestAndJest(): void {
     const context = runners?.deref()
     const vitest = (context ?? (globalThis as Scope)).__vitest_worker__
     if (vitest) running('vitest', vitest.filepath, context !== undefined)
-    else if (context) running('jest', context[JEST_EXPECT]?.state?.testPath, true)
+    else if (context) {
+      // When a file has finished, Jest turns its objects' properties into getters that print a warning.
+      const state = Object.getOwnPropertyDescriptor(context[JEST_EXPECT] ?? {}, 'state')
+      if (!state?.get) running('jest', state?.value?.testPath, true)
+    }
   }
   for (const key of ['runInThisContext', 'runInContext', 'compileFunction', 'Script', 'SourceTextModule'])
     onRead(vm, key, look)
