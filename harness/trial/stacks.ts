@@ -2,6 +2,7 @@
 import { SourceMap } from 'node:module'
 import { basename } from 'node:path'
 import { fileURLToPath } from 'node:url'
+import { PRELOAD_NAME } from '../cell/command/protocol.js'
 import { findSourceLines, inspectBinary } from '../host/elf.js'
 import type { Crash, Place, ThreadStack } from '../host/host.js'
 import { distFile } from '../host/paths.js'
@@ -104,7 +105,7 @@ function formatFrame(place: Place, line: string | undefined): string {
 
 /** Drops the harness's own frames, and maps those in a bundle to their sources. */
 function jsFrames(all: string[], bundle: Bundle | null): string[] {
-  const frames = all.filter((frame) => !frame.includes(distFile('cell/')))
+  const frames = all.filter((frame) => !frame.includes(distFile('cell/')) && !frame.includes(PRELOAD_NAME))
   const encoded = bundle?.code.match(/sourceMappingURL=data:application\/json;base64,(.*)\s*$/)?.[1]
   if (!bundle || !encoded || frames.length === 0) return frames
   const map = new SourceMap(JSON.parse(Buffer.from(encoded, 'base64').toString()))

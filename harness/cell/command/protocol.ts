@@ -5,6 +5,12 @@ import type { Mapped } from '../protocol.js'
 /** The variable that holds the file's path. */
 export const NOTES_VARIABLE = 'ISOMATRIX_NOTES'
 
+/**
+ * What stacks and coverage call the preload; the build gives it this name. Under its path, it would count in the user's
+ * coverage wherever isomatrix is not in node_modules.
+ */
+export const PRELOAD_NAME = 'isomatrix:/node_modules/command-preload'
+
 export type Note =
   /** `startsTests` is set for `node --test`, and `testScript` for a process that it may have started. */
   | { type: 'thread'; tid: number | null; parent: number; startsTests: boolean; testScript: string | null }

@@ -4,6 +4,7 @@ import { kernelThreadId, mappedLibraries } from '../platform.js'
 import { watchWorkerStarts } from '../worker-starts.js'
 import { quietly } from './hooks.js'
 import { note } from './notes.js'
+import { PRELOAD_NAME } from './protocol.js'
 import { watchMocha, watchVitestAndJest } from './test-files.js'
 
 export function watchThread(): void {
@@ -36,7 +37,7 @@ function watchBinaries(): void {
 function noteRefusal(file: string, error: Error): void {
   note({ type: 'binary-error', file, message: String(error?.message), mapped: mappedLibraries() })
   const lines = (error.stack as string).split('\n')
-  error.stack = lines.filter((line) => !line.includes(__filename)).join('\n')
+  error.stack = lines.filter((line) => !line.includes(PRELOAD_NAME)).join('\n')
 }
 
 function watchWorkers(): void {
