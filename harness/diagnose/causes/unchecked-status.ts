@@ -5,6 +5,7 @@ import { failedCallText, stopOf } from '../sweep.js'
 /** A Node-API call failed, and the addon asserted that it had not, or used its output. */
 export const uncheckedStatus: CauseDefinition = {
   code: 'unchecked-status',
+  misuses: ['failed-output'],
   match: crashedAfterFailedCall,
   remedy:
     'Check the status of each Node-API call, and return at once if it is not napi_ok. Do not assert on it or use what the call should have written: in a worker that is stopping, correct calls fail.',
