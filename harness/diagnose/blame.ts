@@ -24,7 +24,8 @@ export function pointersIn(trial: Symptoms): Pointers | null {
   if (trial.outcome === 'out-of-memory' && trial.signal === 'SIGABRT')
     return nobody('The JavaScript heap reached its limit.')
   if (trial.outcome === 'crashed') return inCrash(trial, loaded)
-  if (isHang(trial)) return inHeldLoop(trial) ?? inHang(trial, loaded ?? [])
+  // Nobody suspects an addon of a workload's hang if it loaded none.
+  if (isHang(trial)) return inHeldLoop(trial) ?? (trial.scene || loaded?.length ? inHang(trial, loaded ?? []) : null)
   const refused = threadsOf(trial).flatMap(({ loadErrors }) => loadErrors.filter((e) => NOT_REGISTERED.test(e.message)))
   if (refused.length > 0) {
     // A command may have failed for another reason, after the package had fallen back to JavaScript.

@@ -20,8 +20,20 @@ export function findCulprit(trial: Symptoms, ownerOf: (binary: string) => Owner,
   const placeOf = ({ folder, binary }: Owner): string => folder ?? binary
   const owners = all.filter((one, index) => all.findIndex((other) => placeOf(other) === placeOf(one)) === index)
   const owner = pointers.isCertain && owners.length === 1 ? (owners[0] as Owner) : null
-  const blame = { reason: pointers.reason, suspects: owner ? [] : owners.map(withoutFolder) }
+  const elsewhere = laterCrashes(trial).map((binary) => ownerOf(binary).package)
+  const others = [...new Set(elsewhere)].filter((name) => name !== owner?.package)
+  const reason = pointers.reason + (others.length > 0 ? ` Other processes crashed in ${others.join(', ')}.` : '')
+  const blame = { reason, suspects: owner ? [] : owners.map(withoutFolder) }
   return { owner, culprit: owner && withoutFolder(owner), blame }
+}
+
+/** The binaries in which a trial's processes crashed after the first had. */
+function laterCrashes(trial: Symptoms): string[] {
+  const [, ...later] = trial.stacks.filter(({ state }) => state === 'crashed')
+  return later.flatMap((stack) => {
+    const pointers = pointersIn({ ...trial, stacks: [stack] })
+    return pointers?.isCertain ? pointers.binaries : []
+  })
 }
 
 const withoutFolder = ({ folder: _, ...culprit }: Owner): Culprit => culprit

@@ -57,7 +57,7 @@ const CONFIGS: Record<TestRunner, RunnerConfig> = {
 }
 
 const PURPOSES: Record<Measure, string> = {
-  processes: 'Run tests in child processes, not in worker threads (a flag on the command line would override this)',
+  processes: 'Run tests in child processes, not in worker threads',
   recycle: 'Have workers restarted before their heap fills',
   'leave-out': 'To run the other tests meanwhile, leave this file out',
 }

@@ -16,6 +16,10 @@ export interface Launch {
   coreDumps: boolean
   /** Turns address randomisation off, as the sanitizers need on some kernels. */
   fixedAddresses: boolean
+  /** Text to put back before a variable's value, in programs that are started with that variable and `onlyWith`. */
+  keptPrefix?: { variable: string; prefix: string; onlyWith: string }
+  /** Asks for the JavaScript stacks of crashes. It is the start of the paths to which threads may write them. */
+  crashScratch?: string
 }
 
 /** What is at an address. */

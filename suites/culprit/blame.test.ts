@@ -1,4 +1,5 @@
 // Who is blamed for real crashes, and when nobody is.
+import { copyFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { execa } from 'execa'
 import { expect, test } from 'vitest'
@@ -63,4 +64,13 @@ test('run gives the culprit and the cause too', async () => {
   expect(result.cells).toMatchObject([
     { trials: { total: 1 }, culprit: { package: 'fast', version: '2.1.0' }, cause: { code: 'unloaded-code' } },
   ])
+})
+
+test('a second package that crashed in the same trial is named too', async () => {
+  const cwd = projectWith('faults', { 'node_modules/other/package.json': '{ "name": "other", "main": "a.node" }' })
+  copyFileSync(join(cwd, 'node_modules/blob/a.node'), join(cwd, 'node_modules/other/a.node'))
+  const crash = (name) => `node -e "require('${name}').segfault()"`
+  const { cell } = await runCommand(cwd, ['sh', '-c', `${crash('kit')}; ${crash('other')}; true`])
+  expect(cell.culprit.package).toBe('fast')
+  expect(cell.blame.reason).toContain('Other processes crashed in other.')
 })

@@ -30,3 +30,25 @@ test("the user's NODE_OPTIONS, the module cache, descriptors and a load error's 
   expect(cell.main.binaries).toEqual([join(cwd, 'node_modules/calm/a.node')])
   expect(cell.main.loadErrors).toMatchObject([{ file: join(cwd, 'broken.node') }])
 })
+
+test('a script that replaces NODE_OPTIONS keeps its options, and is still watched', async () => {
+  const cwd = projectWith('faults', { 'main.cjs': "require('calm'); console.log(process.title, process.argv[2])" })
+  const { cell } = await runCommand(cwd, ['sh', '-c', 'NODE_OPTIONS=--title=mine node main.cjs word'])
+  expect(cell).toMatchObject({ stdout: 'mine word\n', main: { binaries: [join(cwd, 'node_modules/calm/a.node')] } })
+})
+
+test("ISOMATRIX_NOTES=off leaves a program alone, such as one under Node's permission model", async () => {
+  const argv = ['node', '-p', "(process.env.NODE_OPTIONS ?? '').includes('preload')"]
+  const { cell } = await runCommand(projectWith('faults', {}), argv, { env: { ISOMATRIX_NOTES: 'off' } })
+  expect(cell.stdout).toBe('false\n')
+})
+
+test.for([
+  ['segfault', 'SIGSEGV'],
+  ['abortNow', 'SIGABRT'],
+])('%s has its JavaScript stack, and still ends the process with %s', async ([call, signal]) => {
+  const cwd = projectWith('faults', { 'main.cjs': `function caller() {\nrequire('kit').${call}() }\ncaller()` })
+  const { cell } = await runCommand(cwd, ['node', 'main.cjs'])
+  expect(cell).toMatchObject({ signal, stderr: '', culprit: { package: 'fast' } })
+  expect(cell.stacks[0].jsFrames.join('\n')).toMatch(/caller .*main.cjs:2/)
+})

@@ -52,3 +52,11 @@ test('a crash at exit under node:test names the file whose process it was', asyn
   expect(cell).toMatchObject({ culprit: FAST, testFile: 'test/bad.test.js', phase: 'exit' })
   expect(text).toContain('SIGSEGV in node:test, after test/bad.test.js had finished')
 })
+
+test('a deadlock names the thread, its package, its test file and its JavaScript stack', async () => {
+  const cwd = projectWith('faults', suite("require('kit').deadlock()"))
+  const { cell } = await runCommand(cwd, MOCHA)
+  expect(cell).toMatchObject({ outcome: 'deadlocked', culprit: FAST, testFile: 'test/bad.test.js' })
+  expect(cell.blame.reason).toMatch(/^Thread "main" of pid \d+ was waiting on a lock in a.node/)
+  expect(cell.stacks.flatMap(({ jsFrames }) => jsFrames).join()).toContain('test/bad.test.js:1')
+})

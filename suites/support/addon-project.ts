@@ -1,12 +1,12 @@
 // Projects in which fixture addons are installed as packages, and tests run under real runners.
-import { copyFileSync, realpathSync, symlinkSync } from 'node:fs'
+import { copyFileSync, readFileSync, realpathSync, symlinkSync } from 'node:fs'
 import { join } from 'node:path'
 import { explaining } from '../../harness/diagnose/explain-run.js'
 import { resolveConfig } from '../../harness/plan/config/resolve.js'
 import { commandCell } from '../../harness/plan/matrix/command-cell.js'
 import { failureText } from '../../harness/reporters/failure-text.js'
 import { runCells } from '../../harness/run/run-cells.js'
-import { fixture, project, ROOT } from './cli.js'
+import { fixture, isomatrix, project, ROOT } from './cli.js'
 
 /** A project that depends on `kit`, which depends on `fast`, whose binary lies in `blob`. `calm` is healthy. */
 export function projectWith(addon, files) {
@@ -42,4 +42,11 @@ export async function runCommand(cwd, argv, { env = {}, ...changes } = {}) {
   const planned = commandCell(config, config.runtimes[0], backend, { name: 'tests', cwd, argv })
   const result = await runCells([{ ...planned, ...changes }], { seed: 1, out: null, jobs: 1, ...explaining() })
   return { result, cell: result.cells[0], text: failureText(result.cells[0]) }
+}
+
+/** Runs the built `exec`, and adds its one `cell`. */
+export async function execJson(cwd, args) {
+  const file = join(cwd, 'report.json')
+  const run = await isomatrix(['exec', '--reporter', `json=${file}`, ...args], { cwd, env: { VITEST: '' } })
+  return { ...run, cell: JSON.parse(readFileSync(file, 'utf8')).cells[0] }
 }

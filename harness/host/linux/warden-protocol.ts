@@ -30,7 +30,16 @@ fixedAddresses: boolean,
 /**
  * How much of each output stream to keep from its start, and how much from its end.
  */
-keepBytes: number, trace: boolean, };
+keepBytes: number, trace: boolean, keptPrefix?: KeptPrefix,
+/**
+ * Asks for the JavaScript stacks of crashes. It is the start of the paths to which threads may write them.
+ */
+crashScratch?: string, };
+
+/**
+ * Text that is put back before a variable's value, in every program that is started with that variable and `only_with`.
+ */
+export type KeptPrefix = { variable: string, prefix: string, onlyWith: string, };
 
 export type Snapshot = {
 /**

@@ -2,16 +2,32 @@
 import { readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { NOTES_VARIABLE, type SignedNote } from '../../cell/command/protocol.js'
+import type { Launch } from '../../host/host.js'
 import { distFile } from '../../host/paths.js'
+import type { Limits } from '../../model/cell.js'
 import { threadsIn } from '../../verdict/command-threads.js'
 import type { Observations } from '../../verdict/observations.js'
 
 const notesFile = (folder: string): string => join(folder, 'notes')
 
+const preloadOption = (): string => `--require "${distFile('cell/command-preload.cjs').replace(/["\\]/g, '\\$&')}"`
+const isTurnedOff = (env: Record<string, string>): boolean => env[NOTES_VARIABLE] === 'off'
+
+/** What the warden is to do for the report: keep the preload where a script replaces NODE_OPTIONS, and take stacks. */
+export function tracingFor(env: Record<string, string>, folder: string, { coreDumps }: Limits): Partial<Launch> {
+  if (isTurnedOff(env)) return {}
+  return {
+    keptPrefix: { variable: 'NODE_OPTIONS', prefix: preloadOption(), onlyWith: NOTES_VARIABLE },
+    // Taking a JavaScript stack changes the memory that a core dump would show.
+    ...(!coreDumps && { crashScratch: join(folder, 'stack') }),
+  }
+}
+
 /** The environment with the preload before the user's own NODE_OPTIONS, so that it sees what their preloads load. */
 export function withNotes(env: Record<string, string>, folder: string): Record<string, string> {
+  if (isTurnedOff(env)) return env
   writeFileSync(notesFile(folder), '')
-  const preload = `--require "${distFile('cell/command-preload.cjs').replace(/["\\]/g, '\\$&')}"`
+  const preload = preloadOption()
   const options = [preload, env.NODE_OPTIONS?.replace(preload, '').trim()].filter(Boolean).join(' ')
   return { ...env, NODE_OPTIONS: options, [NOTES_VARIABLE]: notesFile(folder) }
 }

@@ -20,7 +20,7 @@ import { describeStacks } from '../stacks.js'
 import { supervise } from '../supervisor/supervise.js'
 import { unmadeChecks } from '../unmade-checks.js'
 import { commandEnvironment, isInsideItself } from './environment.js'
-import { addNotes, jsThreadsIn, withNotes } from './notes.js'
+import { addNotes, jsThreadsIn, tracingFor, withNotes } from './notes.js'
 import { CommandWatch } from './watch.js'
 
 interface CommandAttempt extends Omit<Attempt, 'bundle' | 'spec'> {
@@ -46,6 +46,7 @@ export async function runCommandTrial(host: Host, attempt: CommandAttempt, trial
     ...(await attachInstruments(cell, watchLoads(cell, withNotes(env, folder), folder), folder)),
     folder: attempt.keep ? null : folder,
     coreDumps: limits.coreDumps,
+    ...tracingFor(env, folder, limits),
   }
   const seen = new Observations(adapterOf(cell.runtime))
   signal?.throwIfAborted()

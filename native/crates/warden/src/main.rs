@@ -7,6 +7,7 @@
 mod attached;
 mod binary;
 mod inject;
+mod last_words;
 mod launch;
 mod lines;
 mod maps;
@@ -21,6 +22,7 @@ mod snapshot;
 mod stack;
 mod tracer;
 mod trial;
+mod variable;
 
 use std::io::{self, Write};
 use std::process::ExitCode;

@@ -18,6 +18,14 @@ pub fn process_of(tid: i32) -> Option<i32> {
     String::from_utf8_lossy(&status).lines().find_map(|line| line.strip_prefix("Tgid:")?.trim().parse().ok())
 }
 
+/// Whether the process neither handles nor ignores a signal.
+pub fn is_killed_by(tid: i32, signal: i32) -> bool {
+    let status = fs::read(format!("/proc/{tid}/status")).unwrap_or_default();
+    let status = String::from_utf8_lossy(&status);
+    let mask = |name| status.lines().find_map(|line| u64::from_str_radix(line.strip_prefix(name)?.trim(), 16).ok());
+    ["SigCgt:", "SigIgn:"].into_iter().all(|name| mask(name).is_some_and(|mask| mask >> (signal - 1) & 1 == 0))
+}
+
 pub fn thread_name(tid: i32) -> String {
     String::from_utf8_lossy(&fs::read(format!("/proc/{tid}/comm")).unwrap_or_default()).trim_end().to_owned()
 }

@@ -48,6 +48,21 @@ pub struct Start {
     /// How much of each output stream to keep from its start, and how much from its end.
     pub keep_bytes: usize,
     pub trace: bool,
+    #[cfg_attr(test, ts(optional))]
+    pub kept_prefix: Option<KeptPrefix>,
+    /// Asks for the JavaScript stacks of crashes. It is the start of the paths to which threads may write them.
+    #[cfg_attr(test, ts(optional))]
+    pub crash_scratch: Option<String>,
+}
+
+/// Text that is put back before a variable's value, in every program that is started with that variable and `only_with`.
+#[derive(Deserialize)]
+#[cfg_attr(test, derive(TS))]
+#[serde(rename_all = "camelCase")]
+pub struct KeptPrefix {
+    pub variable: String,
+    pub prefix: String,
+    pub only_with: String,
 }
 
 #[derive(Deserialize)]
@@ -192,6 +207,7 @@ mod tests {
         let declarations = [
             declare::<Request>(),
             declare::<Start>(),
+            declare::<KeptPrefix>(),
             declare::<Snapshot>(),
             declare::<Event>(),
             declare::<Crash>(),

@@ -10,7 +10,11 @@ use std::{io, mem, thread};
 
 /// Follow every new thread and process, and have the kernel kill them all if the warden dies.
 static OPTIONS: AtomicI32 = AtomicI32::new(
-    libc::PTRACE_O_TRACECLONE | libc::PTRACE_O_TRACEFORK | libc::PTRACE_O_TRACEVFORK | libc::PTRACE_O_EXITKILL,
+    libc::PTRACE_O_TRACECLONE
+        | libc::PTRACE_O_TRACEFORK
+        | libc::PTRACE_O_TRACEVFORK
+        | libc::PTRACE_O_TRACEEXEC
+        | libc::PTRACE_O_EXITKILL,
 );
 
 /// Processes that are seized from now on, and their descendants, outlive the warden.

@@ -5,9 +5,9 @@ use std::ffi::c_int;
 
 use crate::attached::Interrupts;
 use crate::processor::Registers;
-use crate::protocol::{Crash, Event, Resources, ThreadStack};
+use crate::protocol::{Crash, Event, KeptPrefix, Resources, ThreadStack};
 use crate::ptrace::{self, Change};
-use crate::{binary::Binaries, procfs, resources, stack::AddressSpace};
+use crate::{binary::Binaries, last_words, procfs, resources, stack::AddressSpace, variable};
 
 const FAULT_SIGNALS: [c_int; 7] =
     [libc::SIGSEGV, libc::SIGBUS, libc::SIGILL, libc::SIGFPE, libc::SIGABRT, libc::SIGTRAP, libc::SIGSYS];
@@ -26,6 +26,10 @@ pub struct Tracer {
     /// Live processes. A tracee's pid cannot be reused before we have waited for it, so these are safe to signal.
     pub processes: HashSet<i32>,
     faults: HashMap<i32, Fault>,
+    pub kept_prefix: Option<KeptPrefix>,
+    pub crash_scratch: Option<String>,
+    /// The JavaScript stacks of dying threads. A thread is asked only once.
+    js_stacks: HashMap<i32, Option<String>>,
     /// Only for an attached cell.
     pub interrupts: Option<Interrupts>,
 }
@@ -36,6 +40,9 @@ impl Tracer {
             processes: HashSet::from([main]),
             faults: HashMap::new(),
             interrupts: is_attached.then(|| Interrupts::new(main)),
+            kept_prefix: None,
+            crash_scratch: None,
+            js_stacks: HashMap::new(),
         }
     }
 
@@ -44,6 +51,7 @@ impl Tracer {
         let tid = change.tid;
         if !change.is_stop() {
             self.faults.remove(&tid);
+            self.js_stacks.remove(&tid);
             if self.processes.remove(&tid) {
                 events.push(ending(change));
             }
@@ -54,6 +62,11 @@ impl Tracer {
             0 => {
                 if FAULT_SIGNALS.contains(&signal) {
                     self.note_fault(tid, signal);
+                    let scratch = self.crash_scratch.as_ref().filter(|_| !self.js_stacks.contains_key(&tid));
+                    if let Some(words) = scratch.and_then(|scratch| last_words::take(tid, signal, scratch, binaries)) {
+                        self.js_stacks.insert(tid, words.js);
+                        return words.death.into_iter().for_each(|death| self.handle(death, binaries, events));
+                    }
                 }
                 let is_held = self.interrupts.as_mut().is_some_and(|all| all.holds(tid, signal, events));
                 ptrace::resume(tid, if is_held { 0 } else { signal });
@@ -65,6 +78,12 @@ impl Tracer {
                 if unsafe { libc::syscall(libc::SYS_tgkill, tid, tid, 0) } == 0 {
                     let is_new = self.processes.insert(tid);
                     self.interrupts.iter_mut().filter(|_| is_new).for_each(|all| all.note_process(tid));
+                }
+                ptrace::resume(tid, 0);
+            }
+            libc::PTRACE_EVENT_EXEC => {
+                if let Some(kept) = &self.kept_prefix {
+                    variable::restore(tid, kept);
                 }
                 ptrace::resume(tid, 0);
             }
@@ -115,7 +134,7 @@ impl Tracer {
             name: procfs::thread_name(tid),
             resources: fault.resources.unwrap_or_else(|| resources::measure(tid)),
             frames: space.frames(&fault.registers),
-            js: None,
+            js: self.js_stacks.get_mut(&tid).and_then(Option::take),
         };
         Some(Event::Crash(Box::new(Crash {
             thread,

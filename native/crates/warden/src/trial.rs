@@ -23,8 +23,10 @@ impl Trial {
         let cell = launch(&request)?;
         events.push(Event::Started { pid: cell.pid, traced: cell.traced, fixed_addresses: cell.fixed_addresses });
         let keep = request.keep_bytes;
+        let mut tracer = Tracer::new(cell.pid, request.attached == Some(true));
+        (tracer.kept_prefix, tracer.crash_scratch) = (request.kept_prefix, request.crash_scratch);
         Ok(Self {
-            tracer: Tracer::new(cell.pid, request.attached == Some(true)),
+            tracer,
             main: cell.pid,
             traced: cell.traced,
             output: [Output::new(cell.stdout, keep), Output::new(cell.stderr, keep)],

@@ -33,6 +33,10 @@ impl Registers {
         self.0.rsp
     }
 
+    pub fn with_stack_pointer(&self, rsp: u64) -> Self {
+        Self(libc::user_regs_struct { rsp, ..self.0 })
+    }
+
     pub fn return_value(&self) -> u64 {
         self.0.rax
     }
