@@ -1,6 +1,5 @@
 // The standalone script for a fault that a sweep found. Plain Node cannot hold a worker at a site, so the script stops
 // one worker after another at random moments near it.
-import type { Condition } from '../../model/condition.js'
 import type { SweepFault } from '../../model/sweep.js'
 import { CONTEXT_FUNCTION, seededRandomFunction } from './inputs.js'
 import { block, FINISHED } from './plain-stage.js'
@@ -13,8 +12,8 @@ const MAIN = `async function main() {
     const worker = new Worker(__filename, { workerData: go })
     await new Promise((ready) => worker.once('message', ready).once('exit', ready))
     Atomics.store(go, 0, 1)
-    // From 20 microseconds to 20 milliseconds, and more often short. A timer would be too coarse.
-    const moment = performance.now() + 0.02 * 1000 ** Math.random()
+    // More often short than long. A timer would be too coarse.
+    const moment = performance.now() + LONGEST_MS / 100 ** Math.random()
     while (performance.now() < moment);
     await worker.terminate()
   }
@@ -35,12 +34,15 @@ const BEFORE_EACH_BINARY = [
 /** Without a `stop`, the fault struck while the sweep's workers only ran in turn. */
 export function sweepScript(plan: ScriptPlan, stop: SweepFault | undefined): string | null {
   if (stop === undefined) return reproductionScript({ ...plan, mode: 'sequential' })
-  if (stop.stops.by === 'terminate') return terminatingScript(plan, stop.condition)
+  if (stop.stops.by === 'terminate') return terminatingScript(plan, stop)
   return stop.condition === 'call-in-flight' ? reproductionScript({ ...plan, mode: 'exit-busy' }) : null
 }
 
-function terminatingScript(plan: ScriptPlan, condition: Condition): string {
+function terminatingScript(plan: ScriptPlan, { condition, stops }: SweepFault): string {
   const inCalls = condition === 'call-in-flight'
+  // A binary's initialisation is over within a millisecond or two, and a stop there is easily hit.
+  const isInInit = stops.sites.every((site) => site.startsWith('init '))
+  const limits = isInInit ? { ROUNDS: 30, SECONDS: 3, LONGEST_MS: 2 } : { ROUNDS: 200, SECONDS: 8, LONGEST_MS: 20 }
   const work = block('async function work() {', [
     ...(inCalls ? [] : BEFORE_EACH_BINARY),
     'const workload = await load()',
@@ -58,7 +60,9 @@ function terminatingScript(plan: ScriptPlan, condition: Condition): string {
       `// It terminates one worker after another ${inCalls ? 'during their calls' : 'while they load the addon'}.`,
       "const { Worker, isMainThread, parentPort, workerData } = require('node:worker_threads')",
     ].join('\n'),
-    `const ROUNDS = 200\nconst SECONDS = 8\nconst CALLS = ${plan.iterations}`,
+    Object.entries({ ...limits, CALLS: plan.iterations })
+      .map(([name, value]) => `const ${name} = ${value}`)
+      .join('\n'),
     loadFunction(plan),
     MAIN,
     work,
