@@ -22,7 +22,7 @@ async function sweeperOf(binary, calls) {
   const [cell] = cellsOf(await resolveConfig({ workloads, modes: ['stop-sweep'], iterations: 2 }, { env: {} }))
   const runner = createTrialRunner()
   onTestFinished(() => runner.close())
-  return (sweep) => runner.run({ ...cell, sweep }, 0)
+  return (sweep, changes) => runner.run({ ...cell, sweep, ...changes }, 0)
 }
 
 /** Such as `napi_call_function tell call-in-flight SIGABRT`. */
@@ -113,6 +113,12 @@ test.for([
   const result = await (await sweeperOf(binary, calls))({})
   expect(result).toMatchObject({ outcome, message: expect.stringMatching(message), sweep: { stops: 0, faults: [] } })
   expect(result.faults.filter(({ condition }) => condition)).toEqual([])
+})
+
+test('where the watcher cannot be installed, the cell is skipped with the reason', async () => {
+  const sweep = await sweeperOf('unchecked-status', ONE_CALL)
+  const result = await sweep({}, { runtime: { path: '/bin/false', label: 'node 20.0.0' } })
+  expect(result).toMatchObject({ outcome: 'skipped', message: expect.stringContaining('watcher cannot be installed') })
 })
 
 test('check names unchecked-status, with its condition and a script that has been run', async () => {

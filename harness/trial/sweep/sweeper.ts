@@ -52,6 +52,7 @@ export class Sweeper {
       this.coverage.add(process.holds.map(({ site }) => site))
       this.#note(process)
     }
+    this.notices.push('Only the stops that had been fatal were made again, so other sites were not tested.')
     return true
   }
 
