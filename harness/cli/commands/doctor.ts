@@ -20,7 +20,7 @@ export default async function doctor(): Promise<number> {
     Modes: MODE_NAMES.map((name) => ({
       name,
       summary: MODES[name].summary,
-      problem: whyUnsupported(name) ?? (MODES[name].checksRules ? whyNoWatcher() : null),
+      problem: whyUnsupported(name) ?? (MODES[name].checksRules || MODES[name].sweeps ? whyNoWatcher() : null),
     })),
     'Diagnostic tools': diagnosticTools().map(({ name, purpose, available, howToGet }) => ({
       name,
