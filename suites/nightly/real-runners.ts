@@ -11,7 +11,8 @@ const jest = (...flags) => [installed('jest/bin/jest.js'), '--config', 'jest.con
 
 /** Node's arguments for each way to run a use. */
 export const RUNNERS = {
-  'vitest-threads': { threads: vitest('threads') },
+  // Some faults strike only in a thread that loads after all earlier ones have gone.
+  'vitest-threads': { threads: vitest('threads'), 'one thread at a time': [...vitest('threads'), '--maxWorkers=1'] },
   'vitest-forks': { forks: vitest('forks') },
   'vitest-vm': { vmForks: vitest('vmForks') },
   // A memory limit keeps Jest from running in band when it knows that the tests are quick.
