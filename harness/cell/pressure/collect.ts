@@ -4,7 +4,7 @@ import { report } from '../channel.js'
 import type { LoadedWorkload } from '../load.js'
 import { canPoisonMemory } from '../platform.js'
 import { type CellSpec, monotonicNow } from '../protocol.js'
-import { collectFully, collectOnce } from './collector.js'
+import { collectFully, collectOnce, pause } from './collector.js'
 import { type WorkGate, workGate } from './work-gate.js'
 
 /** The workers share this time for collections. A large heap uses it up, and later calls then go without. */
@@ -12,9 +12,6 @@ const COLLECTING_MS = 1000
 /** A call may start native work only after it has awaited something else. It is watched for that so many times. */
 const LOOKS = 50
 const LOOK_EVERY_MS = 2
-
-// Taken now, in case the workload installs fake timers.
-const later = setTimeout
 
 export function callCollecting(spec: CellSpec, workload: LoadedWorkload, worker: number): Promise<boolean> {
   if (!canPoisonMemory()) report({ type: 'limit', limit: 'not-poisoned' })
@@ -62,7 +59,7 @@ async function collectWhilePending(
   for (let look = 0; isPending && look < (gate ? LOOKS : 1); look++) {
     if (look === 0 || gate?.isWorkWaiting()) await collect()
     gate?.letWorkThrough()
-    await Promise.race([settled, new Promise((resolve) => later(resolve, LOOK_EVERY_MS))])
+    await Promise.race([settled, pause(LOOK_EVERY_MS)])
   }
   gate?.openGate()
   return promise

@@ -1,5 +1,8 @@
 // Garbage collections on demand, with no `gc` global that the workload could see.
-import { nextTurn } from '../calls.js'
+
+// Taken now, in case the workload installs fake timers.
+const later = setTimeout
+export const pause = (ms: number): Promise<void> => new Promise((resolve) => later(resolve, ms))
 
 let gc: (() => void) | undefined
 
@@ -20,6 +23,8 @@ export function collectOnce(): void {
  */
 export async function collectFully(): Promise<void> {
   collectOnce()
-  await nextTurn()
+  // Two timers span a turn. An immediate of ours beside a call's own would hang an addon that runs the event loop itself.
+  await pause(0)
+  await pause(0)
   collectOnce()
 }
