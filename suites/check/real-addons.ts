@@ -57,7 +57,11 @@ export function expectCaught(entry, { exitCode, result }, modes = modesToCatch(e
 }
 
 export async function expectClean(entry, flags = []) {
-  const { exitCode, result } = await checkCase(entry, ['--mode', CONTROL_MODES.filter((mode) => !entry.exceptModes?.includes(mode)).join(','), ...flags])
+  const { exitCode, result } = await checkCase(entry, [
+    '--mode',
+    CONTROL_MODES.filter((mode) => !entry.exceptModes?.includes(mode)).join(','),
+    ...flags,
+  ])
   const others = result.cells.filter(({ outcome }) => outcome !== 'passed')
   expect(others.map(({ id, outcome, message }) => `${id} ${outcome}: ${message}`)).toEqual([])
   expect(result.check.binaries).not.toEqual([])

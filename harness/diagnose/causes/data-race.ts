@@ -40,9 +40,10 @@ async function symptomOf({ mode, trial, binaries, contrast }: Evidence): Promise
     trial.outcome === 'timed-out'
       ? trial.stacks.find((stack) => stack.state === 'running' && frameIn(stack, binaries) !== undefined)
       : undefined
-  if (MODES[mode].interrupts || trial.phase === 'load' || !(spinning || looksCorrupt(trial))) return null
-  // Memory that a tight loop has corrupted may show only as the workers end. If ending fails anyway, that is the fault.
-  if (trial.phase !== 'call' && (MODES[mode].pressure === null || (await contrast('uninterrupted'))?.fault)) return null
+  // A crash that comes with a few calls is more often state that one thread set up and another lacks.
+  if (MODES[mode].pressure !== 'tight-loop' || trial.phase === 'load' || !(spinning || looksCorrupt(trial))) return null
+  // Corrupt memory may show only as the workers end. If they fail to end in plain threads too, that is the fault.
+  if (trial.phase !== 'call' && (await contrast('uninterrupted'))?.fault) return null
   const frame = frameIn(spinning ?? crashedStack(trial), binaries)
   return `It ${spinning ? 'spins for ever' : 'crashes'}${frame ? ` in ${frame}` : ''}`
 }
