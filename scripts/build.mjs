@@ -64,7 +64,7 @@ const common = {
   platform: /** @type {const} */ ('node'),
   target: 'node20.19',
   // execa is over a hundred files, which take longer to import than a cell takes to run.
-  plugins: [bundleOnly(['leven', 'which', 'execa'])],
+  plugins: [bundleOnly(['leven', 'which', 'execa', 'fflate'])],
   preserveSymlinks: true,
   metafile: /** @type {const} */ (true),
   logLevel: /** @type {const} */ ('warning'),

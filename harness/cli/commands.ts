@@ -58,7 +58,7 @@ export const COMMANDS: CommandSpec[] = [
     load: () => import('./commands/list.js'),
   },
   {
-    usage: 'check <target> [workloads...]',
+    usage: 'check [target] [workloads...]',
     summary: 'find the faults of a package, name@version, folder or .node file; runs its code, and is no sandbox',
     groups: ['cells', 'running', 'reports'],
     options: [
@@ -70,6 +70,24 @@ export const COMMANDS: CommandSpec[] = [
     ],
     examples: ['isomatrix check bcrypt hash.cjs', 'isomatrix check rollup@4.28.1/parseAst', 'isomatrix check .'],
     load: () => import('./commands/check.js'),
+  },
+  {
+    usage: 'scan [folder]',
+    summary: "find a project's native addons, and which uses each is unsafe for; runs their code, and is no sandbox",
+    groups: ['reports'],
+    options: [
+      { flags: '--list', help: 'only list the addons, and run none of their code' },
+      ...SCOPE_OPTIONS,
+      { flags: '--record <file>', help: 'write the faults seen to this file, for --expect' },
+      { flags: '--expect <file>', help: 'fail only on faults that this file does not have' },
+      { flags: '--config <file>', help: "the config with your workloads (default: the project's isomatrix.config.*)" },
+      { flags: '--shard <i/n>', key: 'shard', help: 'one of n parts of the packages, such as 1/4' },
+      ...[...OPTIONS.cells, ...OPTIONS.running].filter(({ key = '' }) =>
+        ['mode', 'seed', 'repeat', 'timeout', 'maxMemory', 'jobs', 'noSkips', 'out', 'resume', 'keep'].includes(key),
+      ),
+    ],
+    examples: ['isomatrix scan', 'isomatrix scan --list', 'isomatrix scan --for vitest-threads --expect addons.json'],
+    load: () => import('./commands/scan.js'),
   },
   {
     usage: 'replay <run-folder> [cell]',

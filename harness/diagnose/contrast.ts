@@ -41,21 +41,7 @@ export type ContrastRunner = (
  * are reused. Gives undefined if the changed cell cannot run, or if the fault is so rare that clean trials say nothing.
  */
 export function createContrastRunner(runner: ExtraTrialRunner, loadFile: string, grid: FinishedCell[]): ContrastRunner {
-  const keyOf = (cell: Cell) =>
-    JSON.stringify([
-      cell.runtime.path,
-      cell.workload.name,
-      cell.mode,
-      cell.workers,
-      cell.mainLoadsFirst,
-      cell.instruments,
-    ])
-  const known = new Map<string, Omit<Contrast, 'conclusive'>>(
-    grid.map(({ cell, result }) => [
-      keyOf(cell),
-      { trials: result.trials.outcomes.passed ?? 0, fault: isFault(result) ? result : null },
-    ]),
-  )
+  const known = knownFrom(grid)
   const repeats = new Map<string, TrialResult[]>()
 
   /** Counts how often the fault strikes. A cell with too few trials is run again first, unless its trials hang. */
@@ -95,6 +81,28 @@ export function createContrastRunner(runner: ExtraTrialRunner, loadFile: string,
     if (after.fault !== null) return { ...after, conclusive: true }
     return after.trials >= wanted ? { ...after, conclusive: needed !== null } : undefined
   }
+}
+
+/** Runs nothing, and answers only where the grid has the changed cell. Its few trials can refute a change, but not prove it. */
+export function contrastsFromGrid(loadFile: string, grid: FinishedCell[]): ContrastRunner {
+  const known = knownFrom(grid)
+  return async ({ cell }, change) => {
+    const seen = known.get(keyOf({ ...cell, ...CHANGES[change](cell, loadFile) }))
+    return seen && (seen.fault !== null || seen.trials > 0) ? { ...seen, conclusive: seen.fault !== null } : undefined
+  }
+}
+
+function keyOf({ runtime, workload, mode, workers, mainLoadsFirst, instruments }: Cell): string {
+  return JSON.stringify([runtime.path, workload.name, mode, workers, mainLoadsFirst, instruments])
+}
+
+function knownFrom(grid: FinishedCell[]): Map<string, Omit<Contrast, 'conclusive'>> {
+  return new Map(
+    grid.map(({ cell, result }) => [
+      keyOf(cell),
+      { trials: result.trials.outcomes.passed ?? 0, fault: isFault(result) ? result : null },
+    ]),
+  )
 }
 
 function waited({ outcome }: { outcome: string }): boolean {

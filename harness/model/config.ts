@@ -87,6 +87,8 @@ export interface Config {
   workloads?: string | (string | WorkloadConfig)[] | Record<string, string | WorkloadConfig>
   /** Commands by name, each a program and its arguments. They run once for each backend and runtime. */
   commands?: Record<string, string[]>
+  /** For `scan`: workloads or test files, by the name of the package that they call. */
+  packages?: Record<string, string | (string | WorkloadConfig)[]>
   backends?: Record<string, BackendConfig>
   modes?: ModeName[]
   expect?: ExpectRule[]

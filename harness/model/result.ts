@@ -113,6 +113,31 @@ export interface CheckSummary {
   }[]
 }
 
+/** What `isomatrix scan` concludes about one addon. */
+export interface ScanEntry extends CheckSummary {
+  /** The project, then each package through which it depends on this one. */
+  via: string[]
+  /** The first part of its cells' ids. */
+  backend: string
+  /** Whether it is the project's own code, such as a workspace. */
+  isOwn: boolean
+  /** Why it could not be checked at all. */
+  problem: string | null
+  /** The workloads that were to make its calls. `file` is null for one that ships with isomatrix. */
+  workloads: { name: string; file: string | null }[]
+  /** If no calls were tested: why, and a file to start a workload from, relative to the run folder. */
+  noCalls: { why: string; starter: string | null } | null
+}
+
+/** Addons that each load alone, and fail when they are loaded in one process. */
+export interface Clash {
+  cell: string
+  /** In the order in which they were loaded. */
+  packages: { target: string; version: string | null }[]
+  /** False if the fault did not come again, so that no package could be ruled out. */
+  narrowed: boolean
+}
+
 export interface RunResult {
   formatVersion: 1
   ok: boolean
@@ -131,4 +156,7 @@ export interface RunResult {
   notices: string[]
   provenance: Provenance | null
   check: CheckSummary | null
+  /** Only from `scan`. */
+  scan?: ScanEntry[]
+  clashes?: Clash[]
 }

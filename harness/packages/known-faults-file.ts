@@ -31,15 +31,20 @@ export interface KnownFaults {
   faults: KnownFault[]
 }
 
-export async function readKnownFaults(file: string, flag: string): Promise<KnownFaults> {
+export async function faultSchema() {
   const { z } = await import('zod')
-  const fault = z.strictObject({
+  return z.strictObject({
     cell: z.string(),
     outcome: z.enum(FAULT_ORDER).exclude(['harness-error']),
     signal: z.string().optional(),
     condition: z.literal('stopped-while-loading').optional(),
     reason: z.string().optional(),
   })
+}
+
+export async function readKnownFaults(file: string, flag: string): Promise<KnownFaults> {
+  const { z } = await import('zod')
+  const fault = await faultSchema()
   const format1 = z.strictObject({ target: z.string(), faults: z.array(fault) })
   const format2 = format1.extend({
     formatVersion: z.literal(FORMAT_VERSION),
@@ -64,6 +69,10 @@ export async function readKnownFaults(file: string, flag: string): Promise<Known
 /** Refuses, before any trial runs, a path that cannot be written or holds something else than recorded faults. */
 export async function checkRecordable(file: string): Promise<void> {
   if (existsSync(file)) await readKnownFaults(file, '--record')
+  checkWritable(file)
+}
+
+export function checkWritable(file: string): void {
   const folder = dirname(resolve(file))
   try {
     accessSync(folder, constants.W_OK)
@@ -73,11 +82,16 @@ export async function checkRecordable(file: string): Promise<void> {
   }
 }
 
-/** One fault a line, sorted, so that a change shows as a small diff. Gives the number of faults written. */
-export function writeKnownFaults(file: string, { target, covers, faults }: KnownFaults): number {
+/** One fault a line, sorted, so that a change shows as a small diff. */
+export function faultLines(faults: KnownFault[]): string[] {
   const keyOf = ({ cell, outcome, signal, condition }: KnownFault) => `${cell} ${outcome} ${signal} ${condition}`
   const unique = new Map(faults.map((fault) => [keyOf(fault), fault]))
-  const lines = [...unique.keys()].sort().map((key) => `\n    ${JSON.stringify(unique.get(key))}`)
+  return [...unique.keys()].sort().map((key) => JSON.stringify(unique.get(key)))
+}
+
+/** Gives the number of faults written. */
+export function writeKnownFaults(file: string, { target, covers, faults }: KnownFaults): number {
+  const lines = faultLines(faults).map((line) => `\n    ${line}`)
   const names = (list: string[] | null) => JSON.stringify([...new Set(list)].sort())
   const text = `{
   "formatVersion": ${FORMAT_VERSION},

@@ -2,7 +2,7 @@
 import type { FaultLog } from '../diagnose/fault-log.js'
 import type { Cell } from '../model/cell.js'
 import type { Expectation } from '../model/outcome.js'
-import type { RunResult } from '../model/result.js'
+import type { CellResult, RunResult } from '../model/result.js'
 import { shellWord } from '../reporters/text/shell.js'
 import { type KnownFault, type KnownFaults, writeKnownFaults } from './known-faults-file.js'
 
@@ -26,7 +26,21 @@ export function withKnownFaults(
     )
   }
   if (!result.complete || result.exitCode > 1) return notice(`${recordFile} was not written: the run did not finish.`)
-  const seen = result.cells.flatMap((cell) =>
+  const seen = faultsSeen(result.cells, log)
+  const covers = {
+    modes: [...result.cells.map(({ mode }) => mode), ...(expected?.covers.modes ?? [])],
+    workloads: [...result.cells.map(({ workload }) => workload), ...(expected?.covers.workloads ?? [])],
+  }
+  const count = writeKnownFaults(recordFile, {
+    target: result.check?.target ?? '',
+    covers,
+    faults: [...seen, ...known],
+  })
+  return notice(`Recorded ${count} faults. With --expect ${recordFile}, only new ones fail.`)
+}
+
+export function faultsSeen(cells: CellResult[], log: FaultLog): KnownFault[] {
+  return cells.flatMap((cell) =>
     log
       .of(cell)
       .flatMap(({ faults }) => faults)
@@ -38,16 +52,6 @@ export function withKnownFaults(
         reason: cell.cause?.code,
       })),
   )
-  const covers = {
-    modes: [...result.cells.map(({ mode }) => mode), ...(expected?.covers.modes ?? [])],
-    workloads: [...result.cells.map(({ workload }) => workload), ...(expected?.covers.workloads ?? [])],
-  }
-  const count = writeKnownFaults(recordFile, {
-    target: result.check?.target ?? '',
-    covers,
-    faults: [...seen, ...known],
-  })
-  return notice(`Recorded ${count} faults. With --expect ${recordFile}, only new ones fail.`)
 }
 
 /**

@@ -28,7 +28,7 @@ export async function withLoadWorkload(patterns: string[], loadFile: string): Pr
   return Object.fromEntries([[LOAD, loadFile], ...given.map(({ name, file }) => [name, file])])
 }
 
-function isEsModule(file: string): boolean {
+export function isEsModule(file: string): boolean {
   return extname(file) === '.mjs' || (extname(file) === '.js' && packageType(dirname(file)) === 'module')
 }
 

@@ -10,7 +10,7 @@ const BUDGETS: SweepBudgets = {
   'call-in-flight': { terminations: 30, exits: 2, fatal: 3 },
   'stopped-while-loading': { terminations: 8, exits: 1, fatal: 1 },
 }
-const NOTHING: SweepBudget = { terminations: 0, exits: 0, fatal: 0 }
+export const NOTHING: SweepBudget = { terminations: 0, exits: 0, fatal: 0 }
 
 /**
  * A sweep has one worker at a time, and stops it only at Node-API's calls. This many random trials remain for the faults

@@ -1,11 +1,13 @@
 import { existsSync, realpathSync, statSync } from 'node:fs'
 import { isBuiltin } from 'node:module'
 import { basename, extname, isAbsolute, resolve } from 'node:path'
+import type { Installed } from '../diagnose/installed/dependencies.js'
 import { findPackage, parsePackage } from '../diagnose/installed/find-package.js'
 import { readManifest } from '../diagnose/installed/manifest.js'
 import type { Target } from '../diagnose/target.js'
 import { UsageError } from '../model/errors.js'
 import { cacheFolderWith } from './cache.js'
+import { findInProject } from './discover/by-name.js'
 import { type InstallOptions, installInCache, type PackageVersion } from './install.js'
 import { notInstalled } from './refusals/not-installed.js'
 import { resolveEntry } from './resolve-entry.js'
@@ -28,7 +30,18 @@ export async function resolveTarget(text: string, options: TargetOptions): Promi
   if (parsed && findPackage(parsed.name, options.cwd)) return fromPackage(parsed.name, parsed.subpath, options.cwd)
   if (existsSync(path)) return statSync(path).isDirectory() ? fromFolder(path) : fromFile(path)
   if (parsed === null || text.endsWith('.node')) throw new UsageError(`There is nothing at ${path}. ${FORMS}`)
+  const deeper = findInProject(parsed.name, options.cwd)
+  if (deeper) return fromInstalled(deeper, parsed.subpath)
   throw new UsageError(notInstalled(parsed.name, parsed.subpath, options.cwd))
+}
+
+/** A package anywhere in a project: one that another depends on, or a workspace. */
+export async function fromInstalled({ folder, manifest, parent }: Installed, subpath = ''): Promise<Target> {
+  const { name = '' } = manifest
+  const found = parent && findPackage(name, parent.folder)
+  // Under Plug'n'Play one package has several paths.
+  const isIt = found === folder || (found && process.versions.pnp && readManifest(found).version === manifest.version)
+  return parent && isIt ? fromPackage(name, subpath, parent.folder) : fromFolder(folder, subpath)
 }
 
 async function fromRegistry(wanted: PackageVersion, subpath: string, options: TargetOptions): Promise<Target> {
@@ -48,14 +61,14 @@ function parseCompanion(text: string): PackageVersion {
   return { name: parsed.name, version: parsed.version }
 }
 
-async function fromFolder(path: string): Promise<Target> {
+async function fromFolder(path: string, subpath = ''): Promise<Target> {
   const folder = realpathSync(path)
   const declared = parsePackage(readManifest(folder).name ?? '')?.name
   const name = declared ?? `local-${basename(folder).replace(/[^\w.-]/g, '-')}`
   // Seen through a link in node_modules, the folder resolves just as it will once published, `exports` included.
   // The package.json keeps Node from taking a package around the cache for the importer's own.
   const root = await cacheFolderWith({ 'package.json': '{}', [`node_modules/${name}`]: { link: folder } })
-  return fromPackage(name, '', root)
+  return fromPackage(name, subpath, root)
 }
 
 function fromFile(path: string): Target {

@@ -1,11 +1,11 @@
-import { createContrastRunner } from '../diagnose/contrast.js'
+import { contrastsFromGrid, createContrastRunner } from '../diagnose/contrast.js'
 import { findCulprit } from '../diagnose/culprit.js'
 import { isFault } from '../diagnose/evidence.js'
 import type { ExtraTrialRunner } from '../diagnose/extra-trials.js'
 import type { FaultLog } from '../diagnose/fault-log.js'
 import { type DiagnosedFault, findCauses, statedCause } from '../diagnose/findings.js'
 import { isOwnCode } from '../diagnose/installed/folders.js'
-import { createOwnerFinder } from '../diagnose/installed/owner.js'
+import { createOwnerFinder, type Owner } from '../diagnose/installed/owner.js'
 import { faultCount } from '../diagnose/rates.js'
 import { reproduce } from '../diagnose/reproduce/reproduce.js'
 import { LOAD, type Target } from '../diagnose/target.js'
@@ -29,6 +29,9 @@ export interface CheckContext {
   log: FaultLog
   runner: ExtraTrialRunner
   say(message: string): void
+  /** Runs no more trials: no contrast runs, and no reproductions. */
+  fromGridAlone?: boolean
+  ownerOf?: (binary: string) => Owner
 }
 
 /** Adds causes, workarounds, reproductions and the answer for each use to the grid's result. */
@@ -40,7 +43,7 @@ export async function summarizeCheck(result: RunResult, context: CheckContext): 
   if (!runner.signal.aborted && result.cells.some(({ trials }) => faultCount(trials.outcomes) > 0)) {
     context.say('Looking for causes, and confirming workarounds and reproductions')
   }
-  const run = createContrastRunner(runner, loadFile, grid)
+  const run = context.fromGridAlone ? contrastsFromGrid(loadFile, grid) : createContrastRunner(runner, loadFile, grid)
   const { findings, hidden } = await findCauses(grid, { log, files: binaries, isOwn: isOwnCode(target.entry), run })
 
   const reported: CheckSummary['findings'] = []
@@ -49,7 +52,7 @@ export async function summarizeCheck(result: RunResult, context: CheckContext): 
     const { cause, faults } = finding
     const earlier = reported.filter((other) => other.cause.code === cause.code).length
     const file = earlier === 0 ? cause.code : `${cause.code}-${earlier + 1}`
-    const runFolder = result.folder
+    const runFolder = context.fromGridAlone ? null : result.folder
     const reproduction =
       runFolder === null ? null : await reproduce(finding, file, { target, binaries, runner, runFolder })
     const causeIn = (fault: DiagnosedFault): Cause => ({ ...cause, ...statedCause(fault, reproduction) })
@@ -68,7 +71,7 @@ export async function summarizeCheck(result: RunResult, context: CheckContext): 
         `Other trials of ${id} ${cause.suspected ? 'may show' : 'show'} ${cause.code}. ${cause.evidence} Fix: ${cause.remedy}`,
     )
   const judged = result.cells.map((cell) => ({ ...cell, faults: log.of(cell).flatMap(({ faults }) => faults) }))
-  const ownerOf = createOwnerFinder(process.cwd())
+  const ownerOf = context.ownerOf ?? createOwnerFinder(process.cwd())
   const withCulprit = (cell: CellResult): CellResult => {
     if (!isFault(cell)) return cell
     const isKnown = cell.cause !== null && cell.cause.code !== 'unknown' && !cell.cause.suspected

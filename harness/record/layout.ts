@@ -13,6 +13,7 @@ export const EVENTS_FILE = 'events.jsonl'
 export const RESULT_FILE = 'result.json'
 export const LOCK_FILE = 'running.json'
 export const ARTIFACTS_FOLDER = 'artifacts'
+export const STARTERS_FOLDER = 'starters'
 
 /** Every name that the harness may create in a run folder. Anything else there is the user's. */
 export const OWN_NAMES: readonly string[] = [
@@ -22,6 +23,7 @@ export const OWN_NAMES: readonly string[] = [
   LOCK_FILE,
   ARTIFACTS_FOLDER,
   'reproductions',
+  STARTERS_FOLDER,
   'cluster',
 ]
 
@@ -37,8 +39,8 @@ export interface RecordHeader {
   defaultName?: string
   durationMs: number | null
   noSkips: boolean
-  /** `index` is as in `--shard`; `allIds` are the cells of all shards. */
-  shard: { index: number; count: number; allIds: string[] } | null
+  /** `index` is as in `--shard`; `allIds` are the cells of all shards, or their backends if it is split `byBackend`. */
+  shard: { index: number; count: number; allIds: string[]; byBackend?: true; scope?: unknown } | null
   config: unknown
   cells: Cell[]
   /** As known at the start. `git` and `checksum` lines add to it. */

@@ -5,6 +5,8 @@ import { visible, withoutLogCommands } from './text/escape.js'
 import { blockLines } from './text/plain.js'
 import { checkScope, checkTitle, useVerdict } from './view/check.js'
 import { failureGroups } from './view/failures.js'
+import { scanActions } from './view/scan-actions.js'
+import { scanNotes } from './view/scan-table.js'
 import { bounds, remarks, summaryOf } from './view/summary.js'
 
 /** Workflow commands that GitHub Actions shows as annotations, on the workload's file where that is known. */
@@ -27,13 +29,20 @@ function githubReport(run: RunResult, files: Map<string, string>): string {
     const lines = [visible(headline), ...blockLines(blocks, '')]
     return command(lead.ok ? 'warning' : 'error', title, lines, repositoryPath(files.get(lead.id)))
   })
-  const notes = blockLines(remarks(run), '')
+  const notes = blockLines(run.scan ? scanNotes(run) : remarks(run), '')
   return [
     command(green ? 'notice' : 'error', `isomatrix: ${verdict}`, overview),
     ...failures,
+    ...scanCommands(run),
     ...(notes.length > 0 ? [command('notice', 'isomatrix: notes', notes)] : []),
     ...checkCommands(run),
   ].join('')
+}
+
+function scanCommands(run: RunResult): string[] {
+  return scanActions(run).map(({ status, subject, headline, blocks }) =>
+    command(status === 'failed' ? 'error' : 'warning', subject, [visible(headline), ...blockLines(blocks, '')]),
+  )
 }
 
 function checkCommands({ check }: RunResult): string[] {

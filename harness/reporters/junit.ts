@@ -5,6 +5,7 @@ import { escapeMarkup, linesOf, visible } from './text/escape.js'
 import { blockLines } from './text/plain.js'
 import { checkScope } from './view/check.js'
 import { type Entry, gridOf } from './view/grid.js'
+import { scanActions } from './view/scan-actions.js'
 import { headline, statusOf } from './view/status.js'
 import { summaryOf } from './view/summary.js'
 
@@ -29,6 +30,8 @@ export function junitReport(run: RunResult): string {
   const { problem } = summaryOf(run)
   if (problem !== null) suites.push({ name: 'isomatrix', cases: [errorCase('run', 'isomatrix', 'run', problem)] })
   const notes = [...run.notices.map(visible), ...(run.check === null ? [] : blockLines(checkScope(run.check), ''))]
+  for (const { subject, headline, blocks } of scanActions(run))
+    notes.push(visible(`${subject}: ${headline}`), ...blockLines(blocks, '  '))
   const children = suites.flatMap(({ name, cases }, index) => {
     const time = seconds(cases.reduce((sum, { ms }) => sum + ms, 0))
     const attributes = {

@@ -6,6 +6,8 @@ import { type Block, said } from './view/blocks.js'
 import { checkScope, checkTitle, useVerdict } from './view/check.js'
 import { type FailureGroup, failureGroups } from './view/failures.js'
 import { type Entry, type Grid, gridOf, laneTable } from './view/grid.js'
+import { scanActions } from './view/scan-actions.js'
+import { scanNotes, scanTable } from './view/scan-table.js'
 import { STATUSES, shortText, statusOf } from './view/status.js'
 import { bounds, environment, remarks, summaryOf } from './view/summary.js'
 
@@ -22,11 +24,15 @@ export function markdownReport(run: RunResult): string {
     `${tally} (${facts})`,
     ...said(environment(run)).map(blockText),
     ...(run.check === null ? [] : checkSections(run.check)),
-    ...gridTables(gridOf(run)),
-    ...(legend.length > 0 ? [`Marks: ${legend.join(', ')}. k/n: in k of n trials.`] : []),
-    ...bounds(run).map(blockText),
-    ...failureGroups(run).map(failureSection),
-    ...notesSections(remarks(run)),
+    ...(run.scan
+      ? scanSections(run)
+      : [
+          ...gridTables(gridOf(run)),
+          ...(legend.length > 0 ? [`Marks: ${legend.join(', ')}. k/n: in k of n trials.`] : []),
+          ...bounds(run).map(blockText),
+          ...failureGroups(run).map(failureSection),
+          ...notesSections(remarks(run)),
+        ]),
   ]
   return `${withinLimit(sections.map(withoutLogCommands)).join('\n\n')}\n`
 }
@@ -41,6 +47,24 @@ function checkSections(check: CheckSummary): string[] {
     `### ${code(checkTitle(check))}, by use`,
     table(['use', 'result', 'detail'], rows),
     ...checkScope(check).map(blockText),
+  ]
+}
+
+function scanSections(run: RunResult): string[] {
+  const { uses, rows, legend } = scanTable(run)
+  const body = rows.map(({ title, marks, note }) => [
+    code(title),
+    ...marks.map(({ mark }) => mark),
+    note && prose(note),
+  ])
+  const actions = scanActions(run).flatMap(({ status, subject, headline, blocks }) => [
+    `#### ${STATUSES[status].mark} ${code(subject)}: ${prose(headline)}`,
+    ...blocks.map(blockText),
+  ])
+  return [
+    ...(rows.length > 0 ? [table(['package', ...uses, 'note'], body), legend.join(' · ')] : []),
+    ...(actions.length > 0 ? ['### What to do', ...actions] : []),
+    ...notesSections(scanNotes(run)),
   ]
 }
 

@@ -1,13 +1,15 @@
+import { UsageError } from '../../model/errors.js'
 import { runCheck } from '../../packages/run-check.js'
 import type { Invocation } from '../invocation.js'
 import { reportedRun } from '../reported-run.js'
 import { scopeOf } from '../scope.js'
 
-export default async function check({
-  args: [target = '', ...workloads],
-  flags,
-  overrides,
-}: Invocation): Promise<number> {
+export default async function check({ args: [target, ...workloads], flags, overrides }: Invocation): Promise<number> {
+  if (target === undefined) {
+    throw new UsageError(
+      'check needs a target: a package, name@version, a folder or a .node file. To find and check every addon of this project, run: npx isomatrix scan',
+    )
+  }
   const request = {
     target,
     workloads,

@@ -16,21 +16,37 @@ export interface Installed {
   parent: Installed | null
 }
 
+/** How to read an install. */
+export interface Layout {
+  /** The real folder of the package that `from` gets by this name. */
+  find(name: string, from: string): string | null
+  manifest(folder: string): Manifest
+}
+
 /** By folder: the project that holds `from`, its workspaces, and all that they depend on. The nearest come first. */
 export function dependenciesFrom(from: string): Map<string, Installed> {
   const found = new Map<string, Installed>()
-  for (const root of projectFolders(from)) {
-    const queue: Installed[] = []
-    const add = (folder: string | null, parent: Installed | null): void => {
-      if (folder === null || found.has(folder)) return
-      const installed = { folder, manifest: manifestOrEmpty(folder), parent }
-      found.set(folder, installed)
-      queue.push(installed)
-    }
-    add(root, null)
-    for (const next of queue) for (const name of namesNeededBy(next)) add(findPackage(name, next.folder), next)
-  }
+  for (const root of projectFolders(from))
+    addWithDependencies(found, root, null, { find: findPackage, manifest: manifestOrEmpty })
   return found
+}
+
+/** Adds a package, and all that it depends on, to those already `found`. */
+export function addWithDependencies(
+  found: Map<string, Installed>,
+  start: string,
+  startParent: Installed | null,
+  layout: Layout,
+): void {
+  const queue: Installed[] = []
+  const add = (folder: string | null, parent: Installed | null): void => {
+    if (folder === null || found.has(folder)) return
+    const installed = { folder, manifest: layout.manifest(folder), parent }
+    found.set(folder, installed)
+    queue.push(installed)
+  }
+  add(start, startParent)
+  for (const next of queue) for (const name of namesNeededBy(next)) add(layout.find(name, next.folder), next)
 }
 
 /** The names from the project down to the package's parent, such as `['my-app', 'vite']`. */

@@ -35,14 +35,14 @@ export function createOwnerFinder(project: string): (binary: string) => Owner {
 }
 
 /** The package for which this one is the build for one platform, or else the package itself. */
-export function folded(installed: Installed, tree: Map<string, Installed>): Installed {
+export function folded(installed: Installed, tree: Map<string, Installed>, find = findPackage): Installed {
   const { folder, manifest } = installed
   if (!isPlatformBuild(manifest)) return installed
   const choosers = [...tree.values()].filter(
     (other) =>
       !isPlatformBuild(other.manifest) &&
       Object.hasOwn(other.manifest.optionalDependencies ?? {}, manifest.name ?? '') &&
-      findPackage(manifest.name ?? '', other.folder) === folder,
+      find(manifest.name ?? '', other.folder) === folder,
   )
   // Projects and other packages list a platform's build too, to make sure that npm installs it.
   const twins = choosers.filter((other) => other.manifest.version === manifest.version)
@@ -51,7 +51,7 @@ export function folded(installed: Installed, tree: Map<string, Installed>): Inst
 }
 
 /** A package for one system may still be a library in its own right. One for one processor too, or a bare binary, is not. */
-function isPlatformBuild({ os, cpu, main }: Manifest): boolean {
+export function isPlatformBuild({ os, cpu, main }: Manifest): boolean {
   const isOne = (list: string | string[] | undefined): boolean => /^\w+$/.test(String(list ?? ''))
   return isOne(os) && (isOne(cpu) || String(main).endsWith('.node'))
 }

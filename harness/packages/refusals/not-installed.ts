@@ -10,9 +10,13 @@ export function notInstalled(name: string, subpath: string, cwd: string): string
   const own = findOwnPackage(name, cwd)
   if (own) return `${problem} It is this project's own, so name its folder: npx isomatrix check ${pathWord(own, cwd)}`
   if (!process.versions.pnp && folderHolding('.pnp.cjs', cwd)) {
-    const command = ['yarn', 'node', ...process.argv.slice(1)].map(shellWord).join(' ')
-    return `This project uses Yarn Plug'n'Play, so only Yarn can find "${name}". Run: ${command}`
+    return needsYarn(`find "${name}"`)
   }
   if (isDeclared(name, cwd)) return `${problem} The project depends on it, so install the project's dependencies.`
   return `${problem} Install it, or name a version to fetch: npx isomatrix check ${shellWord(`${name}@latest${subpath}`)}`
+}
+
+export function needsYarn(purpose: string): string {
+  const command = ['yarn', 'node', ...process.argv.slice(1)].map(shellWord).join(' ')
+  return `This project uses Yarn Plug'n'Play, so only Yarn can ${purpose}. Run: ${command}`
 }

@@ -78,6 +78,7 @@ const config = object<Config>({
   commands: byName(
     list(z.string('text in quotes'), 'a list of a program and its arguments, such as ["mocha", "test/"]'),
   ),
+  packages: byName(z.union([text, z.array(workload)], 'a file or glob, or a list of them')),
   backends: byName(
     object({
       layer: text,

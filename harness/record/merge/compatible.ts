@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util'
+import type { Cell } from '../../model/cell.js'
 import type { ResolvedConfig } from '../../model/config.js'
 import { UsageError } from '../../model/errors.js'
 import { someOf } from '../../model/quantities.js'
@@ -29,6 +30,11 @@ export function nameOf({ part, path }: Shard): string {
   return `shard ${part.index}/${part.count} (${path})`
 }
 
+/** What a shard was given. A scan shares out whole packages, since it knows their cells only once it has loaded them. */
+export function shareOf(part: Shard['part'], cell: Cell): string {
+  return part.byBackend ? cell.backend.name : cell.id
+}
+
 function checkAlike(shards: Shard[]): void {
   const firsts = new Map<string, { shard: Shard; value: unknown }>()
   for (const shard of shards) {
@@ -53,7 +59,7 @@ function factsOf({ part, header, result }: Shard): [string, unknown][] {
     ['the seed', header.seed],
     ['the version of isomatrix', versions.isomatrix],
     ['the git commit', gitCommit ?? undefined],
-    ['the cells', part.allIds.toSorted()],
+    [part.byBackend ? 'the packages' : 'the cells', part.allIds.toSorted()],
     ['the runtimes', config.runtimes?.map(({ label }) => label).sort()],
     ['--workers', config.workers],
     ['--iterations', config.iterations],
@@ -63,13 +69,14 @@ function factsOf({ part, header, result }: Shard): [string, unknown][] {
     ['--sanitizer', config.sanitizer],
     ['the limits', config.limits],
     ['the expectations', config.expect],
+    ['--for and --strict', part.scope],
   ]
   for (const { name, layer, threadUnsafe, forkUnsafe, loads, neverLoads } of config.backends ?? []) {
     facts.push([`the backend ${name}`, { layer, threadUnsafe, forkUnsafe }])
     const rules = [loads, neverLoads].map((packages = []) => packages.map((one) => one.name))
     facts.push([`what the backend ${name} loads and never loads`, rules])
   }
-  for (const { name, file, compare, tolerance } of header.cells.map(({ workload }) => workload)) {
+  for (const { name, file, compare, tolerance } of part.byBackend ? [] : header.cells.map(({ workload }) => workload)) {
     facts.push([`the checksum of the workload ${name}`, checksums[file]])
     facts.push([`how the workload ${name} is compared`, { compare, tolerance }])
   }
@@ -104,13 +111,15 @@ function checkSplit(shards: Shard[]): void {
   const fix = 'The shards were split differently: give them all the same --timings, or none.'
   const owners = new Map<string, Shard>()
   for (const shard of shards) {
-    for (const { id } of shard.header.cells) {
+    for (const id of new Set(shard.header.cells.map((cell) => shareOf(shard.part, cell)))) {
       const owner = owners.get(id)
       if (owner) refuse(`the cell ${id} is in both ${nameOf(owner)} and ${nameOf(shard)}. ${fix}`)
       owners.set(id, shard)
     }
   }
   const orphans = shards[0]?.part.allIds.filter((id) => !owners.has(id)) ?? []
+  // The shards of a scan agree on the packages, and so on the split. Some of its backends have no cells.
+  if (shards[0]?.part.byBackend) return
   if (orphans.length > 0) refuse(`no shard has ${someOf(orphans, NAMES_SHOWN)}. ${fix}`)
 }
 

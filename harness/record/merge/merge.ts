@@ -1,13 +1,14 @@
 import { cpSync, existsSync } from 'node:fs'
 import { join } from 'node:path'
+import { groupBy } from '../../model/collections.js'
 import type { Provenance, RunResult } from '../../model/result.js'
 import { exitCodeOf } from '../../verdict/exit-code.js'
 import { linkLatest } from '../folders.js'
-import { ARTIFACTS_FOLDER, EVENTS_FILE, type RecordHeader, type RecordLine } from '../layout.js'
+import { ARTIFACTS_FOLDER, EVENTS_FILE, type RecordHeader, type RecordLine, STARTERS_FOLDER } from '../layout.js'
 import { readLines } from '../lines.js'
 import { readRecord } from '../read.js'
 import { RecordWriter, recording } from '../write.js'
-import { checkShards, nameOf, type Shard } from './compatible.js'
+import { checkShards, nameOf, type Shard, shareOf } from './compatible.js'
 
 /** Joins the records of all the shards of a run into a new one, in `out` or else in a default folder. */
 export function mergeRecords(paths: string[], out: string | undefined): RunResult {
@@ -27,7 +28,10 @@ export function mergeRecords(paths: string[], out: string | undefined): RunResul
 
 function mergedHeader(shards: Shard[]): RecordHeader {
   const { header, part } = shards[0] as Shard
-  const cells = new Map(shards.flatMap((shard) => shard.header.cells.map((cell) => [cell.id, cell] as const)))
+  const cells = groupBy(
+    shards.flatMap((shard) => shard.header.cells),
+    (cell) => shareOf(part, cell),
+  )
   const provenances = shards.map(({ result, header }) => result.provenance ?? header.provenance)
   return {
     ...header,
@@ -49,7 +53,9 @@ function mergedResult(shards: Shard[], header: RecordHeader, folder: string): Ru
   const incomplete = shards.filter(({ result }) => !result.complete)
   const complete = incomplete.length === 0 && unfinished.length === 0
   const broken = shards.some(({ result }) => result.exitCode === 4)
-  const exitCode = exitCodeOf(cells, { signal: null, broken, complete })
+  const isScan = shards.some(({ result }) => result.scan)
+  const exitCode =
+    isScan && complete && header.cells.length === 0 ? 0 : exitCodeOf(cells, { signal: null, broken, complete })
   return {
     formatVersion: 1,
     ok: exitCode === 0,
@@ -69,15 +75,18 @@ function mergedResult(shards: Shard[], header: RecordHeader, folder: string): Ru
     ],
     provenance: header.provenance,
     check: null,
+    ...(isScan && {
+      scan: shards.flatMap(({ result }) => result.scan ?? []).sort((a, b) => a.target.localeCompare(b.target, 'en')),
+      clashes: shards.flatMap(({ result }) => result.clashes ?? []),
+    }),
   }
 }
 
 /** The events and artifacts go along, so that `replay` and the reports' links work without the shards. */
 function copyRecord(folder: string, writer: RecordWriter): void {
   recording(writer.folder, () => {
-    const artifacts = join(folder, ARTIFACTS_FOLDER)
-    if (existsSync(artifacts)) {
-      cpSync(artifacts, join(writer.folder, ARTIFACTS_FOLDER), { recursive: true, verbatimSymlinks: true })
+    for (const name of [ARTIFACTS_FOLDER, STARTERS_FOLDER].filter((each) => existsSync(join(folder, each)))) {
+      cpSync(join(folder, name), join(writer.folder, name), { recursive: true, verbatimSymlinks: true })
     }
     for (const { value } of readLines<RecordLine>(join(folder, EVENTS_FILE))) writer.append(value)
   })

@@ -8,13 +8,18 @@ import { cellDetails } from './cell.js'
 import { type Anchors, filters, gridTables } from './grid.js'
 import { blockMarkup, html, type Markup } from './markup.js'
 import { page } from './page.js'
+import { scanMarkup } from './scan.js'
 import { SCRIPT } from './script.js'
 
 export function runHtml(run: RunResult): string {
   const { green, verdict, tally, facts, problem, counts } = summaryOf(run)
   const grid = gridOf(run)
   const anchors: Anchors = new Map(grid.entries.map(({ id }, index) => [id, `cell-${index}`]))
-  const title = run.check === null ? 'isomatrix' : `isomatrix check ${checkTitle(run.check)}`
+  const title = run.scan
+    ? 'isomatrix scan'
+    : run.check === null
+      ? 'isomatrix'
+      : `isomatrix check ${checkTitle(run.check)}`
   const legend = counts.map(({ status }) => `${STATUSES[status].mark} ${STATUSES[status].label}`)
   const failures = failureGroups(run).map((group) => failureCard(group, anchors))
   const failedFirst = grid.entries.toSorted((a, b) => Number(b.result?.ok === false) - Number(a.result?.ok === false))
@@ -26,6 +31,7 @@ export function runHtml(run: RunResult): string {
       <p class="faint">${[run.startedAt, facts, environment(run)].filter(Boolean).join(', ')}</p>
     </header>
     ${run.check !== null && uses(run.check)}
+    ${run.scan !== undefined && scanMarkup(run)}
     <h2>Grid <small class="faint">Arrow keys move, Enter opens a cell, Escape comes back.</small></h2>
     ${filters(grid, counts)}
     <a class="skip" href="#after-grid">Skip the grid</a>

@@ -1,3 +1,4 @@
+import type { Cell } from '../../model/cell.js'
 import type { RunListener } from '../../model/events.js'
 import { duration } from '../../model/quantities.js'
 import type { CellResult } from '../../model/result.js'
@@ -15,6 +16,24 @@ const MAX_RUNNING = 6
 export function showProgress(stream: NodeJS.WriteStream): RunListener {
   return isInteractive(stream) ? liveProgress(stream) : plainProgress(stream)
 }
+
+/** Where there is no live bar, a line with the time left each time that the cells of a backend are done. */
+export function logTimeLeft(stream: NodeJS.WriteStream): RunListener {
+  let tracker: Tracker | undefined
+  let pending: Cell[] = []
+  return (event) => {
+    if (isInteractive(stream)) return
+    tracker?.see(event, performance.now())
+    if (event.type === 'run-start') [tracker, pending] = [new Tracker(event, performance.now()), event.cells]
+    if (event.type !== 'cell-end') return
+    pending = pending.filter(({ id }) => id !== event.result.id)
+    const left = tracker?.msLeft(performance.now())
+    if (left && !pending.some(({ backend }) => backend.name === event.result.backend))
+      stream.write(`${leftText(left)}\n`)
+  }
+}
+
+const leftText = (ms: number): string => `about ${duration(Math.ceil(ms / 1000) * 1000).replace('.0', '')} left`
 
 function plainProgress(stream: NodeJS.WriteStream): RunListener {
   let done = 0
@@ -69,7 +88,7 @@ export function liveLines(tracker: Tracker, now: number, { columns, dim, paint }
     '█'.repeat(filled) + '░'.repeat(BAR_WIDTH - filled),
     `${tracker.done}/${tracker.total} cells`,
     tracker.unexpected > 0 && `${STATUSES.failed.mark} ${tracker.unexpected} unexpected`,
-    left !== null && left > 0 && `about ${duration(Math.ceil(left / 1000) * 1000).replace('.0', '')} left`,
+    left !== null && left > 0 && leftText(left),
   ]
   const bar = truncate(parts.filter(Boolean).join('  '), columns - 1)
   const running = [...tracker.running.values()]

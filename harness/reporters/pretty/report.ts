@@ -9,21 +9,24 @@ import { gridOf } from '../view/grid.js'
 import { STATUSES, statusOf } from '../view/status.js'
 import { bounds, remarks, summaryOf } from '../view/summary.js'
 import { gridLines } from './grid.js'
+import { scanSections } from './scan.js'
 import type { Terminal } from './terminal.js'
 
 /** The grid, then failures by cause, then the verdict, which comes last so that it stays on the screen. */
 export function prettyReport(run: RunResult, terminal: Terminal): string {
   const fitted: Layout = { width: terminal.columns, dim: terminal.dim }
   const layout: Layout = terminal.wraps ? fitted : { ...fitted, width: Number.POSITIVE_INFINITY }
-  const sections = [
-    gridLines(gridOf(run), terminal),
-    blockLines(bounds(run), '', fitted),
-    blockLines(remarks(run), '', layout),
-    ...failureGroups(run).map((group) => failureLines(group, terminal, layout)),
-    run.check === null ? [] : useLines(run.check, terminal, layout),
-    run.check === null ? [] : blockLines(checkScope(run.check), '', layout),
-    verdictLines(run, terminal, layout),
-  ]
+  const sections = run.scan
+    ? [...scanSections(run, terminal, layout), verdictLines(run, terminal, layout)]
+    : [
+        gridLines(gridOf(run), terminal),
+        blockLines(bounds(run), '', fitted),
+        blockLines(remarks(run), '', layout),
+        ...failureGroups(run).map((group) => failureLines(group, terminal, layout)),
+        run.check === null ? [] : useLines(run.check, terminal, layout),
+        run.check === null ? [] : blockLines(checkScope(run.check), '', layout),
+        verdictLines(run, terminal, layout),
+      ]
   const text = sections.filter((lines) => lines.length > 0).map((lines) => lines.join('\n'))
   return withoutLogCommands(`${text.join('\n\n')}\n`)
 }

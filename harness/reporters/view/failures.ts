@@ -25,6 +25,8 @@ export interface FailureGroup {
 
 /** Every finding of `check`, even if it was expected, and every other unexpected cell, grouped by cause. */
 export function failureGroups(run: RunResult): FailureGroup[] {
+  // A scan's report speaks of packages, and not of cells.
+  if (run.scan) return []
   const findings = run.check?.findings ?? []
   const found = findings.flatMap((finding) => {
     const [lead, ...rest] = finding.cells.flatMap((id) => run.cells.filter((cell) => cell.id === id))

@@ -8,7 +8,13 @@ import { boundText, boundTrials, expectationText, STATUSES, type Status, statusO
 export interface Summary {
   /** True only if nothing at all speaks against the run. */
   green: boolean
-  verdict: 'OK' | 'CALLS NOT TESTED' | 'OK, BUT NO USE FULLY TESTED' | 'FAILED' | 'INCOMPLETE'
+  verdict:
+    | 'OK'
+    | 'CALLS NOT TESTED'
+    | 'OK, BUT NO USE FULLY TESTED'
+    | 'OK, BUT NOT ALL TESTED'
+    | 'FAILED'
+    | 'INCOMPLETE'
   counts: { status: Status; count: number }[]
   /** Such as `80 cells: 75 passed, 5 faulted as expected`. */
   tally: string
@@ -87,7 +93,9 @@ function shared(label: string, cells: CellResult[], textsOf: (cell: CellResult) 
 }
 
 /** A check that had nothing to fail on must not read as a pass. */
-function greenVerdict({ check }: RunResult): Summary['verdict'] {
+function greenVerdict({ check, scan }: RunResult): Summary['verdict'] {
+  if (scan?.some(({ callsTested, uses }) => !callsTested || uses.some(({ verdict }) => verdict === 'not-tested')))
+    return 'OK, BUT NOT ALL TESTED'
   if (check === null) return 'OK'
   if (!check.callsTested) return 'CALLS NOT TESTED'
   return check.uses.every(({ verdict }) => verdict === 'not-tested') ? 'OK, BUT NO USE FULLY TESTED' : 'OK'
@@ -106,6 +114,7 @@ function problemOf(run: RunResult): string | null {
   if (signal) return `The run was stopped by ${signal}.`
   if (run.exitCode === 4) return 'The harness or its environment failed, which says nothing about the code under test.'
   if (run.cells.some((cell) => !cell.ok)) return null
+  if (run.scan && run.exitCode === 0) return null
   if (run.cells.every((cell) => cell.outcome === 'skipped')) return 'No cell ran.'
   return run.ok && run.exitCode === 0 ? null : `The run failed with exit code ${run.exitCode}.`
 }

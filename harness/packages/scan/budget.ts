@@ -1,0 +1,39 @@
+// How a scan saves time: it runs the modes of `check`, with about a third of the trials.
+import { LOAD } from '../../diagnose/target.js'
+import type { Cell } from '../../model/cell.js'
+import { MODES } from '../../model/modes.js'
+import type { SweepBudgets } from '../../model/sweep.js'
+import { NOTHING } from '../plan-sweeps.js'
+
+const SHARE = 1 / 3
+const MOST_TRIALS = 3
+
+const SWEEP: SweepBudgets = {
+  'call-in-flight': { terminations: 10, exits: 1, fatal: 1 },
+  'stopped-while-loading': { terminations: 8, exits: 1, fatal: 1 },
+}
+
+/**
+ * Leaves out cells that only load, where no answer needs them. A workload's cell in the same mode loads the package too.
+ * A stop while loading is swept only under --strict, since nothing else fails on it.
+ */
+export function neededCells(cells: Cell[], strict: boolean): Cell[] {
+  const hasCalls = cells.some(({ workload }) => workload.name !== LOAD)
+  return cells.filter(({ mode, workload }) => {
+    const { sweeps, isBaseline, uses } = MODES[mode]
+    if (workload.name !== LOAD) return true
+    return sweeps ? strict : !hasCalls || isBaseline || uses.neededBy.length > 0
+  })
+}
+
+/** Takes a cell with the trials of `check`. One fault decides its answer, so it stops there. */
+export function withFewerTrials(cell: Cell, strict: boolean): Cell {
+  const isIdleStop = cell.workload.name === LOAD && MODES[cell.mode].interrupts
+  const budgets = strict ? SWEEP : { ...SWEEP, 'stopped-while-loading': NOTHING }
+  return {
+    ...cell,
+    repeat: isIdleStop ? 1 : Math.min(MOST_TRIALS, Math.ceil(cell.repeat * SHARE)),
+    stopAfter: { unexpected: 1, hangs: 1 },
+    ...(cell.sweep && { sweep: { ...cell.sweep, budgets } }),
+  }
+}

@@ -1,0 +1,152 @@
+import { createExtraTrialRunner } from '../../diagnose/extra-trials.js'
+import { createFaultLog } from '../../diagnose/fault-log.js'
+import { createOwnerFinder } from '../../diagnose/installed/owner.js'
+import { LOAD } from '../../diagnose/target.js'
+import { detectCapacity } from '../../host/capacity.js'
+import type { Overrides, ResolvedConfig } from '../../model/config.js'
+import { UsageError } from '../../model/errors.js'
+import { counted } from '../../model/quantities.js'
+import type { RunResult } from '../../model/result.js'
+import { USE_IDS } from '../../model/uses.js'
+import { resolveConfig } from '../../plan/config/resolve.js'
+import { logTimeLeft } from '../../reporters/pretty/progress.js'
+import { beginRun, type RunOptions } from '../../run/run-cells.js'
+import { configureRun } from '../../run/run-configured.js'
+import { plainTask, schedule } from '../../run/scheduler/schedule.js'
+import { cacheFolderWith } from '../cache.js'
+import { readProjectTree } from '../discover/project-tree.js'
+import { modesFor, type Scope } from '../plan.js'
+import { needsYarn } from '../refusals/not-installed.js'
+import { type Baseline, checkRecordable, readBaseline, withBaseline, writeBaseline } from './baseline.js'
+import { type Prepared, prepare, type ScanSettings } from './prepare.js'
+import { findSubjects, type Subject, TOGETHER } from './subjects.js'
+import { summarizePackage } from './summarize.js'
+import { findClashes, planTogether } from './together.js'
+
+export interface ScanRequest extends Scope {
+  folder: string
+  overrides: Overrides
+  configFile: string | undefined
+  expectFile: string | undefined
+  recordFile: string | undefined
+  /** Tells the user of a slow step outside the grid. */
+  say(message: string): void
+}
+
+type Attachments = Required<Pick<RunOptions, 'listeners' | 'signal'>> & Partial<RunOptions>
+
+/** Finds a project's addons, and checks them all in one run. */
+export async function runScan(request: ScanRequest, attachments: Attachments): Promise<RunResult> {
+  const { overrides, expectFile, recordFile, say } = request
+  if (recordFile !== undefined && overrides.shard)
+    throw new UsageError('--record needs the whole project, so it takes no --shard. Record once without shards.')
+  const expected = expectFile === undefined ? null : await readBaseline(expectFile, '--expect')
+  if (recordFile !== undefined) await checkRecordable(recordFile)
+  const config = await baseConfig(request)
+  const tree = readProjectTree(request.folder)
+  const subjects = await findSubjects(tree, request.configFile, overrides)
+  if (tree.isPnp && !process.versions.pnp && subjects.length > 0) throw new UsageError(needsYarn('load its packages'))
+  if (subjects.length > 0)
+    say(`Found ${counted(subjects.length, 'addon')} among ${counted(tree.packages.size, 'package')}`)
+
+  const runner = createExtraTrialRunner(detectCapacity({ jobs: config.jobs ?? undefined }).jobs, attachments.signal)
+  const chosen = {
+    modes: overrides.mode !== undefined,
+    trials: Boolean(overrides.repeat),
+    timeout: Boolean(overrides.timeout),
+  }
+  const { uses, strict } = request
+  const settings: ScanSettings = { uses, strict, config, chosen, runner, isRecording: recordFile !== undefined }
+  try {
+    const isMine = (index: number) => config.shard === null || index % config.shard.count === config.shard.index - 1
+    const mine = subjects.filter((_, index) => isMine(index))
+    // The shard that loads them all together must know which of them load alone.
+    const loadsAll = isMine(subjects.length)
+    const all = await prepareAll(loadsAll ? subjects : mine, mine, settings)
+    const prepared = all.filter(({ subject }) => mine.includes(subject))
+    const { members, notices: leftOut } = withoutKnownClashes(loadsAll ? all : [], expected)
+    const together = await planTogether(members, settings)
+    const cells = [
+      ...prepared.flatMap(({ subject, cells }) => cells.map((cell) => withBaseline(cell, subject, expected))),
+      ...together.map(({ cell }) => cell),
+    ]
+    const log = createFaultLog()
+    const context = {
+      uses: USE_IDS.filter((id) => uses?.includes(id) ?? true),
+      log,
+      runner,
+      ownerOf: createOwnerFinder(tree.root),
+    }
+    const explain = async (grid: RunResult): Promise<RunResult> => {
+      const rows = await inParallel(prepared, runner.jobs, (one) => summarizePackage(one, grid, context))
+      const explained = new Map(rows.flatMap((row) => row.cells).map((cell) => [cell.id, cell]))
+      const result = {
+        ...grid,
+        // A project with no addons, or a shard with none that load, has not failed.
+        ...(grid.exitCode === 3 && (cells.length === 0 || config.shard) && { ok: true, exitCode: 0 }),
+        cells: grid.cells.map((cell) => explained.get(cell.id) ?? cell),
+        scan: rows.map(({ entry }) => entry),
+        clashes: await findClashes(together, grid, settings),
+      }
+      const recorded = recordFile === undefined ? [] : [writeBaseline(recordFile, result, { subjects, expected, log })]
+      return { ...result, notices: [...result.notices, ...recorded] }
+    }
+    const notices = [
+      ...[...tree.gaps].map((gap) => `The scan may have missed an addon. ${gap}`),
+      ...(subjects.length === 0 ? [`No native addons among ${counted(tree.packages.size, 'package')}.`] : []),
+      ...prepared.flatMap(({ subject, loaded }) => loaded?.notices.map((text) => `${subject.key}: ${text}`) ?? []),
+      ...leftOut,
+    ]
+    const allIds = [...subjects.map(({ backend }) => backend), TOGETHER]
+    const configured = await configureRun(cells, config, {
+      ...attachments,
+      listeners: [log.listener, ...attachments.listeners, logTimeLeft(process.stderr)],
+      notices,
+      shard: config.shard && { ...config.shard, allIds, byBackend: true, scope: { uses, strict } },
+      ...(cells.length === 0 && config.out === null && config.shard === null && { out: null }),
+    })
+    const run = beginRun(configured.cells, configured.options)
+    try {
+      return run.deliver(await run.amend(await run.execute(), explain))
+    } finally {
+      run.close()
+    }
+  } finally {
+    await runner.close()
+  }
+}
+
+async function baseConfig(request: ScanRequest): Promise<ResolvedConfig> {
+  const folder = await cacheFolderWith({ 'nothing.cjs': 'module.exports = () => {}\n' })
+  const workloads = { [LOAD]: `${folder}/nothing.cjs` }
+  return resolveConfig({ modes: modesFor(request) }, { overrides: { ...request.overrides, workloads } })
+}
+
+function prepareAll(subjects: Subject[], mine: Subject[], settings: ScanSettings): Promise<Prepared[]> {
+  return inParallel(subjects, settings.runner.jobs, (subject) => prepare(subject, settings, !mine.includes(subject)))
+}
+
+/** A recorded clash would hide a new one, so one of its packages is not loaded with the rest. */
+function withoutKnownClashes(
+  prepared: Prepared[],
+  expected: Baseline | null,
+): { members: Prepared[]; notices: string[] } {
+  let members = prepared
+  const notices: string[] = []
+  for (const clash of expected?.clashes ?? []) {
+    if (!clash.every((name) => members.some(({ subject }) => subject.name === name))) continue
+    const last = members.findLast(({ subject }) => clash.includes(subject.name))
+    members = members.filter((one) => one !== last)
+    notices.push(
+      `${expected?.file} has a clash of ${clash.join(' and ')}, so ${last?.subject.key} was not loaded with the others.`,
+    )
+  }
+  return { members, notices }
+}
+
+async function inParallel<T, R>(items: T[], jobs: number, work: (item: T) => Promise<R>): Promise<R[]> {
+  const results: R[] = []
+  const tasks = items.map((item, index) => plainTask(async () => void (results[index] = await work(item))))
+  await schedule(tasks, detectCapacity({ jobs }))
+  return results
+}

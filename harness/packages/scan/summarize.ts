@@ -1,0 +1,76 @@
+// From the cells of one package to its row in the report.
+import { relative } from 'node:path'
+import type { ExtraTrialRunner } from '../../diagnose/extra-trials.js'
+import type { FaultLog } from '../../diagnose/fault-log.js'
+import { findPackage } from '../../diagnose/installed/find-package.js'
+import { isOwnCode } from '../../diagnose/installed/folders.js'
+import type { Owner } from '../../diagnose/installed/owner.js'
+import { LOAD } from '../../diagnose/target.js'
+import type { CellResult, CheckSummary, RunResult, ScanEntry } from '../../model/result.js'
+import type { UseId } from '../../model/uses.js'
+import { summarizeCheck } from '../summarize-check.js'
+import { answerUses } from '../uses.js'
+import type { Prepared } from './prepare.js'
+import { writeStarter } from './starter.js'
+import type { Subject } from './subjects.js'
+
+export interface SummaryContext {
+  uses: UseId[]
+  log: FaultLog
+  runner: ExtraTrialRunner
+  ownerOf(binary: string): Owner
+}
+
+export async function summarizePackage(
+  { subject, cells, loaded, problem }: Prepared,
+  run: RunResult,
+  context: SummaryContext,
+): Promise<{ entry: ScanEntry; cells: CellResult[] }> {
+  const own = run.cells.filter(({ backend }) => backend === subject.backend)
+  const calling = [...new Set(cells.map(({ workload }) => workload.name))].filter((name) => name !== LOAD)
+  const fileOf = (name: string) => subject.ownWorkloads.find((workload) => workload.name === name)?.file
+  const about = {
+    target: subject.name,
+    version: subject.version,
+    via: subject.via,
+    backend: subject.backend,
+    isOwn: isOwnCode(subject.installed.folder),
+    problem,
+    targetArguments: [checkTarget(subject)],
+    workloads: calling.map((name) => ({ name, file: fileOf(name) ? relative('.', fileOf(name) as string) : null })),
+  }
+  if (loaded === null) {
+    const judged = own.map((cell) => ({ ...cell, faults: context.log.of(cell).flatMap(({ faults }) => faults) }))
+    const uses = answerUses(judged, judged, new Map(), context.uses).map((answer) =>
+      answer.verdict === 'faults'
+        ? answer
+        : { ...answer, verdict: 'not-tested' as const, detail: 'it could not be loaded' },
+    )
+    const nothing = { specifier: subject.name, binaries: [], callsTested: false, findings: [], noCalls: null }
+    return { entry: { ...about, ...nothing, uses }, cells: own }
+  }
+
+  const summarized = await summarizeCheck(
+    { ...run, cells: own },
+    { ...context, ...loaded, name: subject.name, cells, say: () => {}, fromGridAlone: true },
+  )
+  const check = summarized.check as CheckSummary
+  const [first] = cells
+  const wantsStarter = calling.length === 0 && loaded.loadsCleanly && !context.runner.signal.aborted
+  const starter =
+    wantsStarter && first && run.folder ? await writeStarter(loaded.target, first, context.runner, run.folder) : null
+  const why = [loaded.whyNoCalls ?? [], loaded.notices].flat().join(' ')
+  return {
+    entry: { ...check, ...about, noCalls: check.callsTested ? null : { why, starter } },
+    cells: summarized.cells,
+  }
+}
+
+/** What makes `check`, run from here, take this very copy. */
+function checkTarget({ name, key, installed: { folder } }: Subject): string {
+  const found = findPackage(name, process.cwd())
+  const isOnlyOneHere = found === null && key === name && !relative('.', folder).startsWith('..')
+  if (found === folder || isOnlyOneHere || (process.versions.pnp && key === name)) return name
+  const path = relative('.', folder)
+  return path === '' ? '.' : path.startsWith('..') ? path : `./${path}`
+}

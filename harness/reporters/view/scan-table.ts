@@ -1,0 +1,53 @@
+// A scan's table of packages by uses.
+import type { RunResult, ScanEntry } from '../../model/result.js'
+import { type Block, said } from './blocks.js'
+import { checkTitle, useVerdict } from './check.js'
+import type { Status } from './status.js'
+
+type Answer = ScanEntry['uses'][number]
+
+const MARKS = {
+  faults: { mark: '✗', meaning: 'faults in plain use' },
+  'call-in-flight': { mark: '(✗)', meaning: 'faults only if a worker or test file ends during a call' },
+  'stopped-while-loading': { mark: '!', meaning: 'faults only if a worker is stopped while it loads' },
+  'no-faults-seen': { mark: '✓', meaning: 'no faults seen' },
+  'not-tested': { mark: '-', meaning: 'not tested' },
+}
+
+export interface ScanTable {
+  uses: string[]
+  rows: { title: string; marks: { mark: string; status: Status; detail: string }[]; note: string }[]
+  legend: string[]
+}
+
+const markOf = ({ verdict, condition }: Answer) => MARKS[condition ?? verdict]
+
+export function scanTable({ scan = [] }: RunResult): ScanTable {
+  const used = scan.flatMap(({ uses }) => uses.map(markOf))
+  return {
+    uses: scan[0]?.uses.map(({ id, use }) => id ?? use) ?? [],
+    rows: scan.map((entry) => ({
+      title: checkTitle(entry),
+      marks: entry.uses.map((answer) => {
+        const { status, label } = useVerdict(answer)
+        return { mark: markOf(answer).mark, status, detail: `${label}: ${answer.detail}` }
+      }),
+      note: noteOn(entry),
+    })),
+    legend: Object.values(MARKS).flatMap((one) => (used.includes(one) ? `${one.mark} ${one.meaning}` : [])),
+  }
+}
+
+function noteOn({ problem, callsTested, binaries }: ScanEntry): string {
+  if (problem !== null) return problem.includes('but no binary') ? 'no binary' : 'cannot load'
+  if (callsTested) return ''
+  return binaries.length > 0 ? 'loading only' : 'binary not loaded'
+}
+
+export function scanNotes({ scan = [], notices }: RunResult): Block[] {
+  const hasTick = scan.some(({ uses }) => uses.some(({ verdict }) => verdict === 'no-faults-seen'))
+  return [
+    ...[...new Set(notices)].flatMap((notice) => said(notice, 'Note')),
+    ...said(hasTick ? 'A scan runs few trials, and can miss a rare fault. For more: npx isomatrix check NAME' : null),
+  ]
+}
