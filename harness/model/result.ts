@@ -159,4 +159,6 @@ export interface RunResult {
   /** Only from `scan`. */
   scan?: ScanEntry[]
   clashes?: Clash[]
+  /** What a scan could not read, and where it may therefore have missed an addon. */
+  gaps?: string[]
 }

@@ -35,8 +35,8 @@ test.for([
   { target: 'asan', says: /--sanitizer address/ },
   { target: 'throws', says: /Fix the cause of that error/ },
   { target: 'aborts', says: /SIGABRT.*Native stack:\n {2}\S/s },
-  { target: '@acme/core', says: /own, so name its folder: npx isomatrix check \.\/packages\/core$/ },
-  { target: 'root', says: /check \.$/ },
+  { target: '@acme/core', says: /Cannot load @acme\/core from .*packages\/core.*Build the package first/s },
+  { target: 'root', says: /Cannot load root from .*Build the package first/s },
   { target: 'declared', says: /install the project's dependencies/ },
 ])('the advice for $target fits', async ({ target, says }) => {
   const optionalDependencies = { [`split-${process.platform}-${process.arch}`]: '1.0.0' }

@@ -86,6 +86,7 @@ export async function runScan(request: ScanRequest, attachments: Attachments): P
         ...(grid.exitCode === 3 && (cells.length === 0 || config.shard) && { ok: true, exitCode: 0 }),
         cells: grid.cells.map((cell) => explained.get(cell.id) ?? cell),
         scan: rows.map(({ entry }) => entry),
+        gaps: [...tree.gaps],
         clashes: await findClashes(together, grid, settings),
       }
       const recorded = recordFile === undefined ? [] : [writeBaseline(recordFile, result, { subjects, expected, log })]
@@ -146,7 +147,11 @@ function withoutKnownClashes(
 
 async function inParallel<T, R>(items: T[], jobs: number, work: (item: T) => Promise<R>): Promise<R[]> {
   const results: R[] = []
-  const tasks = items.map((item, index) => plainTask(async () => void (results[index] = await work(item))))
+  const tasks = items.map((item, index) =>
+    plainTask(async () => {
+      results[index] = await work(item)
+    }),
+  )
   await schedule(tasks, detectCapacity({ jobs }))
   return results
 }

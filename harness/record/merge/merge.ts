@@ -77,6 +77,7 @@ function mergedResult(shards: Shard[], header: RecordHeader, folder: string): Ru
     check: null,
     ...(isScan && {
       scan: shards.flatMap(({ result }) => result.scan ?? []).sort((a, b) => a.target.localeCompare(b.target, 'en')),
+      gaps: [...new Set(shards.flatMap(({ result }) => result.gaps ?? []))],
       clashes: shards.flatMap(({ result }) => result.clashes ?? []),
     }),
   }
