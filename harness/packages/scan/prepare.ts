@@ -56,10 +56,10 @@ export async function prepare(subject: Subject, settings: ScanSettings, onlyLoad
       workloads,
       backends: config.backends.map((one) => ({ ...one, name: subject.backend })),
     })
-  const loadTrials: TrialResult[] = []
+  const faulty: { cell: Cell; trial: TrialResult }[] = []
   const run: ExtraTrialRunner['run'] = async (cell, number) => {
     const trial = await runner.run(cell, number)
-    if (cell.workload.name === LOAD) loadTrials.push(trial)
+    if (isFault(trial)) faulty.push({ cell, trial })
     return trial
   }
   let load = config.workloads[0] as CellWorkload
@@ -72,14 +72,21 @@ export async function prepare(subject: Subject, settings: ScanSettings, onlyLoad
     const { workloads, whyNone } = onlyLoad ? { workloads: [], whyNone: null } : await workloadsFor(subject, load)
     const serial = cellsFor([load, ...workloads], ['serial']).map((cell) => bindToTarget(target, cell))
     const seen = await preflight(target, serialCells(serial, loadFile), { ...runner, run })
-    const loaded = { ...seen, target, loadFile, loadsCleanly: !loadTrials.some(isFault), whyNoCalls: whyNone }
+    const loaded = {
+      ...seen,
+      target,
+      loadFile,
+      loadsCleanly: faulty.every(({ cell }) => cell.workload.name !== LOAD),
+      whyNoCalls: whyNone,
+    }
     const cells = cellsFor([load, ...workloads]).map((cell) => bindToTarget(target, cell))
     return { subject, cells: onlyLoad ? [] : await planCells(cells, loaded, settings), loaded, problem: null }
   } catch (error) {
     if (!(error instanceof UsageError)) throw error
-    // An error leaves the package untested. A crash or a hang is a fault, so its cell runs and shows it.
-    const isFatal = loadTrials.some((trial) => isFault(trial) && trial.outcome !== 'failed')
-    const cells = cellsFor([load], ['serial']).map((cell) => ({ ...cell, skip: isFatal ? null : error.message }))
+    // A package that throws is merely untested. A crash, a hang or a broken workload must fail the scan, so its cell runs.
+    const last = faulty.at(-1)
+    const fails = last !== undefined && (last.cell.workload.name !== LOAD || last.trial.outcome !== 'failed')
+    const cells = fails ? [last.cell] : cellsFor([load], ['serial']).map((cell) => ({ ...cell, skip: error.message }))
     return { subject, cells, loaded: null, problem: error.message }
   }
 }

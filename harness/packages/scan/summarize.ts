@@ -40,7 +40,9 @@ export async function summarizePackage(
     workloads: calling.map((name) => ({ name, file: fileOf(name) ? relative('.', fileOf(name) as string) : null })),
   }
   if (loaded === null) {
-    const judged = own.map((cell) => ({ ...cell, faults: context.log.of(cell).flatMap(({ faults }) => faults) }))
+    const judged = own
+      .filter(({ workload }) => workload === LOAD)
+      .map((cell) => ({ ...cell, faults: context.log.of(cell).flatMap(({ faults }) => faults) }))
     const uses = answerUses(judged, judged, new Map(), context.uses).map((answer) =>
       answer.verdict === 'faults'
         ? answer

@@ -1,11 +1,13 @@
 // What the developer of an application can do about a scan's findings. The fixes for maintainers are in `check`.
 import { basename, join } from 'node:path'
 import { groupBy } from '../../model/collections.js'
+import { someOf } from '../../model/quantities.js'
 import type { CellResult, Clash, RunResult, ScanEntry } from '../../model/result.js'
 import { shellWord } from '../text/shell.js'
 import { type Block, listed, said } from './blocks.js'
 import { checkTitle, useVerdict } from './check.js'
 import { nearPath, repetition } from './explain.js'
+import { meanwhile } from './scan-meanwhile.js'
 import { headline, type Status, statusOf } from './status.js'
 
 export interface Action {
@@ -28,7 +30,7 @@ export function scanActions(run: RunResult): Action[] {
       onClash(same, run),
     ),
     ...scan.toSorted((a, b) => weight(b) - weight(a)).flatMap((entry) => onPackage(entry, run)),
-    ...scan.flatMap((entry) => onUntestedCalls(entry, run)),
+    ...onUntestedCalls(run),
   ]
   return actions.sort((a, b) => URGENCY.indexOf(a.status) - URGENCY.indexOf(b.status))
 }
@@ -101,47 +103,20 @@ function onPackage(entry: ScanEntry, run: RunResult): Action[] {
   return [{ status, subject, headline: status === 'expected' ? `${unsafe} (recorded)` : unsafe, blocks }]
 }
 
-/** A setting is offered only if the scan saw no fault with it. */
-function meanwhile({ uses, findings }: ScanEntry): Block[] {
-  const answer = (id: string) => uses.find((use) => use.id === id)
-  const isFaulty = (id: string) => answer(id)?.verdict === 'faults' && answer(id)?.condition !== 'stopped-while-loading'
-  const caveat = (id: string) => (answer(id)?.verdict === 'no-faults-seen' ? '' : ' Calls were not tested that way.')
-  const forks = !isFaulty('vitest-forks') && (isFaulty('vitest-threads') || isFaulty('vitest-vm'))
-  const awaiting = answer('vitest-threads')?.condition === 'call-in-flight' ? 'await every call, or ' : ''
-  const workaround = (mode: RegExp) =>
-    findings.find(({ cells, cause }) => cause.workaround && cells.some((id) => mode.test(id)))?.cause.workaround?.text
-  const pool =
-    answer('worker-pool')?.condition === 'call-in-flight'
-      ? 'let its calls finish before a worker is terminated or the process exits.'
-      : isFaulty('child-process')
-        ? null
-        : `use child processes in place of worker threads.${caveat('child-process')}`
-  const jest =
-    workaround(/\/(realm|reevaluate)\//) &&
-    'load it outside the sandbox, or give each test file that uses it a process.'
-  return [
-    ...said(
-      forks ? `${awaiting}set test: { pool: 'forks' } in its config.${caveat('vitest-forks')}` : null,
-      'Meanwhile, in Vitest',
-    ),
-    ...said(isFaulty('jest') ? jest : null, 'Meanwhile, in Jest'),
-    ...said(isFaulty('worker-pool') ? pool : null, 'Meanwhile, in a worker pool'),
-  ]
-}
-
-function onUntestedCalls(entry: ScanEntry, { folder }: RunResult): Action[] {
-  if (entry.noCalls === null) return []
-  const { why, starter } = entry.noCalls
-  const file = `test/${basename(starter ?? 'calls.cjs')}`
+function onUntestedCalls({ scan = [], folder }: RunResult): Action[] {
+  const untested = scan.filter(({ noCalls }) => noCalls !== null)
+  const [first] = untested
+  if (first === undefined) return []
+  const starters = untested.flatMap(({ noCalls }) =>
+    noCalls?.starter && folder ? nearPath(join(folder, noCalls.starter)) : [],
+  )
+  const example = `test/${basename(first.noCalls?.starter ?? 'calls.cjs')}`
   const blocks = [
-    ...said(why),
-    ...said(
-      starter && folder && `${nearPath(join(folder, starter))} lists its exports. Copy it to ${file}, and add a call.`,
-      'To start one',
-    ),
-    ...listed('Name a workload or a test file of yours in isomatrix.config.json', [
-      `{ "packages": { ${JSON.stringify(entry.target)}: [${JSON.stringify(file)}] } }`,
+    ...untested.flatMap((entry) => said(entry.noCalls?.why, checkTitle(entry))),
+    ...listed('To test them, name a workload or a test file for each in isomatrix.config.json', [
+      `{ "packages": { ${JSON.stringify(first.target)}: [${JSON.stringify(example)}] } }`,
     ]),
+    ...listed("To start a workload, copy one of these files, which list the packages' exports", starters),
   ]
-  return [{ status: 'skipped', subject: checkTitle(entry), headline: 'its calls were not tested', blocks }]
+  return [{ status: 'skipped', subject: someOf(untested.map(checkTitle), 3), headline: 'no calls were tested', blocks }]
 }

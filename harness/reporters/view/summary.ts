@@ -94,7 +94,10 @@ function shared(label: string, cells: CellResult[], textsOf: (cell: CellResult) 
 
 /** A check that had nothing to fail on must not read as a pass. */
 function greenVerdict({ check, scan, gaps = [] }: RunResult): Summary['verdict'] {
-  if (gaps.length > 0 || scan?.some(({ callsTested, uses }) => !callsTested || uses.some(({ verdict }) => verdict === 'not-tested')))
+  if (
+    gaps.length > 0 ||
+    scan?.some(({ callsTested, uses }) => !callsTested || uses.some(({ verdict }) => verdict === 'not-tested'))
+  )
     return 'OK, BUT NOT ALL TESTED'
   if (check === null) return 'OK'
   if (!check.callsTested) return 'CALLS NOT TESTED'
