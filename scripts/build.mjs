@@ -1,5 +1,5 @@
 // Bundles harness/ into dist/.
-import { appendFileSync, rmSync, writeFileSync } from 'node:fs'
+import { appendFileSync, cpSync, rmSync, writeFileSync } from 'node:fs'
 import { fileURLToPath } from 'node:url'
 import { build } from 'esbuild'
 import { bundleOnly, licencesOf } from './lib/bundled.mjs'
@@ -98,5 +98,7 @@ const results = await Promise.all([
 writeFileSync(`${root}dist/cell/pool/package.json`, '{ "type": "commonjs" }\n')
 // As PRELOAD_NAME in harness/cell/command/protocol.ts, which says why.
 appendFileSync(`${root}dist/cell/command-preload.cjs`, '//# sourceURL=isomatrix:/node_modules/command-preload\n')
+rmSync(`${root}dist/workloads`, { recursive: true, force: true })
+cpSync(`${root}harness/packages/shipped/workloads`, `${root}dist/workloads`, { recursive: true })
 const inputs = results.flatMap(({ metafile }) => Object.keys(metafile.inputs))
 writeFileSync(`${root}dist/THIRD-PARTY-LICENCES.txt`, licencesOf(root, inputs))

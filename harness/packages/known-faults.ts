@@ -5,6 +5,7 @@ import type { Expectation } from '../model/outcome.js'
 import type { CellResult, RunResult } from '../model/result.js'
 import { shellWord } from '../reporters/text/shell.js'
 import { type KnownFault, type KnownFaults, writeKnownFaults } from './known-faults-file.js'
+import { isShipped } from './shipped/shipped.js'
 
 /** What `--expect` gave. */
 export type Expected = KnownFaults & { file: string }
@@ -61,11 +62,9 @@ export function faultsSeen(cells: CellResult[], log: FaultLog): KnownFault[] {
 export function withExpectations(cell: Cell, { file, covers, faults }: Expected): Cell {
   const known = faults.filter(({ condition }) => condition === undefined)
   const serially = expectationFor([cell.id, cell.id.replace(`/${cell.mode}/`, '/serial/')], known)
-  const outside = !covers.modes.includes(cell.mode)
-    ? 'mode'
-    : covers.workloads?.includes(cell.workload.name) === false
-      ? 'workload'
-      : null
+  // A file that names no workloads covers those that the user gives, and is older than the shipped ones.
+  const coversWorkload = covers.workloads?.includes(cell.workload.name) ?? !isShipped(cell)
+  const outside = !covers.modes.includes(cell.mode) ? 'mode' : coversWorkload ? null : 'workload'
   const excuses = {
     ...cell.excuses,
     ...(faults.some((fault) => fault.cell === cell.id && fault.condition !== undefined) && {

@@ -7,6 +7,7 @@ import { UsageError } from '../model/errors.js'
 import { expandFiles, shownPath } from '../plan/config/files.js'
 import { checkNames } from '../plan/config/names.js'
 import { cacheFolderWith } from './cache.js'
+import { SHIPPED } from './shipped/shipped.js'
 
 /** Writes the workload that only loads the target, and returns its path. */
 export async function writeLoadWorkload(target: Target): Promise<string> {
@@ -18,8 +19,13 @@ export async function writeLoadWorkload(target: Target): Promise<string> {
   return join(await cacheFolderWith({ [name]: source }), name)
 }
 
-/** The user's files and `load`, by name. */
-export async function withLoadWorkload(patterns: string[], loadFile: string): Promise<Record<string, string>> {
+/** The user's files and `load`, by name. A `shippedFile` stands in for the user's files. */
+export async function withLoadWorkload(
+  patterns: string[],
+  loadFile: string,
+  shippedFile: string | null = null,
+): Promise<Record<string, string>> {
+  if (shippedFile !== null) return { [LOAD]: loadFile, [SHIPPED]: shippedFile }
   const files = await Promise.all(patterns.map((pattern) => expandFiles(pattern, process.cwd(), 'the arguments')))
   const given = [...new Set(files.flat())].map((file) => ({ name: parse(file).name, file, source: shownPath(file) }))
   const clash = given.find(({ name }) => name.toLowerCase() === LOAD)

@@ -2,10 +2,12 @@ import type { ExtraTrialRunner } from '../diagnose/extra-trials.js'
 import { LOAD, type Target } from '../diagnose/target.js'
 import type { Cell } from '../model/cell.js'
 import { HarnessError, UsageError } from '../model/errors.js'
+import type { Fault } from '../model/trial.js'
 import { discardInstall } from './install.js'
 import { findNativeCode } from './native-code.js'
 import { cannotLoad } from './refusals/cannot-load.js'
 import { noBinary } from './refusals/no-binary.js'
+import { printable } from './refusals/text.js'
 import type { Untested } from './uses.js'
 import { runUnwatched, runWatched, type WatchedTrial } from './watched-trial.js'
 import { findUntested, loadedBinary, nameOf, nativeNotices, otherCopies } from './what-loaded.js'
@@ -21,13 +23,20 @@ export interface Preflight {
   /** The workloads that get the target only with import hooks. */
   needHooks: string[]
   notices: string[]
+  /** The shipped workload throws in a plain serial call, so it does not suit this copy. Its cells must be left out. */
+  dropsShipped: boolean
 }
 
 /**
  * Runs each workload once on a main thread, `load` first, and sees what it loads. It refuses one that cannot load,
  * since every cell would fail for that reason. It marks one that never loads the target, since its passes mean nothing.
  */
-export async function preflight(target: Target, serialCells: Cell[], runner: ExtraTrialRunner): Promise<Preflight> {
+export async function preflight(
+  target: Target,
+  serialCells: Cell[],
+  runner: ExtraTrialRunner,
+  shippedFile: string | null = null,
+): Promise<Preflight> {
   const native = findNativeCode(target)
   const runs: WatchedTrial[] = []
   const missingBinary = () => (runs.some((run) => loadedBinary(run, native)) ? null : native.missingBinary)
@@ -36,12 +45,20 @@ export async function preflight(target: Target, serialCells: Cell[], runner: Ext
     if (missingBinary() && target.origin === 'registry' && !target.scriptsSkipped) await discardInstall(target)
     throw new UsageError(message)
   }
+  const misfits: string[] = []
   for (const cell of serialCells) {
     const run = await (cell.workload.name === LOAD ? runUnwatched : runWatched)(cell, runner)
     const { trial } = run
+    const isShipped = cell.workload.file === shippedFile
+    if (isShipped && trial.faults.length > 0 && trial.faults.every(isThrown)) {
+      misfits.push(
+        `The shipped workload does not fit this copy of ${target.name}, so it was left out. It threw: ${printable(trial.message ?? '')}`,
+      )
+      continue
+    }
     runs.push(run)
     if (trial.outcome === 'harness-error') throw new HarnessError(`Cannot run ${cell.id}: ${trial.message}`)
-    if (trial.faults.some(({ phase }) => phase === 'load'))
+    if (!isShipped && trial.faults.some(({ phase }) => phase === 'load'))
       await refuse(cannotLoad(target, cell, trial, missingBinary()))
   }
   const missing = missingBinary()
@@ -51,6 +68,7 @@ export async function preflight(target: Target, serialCells: Cell[], runner: Ext
   const untested = findUntested(target, native, runs)
   const calling = runs.filter((run) => nameOf(run) !== LOAD)
   const notices = [
+    ...misfits,
     ...calling
       .filter(({ trial }) => trial.outcome === 'failed')
       .map(
@@ -70,5 +88,11 @@ export async function preflight(target: Target, serialCells: Cell[], runner: Ext
     untested,
     needHooks: runs.filter((run) => run.needsHooks).map(nameOf),
     notices: [...new Set(notices)],
+    dropsShipped: misfits.length > 0,
   }
+}
+
+/** A sanitizer's report is `failed` too, but it is about the whole cell and not one thread. */
+function isThrown({ outcome, inMain, worker }: Fault): boolean {
+  return outcome === 'failed' && (inMain || worker !== null)
 }

@@ -26,6 +26,7 @@ import { planSweeps } from './plan-sweeps.js'
 import { preflight } from './preflight.js'
 import { resolveTarget } from './resolve-target.js'
 import { checkSameTarget } from './same-target.js'
+import { NO_SHIPPED, shippedNotices, withoutShipped, writeShippedWorkload } from './shipped/shipped.js'
 import { summarizeCheck } from './summarize-check.js'
 import { withImportHooks } from './watched-trial.js'
 
@@ -52,28 +53,34 @@ export async function runCheck(request: CheckRequest, attachments: Attachments):
   const expected =
     expectFile === undefined ? null : { file: expectFile, ...(await readKnownFaults(expectFile, '--expect')) }
   if (recordFile !== undefined) await checkRecordable(recordFile)
-  const configFor = async (loadFile: string) => {
-    const workloads = await withLoadWorkload(request.workloads, loadFile)
+  const configFor = async (loadFile: string, shippedFile: string | null) => {
+    const workloads = await withLoadWorkload(request.workloads, loadFile, shippedFile)
     return resolveConfig({ modes: modesFor(request) }, { overrides: { ...overrides, workloads } })
   }
   // A mistake in the flags should not wait for a download. Any file will do for `load` here.
-  refuseUnrunnable((await configFor(process.execPath)).workloads)
+  refuseUnrunnable(
+    (await configFor(process.execPath, request.workloads.length === 0 ? process.execPath : null)).workloads,
+  )
 
   const onInstall = (specs: string[]) => say(`Installing ${specs.join(', ')}`)
   const target = await resolveTarget(request.target, { ...request, cwd: process.cwd(), signal, onInstall })
   if (expected) checkSameTarget(expected.file, expected.target, request.target, target)
   const loadFile = await writeLoadWorkload(target)
-  const config = await configFor(loadFile)
+  const shipped = request.workloads.length === 0 ? await writeShippedWorkload(target) : NO_SHIPPED
+  const config = await configFor(loadFile, shipped.file)
   const bound = tellingCells(cellsOf(config)).map((cell) => bindToTarget(target, cell))
 
   const runner = createExtraTrialRunner(detectCapacity({ jobs: config.jobs ?? undefined }).jobs, signal)
   try {
-    const { binaries, binariesOfLoad, serialMs, untested, needHooks, notices } = await preflight(
+    const { binaries, binariesOfLoad, serialMs, untested, needHooks, dropsShipped, ...flight } = await preflight(
       target,
       serialCells(bound, loadFile),
       runner,
+      shipped.file,
     )
-    const planned = bound
+    const fitting = dropsShipped ? withoutShipped(bound, flight.notices) : bound
+    const notices = [...shippedNotices(shipped, fitting), ...flight.notices]
+    const planned = fitting
       .map((cell) => (needHooks.includes(cell.workload.name) ? withImportHooks(cell) : cell))
       .map((cell) => withScope(cell, request))
       .map((cell) => (expected ? withExpectations(cell, expected) : cell))

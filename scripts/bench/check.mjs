@@ -5,7 +5,12 @@ import { interleave, time } from './support/figures.mjs'
 import { succeed } from './support/launch.mjs'
 import { folderWith, ISOMATRIX, ROOT } from './support/workspace.mjs'
 
-const CHECK = [...ISOMATRIX, 'check', 'bufferutil@4.0.9', join(ROOT, 'fixtures/real-addons/workloads/bufferutil.cjs')]
+const CHECK = [
+  ...ISOMATRIX,
+  'check',
+  'bufferutil@4.0.9',
+  join(ROOT, 'harness/packages/shipped/workloads/bufferutil.cjs'),
+]
 const BRIEF_CHECK = [...CHECK, '--mode', 'serial', '--repeat', '1']
 
 /** @type {import('./support/figures.mjs').Section} */

@@ -5,7 +5,7 @@ import { interleave, time } from './support/figures.mjs'
 import { succeed } from './support/launch.mjs'
 import { folderWith, ISOMATRIX, ROOT } from './support/workspace.mjs'
 
-const WORKLOAD = join(ROOT, 'fixtures/real-addons/workloads/lightningcss.cjs')
+const WORKLOAD = join(ROOT, 'harness/packages/shipped/workloads/lightningcss.cjs')
 const CHECK = [
   ...ISOMATRIX,
   'check',

@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs'
 import { expect } from 'vitest'
 import { fixture, isomatrixJson } from '../support/cli.js'
 import { fixtureText } from './support.js'
@@ -26,13 +27,19 @@ export function modesToCatch({ failuresInTenRuns }) {
   return Object.keys(failuresInTenRuns).filter((mode) => failuresInTenRuns[mode] >= needed)
 }
 
+/** A case's workload is one of its own, or else one that isomatrix ships. */
+export function workloadOf({ workload }) {
+  const own = fixture(`real-addons/workloads/${workload}`)
+  return existsSync(own) ? own : fixture(`../harness/packages/shipped/workloads/${workload}`)
+}
+
 /** Packages stay in the user's own cache, so that only the first run downloads them. */
 export function checkCase(entry, flags = [], options = {}) {
   return isomatrixJson(
     [
       'check',
       entry.package + (entry.subpath ?? ''),
-      ...(entry.workload ? [fixture(`real-addons/workloads/${entry.workload}`)] : []),
+      ...(entry.workload ? [workloadOf(entry)] : ['--workload', 'load']),
       ...(entry.alsoInstall ? ['--with', entry.alsoInstall] : []),
       ...(entry.needsInstallScripts ? ['--allow-scripts'] : []),
       ...(entry.flags ?? []),

@@ -1,8 +1,8 @@
 // Holds the answer for each use against what happens in the real runner.
+import { readFileSync } from 'node:fs'
 import { parse } from 'node:path'
 import { test } from 'vitest'
-import { CASES, checkCase } from '../check/real-addons.js'
-import { fixtureText } from '../check/support.js'
+import { CASES, checkCase, workloadOf } from '../check/real-addons.js'
 import { project } from '../support/cli.js'
 import { failureOf, RUNNERS, runnersProject } from './real-runners.js'
 
@@ -24,7 +24,7 @@ test.concurrent.for(CASES)(
     const { result } = await checkCase(entry, flags, { cwd: project({}, onTestFinished) })
     const { uses, binaries, specifier } = result.check
     const workload = entry.workload
-      ? fixtureText(`real-addons/workloads/${entry.workload}`)
+      ? readFileSync(workloadOf(entry), 'utf8')
       : `require('${specifier}')\nmodule.exports = () => {}`
     const installed = [...binaries, ...Object.keys(result.provenance.checksums)].find((file) =>
       /node_modules/.test(file),

@@ -63,7 +63,7 @@ async function sweepRebuiltBcrypt(napiVersion) {
       "require('./bcrypt.node')",
     ),
     'promises.js': readFileSync(join(root, 'promises.js'), 'utf8'),
-    'hash.cjs': fixtureText('real-addons/workloads/bcrypt.cjs').replace("'bcrypt'", "'./bcrypt.js'"),
+    'hash.cjs': fixtureText('../harness/packages/shipped/workloads/bcrypt.cjs').replace("'bcrypt'", "'./bcrypt.js'"),
   })
   const source = readFileSync(join(root, 'src/bcrypt_node.cc'), 'utf8')
   writeFileSync(join(cwd, 'bcrypt_node.cc'), source.replace(/NAPI_VERSION \d+/, `NAPI_VERSION ${napiVersion}`))

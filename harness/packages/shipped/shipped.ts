@@ -1,0 +1,63 @@
+// The workloads that come with isomatrix, for packages whose users have written none.
+import { readFileSync } from 'node:fs'
+import { basename, dirname, join } from 'node:path'
+import satisfies from 'semver/functions/satisfies.js'
+import { readManifest } from '../../diagnose/installed/manifest.js'
+import type { Target } from '../../diagnose/target.js'
+import { distFile } from '../../host/paths.js'
+import type { Cell } from '../../model/cell.js'
+import { UsageError } from '../../model/errors.js'
+import { cacheFolderWith, cachePath } from '../cache.js'
+import { SHIPPED_VERSIONS, workloadFileOf } from './table.js'
+
+/** The name of a shipped workload in cell ids. */
+export const SHIPPED = 'shipped'
+
+/** `misfit` is a sentence for the user. It is null if the package has no shipped workload at all. */
+export type Shipped = { file: string; misfit?: undefined } | { file: null; misfit: string | null }
+
+export const NO_SHIPPED: Shipped = { file: null, misfit: null }
+
+export function shippedFor(name: string, version: string | null): Shipped {
+  const range = Object.hasOwn(SHIPPED_VERSIONS, name) ? SHIPPED_VERSIONS[name] : undefined
+  if (range === undefined) return NO_SHIPPED
+  if (version !== null && satisfies(version, range, { includePrerelease: true }))
+    return { file: distFile(`workloads/${workloadFileOf(name)}`) }
+  const found = version ?? 'a copy without a version'
+  return { file: null, misfit: `The shipped workload for ${name} fits ${range}, not ${found}, so it was not run.` }
+}
+
+/** The target's shipped workload, in a folder where the package's name stands for the very copy that is checked. */
+export async function writeShippedWorkload({ folder, version }: Target): Promise<Shipped> {
+  // A package may be installed under an alias, so the name comes from its own package.json.
+  const name = folder === null ? undefined : readManifest(folder).name
+  if (folder === null || name === undefined) return NO_SHIPPED
+  const shipped = shippedFor(name, version)
+  if (shipped.file === null) return shipped
+  const file = `${SHIPPED}.cjs`
+  const root = await cacheFolderWith({
+    'package.json': '{}',
+    [file]: readFileSync(shipped.file, 'utf8'),
+    [`node_modules/${name}`]: { link: folder },
+  })
+  return { file: join(root, file) }
+}
+
+/** What remains once the shipped workload has turned out not to fit. `reasons` say why. */
+export function withoutShipped(cells: Cell[], reasons: string[]): Cell[] {
+  const others = cells.filter(({ workload }) => workload.name !== SHIPPED)
+  if (others.length > 0) return others
+  throw new UsageError([...reasons, 'Nothing else was chosen. Add a workload that calls the target.'].join('\n'))
+}
+
+/** Tells the user that calls which they did not write were made, or why they were not. */
+export function shippedNotices({ file, misfit }: Shipped, cells: Cell[]): string[] {
+  if (misfit) return [misfit]
+  if (!cells.some(({ workload }) => workload.file === file)) return []
+  return [`No workload was given, so the calls are those that isomatrix ships for this package: ${file}`]
+}
+
+/** A user's own workload may have the same name, but does not lie in the cache. */
+export function isShipped({ workload }: Cell): boolean {
+  return workload.name === SHIPPED && basename(dirname(dirname(workload.file))) === basename(cachePath('targets'))
+}
