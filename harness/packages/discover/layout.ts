@@ -1,5 +1,5 @@
 // Reads an install that lies in `node_modules` folders, as those of npm, pnpm, Bun and classic Yarn do.
-import { type Dirent, existsSync, readdirSync, realpathSync } from 'node:fs'
+import { type Dirent, existsSync, readdirSync, readFileSync, realpathSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import type { Layout } from '../../diagnose/installed/dependencies.js'
 import { type Manifest, readManifest } from '../../diagnose/installed/manifest.js'
@@ -56,6 +56,10 @@ export function nodeModulesLayout(onUnreadable: OnUnreadable): ScanLayout {
 }
 
 export function manifestAt(folder: string, onUnreadable: OnUnreadable): Manifest {
+  try {
+    // There are thousands, and this is several times faster than the reader that forgives and explains mistakes.
+    return JSON.parse(readFileSync(`${folder}/package.json`, 'utf8')) ?? {}
+  } catch {}
   try {
     return readManifest(folder)
   } catch (error) {

@@ -14,10 +14,10 @@ import { planSweeps } from '../plan-sweeps.js'
 import { type Preflight, preflight } from '../preflight.js'
 import { noBinary } from '../refusals/no-binary.js'
 import { fromInstalled } from '../resolve-target.js'
+import { isShipped, NO_SHIPPED, SHIPPED, writeShippedWorkload } from '../shipped/shipped.js'
 import { withImportHooks } from '../watched-trial.js'
 import { neededCells, withFewerTrials } from './budget.js'
 import type { Subject } from './subjects.js'
-import { workloadsFor } from './workloads.js'
 
 export interface ScanSettings extends Scope {
   /** Its one workload stands for those that are written later. */
@@ -34,8 +34,6 @@ export interface Loaded extends Preflight {
   loadFile: string
   /** Whether loading it, and nothing else, has no fault. */
   loadsCleanly: boolean
-  /** Why it has no workload that makes calls, if so. */
-  whyNoCalls: string | null
 }
 
 /** `loaded` is null, and `problem` says why, if the package cannot be checked. */
@@ -62,29 +60,29 @@ export async function prepare(subject: Subject, settings: ScanSettings, onlyLoad
     if (isFault(trial)) faulty.push({ cell, trial })
     return trial
   }
-  let load = config.workloads[0] as CellWorkload
+  const plain = config.workloads[0] as CellWorkload
+  let load = plain
   try {
     if (subject.missing) throw new UsageError(noBinary(unresolved(subject), subject.missing))
     const target = await fromInstalled(subject.installed)
     const loadFile = await writeLoadWorkload(target)
     // It returns no values to compare.
     load = { ...load, file: loadFile, compare: false }
-    const { workloads, whyNone } = onlyLoad ? { workloads: [], whyNone: null } : await workloadsFor(subject, load)
-    const serial = cellsFor([load, ...workloads], ['serial']).map((cell) => bindToTarget(target, cell))
-    const seen = await preflight(target, serialCells(serial, loadFile), { ...runner, run })
-    const loaded = {
-      ...seen,
-      target,
-      loadFile,
-      loadsCleanly: faulty.every(({ cell }) => cell.workload.name !== LOAD),
-      whyNoCalls: whyNone,
-    }
-    const cells = cellsFor([load, ...workloads]).map((cell) => bindToTarget(target, cell))
+    const own = onlyLoad ? [] : subject.ownWorkloads
+    const shipped =
+      onlyLoad || own.some(({ name }) => name === SHIPPED) ? NO_SHIPPED : await writeShippedWorkload(target)
+    const ours = shipped.file === null ? [] : [{ ...plain, name: SHIPPED, file: shipped.file }]
+    const serial = cellsFor([load, ...ours, ...own], ['serial']).map((cell) => bindToTarget(target, cell))
+    const seen = await preflight(target, serialCells(serial, loadFile), { ...runner, run }, shipped.file)
+    const loadsCleanly = faulty.every(({ cell }) => cell.workload.name !== LOAD)
+    const notices = [shipped.misfit ?? [], seen.notices].flat()
+    const loaded = { ...seen, target, loadFile, loadsCleanly, notices }
+    const cells = cellsFor([load, ...(seen.dropsShipped ? [] : ours), ...own]).map((cell) => bindToTarget(target, cell))
     return { subject, cells: onlyLoad ? [] : await planCells(cells, loaded, settings), loaded, problem: null }
   } catch (error) {
     if (!(error instanceof UsageError)) throw error
     // A package that throws is merely untested. A crash, a hang or a broken workload must fail the scan, so its cell runs.
-    const last = faulty.at(-1)
+    const last = faulty.findLast(({ cell }) => !isShipped(cell))
     const fails = last !== undefined && (last.cell.workload.name !== LOAD || last.trial.outcome !== 'failed')
     const cells = fails ? [last.cell] : cellsFor([load], ['serial']).map((cell) => ({ ...cell, skip: error.message }))
     return { subject, cells, loaded: null, problem: error.message }

@@ -90,12 +90,11 @@ export async function runScan(request: ScanRequest, attachments: Attachments): P
         clashes: await findClashes(together, grid, settings),
       }
       const recorded = recordFile === undefined ? [] : [writeBaseline(recordFile, result, { subjects, expected, log })]
-      return { ...result, notices: [...result.notices, ...recorded] }
+      return { ...result, notices: [...result.notices, ...rows.flatMap((row) => row.notices), ...recorded] }
     }
     const notices = [
       ...[...tree.gaps].map((gap) => `The scan may have missed an addon. ${gap}`),
       ...(subjects.length === 0 ? [`No native addons among ${counted(tree.packages.size, 'package')}.`] : []),
-      ...prepared.flatMap(({ subject, loaded }) => loaded?.notices.map((text) => `${subject.key}: ${text}`) ?? []),
       ...leftOut,
     ]
     const allIds = [...subjects.map(({ backend }) => backend), TOGETHER]

@@ -25,7 +25,7 @@ export async function summarizePackage(
   { subject, cells, loaded, problem }: Prepared,
   run: RunResult,
   context: SummaryContext,
-): Promise<{ entry: ScanEntry; cells: CellResult[] }> {
+): Promise<{ entry: ScanEntry; cells: CellResult[]; notices: string[] }> {
   const own = run.cells.filter(({ backend }) => backend === subject.backend)
   const calling = [...new Set(cells.map(({ workload }) => workload.name))].filter((name) => name !== LOAD)
   const fileOf = (name: string) => subject.ownWorkloads.find((workload) => workload.name === name)?.file
@@ -49,7 +49,7 @@ export async function summarizePackage(
         : { ...answer, verdict: 'not-tested' as const, detail: 'it could not be loaded' },
     )
     const nothing = { specifier: subject.name, binaries: [], callsTested: false, findings: [], noCalls: null }
-    return { entry: { ...about, ...nothing, uses }, cells: own }
+    return { entry: { ...about, ...nothing, uses }, cells: own, notices: [] }
   }
 
   const summarized = await summarizeCheck(
@@ -61,10 +61,11 @@ export async function summarizePackage(
   const wantsStarter = calling.length === 0 && loaded.loadsCleanly && !context.runner.signal.aborted
   const starter =
     wantsStarter && first && run.folder ? await writeStarter(loaded.target, first, context.runner, run.folder) : null
-  const why = [loaded.whyNoCalls ?? [], loaded.notices].flat().join(' ')
+  const why = loaded.notices.join(' ') || 'It has no workload.'
   return {
     entry: { ...check, ...about, noCalls: check.callsTested ? null : { why, starter } },
     cells: summarized.cells,
+    notices: check.callsTested ? loaded.notices.map((text) => `${subject.key}: ${text}`) : [],
   }
 }
 
