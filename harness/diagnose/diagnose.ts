@@ -21,8 +21,10 @@ export interface Diagnosis extends Match {
   code: string
   condition: Condition | null
   /** Chooses the fix and the workaround. It is a step of its own, since trying a workaround takes more trials. */
-  advise(situation: Situation): Promise<Pick<Cause, 'remedy' | 'workaround'>>
+  advise(situation: Situation, tries?: boolean): Promise<Pick<Cause, 'remedy' | 'workaround'>>
 }
+
+const noContrast: Evidence['contrast'] = async () => undefined
 
 /** Names the cause of any failed trial, or says that it is `unknown`. */
 export async function diagnose({ trial, mode, binaries, contrast }: FailedTrial): Promise<Diagnosis> {
@@ -31,7 +33,7 @@ export async function diagnose({ trial, mode, binaries, contrast }: FailedTrial)
     mode,
     binaries: binaries ?? (await describeBinaries(loadedBinaries(trial))),
     alone: contrast === undefined,
-    contrast: contrast ?? (async () => undefined),
+    contrast: contrast ?? noContrast,
   }
   const [cause, match] = await firstMatch(evidence)
   return {
@@ -39,9 +41,9 @@ export async function diagnose({ trial, mode, binaries, contrast }: FailedTrial)
     condition: conditionOf(trial.faults),
     evidence: match.evidence,
     doubt: match.doubt !== null && contrast === undefined ? 'No contrast run was made to confirm it.' : match.doubt,
-    advise: async (situation) => ({
+    advise: async (situation, tries = true) => ({
       remedy: typeof cause.remedy === 'string' ? cause.remedy : cause.remedy(situation),
-      workaround: await chooseWorkaround(cause, evidence),
+      workaround: await chooseWorkaround(cause, tries ? evidence : { mode, contrast: noContrast }),
     }),
   }
 }

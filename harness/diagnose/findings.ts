@@ -83,6 +83,9 @@ export function statedCause(
 /** Such faults fail a run only with --strict, so they never share a finding with others. */
 const isWhileLoading = ({ condition }: Diagnosis): boolean => condition === 'stopped-while-loading'
 
+/** Most addons have such a fault, and it does not fail the run. So few further trials are spent on it. */
+export const isMinor = (fault: DiagnosedFault): boolean => isWhileLoading(fault) && fault.result.ok
+
 /** Faults with the same known cause make one finding. Those of unknown cause are grouped by outcome and signal. */
 async function group(faults: DiagnosedFault[], { isOwn }: FindingContext): Promise<Finding[]> {
   const groups = new Map<string, Map<string, DiagnosedFault>>()
@@ -102,7 +105,7 @@ async function group(faults: DiagnosedFault[], { isOwn }: FindingContext): Promi
         trial.outcome === 'failed' &&
         cell.sanitizer === null,
     )
-    const cause = { ...statedCause(lead), ...(await lead.advise({ isOwn, workloadThrows })) }
+    const cause = { ...statedCause(lead), ...(await lead.advise({ isOwn, workloadThrows }, !isMinor(lead))) }
     findings.push({ cause, faults: ranked })
   }
   return findings

@@ -114,7 +114,12 @@ export interface Cell {
   /** How many trials to run. */
   repeat: number
   /** Ends the cell before its `repeat` after this many unexpected trials, or this many that waited for the timeout. */
-  stopAfter?: { unexpected: number; hangs: number }
+  stopAfter?: {
+    unexpected: number
+    hangs: number
+    /** It also ends after this many trials of a tight loop, if all passed and each made fewer calls than this. */
+    slowCalls?: { trials: number; fewerThan: number }
+  }
   /** Trial numbers to run before counting up from 0. A replay names the trials that failed. */
   firstTrials?: number[]
   expected: Expectation

@@ -22,6 +22,7 @@ import {
   withScope,
   withShorterTimeout,
 } from './plan.js'
+import { withSavings } from './plan-savings.js'
 import { planSweeps } from './plan-sweeps.js'
 import { preflight } from './preflight.js'
 import { resolveTarget } from './resolve-target.js'
@@ -89,7 +90,8 @@ export async function runCheck(request: CheckRequest, attachments: Attachments):
       )
       .map((cell) => (overrides.timeout ? cell : withShorterTimeout(cell, serialMs[cell.workload.name] ?? Infinity)))
     const chosen = { modes: overrides.mode !== undefined, trials: Boolean(overrides.repeat || overrides.duration) }
-    const cells = await planSweeps(planned, chosen, binariesOfLoad, runner)
+    const saves = !chosen.modes && !chosen.trials && recordFile === undefined
+    const cells = await planSweeps(saves ? withSavings(planned, untested) : planned, chosen, binariesOfLoad, runner)
     const log = createFaultLog()
     const explain = async (result: RunResult) => {
       const summarized = await summarizeCheck(result, {

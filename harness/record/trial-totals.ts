@@ -39,6 +39,7 @@ export class TrialTotals {
   #uncounted = 0
   #unexpected = 0
   #betweenCalls = 0
+  #passedWithSlowCalls = 0
   #durationMs = 0
 
   constructor(cell: Cell) {
@@ -61,7 +62,9 @@ export class TrialTotals {
   get #stopsEarly(): boolean {
     const { stopAfter } = this.#cell
     const hangs = (this.#outcomes['timed-out'] ?? 0) + (this.#outcomes.lingered ?? 0)
-    return stopAfter !== undefined && (this.#unexpected >= stopAfter.unexpected || hangs >= stopAfter.hangs)
+    if (stopAfter === undefined) return false
+    const areCallsSlow = this.#passedWithSlowCalls >= Math.max(this.#counted, stopAfter.slowCalls?.trials ?? Infinity)
+    return this.#unexpected >= stopAfter.unexpected || hangs >= stopAfter.hangs || areCallsSlow
   }
 
   has(trial: number): boolean {
@@ -140,6 +143,9 @@ export class TrialTotals {
   #count(trial: TrialResult): void {
     this.#counted++
     if (trial.betweenCalls) this.#betweenCalls++
+    const calls = (trial.metrics['hammer.calls'] ?? []).reduce((sum, count) => sum + count, 0)
+    if (trial.outcome === 'passed' && calls > 0 && calls < (this.#cell.stopAfter?.slowCalls?.fewerThan ?? 0))
+      this.#passedWithSlowCalls++
     const condition = conditionOf(trial.faults)
     if (condition !== null) this.#conditions[condition] = (this.#conditions[condition] ?? 0) + 1
     this.#outcomes[trial.outcome] = (this.#outcomes[trial.outcome] ?? 0) + 1

@@ -7,7 +7,7 @@ import { shellWord } from '../../reporters/text/shell.js'
 import { attachInstruments, instrumentsOf } from '../../trial/instruments/table.js'
 import { threadsOf } from '../evidence.js'
 import { type ExtraTrialRunner, repeatUntil } from '../extra-trials.js'
-import type { DiagnosedFault, Finding } from '../findings.js'
+import { type DiagnosedFault, type Finding, isMinor } from '../findings.js'
 import { findPackage } from '../installed/find-package.js'
 import { installSpec } from '../installed/manifest.js'
 import { firstMisuse } from '../misuse.js'
@@ -42,7 +42,7 @@ export interface ReproductionContext {
 const PACKAGES = 'node_modules/'
 const CELLS_TO_TRY = 3
 /** How often to run a script that fails every time, one that fails sometimes, and one that has not failed yet. A script that stops hundreds of workers needs fewer runs. */
-const RUNS = { always: 5, sometimes: 10, most: 20, ofManyStops: 3 }
+const RUNS = { always: 5, sometimes: 10, most: 20, ofManyStops: 3, ofMinorFault: 1 }
 
 /** Writes a standalone script for a finding, from the first of its cells whose script is seen to fail. */
 export async function reproduce(finding: Finding, name: string, context: ReproductionContext): Promise<Reproduction> {
@@ -51,6 +51,7 @@ export async function reproduce(finding: Finding, name: string, context: Reprodu
     if (attempts.length === CELLS_TO_TRY || attempts.some(({ failures }) => failures > 0)) break
     const attempt = await tryCell(fault, context)
     if (attempt !== null) attempts.push(attempt)
+    if (attempt !== null && isMinor(fault)) break
   }
   const best = attempts.find(({ failures }) => failures > 0) ?? attempts[0]
   if (best === undefined) return null
@@ -78,9 +79,10 @@ async function linkWhatIsMissing(folder: string, needs: Tree): Promise<void> {
 }
 
 async function tryCell(
-  { cell, result, trial, code }: DiagnosedFault,
+  fault: DiagnosedFault,
   { target, binaries, runner }: ReproductionContext,
 ): Promise<Attempt | null> {
+  const { cell, result, trial, code } = fault
   const workload = await inlineWorkload(cell.workload, target)
   if (workload === null) return null
   // A script needs the watcher only to show a broken rule. Any other fault shows with Node alone.
@@ -119,8 +121,9 @@ async function tryCell(
     trial.outcome === 'lingered' && result.outcome === 'lingered' ? 3 * result.durationMs + 5000 : Infinity
   const timeoutMs = Math.min(cell.limits.timeoutMs, patienceMs)
   const options = { node: cell.runtime.path, env, timeoutMs, signal: runner.signal }
+  const most = isMinor(fault) ? RUNS.ofMinorFault : stop?.stops.by === 'terminate' ? RUNS.ofManyStops : RUNS.most
   const results = await repeatUntil(
-    { most: stop?.stops.by === 'terminate' ? RUNS.ofManyStops : RUNS.most, jobs: runner.jobs },
+    { most, jobs: runner.jobs },
     async () => {
       const run = await runScript(script, workload.needs, options)
       return { same: showsSameFault(trial, run), slow: run.timedOut }

@@ -13,7 +13,7 @@ export const handover: ModeTraits = {
   pressure: null,
   byDefault: { run: false, check: true },
   // Nothing in it depends on timing.
-  checkTrials: { calls: 2, load: 2 },
+  checkTrials: { calls: 1, load: 1 },
   // Not needed for a clear verdict, since the watcher does not run on every system.
   uses: { neededBy: [], alsoCountsAgainst: ['vitest-threads', 'worker-pool'] },
   // One when it starts, one after the worker before it has ended, and one after the next has started.

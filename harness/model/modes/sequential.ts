@@ -12,6 +12,6 @@ export const sequential: ModeTraits = {
   forksAfterCall: false,
   pressure: null,
   byDefault: { run: false, check: true },
-  checkTrials: { calls: 3, load: 2 },
+  checkTrials: { calls: 2, load: 2 },
   uses: { neededBy: ['vitest-threads', 'worker-pool'], alsoCountsAgainst: [] },
 }

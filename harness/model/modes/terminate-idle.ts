@@ -13,6 +13,6 @@ export const terminateIdle: ModeTraits = {
   forksAfterCall: false,
   pressure: null,
   byDefault: { run: false, check: true },
-  checkTrials: { calls: 4, load: 3 },
+  checkTrials: { calls: 3, load: 3 },
   uses: { neededBy: ['vitest-threads', 'worker-pool'], alsoCountsAgainst: [] },
 }

@@ -12,6 +12,6 @@ export const workerThrow: ModeTraits = {
   forksAfterCall: false,
   pressure: null,
   byDefault: { run: false, check: true },
-  checkTrials: { calls: 8, load: 1 },
+  checkTrials: { calls: 5, load: 1 },
   uses: { neededBy: ['worker-pool'], alsoCountsAgainst: [] },
 }

@@ -1,0 +1,26 @@
+// The trials that a default `check` leaves out, because its other trials tell the same.
+import { LOAD } from '../diagnose/target.js'
+import type { Cell } from '../model/cell.js'
+import { MODES } from '../model/modes.js'
+import type { Untested } from './uses.js'
+
+/**
+ * Threads meet in a narrow window at a rate that goes with the square of their rate of calls. So where calls are slow,
+ * two trials of a tight loop find a wide window, and a few more would not find a narrow one.
+ */
+const SLOW_CALLS = { trials: 2, fewerThan: 20_000 }
+
+/**
+ * Every trial of a workload loads the target too. All that `load` adds is a worker that ends without having called,
+ * which does not depend on timing. So it gets one trial, in the modes that an answer needs or that cost little.
+ */
+export function withSavings(cells: Cell[], untested: Untested): Cell[] {
+  const hasCalls = cells.some(({ workload }) => workload.name !== LOAD && !untested.has(workload.name))
+  return cells.flatMap((cell) => {
+    const { pressure, workers, sweeps, uses } = MODES[cell.mode]
+    if (pressure === 'tight-loop' && cell.stopAfter)
+      return { ...cell, stopAfter: { ...cell.stopAfter, slowCalls: SLOW_CALLS } }
+    if (!hasCalls || cell.workload.name !== LOAD) return cell
+    return uses.neededBy.length > 0 || workers === 'main' || sweeps ? { ...cell, repeat: 1 } : []
+  })
+}
