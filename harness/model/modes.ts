@@ -27,7 +27,32 @@ import { workerThrow } from './modes/worker-throw.js'
 
 export { type ModeTraits, WORKER_KINDS, type WorkerKind } from './modes/traits.js'
 
-const TABLE = {
+/** The modes that a workload can be run in. The JSON Schemas are made from this type. */
+export type WorkloadMode =
+  | 'serial'
+  | 'threads'
+  | 'fork'
+  | 'spawn'
+  | 'os-fork'
+  | 'forkserver'
+  | 'fork-after-parallel'
+  | 'random'
+  | 'main-first'
+  | 'overlap'
+  | 'collect'
+  | 'hammer'
+  | 'recycle'
+  | 'sequential'
+  | 'handover'
+  | 'terminate-idle'
+  | 'terminate'
+  | 'exit-busy'
+  | 'worker-throw'
+  | 'stop-sweep'
+  | 'reevaluate'
+  | 'realm'
+
+const TABLE: Record<WorkloadMode, ModeTraits> = {
   serial,
   threads,
   fork,
@@ -61,10 +86,8 @@ const COMMAND: ModeTraits = {
   uses: { neededBy: [], alsoCountsAgainst: [] },
 }
 
-export type WorkloadMode = keyof typeof TABLE
 export type ModeName = WorkloadMode | 'command'
 export const MODES: Record<ModeName, ModeTraits> = { ...TABLE, command: COMMAND }
-/** The modes that a workload can be run in. */
 export const MODE_NAMES = Object.keys(TABLE) as WorkloadMode[]
 
 /** The modes whose rows pass a test, in the table's order. */

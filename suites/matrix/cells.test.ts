@@ -30,7 +30,8 @@ test('declared safety decides which modes must fault', async () => {
     backends: { safe: { threadSafe: true, forkSafe: true }, f: { forkSafe: ABORTS }, t: { threadSafe: RACES } },
     modes: MODE_NAMES.filter((mode) => mode !== 'random'),
   })
-  const threaded = ['threads', 'main-first', 'terminate', 'exit-busy', 'worker-throw'].map((mode) => `t/${mode}/w`)
+  const atOnce = ['threads', 'main-first', 'hammer', 'terminate-idle', 'terminate', 'exit-busy', 'worker-throw']
+  const threaded = atOnce.map((mode) => `t/${mode}/w`)
   expect(faulty(cellsOf(config))).toEqual(['f/fork-after-parallel/w', ...threaded])
   expect(faulty(cellsOf({ ...config, workers: 1 }))).toEqual(['f/fork-after-parallel/w'])
 })
