@@ -85,6 +85,8 @@ export interface Limits {
 export interface Excuses {
   /** For faults with the condition `stopped-while-loading`. */
   whileLoading?: string
+  /** For wrong values in calls that overlap, which the workload itself may cause. */
+  overlapValues?: string
   /** For faults that count against none of these uses. */
   outsideUses?: UseId[]
   everything?: string

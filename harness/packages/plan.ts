@@ -23,10 +23,14 @@ export function modesFor({ uses }: Scope): ModeName[] {
   return CHECK_MODES.filter((mode) => uses?.some((use) => bearsOn(use, mode)) ?? true)
 }
 
+const UNLESS_STRICT: Cell['excuses'] = {
+  whileLoading: 'It strikes only if a worker is stopped while it loads the package. To fail on it, add --strict.',
+  overlapValues: 'The workload may share state between its calls. If it does not, add --strict to fail on this.',
+}
+
 /** Excuses the faults that lie outside the scope. They are still reported. */
 export function withScope(cell: Cell, { uses, strict }: Scope): Cell {
-  const whileLoading = 'It strikes only if a worker is stopped while it loads the package. To fail on it, add --strict.'
-  return { ...cell, excuses: { ...(!strict && { whileLoading }), ...(uses && { outsideUses: uses }) } }
+  return { ...cell, excuses: { ...(!strict && UNLESS_STRICT), ...(uses && { outsideUses: uses }) } }
 }
 
 /** Leaves out the cells in which a mode would tell nothing about a workload that only loads. */

@@ -72,6 +72,8 @@ function withoutFaults(
   const wanted = [...needed, ...planned.filter((cell) => !isIn(skipped, cell))].filter(isEvidence)
   const missing = wanted.filter((cell) => !isIn(ran, cell))
   if (missing.length > 0) return notTested(`no result for ${modesOf(missing)}`)
+  if (withBearing(use, 'suspected', ran).length > 0)
+    return notTested('wrong values when calls overlap, from the package or from state that the workload shares')
   if (calling.length === 0) return notTested('loads cleanly; calls not tested')
 
   const calls = (list: JudgedCell[]) => list.filter(({ workload }) => workload !== LOAD)

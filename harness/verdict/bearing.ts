@@ -3,13 +3,21 @@ import { MODES, type ModeName, modesWhere } from '../model/modes.js'
 import type { Fault } from '../model/trial.js'
 import { USES, type UseId } from '../model/uses.js'
 
-/** `hidden` is a fault that the use has, but that its runner never shows because of how it ends its workers. */
-export type Bearing = 'counts' | 'hidden' | 'none'
+/**
+ * `hidden` is a fault that the use has, but that its runner never shows because of how it ends its workers.
+ * `suspected` is one that may be the workload's own, so the use is neither faulty nor clear.
+ */
+export type Bearing = 'counts' | 'hidden' | 'suspected' | 'none'
 
 export type JudgedFault = Pick<Fault, 'outcome' | 'phase' | 'condition' | 'inBaseline'>
 
 /** The mode in which a fault struck. A trial also carries the faults of its serial baseline. */
 export const modeOf = (mode: ModeName, { inBaseline }: JudgedFault): ModeName => (inBaseline ? 'serial' : mode)
+
+/** A wrong value in calls that overlap. A workload that shares state between its calls gives one with any package. */
+export function isOverlapValue(mode: ModeName, fault: JudgedFault): boolean {
+  return MODES[modeOf(mode, fault)].pressure === 'overlap' && fault.outcome === 'wrong-result'
+}
 
 /** Whether a mode's faults can count against a use. */
 export function bearsOn(use: UseId, mode: ModeName): boolean {
@@ -20,6 +28,7 @@ export function bearsOn(use: UseId, mode: ModeName): boolean {
 export function bearingOn(use: UseId, cellMode: ModeName, fault: JudgedFault): Bearing {
   const mode = modeOf(cellMode, fault)
   if (!bearsOn(use, mode)) return 'none'
+  if (isOverlapValue(cellMode, fault)) return 'suspected'
   const { ending } = USES[use]
   if (ending === 'killed') return fault.phase === 'exit' ? 'hidden' : 'counts'
   if (ending === 'exit') return 'counts'

@@ -46,6 +46,11 @@ describe('the answer for each use', () => {
     expect(withVerdict('not-tested', all)).toEqual([])
   })
 
+  test('a wrong value in calls that overlap gives neither a fault nor a tick, and a crash there is a fault', () => {
+    expect(withVerdict('not-tested', answers({ overlap: fault('wrong-result', 'call') }))).toEqual(USE_IDS)
+    expect(withVerdict('faults', answers({ overlap: fault('crashed', 'call') }))).toEqual(USE_IDS)
+  })
+
   test('a runner that hides a fault says so', () => {
     const all = answers({ fork: fault('crashed', 'exit') })
     expect(all['vitest-forks'].detail).toContain('a fault at exit (crashed) is hidden here')
