@@ -1,6 +1,6 @@
 // The three ways in which a crate becomes a file in dist/, and the one in which it becomes a fixture.
 import { copyFileSync, existsSync, mkdirSync, readFileSync, renameSync } from 'node:fs'
-import { delimiter, dirname, join, resolve } from 'node:path'
+import { delimiter, dirname, isAbsolute, join, resolve } from 'node:path'
 import { ask, run } from './commands.mjs'
 import { ROOT } from './stamps.mjs'
 
@@ -15,20 +15,40 @@ const WASM_ENV = {
   CARGO_TARGET_DIR: join(TARGET, 'wasm'),
 }
 
-/** @typedef {(crate: string, output: string) => void} Builder */
+/**
+ * @typedef {object} Target A platform that need not be this machine's.
+ * @property {string} triple Rust's name for it.
+ * @property {boolean} cross Whether to link with Zig, or for Windows with cargo-xwin.
+ * @property {NodeJS.ProcessEnv} env
+ * @typedef {(crate: string, output: string, target?: Target) => void} Builder
+ */
 
 /** @type {Builder} */
-export function buildAddon(crate, output) {
-  const folder = join(TARGET, 'addons', crate)
+export function buildAddon(crate, output, target) {
+  const folder = join(TARGET, 'addons', target?.triple ?? '', crate)
   const flags = ['--release', '--binary-only', '--target-dir', TARGET, '--output-dir', folder]
-  run([process.execPath, NAPI_CLI, 'build', '--manifest-path', manifestOf(crate), ...flags])
+  if (target) flags.push('--target', target.triple, ...(target.cross ? ['--cross-compile'] : []))
+  run([process.execPath, NAPI_CLI, 'build', '--manifest-path', manifestOf(crate), ...flags], target?.env)
   publish(join(folder, 'index.node'), output)
 }
 
-/** @type {Builder} */
-export function buildProgram(crate, output) {
-  run(['cargo', 'build', '--release', '--manifest-path', manifestOf(crate), '--target-dir', TARGET])
-  publish(join(TARGET, 'release', `isomatrix-${crate}`), output)
+/**
+ * A program for Linux, linked statically so that it runs whatever C library is there.
+ * @type {Builder}
+ */
+export function buildProgram(crate, output, target) {
+  const flags = ['--release', '--manifest-path', manifestOf(crate), '--target-dir', TARGET]
+  const name = `isomatrix-${crate}`
+  if (target) {
+    const triple = target.triple.replace(/-gnu.*/, '-musl')
+    run(['cargo', 'zigbuild', ...flags, '--target', triple], target.env)
+    publish(join(TARGET, triple, 'release', name), output)
+    return
+  }
+  // Some distributions have the static C library in a package of its own. A dynamic program serves on this machine.
+  const hasStaticLibc = isAbsolute(ask([process.env.CC ?? 'cc', '-print-file-name=libc.a']) ?? '')
+  run(['cargo', 'rustc', ...flags, '--bin', name, '--', ...(hasStaticLibc ? ['-Ctarget-feature=+crt-static'] : [])])
+  publish(join(TARGET, 'release', name), output)
 }
 
 /** @type {Builder} */
