@@ -61,7 +61,7 @@ export async function summarizePackage(
   const wantsStarter = calling.length === 0 && loaded.loadsCleanly && !context.runner.signal.aborted
   const starter =
     wantsStarter && first && run.folder ? await writeStarter(loaded.target, first, context.runner, run.folder) : null
-  const why = loaded.notices.join(' ') || 'It has no workload.'
+  const why = loaded.notices.join(' ') || 'no workload ships with isomatrix, and the config names none.'
   return {
     entry: { ...check, ...about, noCalls: check.callsTested ? null : { why, starter } },
     cells: summarized.cells,

@@ -1,4 +1,3 @@
-import type { Cell } from '../../model/cell.js'
 import type { RunListener } from '../../model/events.js'
 import { duration } from '../../model/quantities.js'
 import type { CellResult } from '../../model/result.js'
@@ -11,25 +10,23 @@ import { Tracker } from './tracker.js'
 const REDRAW_MS = 125
 const BAR_WIDTH = 20
 const MAX_RUNNING = 6
+const CELLS_PER_ESTIMATE = 10
 
 /** A live bar on a terminal; anywhere else, a plain line for each finished cell. */
 export function showProgress(stream: NodeJS.WriteStream): RunListener {
   return isInteractive(stream) ? liveProgress(stream) : plainProgress(stream)
 }
 
-/** Where there is no live bar, a line with the time left each time that the cells of a backend are done. */
+/** Where there is no live bar, a line with the time left after every few cells. */
 export function logTimeLeft(stream: NodeJS.WriteStream): RunListener {
   let tracker: Tracker | undefined
-  let pending: Cell[] = []
   return (event) => {
     if (isInteractive(stream)) return
     tracker?.see(event, performance.now())
-    if (event.type === 'run-start') [tracker, pending] = [new Tracker(event, performance.now()), event.cells]
-    if (event.type !== 'cell-end') return
-    pending = pending.filter(({ id }) => id !== event.result.id)
-    const left = tracker?.msLeft(performance.now())
-    if (left && !pending.some(({ backend }) => backend.name === event.result.backend))
-      stream.write(`${leftText(left)}\n`)
+    if (event.type === 'run-start') tracker = new Tracker(event, performance.now())
+    if (event.type !== 'cell-end' || tracker === undefined || tracker.done % CELLS_PER_ESTIMATE > 0) return
+    const left = tracker.msLeft(performance.now())
+    if (left) stream.write(`${leftText(left)}\n`)
   }
 }
 

@@ -20,6 +20,15 @@ export interface ScanTable {
   legend: string[]
 }
 
+/** One entry of the list of what to do. */
+export interface Action {
+  status: Status
+  /** The package or packages. */
+  subject: string
+  headline: string
+  blocks: Block[]
+}
+
 const markOf = ({ verdict, condition }: Answer) => MARKS[condition ?? verdict]
 
 export function scanTable({ scan = [] }: RunResult): ScanTable {
