@@ -108,7 +108,7 @@ test.for([
     ...addon('packages/old', 'old'),
     ...addon('test/fixture', 'fixture'),
     'dist/bundled.node': binary(),
-    'packages/web/package.json': { name: 'web', dependencies: { fast: '1' } },
+    'packages/web/package.json': { name: 'web', dependencies: { fast: '1' }, optionalDependencies: { [BUILD]: '2' } },
     ...addon('packages/web/node_modules/fast', 'fast'),
   })
   expect(found(root)).toEqual(['@acme/core 1.0.0', 'fast 1.0.0 web'])

@@ -76,9 +76,14 @@ function stateOf({ folder, manifest }: Installed, tree: ProjectTree): 'built' | 
   if (!allowsThisPlatform(manifest)) return null
   if (hasBinary) return 'built'
   if (isPlatformBuild(manifest)) return null
+  const hasSources = declaresBuild || hasGypFile || isMainBinary
+  // An application lists a platform's build only to make sure that npm installs it.
+  if (isOwnCode(folder) && !hasSources) return null
   const forHere = Object.keys(optionalDependencies ?? {}).filter((name) => name.includes(PLATFORM))
-  if (forHere.length > 0 && !forHere.some((name) => tree.layout.find(name, folder))) return 'optional-dependency'
-  return declaresBuild || hasGypFile || isMainBinary ? 'sources' : null
+  const builds = forHere.flatMap((name) => tree.layout.find(name, folder) ?? [])
+  if (forHere.length > 0 && builds.length === 0) return 'optional-dependency'
+  if (!hasSources) return null
+  return builds.some((build) => tree.layout.contents(build).hasBinary) ? 'built' : 'sources'
 }
 
 function allowsThisPlatform({ os, cpu }: Manifest): boolean {
