@@ -1,0 +1,34 @@
+// Every shipped workload, against the oldest and the newest version that it claims.
+import { execa } from 'execa'
+import minVersion from 'semver/ranges/min-version.js'
+import { afterAll, beforeAll, describe, test } from 'vitest'
+import { SHIPPED_VERSIONS } from '../../harness/packages/shipped/table.js'
+import { isomatrixJson, project } from '../support/cli.js'
+
+const ENDS = { oldest: (range) => minVersion(range).version, newest: (range) => range }
+const ONCE = ['--workload', 'shipped', '--mode', 'serial,threads', '--repeat', '1', '--workers', '2']
+
+describe.for(Object.keys(ENDS))('the %s version', (end) => {
+  const cleanups = []
+  let cwd
+  afterAll(() => Promise.all(cleanups.map((cleanup) => cleanup())))
+
+  beforeAll(async () => {
+    const versions = Object.entries(SHIPPED_VERSIONS).map(([name, range]) => [name, ENDS[end](range)])
+    const manifest = JSON.stringify({ dependencies: Object.fromEntries(versions) })
+    cwd = project({ 'package.json': manifest }, (cleanup) => cleanups.push(cleanup))
+    await execa('npm', ['install', '--ignore-scripts', '--no-audit', '--no-fund'], { cwd })
+  }, 15 * 60_000)
+
+  test.concurrent.for(Object.keys(SHIPPED_VERSIONS))('of %s', async (name, { expect }) => {
+    const { result, cells } = await isomatrixJson(['check', name, ...ONCE], { cwd })
+    const [serial, threads] = [cells['default/serial/shipped'], cells['default/threads/shipped']]
+    console.log(`${name} ${result.check.version}: serial ${serial.outcome}, threads ${threads.outcome}`)
+    expect(serial.outcome, serial.message).toBe('passed')
+    expect(result.check.callsTested, result.notices.join('\n')).toBe(true)
+    expect(result.check.binaries).not.toEqual([])
+    // Some of these versions really crash in threads. Anything else would be the workload's own fault.
+    expect(['passed', 'crashed'], threads.message).toContain(threads.outcome)
+    if (threads.outcome === 'passed') expect(threads.compared).toBe(true)
+  })
+})
