@@ -63,6 +63,7 @@ export const COMMANDS: CommandSpec[] = [
     groups: ['cells', 'running', 'reports'],
     options: [
       ...SCOPE_OPTIONS,
+      { flags: '--versions <range>', help: 'search these published versions for the first without the fault' },
       { flags: '--allow-scripts', help: 'run the install scripts of a name@version' },
       { flags: '--with <name@version>', list: 'repeated', help: 'install this beside a name@version; repeatable' },
       { flags: '--record <file>', help: 'write the faults seen to this file, for --expect' },

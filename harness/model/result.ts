@@ -4,6 +4,7 @@ import type { ModeName, WorkerKind } from './modes.js'
 import type { Expectation, Outcome } from './outcome.js'
 import type { TrialResult } from './trial.js'
 import type { UseId } from './uses.js'
+import type { TestedVersion, VersionSearch } from './versions.js'
 
 /** Why a cell failed, and what to do about it. */
 export interface Cause {
@@ -111,6 +112,15 @@ export interface CheckSummary {
     condition?: Condition | null
     detail: string
   }[]
+  /** With `--versions`: those that were tried, oldest first. */
+  versions?: TestedVersion[]
+  /** With `--versions`: the version at which the latest stretch of clean ones starts. */
+  firstClean?: string | null
+  /** With `--versions`: the oldest version that showed the fault. */
+  firstFaulty?: string | null
+  versionSearch?: VersionSearch
+  /** If someone else's package failed: the arguments with which `check` looks for a version without the fault. */
+  versionsArguments?: string[]
 }
 
 /** What `isomatrix scan` concludes about one addon. */

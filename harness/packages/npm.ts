@@ -1,6 +1,7 @@
 // Runs npm with the project's settings, in a folder outside the project.
 import { existsSync, readFileSync } from 'node:fs'
-import { rm, writeFile } from 'node:fs/promises'
+import { mkdtemp, rm, writeFile } from 'node:fs/promises'
+import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { execa } from 'execa'
 import { folderHolding } from '../diagnose/installed/folders.js'
@@ -59,6 +60,22 @@ export async function npmInstall(
     await npm(['install', ...flags, '--', ...specs], settings.root, specs.join(' '), signal)
   } finally {
     await rm(npmrc, { force: true })
+  }
+}
+
+/** Every version of a package in the project's registry. */
+export async function publishedVersions(name: string, cwd: string, signal?: AbortSignal): Promise<string[]> {
+  const settings = await readNpmSettings(cwd, name, signal)
+  // As for an install, npm gets the settings from a folder of its own, so that those of a pnpm workspace apply too.
+  const folder = await mkdtemp(join(tmpdir(), 'isomatrix-npm-'))
+  try {
+    await writeFile(join(folder, '.npmrc'), settings.npmrc, { mode: 0o600 })
+    const flags = ['--prefix', folder, '--globalconfig', settings.globalFile, '--json']
+    const listed = await npm(['view', ...flags, '--', name, 'versions'], settings.root, name, signal)
+    // npm may print a single version as a string.
+    return [JSON.parse(listed)].flat(2)
+  } finally {
+    await rm(folder, { recursive: true, force: true })
   }
 }
 

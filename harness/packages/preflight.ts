@@ -2,7 +2,7 @@ import type { ExtraTrialRunner } from '../diagnose/extra-trials.js'
 import { LOAD, type Target } from '../diagnose/target.js'
 import type { Cell } from '../model/cell.js'
 import { HarnessError, UsageError } from '../model/errors.js'
-import type { Fault } from '../model/trial.js'
+import type { TrialResult } from '../model/trial.js'
 import { discardInstall } from './install.js'
 import { findNativeCode } from './native-code.js'
 import { cannotLoad } from './refusals/cannot-load.js'
@@ -22,6 +22,8 @@ export interface Preflight {
   untested: Untested
   /** The workloads that get the target only with import hooks. */
   needHooks: string[]
+  /** The workloads that throw even in a serial call. */
+  throwing: string[]
   notices: string[]
   /** The shipped workload throws in a plain serial call, so it does not suit this copy. Its cells must be left out. */
   dropsShipped: boolean
@@ -50,7 +52,7 @@ export async function preflight(
     const run = await (cell.workload.name === LOAD ? runUnwatched : runWatched)(cell, runner)
     const { trial } = run
     const isShipped = cell.workload.file === shippedFile
-    if (isShipped && trial.faults.length > 0 && trial.faults.every(isThrown)) {
+    if (isShipped && onlyThrows(trial)) {
       misfits.push(
         `The shipped workload does not fit this copy of ${target.name}, so it was left out. It threw: ${printable(trial.message ?? '')}`,
       )
@@ -87,12 +89,16 @@ export async function preflight(
     serialMs: Object.fromEntries(runs.map((run) => [nameOf(run), run.trial.durationMs])),
     untested,
     needHooks: runs.filter((run) => run.needsHooks).map(nameOf),
+    throwing: calling.filter(({ trial }) => onlyThrows(trial)).map(nameOf),
     notices: [...new Set(notices)],
     dropsShipped: misfits.length > 0,
   }
 }
 
 /** A sanitizer's report is `failed` too, but it is about the whole cell and not one thread. */
-function isThrown({ outcome, inMain, worker }: Fault): boolean {
-  return outcome === 'failed' && (inMain || worker !== null)
+function onlyThrows({ faults }: TrialResult): boolean {
+  return (
+    faults.length > 0 &&
+    faults.every(({ outcome, inMain, worker }) => outcome === 'failed' && (inMain || worker !== null))
+  )
 }

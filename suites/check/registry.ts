@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs'
 import { createServer } from 'node:http'
-import { join } from 'node:path'
+import { basename, join } from 'node:path'
 import { execa } from 'execa'
 import { onTestFinished } from 'vitest'
 import { project } from '../support/cli.js'
@@ -11,23 +11,36 @@ export const KITE = {
   'index.js': "exports.built = require('fs').existsSync(__dirname + '/built'); exports.version = 2",
 }
 
-/** A registry on loopback with version 2.0.0 of one package. `env` makes it npm's default. */
-export async function registry({ name = 'kite', files = KITE, token = null } = {}) {
-  const manifest = { name, version: '2.0.0', scripts: 'install.js' in files ? { install: 'node install.js' } : {} }
-  const packed = Object.entries({ ...files, 'package.json': JSON.stringify(manifest) })
-  const folder = project(Object.fromEntries(packed.map(([file, text]) => [`package/${file}`, text])))
-  await execa('tar', ['czf', 'package.tgz', 'package'], { cwd: folder })
+/**
+ * A registry on loopback with one package. `versions` has the files of each version, or null if its download fails.
+ * `env` makes it npm's default.
+ */
+export async function registry({ name = 'kite', files = KITE, versions = { '2.0.0': files }, token = null } = {}) {
+  const folder = project()
+  const manifests = []
+  for (const [version, content] of Object.entries(versions)) {
+    const hasInstallScript = 'install.js' in (content ?? {})
+    const manifest = { name, version, scripts: hasInstallScript ? { install: 'node install.js' } : {} }
+    manifests.push({ ...manifest, hasInstallScript })
+    if (content === null) continue
+    const packed = Object.entries({ ...content, 'package.json': JSON.stringify(manifest) })
+    const cwd = project(Object.fromEntries(packed.map(([file, text]) => [`package/${file}`, text])))
+    await execa('tar', ['czf', join(folder, `${version}.tgz`), 'package'], { cwd })
+  }
+  const byVersion = (valueFor) => Object.fromEntries(manifests.map((each) => [each.version, valueFor(each)]))
   const requests = []
   const server = createServer(({ url, headers }, response) => {
     requests.push(url)
-    const dist = { tarball: `http://${headers.host}/package.tgz` }
-    const version = { ...manifest, hasInstallScript: 'install.js' in files, dist }
-    // Yarn refuses a version that is not known to be some days old.
-    const time = { '2.0.0': '2020-01-01T00:00:00Z' }
-    const index = { name, time, 'dist-tags': { latest: '2.0.0' }, versions: { '2.0.0': version } }
+    const index = {
+      name,
+      // Yarn refuses a version that is not known to be some days old.
+      time: byVersion(() => '2020-01-01T00:00:00Z'),
+      'dist-tags': { latest: manifests.at(-1).version },
+      versions: byVersion((each) => ({ ...each, dist: { tarball: `http://${headers.host}/${each.version}.tgz` } })),
+    }
     if (token !== null && headers.authorization !== `Bearer ${token}`) response.writeHead(401).end('{}')
     else if (decodeURIComponent(url) === `/${name}`) response.end(JSON.stringify(index))
-    else if (url === '/package.tgz') response.end(readFileSync(join(folder, 'package.tgz')))
+    else if (versions[basename(url, '.tgz')]) response.end(readFileSync(join(folder, basename(url))))
     else response.writeHead(404).end('{}')
   })
   await new Promise((resolve) => server.listen(0, '127.0.0.1', resolve))

@@ -10,7 +10,7 @@ const ONCE = ['--workload', 'shipped', '--mode', 'serial,threads', '--repeat', '
 
 describe.for(Object.keys(ENDS))('the %s version', (end) => {
   const cleanups = []
-  let cwd
+  let cwd = ''
   afterAll(() => Promise.all(cleanups.map((cleanup) => cleanup())))
 
   beforeAll(async () => {

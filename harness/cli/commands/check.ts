@@ -1,5 +1,6 @@
 import { UsageError } from '../../model/errors.js'
 import { runCheck } from '../../packages/run-check.js'
+import { runVersions } from '../../packages/versions/run-versions.js'
 import type { Invocation } from '../invocation.js'
 import { reportedRun } from '../reported-run.js'
 import { scopeOf } from '../scope.js'
@@ -21,5 +22,8 @@ export default async function check({ args: [target, ...workloads], flags, overr
     recordFile: flags.record as string | undefined,
     say: (message: string) => void process.stderr.write(`${message}\n`),
   }
-  return reportedRun(overrides.reporters ?? [], (attachments) => runCheck(request, attachments))
+  const range = flags.versions as string | undefined
+  return reportedRun(overrides.reporters ?? [], (attachments) =>
+    range === undefined ? runCheck(request, attachments) : runVersions(request, range, attachments),
+  )
 }

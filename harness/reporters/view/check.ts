@@ -4,6 +4,7 @@ import { USES } from '../../model/uses.js'
 import { shellWord } from '../text/shell.js'
 import { type Block, said } from './blocks.js'
 import type { Status } from './status.js'
+import { versionBlocks } from './versions.js'
 
 type Answer = CheckSummary['uses'][number]
 
@@ -31,7 +32,7 @@ export function checkScope(check: CheckSummary): Block[] {
     check.binaries.length === 0
       ? said(`${checkTitle(check)} loaded no native code.`)
       : said(check.binaries.map((file) => basename(file)).join(', '), 'Native code')
-  return check.callsTested ? binaries : [...binaries, ...workloadToWrite(check)]
+  return [...binaries, ...(check.callsTested ? [] : workloadToWrite(check)), ...versionBlocks(check)]
 }
 
 function workloadToWrite({ target, specifier, targetArguments = [target], esModule = true }: CheckSummary): Block[] {

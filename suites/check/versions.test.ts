@@ -1,0 +1,45 @@
+import { readFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { expect, test } from 'vitest'
+import { isomatrix, project } from '../support/cli.js'
+import { registry } from './registry.js'
+import { check, checkJson } from './support.js'
+
+const FAULTY = { 'index.js': "if (!require('node:worker_threads').isMainThread) throw new Error('main thread only')" }
+const SMALL = ['--mode', 'threads', '--workers', '1', '--iterations', '1']
+
+test("the search follows the installed copy's fault through the registry in the project's .npmrc", async () => {
+  const fallback = await registry()
+  const versions = { '1.0.0': FAULTY, '1.1.0': null, '1.2.0': { 'index.js': '' }, '1.3.0-beta.1': FAULTY }
+  const { host } = await registry({ name: '@acme/kite', versions })
+  const cwd = project({
+    'package.json': '{}',
+    '.npmrc': `@acme:registry=http://${host}/\n`,
+    'node_modules/@acme/kite/package.json': '{ "name": "@acme/kite", "version": "1.0.0" }',
+    'node_modules/@acme/kite/index.js': FAULTY['index.js'],
+  })
+  const reporters = ['pretty', 'junit', 'markdown', 'github', 'html']
+  const { exitCode, result } = await checkJson(cwd, ['@acme/kite', '--versions', '^1', ...SMALL], fallback.env)
+  expect(result.check).toMatchObject({
+    firstFaulty: '1.0.0',
+    firstClean: '1.2.0',
+    versions: [
+      { version: '1.0.0', verdict: 'faults' },
+      { version: '1.1.0', verdict: 'not-tested', detail: expect.stringContaining('cannot install') },
+      { version: '1.2.0', verdict: 'no-faults-seen' },
+    ],
+  })
+  expect(exitCode).toBe(1)
+  expect(fallback.requests).toEqual([])
+  await isomatrix(['report', result.folder, ...reporters.flatMap((name) => ['--reporter', `${name}=${name}`])], { cwd })
+  for (const name of reporters) expect(readFileSync(join(cwd, name), 'utf8'), name).toContain('upgrade to 1.2.0')
+})
+
+test.for([
+  [['kite@1.0.0', '--versions', '1'], 'name without a version'],
+  [['.', '--versions', '1'], '"." is not one'],
+  [['kite', '--versions', 'newest'], 'takes a range'],
+  [['kite', '--versions', '1', '--record', 'known.json'], '--record is about the check of one version'],
+])('%j is refused', async ([args, message]) => {
+  expect(await check(project(), args)).toMatchObject({ exitCode: 2, stderr: expect.stringContaining(message) })
+})
