@@ -14,7 +14,6 @@ export const SHIPPED_VERSIONS: Record<string, string> = {
   '@tailwindcss/oxide': '>=4.0.0 <5',
   argon2: '>=0.40.3 <0.46',
   bcrypt: '>=6.0.0 <7',
-  'better-sqlite3': '>=13.0.0 <14',
   bufferutil: '>=4.0.7 <5',
   'cbor-x': '>=1.5.4 <2',
   'classic-level': '>=1.3.0 <4',
