@@ -1,4 +1,4 @@
-// How a scan saves time: it runs the modes of `check`, with about a third of the trials.
+// How a scan saves time: it runs the modes of `check`, with about a third of the trials and fewer workers.
 import { LOAD } from '../../diagnose/target.js'
 import type { Cell } from '../../model/cell.js'
 import { MODES } from '../../model/modes.js'
@@ -7,6 +7,8 @@ import { NOTHING } from '../plan-sweeps.js'
 
 const SHARE = 1 / 3
 const MOST_TRIALS = 3
+/** Starting workers is most of a trial's cost, and two are enough to meet or to outlive each other. */
+const WORKERS = 2
 
 const SWEEP: SweepBudgets = {
   'call-in-flight': { terminations: 10, exits: 1, fatal: 1 },
@@ -20,19 +22,20 @@ const SWEEP: SweepBudgets = {
 export function neededCells(cells: Cell[], strict: boolean): Cell[] {
   const hasCalls = cells.some(({ workload }) => workload.name !== LOAD)
   return cells.filter(({ mode, workload }) => {
-    const { sweeps, isBaseline, uses } = MODES[mode]
+    const { sweeps, isBaseline, pressure, uses } = MODES[mode]
     if (workload.name !== LOAD) return true
+    if (pressure !== null) return false
     return sweeps ? strict : !hasCalls || isBaseline || uses.neededBy.length > 0
   })
 }
 
 /** Takes a cell with the trials of `check`. One fault decides its answer, so it stops there. */
 export function withFewerTrials(cell: Cell, strict: boolean): Cell {
-  const isIdleStop = cell.workload.name === LOAD && MODES[cell.mode].interrupts
   const budgets = strict ? SWEEP : { ...SWEEP, 'stopped-while-loading': NOTHING }
   return {
     ...cell,
-    repeat: isIdleStop ? 1 : Math.min(MOST_TRIALS, Math.ceil(cell.repeat * SHARE)),
+    repeat: cell.workload.name === LOAD ? 1 : Math.min(MOST_TRIALS, Math.ceil(cell.repeat * SHARE)),
+    workers: Math.min(cell.workers, WORKERS),
     stopAfter: { unexpected: 1, hangs: 1 },
     ...(cell.sweep && { sweep: { ...cell.sweep, budgets } }),
   }
