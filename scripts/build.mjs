@@ -27,6 +27,7 @@ const LIBRARY = {
  */
 const STANDALONE = {
   'cell/command-preload': 'harness/cell/entries/command-preload.ts',
+  'cell/json-value': 'harness/cell/entries/json-value.ts',
   'cell/main': 'harness/cell/entries/main.ts',
   'cell/pooled': 'harness/cell/entries/pooled.ts',
   'cell/program': 'harness/cell/entries/program.ts',

@@ -1,5 +1,6 @@
 import { describeError, report } from './channel.js'
 import { mappedLibraries } from './platform.js'
+import { ON_DENO } from './runtime.js'
 
 /** Node's own loader, for the one addon that is the harness's. */
 export const plainDlopen: typeof process.dlopen = process.dlopen
@@ -9,13 +10,17 @@ export let binaryLoads = 0
 /** Reports each native binary that this thread loads or fails to load, even if the caller hides the failure. */
 export function watchBinaries(): void {
   // A proxy keeps the function's name and length.
-  process.dlopen = new Proxy(plainDlopen, { apply: (_, __, parameters) => loadBinary(parameters) })
+  process.dlopen = new Proxy(plainDlopen, { apply: loadBinary })
+  // Deno's `require` does not go through `process.dlopen`.
+  if (ON_DENO) require.extensions['.node'] = new Proxy(require.extensions['.node'] as Loader, { apply: loadBinary })
 }
 
-function loadBinary(parameters: unknown[]): void {
+type Loader = (...parameters: never[]) => void
+
+function loadBinary(load: Loader, _: unknown, parameters: unknown[]): void {
   const file = String(parameters[1])
   try {
-    Reflect.apply(plainDlopen, process, parameters)
+    Reflect.apply(load, process, parameters)
   } catch (error) {
     report({ type: 'binary-error', file, message: describeError(error).message })
     throw error

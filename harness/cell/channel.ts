@@ -10,6 +10,7 @@ import {
   valuesFile,
   type Who,
 } from './protocol.js'
+import { ON_NODE } from './runtime.js'
 
 // Taken now, in case the workload patches `fs`.
 const { closeSync, fstatSync, openSync, writeSync } = process.getBuiltinModule('node:fs')
@@ -35,6 +36,12 @@ export function speakAs(who: Who): void {
   } catch (error) {
     giveUp(error)
   }
+}
+
+/** For the end of a worker thread, if its runtime does not close the thread's files. They would look like a leak. */
+export function closeChannel(): void {
+  for (const file of [descriptor, valuesDescriptor]) if (file !== undefined) closeSync(file)
+  descriptor = valuesDescriptor = undefined
 }
 
 /** The open values file of whoever this thread speaks as. */
@@ -65,7 +72,8 @@ export function giveUp(error: unknown): never {
 
 /** Declares descriptors as the harness's own. */
 export function reportChannels(descriptors: (number | undefined)[]): void {
-  if (!CHANNELS_HAVE_INODES) return
+  // Only the search for deadlocks needs them, and only Node is searched.
+  if (!CHANNELS_HAVE_INODES || !ON_NODE) return
   const open = descriptors.filter((file): file is number => file !== undefined && file >= 0)
   // Node keeps the last plain stat in a buffer that `realpathSync` reads too. If that shows a pipe or a socket,
   // `require` stops following symbolic links. A stat in bigints has a buffer of its own.

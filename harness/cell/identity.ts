@@ -1,8 +1,17 @@
 // Makes a thread known to the supervisor, and watches it without changing what it does.
 import { loadedBinaries, watchBinaries } from './binaries.js'
-import { describeError, openChannel, report, speakAs } from './channel.js'
+import { closeChannel, describeError, openChannel, report, speakAs } from './channel.js'
 import { kernelThreadId } from './platform.js'
-import { CELL_FLAGS, type CellSpec, FORK_FLAGS, type Who, WORKLOAD_VARIABLE } from './protocol.js'
+import {
+  alignClock,
+  CELL_FLAGS,
+  type CellSpec,
+  FORK_FLAGS,
+  WATCH_VARIABLE,
+  type Who,
+  WORKLOAD_VARIABLE,
+} from './protocol.js'
+import { ON_BUN, ON_NODE } from './runtime.js'
 import { watchWorkerStarts } from './worker-starts.js'
 
 /** The error that `worker-throw` throws on purpose. */
@@ -16,6 +25,7 @@ let nodeThreadId = 0
 /** Call once in each new thread or program. */
 export function enterCell(spec: CellSpec, who: Who, threadId = 0): void {
   nodeThreadId = threadId
+  if (spec.wallClockLead !== undefined) alignClock(spec.wallClockLead)
   // Libraries pass `process.execArgv` on to `new Worker`, which refuses V8's flags.
   process.execArgv = NODE_FLAGS.filter((flag) => !CELL_FLAGS.includes(flag) && !FORK_FLAGS.includes(flag))
   // `cluster.fork()` and its like run `process.argv[1]` again, and expect to get the workload, not another cell.
@@ -25,12 +35,15 @@ export function enterCell(spec: CellSpec, who: Who, threadId = 0): void {
   openChannel(spec)
   become(who)
   watchBinaries()
+  // Bun ignores NODE_OPTIONS, and Deno leaves its preloads out of worker threads.
+  if (!ON_NODE && process.env[WATCH_VARIABLE]) require(`${__dirname}/target-preload.cjs`)
   watchWorkerStarts((threadId, place) => report({ type: 'own-worker', threadId, place }))
   process.on('uncaughtExceptionMonitor', (error) => {
     const handled = process.listenerCount('uncaughtException') > 0 || process.hasUncaughtExceptionCaptureCallback()
     if (!handled && error !== ON_PURPOSE) report({ type: 'error', source: 'uncaught', error: describeError(error) })
   })
   process.on('exit', (code) => report({ type: 'exiting', exitCode: Number(code) }))
+  if (ON_BUN && threadId !== 0) process.on('exit', closeChannel)
 }
 
 /** The harness has read its orders from `workerData`. A library that finds some there may take them for its own. */

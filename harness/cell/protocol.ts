@@ -37,6 +37,8 @@ export interface CellSpec {
   processHelper: string | null
   /** The trial's timeout, by which modes that choose how much to do cut their work short. */
   timeoutMs: number
+  /** The wall clock less the system's monotonic clock, in milliseconds. Set for a runtime that cannot read the second. */
+  wallClockLead?: number
   /** For one worker: its `ctx.tmpDir` within `folder`, if that is not the usual one. */
   tmpFolder?: string
   /** For one worker of `recycle`: it makes the calls of this many workers, and measures after each one's. */
@@ -56,6 +58,9 @@ export const FORK_FLAGS = ['--single-threaded', '--v8-pool-size=1']
 
 /** Holds the workload's file, for a workload that starts its own program again. */
 export const WORKLOAD_VARIABLE = 'ISOMATRIX_CELL_WORKLOAD'
+
+/** Holds a `TargetWatch` as JSON. */
+export const WATCH_VARIABLE = 'ISOMATRIX_CHECK_TARGET'
 
 export const CHANNEL_FILE = 'channel'
 export const ARGUMENTS_FILE = 'arguments'
@@ -134,4 +139,10 @@ export type Message = Report & { who: Who; at: number }
 
 // Taken now, in case the workload installs fake timers.
 const nanoseconds = process.hrtime.bigint
-export const monotonicNow = (): number => Number(nanoseconds()) / 1e6
+let clockOffset = 0
+export const monotonicNow = (): number => Number(nanoseconds()) / 1e6 + clockOffset
+
+/** Bun counts `hrtime` from the start of the process, and Deno from that of the thread. The wall clock links them. */
+export function alignClock(wallClockLead: number): void {
+  clockOffset += performance.timeOrigin + performance.now() - wallClockLead - monotonicNow()
+}

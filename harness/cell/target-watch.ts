@@ -1,11 +1,9 @@
 // Follows `check`'s target into every thread and Node process that a workload starts. NODE_OPTIONS carries it there.
+import { WATCH_VARIABLE } from './protocol.js'
 import { standInFor } from './redirect.js'
 
 const { appendFileSync } = process.getBuiltinModule('node:fs')
 const { fileURLToPath, pathToFileURL } = process.getBuiltinModule('node:url')
-
-/** The environment variable that holds a `TargetWatch` as JSON. */
-export const WATCH_VARIABLE = 'ISOMATRIX_CHECK_TARGET'
 
 export interface TargetWatch {
   /** As a workload's `resolveFrom`. */

@@ -2,8 +2,12 @@
 import { describeError, giveUp, ownValuesFile, report, writeWhole } from './channel.js'
 import { toComparable } from './comparable.js'
 import type { CellSpec } from './protocol.js'
+import { ON_BUN } from './runtime.js'
 
 const { fstatSync } = process.getBuiltinModule('node:fs')
+const serialize: (value: unknown) => Buffer = ON_BUN
+  ? require(`${__dirname}/json-value.cjs`).encodeAsJson
+  : (value) => process.getBuiltinModule('node:v8').serialize(value)
 
 export class ValueError extends Error {
   override readonly name = 'ValueError'
@@ -24,7 +28,7 @@ export function encodeValue(spec: CellSpec, value: unknown): Buffer {
   const onLoss = spec.baseline?.reversed === null ? reportLoss : undefined
   let bytes: Buffer
   try {
-    bytes = process.getBuiltinModule('node:v8').serialize(spec.withArguments ? value : toComparable(value, onLoss))
+    bytes = serialize(spec.withArguments ? value : toComparable(value, onLoss))
   } catch (error) {
     throw new ValueError(
       `The returned value cannot be cloned (${describeError(error).message}). Return plain data${advice}`,

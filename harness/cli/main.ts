@@ -1,5 +1,6 @@
 #!/usr/bin/env node
 import { CommanderError } from 'commander'
+import { refuseUnlessNode } from '../host/runtime/current.js'
 import { codeOf, HarnessError, NoCellsError, UsageError } from '../model/errors.js'
 import { createProgram } from './program.js'
 
@@ -26,6 +27,7 @@ main()
 async function main(): Promise<void> {
   let code = HARNESS_FAILED
   try {
+    refuseUnlessNode()
     await createProgram((given) => {
       code = given
     }).parseAsync()

@@ -13,7 +13,7 @@ export interface Pointers {
   reason: string
 }
 
-const RUNTIME = /^(lib)?node(js)?(\.so|$)/
+const RUNTIME = /^(lib)?node(js)?(\.so|$)|^(bun|deno)(\.exe)?$/
 const RUNS_JAVASCRIPT = /^Builtins_(JSEntry|InterpreterEntry)/
 const ALLOCATES = /^(__libc_)?(malloc|calloc|realloc)$/
 const ENDS_ITSELF = /^(uv_kill|node::Kill|node::ProcessAbort)\b/

@@ -65,7 +65,7 @@ export interface CellCommand {
 }
 
 export interface Runtime {
-  /** An absolute path to a Node binary. */
+  /** An absolute path to a Node, Bun or Deno binary. */
   path: string
   /** Such as `node 20.20.2`. */
   label: string

@@ -11,6 +11,8 @@ export interface Use {
    * no open handle can keep it alive. A `killed` process runs none of its exit code. Workers that `exit` hide nothing.
    */
   ending: 'terminated' | 'killed' | 'exit'
+  /** Set for a program that runs tests, as against a way to start workers. */
+  isTestRunner?: true
   /** What to add if its only faults come as the process exits. */
   exitNote?: string
   /** Each condition in the words of this use's users. */
@@ -27,13 +29,14 @@ export const IN_A_WORKER: Use['conditions'] = {
 }
 
 export const USES: Record<UseId, Use> = {
-  'vitest-threads': { title: 'Vitest threads', ending: 'terminated', conditions: IN_A_TEST_FILE },
-  'vitest-forks': { title: 'Vitest forks', ending: 'killed', conditions: IN_A_TEST_FILE },
-  'vitest-vm': { title: 'Vitest vmForks', ending: 'killed', conditions: IN_A_TEST_FILE },
+  'vitest-threads': { title: 'Vitest threads', ending: 'terminated', isTestRunner: true, conditions: IN_A_TEST_FILE },
+  'vitest-forks': { title: 'Vitest forks', ending: 'killed', isTestRunner: true, conditions: IN_A_TEST_FILE },
+  'vitest-vm': { title: 'Vitest vmForks', ending: 'killed', isTestRunner: true, conditions: IN_A_TEST_FILE },
   jest: {
     title: 'Jest',
     ending: 'exit',
     exitNote: 'at exit, which shows only when Jest runs in band, as it does for a single test file',
+    isTestRunner: true,
     conditions: IN_A_TEST_FILE,
   },
   'worker-pool': {

@@ -13,8 +13,9 @@ import type { Cell } from '../model/cell.js'
 import { easiest } from '../model/condition.js'
 import type { Cause, CellResult, CheckSummary, RunResult } from '../model/result.js'
 import type { UseId } from '../model/uses.js'
-import { targetArguments } from './target-arguments.js'
-import { answerUses, type Untested } from './uses.js'
+import { runtimeArguments, targetArguments } from './target-arguments.js'
+import type { Untested } from './uses.js'
+import { answerUsesByRuntime } from './uses-by-runtime.js'
 
 export interface CheckContext {
   /** The target as the user wrote it. */
@@ -79,7 +80,11 @@ export async function summarizeCheck(result: RunResult, context: CheckContext): 
     // Everyone expects the target, so a report speaks of the culprit only if it is another package.
     return { ...cell, culprit, ...(culprit && target.name !== null && culprit.package !== target.name && { blame }) }
   }
-  const planned = cells.map(({ mode, workload }) => ({ mode, workload: workload.name }))
+  const planned = cells.map(({ mode, workload, runtime }) => ({
+    mode,
+    workload: workload.name,
+    runtime: runtime.label,
+  }))
   return {
     ...result,
     cells: result.cells.map((cell) => withCulprit({ ...cell, cause: causes.get(cell.id) ?? cell.cause })),
@@ -89,12 +94,12 @@ export async function summarizeCheck(result: RunResult, context: CheckContext): 
       target: target.name !== null && /^[./]+$/.test(name) ? target.name : name,
       specifier: target.name === null ? null : target.specifier,
       version: target.version,
-      targetArguments: targetArguments(name, target, cells[0]?.sanitizer ?? null),
+      targetArguments: [...targetArguments(name, target, cells[0]?.sanitizer ?? null), ...runtimeArguments(cells)],
       esModule: loadFile.endsWith('.mjs'),
       binaries,
       callsTested: planned.some(({ workload }) => workload !== LOAD && !context.untested.has(workload)),
       findings: reported,
-      uses: answerUses(judged, planned, context.untested, context.uses),
+      uses: answerUsesByRuntime(judged, planned, context.untested, context.uses),
     },
   }
 }

@@ -17,3 +17,9 @@ export function targetArguments(typed: string, target: Target, sanitizer: Cell['
     ...(sanitizer === null ? [] : ['--sanitizer', sanitizer]),
   ]
 }
+
+/** The flags that choose these cells' runtimes again. */
+export function runtimeArguments(cells: Pick<Cell, 'runtime'>[]): string[] {
+  const paths = [...new Set(cells.map(({ runtime }) => runtime.path))]
+  return paths.every((path) => path === process.execPath) ? [] : paths.flatMap((path) => ['--runtime', path])
+}

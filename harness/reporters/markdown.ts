@@ -6,6 +6,7 @@ import { type Block, said } from './view/blocks.js'
 import { checkScope, checkTitle, useVerdict } from './view/check.js'
 import { type FailureGroup, failureGroups } from './view/failures.js'
 import { type Entry, type Grid, gridOf, laneTable } from './view/grid.js'
+import { runtimeDifferences } from './view/runtimes.js'
 import { scanActions } from './view/scan-actions.js'
 import { scanNotes, scanTable } from './view/scan-table.js'
 import { STATUSES, shortText, statusOf } from './view/status.js'
@@ -21,6 +22,7 @@ export function markdownReport(run: RunResult): string {
   const sections = [
     `## isomatrix: ${verdict}`,
     ...(problem === null ? [] : [`**${problem}**`]),
+    ...runtimeDifferences(run).map(blockText),
     `${tally} (${facts})`,
     ...said(environment(run)).map(blockText),
     ...(run.check === null ? [] : checkSections(run.check)),

@@ -2,7 +2,7 @@
 import { randomUUID } from 'node:crypto'
 import { realpathSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { type CellSpec, TMP_FOLDER } from '../cell/protocol.js'
+import { type CellSpec, monotonicNow, TMP_FOLDER } from '../cell/protocol.js'
 import { withAllocatorSettings } from '../host/allocator.js'
 import { processHelperFile } from '../host/binaries.js'
 import type { Host } from '../host/host.js'
@@ -45,6 +45,7 @@ export async function launchCell(
   if (mode === 'command') throw new HarnessError(`The cell ${cell.id} has the mode "command", but no command.`)
   const forks = (plan ?? [mode]).some((kind) => MODES[kind].forks)
   const { runAs } = cell.workload
+  const adapter = adapterOf(cell.runtime)
   const spec: CellSpec = {
     ...{ mode, workers, iterations, seed, plan, file, folder, trial: 0 },
     ...(runAs && { testFile: { kind: runAs, source: realpathSync(cell.workload.file), esm: await isEsModule(file) } }),
@@ -58,9 +59,9 @@ export async function launchCell(
     withArguments: false,
     processHelper: forks ? processHelperFile() : null,
     timeoutMs: limits.timeoutMs,
+    ...(!adapter.isNode && { wallClockLead: Date.now() - monotonicNow() }),
     ...attempt.spec,
   }
-  const adapter = adapterOf(cell.runtime)
   const instrumented = withWorkGate(cell)
   const launch = {
     argv: [cell.runtime.path, ...adapter.flags({ forks }), distFile('cell/main.cjs'), JSON.stringify(spec)],
@@ -79,6 +80,7 @@ export async function launchCell(
 
 /** The watcher holds async work back until a collection has run. Without it the mode still runs, and says so. */
 function withWorkGate(cell: Cell): Cell {
+  if (!adapterOf(cell.runtime).isNode) return cell
   if (MODES[cell.mode].pressure !== 'collection' || whyNoWatcher(cell.runtime.path) !== null) return cell
   return { ...cell, instruments: [...(cell.instruments ?? []), 'watcher'] }
 }
@@ -88,7 +90,7 @@ function environment(cell: Cell, folder: string, extra: Record<string, string> =
   for (const name of SELECTORS) delete env[name]
   const threads =
     cell.plan?.filter((kind) => kind === 'threads').length ?? (MODES[cell.mode].concurrentThreads ? cell.workers : 1)
-  Object.assign(env, extra, cell.backend.env, {
+  Object.assign(env, adapterOf(cell.runtime).env, extra, cell.backend.env, {
     TMPDIR: join(folder, TMP_FOLDER),
     ISOMATRIX_CELL_THREADS: String(Math.max(threads, 1)),
   })

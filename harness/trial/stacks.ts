@@ -61,7 +61,7 @@ export async function describeFrames(places: Place[]): Promise<Required<Pick<Sta
 /** Gives frames their `file:line`. Node's own line table is large, and its frames are not the ones to fix. */
 async function sourceLines(frames: Place[]): Promise<Map<Place, string>> {
   const found = await findSourceLines(
-    frames.filter(({ library = '' }) => !/^(lib)?node(\.so|$)/.test(basename(library))),
+    frames.filter(({ library = '' }) => !/^(lib)?node(\.so|$)|^(bun|deno)(\.exe)?$/.test(basename(library))),
   )
   return new Map([...found].map(([frame, { file, line }]) => [frame, `${basename(file)}:${line}`]))
 }

@@ -1,6 +1,7 @@
 // What this machine kept the harness from checking. A cell says so even when it passes. The texts name nothing of the
 // cell, so that a report can say each once for the whole run.
 import type { Cell } from '../model/cell.js'
+import { MODES } from '../model/modes.js'
 import type { Observations } from '../verdict/observations.js'
 
 const NO_TRACING =
@@ -15,12 +16,20 @@ const NO_SHARED_MEMORY =
 const NO_FIXED_ADDRESSES =
   "Address randomisation stayed on, so the sanitizer may fail to start: turning it off needs the warden and personality(ADDR_NO_RANDOMIZE), which Docker's default seccomp profile denies."
 
-export function unmadeChecks(cell: Pick<Cell, 'limits' | 'sanitizer' | 'command'>, seen: Observations): string[] {
+export function unmadeChecks(
+  cell: Pick<Cell, 'mode' | 'limits' | 'sanitizer' | 'command'>,
+  seen: Observations,
+): string[] {
   if (seen.main.pid === null) return []
   const memory = cell.limits.maxMemoryBytes === null ? null : seen.sight?.memory
+  const { isNode, title } = seen.adapter
   return [
     !seen.traced && (cell.command ? NO_COMMAND_TRACING : NO_TRACING),
-    seen.sight?.waits === false && NO_DEADLOCKS,
+    isNode && seen.sight?.waits === false && NO_DEADLOCKS,
+    !isNode && `Deadlocks are not looked for on ${title}, so one would show only as a timeout.`,
+    !isNode &&
+      MODES[cell.mode].checksRules === true &&
+      `Node-API's rules are not checked on ${title}, so a broken one would show only if it crashed or changed a value.`,
     memory === 'none' && NO_MEMORY,
     memory === 'resident' && NO_SHARED_MEMORY,
     (cell.sanitizer === 'thread' || cell.sanitizer === 'address') && !seen.fixedAddresses && NO_FIXED_ADDRESSES,

@@ -5,10 +5,11 @@ import { inlineWorkload } from '../../harness/diagnose/reproduce/inline.js'
 import { runScript } from '../../harness/diagnose/reproduce/run-script.js'
 import { showsSameFault } from '../../harness/diagnose/reproduce/same-fault.js'
 import { FINISHED, reproductionScript } from '../../harness/diagnose/reproduce/script.js'
+import { currentRuntime } from '../../harness/host/runtime/current.js'
 import { MODE_NAMES, MODES } from '../../harness/model/modes.js'
 import { isomatrixJson, project } from '../support/cli.js'
 
-const options = { node: process.execPath, env: {}, timeoutMs: 60_000, signal: new AbortController().signal }
+const options = { runtime: currentRuntime(), env: {}, timeoutMs: 60_000, signal: new AbortController().signal }
 const plan = {
   heading: ['a\nthrow 1'],
   outcome: 'crashed',

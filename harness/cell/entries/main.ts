@@ -4,6 +4,7 @@ import { enterCell } from '../identity.js'
 import { loadWorkload } from '../load.js'
 import { MODE_CODE } from '../modes/index.js'
 import type { CellSpec } from '../protocol.js'
+import { ON_DENO } from '../runtime.js'
 import { runOnMainStage } from '../stage/main.js'
 
 const spec: CellSpec = JSON.parse(process.argv.pop() as string)
@@ -15,6 +16,8 @@ let anchor: { close(): void } | undefined
  */
 function holdOpen(): void {
   const { port1 } = new (process.getBuiltinModule('node:worker_threads').MessageChannel)()
+  // Deno waits only for a port that has a listener.
+  if (ON_DENO) port1.on('message', () => {})
   port1.ref()
   anchor = port1
 }

@@ -1,5 +1,6 @@
 // Preloaded, through NODE_OPTIONS, into each thread and process of a cell that `check` watches.
 import { redirectPackages } from '../redirect.js'
+import { ON_BUN } from '../runtime.js'
 import { note, resolveImport, watch } from '../target-watch.js'
 
 const Module = process.getBuiltinModule('node:module')
@@ -18,6 +19,11 @@ function noteLoads(): void {
     note({ type: 'module', file })
     load.call(this, file)
   }
+  // Bun never calls that method, but its cache lists ES modules as well.
+  if (ON_BUN)
+    process.on('exit', () => {
+      for (const file of Object.keys(require.cache)) note({ type: 'module', file })
+    })
   const { dlopen } = process
   process.dlopen = (...parameters: Parameters<typeof dlopen>): void => {
     dlopen.apply(process, parameters)
@@ -28,6 +34,7 @@ function noteLoads(): void {
 // Node preloads this on its thread for hooks too, which is the only worker without a port.
 if (isMainThread || parentPort !== null) {
   redirectPackages(watch.resolveFrom, () => note({ type: 'redirect' }))
-  hookImports()
+  // Bun has no hooks for `import`.
+  if (!ON_BUN) hookImports()
   if (watch.log !== null) noteLoads()
 }

@@ -1,6 +1,7 @@
 import { mkdir, rm, writeFile } from 'node:fs/promises'
 import { basename, dirname, join } from 'node:path'
 import { withAllocatorSettings } from '../../host/allocator.js'
+import { adapterOf } from '../../host/runtime/adapters.js'
 import { MODES } from '../../model/modes.js'
 import type { CheckSummary } from '../../model/result.js'
 import { shellWord } from '../../reporters/text/shell.js'
@@ -94,11 +95,14 @@ async function tryCell(
   )
   const variables = Object.entries(env).map(([name, value]) => `${name}=${value}`)
   const ending = trial.signal === null ? trial.outcome : `${trial.outcome} (${trial.signal})`
+  const adapter = adapterOf(cell.runtime)
+  const program = [adapter.name, ...adapter.scriptFlags].join(' ')
+  const start = [...(variables.length > 0 ? ['env', ...variables.map(shellWord)] : []), program].join(' ')
   const plan: ScriptPlan = {
     heading: [
       `Outcome: ${ending}. Likely cause: ${code}. Seen on ${cell.runtime.label}, ${process.platform}-${process.arch}.`,
       ...setUp(workload, target),
-      ...(variables.length > 0 ? [`Start node with: env ${variables.map(shellWord).join(' ')} node`] : []),
+      ...(start === 'node' ? [] : [`Start ${adapter.name} with: ${start}`]),
     ],
     mode: cell.mode,
     outcome: trial.outcome,
@@ -120,7 +124,7 @@ async function tryCell(
   const patienceMs =
     trial.outcome === 'lingered' && result.outcome === 'lingered' ? 3 * result.durationMs + 5000 : Infinity
   const timeoutMs = Math.min(cell.limits.timeoutMs, patienceMs)
-  const options = { node: cell.runtime.path, env, timeoutMs, signal: runner.signal }
+  const options = { runtime: cell.runtime, env, timeoutMs, signal: runner.signal }
   const most = isMinor(fault) ? RUNS.ofMinorFault : stop?.stops.by === 'terminate' ? RUNS.ofManyStops : RUNS.most
   const results = await repeatUntil(
     { most, jobs: runner.jobs },
@@ -135,7 +139,7 @@ async function tryCell(
     },
   )
   const node = cell.runtime.path === process.execPath ? 'node' : cell.runtime.path
-  const runWith = [...(variables.length > 0 ? ['env', ...variables] : []), node]
+  const runWith = [...(variables.length > 0 ? ['env', ...variables] : []), node, ...adapter.scriptFlags]
   return {
     script,
     needs: workload.needs,

@@ -2,6 +2,8 @@ import { mkdtemp, rm } from 'node:fs/promises'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { openHost } from '../../host/open.js'
+import { adapterOf } from '../../host/runtime/adapters.js'
+import type { Runtime } from '../../model/cell.js'
 import { HarnessError } from '../../model/errors.js'
 import { runCommand } from '../../trial/command.js'
 import { type Tree, writeTree } from './file-tree.js'
@@ -16,23 +18,28 @@ export interface ScriptRun {
 }
 
 export interface ScriptOptions {
-  node: string
+  runtime: Runtime
   env: Record<string, string>
   timeoutMs: number
   signal: AbortSignal
 }
 
-/** Runs a script as its reader would: with plain Node, in an empty folder that has only what it `needs`. */
+/** Runs a script as its reader would: on the plain runtime, in an empty folder that has only what it `needs`. */
 export async function runScript(script: string, needs: Tree, options: ScriptOptions): Promise<ScriptRun> {
-  const { node, timeoutMs, signal } = options
+  const { runtime, timeoutMs, signal } = options
+  const adapter = adapterOf(runtime)
   signal.throwIfAborted()
   const cwd = await mkdtemp(join(tmpdir(), 'isomatrix-reproduction-'))
   const host = openHost()
   try {
     await writeTree(cwd, { ...needs, 'reproduction.cjs': script })
-    const env = { ...process.env, ...options.env, TMPDIR: cwd } as Record<string, string>
+    const env = { ...process.env, ...adapter.env, ...options.env, TMPDIR: cwd } as Record<string, string>
     const limits = { timeoutMs, idleTimeoutMs: null, maxMemoryBytes: null, coreDumps: false }
-    const { facts } = await runCommand(host, { argv: [node, 'reproduction.cjs'], env, cwd, limits }, signal)
+    const { facts } = await runCommand(
+      host,
+      { argv: [runtime.path, ...adapter.scriptFlags, 'reproduction.cjs'], env, cwd, limits },
+      signal,
+    )
     const { mainExit, stop, stdout, stderr, harnessErrors } = facts
     if (harnessErrors[0] !== undefined) throw new HarnessError(harnessErrors[0])
     const ending = { exitCode: mainExit?.exitCode ?? null, signal: mainExit?.signal ?? null }

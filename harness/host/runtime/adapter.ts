@@ -1,5 +1,6 @@
 // All that the supervising side knows about one kind of JavaScript runtime.
 import type { ErrorFacts } from '../../cell/protocol.js'
+import type { ModeTraits } from '../../model/modes.js'
 import type { Place } from '../host.js'
 
 /** What a native stack shows that the process was attempting when it gave up. */
@@ -25,8 +26,23 @@ export interface RuntimeAdapter {
   versionArguments: string[]
   /** The version in what it printed, or null if it is not this kind of runtime. */
   versionIn(output: string): string | null
+  /** The arguments that make it print the path of its binary, if it may be installed behind a launcher. */
+  printOwnPath?: string[]
   /** The flags for a cell's main process. `forks` is whether the cell will call fork(2). */
   flags(cell: { forks: boolean }): string[]
+  /** The arguments that go before the path of a plain script. */
+  scriptFlags: string[]
+  /** Added to the environment of whatever isomatrix runs on it. */
+  env: Record<string, string>
+  /** Its name in a sentence, such as `Node`. */
+  title: string
+  /** Why it cannot do a mode, or null if it can. */
+  whyNotMode(mode: ModeTraits): string | null
+  /**
+   * Whether it is Node, on which alone these have been shown to be sound: deadlock detection, the instruments, the
+   * preload for commands, and the modes as stand-ins for test runners.
+   */
+  isNode: boolean
 
   /** Writes a value for a cell to read. */
   serialize(value: unknown): Buffer

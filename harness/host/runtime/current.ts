@@ -1,7 +1,19 @@
+import { ON_BUN, ON_NODE } from '../../cell/runtime.js'
 import type { Runtime } from '../../model/cell.js'
-import { NODE } from './node.js'
+import { UsageError } from '../../model/errors.js'
 
 /** The runtime that isomatrix itself runs on. */
 export function currentRuntime(): Runtime {
-  return { path: process.execPath, label: `${NODE.name} ${process.versions.node}` }
+  refuseUnlessNode()
+  return { path: process.execPath, label: `node ${process.versions.node}` }
+}
+
+/** The runner needs Node's own clock, value format and resolver. */
+export function refuseUnlessNode(): void {
+  if (ON_NODE) return
+  const [title, program] = ON_BUN ? ['Bun', 'bun'] : ['Deno', 'deno']
+  throw new UsageError(
+    `isomatrix itself runs on Node, and was started by ${title}. Start it with Node, as npx does. ` +
+      `To test on ${title}, add --runtime ${program}, or \`runtimes\` in the config.`,
+  )
 }

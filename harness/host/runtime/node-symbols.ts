@@ -49,8 +49,8 @@ function isPoolStart(frames: Place[]): boolean {
   return isLibuv(caller) && isLibuv(frames[once + 1])
 }
 
-/** The file names of Node and of the system libraries that every Node process has. */
-export const RUNTIME_LIBRARY = /^(node|libnode|libc\.|libpthread|libstdc\+\+|ld-linux)/
+/** The file names of the runtimes, and of the system libraries that all their processes have. */
+export const RUNTIME_LIBRARY = /^(node|libnode|(bun|deno)(\.exe)?$|libc\.|libpthread|libstdc\+\+|ld-linux)/
 /** The functions through which V8 gets from JavaScript to native code. */
 export const V8_CALL =
   /^(Builtins_|v8::internal::(Builtin_|Execution::|FunctionCallbackArguments|\(anonymous namespace\)::(HandleApiCall|Invoke))|v8impl::.*CallbackWrapper)/

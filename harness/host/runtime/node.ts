@@ -9,6 +9,11 @@ export const NODE: RuntimeAdapter = {
   versionArguments: ['--version'],
   versionIn: (output) => /^v(\d+\.\d+\.\d+[\w.-]*)$/m.exec(output)?.[1] ?? null,
   flags: ({ forks }) => [...CELL_FLAGS, ...(forks ? FORK_FLAGS : [])],
+  scriptFlags: [],
+  env: {},
+  title: 'Node',
+  whyNotMode: () => null,
+  isNode: true,
 
   serialize,
   deserialize,

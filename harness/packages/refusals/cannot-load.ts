@@ -26,8 +26,9 @@ export function cannotLoad(
         !(isTarget && line.includes(workload.file)) &&
         !fault?.message.includes(line.replace(/^\w*Error: /, '').trim()),
     )
+  const on = cell.runtime.path === process.execPath ? '' : ` on ${cell.runtime.label}`
   const lines = [
-    `${isTarget ? target.specifier : `The workload ${workload.file}`} cannot be loaded, even on a main thread: ${fault?.message}`,
+    `${isTarget ? target.specifier : `The workload ${workload.file}`} cannot be loaded${on}, even on a main thread: ${fault?.message}`,
     ...indented(saidLines),
     ...stackLines(trial),
     adviceFor(target, cell, trial, missingBinary),

@@ -9,7 +9,7 @@ import { LOAD } from '../../diagnose/target.js'
 import type { CellResult, CheckSummary, RunResult, ScanEntry } from '../../model/result.js'
 import type { UseId } from '../../model/uses.js'
 import { summarizeCheck } from '../summarize-check.js'
-import { answerUses } from '../uses.js'
+import { answerUsesByRuntime } from '../uses-by-runtime.js'
 import type { Prepared } from './prepare.js'
 import { writeStarter } from './starter.js'
 import type { Subject } from './subjects.js'
@@ -43,7 +43,7 @@ export async function summarizePackage(
     const judged = own
       .filter(({ workload }) => workload === LOAD)
       .map((cell) => ({ ...cell, faults: context.log.of(cell).flatMap(({ faults }) => faults) }))
-    const uses = answerUses(judged, judged, new Map(), context.uses).map((answer) =>
+    const uses = answerUsesByRuntime(judged, judged, new Map(), context.uses).map((answer) =>
       answer.verdict === 'faults'
         ? answer
         : { ...answer, verdict: 'not-tested' as const, detail: 'it could not be loaded' },

@@ -16,14 +16,17 @@ export interface Together {
   order: Member[]
 }
 
-/** A cell for each order. A package that fails alone is left out, since it would hide any clash. */
+/** A cell for each order and runtime. A package that fails alone is left out, since it would hide any clash. */
 export async function planTogether(prepared: Prepared[], settings: ScanSettings): Promise<Together[]> {
   const members = prepared.filter((one): one is Member =>
     Boolean(one.loaded?.loadsCleanly && one.loaded.binariesOfLoad.length),
   )
   if (members.length < 2) return []
   const orders = Object.entries({ forward: members, reverse: members.toReversed() })
-  return Promise.all(orders.map(async ([name, order]) => ({ order, cell: await cellLoading(name, order, settings) })))
+  const planned = orders.map(async ([name, order]) =>
+    (await cellsLoading(name, order, settings)).map((cell) => ({ order, cell })),
+  )
+  return (await Promise.all(planned)).flat()
 }
 
 /** Leaves out one package after another, and keeps it out if the same fault still comes. */
@@ -38,7 +41,8 @@ export async function findClashes(
     if (result === undefined || !isFault(result)) continue
     const fails = async (members: Member[]): Promise<boolean> => {
       if (settings.runner.signal.aborted) return false
-      const trial = await settings.runner.run(await cellLoading(cell.workload.name, members, settings), 0)
+      const [fewer] = (await cellsLoading(cell.workload.name, members, settings)) as [Cell]
+      const trial = await settings.runner.run({ ...fewer, runtime: cell.runtime }, 0)
       return trial.outcome === result.outcome && trial.signal === result.signal
     }
     let kept = order
@@ -52,7 +56,7 @@ export async function findClashes(
   return clashes
 }
 
-async function cellLoading(name: string, members: Member[], { config }: ScanSettings): Promise<Cell> {
+async function cellsLoading(name: string, members: Member[], { config }: ScanSettings): Promise<Cell[]> {
   const loads = members.map(({ loaded: { target } }) =>
     isEsModule(target.entry)
       ? `await import(pathToFileURL(${JSON.stringify(target.entry)}))`
@@ -68,6 +72,5 @@ async function cellLoading(name: string, members: Member[], { config }: ScanSett
   const file = join(await cacheFolderWith({ 'together.mjs': source }), 'together.mjs')
   const workloads = [{ ...(config.workloads[0] as CellWorkload), name, file, compare: false }]
   const backends = config.backends.map((backend) => ({ ...backend, name: TOGETHER }))
-  const [cell] = cellsOf({ ...config, modes: ['serial'], workloads, backends }) as [Cell]
-  return cell
+  return cellsOf({ ...config, modes: ['serial'], workloads, backends })
 }

@@ -114,7 +114,7 @@ const config = object<Config>({
   out: text,
   resume: flag,
   keep: flag,
-  runtimes: list(text, 'a list of paths to Node binaries'),
+  runtimes: list(text, 'a list of paths to Node, Bun or Deno binaries'),
   shard: text,
   timings: text,
   hostProfile: text,

@@ -1,3 +1,4 @@
+import { adapterOf } from '../../host/runtime/adapters.js'
 import type { Cell, CellWorkload, Runtime } from '../../model/cell.js'
 import type { ResolvedBackend, ResolvedConfig } from '../../model/config.js'
 import { UsageError } from '../../model/errors.js'
@@ -30,7 +31,9 @@ function cellOf(
   workload: CellWorkload,
 ): Cell {
   const { workers, seed, repeat, limits, sanitizer, unsupported } = config
-  const runnableModes = config.modes.filter((name) => unsupported[name] === undefined)
+  const adapter = adapterOf(runtime)
+  const whyNot = (name: ModeName): string | null => adapter.whyNotMode(MODES[name]) ?? unsupported[name] ?? null
+  const runnableModes = config.modes.filter((name) => whyNot(name) === null)
   const plan = MODES[mode].workers === 'mixed' ? planOf(kindsOf(runnableModes), workers, seed, workload.name) : null
   const suffix = config.runtimes.length > 1 ? `@${runtime.label}` : ''
   const position = { backend, mode, workload: workload.name, workers, plan }
@@ -54,8 +57,8 @@ function cellOf(
     ...(serially.outcome !== 'passed' && { expectedSerially: serially }),
     limits,
     sanitizer,
-    ...(MODES[mode].checksRules && { instruments: ['napi'] }),
-    skip: backend.skip ?? unsupported[mode] ?? whyNotInMode(workload, mode),
+    ...(MODES[mode].checksRules && adapter.isNode && { instruments: ['napi'] }),
+    skip: backend.skip ?? whyNot(mode) ?? whyNotInMode(workload, mode),
   }
 }
 

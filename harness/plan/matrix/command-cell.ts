@@ -1,3 +1,4 @@
+import { adapterOf } from '../../host/runtime/adapters.js'
 import type { Cell, Runtime } from '../../model/cell.js'
 import type { NamedCommand, ResolvedBackend, ResolvedConfig } from '../../model/config.js'
 import { cellBackendOf } from '../config/backends.js'
@@ -20,6 +21,12 @@ export function commandCell(config: Settings, runtime: Runtime, backend: Resolve
     command,
     ...{ runtime, iterations: 0, seed, repeat, limits, sanitizer },
     expected: expectationOf({ ...shape, backend, workload: name }, config.expect),
-    skip: backend.skip,
+    skip: backend.skip ?? whyNoCommands(runtime),
   }
+}
+
+/** A command is put on a runtime by making that its `node`, and neither Bun nor Deno takes Node's command line. */
+export function whyNoCommands(runtime: Runtime): string | null {
+  const { isNode, title, name } = adapterOf(runtime)
+  return isNode ? null : `${title} cannot stand in for a command's node. Name it in the command, as in "${name} test".`
 }

@@ -6,7 +6,7 @@ import { UsageError } from '../../model/errors.js'
 import { resolveBackends } from '../config/backends.js'
 import { resolveSettings } from '../config/resolve.js'
 import { resolveScale } from '../config/scale.js'
-import { commandCell } from './command-cell.js'
+import { commandCell, whyNoCommands } from './command-cell.js'
 
 /** The cells of `exec`, one for each runtime. Only flags shape them: the config and the environment are the command's. */
 export async function planExec(
@@ -18,6 +18,8 @@ export async function planExec(
   const settings = resolveSettings(sources)
   if (overrides.timeout === undefined) settings.limits.timeoutMs = NO_TIMEOUT
   const { runtimes } = await resolveScale(sources)
+  const refusal = runtimes.map(whyNoCommands).find((reason) => reason !== null)
+  if (refusal) throw new UsageError(`${refusal} Leave out --runtime.`)
 
   const [program = ''] = argv
   const usesOwnNode = overrides.runtimes === undefined

@@ -2,6 +2,7 @@ import type { CheckSummary, RunResult } from '../../model/result.js'
 import { checkScope, checkTitle, useVerdict } from '../view/check.js'
 import { type FailureGroup, failureGroups } from '../view/failures.js'
 import { gridOf } from '../view/grid.js'
+import { runtimeDifferences } from '../view/runtimes.js'
 import { STATUSES, statusOf } from '../view/status.js'
 import { bounds, environment, remarks, summaryOf } from '../view/summary.js'
 import { cellDetails } from './cell.js'
@@ -27,6 +28,7 @@ export function runHtml(run: RunResult): string {
     <header class="${green ? 'passed' : 'failed'}">
       <h1>${title}: <span class="toned">${verdict}</span></h1>
       ${problem !== null && html`<p class="toned">${problem}</p>`}
+      ${runtimeDifferences(run).map(blockMarkup)}
       <p>${tally}</p>
       <p class="faint">${[run.startedAt, facts, environment(run)].filter(Boolean).join(', ')}</p>
     </header>

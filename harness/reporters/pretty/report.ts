@@ -6,6 +6,7 @@ import { checkScope, checkTitle, useVerdict } from '../view/check.js'
 import { nearPath } from '../view/explain.js'
 import { type FailureGroup, failureGroups } from '../view/failures.js'
 import { gridOf } from '../view/grid.js'
+import { runtimeDifferences } from '../view/runtimes.js'
 import { STATUSES, statusOf } from '../view/status.js'
 import { bounds, remarks, summaryOf } from '../view/summary.js'
 import { gridLines } from './grid.js'
@@ -27,7 +28,8 @@ export function prettyReport(run: RunResult, terminal: Terminal): string {
         run.check === null ? [] : blockLines(checkScope(run.check), '', layout),
         verdictLines(run, terminal, layout),
       ]
-  const text = sections.filter((lines) => lines.length > 0).map((lines) => lines.join('\n'))
+  const differences = blockLines(runtimeDifferences(run), '', layout).map((line) => terminal.bold(line))
+  const text = [differences, ...sections].filter((lines) => lines.length > 0).map((lines) => lines.join('\n'))
   return withoutLogCommands(`${text.join('\n\n')}\n`)
 }
 

@@ -1,3 +1,4 @@
+import { adapterOf } from '../../host/runtime/adapters.js'
 import type { Cell, InstrumentName } from '../../model/cell.js'
 import type { Evidence } from '../../verdict/evidence.js'
 import type { Instrument, Setup } from './instrument.js'
@@ -20,6 +21,9 @@ export function instrumentsOf({ sanitizer, instruments = [] }: Instrumented): In
 
 /** Why one of a cell's instruments cannot work here, or null if all can. */
 export async function whyUninstrumented(cell: Instrumented & Pick<Cell, 'runtime'>): Promise<string | null> {
+  const { isNode, title } = adapterOf(cell.runtime)
+  if (!isNode && instrumentsOf(cell).length > 0)
+    return `Sanitizers and the Node-API watcher are used only on Node, not on ${title}.`
   const reasons = await Promise.all(instrumentsOf(cell).map((name) => INSTRUMENTS[name].whyUnavailable?.(cell.runtime)))
   return reasons.find(Boolean) ?? null
 }

@@ -90,7 +90,7 @@ export class Watchdog {
             .join()
         : ''
     if (this.#waitedAtEnd(leaving, pids, now) >= LINGER_MS) return { reason: 'lingered' }
-    return this.#isDeadlocked(pids) ? { reason: 'deadlock' } : null
+    return seen.adapter.isNode && this.#isDeadlocked(pids) ? { reason: 'deadlock' } : null
   }
 
   threads(pids: number[]): ThreadWait[] {

@@ -1,0 +1,2 @@
+// Loaded only by a cell on Bun.
+export { encodeAsJson } from '../json-value.js'

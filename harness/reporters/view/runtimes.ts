@@ -1,0 +1,29 @@
+// Where runtimes disagree. Reports start with it, since it says whether to look at the code or at the runtime.
+import { groupBy } from '../../model/collections.js'
+import { someOf } from '../../model/quantities.js'
+import type { CellResult, RunResult } from '../../model/result.js'
+import { type Block, said } from './blocks.js'
+
+const MAX_NAMED = 4
+
+/** A sentence for each way in which cells pass on one runtime and fail on another. */
+export function runtimeDifferences({ cells }: RunResult): Block[] {
+  const split = [...groupBy(cells, nameOf)].flatMap(([name, twins]) => {
+    const passes = twins.filter(({ outcome, ok }) => outcome === 'passed' && ok)
+    const failures = twins.filter(isFailure)
+    if (passes.length === 0 || failures.length === 0) return []
+    return { name, text: `Passes on ${runtimesOf(passes)} but fails on ${runtimesOf(failures)}` }
+  })
+  return [...groupBy(split, ({ text }) => text)].flatMap(([text, group]) => {
+    const names = group.map(({ name }) => name)
+    return said(`${text}: ${someOf(names, MAX_NAMED)}.`, 'Runtimes differ')
+  })
+}
+
+/** A skip, or an error of the harness, says nothing about the code on that runtime. */
+const isFailure = ({ ok, outcome }: CellResult): boolean =>
+  !ok && outcome !== 'passed' && outcome !== 'skipped' && outcome !== 'harness-error'
+
+const nameOf = ({ backend, mode, workload }: CellResult): string => `${backend}/${mode}/${workload}`
+
+const runtimesOf = (cells: CellResult[]): string => cells.map(({ runtime }) => runtime).join(' and ')
