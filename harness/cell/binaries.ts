@@ -15,7 +15,7 @@ export function watchBinaries(): void {
   if (ON_DENO) require.extensions['.node'] = new Proxy(require.extensions['.node'] as Loader, { apply: loadBinary })
 }
 
-type Loader = (...parameters: never[]) => void
+type Loader = (module: NodeJS.Module, file: string) => void
 
 function loadBinary(load: Loader, _: unknown, parameters: unknown[]): void {
   const file = String(parameters[1])
