@@ -10,7 +10,7 @@ export default defineConfig({
     env: QUICK_START,
     // Many tests spend their time waiting to see that a cell does not end.
     maxWorkers: 3,
-    exclude: ['suites/nightly/**', 'suites/cluster/**'],
+    exclude: ['suites/nightly/**', 'suites/cluster/**', 'suites/runtimes/**'],
     ...(process.env.ISOMATRIX_NO_SKIPS === '1' && { reporters: ['default', noSkips] }),
     // Tests start real processes on machines of any speed. A hang is caught by the cell's own timeout.
     testTimeout: 180_000,
