@@ -45,8 +45,7 @@ describe.each(RUNTIMES)('on $name', ({ name, title, path, scriptFlags, flag, lab
     const { result } = await checkJson(cwd, ['./new', 'ways/*', '--mode=threads', ...SMALL, flag])
     const cells = result.cells.filter(({ workload }) => workload !== 'load')
     const counts = (way) => !result.notices.join().includes(`"${way}" never loaded the target`)
-    for (const { workload, metrics } of cells)
-      expect.soft(counts(workload), workload).toBe(metrics.version?.min === 2)
+    for (const { workload, metrics } of cells) expect.soft(counts(workload), workload).toBe(metrics.version?.min === 2)
     expect(['required', 'created'].map(counts)).toEqual([true, true])
   })
 

@@ -12,6 +12,7 @@ export type SystemCall =
   | 'clock_nanosleep'
   | 'epoll_wait'
   | 'epoll_pwait'
+  | 'epoll_pwait2'
 
 const BY_PROCESSOR: Partial<Record<NodeJS.Architecture, Record<string, SystemCall>>> = {
   x64: {
@@ -26,6 +27,7 @@ const BY_PROCESSOR: Partial<Record<NodeJS.Architecture, Record<string, SystemCal
     230: 'clock_nanosleep',
     232: 'epoll_wait',
     281: 'epoll_pwait',
+    441: 'epoll_pwait2',
   },
 }
 

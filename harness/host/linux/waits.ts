@@ -36,6 +36,7 @@ const WAIT_IN: Record<SystemCall, (pid: number, parameters: Arguments, cell: Cel
   clock_nanosleep: () => other('sleeping'),
   epoll_wait: epollWait,
   epoll_pwait: epollWait,
+  epoll_pwait2: () => other('idle, waiting for events'),
 }
 
 export function observeThreads(cell: CellFacts): ThreadWait[] {

@@ -1,7 +1,7 @@
 //! Follows the cell's threads: how each process ends, and which thread a fatal signal struck.
 
 use std::collections::{HashMap, HashSet};
-use std::ffi::c_int;
+use std::{ffi::c_int, fs::File};
 
 use crate::attached::Interrupts;
 use crate::processor::Registers;
@@ -98,12 +98,12 @@ impl Tracer {
     fn note_fault(&mut self, tid: i32, signal: c_int) {
         let (Some(info), Some(registers)) = (ptrace::signal_info(tid), Registers::read(tid)) else { return };
         // Node's handler raises a segfault again, and the kernel does when the stack has no room for a handler.
-        // Only the first delivery has the address.
+        // Only the first delivery has the address. Bun's handler raises an abort again, which hides who aborted.
         let has_address = info.si_code > 0 && info.si_code != libc::SI_KERNEL;
         if let Some(earlier) = self.faults.get_mut(&tid)
             && !has_address
             && earlier.signal == signal
-            && signal != libc::SIGABRT
+            && (signal != libc::SIGABRT || is_handling(tid, &earlier.registers, &registers))
             && (info.si_code == libc::SI_TKILL || earlier.registers.program_counter() == registers.program_counter())
         {
             earlier.last_pc = registers.program_counter();
@@ -143,6 +143,16 @@ impl Tracer {
             stack_overflow: fault.address.is_some_and(is_near_stack_top),
         })))
     }
+}
+
+/// Whether a thread is still in the handler of a signal that struck it at `earlier`. The kernel then keeps that stack
+/// pointer and program counter side by side, above the handler's frames.
+fn is_handling(tid: i32, earlier: &Registers, now: &Registers) -> bool {
+    const MOST_WORDS: u64 = 8192;
+    let Ok(memory) = File::open(format!("/proc/{tid}/mem")) else { return false };
+    let read = |index| procfs::read_word(&memory, now.stack_pointer() + 8 * index).ok();
+    let words: Vec<u64> = (0..MOST_WORDS).map_while(read).collect();
+    words.windows(2).any(|pair| pair == [earlier.stack_pointer(), earlier.program_counter()])
 }
 
 fn ending(change: Change) -> Event {
