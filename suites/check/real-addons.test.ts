@@ -14,7 +14,7 @@ const named = (name) => CASES.find((entry) => entry.package === name)
 test('rollup 4.28.1 crashes when only loaded, and 4.28.0 does not', async () => {
   const faulty = named('rollup@4.28.1')
   expectCaught(faulty, await checkCase(faulty, ['--mode', 'sequential', '--repeat', '1']), ['sequential'])
-  await expectClean(named('rollup@4.28.0'), ['--repeat', '1'])
+  await expectClean(named('rollup@4.28.0'), ['--mode', 'sequential', '--repeat', '1'])
 })
 
 test('the example in docs/check.md catches bcrypt, and stops once the cell clearly fails', async () => {

@@ -5,20 +5,6 @@ import { fixtureText } from './support.js'
 
 export const CASES = JSON.parse(fixtureText('real-addons/cases.json'))
 
-const CONTROL_MODES = [
-  'serial',
-  'threads',
-  'spawn',
-  'main-first',
-  'overlap',
-  'collect',
-  'hammer',
-  'recycle',
-  'sequential',
-  'terminate',
-  'exit-busy',
-]
-
 export const isControl = ({ failuresInTenRuns }) => Object.keys(failuresInTenRuns).length === 0
 
 /** The modes in which a check must catch the case: those where it is frequent, or else the one where it is most so. */
@@ -63,14 +49,12 @@ export function expectCaught(entry, { exitCode, result }, modes = modesToCatch(e
   expect(confirmed).not.toEqual([])
 }
 
+/** Without `flags`, this is a whole default check. Only the modes in `exceptModes` may fail it. */
 export async function expectClean(entry, flags = []) {
-  const { exitCode, result } = await checkCase(entry, [
-    '--mode',
-    CONTROL_MODES.filter((mode) => !entry.exceptModes?.includes(mode)).join(','),
-    ...flags,
-  ])
-  const others = result.cells.filter(({ outcome }) => outcome !== 'passed')
+  const { exitCode, result } = await checkCase(entry, flags)
+  const failing = result.cells.filter(({ ok }) => !ok)
+  const others = failing.filter(({ mode }) => !entry.exceptModes?.includes(mode))
   expect(others.map(({ id, outcome, message }) => `${id} ${outcome}: ${message}`)).toEqual([])
   expect(result.check.binaries).not.toEqual([])
-  expect(exitCode).toBe(0)
+  expect(exitCode).toBe(failing.length > 0 ? 1 : 0)
 }
