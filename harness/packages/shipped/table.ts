@@ -8,7 +8,6 @@ export const SHIPPED_VERSIONS: Record<string, string> = {
   '@node-rs/bcrypt': '>=1.10.4 <2',
   '@node-rs/crc32': '>=1.10.3 <2',
   '@node-rs/xxhash': '>=1.3.0 <2',
-  '@parcel/watcher': '>=2.6.0 <3',
   '@resvg/resvg-js': '>=2.4.1 <3',
   '@swc/core': '>=1.3.100 <2',
   '@tailwindcss/oxide': '>=4.0.0 <5',
@@ -33,7 +32,7 @@ export const SHIPPED_VERSIONS: Record<string, string> = {
   sharp: '>=0.33.0 <0.36',
   snappy: '>=7.2.2 <8',
   'sodium-native': '>=4.1.1 <6',
-  'tree-sitter': '>=0.21.1 <0.26',
+  'tree-sitter': '>=0.21.1 <0.22',
   'unrs-resolver': '>=1.7.2 <2',
   'utf-8-validate': '>=5.0.10 <7',
 }
