@@ -2,7 +2,7 @@
 import { appendFileSync, cpSync, rmSync, writeFileSync } from 'node:fs'
 import { fileURLToPath } from 'node:url'
 import { build } from 'esbuild'
-import { bundleOnly, licencesOf } from './lib/bundled.mjs'
+import { bundleOnly, licencesOf, loadAtFirstCall } from './lib/bundled.mjs'
 
 const root = fileURLToPath(new URL('..', import.meta.url))
 
@@ -14,7 +14,6 @@ const LIBRARY = {
   // entry points, one a line
   reference: 'harness/reference/index.ts',
   'reference/probes': 'harness/reference/probes.ts',
-  cli: 'harness/cli/main.ts',
   'cluster-job': 'harness/run/executors/cluster/job-main.ts',
   'empty-workload': 'harness/run/empty-workload.ts',
   index: 'harness/index.ts',
@@ -79,7 +78,19 @@ const commonJs = {
 }
 
 rmSync(`${root}dist/chunks`, { recursive: true, force: true })
+rmSync(`${root}dist/cli`, { recursive: true, force: true })
 const results = await Promise.all([
+  build({ ...common, entryPoints: { cli: 'harness/cli/start.ts' }, format: 'esm' }),
+  // The command line is one script, so that V8 can cache its compiled code. What it imports dynamically still runs late.
+  build({
+    ...commonJs,
+    entryPoints: { 'cli/main': 'harness/cli/main.ts' },
+    outExtension: { '.js': '.cjs' },
+    supported: { 'dynamic-import': false },
+    mainFields: ['module', 'main'],
+    plugins: [loadAtFirstCall(['execa', 'tinyglobby', 'jsonc-parser', '@exodus/bytes/encoding-lite.js'])],
+    external: ['esbuild', 'jiti', 'zod', 'es-module-lexer'],
+  }),
   build({
     ...common,
     entryPoints: LIBRARY,

@@ -1,4 +1,3 @@
-#!/usr/bin/env node
 import { CommanderError } from 'commander'
 import { refuseUnlessNode } from '../host/runtime/current.js'
 import { codeOf, HarnessError, NoCellsError, UsageError } from '../model/errors.js'

@@ -21,6 +21,30 @@ export function bundleOnly(names) {
 }
 
 /**
+ * Puts off running each of these packages until one of its functions is called. Its other exports cannot be imported.
+ * @param {string[]} names
+ * @returns {import('esbuild').Plugin}
+ */
+export function loadAtFirstCall(names) {
+  const namespace = 'at-first-call'
+  return {
+    name: namespace,
+    setup(build) {
+      build.onResolve({ filter: /^[^./]/ }, ({ path, kind }) =>
+        kind === 'import-statement' && names.includes(path) ? { path, namespace } : undefined,
+      )
+      build.onLoad({ filter: /./, namespace }, async ({ path }) => ({
+        resolveDir: build.initialOptions.absWorkingDir,
+        contents: Object.entries(await import(path))
+          .filter(([name, value]) => typeof value === 'function' && /^(?!default$)[a-z]/.test(name))
+          .map(([name]) => `export const ${name} = (...given) => require('${path}').${name}(...given)`)
+          .join('\n'),
+      }))
+    },
+  }
+}
+
+/**
  * @param {string} file
  * @param {string} [root]
  */

@@ -42,7 +42,9 @@ export const quietly = (value) => ({ value, signal: undefined, stderr: '' })
 /** A copy of the built package that lacks the files and folders of these names. */
 export function packageWithout(...names) {
   const root = project()
-  cpSync(join(ROOT, 'dist'), join(root, 'dist'), { recursive: true, filter: (file) => !names.includes(basename(file)) })
+  // Other tests' commands may be writing to the cache.
+  const filter = (file) => ![...names, 'cache'].includes(basename(file))
+  cpSync(join(ROOT, 'dist'), join(root, 'dist'), { recursive: true, filter })
   cpSync(fixture('layers'), join(root, 'fixtures/layers'), { recursive: true })
   cpSync(join(ROOT, 'package.json'), join(root, 'package.json'))
   symlinkSync(join(ROOT, 'node_modules'), join(root, 'node_modules'))

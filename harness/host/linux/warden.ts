@@ -1,8 +1,8 @@
 // The client of `native/crates/warden`. A warden serves one cell at a time and is then reused, which spares the
 // runner a fork of its own large process for every trial.
+import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process'
 import { constants } from 'node:os'
 import { createInterface } from 'node:readline'
-import { execa } from 'execa'
 import { endingOf } from '../../model/ending.js'
 import { HarnessError } from '../../model/errors.js'
 import {
@@ -29,27 +29,27 @@ class Warden {
   /** Resolves when the warden has exited. */
   readonly gone: Promise<void>
   alive = true
-  readonly #requests: NodeJS.WritableStream
+  readonly #requests: NodeJS.WritableStream | undefined
   #session: Session | null = null
 
   constructor(binary: string, attached: boolean) {
     // In a session of its own, so that Ctrl-C reaches only the runner, and a kill of the runner's group leaves the
     // warden to clean up. One for an attached cell leaves our session only once it has started the cell there.
     const stdio = ['pipe', 'pipe', 'pipe', ...(attached ? ([0, 1, 2] as const) : [])] as const
-    const child = execa(binary, [], {
-      detached: !attached,
-      cleanup: false,
-      stdio,
-      reject: false,
-      buffer: { stdout: false },
+    // Not by execa, which takes longer to load than a trial takes to run.
+    const child = spawn(binary, [], { detached: !attached, stdio: [...stdio] }) as ChildProcessWithoutNullStreams
+    const ending = new Promise<string>((resolve) => {
+      child.on('error', ({ message }) => resolve(message))
+      child.on('close', (code, signal) => resolve(`It ended with ${signal ?? `exit code ${code}`}: ${binary}`))
     })
-    this.#requests = child.stdin.on('error', () => {})
-    createInterface({ input: child.stdout }).on('line', (line) => this.#receive(line))
-    this.gone = child.then(({ shortMessage, stderr }) => {
+    let stderr = ''
+    // A child that found no free descriptors has no streams.
+    this.#requests = child.stdin?.on('error', () => {})
+    child.stderr?.on('data', (text) => (stderr += text))
+    if (child.stdout) createInterface({ input: child.stdout }).on('line', (line) => this.#receive(line))
+    this.gone = ending.then((how) => {
       this.alive = false
-      this.#end()?.reject(
-        new HarnessError(`The cell's supervisor failed. ${shortMessage ?? ''} ${stderr ?? ''}`.trim()),
-      )
+      this.#end()?.reject(new HarnessError(`The cell's supervisor failed. ${how} ${stderr}`.trim()))
     })
   }
 
@@ -61,7 +61,7 @@ class Warden {
     })
     const session = this.#session
     const send = (request: Request): void => {
-      if (this.#session === session) this.#requests.write(`${JSON.stringify(request)}\n`)
+      if (this.#session === session) this.#requests?.write(`${JSON.stringify(request)}\n`)
     }
     const ask = <T>(request: Request, waiting: ((answer: T[]) => void)[]): Promise<T[]> => {
       send(request)
@@ -87,7 +87,7 @@ class Warden {
   }
 
   close(): Promise<void> {
-    this.#requests.end()
+    this.#requests?.end()
     return this.gone
   }
 
