@@ -28,6 +28,7 @@ const STANDALONE = {
   'cell/command-preload': 'harness/cell/entries/command-preload.ts',
   'cell/json-value': 'harness/cell/entries/json-value.ts',
   'cell/main': 'harness/cell/entries/main.ts',
+  'cell/plain-main': 'harness/cell/entries/plain-main.ts',
   'cell/pooled': 'harness/cell/entries/pooled.ts',
   'cell/program': 'harness/cell/entries/program.ts',
   'cell/spawned': 'harness/cell/entries/spawned.ts',

@@ -1,4 +1,3 @@
-import { MODES } from '../model/modes.js'
 import { describeError, report } from './channel.js'
 import { openHandles } from './handles.js'
 import type { CellSpec, TestFileSpec } from './protocol.js'
@@ -49,7 +48,7 @@ export async function loadWorkload(
 
 /** To be evaluated again, the workload's imports have been turned into `require`, which cannot wait. */
 function skipsAwait(spec: CellSpec, error: unknown): boolean {
-  if (!MODES[spec.mode].reevaluates || Object(error).code !== 'ERR_REQUIRE_ASYNC_MODULE') return false
+  if (!spec.traits.reevaluates || Object(error).code !== 'ERR_REQUIRE_ASYNC_MODULE') return false
   report({ type: 'skipped', reason: 'An ES module with a top-level await cannot be evaluated again.' })
   return true
 }
@@ -61,7 +60,7 @@ export const causeOf = (error: unknown): unknown => Object(error).cause ?? error
 async function wrapTestFile(spec: CellSpec, testFile: TestFileSpec): Promise<[unknown]> {
   const { workloadOf } = require(`${__dirname}/test-file.cjs`) as typeof import('./entries/test-file.js')
   // A sweep picks the places of its stops itself.
-  const stopsAtRandom = MODES[spec.mode].interrupts && !MODES[spec.mode].sweeps
+  const stopsAtRandom = spec.traits.interrupts && !spec.traits.sweeps
   const interruptionSeed = stopsAtRandom ? `${spec.seed} ${spec.trial}` : null
   return [await workloadOf({ ...testFile, file: spec.file }, interruptionSeed)]
 }
@@ -73,7 +72,7 @@ export function hasHooksThread(): boolean {
 
 /** `require` can load most ES modules too, but their imports would miss the hooks. */
 export function needsImport(spec: CellSpec, file: string): boolean {
-  return file.endsWith('.mjs') || (file.endsWith('.js') && !MODES[spec.mode].reevaluates && hasHooksThread())
+  return file.endsWith('.mjs') || (file.endsWith('.js') && !spec.traits.reevaluates && hasHooksThread())
 }
 
 /** CommonJS goes through `require`, which spares the cell the ES module loader. The exports come in an array, since a promise would call an export named `then`. */

@@ -1,5 +1,5 @@
 import type { Usage } from '../model/growth.js'
-import type { WorkerKind, WorkloadMode } from '../model/modes.js'
+import type { ModeTraits, WorkerKind, WorkloadMode } from '../model/modes.js'
 import type { TestFileKind } from '../model/workload.js'
 
 export interface TestFileSpec {
@@ -12,6 +12,8 @@ export interface TestFileSpec {
 /** What a cell is told. It travels as JSON on the command line, and from there to each worker. */
 export interface CellSpec {
   mode: WorkloadMode
+  /** From the mode's row. The table stays out of cells, where every thread would have to compile it. */
+  traits: Pick<ModeTraits, 'workers' | 'interrupts' | 'reevaluates' | 'sweeps'>
   file: string
   /** Set if `file` is a file of tests or a script. */
   testFile?: TestFileSpec

@@ -5,6 +5,8 @@ import type { RunResult } from '../model/result.js'
 import { USE_IDS } from '../model/uses.js'
 import { beginRun, type RunOptions } from '../run/run-cells.js'
 import { configureRun } from '../run/run-configured.js'
+import { tellEarly } from './early-findings.js'
+import { firstLooks } from './first-looks.js'
 import { withKnownFaults } from './known-faults.js'
 import { checkRecordable, readKnownFaults } from './known-faults-file.js'
 import { type CheckRequest, checkFlags, type PreparedCheck, prepareCheck } from './prepare-check.js'
@@ -55,11 +57,18 @@ export async function runPrepared(
     const summarized = await summarizeCheck(result, { ...prepared, name: request.target, uses, log, runner, say })
     return withKnownFaults(summarized, { expected, recordFile, log })
   }
-  const listeners = [log.listener, ...attachments.listeners]
-  const configured = await configureRun(cells, config, { ...attachments, listeners, notices })
+  // These notices are for the progress output alone, so they bypass the record.
+  const early = tellEarly(cells, prepared.binaries, (message) => {
+    for (const listener of attachments.listeners) listener({ type: 'notice', message })
+  })
+  const listeners = [log.listener, early.listener, ...attachments.listeners]
+  const options = { ...attachments, listeners, notices, firstLooks: firstLooks(cells) }
+  const configured = await configureRun(cells, config, options)
   const run = beginRun(configured.cells, configured.options)
   try {
-    const explained = await run.amend(await run.execute(), explain)
+    const grid = await run.execute()
+    await early.told()
+    const explained = await run.amend(grid, explain)
     return run.deliver(await run.amend(explained, conclude))
   } finally {
     run.close()

@@ -22,6 +22,11 @@ export interface RunOptions {
   keep?: boolean
   executor?: Executor
   estimates?: Record<string, number>
+  /**
+   * The ids of cells that each get one trial, in this order, before the rest are run. A cell's first unexpected trial
+   * is then followed by another at once, so that a frequent fault is confirmed early.
+   */
+  firstLooks?: string[]
   /** Stored in the record. */
   config?: unknown
   shard?: RecordHeader['shard']

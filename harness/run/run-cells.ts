@@ -99,6 +99,7 @@ async function execute({ options, state, writer, live }: Run, jobs: number): Pro
       durationMs,
       keep: options.keep ?? false,
       estimates,
+      firstLooks: options.firstLooks,
       totalsOf: (cell) => state.totalsOf(cell),
     })
   } catch (error) {

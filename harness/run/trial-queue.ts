@@ -15,6 +15,8 @@ interface Entry {
 
 interface Hooks {
   totalsOf?: ((cell: Cell) => TrialTotals) | undefined
+  /** As in `RunOptions`. */
+  firstLooks?: string[] | undefined
   /** Whether there is time for trials beyond a cell's `repeat`. Once false, it stays so. */
   hasTime(): boolean
   onCellEnd(result: CellResult): void
@@ -35,6 +37,8 @@ export class TrialQueue {
   readonly #owed = new Set<Entry>()
   /** Cells that have had their `repeat` trials, in the order of their next turns. */
   readonly #extra = new Set<Entry>()
+  /** Cells that get one trial out of turn, in order. */
+  readonly #looks: Entry[]
 
   constructor(cells: Cell[], hooks: Hooks) {
     this.#hooks = hooks
@@ -43,6 +47,8 @@ export class TrialQueue {
       const numbers = trialNumbers(cell, totals)
       this.#entries.set(cell, { cell, totals, numbers, offered: false, running: 0 })
     }
+    const byId = new Map([...this.#entries.values()].map((entry) => [entry.cell.id, entry]))
+    this.#looks = (hooks.firstLooks ?? []).flatMap((id) => byId.get(id) ?? [])
     this.#dependencies = new CellDependencies(cells, (cell, whyBlocked) => {
       if (whyBlocked === null) this.#open(this.#entry(cell))
       else this.#skip(this.#entry(cell), whyBlocked)
@@ -57,6 +63,9 @@ export class TrialQueue {
 
   /** A cell that wants a trial now. Call `start` when there is room for it. */
   offer(): Cell | null {
+    for (let entry = this.#looks.shift(); entry; entry = this.#looks.shift()) {
+      if (this.#owed.has(entry) && !entry.offered && this.#wantsTrial(entry)) return this.#offer(entry)
+    }
     for (const entry of this.#owed) {
       if (!entry.offered && this.#wantsTrial(entry)) return this.#offer(entry)
     }
@@ -84,6 +93,7 @@ export class TrialQueue {
   end(cell: Cell, result: TrialResult): void {
     const entry = this.#entry(cell)
     entry.running--
+    if (this.#hooks.firstLooks && !result.ok && entry.totals.ok) this.#looks.unshift(entry)
     entry.totals.add(result)
     this.#review(entry)
   }

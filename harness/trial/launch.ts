@@ -44,11 +44,14 @@ export async function launchCell(
   const { mode, workers, iterations, seed, plan, limits } = cell
   if (mode === 'command') throw new HarnessError(`The cell ${cell.id} has the mode "command", but no command.`)
   const forks = (plan ?? [mode]).some((kind) => MODES[kind].forks)
+  const { workers: kind, interrupts, reevaluates, sweeps, isPlain } = MODES[mode]
+  const main = distFile(isPlain ? 'cell/plain-main.cjs' : 'cell/main.cjs')
   const { runAs } = cell.workload
   const adapter = adapterOf(cell.runtime)
   const spec: CellSpec = {
     ...{ mode, workers, iterations, seed, plan, file, folder, trial: 0 },
     ...(runAs && { testFile: { kind: runAs, source: realpathSync(cell.workload.file), esm: await isEsModule(file) } }),
+    traits: { workers: kind, interrupts, reevaluates, sweeps },
     preload: cell.mainLoadsFirst ?? null,
     resolveFrom: cell.workload.resolveFrom ?? null,
     sourceMaps: bundle !== null,
@@ -64,7 +67,7 @@ export async function launchCell(
   }
   const instrumented = withWorkGate(cell)
   const launch = {
-    argv: [cell.runtime.path, ...adapter.flags({ forks }), distFile('cell/main.cjs'), JSON.stringify(spec)],
+    argv: [cell.runtime.path, ...adapter.flags({ forks }), main, JSON.stringify(spec)],
     ...(await attachInstruments(
       instrumented,
       watchLoads(cell, environment(cell, folder, attempt.env), folder),

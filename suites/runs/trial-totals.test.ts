@@ -76,10 +76,11 @@ test('a metric past the listed values still counts them all', () => {
 })
 
 /** Runs the queue one trial at a time, for as long as `turns` trials last. */
-function drain(cells, resultFor, turns = 0) {
+function drain(cells, resultFor, turns = 0, firstLooks = undefined) {
   const ran = []
   const results = []
   const queue = new TrialQueue(cells, {
+    firstLooks,
     hasTime: () => ran.length < turns,
     onCellEnd: (result) => results.push(result),
   })
@@ -99,6 +100,13 @@ test('cells get their repeats in order, then take turns while there is time', ()
     cellOf('c', { skip: 'no' }),
   ]
   expect(drain(cells, (n) => trialOf(n), 8).ran).toBe('b0 b1 a0 a1 b2 a2 b3 a3')
+})
+
+test('first looks go before all other trials, and one that fails is repeated at once', () => {
+  const cells = ['a', 'b', 'c'].map((name) => cellOf(name, { repeat: 3 }))
+  const looks = cells.map(({ id }) => id).reverse()
+  const { ran } = drain(cells, (n, name) => trialOf(n, name === 'b' ? 'crashed' : 'passed'), 0, looks)
+  expect(ran).toBe('c0 b0 b1 a0 a1 a2 b2 c1 c2')
 })
 
 test('a trial that does not count is made up for', () => {

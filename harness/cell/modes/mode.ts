@@ -10,9 +10,9 @@ import type { Forker } from '../workers/forked.js'
 import type { ThreadHandle } from '../workers/thread.js'
 import type { WorkerHandle } from '../workers/worker.js'
 
-export interface Mode {
+export interface Mode<Stage = MainStage> {
   /** What the main thread does. It rejects only if the harness fails. */
-  main(stage: MainStage): Promise<void>
+  main(stage: Stage): Promise<void>
   /** What each thread from `startThread` does, if that is not `LOAD_AND_CALL`. */
   worker?(stage: WorkerStage): Promise<void>
 }
@@ -23,6 +23,8 @@ export const LOAD_AND_CALL: Required<Pick<Mode, 'worker'>> = {
     if (workload) await stage.call(workload)
   },
 }
+
+export type PlainStage = Pick<MainStage, 'ids' | 'load' | 'call' | 'inTurn' | 'start' | 'runTogether'>
 
 export interface MainStage {
   /** The workers' numbers. */

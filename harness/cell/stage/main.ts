@@ -1,11 +1,8 @@
 // The stage of a cell's main thread, which reports each step to the supervisor.
-import { MODES } from '../../model/modes.js'
 import { stateOf } from '../activity.js'
 import { createBarrier } from '../barrier.js'
-import { makeCalls } from '../calls.js'
 import { report } from '../channel.js'
-import { become } from '../identity.js'
-import { hasHooksThread, type LoadedWorkload, loadWorkload, needsImport } from '../load.js'
+import { hasHooksThread, needsImport } from '../load.js'
 import type { MainStage, Mode } from '../modes/mode.js'
 import { callCollecting } from '../pressure/collect.js'
 import { callAtOnce } from '../pressure/overlap.js'
@@ -13,45 +10,27 @@ import { createRecycler } from '../pressure/recycle.js'
 import type { CellSpec } from '../protocol.js'
 import { announceExit, createExitNotice } from '../workers/exit-notice.js'
 import { Forker } from '../workers/forked.js'
-import { startPooled } from '../workers/pooled.js'
-import { startSpawned } from '../workers/spawned.js'
 import { runThenTerminate } from '../workers/terminate-idle.js'
 import { startThread, type ThreadHandle } from '../workers/thread.js'
-import { range, runTogether } from '../workers/worker.js'
 import { afterDelay } from './delay.js'
 import { createEvaluations } from './evaluations.js'
+import { createPlainStage, kindOf, skip } from './plain.js'
 import { sweepWorkers } from './sweep.js'
 
 export async function runOnMainStage(spec: CellSpec, mode: Mode): Promise<void> {
-  const ids = spec.baseline?.reversed ? range(spec.workers).reverse() : range(spec.workers)
-  const kindOf = (id: number): string => spec.plan?.[id] ?? MODES[spec.mode].workers
   const evaluations = createEvaluations(spec)
   const exitNotice = createExitNotice()
   let interrupted: ThreadHandle[] = []
 
   const stage: MainStage = {
-    ids,
-    idsOf: (...kinds) => kinds.flatMap((kind) => ids.filter((id) => kindOf(id) === kind)),
-    load: () => loadUnlessOptedOut(spec),
+    ...createPlainStage(spec),
+    idsOf: (...kinds) => kinds.flatMap((kind) => stage.ids.filter((id) => kindOf(spec, id) === kind)),
     loadAfresh: evaluations.next,
     loadInRealm: evaluations.nextInRealm,
-    call: (workload, id) => makeCalls(spec, workload, id),
     callAtOnce: (workload, id) => callAtOnce(spec, workload, id),
     callCollecting: (workload, id) => callCollecting(spec, workload, id),
     ...createRecycler(spec, (changed, id) => startThread(changed, id, exitNotice)),
-    async inTurn(act) {
-      for (const id of ids) {
-        become(id)
-        await act(id)
-      }
-      become(null)
-    },
-    start: (id) =>
-      kindOf(id) === 'spawn'
-        ? startSpawned(spec, id)
-        : startPooled(spec, id, kindOf(id) === 'fork' ? 'fork' : 'threads'),
     startThread: (id) => startThread(spec, id, exitNotice),
-    runTogether,
     runThenTerminate,
     async giveTurn(worker) {
       if (await worker.loaded) await worker.call(createBarrier(1))
@@ -89,18 +68,6 @@ export async function runOnMainStage(spec: CellSpec, mode: Mode): Promise<void> 
   }
   await mode.main(stage)
   evaluations.skipIfBinariesWereNotAskedForAgain()
-}
-
-/** A serial baseline makes no calls for a workload whose values will not be compared. */
-async function loadUnlessOptedOut(spec: CellSpec): Promise<LoadedWorkload | null> {
-  const workload = await loadWorkload(spec)
-  const optsOut = spec.baseline && !spec.baseline.evenIfOptedOut && workload?.compare === false
-  return optsOut ? skip('The workload exports `compare = false`.') : workload
-}
-
-function skip(reason: string): null {
-  report({ type: 'skipped', reason })
-  return null
 }
 
 /** Reports that a worker is about to be stopped, unless it has stopped calling by itself. Says whether it reported. */

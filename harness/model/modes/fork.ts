@@ -4,6 +4,7 @@ export const fork: ModeTraits = {
   summary: 'child_process.fork workers',
   workers: 'fork',
   isBaseline: false,
+  isPlain: true,
   concurrentThreads: false,
   takesTurns: false,
   interrupts: false,

@@ -4,6 +4,7 @@ export const serial: ModeTraits = {
   summary: "the main thread makes every worker's calls",
   workers: 'main',
   isBaseline: true,
+  isPlain: true,
   concurrentThreads: false,
   takesTurns: true,
   interrupts: false,

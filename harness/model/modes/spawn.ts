@@ -4,6 +4,7 @@ export const spawn: ModeTraits = {
   summary: 'spawned processes without an IPC channel',
   workers: 'spawn',
   isBaseline: false,
+  isPlain: true,
   concurrentThreads: false,
   takesTurns: false,
   interrupts: false,

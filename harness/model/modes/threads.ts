@@ -4,6 +4,7 @@ export const threads: ModeTraits = {
   summary: 'worker threads',
   workers: 'threads',
   isBaseline: false,
+  isPlain: true,
   concurrentThreads: true,
   takesTurns: false,
   interrupts: false,

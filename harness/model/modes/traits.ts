@@ -11,6 +11,8 @@ export interface ModeTraits {
   workers: WorkerKind | 'main' | 'mixed'
   /** The plain run that other modes are compared with. A fault in it has nothing to do with parallelism. */
   isBaseline: boolean
+  /** Set if its code is `serial` or `allAtOnce`, which a smaller main program can run. */
+  isPlain?: true
   /** Calls the workload from several threads of one process at once. */
   concurrentThreads: boolean
   /** Each worker starts only when the one before it has finished. */

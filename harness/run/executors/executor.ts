@@ -21,6 +21,8 @@ export interface ExecutorContext {
   keep: boolean
   /** Expected milliseconds for all the trials of a cell, by id, where known. */
   estimates?: Record<string, number>
+  /** As in `RunOptions`. An executor may ignore it. */
+  firstLooks?: string[] | undefined
   /** The trials that a cell has had so far. In a resumed run, these need not run again. */
   totalsOf?(cell: Cell): TrialTotals
 }

@@ -32,6 +32,7 @@ export async function runLocally(cells: Cell[], context: ExecutorContext, runner
   const deadline = performance.now() + (context.durationMs ?? 0)
   const queue = new TrialQueue(cells, {
     totalsOf: context.totalsOf,
+    firstLooks: context.firstLooks,
     hasTime: () => context.durationMs !== null && performance.now() < deadline,
     onCellEnd: (result) => emit({ type: 'cell-end', result }),
   })
