@@ -1,6 +1,7 @@
-// `npm run bench -- [sections] [--smoke]`: measures isomatrix beside its peers, and prints each figure and its target.
+// `npm run bench -- [sections] [--against FOLDER|REVISION] [--smoke]`: measures isomatrix beside its peers.
 import { readFileSync } from 'node:fs'
 import { availableParallelism, constants, cpus, loadavg } from 'node:os'
+import { parseArgs } from 'node:util'
 import { levelEnvironment } from './support/environment.mjs'
 import { table } from './support/table.mjs'
 
@@ -26,8 +27,11 @@ const SECTIONS = {
 /** Takes as long as all the others, so it runs only when named, or with `all`. */
 const LONG = 'trials'
 
-const smoke = process.argv.includes('--smoke')
-const names = chooseSections(process.argv.slice(2).filter((word) => word !== '--smoke'))
+const OPTIONS = 'Options: --against FOLDER|REVISION, --smoke.'
+
+const { values, positionals } = readArguments()
+const { smoke = false, against } = values
+const names = chooseSections(positionals)
 levelEnvironment()
 exitOnSignals()
 console.log(describeMachine())
@@ -38,7 +42,7 @@ for (const name of names) {
   console.error(`Measuring ${name}…`)
   try {
     const section = await /** @type {(typeof SECTIONS)[string]} */ (SECTIONS[name])()
-    rows.push(...(await section.default({ smoke })))
+    rows.push(...(await section.default({ smoke, against })))
   } catch (error) {
     console.error(/** @type {Error} */ (error).message)
     rows.push({ measure: name, figure: 'could not be measured' })
@@ -47,17 +51,27 @@ for (const name of names) {
 }
 printTables()
 
+function readArguments() {
+  try {
+    return parseArgs({ allowPositionals: true, options: { smoke: { type: 'boolean' }, against: { type: 'string' } } })
+  } catch (error) {
+    return refuse(`${/** @type {Error} */ (error).message.split('. ')[0]}. ${OPTIONS}`)
+  }
+}
+
 /** @param {string[]} words */
 function chooseSections(words) {
   const known = Object.keys(SECTIONS)
   const unknown = words.find((word) => word !== 'all' && !known.includes(word))
-  if (unknown !== undefined)
-    refuse(`Unknown section "${unknown}". Sections: ${known.join(', ')}, all. Option: --smoke.`)
+  if (unknown !== undefined) refuse(`Unknown section "${unknown}". Sections: ${known.join(', ')}, all. ${OPTIONS}`)
   if (process.platform !== 'linux') refuse('The benchmark needs Linux, to account for every process.')
   return known.filter((name) => (words.length === 0 ? name !== LONG : words.includes(name) || words.includes('all')))
 }
 
-/** @param {string} message */
+/**
+ * @param {string} message
+ * @returns {never}
+ */
 function refuse(message) {
   console.error(message)
   process.exit(2)

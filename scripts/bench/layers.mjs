@@ -11,9 +11,6 @@ import { execaNode } from 'execa'
  * @property {string | null} skipped Why there are no figures.
  */
 
-/** The least speed-up that a layer should show on two idle cores. */
-export const TARGET_SPEEDUP = 1.7
-
 const THREADED_LAYERS = ['native', 'openmp', 'tbb', 'workqueue']
 const MEASURE = fileURLToPath(new URL('layer-times.mjs', import.meta.url))
 

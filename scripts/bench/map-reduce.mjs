@@ -1,5 +1,6 @@
 // How map/reduce scales, and what its processes cost in memory.
 import { fileURLToPath } from 'node:url'
+import { besideBareLoop } from './support/bare-loop.mjs'
 import { median, megabytes, speedUp } from './support/figures.mjs'
 import { succeed } from './support/launch.mjs'
 import { ISOMATRIX, NODE } from './support/workspace.mjs'
@@ -16,11 +17,15 @@ async function scaling(smoke) {
   const size = smoke ? ['--rows', '100', '--duration', '1ms'] : ['--duration', '400ms']
   /** @type {BenchResult['points']} */
   const points = []
+  /** @type {number[]} */
+  const bares = []
   // Each run measures one worker and then two, so repeating it interleaves them.
   for (let round = 0; round < (smoke ? 1 : 3); round++) {
-    const { stdout } = await succeed([...ISOMATRIX, 'bench', '--workers', '2', '--reporter', 'json', ...size])
+    const command = [...ISOMATRIX, 'bench', '--workers', '2', '--reporter', 'json', ...size]
+    const { result: run, bare } = await besideBareLoop(smoke, () => succeed(command))
+    bares.push(bare)
     /** @type {BenchResult} */
-    const result = JSON.parse(stdout)
+    const result = JSON.parse(run.stdout)
     if (result.skipped[0]) throw new Error(result.skipped[0].reason)
     points.push(...result.points)
   }
@@ -30,7 +35,7 @@ async function scaling(smoke) {
     /** @param {number} workers */
     const msOn = (workers) =>
       median(points.filter((p) => nameOf(p) === name && p.workers === workers).map((p) => p.roundMs))
-    return speedUp(name, msOn(1), msOn(2))
+    return speedUp(name, msOn(1), msOn(2), median(bares))
   })
 }
 

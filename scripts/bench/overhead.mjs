@@ -22,7 +22,7 @@ export default async function overhead({ smoke }) {
     vitest: () => cpuOf(succeed([...VITEST, '--pool=forks', '--maxWorkers=2'], { cwd: vitestTests })),
   })
   return [
-    atMost(`CPU time for ${count} trivial files`, ms.isomatrix, ms.floor, 1.4),
+    atMost(`CPU time for ${count} trivial files`, ms.isomatrix, ms.floor, 1.2),
     { measure: 'beside the floor, `xargs -P2 -n1 node`', figure: time(ms.floor) },
     { measure: 'beside `node --test`', figure: timeBeside(ms.node, ms.floor) },
     { measure: 'beside Vitest forks', figure: timeBeside(ms.vitest, ms.floor) },

@@ -1,5 +1,5 @@
 // The time of one `threads` cell. It is what one more trial adds to a run, so the runner's share of it counts too.
-import { atMost, interleave, time, timeBeside } from './support/figures.mjs'
+import { atMost, interleave, time } from './support/figures.mjs'
 import { passTrials } from './support/isomatrix.mjs'
 import { succeed } from './support/launch.mjs'
 import { folderWith, NODE, sourcesOf } from './support/workspace.mjs'
@@ -21,6 +21,6 @@ export default async function threads({ smoke }) {
   return [
     atMost('a `threads` cell of 4 workers, per added trial', (ms.many - ms.one) / extra, ms.bare, 1.3),
     { measure: 'beside a bare script starting 4 Workers', figure: time(ms.bare) },
-    { measure: 'the whole command, with one such trial', figure: timeBeside(ms.one, ms.bare) },
+    atMost('the whole command, with one such trial', ms.one, ms.bare, 2),
   ]
 }

@@ -8,7 +8,7 @@
  * @property {boolean} [met]
  * @property {Record<string, string>} [peers] What other runners did. Such a row goes in the table of faults.
  *
- * @typedef {(options: { smoke: boolean }) => Promise<Row[]>} Section
+ * @typedef {(options: { smoke: boolean, against?: string | undefined }) => Promise<Row[]>} Section
  */
 
 /**
@@ -64,9 +64,12 @@ export function atMost(measure, ms, baseMs, factor) {
  * @param {string} measure
  * @param {number} oneMs
  * @param {number} twoMs
+ * @param {number} bare A bare loop's speed-up at about the same time, which is all that the machine had to give.
  * @returns {Row}
  */
-export function speedUp(measure, oneMs, twoMs) {
-  const figure = `${time(oneMs)} to ${time(twoMs)}, ${(oneMs / twoMs).toFixed(2)}×`
-  return { measure, figure, target: 'at least 1.7×', met: oneMs >= 1.7 * twoMs }
+export function speedUp(measure, oneMs, twoMs, bare) {
+  const share = oneMs / twoMs / bare
+  const own = `${time(oneMs)} to ${time(twoMs)}, ${(oneMs / twoMs).toFixed(2)}×`
+  const figure = `${own}, ${Math.round(100 * share)}% of a bare loop's ${bare.toFixed(2)}×`
+  return { measure, figure, target: 'at least 85%', met: share >= 0.85 }
 }

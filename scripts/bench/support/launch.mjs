@@ -17,6 +17,7 @@ import { folderWith, WORKSPACE } from './workspace.mjs'
  * @property {number} peakBytes The resident memory of the largest of the command and the processes it waited for.
  * @property {boolean} hung Whether it had to be killed at `limitMs`.
  * @property {number} leftBehind Its processes that still ran a while after it ended.
+ * @property {number | null} seenMs When `watchFor` first showed on stderr.
  * @property {string} stdout
  * @property {string} stderr
  *
@@ -24,6 +25,7 @@ import { folderWith, WORKSPACE } from './workspace.mjs'
  * @property {string} [cwd]
  * @property {number} [limitMs]
  * @property {() => boolean} [isReady] Polled. `limitMs` starts once it is true.
+ * @property {string} [watchFor]
  * @property {boolean} [killWhenReady] The command's own process, and no other, then gets SIGKILL.
  */
 
@@ -44,7 +46,7 @@ process.prependListener('exit', () => {
  * @param {LaunchOptions} options
  * @returns {Promise<Run>}
  */
-export async function launch(command, { cwd = WORKSPACE, limitMs = 1_800_000, isReady, killWhenReady } = {}) {
+export async function launch(command, { cwd = WORKSPACE, limitMs = 1_800_000, isReady, killWhenReady, watchFor } = {}) {
   const scratch = folderWith()
   // Files, not pipes: reading a pipe would take a share of the cores from what is measured.
   const outputs = ['stdout', 'stderr'].map((name) => openSync(join(scratch, name), 'w'))
@@ -59,6 +61,7 @@ export async function launch(command, { cwd = WORKSPACE, limitMs = 1_800_000, is
   const next = async () => JSON.parse((await lines.next()).value)
   const { pid } = await next()
   const ending = next()
+  const seen = watchFor === undefined ? null : timeUntil(watchFor, join(scratch, 'stderr'), ending)
   for (let waitedMs = 0; isReady?.() === false && waitedMs < READY_WITHIN_MS; waitedMs += POLL_MS) {
     if (await settlesWithin(ending, POLL_MS)) break
   }
@@ -70,7 +73,7 @@ export async function launch(command, { cwd = WORKSPACE, limitMs = 1_800_000, is
   await closed
   reapers.delete(root)
   const [stdout, stderr] = ['stdout', 'stderr'].map((name) => readFileSync(join(scratch, name), 'utf8'))
-  return { ...(await ending), ...(await next()), hung, leftBehind, stdout, stderr }
+  return { ...(await ending), ...(await next()), hung, leftBehind, seenMs: await seen, stdout, stderr }
 }
 
 /**
@@ -83,6 +86,20 @@ export async function succeed(command, options) {
   if (run.exitCode === 0) return run
   const output = `${run.stdout}${run.stderr}`.slice(-2000)
   throw new Error(`${command.slice(0, 6).join(' ')} ended with code ${run.exitCode}, signal ${run.signal}:\n${output}`)
+}
+
+/**
+ * @param {string} text
+ * @param {string} file
+ * @param {Promise<unknown>} ending
+ */
+async function timeUntil(text, file, ending) {
+  const start = performance.now()
+  for (let hasEnded = false; !hasEnded; ) {
+    hasEnded = await settlesWithin(ending, POLL_MS)
+    if (readFileSync(file, 'utf8').includes(text)) return performance.now() - start
+  }
+  return null
 }
 
 /**
