@@ -1,5 +1,6 @@
 // Which binaries the evidence of a failed trial points at. It never picks one of several.
 import { basename } from 'node:path'
+import { isLoadingAddon, isRaisedByJavaScript, RUNS_JAVASCRIPT } from '../host/runtime/node-symbols.js'
 import type { NativeFrame, Stack } from '../model/trial.js'
 import { NOT_REGISTERED } from './causes/not-context-aware.js'
 import { crashedStack, framesOf, isHang, loadedBinaries, type Symptoms, threadsOf } from './evidence.js'
@@ -14,9 +15,10 @@ export interface Pointers {
 }
 
 const RUNTIME = /^(lib)?node(js)?(\.so|$)|^(bun|deno)(\.exe)?$/
-const RUNS_JAVASCRIPT = /^Builtins_(JSEntry|InterpreterEntry)/
-const ALLOCATES = /^(__libc_)?(malloc|calloc|realloc)$/
-const ENDS_ITSELF = /^(uv_kill|node::Kill|node::ProcessAbort)\b/
+const HEAP_DAMAGED = 'The allocator found the heap damaged, which any addon can cause.'
+
+const allocates = (frames: NativeFrame[]): boolean =>
+  frames.some((frame) => /^(__libc_)?(malloc|calloc|realloc)$/.test(frame.function ?? ''))
 
 /** Null if the fault is not of a kind that an addon is suspected of, such as a failed assertion. */
 export function pointersIn(trial: Symptoms): Pointers | null {
@@ -47,22 +49,25 @@ function inCrash(trial: Symptoms, loaded: string[] | null): Pointers {
   const inner = framesOf(stack).slice(0, addon?.depth)
   if (addon?.isActive) {
     if (addon.depth === 0) return certain([addon.binary], 'The crash was in its code.')
-    return inner.some((frame) => ALLOCATES.test(frame.function ?? ''))
-      ? possible([addon.binary, ...(loaded ?? [])], 'The allocator found the heap damaged, which any addon can cause.')
+    return allocates(inner)
+      ? possible([addon.binary, ...(loaded ?? [])], HEAP_DAMAGED)
       : certain([addon.binary], `The crash was in ${basename(inner.at(-1)?.library ?? 'code')}, which it had called.`)
   }
-  if (isSelfInflicted(inner)) return nobody('JavaScript raised the signal, with process.kill() or process.abort().')
+  const names = inner.map((frame) => frame.function ?? '')
+  if (isRaisedByJavaScript(names)) return nobody('JavaScript raised the signal, with process.kill() or process.abort().')
+  if (isLoadingAddon(names)) return inLoading(trial.scene?.loading, loaded ?? [], inner)
   const where = `The crash was in ${basename(inner.find(({ library }) => library)?.library ?? 'unknown code')}`
   if (loaded === null) return possible([], `${where}, and it is not known what that process had loaded.`)
   if (loaded.length === 0) return nobody(`${where}, in a process that had loaded no addon.`)
   return possible(loaded, `${where}, with no addon at work. Node may be at fault, or an addon that did damage earlier.`)
 }
 
-/** `node::Abort` also serves Node's failed assertions, but then it is not called straight from JavaScript. */
-function isSelfInflicted(frames: NativeFrame[]): boolean {
-  const names = frames.map((frame) => frame.function ?? '')
-  const caller = names.slice(names.indexOf('node::Abort')).find((name) => name !== 'node::Abort')
-  return names.some((name) => ENDS_ITSELF.test(name)) || /^v8::internal::|^Builtins_/.test(caller ?? '')
+/** Only a command notes a binary before it has loaded. */
+function inLoading(loading: string | undefined, loaded: string[], frames: NativeFrame[]): Pointers {
+  if (loading === undefined) return possible([], 'Node crashed while it was loading an addon.')
+  return allocates(frames)
+    ? possible([loading, ...loaded], HEAP_DAMAGED)
+    : certain([loading], 'Node crashed while it was loading its binary, which may be built for another version of Node.')
 }
 
 function inHeldLoop(trial: Symptoms): Pointers | null {

@@ -14,6 +14,8 @@ export interface Scene {
   hasWorkers: boolean
   /** Whether a worker that had to do with the fault was told to stop. */
   interrupted: boolean
+  /** The binary that Node was loading when the fault struck. */
+  loading?: string
 }
 
 export interface Culprit {

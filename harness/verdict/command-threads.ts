@@ -14,6 +14,8 @@ export interface CommandThread {
   /** Whether `terminate()` was called on it. */
   terminated: boolean
   binaries: string[]
+  /** The binary that it last began to load. */
+  loading?: string
   loadErrors: { file: string; message: string }[]
 }
 
@@ -36,6 +38,7 @@ export function threadsIn(notes: SignedNote[]): CommandThread[] {
     const thread = threads.get(`${pid} ${'worker' in note ? note.worker : threadId}`)
     if (thread === undefined || note.type === 'own-worker') continue
     if (note.type === 'binary') thread.binaries.push(note.file)
+    else if (note.type === 'loading') thread.loading = note.file
     else if (note.type === 'binary-error') thread.loadErrors.push({ file: note.file, message: note.message })
     else if (note.type === 'test') thread.test = { runner: note.runner, file: note.file, inContext: note.inContext }
     else if (note.type === 'terminating') thread.terminated = true

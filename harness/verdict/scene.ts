@@ -1,6 +1,7 @@
 // Which thread of a command a fault struck, and what that thread was doing.
 import { relative } from 'node:path'
 import type { ThreadStack } from '../host/host.js'
+import { isLoadingAddon } from '../host/runtime/node-symbols.js'
 import type { Phase } from '../model/outcome.js'
 import type { Fault, TrialResult } from '../model/trial.js'
 import type { CommandThread } from './command-threads.js'
@@ -41,12 +42,14 @@ function whereStruck(facts: ProcessFacts, fault: Fault, folder: string): Place &
     inContext: tester.test.inContext,
     finished: tester.terminated || phase === 'exit' || (phase === 'teardown' && tester === struck),
   }
+  const names = stack?.frames.map((frame) => frame.function?.[0] ?? '') ?? []
   const scene = {
     folder,
     binaries: all.length === 0 ? null : [...new Set(all.flatMap(({ binaries }) => binaries))],
     test: test ?? null,
     hasWorkers: all.some(({ threadId }) => threadId > 0),
     interrupted,
+    ...(struck?.loading && isLoadingAddon(names) && { loading: struck.loading }),
   }
   const file = tester?.test?.file
   return { scene, testFile: file ? relative(folder, file) : null, phase }

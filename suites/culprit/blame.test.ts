@@ -3,6 +3,7 @@ import { copyFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { execa } from 'execa'
 import { expect, test } from 'vitest'
+import { isRaisedByJavaScript } from '../../harness/host/runtime/node-symbols.js'
 import { failureGroups } from '../../harness/reporters/view/failures.js'
 import { projectWith, runCommand } from '../support/addon-project.js'
 import { isomatrixJson } from '../support/cli.js'
@@ -15,6 +16,22 @@ test("a crash in libc on a stripped addon's behalf is the addon's", async () => 
   await execa('strip', [join(cwd, 'node_modules/blob/a.node')])
   const { cell } = await runCommand(cwd, ['node', '-e', "require('calm'); require('kit').abortNow()"])
   expect(cell).toMatchObject({ culprit: { package: 'fast' }, blame: { reason: expect.stringContaining('libc') } })
+})
+
+// A deep stack is cut off in V8's frames, as one under a test runner is.
+test.for([0, 200])('a crash in Node while it loads a binary, %d calls deep, is the doing of that package', async (depth) => {
+  const code = `require('calm'); (function dive(n) { n ? dive(n - 1) : require('kit') })(${depth})`
+  const { cell } = await runCommand(projectWith('bad-exports', {}), ['node', '-e', code])
+  expect(cell).toMatchObject({ culprit: { package: 'fast' }, blame: { reason: expect.stringContaining('loading') } })
+})
+
+test.for([
+  [['memcpy', 'node::Buffer::Copy', 'Builtins_InterpreterEntryTrampoline'], false],
+  [['memcpy', 'v8::internal::Heap::Scavenge'], false],
+  [['abort', 'node::Abort', 'node::Assert', 'Builtins_CallApiCallback'], false],
+  [['abort', 'node::Abort', 'node::Abort', 'Builtins_CallApiCallback'], true],
+])('whether JavaScript raised the signal in %j is %s', ([names, isRaised]) => {
+  expect(isRaisedByJavaScript(names)).toBe(isRaised)
 })
 
 test.for([

@@ -14,6 +14,7 @@ export const PRELOAD_NAME = 'isomatrix:/node_modules/command-preload'
 export type Note =
   /** `startsTests` is set for `node --test`, and `testScript` for a process that it may have started. */
   | { type: 'thread'; tid: number | null; parent: number; startsTests: boolean; testScript: string | null }
+  | { type: 'loading'; file: string }
   | { type: 'binary'; file: string; mapped: Mapped[] }
   | { type: 'binary-error'; file: string; message: string; mapped: Mapped[] }
   /** `file` is null while a runner prepares for a file that it has not yet named. */

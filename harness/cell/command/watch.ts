@@ -18,6 +18,8 @@ function watchBinaries(): void {
   const loaded = new Set<string>()
   const apply = (dlopen: typeof process.dlopen, self: unknown, parameters: unknown[]): void => {
     const file = String(parameters[1])
+    // A load that crashes never gets to the note below.
+    note({ type: 'loading', file })
     // One more frame is kept, to make up for this one, which is taken out of an error's stack.
     const canKeepMore = Reflect.set(Error, 'stackTraceLimit', Error.stackTraceLimit + 1)
     try {

@@ -92,3 +92,21 @@ export function ownerOfCallback(name: string): 'thread-safe function' | 'worker'
   if (name.startsWith('node::worker::MessagePort::')) return 'message port'
   return name.startsWith('node::Environment::InitializeLibuv') ? 'worker' : null
 }
+
+export const RUNS_JAVASCRIPT = /^Builtins_(JSEntry|InterpreterEntry)/
+
+/** The functions that ran since JavaScript last called native code, innermost first. */
+function sinceJavaScript(names: string[]): string[] {
+  const entry = names.findIndex((name) => RUNS_JAVASCRIPT.test(name))
+  return entry === -1 ? names : names.slice(0, entry)
+}
+
+export const isLoadingAddon = (names: string[]): boolean => sinceJavaScript(names).includes('node::binding::DLOpen')
+
+/** `node::Abort` also serves Node's failed assertions, but then it is not called straight from JavaScript. */
+export function isRaisedByJavaScript(all: string[]): boolean {
+  const names = sinceJavaScript(all)
+  const abort = names.lastIndexOf('node::Abort')
+  const isCalledByV8 = abort >= 0 && /^v8::internal::|^Builtins_/.test(names[abort + 1] ?? '')
+  return isCalledByV8 || names.some((name) => /^(uv_kill|node::Kill|node::ProcessAbort)\b/.test(name))
+}
