@@ -54,7 +54,8 @@ function inCrash(trial: Symptoms, loaded: string[] | null): Pointers {
       : certain([addon.binary], `The crash was in ${basename(inner.at(-1)?.library ?? 'code')}, which it had called.`)
   }
   const names = inner.map((frame) => frame.function ?? '')
-  if (isRaisedByJavaScript(names)) return nobody('JavaScript raised the signal, with process.kill() or process.abort().')
+  if (isRaisedByJavaScript(names))
+    return nobody('JavaScript raised the signal, with process.kill() or process.abort().')
   if (isLoadingAddon(names)) return inLoading(trial.scene?.loading, loaded ?? [], inner)
   const where = `The crash was in ${basename(inner.find(({ library }) => library)?.library ?? 'unknown code')}`
   if (loaded === null) return possible([], `${where}, and it is not known what that process had loaded.`)
@@ -67,7 +68,10 @@ function inLoading(loading: string | undefined, loaded: string[], frames: Native
   if (loading === undefined) return possible([], 'Node crashed while it was loading an addon.')
   return allocates(frames)
     ? possible([loading, ...loaded], HEAP_DAMAGED)
-    : certain([loading], 'Node crashed while it was loading its binary, which may be built for another version of Node.')
+    : certain(
+        [loading],
+        'Node crashed while it was loading its binary, which may be built for another version of Node.',
+      )
 }
 
 function inHeldLoop(trial: Symptoms): Pointers | null {

@@ -88,6 +88,8 @@ export interface CheckSummary {
   esModule?: boolean
   /** The native binaries that the target loaded. Empty if it has no native code. */
   binaries: string[]
+  /** The package that each of them belongs to. Older records lack it. */
+  owners?: Omit<Culprit, 'via'>[]
   /** False if only loading was tested. */
   callsTested: boolean
   findings: {

@@ -6,6 +6,8 @@ export type UseId = (typeof USE_IDS)[number]
 
 export interface Use {
   title: string
+  /** For a narrow column, if the title is long. */
+  shortTitle?: string
   /**
    * How the runner ends its workers, which decides the faults that it hides. A `terminated` thread is torn down, but
    * no open handle can keep it alive. A `killed` process runs none of its exit code. Workers that `exit` hide nothing.
@@ -41,6 +43,7 @@ export const USES: Record<UseId, Use> = {
   },
   'worker-pool': {
     title: 'Worker pools that recycle or terminate workers',
+    shortTitle: 'Worker pools',
     ending: 'terminated',
     conditions: IN_A_WORKER,
   },

@@ -11,6 +11,7 @@ import { reproduce } from '../diagnose/reproduce/reproduce.js'
 import { LOAD, type Target } from '../diagnose/target.js'
 import type { Cell } from '../model/cell.js'
 import { easiest } from '../model/condition.js'
+import { OTHER_TRIALS } from '../model/notices.js'
 import type { Cause, CellResult, CheckSummary, RunResult } from '../model/result.js'
 import type { UseId } from '../model/uses.js'
 import { runtimeArguments, targetArguments } from './target-arguments.js'
@@ -69,7 +70,7 @@ export async function summarizeCheck(result: RunResult, context: CheckContext): 
     .slice(findings.length)
     .map(
       ({ cause, cells: [id] }) =>
-        `Other trials of ${id} ${cause.suspected ? 'may show' : 'show'} ${cause.code}. ${cause.evidence} Fix: ${cause.remedy}`,
+        `${OTHER_TRIALS} ${id} ${cause.suspected ? 'may show' : 'show'} ${cause.code}. ${cause.evidence} Fix: ${cause.remedy}`,
     )
   const judged = result.cells.map((cell) => ({ ...cell, faults: log.of(cell).flatMap(({ faults }) => faults) }))
   const ownerOf = context.ownerOf ?? createOwnerFinder(process.cwd())
@@ -97,6 +98,7 @@ export async function summarizeCheck(result: RunResult, context: CheckContext): 
       targetArguments: [...targetArguments(name, target, cells[0]?.sanitizer ?? null), ...runtimeArguments(cells)],
       esModule: loadFile.endsWith('.mjs'),
       binaries,
+      owners: binaries.map(ownerOf).map(({ binary, package: name, version }) => ({ binary, package: name, version })),
       callsTested: planned.some(({ workload }) => workload !== LOAD && !context.untested.has(workload)),
       findings: reported,
       uses: answerUsesByRuntime(judged, planned, context.untested, context.uses),

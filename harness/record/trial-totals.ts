@@ -1,6 +1,7 @@
 import type { Cell } from '../model/cell.js'
 import { CONDITIONS, type Condition, conditionOf } from '../model/condition.js'
 import { MODES } from '../model/modes.js'
+import { NO_CALL_MET } from '../model/notices.js'
 import type { Outcome } from '../model/outcome.js'
 import type { CellResult } from '../model/result.js'
 import type { Artifact, TrialResult } from '../model/trial.js'
@@ -11,8 +12,7 @@ import { MetricSeries } from './metrics.js'
 const SPARE_TRIALS = 10
 const MAX_FAILED_TRIALS = 100
 const MAX_NOTICES = 20
-const NO_CALL_MET =
-  'No stop met a call in flight, so only stops between calls were tested. Longer, asynchronous calls are easier to meet.'
+const ONLY_BETWEEN_CALLS = `${NO_CALL_MET}, so only stops between calls were tested. Longer, asynchronous calls are easier to meet.`
 
 /** The most trials that a cell can take to have its `repeat`. */
 export function mostTrials({ mode, repeat }: Cell): number {
@@ -131,7 +131,7 @@ export class TrialTotals {
       artifacts: this.#artifacts.toSorted((a, b) => a.trial - b.trial).flatMap(({ files }) => files),
       notices: [
         ...new Set([...shown.notices, ...this.#notices]),
-        ...(clean && tested === 0 ? [NO_CALL_MET] : []),
+        ...(clean && tested === 0 ? [ONLY_BETWEEN_CALLS] : []),
         ...(short ? [`Only ${this.#counted} of the ${cell.repeat} trials asked for ran and counted.`] : []),
       ],
       cause: null,

@@ -3,11 +3,14 @@ import type { RunResult } from '../model/result.js'
 import type { Reporter } from './destination.js'
 import { visible, withoutLogCommands } from './text/escape.js'
 import { blockLines } from './text/plain.js'
-import { checkScope, checkTitle, useVerdict } from './view/check.js'
-import { failureGroups } from './view/failures.js'
+import { checkTitle, useVerdict } from './view/check.js'
+import { conclusionOf } from './view/conclusion.js'
+import { coverage } from './view/coverage.js'
+import { blocksOf, failureGroups } from './view/failures.js'
+import { remarks } from './view/remarks.js'
 import { scanActions } from './view/scan-actions.js'
 import { scanNotes } from './view/scan-table.js'
-import { bounds, remarks, summaryOf } from './view/summary.js'
+import { summaryOf } from './view/summary.js'
 
 /** Workflow commands that GitHub Actions shows as annotations, on the workload's file where that is known. */
 export function githubReporter(): Reporter {
@@ -23,10 +26,16 @@ export function githubReporter(): Reporter {
 /** The verdict comes first, and cells are grouped by cause, because GitHub shows only ten errors of a step. */
 function githubReport(run: RunResult, files: Map<string, string>): string {
   const { green, verdict, tally, facts, problem } = summaryOf(run)
-  const overview = [...(problem === null ? [] : [problem]), `${tally} (${facts})`, ...blockLines(bounds(run), '')]
-  const failures = failureGroups(run).map(({ lead, headline, size, blocks }) => {
-    const title = `${lead.id}${size > 1 ? ` and ${size - 1} more` : ''}: ${lead.outcome}`
-    const lines = [visible(headline), ...blockLines(blocks, '')]
+  const overview = [
+    visible(conclusionOf(run).text),
+    ...(problem === null ? [] : [problem]),
+    `${tally} (${facts})`,
+    ...blockLines(run.check || run.scan ? [] : coverage(run), ''),
+  ]
+  const failures = failureGroups(run).map((group) => {
+    const { lead, subject, headline, size } = group
+    const title = `${subject}${size > 1 && subject === lead.id ? ` and ${size - 1} more` : ''}: ${lead.outcome}`
+    const lines = [visible(headline), ...blockLines(blocksOf(group), '')]
     return command(lead.ok ? 'warning' : 'error', title, lines, repositoryPath(files.get(lead.id)))
   })
   const notes = blockLines(run.scan ? scanNotes(run) : remarks(run), '')
@@ -45,10 +54,11 @@ function scanCommands(run: RunResult): string[] {
   )
 }
 
-function checkCommands({ check }: RunResult): string[] {
+function checkCommands(run: RunResult): string[] {
+  const { check } = run
   if (check === null) return []
   const uses = check.uses.map((answer) => visible(`${answer.use}: ${useVerdict(answer).label}. ${answer.detail}`))
-  const lines = [...uses, ...blockLines(checkScope(check), '')]
+  const lines = [...uses, ...blockLines(coverage(run), '')]
   return [command(check.callsTested ? 'notice' : 'warning', `${checkTitle(check)}, by use`, lines)]
 }
 

@@ -3,7 +3,7 @@ import type { CellResult, RunResult } from '../model/result.js'
 import { failureText } from './failure-text.js'
 import { escapeMarkup, linesOf, visible } from './text/escape.js'
 import { blockLines } from './text/plain.js'
-import { checkScope } from './view/check.js'
+import { coverage } from './view/coverage.js'
 import { type Entry, gridOf } from './view/grid.js'
 import { scanActions } from './view/scan-actions.js'
 import { headline, statusOf } from './view/status.js'
@@ -29,7 +29,7 @@ export function junitReport(run: RunResult): string {
   }))
   const { problem } = summaryOf(run)
   if (problem !== null) suites.push({ name: 'isomatrix', cases: [errorCase('run', 'isomatrix', 'run', problem)] })
-  const notes = [...run.notices.map(visible), ...(run.check === null ? [] : blockLines(checkScope(run.check), ''))]
+  const notes = [...run.notices.map(visible), ...(run.check === null ? [] : blockLines(coverage(run), ''))]
   for (const { subject, headline, blocks } of scanActions(run))
     notes.push(visible(`${subject}: ${headline}`), ...blockLines(blocks, '  '))
   const children = suites.flatMap(({ name, cases }, index) => {

@@ -1,39 +1,43 @@
+import { runtimeDifferences } from './view/runtimes.js'
 import { counted } from '../model/quantities.js'
 import type { CheckSummary, RunResult } from '../model/result.js'
 import { visible, withoutLogCommands } from './text/escape.js'
 import { code, fenced, prose } from './text/markdown.js'
 import { type Block, said } from './view/blocks.js'
-import { checkScope, checkTitle, useVerdict } from './view/check.js'
+import { useNotes, useVerdict } from './view/check.js'
+import { conclusionOf } from './view/conclusion.js'
+import { coverage } from './view/coverage.js'
 import { type FailureGroup, failureGroups } from './view/failures.js'
-import { type Entry, type Grid, gridOf, laneTable } from './view/grid.js'
-import { runtimeDifferences } from './view/runtimes.js'
+import { type Entry, type Grid, gridOf, laneTable, needsGrid } from './view/grid.js'
+import { meanwhile } from './view/meanwhile.js'
+import { remarks } from './view/remarks.js'
 import { scanActions } from './view/scan-actions.js'
 import { scanNotes, scanTable } from './view/scan-table.js'
+import { standalone } from './view/standalone.js'
 import { STATUSES, shortText, statusOf } from './view/status.js'
-import { bounds, environment, remarks, summaryOf } from './view/summary.js'
+import { environment, summaryOf } from './view/summary.js'
 
 /** GitHub drops a job summary of more than 1 MiB. */
 const MAX_BYTES = 1_000_000
 
-/** For a job summary or a bug report. */
+/** For a job summary or a bug report, whose reader has neither the run folder nor this machine's paths. */
 export function markdownReport(run: RunResult): string {
-  const { verdict, tally, facts, problem, counts } = summaryOf(run)
-  const legend = counts.map(({ status }) => `${STATUSES[status].mark} ${STATUSES[status].label}`)
+  const { verdict, tally, facts, problem } = summaryOf(run)
   const sections = [
-    `## isomatrix: ${verdict}`,
+    `## ${prose(conclusionOf(run).text)}`,
+    `**isomatrix: ${verdict}.** ${tally} (${facts})`,
     ...(problem === null ? [] : [`**${problem}**`]),
     ...runtimeDifferences(run).map(blockText),
-    `${tally} (${facts})`,
     ...said(environment(run)).map(blockText),
     ...(run.check === null ? [] : checkSections(run.check)),
     ...(run.scan
       ? scanSections(run)
       : [
-          ...gridTables(gridOf(run)),
-          ...(legend.length > 0 ? [`Marks: ${legend.join(', ')}. k/n: in k of n trials.`] : []),
-          ...bounds(run).map(blockText),
-          ...failureGroups(run).map(failureSection),
-          ...notesSections(remarks(run)),
+          ...failureGroups(run).flatMap((group) => failureSections(group, run)),
+          ...titled('What was tested', [
+            ...(needsGrid(run) ? gridSections(run) : []),
+            ...[...coverage(run), ...remarks(run)].map(blockText),
+          ]),
         ]),
   ]
   return `${withinLimit(sections.map(withoutLogCommands)).join('\n\n')}\n`
@@ -41,15 +45,15 @@ export function markdownReport(run: RunResult): string {
 
 function checkSections(check: CheckSummary): string[] {
   const rows = check.uses.map((answer) => {
-    const { use, detail } = answer
     const { status, label } = useVerdict(answer)
-    return [prose(use), `${STATUSES[status].mark} ${label}`, prose(detail)]
+    return [prose(answer.use), `${STATUSES[status].mark} ${label}`]
   })
-  return [
-    `### ${code(checkTitle(check))}, by use`,
-    table(['use', 'result', 'detail'], rows),
-    ...checkScope(check).map(blockText),
-  ]
+  return [table(['use', 'result'], rows), ...[...useNotes(check), ...meanwhile(check)].map(blockText)]
+}
+
+function gridSections(run: RunResult): string[] {
+  const legend = summaryOf(run).counts.map(({ status }) => `${STATUSES[status].mark} ${STATUSES[status].label}`)
+  return legend.length > 0 ? [...gridTables(gridOf(run)), `Marks: ${legend.join(', ')}. k/n: in k of n trials.`] : []
 }
 
 function scanSections(run: RunResult): string[] {
@@ -61,12 +65,12 @@ function scanSections(run: RunResult): string[] {
   ])
   const actions = scanActions(run).flatMap(({ status, subject, headline, blocks }) => [
     `#### ${STATUSES[status].mark} ${code(subject)}: ${prose(headline)}`,
-    ...blocks.map(blockText),
+    ...blocks.filter(travels).map(blockText),
   ])
   return [
     ...(rows.length > 0 ? [table(['package', ...uses, 'note'], body), legend.join(' · ')] : []),
     ...(actions.length > 0 ? ['### What to do', ...actions] : []),
-    ...notesSections(scanNotes(run)),
+    ...titled('Notes', scanNotes(run).map(blockText)),
   ]
 }
 
@@ -84,13 +88,20 @@ function gridTables(grid: Grid): string[] {
   })
 }
 
-function failureSection({ lead, headline, blocks }: FailureGroup): string {
-  const title = `### ${STATUSES[statusOf(lead)].mark} ${code(lead.id)}`
-  return [title, prose(headline), ...blocks.map(blockText)].join('\n\n')
+/** The script is a section of its own, so that a huge one does not take the finding with it. */
+function failureSections(group: FailureGroup, run: RunResult): string[] {
+  const { lead, subject, headline, advice, evidence } = group
+  const title = `### ${STATUSES[statusOf(lead)].mark} ${code(subject)} ${prose(headline)}`
+  return [
+    [title, ...[...advice.filter(travels), ...evidence].map(blockText)].join('\n\n'),
+    standalone(group, run).map(blockText).join('\n\n'),
+  ]
 }
 
-function notesSections(notes: Block[]): string[] {
-  return notes.length > 0 ? ['### Notes', ...notes.map(blockText)] : []
+const travels = ({ isLocal }: Block): boolean => !isLocal
+
+function titled(title: string, sections: string[]): string[] {
+  return sections.length > 0 ? [`### ${title}`, ...sections] : []
 }
 
 function blockText(block: Block): string {
@@ -100,7 +111,7 @@ function blockText(block: Block): string {
     case 'command':
       return `**${block.label}:**\n\n${fenced(block.words.join(' '), 'sh')}`
     case 'listing':
-      return `${prose(block.title)}:\n\n${fenced(block.lines.map(visible).join('\n'), 'text')}`
+      return `${prose(block.title)}:\n\n${fenced(block.lines.map(visible).join('\n'), block.language ?? 'text')}`
   }
 }
 

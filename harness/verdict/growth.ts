@@ -1,4 +1,5 @@
 // What the measurements of `recycle` show: a leak for each worker, or something less that is worth a notice.
+
 import type { Cell } from '../model/cell.js'
 import {
   FEWEST_MEASURED,
@@ -10,6 +11,7 @@ import {
   steadyGrowth,
   type Usage,
 } from '../model/growth.js'
+import { GROWTH_PER_WORKER } from '../model/notices.js'
 import type { Fault } from '../model/trial.js'
 import { cellFault } from './fault.js'
 import type { PressureFacts } from './pressure-facts.js'
@@ -57,7 +59,7 @@ export function judgeGrowth(cell: Pick<Cell, 'iterations' | 'sanitizer'>, facts:
         : !knowsCalls && tooSlow('measure growth for each call'),
     ].filter((notice) => notice !== false),
     figures: [
-      leaks.length === 0 && measured.length > 0 && `Growth per worker: ${listed(perWorker)}.`,
+      leaks.length === 0 && measured.length > 0 && `${GROWTH_PER_WORKER}: ${listed(perWorker)}.`,
       perCall.length > 0 &&
         `Each call adds ${listed(perCall)}, which no collection frees. It may be a leak, or a cache.`,
       collected.length > 0 && `Each call leaves ${listed(collected)} that only a garbage collection frees.`,

@@ -1,7 +1,9 @@
 // The verdict on a whole sweep, from those on its processes.
+
 import { basename } from 'node:path'
 import type { Cell } from '../model/cell.js'
 import { CONDITIONS } from '../model/condition.js'
+import { SWEEP_WAS_CUT } from '../model/notices.js'
 import type { NapiCall, SiteCounts } from '../model/sweep.js'
 import type { Fault, Stack, Sweep, TrialResult } from '../model/trial.js'
 import type { Coverage, FatalStops } from './sweep-coverage.js'
@@ -91,7 +93,7 @@ function whyNotSwept({ sites, usingV8 }: Sweep): string {
 function limitsOf({ sites, usingV8 }: { sites: SiteCounts; usingV8: string[] }, endedEarly: boolean): string[] {
   const cut = endedEarly
     ? 'The sweep ended early, since the workload fails even when no worker is stopped.'
-    : "The sweep's budget left sites untried. It is largest when the mode is asked for by name: --mode stop-sweep."
+    : `${SWEEP_WAS_CUT}. It is largest when the mode is asked for by name: --mode stop-sweep.`
   return [
     ...(sites.cut > 0 ? [cut] : []),
     ...(usingV8.length > 0 ? [`${usesV8(usingV8)}, and those calls could not be swept.`] : []),

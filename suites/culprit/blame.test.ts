@@ -19,11 +19,14 @@ test("a crash in libc on a stripped addon's behalf is the addon's", async () => 
 })
 
 // A deep stack is cut off in V8's frames, as one under a test runner is.
-test.for([0, 200])('a crash in Node while it loads a binary, %d calls deep, is the doing of that package', async (depth) => {
-  const code = `require('calm'); (function dive(n) { n ? dive(n - 1) : require('kit') })(${depth})`
-  const { cell } = await runCommand(projectWith('bad-exports', {}), ['node', '-e', code])
-  expect(cell).toMatchObject({ culprit: { package: 'fast' }, blame: { reason: expect.stringContaining('loading') } })
-})
+test.for([0, 200])(
+  'a crash in Node while it loads a binary, %d calls deep, is the doing of that package',
+  async (depth) => {
+    const code = `require('calm'); (function dive(n) { n ? dive(n - 1) : require('kit') })(${depth})`
+    const { cell } = await runCommand(projectWith('bad-exports', {}), ['node', '-e', code])
+    expect(cell).toMatchObject({ culprit: { package: 'fast' }, blame: { reason: expect.stringContaining('loading') } })
+  },
+)
 
 test.for([
   [['memcpy', 'node::Buffer::Copy', 'Builtins_InterpreterEntryTrampoline'], false],

@@ -1,4 +1,5 @@
 // The workloads that come with isomatrix, for packages whose users have written none.
+
 import { readFileSync } from 'node:fs'
 import { basename, dirname, join } from 'node:path'
 import satisfies from 'semver/functions/satisfies.js'
@@ -7,6 +8,7 @@ import type { Target } from '../../diagnose/target.js'
 import { distFile } from '../../host/paths.js'
 import type { Cell } from '../../model/cell.js'
 import { UsageError } from '../../model/errors.js'
+import { SHIPPED_CALLS } from '../../model/notices.js'
 import { cacheFolderWith, cachePath } from '../cache.js'
 import { SHIPPED_VERSIONS, workloadFileOf } from './table.js'
 
@@ -54,7 +56,7 @@ export function withoutShipped(cells: Cell[], reasons: string[]): Cell[] {
 export function shippedNotices({ file, misfit }: Shipped, cells: Cell[]): string[] {
   if (misfit) return [misfit]
   if (!cells.some(({ workload }) => workload.file === file)) return []
-  return [`No workload was given, so the calls are those that isomatrix ships for this package: ${file}`]
+  return [`${SHIPPED_CALLS} for this package: ${file}`]
 }
 
 /** A user's own workload may have the same name, but does not lie in the cache. */

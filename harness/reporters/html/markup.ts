@@ -24,7 +24,7 @@ export function blockMarkup(block: Block): Markup {
     case 'listing': {
       // A parser drops the line break that follows <pre>, so that one must not be the text's own.
       const text = `\n${block.lines.map(visible).join('\n')}`
-      return html`<figure><figcaption>${block.title}</figcaption><pre tabindex="0">${text}</pre></figure>`
+      return html`<figure><figcaption>${block.title}</figcaption><pre tabindex="0" class="${block.language ?? ''}">${text}</pre></figure>`
     }
   }
 }

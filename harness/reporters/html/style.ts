@@ -54,6 +54,10 @@ th { text-align: left; font-weight: 400; color: var(--faint); padding: 0 .5rem 0
 .rows .toned { white-space: nowrap }
 .figures :is(th, td):not(:first-child) { text-align: right; font-variant-numeric: tabular-nums }
 
+.bar { display: flex; width: 14rem; height: .8rem; margin-top: .3rem; border-radius: 2px; overflow: hidden }
+.bar span { background: var(--tone) } .bar .skipped { background: var(--line) }
+pre.js { max-height: 8rem }
+
 article { margin: .75rem 0; padding: .1rem 0 .1rem 1rem; border-left: 3px solid var(--tone) }
 details { border-top: 1px solid var(--line) }
 details > div { padding: 0 0 .75rem 1.1rem }

@@ -35,12 +35,8 @@ function execReport(run: RunResult, unjudged: string | null, terminal: Terminal)
   const layout: Layout = { width: terminal.wraps ? terminal.columns : Number.POSITIVE_INFINITY, dim: terminal.dim }
   const others = run.cells.filter((cell) => !faulty.includes(cell)).flatMap((cell) => healthOf(cell, run))
   const record = run.folder === null ? '' : `, recorded in ${nearPath(run.folder)}`
-  // Trials in which a test merely failed come after those that crashed or hung.
-  const groups = failureGroups({ ...run, cells: faulty }).sort(
-    (a, b) => Number(a.lead.outcome === 'exited') - Number(b.lead.outcome === 'exited'),
-  )
   const sections = [
-    ...groups.map((group) => failureLines(group, terminal, layout)),
+    ...failureGroups({ ...run, cells: faulty }).map((group) => failureLines(group, terminal, layout)),
     [
       ...blockLines(
         [...others, ...remarks].flatMap((text) => said(text, 'Note')),

@@ -1,29 +1,38 @@
 // The first lines of a failure: who is to blame, and what to do.
+
 import type { Culprit } from '../../model/culprit.js'
 import { someOf } from '../../model/quantities.js'
 import type { CellResult } from '../../model/result.js'
 import { shellWord } from '../text/shell.js'
 import { type Block, listed, said } from './blocks.js'
+import { packageName } from './names.js'
 
 const MAX_SUSPECTS = 20
 
-export function answer({ culprit, blame, advice, testFile, outcome }: CellResult): Block[] {
-  const suspects = (blame?.suspects ?? []).map(nameOf)
+export function culpritLine({ culprit, blame }: CellResult): Block[] {
+  const suspects = (blame?.suspects ?? []).map(packageName)
   const possible = suspects.length > 0 ? ` Possible: ${someOf(suspects, MAX_SUSPECTS)}.` : ''
-  const who = culprit ? `${nameOf(culprit)}${chainOf(culprit)}.` : 'none named.'
+  const who = culprit ? `${packageName(culprit)}${chainOf(culprit)}.` : 'none named.'
+  return said(blame && `${who} ${blame.reason}${possible}`, 'Culprit')
+}
+
+export function nextSteps({ advice, testFile, outcome }: CellResult): Block[] {
   return [
-    ...said(blame && `${who} ${blame.reason}${possible}`, 'Culprit'),
     ...said(outcome === 'crashed' ? null : testFile, 'Test file'),
     ...(advice?.now ? listed(`Do now: ${advice.now.text}`, advice.now.lines) : []),
     ...(advice?.next ? [{ kind: 'command' as const, label: 'Next', words: advice.next.map(shellWord) }] : []),
   ]
 }
 
-/** Such as `SIGSEGV in vitest, after test/css.test.ts had finished`. Null unless a crash is tied to a test file. */
-export function crashInTest({ outcome, signal, scene, testFile, stacks }: CellResult): string | null {
+/** Null unless a crash is tied to a test file. `when` is such as `after test/css.test.ts had finished`. */
+export function crashInTest(cell: CellResult): { signal: string; runner: string; when: string } | null {
+  const { outcome, signal, scene, testFile, stacks } = cell
   if (outcome !== 'crashed' || !scene?.test || !testFile) return null
-  const when = scene.test.finished ? `after ${testFile} had finished` : `while ${testFile} was running`
-  return `${signal}${stacks[0]?.fault?.stackOverflow ? ' (stack overflow)' : ''} in ${scene.test.runner}, ${when}`
+  return {
+    signal: `${signal}${stacks[0]?.fault?.stackOverflow ? ' (stack overflow)' : ''}`,
+    runner: scene.test.runner,
+    when: scene.test.finished ? `after ${testFile} had finished` : `while ${testFile} was running`,
+  }
 }
 
 /** A cell whose trials had several culprits is shown as one cell for each. */
@@ -38,8 +47,6 @@ export function byCulprit(cell: CellResult): CellResult[] {
     })) ?? [cell]
   )
 }
-
-const nameOf = ({ package: name, version }: Culprit): string => (version === null ? name : `${name} ${version}`)
 
 function chainOf({ via: [project, ...between] }: Culprit): string {
   if (project === undefined) return ''

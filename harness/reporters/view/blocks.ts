@@ -1,9 +1,14 @@
 /** A piece of a report that every format can lay out. Its text is raw: the format escapes it. */
-export type Block =
+export type Block = Content & {
+  /** It names a path in the run folder or the like, which is of no use on another machine. */
+  isLocal?: boolean
+}
+
+type Content =
   | { kind: 'text'; label?: string; text: string }
   /** The words are already quoted for a shell. */
   | { kind: 'command'; label: string; words: string[] }
-  | { kind: 'listing'; title: string; lines: string[] }
+  | { kind: 'listing'; title: string; lines: string[]; language?: 'js' }
 
 /** A block of text, or none if there is nothing to say. */
 export function said(text: string | null | undefined, label?: string): Block[] {
@@ -14,3 +19,5 @@ export function said(text: string | null | undefined, label?: string): Block[] {
 export function listed(title: string, lines: string[]): Block[] {
   return lines.length > 0 ? [{ kind: 'listing', title, lines }] : []
 }
+
+export const local = (blocks: Block[]): Block[] => blocks.map((block) => ({ ...block, isLocal: true }))

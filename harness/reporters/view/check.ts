@@ -1,10 +1,9 @@
-import { basename } from 'node:path'
+import { groupBy } from '../../model/collections.js'
 import type { CheckSummary } from '../../model/result.js'
 import { USES } from '../../model/uses.js'
 import { shellWord } from '../text/shell.js'
 import { type Block, said } from './blocks.js'
 import type { Status } from './status.js'
-import { versionBlocks } from './versions.js'
 
 type Answer = CheckSummary['uses'][number]
 
@@ -22,20 +21,34 @@ export function useVerdict({ id, verdict, condition }: Answer): { status: Status
   return { status, label: `faults, ${USES[id].conditions[condition]}` }
 }
 
+export const useName = ({ id, use }: Answer): string => (id && USES[id]?.shortTitle) || use
+
+/** What the uses' details add to their verdicts, each said once. Their rates and skips are in the findings and the coverage. */
+export function useNotes({ uses, callsTested }: CheckSummary): Block[] {
+  const notes = uses.flatMap((answer) => {
+    const parts = answer.detail.split('; ').slice(answer.verdict === 'not-tested' ? 0 : 1)
+    const isSaid = (part: string) =>
+      part.startsWith('skipped: ') || (!callsTested && /^(loads cleanly|calls not tested)$/.test(part))
+    return parts.filter((part) => !isSaid(part)).map((text) => ({ name: useName(answer), text }))
+  })
+  return [...groupBy(notes, ({ text }) => text)].flatMap(([text, same]) =>
+    said(
+      `${text}.`,
+      same.length === uses.length && same.length > 1 ? 'Every use' : same.map(({ name }) => name).join(', '),
+    ),
+  )
+}
+
 export function checkTitle({ target, version }: CheckSummary): string {
-  return version === null || target.endsWith(`@${version}`) ? target : `${target} ${version}`
+  return version === null ? target : `${target.replace(`@${version}`, '')} ${version}`
 }
 
-/** What `check` did and did not look at. */
-export function checkScope(check: CheckSummary): Block[] {
-  const binaries =
-    check.binaries.length === 0
-      ? said(`${checkTitle(check)} loaded no native code.`)
-      : said(check.binaries.map((file) => basename(file)).join(', '), 'Native code')
-  return [...binaries, ...(check.callsTested ? [] : workloadToWrite(check)), ...versionBlocks(check)]
-}
-
-function workloadToWrite({ target, specifier, targetArguments = [target], esModule = true }: CheckSummary): Block[] {
+export function workloadToWrite({
+  target,
+  specifier,
+  targetArguments = [target],
+  esModule = true,
+}: CheckSummary): Block[] {
   // A `.node` file can only be required, and `import` cannot see the names that a CommonJS package takes from one.
   const request = JSON.stringify(specifier ?? target.replace(/^(?!\.*\/)/, './'))
   const [file, load, exported] =

@@ -2,7 +2,7 @@ import { basename } from 'node:path'
 import { groupBy } from '../../model/collections.js'
 import type { CellResult } from '../../model/result.js'
 import { linesOf } from '../text/escape.js'
-import { type Block, listed } from './blocks.js'
+import { type Block, listed, said } from './blocks.js'
 import { excerpt, FULL, type Room } from './room.js'
 import { stackBlocks } from './stacks.js'
 
@@ -20,6 +20,8 @@ export function evidence(cell: CellResult, room: Room): Block[] {
   return [
     ...listed('Other faults', excerpt(others, { ...room, lines: room.faults }, 'head')),
     ...shownDetails.flatMap((detail) => listed('Detail', excerpt(linesOf(detail), room, 'head'))),
+    // The cause already says that.
+    ...said(room !== FULL && cell.cause?.code === 'unloaded-code' ? null : faultAddressText(cell)),
     // The stack of an idle event loop says nothing about what holds it.
     ...(room !== FULL && cell.cause?.code === 'held-open' ? [] : stackBlocks(cell.stacks, room)),
   ]
@@ -31,7 +33,7 @@ export function output(cell: CellResult, room: Room): Block[] {
 }
 
 /** Where a crash struck, in a sentence. */
-export function faultAddressText(cell: CellResult): string | null {
+function faultAddressText(cell: CellResult): string | null {
   const fault = cell.stacks.find((stack) => stack.fault !== null)?.fault
   if (!fault) return null
   if (fault.stackOverflow) return `The stack overflowed at address ${fault.address}.`

@@ -3,30 +3,33 @@ import { counted } from '../../model/quantities.js'
 import type { Cause, CellResult, CheckSummary, RunResult } from '../../model/result.js'
 import { IN_A_WORKER } from '../../model/uses.js'
 import { shellWord } from '../text/shell.js'
-import { answer } from './answer.js'
-import { type Block, said } from './blocks.js'
-import { faultAddressText } from './evidence.js'
+import { culpritLine, nextSteps } from './answer.js'
+import { type Block, local, said } from './blocks.js'
 import { expectationText } from './status.js'
-import { fatalStops } from './sweep.js'
+import { fatalStops, isOnlyStopTold } from './sweep.js'
 
 export type Finding = CheckSummary['findings'][number]
 
-/** Why a cell ended as it did, and what to do, the most useful line first. */
+/** Who is at fault, when it matters and what to do, and then why. */
 export function explanation(cell: CellResult, cause: Cause | null = cell.cause): Block[] {
   const outcomes = Object.entries(cell.trials.outcomes)
   const faultKinds = outcomes.filter(([outcome]) => outcome !== 'passed').length
+  const excuse = cell.outcome === 'skipped' ? null : cell.excused
   const isDeclared = cell.expected.outcome !== 'passed' && cell.outcome !== 'skipped'
   return [
-    ...said(cell.outcome === 'skipped' ? null : cell.excused, 'Does not fail the run'),
-    ...answer(cell),
+    ...culpritLine(cell),
+    ...said(excuse, 'Does not fail the run'),
+    // The excuse for a stop during loading names that condition itself.
+    ...(excuse && cause?.condition === 'stopped-while-loading' ? [] : when(cause)),
+    ...nextSteps(cell),
+    ...workaroundOf(cause, Boolean(cell.advice?.now)),
     ...said(cell.mismatch, 'Not as expected'),
     ...said(isDeclared ? expectationText(cell.expected) : null, 'Expected'),
     ...said(!cell.ok && cell.outcome === 'skipped' ? 'A skip counts as a failure under --no-skips.' : null),
-    ...said(faultAddressText(cell)),
-    ...fatalStops(cell),
+    ...diagnosis(cause),
+    ...(isOnlyStopTold(cell, cause) ? [] : fatalStops(cell)),
     ...said(faultKinds > 1 ? outcomes.map(([outcome, count]) => `${count} ${outcome}`).join(', ') : null, 'Trials'),
-    ...(cause === null ? [] : causeBlocks(cause)),
-    ...said(cell.keptFolder, 'Working folder'),
+    ...local(said(cell.keptFolder, 'Working folder')),
   ]
 }
 
@@ -56,33 +59,63 @@ export function nearPath(path: string): string {
   return near === '' || near.startsWith('-') ? `.${sep}${near}` : near
 }
 
-export function causeBlocks({ code, evidence, suspected, condition, remedy, workaround }: Cause): Block[] {
+export function causeBlocks(cause: Cause): Block[] {
+  return [...when(cause), ...workaroundOf(cause, false), ...diagnosis(cause)]
+}
+
+function when(cause: Cause | null): Block[] {
+  return said(cause?.condition && `${IN_A_WORKER[cause.condition]}.`, 'When')
+}
+
+function workaroundOf(cause: Cause | null, isSecond: boolean): Block[] {
+  const { text, tested } = cause?.workaround ?? {}
+  return said(text, `${isSecond ? 'Other workaround' : 'Workaround'} (${tested ? 'tested in this run' : 'not tested'})`)
+}
+
+function diagnosis(cause: Cause | null): Block[] {
+  if (cause === null) return []
+  const { code, evidence, suspected, remedy } = cause
   return [
     ...said(evidence || 'no evidence', `${suspected ? 'Suspected cause' : 'Cause'} (${code})`),
-    ...said(condition && `It strikes ${IN_A_WORKER[condition]}.`, 'Condition'),
     ...said(remedy, suspected ? 'Fix, if that is the cause' : 'Fix'),
-    ...said(workaround?.text, `Workaround (${workaround?.tested ? 'tested in this run' : 'not tested'})`),
   ]
 }
 
-function reproductionBlock(
-  { file, failures, runs, runWith = ['node'] }: NonNullable<Finding['reproduction']>,
-  run: RunResult,
-): Block {
-  const rate = failures > 0 ? `failed ${failures} of` : 'unconfirmed: failed 0 of'
-  const script = nearPath(join(run.folder ?? '.', file))
-  return {
-    kind: 'command',
-    label: `Reproduction (${rate} ${counted(runs, 'run')})`,
-    words: [...runWith, script].map(shellWord),
-  }
+type Reproduction = NonNullable<Finding['reproduction']>
+
+export function reproductionLabel({ failures, runs }: Reproduction): string {
+  return `Reproduction (${failures > 0 ? '' : 'unconfirmed: '}failed ${failures} of ${counted(runs, 'run')})`
 }
 
-function againBlock({ id, backend, mode, workload }: CellResult, { folder, seed }: RunResult): Block {
-  if (folder === null) {
-    const flags = ['--backend', backend, '--mode', mode, '--workload', workload, '--seed', String(seed)]
-    return { kind: 'command', label: 'Again, by adding to the same command', words: flags.map(shellWord) }
-  }
-  const words = ['npx', 'isomatrix', 'replay', nearPath(folder), ...(id.startsWith('-') ? ['--'] : []), id]
+function reproductionBlock(reproduction: Reproduction, run: RunResult): Block {
+  const { file, runWith = ['node'] } = reproduction
+  const words = [...runWith, nearPath(join(run.folder ?? '.', file))].map(shellWord)
+  return { kind: 'command', label: reproductionLabel(reproduction), words }
+}
+
+/** For a reader who lacks the run folder. */
+export function againByFlags({ backend, mode, workload }: CellResult, { check, seed }: RunResult): Block {
+  const flags = [
+    ...(check ? [] : ['--backend', backend]),
+    '--mode',
+    mode,
+    '--workload',
+    workload,
+    '--seed',
+    String(seed),
+  ]
+  return { kind: 'command', label: 'Again, by adding to the same command', words: flags.map(shellWord) }
+}
+
+function againBlock(cell: CellResult, run: RunResult): Block {
+  if (run.folder === null) return againByFlags(cell, run)
+  const words = [
+    'npx',
+    'isomatrix',
+    'replay',
+    nearPath(run.folder),
+    ...(cell.id.startsWith('-') ? ['--'] : []),
+    cell.id,
+  ]
   return { kind: 'command', label: 'Again', words: words.map(shellWord) }
 }

@@ -39,6 +39,12 @@ export function gridOf(run: RunResult): Grid {
   }
 }
 
+/** A check's table of uses stands for its cells, and the finding of a lone command says all about it. */
+export function needsGrid({ check, cells, unfinished }: RunResult): boolean {
+  const isLoneFailure = cells.length + unfinished.length === 1 && cells[0]?.mode === 'command' && !cells[0].ok
+  return check === null && !isLoneFailure
+}
+
 /** One backend's cells, with modes down and workloads across, or the other way if workloads are many. */
 export function laneTable({ modes, workloads, at }: Grid, lane: string): LaneTable {
   if (workloads.length > Math.max(8, modes.length)) {

@@ -5,11 +5,11 @@ import { counted } from '../../model/quantities.js'
 import type { CellResult, RunResult, ScanEntry } from '../../model/result.js'
 import { truncate } from '../text/columns.js'
 import { shellWord } from '../text/shell.js'
-import { type Block, listed, said } from './blocks.js'
+import { type Block, listed, local, said } from './blocks.js'
 import { checkTitle, useVerdict } from './check.js'
 import { nearPath } from './explain.js'
 import { clashActions } from './scan-clashes.js'
-import { meanwhile } from './scan-meanwhile.js'
+import { meanwhile } from './meanwhile.js'
 import type { Action } from './scan-table.js'
 import { headline, type Status, statusOf } from './status.js'
 
@@ -104,7 +104,7 @@ function onUntestedCalls({ scan = [], folder }: RunResult): Action[] {
     ...listed('To test them, name a workload or a test file for each in isomatrix.config.json', [
       `{ "packages": { ${JSON.stringify(first.target)}: [${JSON.stringify(example)}] } }`,
     ]),
-    ...listed("To start a workload, copy one of these files, which list the packages' exports", starters),
+    ...local(listed("To start a workload, copy one of these files, which list the packages' exports", starters)),
   ]
   return [{ status: 'skipped', subject: counted(untested.length, 'package'), headline: 'no calls were tested', blocks }]
 }

@@ -1,9 +1,9 @@
-import { RUNTIME_LIBRARY, V8_CALL } from '../../host/runtime/node-symbols.js'
+import { RUNTIME_LIBRARY } from '../../host/runtime/node-symbols.js'
 import { groupBy } from '../../model/collections.js'
 import { counted, someOf } from '../../model/quantities.js'
 import type { Stack } from '../../model/trial.js'
 import { type Block, listed, said } from './blocks.js'
-import { type Frame, framesOf, isInAddon } from './frames.js'
+import { framesOf, framesThatMatter, isInAddon } from './frames.js'
 import { ALL, excerpt, FULL, type Room } from './room.js'
 
 /** Threads with the same stack share a listing, and the likeliest culprits come first. */
@@ -20,7 +20,10 @@ export function stackBlocks(stacks: Stack[], room: Room): Block[] {
     const title = `${someOf(threads, room === FULL ? ALL : 4)} (${state})`
     if (frames.length + jsFrames.length === 0) return said(title, 'No stack')
     return [
-      ...listed(`Native stack of ${title}`, excerpt(room === FULL ? frames : folded(framesOf(group[0])), room, 'head')),
+      ...listed(
+        `Native stack of ${title}`,
+        excerpt(room === FULL ? frames : framesThatMatter(framesOf(group[0])), room, 'head'),
+      ),
       ...listed(`JavaScript stack of ${title}`, excerpt(jsFrames, room, 'head')),
     ]
   })
@@ -35,21 +38,4 @@ function suspicion(stack: Stack): number {
   const isForeign = framesOf(stack).some((frame) => isInAddon(frame) || !RUNTIME_LIBRARY.test(frame.library))
   const isCaller = /^worker \d/.test(thread) || (thread === 'main' && !state.startsWith('idle'))
   return (isForeign ? 4 : 0) + (jsFrames.length > 0 ? 2 : 0) + (isCaller ? 1 : 0)
-}
-
-/** Shortens a recursion, or a run of V8's frames, to one line. The innermost frame is always named. */
-function folded(frames: Frame[]): string[] {
-  const runs: string[][] = []
-  for (const [index, frame] of frames.entries()) {
-    const last = frames[index - 1]
-    const staysInV8 = runs.length > 1 && V8_CALL.test(frame.function) && V8_CALL.test(last?.function ?? '')
-    if (frame.text === last?.text || staysInV8) runs.at(-1)?.push(frame.text)
-    else runs.push([frame.text])
-  }
-  return runs.map(([first = '', ...rest]) => {
-    if (rest.length === 0) return first
-    return rest.every((text) => text === first)
-      ? `${first} (${rest.length + 1} times)`
-      : `… ${rest.length + 1} frames in V8`
-  })
 }

@@ -25,13 +25,30 @@ export function statusOf(cell: CellResult | null): Status {
 
 /** How it ended and how often, such as `crashed: SIGSEGV while a worker was exiting (10 of 10 trials)`. */
 export function headline(cell: CellResult): string {
-  const status = statusOf(cell)
-  if (status === 'passed') return `passed: ${boundText(cell)}`
-  const message = crashInTest(cell) ?? cell.message ?? (cell.outcome === 'passed' ? 'a fault was expected' : '')
+  if (statusOf(cell) === 'passed') return `passed: ${boundText(cell)}`
+  return cell.outcome === 'skipped' ? ending(cell) : `${ending(cell)} (${rateText(cell)})`
+}
+
+/** The same without its rate. */
+export function ending(cell: CellResult): string {
+  const inTest = crashInTest(cell)
+  const told = inTest ? `${inTest.signal} in ${inTest.runner}, ${inTest.when}` : cell.message
+  const message = told ?? (cell.outcome === 'passed' ? 'a fault was expected' : '')
   const signal = cell.signal !== null && !message.includes(cell.signal) ? ` (${cell.signal})` : ''
-  const outcome = `${cell.outcome}${signal}${status === 'expected' ? ' as expected' : ''}`
-  const rate = cell.outcome === 'skipped' ? '' : ` (${rateText(cell)})`
-  return `${outcome}${message === '' ? '' : `: ${message}`}${rate}`
+  const outcome = `${cell.outcome}${signal}${statusOf(cell) === 'expected' ? ' as expected' : ''}`
+  return `${outcome}${message === '' ? '' : `: ${message}`}`
+}
+
+/** The faults of some cells of one mode, such as `3 of 10` or `22 of 30 sites`. */
+export function shortRate(cells: CellResult[]): string {
+  const sum = (count: (cell: CellResult) => number) => cells.reduce((total, cell) => total + count(cell), 0)
+  const fatal = sum(({ sweep }) => sweep?.sites.fatal ?? 0)
+  if (fatal > 0)
+    return `${fatal} of ${counted(
+      sum(({ sweep }) => sweep?.sites.stopped ?? 0),
+      'site',
+    )}`
+  return `${sum(notableTrials)} of ${sum(({ trials }) => trials.total)}`
 }
 
 /** Such as `3 of 10 trials`. */
@@ -58,13 +75,16 @@ export function boundText({ trials, sweep }: CellResult): string {
   if (sweep) return `${coverageText(sweep)}${trials.total > 1 ? ` (${trials.total} clean sweeps)` : ''}`
   if (trials.total === 0) return 'no trial counted, so nothing is known of the fault rate'
   const seen = `0 faults in ${counted(trials.total, 'trial')}`
-  const rate = trials.bound === null ? '' : `, a rate below ${percentAtMost(trials.bound)} at 95% confidence`
+  const rate = tellsRate(trials) ? `, a rate below ${percentAtMost(trials.bound ?? 1)} at 95% confidence` : ''
   if (!trials.betweenCalls) return `${seen}${rate}`
   const met = boundTrials(trials)
   return met === 0
     ? `${seen}, but no stop met a call in flight, so there is no bound`
     : `${seen}; a stop met a call in flight in ${met} of them${rate}`
 }
+
+/** Fewer than ten trials leave so high a bound that it tells nothing. */
+export const tellsRate = ({ bound }: TrialCounts): boolean => bound !== null && bound < 0.26
 
 /** The number of trials that a clean cell's bound rests on. */
 export function boundTrials({ total, betweenCalls = 0 }: TrialCounts): number {

@@ -1,9 +1,7 @@
 import { constants } from 'node:os'
-import { groupBy } from '../../model/collections.js'
-import { counted, duration, someOf } from '../../model/quantities.js'
-import type { CellResult, RunResult } from '../../model/result.js'
-import { type Block, said } from './blocks.js'
-import { boundText, boundTrials, expectationText, STATUSES, type Status, statusOf } from './status.js'
+import { counted, duration } from '../../model/quantities.js'
+import type { RunResult } from '../../model/result.js'
+import { STATUSES, type Status, statusOf } from './status.js'
 
 export interface Summary {
   /** True only if nothing at all speaks against the run. */
@@ -50,46 +48,6 @@ export function environment({ provenance, cells }: RunResult): string | null {
   const machine = `${host.platform} ${host.arch}, ${counted(host.cores, 'core')}`
   const commit = gitCommit === null ? [] : [`commit ${gitCommit.slice(0, 12)}`]
   return [`isomatrix ${versions.isomatrix}`, ...runtimes, machine, ...commit].join(', ')
-}
-
-/** What the clean cells show: a line for each number of trials, the weakest first. */
-export function bounds(run: RunResult): Block[] {
-  const strength = (cell: CellResult) => boundTrials(cell.trials)
-  const passed = run.cells.filter((cell) => statusOf(cell) === 'passed')
-  const clean = passed.filter(({ sweep }) => !sweep).sort((a, b) => strength(a) - strength(b))
-  const label = (count: number) => `${counted(count, 'clean cell')}${count > 1 ? ', each' : ''}`
-  const linesOf = (cells: CellResult[]) =>
-    [...groupBy(cells, boundText)].flatMap(([text, group]) => said(`${text}.`, label(group.length)))
-  const bounded = clean.filter((cell) => strength(cell) > 0)
-  const [weakest] = bounded
-  const lines = linesOf(bounded)
-  return [
-    ...linesOf(clean.filter((cell) => strength(cell) === 0)),
-    // Under --duration every cell has its own count, and the weakest bound holds for them all.
-    ...(weakest && lines.length > 4 ? said(`${boundText(weakest)}.`, `${label(bounded.length)} at least`) : lines),
-    ...passed.flatMap((cell) => (cell.sweep ? said(`${boundText(cell)}.`, cell.id) : [])),
-  ]
-}
-
-/** Expected faults and skips with their reasons, and the notices of the run and its cells, each said once. */
-export function remarks(run: RunResult): Block[] {
-  const withStatus = (status: Status) => run.cells.filter((cell) => statusOf(cell) === status)
-  const expected = (cell: CellResult) => expectationText({ ...cell.expected, workers: undefined })
-  return [
-    ...shared('Faulted as expected', withStatus('expected'), (cell) => [expected(cell)]),
-    ...shared('Does not fail the run', withStatus('excused'), (cell) => [cell.excused ?? '']),
-    ...shared('Skipped', withStatus('skipped'), (cell) => [cell.message ?? 'no reason given']),
-    ...shared('Note', run.cells, (cell) => cell.notices.filter((notice) => !run.notices.includes(notice))),
-    ...[...new Set(run.notices)].flatMap((notice) => said(notice, 'Note')),
-  ]
-}
-
-function shared(label: string, cells: CellResult[], textsOf: (cell: CellResult) => string[]): Block[] {
-  const pairs = cells.flatMap((cell) => textsOf(cell).map((text) => ({ id: cell.id, text })))
-  return [...groupBy(pairs, ({ text }) => text)].flatMap(([text, group]) => {
-    const ids = group.map(({ id }) => id)
-    return said(`${text} [${someOf(ids, 2)}]`, label)
-  })
 }
 
 /** A check that had nothing to fail on must not read as a pass. */

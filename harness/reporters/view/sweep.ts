@@ -1,5 +1,5 @@
 import { counted } from '../../model/quantities.js'
-import type { CellResult } from '../../model/result.js'
+import type { Cause, CellResult } from '../../model/result.js'
 import { callText } from '../../model/sweep.js'
 import type { Sweep } from '../../model/trial.js'
 import { type Block, listed } from './blocks.js'
@@ -25,4 +25,11 @@ function faultLines({ failedCall, site, sites, stops, condition, outcome, signal
     failedCall ? callText(failedCall) : `no failed call; stopped at ${callText(site)}`,
     `  ${counted(sites, 'site')}: ${signal ?? outcome} after ${how} ${when}${after}`,
   ]
+}
+
+/** Whether a sweep had one fault, needing one stop, whose failed call the cause already names. */
+export function isOnlyStopTold({ sweep }: CellResult, cause: Cause | null): boolean {
+  const [only, other] = sweep?.faults ?? []
+  if (!only?.failedCall || other || only.stops.sites.length > 1 || only.stops.workers > 1) return false
+  return cause?.evidence.includes(callText(only.failedCall)) ?? false
 }

@@ -1,9 +1,9 @@
 // What keeps an application clear of a package's faults until it can upgrade.
-import type { ScanEntry } from '../../model/result.js'
+import type { CheckSummary } from '../../model/result.js'
 import { type Block, said } from './blocks.js'
 
-/** A setting is offered only if the scan saw no fault with it. */
-export function meanwhile({ uses, findings }: ScanEntry): Block[] {
+/** A setting is offered only if the run saw no fault with it. */
+export function meanwhile({ uses, findings }: CheckSummary): Block[] {
   const answer = (id: string) => uses.find((use) => use.id === id)
   const isFaulty = (id: string) => answer(id)?.verdict === 'faults' && answer(id)?.condition !== 'stopped-while-loading'
   const caveat = (id: string) => (answer(id)?.verdict === 'no-faults-seen' ? '' : ' Calls were not tested that way.')

@@ -1,0 +1,65 @@
+// What a run found, in one sentence: the first line of a check, and the title of a page.
+import { counted, someOf } from '../../model/quantities.js'
+import type { CheckSummary, RunResult, ScanEntry } from '../../model/result.js'
+import { IN_A_WORKER } from '../../model/uses.js'
+import { checkTitle } from './check.js'
+import { type FailureGroup, failureGroups } from './failures.js'
+import { packageName } from './names.js'
+import { type Status, statusOf } from './status.js'
+import { summaryOf } from './summary.js'
+
+export interface Conclusion {
+  status: Status
+  text: string
+}
+
+export function conclusionOf(run: RunResult): Conclusion {
+  const { green, verdict, problem } = summaryOf(run)
+  const found = run.scan ? inScan(run.scan, run) : inFailures(failureGroups(run), run)
+  if (verdict === 'INCOMPLETE') return { status: 'unfinished', text: `Incomplete run${found ? `: ${found.text}` : ''}` }
+  if (!green) return { status: 'failed', text: found?.status === 'failed' ? found.text : (problem ?? 'The run failed') }
+  if (found) return found
+  const status = verdict === 'OK' ? 'passed' : 'skipped'
+  if (run.check) return { status, text: `${checkTitle(run.check)}: ${healthOf(run.check)}` }
+  const scope = run.scan ? counted(run.scan.length, 'native addon') : counted(run.cells.length, 'cell')
+  const faults = run.cells.some((cell) => statusOf(cell) === 'expected') ? 'unexpected faults' : 'faults'
+  const isPartial = verdict !== 'OK' || (!run.scan && run.cells.some(({ outcome }) => outcome === 'skipped'))
+  return { status, text: `No ${faults} seen in ${scope}${isPartial ? ', but not all was tested' : ''}` }
+}
+
+function healthOf({ callsTested, uses }: CheckSummary): string {
+  if (!callsTested) return 'no faults seen in loading, and calls were not tested'
+  return `no faults seen${uses.some(({ verdict }) => verdict === 'not-tested') ? ', but not every use was tested' : ''}`
+}
+
+function inFailures([first, ...rest]: FailureGroup[], { check }: RunResult): Conclusion | null {
+  if (first === undefined) return null
+  const { lead, cause } = first
+  const status = statusOf(lead)
+  const command = lead.mode === 'command' ? ` in ${lead.scene?.test?.runner ?? lead.workload}` : ''
+  const who = lead.culprit ? packageName(lead.culprit) : check ? checkTitle(check) : command ? lead.workload : lead.id
+  const how = lead.outcome === 'passed' ? 'lacked its expected fault' : lead.outcome
+  const what = `${how}${lead.signal ? ` with ${lead.signal}` : ''}${lead.culprit ? command : ''}`
+  // A workload can fail by itself, so without a culprit the target is not accused.
+  const sentence = check && !lead.culprit ? `${who}: ${lead.mode} ${what}` : `${who} ${what}`
+  const why = cause && cause.code !== 'unknown' ? ` (${cause.suspected ? 'likely ' : ''}${cause.code})` : ''
+  const peers = rest.filter((other) => statusOf(other.lead) === status)
+  const plain = check && cause?.condition === null ? ' in plain use' : ''
+  const when = cause?.condition && peers.length === 0 ? `, ${IN_A_WORKER[cause.condition]}` : plain
+  const more = peers.length > 0 ? `, and ${counted(peers.length, 'more finding')}` : ''
+  const untested = check?.callsTested === false ? '; calls were not tested' : ''
+  return { status, text: `${sentence}${status === 'expected' ? ' as expected' : ''}${when}${why}${more}${untested}` }
+}
+
+function inScan(scan: ScanEntry[], { cells, clashes = [] }: RunResult): Conclusion | null {
+  const having = (status: Status) =>
+    scan.filter(({ backend }) => cells.some((cell) => cell.backend === backend && statusOf(cell) === status))
+  const share = (some: ScanEntry[], what: string) =>
+    `${what} in ${some.length} of ${counted(scan.length, 'native addon')}: ${someOf(some.map(checkTitle), 3)}`
+  const [failed, recorded, excused] = [having('failed'), having('expected'), having('excused')]
+  const clashing = clashes[0]?.packages.map(({ target }) => target).join(' and ')
+  if (failed.length > 0) return { status: 'failed', text: share(failed, 'Faults') }
+  if (clashing) return { status: 'failed', text: `${clashing} fail when they are loaded together` }
+  if (recorded.length > 0) return { status: 'expected', text: share(recorded, 'Recorded faults') }
+  return excused.length > 0 ? { status: 'excused', text: share(excused, 'Faults that do not fail the scan') } : null
+}

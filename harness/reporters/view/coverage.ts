@@ -1,0 +1,104 @@
+// What a run covered and what it did not, each said once. The figures for every cell are in the JSON.
+import { basename } from 'node:path'
+import { groupBy } from '../../model/collections.js'
+import { SHIPPED_CALLS, SWEEP_WAS_CUT } from '../../model/notices.js'
+import { counted, someOf } from '../../model/quantities.js'
+import type { CellResult, CheckSummary, RunResult } from '../../model/result.js'
+import { type Block, said } from './blocks.js'
+import { checkTitle, workloadToWrite } from './check.js'
+import { cellName, isLoading, ownerOf, withPackages } from './names.js'
+import { boundText, boundTrials, statusOf, tellsRate } from './status.js'
+
+const MAX_NAMES = 4
+
+const sum = (numbers: number[]): number => numbers.reduce((total, number) => total + number, 0)
+const distinct = (texts: string[]): string[] => [...new Set(texts)]
+
+export function coverage(run: RunResult): Block[] {
+  const { check } = run
+  const ran = run.cells.filter(({ outcome }) => outcome !== 'skipped')
+  const clean = ran.filter((cell) => statusOf(cell) === 'passed')
+  const tested = [check && scopeOf(check, ran, run), bound(clean, check !== null)].filter(Boolean).join(' ')
+  const blocks = [
+    ...said(tested, 'Tested'),
+    ...said(swept(ran, run), 'Swept'),
+    ...gaps(clean, run).flatMap((gap) => said(gap, 'Not tested')),
+  ]
+  return [
+    ...(check ? nativeCode(check, run) : []),
+    ...withPackages(blocks, run),
+    ...(check && !check.callsTested ? workloadToWrite(check) : []),
+  ]
+}
+
+function scopeOf(check: CheckSummary, ran: CellResult[], run: RunResult): string | null {
+  const workloads = distinct(ran.filter((cell) => !isLoading(cell)).map(({ workload }) => `"${workload}"`))
+  const isShipped = run.notices.some((notice) => notice.startsWith(SHIPPED_CALLS))
+  const calls = isShipped ? 'the calls that isomatrix ships for it' : `the calls of ${someOf(workloads, MAX_NAMES)}`
+  const what = [...(ran.some(isLoading) ? ['loading'] : []), ...(check.callsTested ? [calls] : [])].join(', and ')
+  const modes = counted(distinct(ran.map(({ mode }) => mode)).length, 'mode')
+  const trials = counted(sum(ran.map((cell) => cell.trials.total)), 'trial')
+  const runtimes = distinct(ran.map(({ runtime }) => runtime)).join(', ')
+  return what === '' ? null : `${what}: ${trials} in ${modes}, on ${runtimes}.`
+}
+
+function nativeCode(check: CheckSummary, run: RunResult): Block[] {
+  const binaries = check.binaries.map((file) => {
+    const owner = ownerOf(file, run)
+    return owner === null ? basename(file) : `${owner} (${basename(file)})`
+  })
+  return binaries.length > 0
+    ? said(binaries.join(', '), 'Native code')
+    : said(`${checkTitle(check)} loaded no native code.`)
+}
+
+/** The weakest bound holds for every clean cell. It is given only if it rules something out. */
+function bound(clean: CellResult[], isCheck: boolean): string | null {
+  const counting = clean.filter(({ sweep, trials }) => !sweep && boundTrials(trials) > 0)
+  const [weakest, ...others] = counting.sort((a, b) => boundTrials(a.trials) - boundTrials(b.trials))
+  if (weakest === undefined) return null
+  const cells = counted(counting.length, 'clean cell')
+  if (tellsRate(weakest.trials))
+    return `${cells}${others.length > 0 ? ', each with at least' : ', with'} ${boundText(weakest)}.`
+  const caution = 'A rare fault may need more: add --repeat or --duration.'
+  const trials = counted(sum(counting.map((cell) => cell.trials.total)), 'trial')
+  return isCheck ? caution : `${cells}, ${trials} in all. ${caution}`
+}
+
+function swept(ran: CellResult[], { check }: RunResult): string | null {
+  const sweeps = ran.filter(({ sweep }) => sweep?.sites.stopped)
+  const placeOf = (cell: CellResult) => (check === null ? cell.id : isLoading(cell) ? 'loading' : 'calls')
+  const parts = [...groupBy(sweeps, placeOf)].map(([place, cells], index) => {
+    const [stopped, found] = (['stopped', 'found'] as const).map((key) =>
+      sum(cells.map(({ sweep }) => sweep?.sites[key] ?? 0)),
+    )
+    return `${stopped} of ${found}${index === 0 ? ' Node-API call sites' : ''} in ${place}`
+  })
+  return parts.length > 0 ? `a worker was stopped at ${someOf(parts, MAX_NAMES)}.` : null
+}
+
+/** The binaries of which a sweep saw only a part. */
+export function usingV8({ cells }: RunResult): string[] {
+  const swept = cells.filter(({ outcome }) => outcome !== 'skipped')
+  return distinct(swept.flatMap(({ sweep }) => sweep?.usingV8 ?? []).map((file) => basename(file)))
+}
+
+function gaps(clean: CellResult[], run: RunResult): string[] {
+  const names = (cells: CellResult[]) => someOf(distinct(cells.map((cell) => cellName(cell, run))), MAX_NAMES)
+  const hasCalls = (cell: CellResult) => run.check === null || !isLoading(cell)
+  const uncounted = clean.filter(({ trials }) => trials.total === 0)
+  const unmet = clean.filter((cell) => hasCalls(cell) && cell.trials.total > 0 && boundTrials(cell.trials) === 0)
+  const unswept = sum(run.cells.map(({ sweep }) => (sweep ? sweep.sites.cut + sweep.sites.notReached : 0)))
+  const isCut = run.cells.some(({ notices }) => notices.some((notice) => notice.startsWith(SWEEP_WAS_CUT)))
+  const skipped = groupBy(
+    run.cells.filter((cell) => statusOf(cell) === 'skipped'),
+    ({ message }) => message ?? 'no reason given',
+  )
+  return [
+    ...[...skipped].map(([why, cells]) => `${names(cells)}. ${why}`),
+    uncounted.length > 0 && `${names(uncounted)}, where no trial counted.`,
+    unmet.length > 0 && `a stop during a call in ${names(unmet)}: every stop fell between calls.`,
+    unswept > 0 && `${unswept} of the sweep's call sites.${isCut ? ' To try more, use --mode stop-sweep.' : ''}`,
+    ...usingV8(run).map((file) => `what ${file} asks of V8 directly. The sweep and the rule checks see only Node-API.`),
+  ].filter((gap) => gap !== false)
+}

@@ -1,0 +1,58 @@
+// What a report calls cells and binaries.
+import { basename } from 'node:path'
+import type { Culprit } from '../../model/culprit.js'
+import type { CellResult, RunResult } from '../../model/result.js'
+import type { Block } from './blocks.js'
+
+/** The workload with which `check` only loads its target. */
+export const isLoading = ({ workload }: Pick<CellResult, 'workload'>): boolean => workload === 'load'
+
+export function packageName({ package: name, version }: Pick<Culprit, 'package' | 'version'>): string {
+  return version === null ? name : `${name} ${version}`
+}
+
+/** In a check, whose user chose neither backends nor cells, a cell goes by its mode: `terminate, loading only`. */
+export function cellName(cell: CellResult, { check, cells }: RunResult): string {
+  if (check === null) return cell.id
+  const workloads = new Set(cells.filter((other) => !isLoading(other)).map(({ workload }) => workload))
+  const what = isLoading(cell)
+    ? workloads.size > 0
+      ? ', loading only'
+      : ''
+    : workloads.size > 1
+      ? `/${cell.workload}`
+      : ''
+  return `${cell.mode}${/@.*/s.exec(cell.id)?.[0] ?? ''}${what}`
+}
+
+/** The package that a binary is installed in, or null for a project's own binary. */
+export function installedIn(binary: string): string | null {
+  return /.*[\\/]node_modules[\\/]((?:@[^\\/]+[\\/])?[^\\/]+)[\\/]/s.exec(binary)?.[1]?.replace('\\', '/') ?? null
+}
+
+/** Whether a file's name tells its package, as `bcrypt.glibc.node` does and `node.napi.node` does not. */
+export function tellsPackage(file: string, name: string): boolean {
+  const [word = name] = name.replace(/^@[^/]+\/|^node-/g, '').split(/[-_.]/)
+  return file.toLowerCase().includes(word.toLowerCase())
+}
+
+/** The package that people depend on for a binary. Older records give only the folder that it lies in. */
+export function ownerOf(binary: string, { check, cells }: RunResult): string | null {
+  const known = [...(check?.owners ?? []), ...cells.flatMap(({ culprit }) => culprit ?? [])]
+  const name = known.find((owner) => owner.binary === binary)?.package ?? installedIn(binary)
+  return name === basename(binary) ? null : name
+}
+
+/** Puts the package before each binary that a sentence names by its file alone: `leveldown's node.napi.node`. */
+export function withPackages(blocks: Block[], run: RunResult): Block[] {
+  const threads = run.cells.flatMap(({ main, workers }) => (main ? [main, ...workers] : workers))
+  const scenes = run.cells.flatMap(({ scene }) => scene?.binaries ?? [])
+  const binaries = [...new Set([...(run.check?.binaries ?? []), ...threads.flatMap((one) => one.binaries), ...scenes])]
+  const named = (file: string): string => {
+    const [name, other] = new Set(binaries.filter((one) => basename(one) === file).map((one) => ownerOf(one, run)))
+    return name && other === undefined && !tellsPackage(file, name) ? `${name}'s ${file}` : file
+  }
+  return blocks.map((block) =>
+    block.kind === 'text' ? { ...block, text: block.text.replace(/(?<=^| )[\w.-]+\.node\b/g, named) } : block,
+  )
+}
