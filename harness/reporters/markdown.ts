@@ -23,10 +23,11 @@ const MAX_BYTES = 1_000_000
 /** For a job summary or a bug report, whose reader has neither the run folder nor this machine's paths. */
 export function markdownReport(run: RunResult): string {
   const { verdict, tally, facts, problem } = summaryOf(run)
+  const title = conclusionOf(run).text
   const sections = [
-    `## ${prose(conclusionOf(run).text)}`,
+    `## ${prose(title)}`,
     `**isomatrix: ${verdict}.** ${tally} (${facts})`,
-    ...(problem === null ? [] : [`**${problem}**`]),
+    ...(problem === null || problem === title ? [] : [`**${problem}**`]),
     ...runtimeDifferences(run).map(blockText),
     ...said(environment(run)).map(blockText),
     ...(run.check === null ? [] : checkSections(run.check)),

@@ -22,14 +22,14 @@ test.each(Object.keys(BAD_RUNS))('no format is green for a run %s', async (name)
   expect(junitErrors(xml)).toBe('')
   expect(xpath(xml, 'count(//failure | //error) > 0 and /testsuites/@failures + /testsuites/@errors > 0')).toBe('true')
   expect(await render('github', BAD_RUNS[name])).toMatch(/^::error /)
-  expect(await render('markdown', BAD_RUNS[name])).toMatch(/^## isomatrix: (FAILED|INCOMPLETE)/)
+  expect(await render('markdown', BAD_RUNS[name])).toMatch(/^## .*\n\n\*\*isomatrix: (FAILED|INCOMPLETE)/)
   expect(await render('html', BAD_RUNS[name])).toMatch(/<title>(FAILED|INCOMPLETE)/)
 })
 
 test('every format is green for passes, expected faults and skips', async () => {
   expect(xpath(await render('junit', GOOD_RUN), 'count(//failure | //error)')).toBe('0')
   expect(await render('github', GOOD_RUN)).toMatch(/^(::notice .*\n)+$/)
-  expect(await render('markdown', GOOD_RUN)).toMatch(/^## isomatrix: OK/)
+  expect(await render('markdown', GOOD_RUN)).toMatch(/^## No unexpected faults.*\n\n\*\*isomatrix: OK/)
   expect(await render('html', GOOD_RUN)).toMatch(/<title>OK/)
 })
 
@@ -85,12 +85,13 @@ describe('github', () => {
 })
 
 describe('markdown', () => {
-  test('renders as a grid, failures and notes', async () => {
-    const page = marked.parse(await render('markdown', { ...mixedRun(), check: checkOf() }))
+  test('renders as failures, a grid and notes', async () => {
+    const page = marked.parse(await render('markdown', mixedRun()))
+    const checked = marked.parse(await render('markdown', { ...mixedRun(), check: checkOf() }))
     expect(page).toContain('<td><code>threads</code></td>\n<td><strong>✗ crashed 3/10</strong></td>')
-    expect(page).toContain('<td>Vitest threads</td>\n<td>✗ faults seen</td>')
-    expect(page).toContain('<code class="language-sh">npx isomatrix replay runs/one native/threads/loop\n')
-    expect(page).toMatch(/stopped by SIGINT.*below 26%.*drop_cache.*TBB is not installed/s)
+    expect(checked).toContain('<td>Vitest threads</td>\n<td>✗ faults seen</td>')
+    expect(page).toContain('<code class="language-sh">--backend native --mode threads --workload loop --seed 7\n')
+    expect(page).toMatch(/stopped by SIGINT.*drop_cache.*below 26%.*TBB is not installed/s)
   })
 
   test('stays under the size of a job summary, and says what it left out', async () => {

@@ -18,12 +18,12 @@ const focused = (page) => page.evaluate(() => document.activeElement.ariaLabel ?
 test('works offline, and a click on the grid shows the rate, cause, stacks and output', async () => {
   const { page, trouble } = await open({ ...mixedRun(), check: checkOf() })
   expect(await page.locator('main').innerText()).toMatch(
-    /INCOMPLETE.*stopped by SIGINT.*Vitest threads\s+✗ faults seen/s,
+    /Incomplete run.*stopped by SIGINT.*INCOMPLETE.*Vitest threads\s+✗ faults seen/s,
   )
   expect(await page.getByText('last words').isVisible()).toBe(false)
   await page.locator('.grids a.failed').click()
   expect(await page.locator('details[open]').innerText()).toMatch(
-    /3 of 10 trials.*0x7f00beef.*unloaded-code.*replay runs\/one.*drop_cache.*parse\.mjs.*last words/s,
+    /3 of 10 trials.*unloaded-code.*replay runs\/one.*0x7f00beef.*drop_cache.*parse\.mjs.*last words/s,
   )
   await page.reload()
   expect(await page.getByText('last words').isVisible()).toBe(true)
@@ -48,7 +48,7 @@ test('filters narrow the grid and the cells together', async () => {
 
 test('can be used by keyboard alone', async () => {
   const { page } = await open(mixedRun())
-  for (let tabs = 0; tabs < 6; tabs++) await page.keyboard.press('Tab')
+  for (let tabs = 0; tabs < 8; tabs++) await page.keyboard.press('Tab')
   expect(await focused(page)).toMatch(/^native\/serial\/loop: passed/)
   await page.keyboard.press('ArrowDown')
   await page.keyboard.press('Enter')

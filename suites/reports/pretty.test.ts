@@ -25,30 +25,14 @@ const onTerminal = (run, env = { NO_COLOR: '1' }, columns = 80) =>
 const widest = (text) => Math.max(...text.split('\n').map((line) => stringWidth(line)))
 const numbered = (prefix, count) => Array.from({ length: count }, (_, index) => `${prefix}${index}`)
 
-test('shows the grid, then failures, then the verdict', () => {
+test('shows failures, then the grid, then the verdict', () => {
   expect(onTerminal(mixedRun())).toMatchInlineSnapshot(`
-    "                     native           tbb
-                         loop             loop
-    serial               ✓ passed 10/10   - skipped
-    threads              ✗ crashed 3/10   ? unfinished
-    fork-after-parallel  ◆ crashed 10/10
-    ✗ unexpected   ? unfinished   ✓ passed   ◆ faulted as expected   - skipped
-      k/n: in k of n trials
-
-    1 clean cell: 0 faults in 10 trials, a rate below 26% at 95% confidence.
-
-    Faulted as expected: crashed with SIGABRT in all workers (not fork-safe)
-      [native/fork-after-parallel/loop]
-    Skipped: TBB is not installed [tbb/serial/loop]
-
-    ✗ native/threads/loop
+    "✗ native/threads/loop
       crashed: SIGSEGV while a worker was exiting (3 of 10 trials)
-      The fault address 0x7f00beef belongs to parser.node, which had already been
-        unloaded.
+      Workaround (tested in this run): Load the package on the main thread first.
       Cause (unloaded-code): Passes 10 of 10 when the main thread loads the
         package first.
       Fix: Link the addon with -z nodelete.
-      Workaround (tested in this run): Load the package on the main thread first.
       Again: npx isomatrix replay runs/one native/threads/loop
       Native stack of worker 1 (crashed):
       │ parser.node!drop_cache+0x1f
@@ -57,6 +41,20 @@ test('shows the grid, then failures, then the verdict', () => {
       │ parse (file:///app/parse.mjs:3:9)
       stderr:
       │ last words
+
+                         native           tbb
+                         loop             loop
+    serial               ✓ passed 10/10   - skipped
+    threads              ✗ crashed 3/10   ? unfinished
+    fork-after-parallel  ◆ crashed 10/10
+    ✗ unexpected   ? unfinished   ✓ passed   ◆ faulted as expected   - skipped
+      k/n: in k of n trials
+
+    Tested: 1 clean cell, with 0 faults in 10 trials, a rate below 26% at 95%
+      confidence.
+    Not tested: tbb/serial/loop. TBB is not installed
+    Faulted as expected: crashed with SIGABRT in all workers (not fork-safe)
+      [native/fork-after-parallel/loop]
 
     The run is incomplete: it was stopped by SIGINT, with no result for 1 cell.
     INCOMPLETE  5 cells: 1 unexpected, 1 unfinished, 1 passed, 1 faulted as
@@ -79,7 +77,7 @@ describe('the grid', () => {
     const run = runOf(ids.map((id, index) => [passed, crashed, aborted][index % 3](id)))
     const text = onTerminal(run)
     expect(widest(text)).toBeLessThanOrEqual(80)
-    const grid = text.slice(0, text.indexOf('✗ unexpected'))
+    const grid = text.slice(text.lastIndexOf('│'), text.indexOf('✗ unexpected'))
     expect(['✓', '✗', '◆'].map((mark) => grid.split(mark).length - 1)).toEqual([100, 100, 100])
     expect(widest(piped(runOf(ids.map((id) => passed(id)))))).toBeLessThanOrEqual(80)
   })
@@ -127,7 +125,7 @@ describe('clean cells', () => {
         passed('a/serial/w', { trials: { total: 300, unexpected: 0, outcomes: { passed: 300 }, bound: 0.00994 } }),
       ]),
     )
-    expect(text).toContain('0 faults in 300 trials, a rate below 1% at 95% confidence')
+    expect(text.replace(/\s+/g, ' ')).toContain('0 faults in 300 trials, a rate below 1% at 95% confidence')
     expect(text).toMatch(/^OK /m)
     expect(text).not.toMatch(/safe/i)
   })

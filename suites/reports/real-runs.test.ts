@@ -30,7 +30,7 @@ test('the examples in the manual write their reports', async () => {
 
   const actions = await shell(examples['actions.sh'], cwd, { GITHUB_STEP_SUMMARY: 'summary', GITHUB_WORKSPACE: cwd })
   expect(actions.stdout).toMatch(/^::error file=parse\.mjs,title=default\/threads\/parse.*bad input/m)
-  expect(read(cwd, 'summary')).toMatch(/^## isomatrix: FAILED/)
+  expect(read(cwd, 'summary')).toMatch(/^## default\/threads\/parse failed: .*bad input.*\n\n\*\*isomatrix: FAILED/)
 })
 
 test('a workload with a hostile name and output is text in every format, and can be repeated', async () => {

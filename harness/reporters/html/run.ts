@@ -36,7 +36,7 @@ export function runHtml(run: RunResult): string {
   const body = html`
     <header class="${status}">
       <h1 class="toned">${text}</h1>
-      ${problem !== null && html`<p class="toned">${problem}</p>`}
+      ${problem !== null && problem !== text && html`<p class="toned">${problem}</p>`}
       ${said(argv?.map(shellWord).join(' '), 'Command').map(blockMarkup)}
       ${runtimeDifferences(run).map(blockMarkup)}
       <p><b>isomatrix: ${verdict}.</b> ${tally}</p>

@@ -29,7 +29,8 @@ export function useNotes({ uses, callsTested }: CheckSummary): Block[] {
     const parts = answer.detail.split('; ').slice(answer.verdict === 'not-tested' ? 0 : 1)
     const isSaid = (part: string) =>
       part.startsWith('skipped: ') || (!callsTested && /^(loads cleanly|calls not tested)$/.test(part))
-    return parts.filter((part) => !isSaid(part)).map((text) => ({ name: useName(answer), text }))
+    const text = parts.filter((part) => !isSaid(part)).join('; ')
+    return text === '' ? [] : { name: useName(answer), text }
   })
   return [...groupBy(notes, ({ text }) => text)].flatMap(([text, same]) =>
     said(

@@ -2,11 +2,15 @@
 import { counted, someOf } from '../../model/quantities.js'
 import type { CheckSummary, RunResult, ScanEntry } from '../../model/result.js'
 import { IN_A_WORKER } from '../../model/uses.js'
+import { truncate } from '../text/columns.js'
+import { visible } from '../text/escape.js'
 import { checkTitle } from './check.js'
 import { type FailureGroup, failureGroups } from './failures.js'
 import { packageName } from './names.js'
 import { type Status, statusOf } from './status.js'
 import { summaryOf } from './summary.js'
+
+const MAX_MESSAGE = 80
 
 export interface Conclusion {
   status: Status
@@ -39,10 +43,12 @@ function inFailures([first, ...rest]: FailureGroup[], { check }: RunResult): Con
   const command = lead.mode === 'command' ? ` in ${lead.scene?.test?.runner ?? lead.workload}` : ''
   const who = lead.culprit ? packageName(lead.culprit) : check ? checkTitle(check) : command ? lead.workload : lead.id
   const how = lead.outcome === 'passed' ? 'lacked its expected fault' : lead.outcome
-  const what = `${how}${lead.signal ? ` with ${lead.signal}` : ''}${lead.culprit ? command : ''}`
+  const isExplained = cause !== null && cause.code !== 'unknown'
+  const message = isExplained || !lead.message ? '' : `: ${truncate(visible(lead.message), MAX_MESSAGE)}`
+  const what = `${how}${lead.signal ? ` with ${lead.signal}` : ''}${lead.culprit ? command : ''}${lead.signal ? '' : message}`
   // A workload can fail by itself, so without a culprit the target is not accused.
   const sentence = check && !lead.culprit ? `${who}: ${lead.mode} ${what}` : `${who} ${what}`
-  const why = cause && cause.code !== 'unknown' ? ` (${cause.suspected ? 'likely ' : ''}${cause.code})` : ''
+  const why = isExplained ? ` (${cause.suspected ? 'likely ' : ''}${cause.code})` : ''
   const peers = rest.filter((other) => statusOf(other.lead) === status)
   const plain = check && cause?.condition === null ? ' in plain use' : ''
   const when = cause?.condition && peers.length === 0 ? `, ${IN_A_WORKER[cause.condition]}` : plain

@@ -168,7 +168,7 @@ export function runSaying(text) {
     artifacts: [{ path: text, bytes: 1, sha256: '0' }],
   })
   const findings = [{ cause, cells: [failed.id], reproduction: { file: text, failures: 1, runs: 2 } }]
-  const uses = [{ use: text, verdict: 'faults', detail: text }]
+  const uses = [{ use: text, verdict: 'not-tested', detail: text }]
   return runOf([failed, skipped(`${name}/fork/${name}`, { message: text })], {
     ...{ complete: false, unfinished: [`${name}/spawn/${name}`], notices: [text], folder: text },
     check: checkOf({
