@@ -11,6 +11,7 @@ import { remarks } from './view/remarks.js'
 import { scanActions } from './view/scan-actions.js'
 import { scanNotes } from './view/scan-table.js'
 import { summaryOf } from './view/summary.js'
+import { versionBlocks } from './view/versions.js'
 
 /** Workflow commands that GitHub Actions shows as annotations, on the workload's file where that is known. */
 export function githubReporter(): Reporter {
@@ -58,7 +59,7 @@ function checkCommands(run: RunResult): string[] {
   const { check } = run
   if (check === null) return []
   const uses = check.uses.map((answer) => visible(`${answer.use}: ${useVerdict(answer).label}. ${answer.detail}`))
-  const lines = [...uses, ...blockLines(coverage(run), '')]
+  const lines = [...uses, ...blockLines([...versionBlocks(check), ...coverage(run)], '')]
   return [command(check.callsTested ? 'notice' : 'warning', `${checkTitle(check)}, by use`, lines)]
 }
 

@@ -8,6 +8,7 @@ import { type Entry, gridOf } from './view/grid.js'
 import { scanActions } from './view/scan-actions.js'
 import { headline, statusOf } from './view/status.js'
 import { summaryOf } from './view/summary.js'
+import { versionBlocks } from './view/versions.js'
 
 type Attributes = Record<string, string | number>
 
@@ -29,7 +30,10 @@ export function junitReport(run: RunResult): string {
   }))
   const { problem } = summaryOf(run)
   if (problem !== null) suites.push({ name: 'isomatrix', cases: [errorCase('run', 'isomatrix', 'run', problem)] })
-  const notes = [...run.notices.map(visible), ...(run.check === null ? [] : blockLines(coverage(run), ''))]
+  const notes = [
+    ...run.notices.map(visible),
+    ...(run.check === null ? [] : blockLines([...versionBlocks(run.check), ...coverage(run)], '')),
+  ]
   for (const { subject, headline, blocks } of scanActions(run))
     notes.push(visible(`${subject}: ${headline}`), ...blockLines(blocks, '  '))
   const children = suites.flatMap(({ name, cases }, index) => {

@@ -16,6 +16,7 @@ import { scanNotes, scanTable } from './view/scan-table.js'
 import { standalone } from './view/standalone.js'
 import { STATUSES, shortText, statusOf } from './view/status.js'
 import { environment, summaryOf } from './view/summary.js'
+import { versionBlocks } from './view/versions.js'
 
 /** GitHub drops a job summary of more than 1 MiB. */
 const MAX_BYTES = 1_000_000
@@ -49,7 +50,10 @@ function checkSections(check: CheckSummary): string[] {
     const { status, label } = useVerdict(answer)
     return [prose(answer.use), `${STATUSES[status].mark} ${label}`]
   })
-  return [table(['use', 'result'], rows), ...[...useNotes(check), ...meanwhile(check)].map(blockText)]
+  return [
+    table(['use', 'result'], rows),
+    ...[...useNotes(check), ...meanwhile(check), ...versionBlocks(check)].map(blockText),
+  ]
 }
 
 function gridSections(run: RunResult): string[] {

@@ -15,6 +15,7 @@ import { stackBlocks } from '../view/stacks.js'
 import { commandOf, standalone } from '../view/standalone.js'
 import { STATUSES, statusOf } from '../view/status.js'
 import { environment, summaryOf } from '../view/summary.js'
+import { versionBlocks } from '../view/versions.js'
 import { cellDetails } from './cell.js'
 import { type Anchors, filters, gridTables } from './grid.js'
 import { blockMarkup, html, type Markup } from './markup.js'
@@ -72,7 +73,7 @@ function uses(check: CheckSummary): Markup {
     const { status, label } = useVerdict(answer)
     return html`<tr><th scope="row">${use}</th><td class="toned ${status}">${STATUSES[status].mark} ${label}</td><td class="faint">${detail}</td></tr>`
   })
-  return html`<h2>By use</h2><div class="scroll"><table class="rows">${rows}</table></div>${meanwhile(check).map(blockMarkup)}`
+  return html`<h2>By use</h2><div class="scroll"><table class="rows">${rows}</table></div>${[...meanwhile(check), ...versionBlocks(check)].map(blockMarkup)}`
 }
 
 /** Output is left to the cell's own entry, which has that and the stacks in full. */

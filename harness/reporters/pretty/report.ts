@@ -13,6 +13,7 @@ import { meanwhile } from '../view/meanwhile.js'
 import { remarks } from '../view/remarks.js'
 import { STATUSES, statusOf } from '../view/status.js'
 import { summaryOf } from '../view/summary.js'
+import { versionBlocks } from '../view/versions.js'
 import { gridLines } from './grid.js'
 import { scanSections } from './scan.js'
 import type { Terminal } from './terminal.js'
@@ -26,6 +27,7 @@ export function prettyReport(run: RunResult, terminal: Terminal): string {
     : [
         run.check === null ? [] : conclusionLines(run, terminal, layout),
         run.check === null ? [] : useLines(run.check, terminal, layout),
+        run.check === null ? [] : blockLines(versionBlocks(run.check), '', layout),
         ...failureGroups(run).map((group) => failureLines(group, terminal, layout)),
         needsGrid(run) ? gridLines(gridOf(run), terminal) : [],
         [...blockLines(coverage(run), '', run.check ? layout : fitted), ...blockLines(remarks(run), '', layout)],

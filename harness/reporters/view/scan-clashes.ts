@@ -1,7 +1,7 @@
 // What a scan says of addons that fail only together.
 import { groupBy } from '../../model/collections.js'
 import type { Clash, RunResult } from '../../model/result.js'
-import { said } from './blocks.js'
+import { local, said } from './blocks.js'
 import { repetition } from './explain.js'
 import type { Action } from './scan-table.js'
 import { headline } from './status.js'
@@ -27,7 +27,7 @@ function onClash(same: Clash[], run: RunResult): Action[] {
       narrowed ? advice : 'It did not happen again, so no package could be ruled out.',
       narrowed ? 'Do now' : undefined,
     ),
-    ...repetition(cell, run),
+    ...local(repetition(cell, run)),
   ]
   const subject = packages.map(titleOf).join(' and ')
   return [{ status: 'failed', subject, headline: `each loads alone, but they fail together, ${order}`, blocks }]
