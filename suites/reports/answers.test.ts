@@ -101,7 +101,7 @@ describe('a stack', () => {
       '… 3 frames of the abort',
       ...own,
       ...inNode.slice(0, 3),
-      '… more frames in Node',
+      '… more frames in the runtime',
     ])
   })
 

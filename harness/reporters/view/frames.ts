@@ -16,7 +16,7 @@ export interface Frame {
 export const RUST_RUNTIME = /^<?(std|core|alloc|__rustc)::|^_*rust_/
 const SYSTEM_LIBRARY = /^(libc\.|libpthread|libstdc\+\+|libc\+\+|libgcc_s|ld-musl)/
 const NODE_ABORT = /^(node::(Abort|OnFatalError|DumpBacktrace)|v8::base::OS::Abort)$/
-/** How many of Node's frames are shown under an addon's, to say what called it. */
+/** How many of the runtime's frames are shown under an addon's, to say what called it. */
 const CALLERS = 3
 
 /** Innermost first. */
@@ -43,7 +43,7 @@ export function framesThatMatter(frames: Frame[]): string[] {
   const cut = lines.length > end + 1
   return [
     ...(start > 0 ? [`… ${counted(start, 'frame')} of the abort`] : []),
-    ...(cut ? [...lines.slice(0, end), '… more frames in Node'] : lines),
+    ...(cut ? [...lines.slice(0, end), '… more frames in the runtime'] : lines),
   ]
 }
 
