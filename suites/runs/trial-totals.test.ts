@@ -52,9 +52,7 @@ test('the bound rests only on trials whose stops met a call, and no trial is run
   const [some, none] = [run(1), run(0)]
   expect([some.ran, none.ran]).toEqual(['a0 a1 a2 a3', 'a0 a1 a2 a3'])
   expect(some.results).toMatchObject([{ trials: { total: 4, betweenCalls: 3, bound: 0.95 }, notices: [] }])
-  expect(boundText(some.results[0])).toBe(
-    '0 faults in 4 trials; a stop met a call in flight in 1 of them',
-  )
+  expect(boundText(some.results[0])).toBe('0 faults in 4 trials; a stop met a call in flight in 1 of them')
   expect(none.results).toMatchObject([{ ok: true, outcome: 'passed', trials: { betweenCalls: 4, bound: null } }])
   expect(boundText(none.results[0])).toContain('no stop met a call in flight, so there is no bound')
 })
