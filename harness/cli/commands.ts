@@ -1,5 +1,5 @@
 import type { CommandHandler } from './invocation.js'
-import { OPTIONS, type OptionGroup, type OptionSpec, SCOPE_OPTIONS } from './options.js'
+import { CHECK_WORDING, OPTIONS, type OptionGroup, type OptionSpec, SCOPE_OPTIONS } from './options.js'
 
 export interface CommandSpec {
   /** The name and arguments, in Commander's syntax. */
@@ -8,11 +8,26 @@ export interface CommandSpec {
   groups?: OptionGroup[]
   /** Options of this command alone. */
   options?: OptionSpec[]
+  /** By config key: its own help for the options that it shares with `run`. */
+  wording?: Record<string, string>
   examples?: string[]
   /** Its arguments are another program's command line, so flags that follow the first of them are not ours. */
   takesCommand?: boolean
   /** Lazy, so that a command pays only for its own imports. */
   load: () => Promise<{ default: CommandHandler }>
+}
+
+/** Every option of a command, each with its group unless it is the command's own. */
+export function optionsOf({
+  options = [],
+  groups = [],
+  wording = {},
+}: CommandSpec): { row: OptionSpec; group?: OptionGroup }[] {
+  const worded = (row: OptionSpec): OptionSpec => ({ ...row, help: wording[row.key ?? ''] ?? row.help })
+  return [
+    ...options.map((row) => ({ row: worded(row) })),
+    ...groups.flatMap((group) => OPTIONS[group].map((row) => ({ row: worded(row), group }))),
+  ]
 }
 
 export const COMMANDS: CommandSpec[] = [
@@ -35,17 +50,23 @@ export const COMMANDS: CommandSpec[] = [
     options: [
       { flags: '--repeat <n>', key: 'repeat', help: 'run the command this many times' },
       { flags: '--duration <time>', key: 'duration', help: 'repeat it until this much time has passed' },
-      { flags: '--jobs <n>', key: 'jobs', help: 'repeats at once (default: 1)' },
+      { flags: '--jobs <n>', key: 'jobs', help: 'repeats at once, with their output mixed (default: 1)' },
       {
         flags: '--timeout <time>',
         key: 'timeout',
         help: 'take its stacks and kill it after this long (default: never)',
       },
-      { flags: '--runtime <path>', key: 'runtimes', list: 'repeated', help: 'the node that it finds; repeatable' },
+      {
+        flags: '--runtime <path>',
+        key: 'runtimes',
+        list: 'repeated',
+        help: 'put this program first on its PATH, as node; repeatable',
+      },
       ...[...OPTIONS.cells, ...OPTIONS.running].filter(({ key = '' }) =>
         ['maxMemory', 'sanitizer', 'coreDumps', 'maxFailures', 'out', 'keep'].includes(key),
       ),
     ],
+    wording: { maxFailures: 'with 1, stop repeating at the first failure' },
     examples: ['isomatrix exec -- npm test', 'isomatrix exec --repeat 20 --timeout 2m -- vitest run --pool=threads'],
     load: () => import('./commands/exec.js'),
   },
@@ -69,6 +90,7 @@ export const COMMANDS: CommandSpec[] = [
       { flags: '--record <file>', help: 'write the faults seen to this file, for --expect' },
       { flags: '--expect <file>', help: 'fail only on faults that this file does not have' },
     ],
+    wording: CHECK_WORDING,
     examples: ['isomatrix check bcrypt hash.cjs', 'isomatrix check rollup@4.28.1/parseAst', 'isomatrix check .'],
     load: () => import('./commands/check.js'),
   },
@@ -99,6 +121,7 @@ export const COMMANDS: CommandSpec[] = [
         ].includes(key),
       ),
     ],
+    wording: CHECK_WORDING,
     examples: ['isomatrix scan', 'isomatrix scan --list', 'isomatrix scan --for vitest-threads --expect addons.json'],
     load: () => import('./commands/scan.js'),
   },

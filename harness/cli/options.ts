@@ -1,5 +1,5 @@
 import { USE_IDS } from '../model/uses.js'
-import { DEFAULTS } from '../plan/config/defaults.js'
+import { DEFAULTS, SHORT_TIMEOUT_MS } from '../plan/config/defaults.js'
 
 /**
  * `matrix` options choose the config, `cells` options shape the cells, `running` options say how trials are run,
@@ -19,7 +19,7 @@ export interface OptionSpec {
   list?: 'names' | 'repeated'
 }
 
-/** The one table behind the parser, `--help` and the reference in docs/running.md. */
+/** The one table behind the parser, `--help` and docs/commands.md. */
 // biome-ignore format: a row a line
 export const OPTIONS: Record<OptionGroup, OptionSpec[]> = {
   matrix: [
@@ -37,7 +37,7 @@ export const OPTIONS: Record<OptionGroup, OptionSpec[]> = {
     { flags: '--workers <n>', key: 'workers', help: `threads or processes in a cell (default: ${DEFAULTS.workers})` },
     { flags: '--iterations <n>', key: 'iterations', help: `calls by each worker (default: ${DEFAULTS.iterations})` },
     { flags: '--seed <n>', key: 'seed', help: `for inputs and plans; "random" picks one (default: ${DEFAULTS.seed})` },
-    { flags: '--repeat <n>', key: 'repeat', help: 'trials of each cell' },
+    { flags: '--repeat <n>', key: 'repeat', help: `trials of each cell (default: ${DEFAULTS.repeat})` },
     { flags: '--timeout <time>', key: 'timeout', help: `kill a trial after this long (default: ${DEFAULTS.timeout})` },
     { flags: '--idle-timeout <time>', key: 'idleTimeout', help: 'kill a trial that makes no progress for this long' },
     { flags: '--max-memory <size>', key: 'maxMemory', help: 'kill a trial whose processes use more, such as 2G' },
@@ -72,3 +72,10 @@ export const SCOPE_OPTIONS: OptionSpec[] = [
   { flags: '--for <uses>', list: 'names', help: `test and judge only these uses: ${USE_IDS.join(', ')}` },
   { flags: '--strict', help: 'also fail on faults that need a stop while loading, and on wrong values in overlap' },
 ]
+
+/** What the flags of `run` mean for the commands that choose their own modes, trials and timeouts. */
+export const CHECK_WORDING: Record<string, string> = {
+  mode: 'these modes, in place of the default ones',
+  repeat: 'trials of each cell (default: a few, by mode)',
+  timeout: `kill a trial after this long (default: ${SHORT_TIMEOUT_MS / 1000}s, or ${DEFAULTS.timeout} if the workload is slow)`,
+}

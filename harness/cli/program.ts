@@ -5,9 +5,9 @@ import { PACKAGE_ROOT } from '../host/paths.js'
 import { UsageError } from '../model/errors.js'
 import { MODE_NAMES } from '../model/modes.js'
 import { splitNames } from '../plan/config/names.js'
-import { COMMANDS, type CommandSpec } from './commands.js'
+import { COMMANDS, type CommandSpec, optionsOf } from './commands.js'
 import type { Invocation } from './invocation.js'
-import { OPTIONS, type OptionGroup, type OptionSpec } from './options.js'
+import type { OptionGroup, OptionSpec } from './options.js'
 
 const HEADINGS: Record<OptionGroup, string> = {
   matrix: 'Which matrix:',
@@ -43,13 +43,9 @@ function addCommand(program: Command, spec: CommandSpec, onExitCode: (code: numb
     program.enablePositionalOptions()
     command.passThroughOptions().usage('[options] -- <command> [arguments]')
   }
-  const rows = [
-    ...(spec.options ?? []).map((row) => ({ row, heading: 'Options:' })),
-    ...(spec.groups ?? []).flatMap((group) => OPTIONS[group].map((row) => ({ row, heading: HEADINGS[group] }))),
-  ]
   const invocation: Invocation = { args: [], flags: {}, overrides: {} }
-  for (const { row, heading } of rows) {
-    const option = new Option(row.flags, row.help).helpGroup(heading)
+  for (const { row, group } of optionsOf(spec)) {
+    const option = new Option(row.flags, row.help).helpGroup(group ? HEADINGS[group] : 'Options:')
     command.addOption(option).on(`option:${option.name()}`, (text?: string | null) => {
       if (row.key === undefined) store(invocation.flags, [option.attributeName()], row, option.negate ? false : text)
       else store(invocation.overrides, row.key.split('.'), row, text)

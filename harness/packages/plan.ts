@@ -5,9 +5,8 @@ import type { Cell } from '../model/cell.js'
 import { UsageError } from '../model/errors.js'
 import { MODES, type ModeName, modesWhere } from '../model/modes.js'
 import type { UseId } from '../model/uses.js'
+import { SHORT_TIMEOUT_MS } from '../plan/config/defaults.js'
 import { bearsOn } from '../verdict/bearing.js'
-
-const SHORT_TIMEOUT_MS = 15_000
 
 export const CHECK_MODES: ModeName[] = modesWhere(({ byDefault }) => byDefault.check)
 

@@ -1,7 +1,6 @@
 import { expect, test } from 'vitest'
-import { OPTIONS } from '../../harness/cli/options.js'
 import { isomatrix, isomatrixJson, project } from '../support/cli.js'
-import { docExamples, docText } from '../support/docs.js'
+import { docExamples } from '../support/docs.js'
 import { installedProject } from '../support/installed.js'
 
 const argumentsOf = (line) => [...line.matchAll(/"([^"]*)"|\S+/g)].map(([word, quoted]) => quoted ?? word).slice(2)
@@ -13,12 +12,6 @@ test('the commands in running.md work', async () => {
   expect([run.exitCode, Object.keys(run.cells)]).toEqual([0, ['default/threads/compress', 'default/fork/compress']])
   const list = await isomatrix(argumentsOf(examples['list.sh']), { cwd })
   expect([list.exitCode, list.stdout]).toEqual([0, expect.stringContaining('default/random/compress')])
-})
-
-test('running.md has every flag of run', () => {
-  const page = docText('running')
-  const flags = Object.values(OPTIONS).flatMap((rows) => rows.map((row) => row.flags))
-  expect(flags.filter((flag) => !page.includes(`\`${flag}\``))).toEqual([])
 })
 
 test('the configs in config.md work', async () => {

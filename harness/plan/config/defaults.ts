@@ -12,6 +12,9 @@ export const DEFAULTS = {
   maxBatches: 100,
   batchRetries: 2,
 }
+/** What `check` and `scan` give a trial in place of the default timeout, if its workload is quick. */
+export const SHORT_TIMEOUT_MS = 15_000
+
 /** The largest values accepted. Anything beyond is far more likely a slip than a wish, and is refused at once. */
 export const MAX = {
   cells: 100_000,

@@ -39,7 +39,7 @@ function scopeOf(check: CheckSummary, ran: CellResult[], run: RunResult): string
   const modes = counted(distinct(ran.map(({ mode }) => mode)).length, 'mode')
   const trials = counted(sum(ran.map((cell) => cell.trials.total)), 'trial')
   const runtimes = distinct(ran.map(({ runtime }) => runtime)).join(', ')
-  return what === '' ? null : `${what}: ${trials} in ${modes}, on ${runtimes}.`
+  return what === '' ? null : `${what}, with ${trials} in ${modes} on ${runtimes}.`
 }
 
 function nativeCode(check: CheckSummary, run: RunResult): Block[] {
