@@ -116,7 +116,7 @@ function blockText(block: Block): string {
     case 'command':
       return `**${block.label}:**\n\n${fenced(block.words.join(' '), 'sh')}`
     case 'listing':
-      return `${prose(block.title)}:\n\n${fenced(block.lines.map(visible).join('\n'), block.language ?? 'text')}`
+      return `${block.label === undefined ? '' : `**${block.label}:** `}${prose(block.title)}:\n\n${fenced(block.lines.map(visible).join('\n'), block.language ?? 'text')}`
   }
 }
 

@@ -14,7 +14,7 @@ function tableOf(name) {
   const section = flagsPage()
     .split(/^## /m)
     .find((text) => text.startsWith(`${name}\n`))
-  return [...section.replaceAll('`', '').matchAll(/^\| (--.*) \| (.*) \|$/gm)].map(([, flag, text]) => [flag, text])
+  return [...section.replaceAll('`', '').matchAll(/^\| (--\w.*) \| (.*) \|$/gm)].map(([, flag, text]) => [flag, text])
 }
 
 test('docs/commands.md is up to date; -u writes it again', async () => {

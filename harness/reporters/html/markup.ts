@@ -24,7 +24,11 @@ export function blockMarkup(block: Block): Markup {
     case 'listing': {
       // A parser drops the line break that follows <pre>, so that one must not be the text's own.
       const text = `\n${block.lines.map(visible).join('\n')}`
-      return html`<figure><figcaption>${block.title}</figcaption><pre tabindex="0" class="${block.language ?? ''}">${text}</pre></figure>`
+      const caption =
+        block.label === undefined
+          ? html`<figcaption>${block.title}</figcaption>`
+          : html`<p><b>${block.label}:</b> ${block.title}:</p>`
+      return html`<figure>${caption}<pre tabindex="0" class="${block.language ?? ''}">${text}</pre></figure>`
     }
   }
 }

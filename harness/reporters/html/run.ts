@@ -1,7 +1,7 @@
 import type { CheckSummary, RunResult } from '../../model/result.js'
 import { shellWord } from '../text/shell.js'
 import { said } from '../view/blocks.js'
-import { useVerdict } from '../view/check.js'
+import { useNotes, useVerdict } from '../view/check.js'
 import { conclusionOf } from '../view/conclusion.js'
 import { coverage } from '../view/coverage.js'
 import { type FailureGroup, failureGroups } from '../view/failures.js'
@@ -71,9 +71,9 @@ function uses(check: CheckSummary): Markup {
   const rows = check.uses.map((answer) => {
     const { use, detail } = answer
     const { status, label } = useVerdict(answer)
-    return html`<tr><th scope="row">${use}</th><td class="toned ${status}">${STATUSES[status].mark} ${label}</td><td class="faint">${detail}</td></tr>`
+    return html`<tr><th scope="row">${use}</th><td class="toned ${status}" title="${detail}">${STATUSES[status].mark} ${label}</td></tr>`
   })
-  return html`<h2>By use</h2><div class="scroll"><table class="rows">${rows}</table></div>${[...meanwhile(check), ...versionBlocks(check)].map(blockMarkup)}`
+  return html`<h2>By use</h2><div class="scroll"><table class="rows">${rows}</table></div>${[...useNotes(check), ...meanwhile(check), ...versionBlocks(check)].map(blockMarkup)}`
 }
 
 /** Output is left to the cell's own entry, which has that and the stacks in full. */

@@ -22,7 +22,9 @@ export function blockLines(blocks: Block[], indent: string, { width, dim }: Layo
       case 'listing':
         // The gutter keeps a workload's lines from passing for the report's own.
         return [
-          ...paragraph(`${block.title}:`, indent, width).map((line) => dim(line)),
+          ...(block.label === undefined
+            ? paragraph(`${block.title}:`, indent, width).map((line) => dim(line))
+            : paragraph(`${block.label}: ${block.title}:`, indent, width)),
           ...block.lines
             .flatMap((line) => paragraph(line, '', width - indent.length - 2))
             .map((line) => `${indent}${dim('│')} ${line}`),

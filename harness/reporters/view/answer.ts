@@ -19,7 +19,7 @@ export function culpritLine({ culprit, blame }: CellResult): Block[] {
 export function nextSteps({ advice, testFile, outcome }: CellResult): Block[] {
   return [
     ...said(outcome === 'crashed' ? null : testFile, 'Test file'),
-    ...(advice?.now ? listed(`Do now: ${advice.now.text}`, advice.now.lines) : []),
+    ...(advice?.now ? listed(advice.now.text, advice.now.lines).map((block) => ({ ...block, label: 'Do now' })) : []),
     ...(advice?.next ? [{ kind: 'command' as const, label: 'Next', words: advice.next.map(shellWord) }] : []),
   ]
 }

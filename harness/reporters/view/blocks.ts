@@ -8,7 +8,8 @@ type Content =
   | { kind: 'text'; label?: string; text: string }
   /** The words are already quoted for a shell. */
   | { kind: 'command'; label: string; words: string[] }
-  | { kind: 'listing'; title: string; lines: string[]; language?: 'js' }
+  /** With a label, the title is a sentence of advice and not a caption. */
+  | { kind: 'listing'; label?: string; title: string; lines: string[]; language?: 'js' }
 
 /** A block of text, or none if there is nothing to say. */
 export function said(text: string | null | undefined, label?: string): Block[] {
