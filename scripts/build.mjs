@@ -89,6 +89,9 @@ const results = await Promise.all([
     outExtension: { '.js': '.cjs' },
     supported: { 'dynamic-import': false },
     mainFields: ['module', 'main'],
+    // Less text to read at each start. Names stay, for stacks.
+    minifyWhitespace: true,
+    lineLimit: 120,
     plugins: [loadAtFirstCall(['execa', 'tinyglobby', 'jsonc-parser', '@exodus/bytes/encoding-lite.js'])],
     external: ['esbuild', 'jiti', 'zod', 'es-module-lexer'],
   }),

@@ -10,6 +10,9 @@ import type { Untested } from './uses.js'
  */
 const SLOW_CALLS = { trials: 2, fewerThan: 20_000 }
 
+/** A fault usually shows in several modes, each of which would otherwise confirm it again. */
+const UNEXPECTED = 3
+
 /**
  * Every trial of a workload loads the target too. All that `load` adds is a worker that ends without having called,
  * which does not depend on timing. So it gets one trial, in the modes that an answer needs or that cost little.
@@ -18,9 +21,10 @@ export function withSavings(cells: Cell[], untested: Untested): Cell[] {
   const hasCalls = cells.some(({ workload }) => workload.name !== LOAD && !untested.has(workload.name))
   return cells.flatMap((cell) => {
     const { pressure, workers, sweeps, uses } = MODES[cell.mode]
-    if (pressure === 'tight-loop' && cell.stopAfter)
-      return { ...cell, stopAfter: { ...cell.stopAfter, slowCalls: SLOW_CALLS } }
-    if (!hasCalls || cell.workload.name !== LOAD) return cell
+    if (!hasCalls || cell.workload.name !== LOAD) {
+      const slowCalls = pressure === 'tight-loop' && { slowCalls: SLOW_CALLS }
+      return cell.stopAfter ? { ...cell, stopAfter: { ...cell.stopAfter, unexpected: UNEXPECTED, ...slowCalls } } : cell
+    }
     return uses.neededBy.length > 0 || workers === 'main' || sweeps ? { ...cell, repeat: 1 } : []
   })
 }

@@ -11,6 +11,7 @@ interface Entry {
   /** Whether a trial of it has been offered and has not started. */
   offered: boolean
   running: number
+  hasFailed?: true
 }
 
 interface Hooks {
@@ -93,7 +94,8 @@ export class TrialQueue {
   end(cell: Cell, result: TrialResult): void {
     const entry = this.#entry(cell)
     entry.running--
-    if (this.#hooks.firstLooks && !result.ok && entry.totals.ok) this.#looks.unshift(entry)
+    if (this.#hooks.firstLooks && !result.ok && !entry.hasFailed) this.#looks.unshift(entry)
+    if (!result.ok) entry.hasFailed = true
     entry.totals.add(result)
     this.#review(entry)
   }

@@ -1,18 +1,32 @@
 import { expect, test } from 'vitest'
 import { addonProject, check } from './support.js'
 
-const FLAGS = ['addon', '--mode', 'sequential', '--workers', '1', '--iterations', '1', '--jobs', '1']
+const FLAGS = ['addon', '--workers', '1', '--iterations', '1', '--jobs', '1']
 
 test('a finding is told once, before the search for causes, and stays out of the report', async () => {
-  const { stderr, stdout } = await check(addonProject('unloaded-code'), [...FLAGS, '--repeat', '2'])
+  const { stderr, stdout } = await check(addonProject('unloaded-code'), [
+    ...FLAGS,
+    '--mode',
+    'serial,sequential',
+    '--repeat',
+    '2',
+  ])
   expect(stderr).toMatch(
     /Found a fault in addon 1\.2\.3: default\/sequential\/load crashed.*\n {2}Cause: unloaded-code(.|\n)*Looking for causes/,
   )
   expect(stderr.match(/Found a fault/g)).toHaveLength(1)
+  // The failing cell had both its trials before the other had its first.
+  expect(stderr).toMatch(/\[1\/2\] ✗ default\/sequential\/load/)
   expect(stdout).not.toContain('Found a fault')
 })
 
 test('nothing is told of the fixed twin', async () => {
-  const { stderr, exitCode } = await check(addonProject('unloaded-code-fixed'), [...FLAGS, '--repeat', '1'])
+  const { stderr, exitCode } = await check(addonProject('unloaded-code-fixed'), [
+    ...FLAGS,
+    '--mode',
+    'sequential',
+    '--repeat',
+    '1',
+  ])
   expect([exitCode, stderr]).toEqual([0, expect.not.stringContaining('Found a fault')])
 })

@@ -17,6 +17,9 @@ test('beside a workload, load keeps one trial in every mode that a use needs', (
   const saved = withSavings(full, new Map())
   const load = trialsOf(saved, 'load')
   for (const mode of CHECK_MODES.filter((one) => MODES[one].uses.neededBy.length > 0)) expect(load[mode], mode).toBe(1)
+  expect(
+    saved.find(({ mode, workload }) => mode === 'terminate' && workload.name === 'mine').stopAfter.unexpected,
+  ).toBe(3)
   expect(load).not.toHaveProperty('recycle')
   expect(trialsOf(saved, 'mine')).toEqual(trialsOf(full, 'mine'))
 })
