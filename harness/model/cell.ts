@@ -122,6 +122,8 @@ export interface Cell {
     /** It also ends after this many trials of a tight loop, if all passed and each made fewer calls than this. */
     slowCalls?: { trials: number; fewerThan: number }
   }
+  /** Set for what isomatrix chose, from a measurement or a default. A resumed run keeps its record's choice. */
+  chosenForUser?: { timeout?: true; trials?: true }
   /** Trial numbers to run before counting up from 0. A replay names the trials that failed. */
   firstTrials?: number[]
   expected: Expectation

@@ -43,13 +43,15 @@ export function tellingCells(cells: Cell[]): Cell[] {
 /** Gives a cell its default trials. It may stop once it clearly fails, unless every kind of fault is to be `recorded`. */
 export function withDefaultTrials(cell: Cell, recorded: boolean): Cell {
   const repeat = MODES[cell.mode].checkTrials[cell.workload.name === LOAD ? 'load' : 'calls']
-  return { ...cell, repeat, stopAfter: { unexpected: recorded ? repeat : 5, hangs: recorded ? 3 : 1 } }
+  const stopAfter = { unexpected: recorded ? repeat : 5, hangs: recorded ? 3 : 1 }
+  return { ...cell, repeat, stopAfter, chosenForUser: { ...cell.chosenForUser, trials: true } }
 }
 
 /** Shortens the timeout if the serial run was quick, so that each hang does not cost a whole minute. */
 export function withShorterTimeout(cell: Cell, serialMs: number): Cell {
   const isQuick = serialMs * Math.max(15, 4 * cell.workers) < SHORT_TIMEOUT_MS
-  return isQuick ? { ...cell, limits: { ...cell.limits, timeoutMs: SHORT_TIMEOUT_MS } } : cell
+  const limits = isQuick ? { ...cell.limits, timeoutMs: SHORT_TIMEOUT_MS } : cell.limits
+  return { ...cell, limits, chosenForUser: { ...cell.chosenForUser, timeout: true } }
 }
 
 /** The cell as `check` runs it: with a baseline that need not be repeatable, and its imports bound to the target. */

@@ -25,7 +25,7 @@ export function reopenRun(cells: Cell[], options: RunOptions): { state: RunState
   const difference = differenceOf(recorded.cells, asked) ?? otherFlag(recorded, options)
   if (difference) refuse(difference, 'Repeat the command that started it')
 
-  const resumed = recorded.cells.map((before) => reseeded(asked.get(before.id) as Cell, before))
+  const resumed = recorded.cells.map((before) => continuing(asked.get(before.id) as Cell, before))
   const { state, bytes } = readRunState(folder, { ...recorded, cells: resumed })
   const [change] = changedFiles(state.provenance.checksums)
   if (change) refuse(`${change} since it ran`, 'Restore the file')
@@ -35,6 +35,16 @@ export function reopenRun(cells: Cell[], options: RunOptions): { state: RunState
   writer.append(line)
   state.apply(line)
   return { state, writer }
+}
+
+/** The cell with all that the same command may choose otherwise this time, as it was recorded. */
+function continuing(cell: Cell, before: Cell): Cell {
+  const { timeout, trials } = cell.chosenForUser ?? {}
+  return {
+    ...reseeded(cell, before),
+    ...(timeout && { limits: { ...cell.limits, timeoutMs: before.limits.timeoutMs } }),
+    ...(trials && { repeat: before.repeat, stopAfter: before.stopAfter }),
+  }
 }
 
 /** A cell with the recorded seed and what follows from it, since `--seed random` draws a new one each time. */
@@ -53,9 +63,10 @@ function differenceOf(recorded: Cell[], asked: Map<string, Cell>): string | null
       before.backend.env[name] === INHERITED ? INHERITED : value,
     ])
     const backend = { ...cell.backend, env: Object.fromEntries(env) }
-    const now = JSON.parse(JSON.stringify({ ...reseeded(cell, before), backend, skip: before.skip }))
+    const now = JSON.parse(JSON.stringify({ ...continuing(cell, before), backend, skip: before.skip }))
     // Older records lack these keys, even where the same command now gives them.
-    for (const key of ['expectedSerially', 'excuses'] as const) if (before[key] === undefined) delete now[key]
+    for (const key of ['expectedSerially', 'excuses', 'chosenForUser'] as const)
+      if (before[key] === undefined) delete now[key]
     const keys = Object.keys({ ...before, ...now }) as (keyof Cell)[]
     const key = keys.find((name) => !isDeepStrictEqual(before[name], now[name]))
     if (key) return `"${key}" of ${before.id} is not what it was`

@@ -70,3 +70,13 @@ test("realm blames no package for a workload's own strict assertion, but fails o
   })
   expect(cells['default/realm/other'].outcome).toBe('failed')
 })
+
+test('a check resumes with its recorded timeout, though its serial run is now slower', async () => {
+  const calls =
+    "require('addon')\nmodule.exports = () => new Promise((done) => setTimeout(done, process.env.DELAY ?? 0))"
+  const cwd = addonProject('faults', { 'calls.cjs': calls })
+  const args = ['check', 'addon', 'calls.cjs', '--mode', 'serial', '--workload', 'calls', ...SMALL, '--out', 'out']
+  const first = await isomatrixJson(args, { cwd })
+  const resumed = await isomatrixJson([...args, '--resume'], { cwd, env: { DELAY: '1500' } })
+  expect(resumed.result.cells).toEqual(first.result.cells)
+})
