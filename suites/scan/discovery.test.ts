@@ -32,6 +32,10 @@ test('a hoisted install gives each version once, with its platform package folde
   expect(found(tree(hoisted()))).toEqual(BOTH_VERSIONS)
 })
 
+test("isomatrix is not among a project's addons", () => {
+  expect(found(tree({ ...hoisted(), ...addon('node_modules/isomatrix', 'isomatrix') }))).toEqual(BOTH_VERSIONS)
+})
+
 test.for(['.pnpm', '.bun', '.store'])('so does an isolated install in %s, without what is stale there', (store) => {
   const at = (id, name) => `node_modules/${store}/${id}/node_modules/${name}`
   const root = tree({

@@ -64,6 +64,8 @@ function nameOf({ folder, manifest }: Installed): string {
 /** Null if it is no addon on this platform. */
 function stateOf({ folder, manifest }: Installed, tree: ProjectTree): 'built' | MissingBinary['has'] | null {
   const { napi, binary, main, optionalDependencies } = manifest
+  // Every project that runs a scan has installed isomatrix, whose own binaries are no part of that project.
+  if (manifest.name === 'isomatrix') return null
   // `napi` configures napi-rs, and `binary` node-pre-gyp, prebuild and cmake-js.
   const declaresBuild = [napi, binary].some((settings) => settings && typeof settings === 'object')
   const isMainBinary = String(main).endsWith('.node')
