@@ -8,17 +8,23 @@ import { execa } from 'execa'
 import { napiRsBuild } from './setup/rust.mjs'
 import { hashOf, hasStamp, writeStamp } from './setup/stamps.mjs'
 
+/** Apple's linker has no flag that keeps a library from being unloaded. */
+const STAY_LOADED =
+  process.platform === 'darwin'
+    ? ['-include', fileURLToPath(new URL('../fixtures/portable/stay-loaded.h', import.meta.url))]
+    : ['-Wl,-z,nodelete']
+
 /**
  * Source name to its outputs, each with extra compiler flags. A source that is not listed is built as it is, and once
  * more as its fixed twin if it mentions the macro FIXED.
  * @type {Record<string, Record<string, string[]>>}
  */
 const VARIANTS = {
-  'unloaded-code': { 'unloaded-code': [], 'unloaded-code-fixed': ['-Wl,-z,nodelete'] },
+  'unloaded-code': { 'unloaded-code': [], 'unloaded-code-fixed': STAY_LOADED },
   'data-race': { ...twins('data-race'), ...twins('data-race-tsan', '-fsanitize=thread') },
   // Node would unload these with their only worker, which would reset their statics.
-  'lock-left-held': twins('lock-left-held', '-Wl,-z,nodelete'),
-  'unchecked-status': twins('unchecked-status', '-Wl,-z,nodelete'),
+  'lock-left-held': twins('lock-left-held', ...STAY_LOADED),
+  'unchecked-status': twins('unchecked-status', ...STAY_LOADED),
   'memcpy-race': { 'memcpy-race-tsan': ['-fsanitize=thread'] },
   'freed-shared-state': { ...twins('freed-shared-state'), ...twins('freed-shared-state-asan', '-fsanitize=address') },
   'heap-overflow': { 'heap-overflow': [], ...twins('heap-overflow-asan', '-fsanitize=address') },

@@ -17,6 +17,7 @@ const LIBRARY = {
   'cluster-job': 'harness/run/executors/cluster/job-main.ts',
   'empty-workload': 'harness/run/empty-workload.ts',
   index: 'harness/index.ts',
+  keeper: 'harness/host/portable/keeper.ts',
   vitest: 'harness/vitest.ts',
 }
 

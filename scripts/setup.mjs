@@ -5,6 +5,9 @@ import { ask, run } from './setup/commands.mjs'
 import { MINIMUM_RUST, whyNoRust } from './setup/rust-version.mjs'
 import { hashOf, hasStamp, ROOT, writeStamp } from './setup/stamps.mjs'
 
+// On Windows npm is a .cmd file, which only cmd.exe can start.
+const NPM = process.platform === 'win32' ? ['cmd.exe', '/d', '/c', 'npm'] : ['npm']
+
 try {
   const unknown = process.argv.slice(2).find((flag) => flag !== '--no-fixtures')
   if (unknown !== undefined) throw new Error(`unknown option "${unknown}". The only option is --no-fixtures.`)
@@ -23,7 +26,7 @@ function installDependencies() {
   if (names.every((name) => existsSync(join(ROOT, 'node_modules', name, 'package.json')))) return
   console.error('Installing dependencies…')
   // With scripts, npm would run `prepare`, which is this file.
-  run(['npm', 'ci', '--include=dev', '--ignore-scripts', '--no-audit', '--no-fund', '--no-dry-run'])
+  run([...NPM, 'ci', '--include=dev', '--ignore-scripts', '--no-audit', '--no-fund', '--no-dry-run'])
 }
 
 function buildTypeScript() {
@@ -42,6 +45,8 @@ function buildTypeScript() {
 }
 
 function buildFixtures() {
+  if (process.platform === 'win32')
+    return console.error('The fixture addons need POSIX, so they are not built on Windows.')
   const missing = [process.env.CXX ?? 'c++'].filter((compiler) => ask([compiler, '--version']) === null)
   if (whyNoRust() !== null) missing.push(`Rust ${MINIMUM_RUST} or later`)
   try {

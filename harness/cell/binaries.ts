@@ -1,5 +1,5 @@
 import { describeError, report } from './channel.js'
-import { mappedLibraries } from './platform.js'
+import { binaryPath, mappedLibraries } from './platform.js'
 import { ON_DENO } from './runtime.js'
 
 /** Node's own loader, for the one addon that is the harness's. */
@@ -18,7 +18,7 @@ export function watchBinaries(): void {
 type Loader = (module: NodeJS.Module, file: string) => void
 
 function loadBinary(load: Loader, _: unknown, parameters: unknown[]): void {
-  const file = String(parameters[1])
+  const file = binaryPath(parameters[1])
   try {
     Reflect.apply(load, process, parameters)
   } catch (error) {

@@ -14,6 +14,7 @@ import { ON_NODE } from './runtime.js'
 
 // Taken now, in case the workload patches `fs`.
 const { closeSync, fstatSync, openSync, writeSync } = process.getBuiltinModule('node:fs')
+const { sep } = process.getBuiltinModule('node:path')
 const { stringify } = JSON
 const MAX_TEXT = 8192
 
@@ -100,7 +101,7 @@ export function describeError(thrown: unknown): ErrorFacts {
 
 /** Drops the frames in the cell's own files, the pool's included, and those of Node that only led to them. */
 function withoutHarness(stack: string): string {
-  const isOurs = (line: string): boolean => /^\s+at /.test(line) && line.includes(`${__dirname}/`)
+  const isOurs = (line: string): boolean => /^\s+at /.test(line) && line.includes(`${__dirname}${sep}`)
   const lines = stack.split('\n')
   const outermost = lines.findLastIndex(isOurs)
   const ledToUs = (line: string, index: number): boolean =>

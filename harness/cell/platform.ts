@@ -1,4 +1,4 @@
-// All that a cell asks of the operating system beyond what Node tells. Only Linux answers.
+// All that a cell asks of the operating system beyond what Node tells. Mostly, only Linux answers.
 import type { Usage } from '../model/growth.js'
 import type { Mapped } from './protocol.js'
 
@@ -6,6 +6,13 @@ const { readdirSync, readFileSync, readlinkSync } = process.getBuiltinModule('no
 
 /** Whether the supervisor can recognise a pipe or a socket by its inode. */
 export const CHANNELS_HAVE_INODES: boolean = process.platform === 'linux'
+
+/** The path of a binary that `process.dlopen` was given. On Windows, Node gives it in the long form, after `\\?\`. */
+export function binaryPath(given: unknown): string {
+  return String(given)
+    .replace(/^\\\\\?\\UNC\\/, '\\\\')
+    .replace(/^\\\\\?\\/, '')
+}
 
 /** This process's pid as it is now. After fork(2), `process.pid` still holds the parent's. */
 export function kernelProcessId(): number {

@@ -1,6 +1,8 @@
 // Which binaries the evidence of a failed trial points at. It never picks one of several.
+
 import { basename } from 'node:path'
 import { isLoadingAddon, isRaisedByJavaScript, RUNS_JAVASCRIPT } from '../host/runtime/node-symbols.js'
+import { asSignal } from '../model/ending.js'
 import type { NativeFrame, Stack } from '../model/trial.js'
 import { NOT_REGISTERED } from './causes/not-context-aware.js'
 import { crashedStack, framesOf, isHang, loadedBinaries, type Symptoms, threadsOf } from './evidence.js'
@@ -23,7 +25,7 @@ const allocates = (frames: NativeFrame[]): boolean =>
 /** Null if the fault is not of a kind that an addon is suspected of, such as a failed assertion. */
 export function pointersIn(trial: Symptoms): Pointers | null {
   const loaded = trial.scene ? trial.scene.binaries : trial.main && loadedBinaries(trial)
-  if (trial.outcome === 'out-of-memory' && trial.signal === 'SIGABRT')
+  if (trial.outcome === 'out-of-memory' && asSignal(trial.signal) === 'SIGABRT')
     return nobody('The JavaScript heap reached its limit.')
   if (trial.outcome === 'crashed') return inCrash(trial, loaded)
   // Nobody suspects an addon of a workload's hang if it loaded none.

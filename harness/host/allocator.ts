@@ -6,6 +6,7 @@ type Env = Record<string, string>
 /** Adds to an environment what a mode needs of the allocator. */
 export function withAllocatorSettings(mode: ModeName, env: Env): Env {
   const { pressure } = MODES[mode]
+  if (process.platform === 'win32') return env
   if (pressure === 'collection') return { ...env, ...poisonFreedMemory(env) }
   // glibc would otherwise keep freed memory, in an amount that grows with the threads and block sizes that it has seen.
   if (pressure === 'turnover') return { ...env, MALLOC_ARENA_MAX: '1', MALLOC_MMAP_THRESHOLD_: '131072' }

@@ -1,4 +1,4 @@
-import { availableParallelism, freemem } from 'node:os'
+import { availableParallelism } from 'node:os'
 import { SYSTEM } from './system.js'
 
 /** What running jobs may hold between them. Memory is in bytes. */
@@ -13,5 +13,5 @@ export interface Capacity {
 export function detectCapacity(given: Partial<Capacity> = {}): Capacity {
   const limits = SYSTEM.quotas()
   const cores = given.cores ?? Math.min(availableParallelism(), limits.cores)
-  return { cores, memory: given.memory ?? Math.min(freemem(), limits.memory), jobs: given.jobs ?? cores }
+  return { cores, memory: given.memory ?? Math.min(SYSTEM.freeMemory(), limits.memory), jobs: given.jobs ?? cores }
 }

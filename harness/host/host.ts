@@ -120,10 +120,14 @@ export interface System {
   sharesMappings: boolean
   /** Whether it has POSIX signals and process groups. */
   hasSignals: boolean
+  /** The bytes of memory that new processes can have. */
+  freeMemory(): number
   /** The cores, and the bytes of memory still free, that a container or a job allows. Infinity where it sets no limit. */
   quotas(): { cores: number; memory: number }
   /** The living processes of a group that is known to exist. */
   groupMembers(leader: number): number[]
+  /** Whether it can be asked about processes several times a second. */
+  listsCheaply: boolean
   /** The living descendants of these processes. Empty if the system does not say. */
   descendantsOf(pids: number[]): number[]
   /** Tells a living process from a later one with the same pid. Null if it has ended, or the system does not say. */

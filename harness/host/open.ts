@@ -2,7 +2,7 @@ import { wardenFile } from './binaries.js'
 import { detectCapabilities } from './capabilities.js'
 import type { Host } from './host.js'
 import { createWardenHost } from './linux/warden.js'
-import { createPortableLauncher } from './portable.js'
+import { createPortableLauncher } from './portable/launcher.js'
 import { SYSTEM } from './system.js'
 
 /** The best host that this machine has. Close it when its last cell has ended. */

@@ -1,9 +1,11 @@
 // Chooses what to ask of the operating system that this process runs on.
+import { freemem, totalmem } from 'node:os'
 import type { System } from './host.js'
 import { LINUX } from './linux/system.js'
+import { birthOf, commandOf, descendantsOf } from './posix/ps.js'
 
-/** Any system that has no folder of its own here. Nothing is known of it beyond what Node tells. */
-const OTHER: System = {
+/** Nothing is known of Windows beyond what Node tells. */
+const WINDOWS: System = {
   inspector: {
     sightOf: () => ({ waits: false, memory: 'none' }),
     commandOf: () => '',
@@ -18,11 +20,24 @@ const OTHER: System = {
   },
   measuresMemory: false,
   sharesMappings: false,
-  hasSignals: process.platform !== 'win32',
+  hasSignals: false,
+  listsCheaply: false,
+  freeMemory: freemem,
   quotas: () => ({ cores: Number.POSITIVE_INFINITY, memory: Number.POSITIVE_INFINITY }),
   groupMembers: (leader) => [leader],
   descendantsOf: () => [],
   birthOf: () => null,
 }
 
-export const SYSTEM: System = process.platform === 'linux' ? LINUX : OTHER
+/** macOS, and any other system with signals. */
+const POSIX: System = {
+  ...WINDOWS,
+  inspector: { ...WINDOWS.inspector, commandOf },
+  hasSignals: true,
+  // These systems fill spare memory with caches, and count only the rest as free.
+  freeMemory: () => Math.max(freemem(), totalmem() / 2),
+  descendantsOf,
+  birthOf,
+}
+
+export const SYSTEM: System = process.platform === 'linux' ? LINUX : process.platform === 'win32' ? WINDOWS : POSIX

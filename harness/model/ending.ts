@@ -12,10 +12,63 @@ export interface ProcessEnding {
 /** Signals that mean a program has gone wrong, rather than that someone wanted it ended. */
 const FAULT_SIGNALS = ['SIGSEGV', 'SIGBUS', 'SIGILL', 'SIGFPE', 'SIGABRT', 'SIGTRAP', 'SIGSYS']
 
+/** Windows tells of a crash by the exit code. Each has its name here, and the signal that it would be elsewhere. */
+const WINDOWS_CRASHES: Record<number, [name: string, signal: string]> = {
+  0x80000002: ['DATATYPE_MISALIGNMENT', 'SIGBUS'],
+  0x80000003: ['BREAKPOINT', 'SIGTRAP'],
+  0xc0000005: ['ACCESS_VIOLATION', 'SIGSEGV'],
+  0xc0000006: ['IN_PAGE_ERROR', 'SIGBUS'],
+  0xc000001d: ['ILLEGAL_INSTRUCTION', 'SIGILL'],
+  0xc000008e: ['FLOAT_DIVIDE_BY_ZERO', 'SIGFPE'],
+  0xc0000094: ['INTEGER_DIVIDE_BY_ZERO', 'SIGFPE'],
+  0xc0000095: ['INTEGER_OVERFLOW', 'SIGFPE'],
+  0xc0000096: ['PRIVILEGED_INSTRUCTION', 'SIGILL'],
+  0xc00000fd: ['STACK_OVERFLOW', 'SIGSEGV'],
+  0xc0000374: ['HEAP_CORRUPTION', 'SIGABRT'],
+  // Windows calls it STACK_BUFFER_OVERRUN, but every fail-fast ends so: abort() in Microsoft's C library, and Rust's.
+  0xc0000409: ['ABORT', 'SIGABRT'],
+  0xc000041d: ['FATAL_USER_CALLBACK_EXCEPTION', 'SIGABRT'],
+  0xc0000420: ['ASSERTION_FAILURE', 'SIGABRT'],
+  0xc0000602: ['FAIL_FAST_EXCEPTION', 'SIGABRT'],
+  0xe06d7363: ['UNCAUGHT_CPP_EXCEPTION', 'SIGABRT'],
+}
+/** On Windows, Node's own aborts exit with the first code, and abort() in MinGW's C library with the second. */
+const [NODE_ABORT, MINGW_ABORT] = [134, 3]
+
+/** What an expectation may name. It is the same on every system, so that one config serves all. */
+export const ENDING_NAMES: string[] = [
+  ...new Set([
+    ...Object.keys(constants.signals),
+    ...FAULT_SIGNALS,
+    ...Object.values(WINDOWS_CRASHES).map(([name]) => name),
+  ]),
+]
+
 /** Reads the status that the system gave for a process. The signal may be a name or a number. */
-export function endingOf(exitCode: number | null, nameOrNumber: string | number | null): ProcessEnding {
+export function endingOf(
+  exitCode: number | null,
+  nameOrNumber: string | number | null,
+  platform: string = process.platform,
+): ProcessEnding {
   const signal = signalName(nameOrNumber)
-  return { exitCode, signal, crash: signal !== null && FAULT_SIGNALS.includes(signal) ? signal : null }
+  if (signal !== null) return { exitCode, signal, crash: FAULT_SIGNALS.includes(signal) ? signal : null }
+  if (platform !== 'win32' || exitCode === null) return { exitCode, signal, crash: null }
+  return { exitCode, signal, crash: exitCode === NODE_ABORT ? 'ABORT' : (WINDOWS_CRASHES[exitCode]?.[0] ?? null) }
+}
+
+/** Tells an abort on Windows from an exit with the same code, given the code with which JavaScript chose to exit. */
+export function givenChosenCode(
+  ending: ProcessEnding,
+  chosen: number | null,
+  platform: string = process.platform,
+): ProcessEnding {
+  if (platform !== 'win32' || (ending.exitCode !== NODE_ABORT && ending.exitCode !== MINGW_ABORT)) return ending
+  return { ...ending, crash: chosen === ending.exitCode ? null : 'ABORT' }
+}
+
+/** The signal that a crash on Windows would be elsewhere. Any other name stays as it is. */
+export function asSignal<Name extends string | null>(name: Name): Name | string {
+  return Object.values(WINDOWS_CRASHES).find(([crash]) => crash === name)?.[1] ?? name
 }
 
 /** The name of the crash or signal that ended a process, or null if it exited by itself. */

@@ -1,7 +1,8 @@
 import { existsSync } from 'node:fs'
-import { readFile, realpath, rm, symlink } from 'node:fs/promises'
+import { readFile, realpath, rm } from 'node:fs/promises'
 import { basename, join } from 'node:path'
 import type { Target } from '../diagnose/target.js'
+import { followPointer, makePointer } from '../host/pointer.js'
 import { codeOf } from '../model/errors.js'
 import { cachePath, newCacheFolder, shortHash } from './cache.js'
 import { type NpmSettings, npmInstall, readNpmSettings } from './npm.js'
@@ -31,8 +32,8 @@ export async function installInCache(packages: PackageVersion[], options: Instal
   const specs = packages.map(specOf)
   const settings = await readNpmSettings(options.cwd ?? process.cwd(), specs.join(' '), options.signal)
   const entryOf = (exact: PackageVersion[]) => join(cache, entryName(exact, options.allowScripts, settings))
-  if (packages.every(({ version }) => EXACT_VERSION.test(version)) && existsSync(entryOf(packages))) {
-    return realpath(entryOf(packages))
+  if (packages.every(({ version }) => EXACT_VERSION.test(version)) && isInstalled(entryOf(packages))) {
+    return realpath(followPointer(entryOf(packages)))
   }
 
   const folder = await newCacheFolder(cache, packages[0]?.name.replace('/', '+'))
@@ -40,8 +41,8 @@ export async function installInCache(packages: PackageVersion[], options: Instal
     options.onInstall?.(specs)
     await npmInstall(folder, specs, settings, options)
     const entry = entryOf(await Promise.all(packages.map(({ name }) => installedVersion(folder, name))))
-    if (!existsSync(entry)) await publish(folder, entry)
-    const published = await realpath(entry)
+    if (!isInstalled(entry)) await publish(folder, entry)
+    const published = await realpath(followPointer(entry))
     if (published !== folder) await rm(folder, { recursive: true, force: true })
     return published
   } catch (error) {
@@ -49,6 +50,8 @@ export async function installInCache(packages: PackageVersion[], options: Instal
     throw error
   }
 }
+
+const isInstalled = (entry: string): boolean => existsSync(followPointer(entry))
 
 /** Covers all that changes what npm leaves on disk, including the platform and ABI that install scripts compile for. */
 function entryName(packages: PackageVersion[], allowScripts: boolean, { registries }: NpmSettings): string {
@@ -58,13 +61,13 @@ function entryName(packages: PackageVersion[], allowScripts: boolean, { registri
 }
 
 /**
- * Makes the cache's entry, a link to the finished install. So a half-finished install is never used, and two runs can
+ * Makes the cache's entry, a pointer to the finished install. So a half-finished install is never used, and two runs can
  * safely install at once. The folder stays where it was built, because install scripts may record its path.
  */
 async function publish(folder: string, entry: string): Promise<void> {
-  if (!existsSync(entry)) await rm(entry, { force: true }) // A link whose folder was deleted.
+  if (!isInstalled(entry)) await rm(entry, { force: true }) // A pointer whose folder was deleted.
   try {
-    await symlink(basename(folder), entry, 'junction')
+    makePointer(entry, basename(folder))
   } catch (error) {
     if (codeOf(error) !== 'EEXIST') throw error
   }

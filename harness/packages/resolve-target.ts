@@ -1,9 +1,10 @@
 import { existsSync, realpathSync, statSync } from 'node:fs'
 import { isBuiltin } from 'node:module'
-import { basename, extname, isAbsolute, resolve } from 'node:path'
+import { basename, extname, isAbsolute, join, resolve } from 'node:path'
 import type { Installed } from '../diagnose/installed/dependencies.js'
 import { findPackage, parsePackage } from '../diagnose/installed/find-package.js'
 import { readManifest } from '../diagnose/installed/manifest.js'
+import { NoLinksError } from '../diagnose/reproduce/file-tree.js'
 import type { Target } from '../diagnose/target.js'
 import { UsageError } from '../model/errors.js'
 import { cacheFolderWith } from './cache.js'
@@ -67,8 +68,22 @@ async function fromFolder(path: string, subpath = ''): Promise<Target> {
   const name = declared ?? `local-${basename(folder).replace(/[^\w.-]/g, '-')}`
   // Seen through a link in node_modules, the folder resolves just as it will once published, `exports` included.
   // The package.json keeps Node from taking a package around the cache for the importer's own.
-  const root = await cacheFolderWith({ 'package.json': '{}', [`node_modules/${name}`]: { link: folder } })
-  return fromPackage(name, subpath, root)
+  try {
+    const root = await cacheFolderWith({ 'package.json': '{}', [`node_modules/${name}`]: { link: folder } })
+    return await fromPackage(name, subpath, root)
+  } catch (error) {
+    if (!(error instanceof NoLinksError)) throw error
+    return fromUnlinkedFolder(name, subpath, folder)
+  }
+}
+
+/** Workloads must then find the package by themselves. The pre-flight tells if they load another copy. */
+async function fromUnlinkedFolder(name: string, subpath: string, folder: string): Promise<Target> {
+  const { version = null, exports } = readManifest(folder) as { version?: string; exports?: unknown }
+  const specifier = name + subpath
+  // A package with `exports` can import itself by name.
+  const entry = await resolveEntry(exports ? specifier : join(folder, subpath || '/'), folder, folder)
+  return { origin: 'local', specifier, name, version, folder, entry, resolveFrom: {}, scriptsSkipped: false }
 }
 
 function fromFile(path: string): Target {

@@ -1,14 +1,6 @@
-import {
-  lstatSync,
-  mkdirSync,
-  readdirSync,
-  readlinkSync,
-  renameSync,
-  rmSync,
-  symlinkSync,
-  writeFileSync,
-} from 'node:fs'
+import { lstatSync, mkdirSync, readdirSync, renameSync, rmSync, writeFileSync } from 'node:fs'
 import { basename, dirname, join, resolve } from 'node:path'
+import { makePointer, readPointer } from '../host/pointer.js'
 import { codeOf, UsageError } from '../model/errors.js'
 import { EVENTS_FILE, HEADER_FILE, LATEST, OWN_NAMES, RESULT_FILE, RUNS_FOLDER } from './layout.js'
 import { holderOf } from './lock.js'
@@ -48,21 +40,23 @@ export function claimFolder(out: string): string {
   return folder
 }
 
-/** Points `latest` at a default folder, unless that name is the user's own or the file system has no links. */
+/** Points `latest` at a default folder, unless that name is the user's own. */
 export function linkLatest(folder: string): void {
   const link = join(dirname(folder), LATEST)
-  if (lstatSync(link, { throwIfNoEntry: false }) && !DEFAULT_NAME.test(targetOf(link))) return
+  if (lstatSync(link, { throwIfNoEntry: false }) && !DEFAULT_NAME.test(readPointer(link) ?? '')) return
   try {
-    symlinkSync(basename(folder), `${folder}.link`, 'dir')
+    makePointer(`${folder}.link`, basename(folder))
     renameSync(`${folder}.link`, link)
   } catch (error) {
-    if (codeOf(error) !== 'EPERM' && codeOf(error) !== 'ENOTSUP') throw error
+    // Windows refuses while another run is reading or replacing it.
+    rmSync(`${folder}.link`, { force: true })
+    if (codeOf(error) !== 'EPERM') throw error
   }
 }
 
 /** Removes all but the newest default folders in `runs`. Any that someone else has touched stays whole. */
 export function pruneRuns(runs: string): void {
-  const latest = targetOf(join(runs, LATEST))
+  const latest = readPointer(join(runs, LATEST))
   const names = readdirSync(runs).filter((name) => DEFAULT_NAME.test(name))
   for (const name of names.sort().slice(0, -KEPT_RUNS)) {
     try {
@@ -86,12 +80,4 @@ function isUnchangedSince(path: string, time: number): boolean {
   const stats = lstatSync(path)
   if (stats.mtimeMs > time) return false
   return !stats.isDirectory() || readdirSync(path).every((name) => isUnchangedSince(join(path, name), time))
-}
-
-function targetOf(link: string): string {
-  try {
-    return readlinkSync(link)
-  } catch {
-    return ''
-  }
 }

@@ -1,5 +1,6 @@
 import { existsSync, readFileSync, realpathSync } from 'node:fs'
 import { join } from 'node:path'
+import { followPointer } from '../host/pointer.js'
 import { codeOf, HarnessError, messageOf, UsageError } from '../model/errors.js'
 import type { RunResult } from '../model/result.js'
 import {
@@ -28,7 +29,7 @@ export interface RunRecord {
 /** Reads a run folder, whether its run ended, was killed or is still going. */
 export function readRecord(path: string): RunRecord {
   const header = readHeader(path)
-  const folder = realpathSync(path)
+  const folder = realpathSync(followPointer(path))
   const resultFile = join(folder, RESULT_FILE)
   if (existsSync(resultFile)) {
     const result = readVersioned<RunResult>(resultFile)
@@ -46,7 +47,7 @@ export function readRecord(path: string): RunRecord {
 }
 
 export function readHeader(folder: string): RecordHeader {
-  const file = join(folder, HEADER_FILE)
+  const file = join(followPointer(folder), HEADER_FILE)
   if (!existsSync(file)) {
     const why = existsSync(folder) ? `it has no ${HEADER_FILE}` : 'it does not exist'
     throw new UsageError(

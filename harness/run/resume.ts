@@ -1,6 +1,7 @@
 import { realpathSync } from 'node:fs'
 import { join } from 'node:path'
 import { isDeepStrictEqual } from 'node:util'
+import { followPointer } from '../host/pointer.js'
 import type { Cell } from '../model/cell.js'
 import { UsageError } from '../model/errors.js'
 import { INHERITED } from '../record/inherited.js'
@@ -16,7 +17,7 @@ import type { RunOptions } from './options.js'
 export function reopenRun(cells: Cell[], options: RunOptions): { state: RunState; writer: RecordWriter } {
   const path = options.out ?? join(RUNS_FOLDER, LATEST)
   const recorded = readHeader(path)
-  const folder = realpathSync(path)
+  const folder = realpathSync(followPointer(path))
   checkIdle(folder)
   const refuse = (why: string, fix: string): never => {
     throw new UsageError(`Cannot resume ${path}: ${why}. ${fix}, or leave out --resume to start a new run.`)

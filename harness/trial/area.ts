@@ -20,7 +20,8 @@ export function createArea(): string {
 
 export function removeArea(folder: string): void {
   try {
-    fs.rmSync(folder, { recursive: true, force: true })
+    // Windows holds the files of a process for a moment after it has ended.
+    fs.rmSync(folder, { recursive: true, force: true, maxRetries: process.platform === 'win32' ? 10 : 0 })
   } catch (error) {
     if (codeOf(error) !== 'EACCES' && codeOf(error) !== 'EPERM') throw error
     unlock(folder)

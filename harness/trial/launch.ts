@@ -1,10 +1,12 @@
 // From a cell to the process that runs it.
+
 import { randomUUID } from 'node:crypto'
 import { realpathSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { type CellSpec, monotonicNow, TMP_FOLDER } from '../cell/protocol.js'
 import { withAllocatorSettings } from '../host/allocator.js'
 import { processHelperFile } from '../host/binaries.js'
+import { mergeEnvironments, temporaryFolderVariables } from '../host/environment.js'
 import type { Host } from '../host/host.js'
 import { distFile } from '../host/paths.js'
 import { adapterOf } from '../host/runtime/adapters.js'
@@ -89,12 +91,12 @@ function withWorkGate(cell: Cell): Cell {
 }
 
 function environment(cell: Cell, folder: string, extra: Record<string, string> = {}): Record<string, string> {
-  const env = { ...process.env } as Record<string, string>
+  const env = mergeEnvironments(process.env)
   for (const name of SELECTORS) delete env[name]
   const threads =
     cell.plan?.filter((kind) => kind === 'threads').length ?? (MODES[cell.mode].concurrentThreads ? cell.workers : 1)
-  Object.assign(env, adapterOf(cell.runtime).env, extra, cell.backend.env, {
-    TMPDIR: join(folder, TMP_FOLDER),
+  Object.assign(env, mergeEnvironments(adapterOf(cell.runtime).env, extra, cell.backend.env), {
+    ...temporaryFolderVariables(join(folder, TMP_FOLDER)),
     ISOMATRIX_CELL_THREADS: String(Math.max(threads, 1)),
   })
   return withAllocatorSettings(cell.mode, env)

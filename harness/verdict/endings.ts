@@ -1,7 +1,7 @@
 // Faults in how a workload's threads and processes ended, and errors that they reported.
 
 import type { Crash } from '../host/host.js'
-import { killerOf, type ProcessEnding } from '../model/ending.js'
+import { givenChosenCode, killerOf, type ProcessEnding } from '../model/ending.js'
 import type { Phase } from '../model/outcome.js'
 import type { Fault } from '../model/trial.js'
 import { capitalise, cellFault, during, faultOf, kindOf, nameOf, phaseOf, type Shape, workerNumbers } from './fault.js'
@@ -93,7 +93,7 @@ function threadFault(shape: Shape, seen: Observations, one: Participant): Fault 
 
 function processFault(shape: Shape, seen: Observations, owner: Participant, ending: ProcessEnding): Fault | null {
   const { exitCode } = ending
-  const signal = killerOf(ending)
+  const signal = killerOf(givenChosenCode(ending, owner.exitingWith))
   if (owner.state === 'unborn') {
     const printed = seen.stderr.trim().split('\n').slice(0, 4).join(' ')
     return neverStarted(owner, owner.ended?.error?.message ?? `${signal ?? `exit code ${exitCode}`}; ${printed}`)

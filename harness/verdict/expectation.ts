@@ -1,3 +1,4 @@
+import { asSignal } from '../model/ending.js'
 import type { Expectation } from '../model/outcome.js'
 import type { Fault } from '../model/trial.js'
 
@@ -39,7 +40,10 @@ const matchesStderr = (rule: Expectation, stderr: string): boolean =>
 function objection(rule: Expectation, fault: Fault, stderr: string): string | null {
   const outcomes = listOf(rule.outcome)
   if (!outcomes.includes(fault.outcome)) return `${outcomes.join(' or ')}, but got ${fault.outcome}`
-  if (rule.signal !== undefined && !listOf(rule.signal).includes(fault.signal ?? '')) {
+  if (
+    rule.signal !== undefined &&
+    !listOf(rule.signal).some((name) => [fault.signal, asSignal(fault.signal)].includes(name))
+  ) {
     return `${listOf(rule.signal).join(' or ')}, but got ${fault.signal ?? 'no signal'}`
   }
   if (rule.exitCode !== undefined && rule.exitCode !== fault.exitCode)

@@ -52,6 +52,6 @@ export function withPressureNotices(
 
 /** Paths and ports would make the same error a new notice in each trial. */
 function refusalNotice(error: string): string {
-  const general = error.replace(/\/\S*\/isomatrix-[^\s'"]+|\d{4,}/g, '…')
+  const general = error.replace(/[\\/]\S*[\\/]isomatrix-[^\s'"]+|\d{4,}/g, '…')
   return `Calls throw when they overlap (${general}). The package may refuse that, or the workload may share state between calls.`
 }

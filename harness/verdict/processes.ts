@@ -3,6 +3,7 @@
 
 import type { Crash } from '../host/host.js'
 import type { Limits } from '../model/cell.js'
+import { asSignal } from '../model/ending.js'
 import type { Fault } from '../model/trial.js'
 import { cellFault, mebibytes } from './fault.js'
 import type { ProcessFacts } from './process-facts.js'
@@ -27,7 +28,7 @@ export function deathFault(facts: ProcessFacts, pid: number | null, signal: stri
   const crash = facts.crashOf(pid)
   const limit = limitBehind(facts.adapter, signal, crash)
   if (limit) return cellFault('harness-error', limit)
-  if (signal === 'SIGABRT' && isHeapExhaustion(facts, crash)) {
+  if (asSignal(signal) === 'SIGABRT' && isHeapExhaustion(facts, crash)) {
     return cellFault('out-of-memory', heapMessage(facts, when), place)
   }
   const overflow = crash?.stackOverflow ? ' (stack overflow)' : ''
@@ -66,7 +67,7 @@ export function leakFault({ stop }: ProcessFacts, subject: string): Fault | null
   if (stop?.reason !== 'leaked') return null
   const list = [...new Set(stop.commands)].slice(0, 3).join('; ')
   const count = stop.commands.length === 1 ? 'a process' : `${stop.commands.length} processes`
-  const message = `${subject} exited and left ${count} behind: ${list}. Wait for child processes, or end them.`
+  const message = `${subject} exited and left ${count} behind${list && `: ${list}`}. Wait for child processes, or end them.`
   return cellFault('leaked', message, { phase: 'exit' })
 }
 

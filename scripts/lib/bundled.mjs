@@ -1,6 +1,6 @@
 // The few packages that are bundled into dist/, for speed, rather than installed beside it.
 import { readdirSync, readFileSync } from 'node:fs'
-import { join } from 'node:path'
+import { isAbsolute, join } from 'node:path'
 
 /**
  * Bundles these packages and what they import, and leaves every other package external.
@@ -12,7 +12,10 @@ export function bundleOnly(names) {
     name: 'bundle-only',
     setup(build) {
       build.onResolve({ filter: /^[^./]/ }, ({ path, importer, kind }) =>
-        kind === 'entry-point' || names.includes(path) || isInPackage(importer, build.initialOptions.absWorkingDir)
+        kind === 'entry-point' ||
+        isAbsolute(path) ||
+        names.includes(path) ||
+        isInPackage(importer, build.initialOptions.absWorkingDir)
           ? undefined
           : { external: true },
       )

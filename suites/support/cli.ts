@@ -28,8 +28,8 @@ export function cleanEnv(extra = {}) {
 }
 
 /** Starts the built command, by default in a new empty folder. It never rejects: assert on `exitCode`. */
-export function isomatrix(args, { cwd = project(), env = {}, ...options } = {}) {
-  return execa(process.execPath, [CLI, ...args], {
+export function isomatrix(args, { cwd = project(), env = {}, cli = CLI, ...options } = {}) {
+  return execa(process.execPath, [cli, ...args], {
     cwd,
     env: cleanEnv(env),
     extendEnv: false,

@@ -1,6 +1,6 @@
 // Notes what a crash report needs to know of one thread of a command: its binaries, its workers and its test file.
 import type { Worker } from 'node:worker_threads'
-import { kernelThreadId, mappedLibraries } from '../platform.js'
+import { binaryPath, kernelThreadId, mappedLibraries } from '../platform.js'
 import { watchWorkerStarts } from '../worker-starts.js'
 import { quietly } from './hooks.js'
 import { note } from './notes.js'
@@ -17,7 +17,7 @@ export function watchThread(): void {
 function watchBinaries(): void {
   const loaded = new Set<string>()
   const apply = (dlopen: typeof process.dlopen, self: unknown, parameters: unknown[]): void => {
-    const file = String(parameters[1])
+    const file = binaryPath(parameters[1])
     // A load that crashes never gets to the note below.
     note({ type: 'loading', file })
     // One more frame is kept, to make up for this one, which is taken out of an error's stack.

@@ -1,4 +1,5 @@
 // Preloaded, through NODE_OPTIONS, into each thread and process of a cell that `check` watches.
+import { binaryPath } from '../platform.js'
 import { redirectPackages } from '../redirect.js'
 import { ON_BUN } from '../runtime.js'
 import { note, resolveImport, watch } from '../target-watch.js'
@@ -27,7 +28,7 @@ function noteLoads(): void {
   const { dlopen } = process
   process.dlopen = (...parameters: Parameters<typeof dlopen>): void => {
     dlopen.apply(process, parameters)
-    note({ type: 'binary', file: String(parameters[1]) })
+    note({ type: 'binary', file: binaryPath(parameters[1]) })
   }
 }
 

@@ -1,4 +1,5 @@
 import { basename } from 'node:path'
+import { asSignal } from '../../model/ending.js'
 import { type CauseDefinition, type Match, matched } from '../cause.js'
 import { crashedStack, type Evidence, isEnding } from '../evidence.js'
 
@@ -22,7 +23,8 @@ function addressWasUnloaded({ trial }: Evidence): Match | null {
 /** For a crash whose address is unknown, as it is when the process cannot be traced. */
 async function goneWhenKeptLoaded({ trial, binaries, contrast }: Evidence): Promise<Match | null> {
   const unloadable = binaries.find(({ nodelete }) => nodelete === false)
-  if (trial.signal !== 'SIGSEGV' || !isEnding(trial) || crashedStack(trial) || unloadable === undefined) return null
+  if (asSignal(trial.signal) !== 'SIGSEGV' || !isEnding(trial) || crashedStack(trial) || unloadable === undefined)
+    return null
   const pinned = await contrast('main-loads-first')
   if (pinned?.fault !== null) return null
   return matched(

@@ -14,7 +14,7 @@ import { installSpec } from '../installed/manifest.js'
 import { firstMisuse } from '../misuse.js'
 import { stopOf } from '../sweep.js'
 import { LOAD, type Target } from '../target.js'
-import { type Tree, writeTree } from './file-tree.js'
+import { NoLinksError, type Tree, writeTree } from './file-tree.js'
 import { type InlinedWorkload, inlineWorkload } from './inline.js'
 import { runScript } from './run-script.js'
 import { showsSameFault } from './same-fault.js'
@@ -50,7 +50,10 @@ export async function reproduce(finding: Finding, name: string, context: Reprodu
   const attempts: Attempt[] = []
   for (const fault of finding.faults) {
     if (attempts.length === CELLS_TO_TRY || attempts.some(({ failures }) => failures > 0)) break
-    const attempt = await tryCell(fault, context)
+    const attempt = await tryCell(fault, context).catch((error) => {
+      if (error instanceof NoLinksError) return null
+      throw error
+    })
     if (attempt !== null) attempts.push(attempt)
     if (attempt !== null && isMinor(fault)) break
   }

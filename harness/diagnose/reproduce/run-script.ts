@@ -1,9 +1,11 @@
 import { mkdtemp, rm } from 'node:fs/promises'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
+import { mergeEnvironments, temporaryFolderVariables } from '../../host/environment.js'
 import { openHost } from '../../host/open.js'
 import { adapterOf } from '../../host/runtime/adapters.js'
 import type { Runtime } from '../../model/cell.js'
+import { givenChosenCode, killerOf } from '../../model/ending.js'
 import { HarnessError } from '../../model/errors.js'
 import { runCommand } from '../../trial/command.js'
 import { type Tree, writeTree } from './file-tree.js'
@@ -33,7 +35,7 @@ export async function runScript(script: string, needs: Tree, options: ScriptOpti
   const host = openHost()
   try {
     await writeTree(cwd, { ...needs, 'reproduction.cjs': script })
-    const env = { ...process.env, ...adapter.env, ...options.env, TMPDIR: cwd } as Record<string, string>
+    const env = mergeEnvironments(process.env, adapter.env, options.env, temporaryFolderVariables(cwd))
     const limits = { timeoutMs, idleTimeoutMs: null, maxMemoryBytes: null, coreDumps: false }
     const { facts } = await runCommand(
       host,
@@ -42,7 +44,10 @@ export async function runScript(script: string, needs: Tree, options: ScriptOpti
     )
     const { mainExit, stop, stdout, stderr, harnessErrors } = facts
     if (harnessErrors[0] !== undefined) throw new HarnessError(harnessErrors[0])
-    const ending = { exitCode: mainExit?.exitCode ?? null, signal: mainExit?.signal ?? null }
+    const ending = {
+      exitCode: mainExit?.exitCode ?? null,
+      signal: mainExit ? killerOf(givenChosenCode(mainExit, null)) : null,
+    }
     return { ...ending, timedOut: stop?.reason === 'timeout', stdout, stderr }
   } finally {
     await host.close()

@@ -1,3 +1,4 @@
+import { freemem } from 'node:os'
 import type { System } from '../host.js'
 import { cgroupLimits, outOfMemoryKills } from './cgroups.js'
 import { channelsAmong } from './channels.js'
@@ -23,6 +24,8 @@ export const LINUX: System = {
   measuresMemory: true,
   sharesMappings: true,
   hasSignals: true,
+  listsCheaply: true,
+  freeMemory: freemem,
   quotas: () => cgroupLimits('/'),
   groupMembers,
   descendantsOf,

@@ -1,6 +1,6 @@
 // Reads an install that lies in `node_modules` folders, as those of npm, pnpm, Bun and classic Yarn do.
 import { type Dirent, existsSync, readdirSync, readFileSync, realpathSync } from 'node:fs'
-import { dirname, join } from 'node:path'
+import { dirname, join, sep } from 'node:path'
 import type { Layout } from '../../diagnose/installed/dependencies.js'
 import { type Manifest, readManifest } from '../../diagnose/installed/manifest.js'
 import { isForThisPlatform } from '../../host/binary-format.js'
@@ -77,7 +77,7 @@ export function contentsAt(
   const holdsBinary = (parent: string, entries: Dirent[]): boolean =>
     entries.some((entry) => {
       if (!entry.isDirectory()) return entry.name.endsWith('.node') && isBinary(`${parent}/${entry.name}`)
-      const path = `${parent}/${entry.name}`
+      const path = `${parent}${sep}${entry.name}`
       return entry.name !== 'node_modules' && !isSkipped?.(path) && holdsBinary(path, entriesOf(path, onUnreadable))
     })
   const isBinary = (file: string): boolean => {

@@ -1,6 +1,6 @@
 // Reads an install of Yarn's Plug'n'Play from its data, without running `.pnp.cjs`.
 import { existsSync, readFileSync } from 'node:fs'
-import { join, resolve } from 'node:path'
+import { join, resolve, sep } from 'node:path'
 import { unzipSync } from 'fflate'
 import type { Manifest } from '../../diagnose/installed/manifest.js'
 import { messageOf, UsageError } from '../../model/errors.js'
@@ -13,7 +13,7 @@ type Registry = [
   [string | null, { packageLocation: string; packageDependencies: [string, Dependency][] }][],
 ][]
 
-const IN_ARCHIVE = /^(.*?\.zip)\/(node_modules\/.*)$/
+const IN_ARCHIVE = /^(.*?\.zip)[\\/](node_modules[\\/].*)$/
 
 export function pnpLayout(root: string, onUnreadable: OnUnreadable): ScanLayout {
   const packages = readRegistry(root).flatMap(([name, versions]) =>
@@ -61,13 +61,13 @@ function readRegistry(root: string): Registry {
 
 /** `base/__virtual__/hash/n/rest` stands for `rest`, seen from n folders above `base`. */
 function withoutVirtual(path: string): string {
-  const [, base, up, rest = ''] = /^(.*)\/__virtual__\/[^/]+\/(\d+)(?:\/(.*))?$/.exec(path) ?? []
+  const [, base, up, rest = ''] = /^(.*)\/__virtual__\/[^/]+\/(\d+)(?:\/(.*))?$/.exec(path.replaceAll(sep, '/')) ?? []
   return base === undefined ? path : resolve(base, '../'.repeat(Number(up)), rest)
 }
 
 /** Null for a package that is not in an archive. */
 function readArchive(folder: string, onUnreadable: OnUnreadable): (Contents & { manifest: Manifest }) | null {
-  const [, archive, inside] = IN_ARCHIVE.exec(folder) ?? []
+  const [, archive, inside] = IN_ARCHIVE.exec(folder.replaceAll(sep, '/')) ?? []
   if (archive === undefined) return null
   const names: string[] = []
   let manifest: Manifest = {}

@@ -1,10 +1,10 @@
-import { relative } from 'node:path'
+import { isAbsolute, relative, sep } from 'node:path'
 import { shellWord } from '../../reporters/text/shell.js'
 
 /** A path for a command, which cannot be taken for a package's name. */
 export function pathWord(folder: string, cwd: string): string {
   const path = relative(cwd, folder)
-  return shellWord(path === '' ? '.' : path.startsWith('..') ? path : `./${path}`)
+  return shellWord(path === '' ? '.' : path.startsWith('..') || isAbsolute(path) ? path : `.${sep}${path}`)
 }
 
 /** Replaces control characters, since a package wrote part of the text and it goes straight to a terminal. */

@@ -1,5 +1,5 @@
 // From the cells of one package to its row in the report.
-import { relative } from 'node:path'
+import { isAbsolute, relative, sep } from 'node:path'
 import type { ExtraTrialRunner } from '../../diagnose/extra-trials.js'
 import type { FaultLog } from '../../diagnose/fault-log.js'
 import { findPackage } from '../../diagnose/installed/find-package.js'
@@ -75,5 +75,5 @@ function checkTarget({ name, key, installed: { folder } }: Subject): string {
   const isOnlyOneHere = found === null && key === name && !relative('.', folder).startsWith('..')
   if (found === folder || isOnlyOneHere || (process.versions.pnp && key === name)) return name
   const path = relative('.', folder)
-  return path === '' ? '.' : path.startsWith('..') ? path : `./${path}`
+  return path === '' ? '.' : path.startsWith('..') || isAbsolute(path) ? path : `.${sep}${path}`
 }

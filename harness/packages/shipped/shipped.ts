@@ -4,6 +4,7 @@ import { readFileSync } from 'node:fs'
 import { basename, dirname, join } from 'node:path'
 import satisfies from 'semver/functions/satisfies.js'
 import { readManifest } from '../../diagnose/installed/manifest.js'
+import { NoLinksError } from '../../diagnose/reproduce/file-tree.js'
 import type { Target } from '../../diagnose/target.js'
 import { distFile } from '../../host/paths.js'
 import type { Cell } from '../../model/cell.js'
@@ -37,12 +38,21 @@ export async function writeShippedWorkload({ folder, version }: Target): Promise
   const shipped = shippedFor(name, version)
   if (shipped.file === null) return shipped
   const file = `${SHIPPED}.cjs`
-  const root = await cacheFolderWith({
+  const tree = {
     'package.json': '{}',
     [file]: readFileSync(shipped.file, 'utf8'),
     [`node_modules/${name}`]: { link: folder },
-  })
-  return { file: join(root, file) }
+  }
+  try {
+    return { file: join(await cacheFolderWith(tree), file) }
+  } catch (error) {
+    if (!(error instanceof NoLinksError)) throw error
+    const advice = 'Set ISOMATRIX_CACHE to a folder on an NTFS drive.'
+    return {
+      file: null,
+      misfit: `The shipped workload for ${name} was not run: it needs a junction in the cache. ${advice}`,
+    }
+  }
 }
 
 /** What remains once the shipped workload has turned out not to fit. `reasons` say why. */

@@ -1,5 +1,5 @@
-import { constants } from 'node:os'
 import type { ExpectationConfig, ExpectedOutcome, ResolvedRule } from '../../model/config.js'
+import { ENDING_NAMES } from '../../model/ending.js'
 import { messageOf, UsageError } from '../../model/errors.js'
 import { type Expectation, FAULT_ORDER, PHASES } from '../../model/outcome.js'
 import { listOf, matchName, matchNames } from './names.js'
@@ -28,7 +28,7 @@ export function resolveExpectation(config: ExpectationConfig, where: string): Ex
     Array.isArray(names) ? matchNames(names, known, noun, where) : matchName(names, known, noun, where)
   const expected: Expectation = {
     outcome: matchAll(outcome, EXPECTED_OUTCOMES, 'outcome'),
-    ...(signal !== undefined && { signal: matchAll(signal, Object.keys(constants.signals), 'signal') }),
+    ...(signal !== undefined && { signal: matchAll(signal, ENDING_NAMES, 'signal') }),
     ...(exitCode !== undefined && { exitCode }),
     ...(phase !== undefined && { phase: matchName(phase, PHASES, 'phase', where) }),
     ...(stderr !== undefined && patternOf(stderr, where)),

@@ -1,5 +1,5 @@
 import { accessSync, constants, type Stats, statSync } from 'node:fs'
-import { isAbsolute, relative, resolve } from 'node:path'
+import { isAbsolute, relative, resolve, sep } from 'node:path'
 import { codeOf, messageOf, UsageError } from '../../model/errors.js'
 
 /** The absolute paths that a file name or a glob stands for, in a fixed order. `where` is for errors. */
@@ -9,12 +9,14 @@ export async function expandFiles(pattern: string, baseDir: string, where: strin
     return [existingFile(pattern, baseDir, where)]
   }
   const { glob } = await import('tinyglobby')
+  // On Windows a backslash parts folders, where a glob would take it for an escape.
+  const slashed = pattern.replaceAll(sep, '/')
   const ignore = pattern.includes('node_modules') ? [] : ['**/node_modules/**']
-  const files = await glob(pattern, { cwd: baseDir, absolute: true, expandDirectories: false, ignore })
+  const files = await glob(slashed, { cwd: baseDir, absolute: true, expandDirectories: false, ignore })
   if (files.length === 0) {
     throw new UsageError(`No file matches ${JSON.stringify(pattern)} in ${where}. Patterns start from ${baseDir}.`)
   }
-  return files.sort()
+  return files.sort().map((file) => resolve(file))
 }
 
 /** The absolute path of a file that can be read. */

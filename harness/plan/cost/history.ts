@@ -1,5 +1,6 @@
 import { statSync } from 'node:fs'
 import { join } from 'node:path'
+import { followPointer } from '../../host/pointer.js'
 import type { Cell } from '../../model/cell.js'
 import type { ResolvedConfig } from '../../model/config.js'
 import { codeOf, UsageError } from '../../model/errors.js'
@@ -24,7 +25,9 @@ export function estimatesFor(cells: Cell[], { timings, hostProfile }: ResolvedCo
 /** The timings in a run folder, or in a JSON report. */
 export function readTimings(path: string): Timing[] {
   try {
-    const result = statSync(path).isDirectory() ? readRecord(path).result : (readJsonFile(path) as RunResult)
+    const result = statSync(followPointer(path)).isDirectory()
+      ? readRecord(path).result
+      : (readJsonFile(path) as RunResult)
     return result.cells.filter(hasRun).map(timingOf)
   } catch (error) {
     if (error instanceof UsageError) throw new UsageError(`Cannot read the timings. ${error.message}`)

@@ -51,7 +51,7 @@ export function workloadToWrite({
   esModule = true,
 }: CheckSummary): Block[] {
   // A `.node` file can only be required, and `import` cannot see the names that a CommonJS package takes from one.
-  const request = JSON.stringify(specifier ?? target.replace(/^(?!\.*\/)/, './'))
+  const request = JSON.stringify(specifier ?? target.replace(/^(?!\.*[\\/]|\w:)/, './'))
   const [file, load, exported] =
     specifier !== null && esModule
       ? ['workload.mjs', `import * as target from ${request}`, 'export default']

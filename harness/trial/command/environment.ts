@@ -1,13 +1,13 @@
 // The environment in which a cell's command runs.
+
 import { mkdirSync, realpathSync, symlinkSync } from 'node:fs'
 import { delimiter, dirname, join } from 'node:path'
 import { TMP_FOLDER } from '../../cell/protocol.js'
+import { type Environment, mergeEnvironments, temporaryFolderVariables } from '../../host/environment.js'
 import { findCommand, withLocalPrograms } from '../../host/programs.js'
 import { SYSTEM } from '../../host/system.js'
 import type { Cell, CellCommand } from '../../model/cell.js'
 import { SELECTORS } from '../launch.js'
-
-type Environment = Record<string, string>
 
 const OUTER_COMMANDS = 'ISOMATRIX_OUTER_COMMANDS'
 const markOf = ({ workload }: Cell, { argv }: CellCommand): string => JSON.stringify([workload.file, argv])
@@ -24,20 +24,18 @@ export function commandEnvironment(
   folder: string,
   granted: Environment = {},
 ): { env: Environment; path: string } {
-  const env = { ...process.env } as Environment
+  const env = mergeEnvironments(process.env)
   if (!command.attached) {
     for (const name of SELECTORS) delete env[name]
     // A suite may ask which backend it is on. A matrix inside it then runs only that backend too.
     if (cell.backend.name !== 'default') env.ISOMATRIX_BACKEND = cell.backend.name
     env[OUTER_COMMANDS] = `${env[OUTER_COMMANDS] ?? ''}${markOf(cell, command)}`
-    env.TMPDIR = join(folder, TMP_FOLDER)
+    Object.assign(env, temporaryFolderVariables(join(folder, TMP_FOLDER)))
   }
-  Object.assign(env, granted, cell.backend.env)
-  // Windows spells it `Path`.
-  const variable = 'PATH' in env ? 'PATH' : (Object.keys(env).find((name) => name.toUpperCase() === 'PATH') ?? 'PATH')
-  let path = withLocalPrograms(cell.workload.file, env[variable])
+  Object.assign(env, mergeEnvironments(granted, cell.backend.env))
+  let path = withLocalPrograms(cell.workload.file, env.PATH)
   if (!command.usesOwnNode && !findsRuntime(cell, path)) path = `${runtimeFolder(cell, folder)}${delimiter}${path}`
-  return { env: { ...env, [variable]: path }, path }
+  return { env: { ...env, PATH: path }, path }
 }
 
 function findsRuntime({ runtime, workload }: Cell, path: string): boolean {

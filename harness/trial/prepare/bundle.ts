@@ -2,7 +2,7 @@
 // other import stays a real import of the real file, and each file keeps its own `import.meta` and `__dirname`.
 import { realpathSync } from 'node:fs'
 import { isBuiltin } from 'node:module'
-import { dirname, resolve as resolvePath, sep } from 'node:path'
+import { dirname, parse, resolve as resolvePath, sep } from 'node:path'
 import { fileURLToPath, pathToFileURL } from 'node:url'
 import { type BuildFailure, build, type OnResolveArgs, type OnResolveResult, type PluginBuild } from 'esbuild'
 import { IN_ORDER_PRELUDE, inOrder, setUpInOrder } from './in-order.js'
@@ -22,6 +22,7 @@ const RESOLVING = Symbol('resolving')
 export async function bundleWorkload(options: BundleOptions): Promise<Bundle | string> {
   const { file, format } = options
   const name = format === 'esm' ? 'workload.mjs' : 'workload.cjs'
+  const { root } = parse(file)
   const ownRequire = `process.getBuiltinModule('node:module').createRequire(${JSON.stringify(realpathSync(file))})`
   try {
     const { outputFiles } = await build({
@@ -29,8 +30,8 @@ export async function bundleWorkload(options: BundleOptions): Promise<Bundle | s
       // esbuild looks for the manifest of Yarn Plug'n'Play from here upwards.
       absWorkingDir: dirname(file),
       // With the bundle at the root, the source map's paths need only this prefix to be absolute.
-      outfile: `${sep}${name}`,
-      sourceRoot: 'file:///',
+      outfile: `${root}${name}`,
+      sourceRoot: pathToFileURL(root).href,
       sourcemap: 'inline',
       bundle: true,
       write: false,

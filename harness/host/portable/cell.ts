@@ -1,11 +1,11 @@
-// Starts cells where there is no warden. It knows a cell only by its process group, and takes no stacks.
+// Runs one cell for the keeper. It knows the cell by its process group, or on Windows by its main process.
 import type { Readable } from 'node:stream'
 import { finished } from 'node:stream/promises'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { execa } from 'execa'
 import pTimeout from 'p-timeout'
-import { endingOf } from '../model/ending.js'
-import { HarnessError } from '../model/errors.js'
+import { endingOf } from '../../model/ending.js'
+import { HarnessError } from '../../model/errors.js'
 import {
   type CellOutput,
   type CellProcesses,
@@ -13,51 +13,43 @@ import {
   joinOutput,
   KEPT_OUTPUT_BYTES,
   type Launch,
-  type Launcher,
-} from './host.js'
-import { startAttached } from './portable-attached.js'
-import { SYSTEM } from './system.js'
+} from '../host.js'
+import { SYSTEM } from '../system.js'
+import { endTree } from '../windows/end-tree.js'
+import { send } from './tree.js'
 
 /** A process that has left the group may hold the pipes for ever. */
 const PIPE_PATIENCE_MS = 500
 
-export function createPortableLauncher(): Launcher {
-  return {
-    start: (launch, listener) => (launch.attached ? startAttached : start)(launch, listener),
-    close: async () => {},
-  }
-}
+/** Lets a program see the name that it was called by. On Windows a `.cmd` file's program is really cmd.exe. */
+export const ownName = (argv0: string): { argv0?: string } => (SYSTEM.hasSignals ? { argv0 } : {})
 
-function start(
-  { argv: [argv0 = '', ...rest], program = argv0, env, cwd = process.cwd() }: Launch,
+export function startCell(
+  launch: Launch,
   listener: (event: HostEvent) => void,
-): CellProcesses {
-  const child = execa(program, rest, {
-    argv0,
+): Pick<CellProcesses, 'done' | 'terminate' | 'kill'> {
+  const {
+    argv: [argv0 = '', ...rest],
+    program = argv0,
     env,
-    cwd,
-    extendEnv: false,
-    detached: true,
-    reject: false,
-    buffer: false,
-    stdin: 'ignore',
-  })
-  const { pid } = child
-  let over = pid === undefined
-  const signalGroup = (signal: NodeJS.Signals | 0): boolean => {
-    try {
-      return !over && process.kill(SYSTEM.hasSignals ? -Number(pid) : Number(pid), signal)
-    } catch {
-      return false
-    }
-  }
-  const list = async (): Promise<number[]> => {
-    if (!signalGroup(0)) return []
-    return SYSTEM.groupMembers(Number(pid))
+    cwd = process.cwd(),
+  } = launch
+  /** Set while there is something to end. */
+  let leader: number | undefined
+  const signalAll = (signal: NodeJS.Signals): boolean => {
+    if (leader === undefined) return false
+    if (SYSTEM.hasSignals) return send(-leader, signal)
+    endTree(leader)
+    return false
   }
 
-  async function watch(): Promise<CellOutput> {
+  async function run(): Promise<CellOutput> {
+    // A detached process has no console on Windows, and each program that it started would open a window.
+    const options = { env, cwd, extendEnv: false, detached: SYSTEM.hasSignals, cleanup: false, reject: false }
+    const child = execa(program, rest, { ...options, ...ownName(argv0), buffer: false, stdin: 'ignore' })
+    const { pid } = child
     if (pid === undefined) throw new HarnessError(`Could not start the cell: ${(await child).shortMessage}`)
+    leader = pid
     const [stdout, stderr] = [keepEnds(child.stdout), keepEnds(child.stderr)]
     listener({ event: 'started', pid, traced: false, fixedAddresses: false })
     await new Promise((resolve) =>
@@ -65,8 +57,8 @@ function start(
         resolve(listener({ event: 'exit', pid, ...endingOf(exitCode, signal), peakBytes: 0 })),
       ),
     )
-    while ((await list()).length > 0) await sleep(20)
-    over = true
+    while (SYSTEM.hasSignals && send(-pid, 0) && SYSTEM.groupMembers(pid).length > 0) await sleep(20)
+    leader = undefined
     const pipes = [child.stdout, child.stderr]
     await pTimeout(Promise.allSettled(pipes.map((pipe) => finished(pipe))), {
       milliseconds: PIPE_PATIENCE_MS,
@@ -77,13 +69,9 @@ function start(
   }
 
   return {
-    done: watch(),
-    list,
-    snapshot: async () => [],
-    terminate: () => void (signalGroup('SIGTERM') && signalGroup('SIGCONT')),
-    kill: () => void signalGroup('SIGKILL'),
-    deliver: () => {},
-    release: () => {},
+    done: run(),
+    terminate: () => void (signalAll('SIGTERM') && signalAll('SIGCONT')),
+    kill: () => void signalAll('SIGKILL'),
   }
 }
 

@@ -1,0 +1,60 @@
+// The keeper is a program that starts the cells where there is no warden. Its input closes when the runner ends, however
+// that happens, and it then ends them. So a cell needs no timer or handler of its own to notice.
+import { rmSync } from 'node:fs'
+import { createInterface } from 'node:readline'
+import { setTimeout as sleep } from 'node:timers/promises'
+import { messageOf } from '../../model/errors.js'
+import { startCell } from './cell.js'
+import type { Answer, Request } from './protocol.js'
+import { ProcessTree } from './tree.js'
+
+/** A process in an uninterruptible wait outlives even SIGKILL. */
+const PATIENCE_MS = 30_000
+
+interface Charge {
+  folder: string | null
+  terminate(): void
+  kill(): void
+  ended(): Promise<unknown>
+}
+
+const charges = new Map<number, Charge>()
+const answer = (message: Answer): void => void process.stdout.write(`${JSON.stringify(message)}\n`)
+
+function serve(request: Request): void {
+  const { id } = request
+  if (request.type === 'start') {
+    const cell = startCell(request.launch, (event) => answer({ id, type: 'event', event }))
+    const ended = cell.done.then(
+      (output) => answer({ id, type: 'done', output }),
+      (error) => answer({ id, type: 'failed', message: messageOf(error) }),
+    )
+    charges.set(id, { ...cell, folder: request.launch.folder, ended: () => ended })
+  } else if (request.type === 'guard') {
+    const tree = new ProcessTree(request.processes)
+    const kill = (): void => tree.signal('SIGKILL')
+    charges.set(id, { folder: request.folder, terminate: kill, kill, ended: () => tree.ended() })
+  } else if (request.type === 'forget') charges.delete(id)
+  else charges.get(id)?.[request.type]()
+}
+
+async function cleanUp(): Promise<void> {
+  for (const charge of charges.values()) charge.kill()
+  await Promise.allSettled(
+    [...charges.values()].map(async ({ ended, folder }) => {
+      await Promise.race([ended(), sleep(PATIENCE_MS)])
+      if (folder !== null) rmSync(folder, { recursive: true, force: true, maxRetries: 5 })
+    }),
+  )
+  process.exit()
+}
+
+// An answer to a runner that has died fails, and the clean-up must still follow.
+process.stdout.on('error', () => {})
+process.on('SIGTERM', cleanUp)
+createInterface({ input: process.stdin })
+  .on('line', (line) => {
+    // The runner may have been killed in the middle of a line.
+    if (line.endsWith('\t')) serve(JSON.parse(line))
+  })
+  .on('close', cleanUp)

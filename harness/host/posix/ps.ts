@@ -1,0 +1,27 @@
+// Asks `ps` about processes, on systems that have no /proc, such as macOS. Each question starts a program.
+import { spawnSync } from 'node:child_process'
+
+export function descendantsOf(pids: number[]): number[] {
+  const living = ps('-A', '-o', 'pid=', '-o', 'ppid=', '-o', 'stat=')
+    .split('\n')
+    .map((line) => line.trim().split(/\s+/))
+    .filter(([, , state]) => state !== undefined && !state.startsWith('Z'))
+  const found = new Set(pids)
+  for (const parent of found)
+    for (const [pid, itsParent] of living) if (Number(itsParent) === parent) found.add(Number(pid))
+  return [...found].filter((pid) => !pids.includes(pid))
+}
+
+/** When a living process started, to the second. */
+export function birthOf(pid: number): string | null {
+  return /^[^Z\s]\S*\s+(.+)$/.exec(ps('-p', String(pid), '-o', 'stat=', '-o', 'lstart='))?.[1] ?? null
+}
+
+export function commandOf(pid: number): string {
+  return ps('-p', String(pid), '-o', 'args=').slice(0, 200)
+}
+
+function ps(...words: string[]): string {
+  const { stdout } = spawnSync('/bin/ps', words, { encoding: 'utf8', env: { LC_ALL: 'C', TZ: 'UTC' } })
+  return stdout?.trim() ?? ''
+}

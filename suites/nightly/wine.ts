@@ -1,0 +1,45 @@
+// Runs the built package on Windows' own node.exe, under Wine.
+import { spawn } from 'node:child_process'
+import { closeSync, cpSync, mkdirSync, openSync, readdirSync, readFileSync, realpathSync, symlinkSync } from 'node:fs'
+import { join } from 'node:path'
+import { execa } from 'execa'
+import { MINGW, underWine, windowsPath } from '../../scripts/lib/wine.mjs'
+import { fixture, project, ROOT } from '../support/cli.js'
+
+/** Installs the package with no binaries in a folder whose name has a space, and builds the crashing addon. */
+export async function setUpWindows(onFinished) {
+  const { stdout: wine } = await execa(process.execPath, [join(ROOT, 'scripts/install-wine.mjs')], {
+    stderr: 'inherit',
+  })
+  const root = join(project({}, onFinished), 'Program Files (x)')
+  mkdirSync(join(root, 'node_modules'), { recursive: true })
+  cpSync(join(ROOT, 'dist'), join(root, 'dist'), { recursive: true, filter: (file) => !/\.(node|so)$/.test(file) })
+  cpSync(join(ROOT, 'package.json'), join(root, 'package.json'))
+  for (const name of readdirSync(join(ROOT, 'node_modules'))) {
+    const source = name === 'esbuild' ? join(wine, 'esbuild') : realpathSync(join(ROOT, 'node_modules', name))
+    symlinkSync(source, join(root, 'node_modules', name))
+  }
+  const addon = join(root, 'crashes.node')
+  const headers = join(ROOT, 'node_modules/node-api-headers/include')
+  const source = fixture('portable/crashes.c')
+  await execa(`${MINGW}-gcc`, ['-shared', '-O1', `-I${headers}`, source, '-o', addon, `-L${wine}`, '-lnode'])
+
+  /** Node cannot use a pipe of the Linux side, so the output goes through files. */
+  async function node(words, cwd) {
+    const { command, env } = underWine(wine, [join(wine, 'node/bin/node.exe'), ...words])
+    const files = ['stdout', 'stderr'].map((name) => join(root, name))
+    const descriptors = [openSync(join(root, 'package.json'), 'r'), ...files.map((file) => openSync(file, 'w'))]
+    const child = spawn(command[0], command.slice(1), {
+      cwd,
+      env: { ...env, ISOMATRIX_CACHE: windowsPath(join(root, 'cache')) },
+      stdio: descriptors,
+    })
+    const exitCode = await new Promise((resolve, reject) => child.on('exit', resolve).on('error', reject))
+    for (const descriptor of descriptors) closeSync(descriptor)
+    const [stdout, stderr] = files.map((file) => readFileSync(file, 'utf8'))
+    return { exitCode, stdout, stderr }
+  }
+
+  const cli = windowsPath(join(root, 'dist/cli.js'))
+  return { addon: readFileSync(addon), cli, node, isomatrix: (words, cwd) => node([cli, ...words], cwd) }
+}
