@@ -31,7 +31,7 @@ console.log(
     // An addon finds Node-API in node.exe through this import library.
     const definitions = join(ROOT, 'node_modules/node-api-headers/def/node_api.def')
     run([`${MINGW}-dlltool`, '-d', definitions, '-D', 'node.exe', '-l', join(folder, 'libnode.a')])
-    const { command, env } = underWine(folder, ['winecfg', '-v', 'win10'])
+    const { command, env } = underWine(folder, ['sh', '-c', `${WINE} winecfg -v win10 && wineserver -w`])
     run(command, env)
   }),
 )

@@ -11,12 +11,11 @@ export const MINGW = 'x86_64-w64-mingw32'
 export const windowsPath = (path) => `Z:${path.replaceAll('/', '\\')}`
 
 /**
- * How to run a program with no network. Afterwards, the server of this prefix is stopped with all that it still runs.
+ * How to run a program with no network.
  * @param {string} folder What scripts/install-wine.mjs printed.
- * @param {string[]} words
+ * @param {string[]} words `WINE` and a Windows program, or `wineserver` and its flags.
  */
 export function underWine(folder, words) {
-  const script = `${WINE} "$@"; code=$?; wineserver -k; wineserver -w; exit $code`
   const unshare = ['unshare', ...(process.getuid?.() === 0 ? [] : ['--map-current-user']), '--net']
   const inherited = Object.entries(process.env).filter(([name]) => ['PATH', 'HOME'].includes(name))
   const env = {
@@ -28,5 +27,5 @@ export function underWine(folder, words) {
     // Wine would offer to download .NET and a browser, and would hold a crashed process for its debugger.
     WINEDLLOVERRIDES: 'mscoree,mshtml=;winedbg.exe,winemenubuilder.exe=d',
   }
-  return { command: [...unshare, 'sh', '-c', script, 'sh', ...words], env }
+  return { command: [...unshare, ...words], env }
 }

@@ -15,8 +15,8 @@ let windows = null
 beforeAll(async () => {
   windows = await setUpWindows((cleanUp) => cleanUps.push(cleanUp))
 })
-afterAll(() => {
-  for (const cleanUp of cleanUps) cleanUp()
+afterAll(async () => {
+  for (const cleanUp of cleanUps.toReversed()) await cleanUp()
 })
 
 /** A project in a folder with a space, which has the addon as a file and as the installed package `crashes`. */
@@ -29,7 +29,9 @@ function app(files = {}) {
     ...files,
   }
   return join(
-    project(Object.fromEntries(Object.entries(all).map(([name, text]) => [`my app/${name}`, text]))),
+    project(Object.fromEntries(Object.entries(all).map(([name, text]) => [`my app/${name}`, text])), (cleanUp) =>
+      cleanUps.push(cleanUp),
+    ),
     'my app',
   )
 }
@@ -43,7 +45,7 @@ async function json(words, cwd) {
 
 const calling = (name) => `module.exports = () => require('./crashes.node').${name}(2)`
 
-test('every mode passes or says why it cannot run, and the run can be read back as `latest`', async () => {
+test.concurrent('every mode passes or says why it cannot run, and the run can be read back as `latest`', async () => {
   const cwd = app({ 'twice.cjs': calling('twice') })
   const { result, cells } = await json(['run', 'twice.cjs', '--mode', MODE_NAMES.join(), ...SMALL], cwd)
   const skipped = result.cells.filter(({ outcome }) => outcome === 'skipped')
@@ -61,7 +63,7 @@ test('every mode passes or says why it cannot run, and the run can be read back 
   expect((await json(['report', '.isomatrix\\runs\\latest'], cwd)).result.folder).toBe(result.folder)
 })
 
-test('crashes have their names, and meet expectations of signals', async () => {
+test.concurrent('crashes have their names, and meet expectations of signals', async () => {
   const workloads = {
     segfault: calling('segfault'),
     overflow: calling('overflowStack'),
@@ -81,7 +83,7 @@ test('crashes have their names, and meet expectations of signals', async () => {
   const { cells } = await json(['run', '--mode', 'serial,fork', '--no-compare', ...SMALL], cwd)
   for (const mode of ['serial', 'fork']) {
     const endings = Object.keys(workloads).map((name) => cells[`default/${mode}/${name}`])
-    expect.soft(endings.map(({ outcome, signal, ok }) => [outcome, signal, ok])).toEqual([
+    expect(endings.map(({ outcome, signal, ok }) => [outcome, signal, ok])).toEqual([
       ['crashed', 'ACCESS_VIOLATION', true],
       ['crashed', 'STACK_OVERFLOW', false],
       ['crashed', 'ABORT', true],
@@ -91,7 +93,7 @@ test('crashes have their names, and meet expectations of signals', async () => {
   }
 })
 
-test('a TypeScript workload runs, with its own environment and source positions', async () => {
+test.concurrent('a TypeScript workload runs, with its own environment and source positions', async () => {
   const cwd = app({
     'lib/plain.mjs': 'export const two = 2',
     'typed.ts': `import { two } from './lib/plain.mjs'
@@ -103,7 +105,7 @@ test('a TypeScript workload runs, with its own environment and source positions'
   expect(cells['own/threads/typed'].faults[0].detail).toContain(`${windowsPath(join(cwd, 'typed.ts'))}:2`)
 })
 
-test.for(['timeout', 'killed runner'])('no process of a tree outlives a %s', async (ending) => {
+test.concurrent.for(['timeout', 'killed runner'])('no process of a tree outlives a %s', async (ending) => {
   const cwd = app({
     'tree.cjs': `const descend = (depth) => {
         require('node:fs').writeFileSync('pid' + depth, String(process.pid))
@@ -135,7 +137,7 @@ test.for(['timeout', 'killed runner'])('no process of a tree outlives a %s', asy
   if (ending === 'timeout') expect(stderr).toContain('timed-out')
 })
 
-test('check finds a crash in a folder, where no link can be made', async () => {
+test.concurrent('check finds a crash in a folder, where no link can be made', async () => {
   const cwd = app({
     'package.json': '{ "name": "own", "version": "1.0.0", "main": "crashes.node" }',
     'calls.cjs': `const addon = require('./crashes.node')
@@ -150,13 +152,13 @@ test('check finds a crash in a folder, where no link can be made', async () => {
   ])
 })
 
-test('scan finds and loads an installed addon', async () => {
+test.concurrent('scan finds and loads an installed addon', async () => {
   const { exitCode, result } = await json(['scan', '--mode', 'threads', '--repeat', '1'], app())
   expect(result.cells.map(({ id, outcome }) => [id, outcome])).toContainEqual(['crashes/threads/load', 'passed'])
   expect(exitCode).toBe(0)
 })
 
-test('exec passes words through a .cmd file as they are, and names a crash behind npm', async () => {
+test.concurrent('exec passes words through a .cmd file as they are, and names a crash behind npm', async () => {
   const cwd = app({
     'package.json': '{ "scripts": { "test": "node crash.cjs" } }',
     'crash.cjs': "require('crashes').segfault()",

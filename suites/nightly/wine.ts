@@ -3,7 +3,7 @@ import { spawn } from 'node:child_process'
 import { closeSync, cpSync, mkdirSync, openSync, readdirSync, readFileSync, realpathSync, symlinkSync } from 'node:fs'
 import { join } from 'node:path'
 import { execa } from 'execa'
-import { MINGW, underWine, windowsPath } from '../../scripts/lib/wine.mjs'
+import { MINGW, underWine, WINE, windowsPath } from '../../scripts/lib/wine.mjs'
 import { fixture, project, ROOT } from '../support/cli.js'
 
 /** Installs the package with no binaries in a folder whose name has a space, and builds the crashing addon. */
@@ -24,10 +24,16 @@ export async function setUpWindows(onFinished) {
   const source = fixture('portable/crashes.c')
   await execa(`${MINGW}-gcc`, ['-shared', '-O1', `-I${headers}`, source, '-o', addon, `-L${wine}`, '-lnode'])
 
+  // Wine takes long to start, so one server serves all the tests. It is this prefix's own.
+  const { command: server, env: serverEnv } = underWine(wine, ['sh', '-c', `wineserver -p && ${WINE} wineboot`])
+  onFinished(() => execa('wineserver', ['-k'], { env: serverEnv, reject: false }))
+  await execa(server[0], server.slice(1), { env: serverEnv, extendEnv: false, stdio: 'ignore' })
+  let runs = 0
+
   /** Node cannot use a pipe of the Linux side, so the output goes through files. */
   async function node(words, cwd) {
-    const { command, env } = underWine(wine, [join(wine, 'node/bin/node.exe'), ...words])
-    const files = ['stdout', 'stderr'].map((name) => join(root, name))
+    const { command, env } = underWine(wine, [WINE, join(wine, 'node/bin/node.exe'), ...words])
+    const files = ['stdout', 'stderr'].map((name) => join(root, `${name}-${runs++}`))
     const descriptors = [openSync(join(root, 'package.json'), 'r'), ...files.map((file) => openSync(file, 'w'))]
     const child = spawn(command[0], command.slice(1), {
       cwd,

@@ -40,6 +40,7 @@ export function startCell(
     if (leader === undefined) return false
     if (SYSTEM.hasSignals) return send(-leader, signal)
     endTree(leader)
+    send(leader, 'SIGKILL')
     return false
   }
 
