@@ -53,15 +53,22 @@ function inFailures([first, ...rest]: FailureGroup[], { check }: RunResult): Con
   const plain = check && cause?.condition === null ? ' in plain use' : ''
   const when = cause?.condition && peers.length === 0 ? `, ${IN_A_WORKER[cause.condition]}` : plain
   const more = peers.length > 0 ? `, and ${counted(peers.length, 'more finding')}` : ''
+  const fixed =
+    check?.firstClean && check.versionSearch?.isUpgrade ? `; ${check.firstClean} does not show that fault` : ''
   const untested = check?.callsTested === false ? '; calls were not tested' : ''
-  return { status, text: `${sentence}${status === 'expected' ? ' as expected' : ''}${when}${why}${more}${untested}` }
+  return {
+    status,
+    text: `${sentence}${status === 'expected' ? ' as expected' : ''}${when}${why}${more}${untested}${fixed}`,
+  }
 }
 
 function inScan(scan: ScanEntry[], { cells, clashes = [] }: RunResult): Conclusion | null {
   const having = (status: Status) =>
     scan.filter(({ backend }) => cells.some((cell) => cell.backend === backend && statusOf(cell) === status))
+  const uncalled = scan.filter(({ callsTested }) => !callsTested).length
+  const rest = uncalled > 0 ? `; the calls of ${uncalled} were not tested` : ''
   const share = (some: ScanEntry[], what: string) =>
-    `${what} in ${some.length} of ${counted(scan.length, 'native addon')}: ${someOf(some.map(checkTitle), 3)}`
+    `${what} in ${some.length} of ${counted(scan.length, 'native addon')}: ${someOf(some.map(checkTitle), 5)}${rest}`
   const [failed, recorded, excused] = [having('failed'), having('expected'), having('excused')]
   const clashing = clashes[0]?.packages.map(({ target }) => target).join(' and ')
   if (failed.length > 0) return { status: 'failed', text: share(failed, 'Faults') }

@@ -76,7 +76,7 @@ function problemOf(run: RunResult): string | null {
   if (run.exitCode === 4) return 'The harness or its environment failed, which says nothing about the code under test.'
   if (run.cells.some((cell) => !cell.ok)) return null
   if (run.scan && run.exitCode === 0) return null
-  if (run.check?.firstFaulty) return `The version above passed, but ${run.check.firstFaulty} has faults.`
+  if (run.check?.firstFaulty) return `Version ${run.check.version} passed, but ${run.check.firstFaulty} has faults.`
   if (run.cells.every((cell) => cell.outcome === 'skipped')) return 'No cell ran.'
   return run.ok && run.exitCode === 0 ? null : `The run failed with exit code ${run.exitCode}.`
 }
