@@ -72,9 +72,9 @@ test('repeats are grouped by culprit', async () => {
       if (turn === 3) require('kit').abortNow()`,
   })
   const { result } = await runCommand(cwd, ['node', 'main.cjs'], { repeat: 4 })
-  expect(failureGroups(result).map(({ lead, headline }) => [lead.culprit?.package, headline.slice(-15)])).toEqual([
-    ['fast', '(2 of 4 trials)'],
-    [undefined, '(1 of 4 trials)'],
+  expect(failureGroups(result).map(({ lead, headline }) => [lead.culprit?.package, headline.slice(-13)])).toEqual([
+    ['fast', '(2 of 4 runs)'],
+    [undefined, '(1 of 4 runs)'],
   ])
 })
 

@@ -46,6 +46,14 @@ test('filters narrow the grid and the cells together', async () => {
   expect(await shown()).toEqual([1, '✗ native/threads/loop'])
 })
 
+test("shows what became of a sweep's sites", async () => {
+  const sites = { found: 10, stopped: 8, fatal: 2, cut: 2, notReached: 0 }
+  const { page } = await open(runOf([crashed('a/stop-sweep/w', { sweep: { sites, usingV8: [], faults: [] } })]))
+  expect(await page.locator('.figures').innerText()).toMatch(/a\/stop-sweep\/w\s+10\s+2\s+6\s+2/)
+  const width = async (selector) => (await page.locator(selector).boundingBox()).width
+  expect((await width('.bar .failed')) / (await width('.bar'))).toBeCloseTo(0.2)
+})
+
 test('can be used by keyboard alone', async () => {
   const { page } = await open(mixedRun())
   for (let tabs = 0; tabs < 8; tabs++) await page.keyboard.press('Tab')

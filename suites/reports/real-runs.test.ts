@@ -1,4 +1,4 @@
-import { chmodSync, readFileSync } from 'node:fs'
+import { chmodSync, readFileSync, renameSync } from 'node:fs'
 import { delimiter, join } from 'node:path'
 import { execa } from 'execa'
 import { expect, test } from 'vitest'
@@ -60,4 +60,14 @@ test('a workload with a hostile name and output is text in every format, and can
   const again = await shell(run.stdout.match(/Again: (.*)/)[1], cwd)
   expect(again.exitCode).toBe(1)
   expect(again.stdout).toContain(`default/serial/${file.replace('.cjs', '')}   failed`)
+})
+
+test('the reports of exec name its command, also from a record that was moved', async () => {
+  const cwd = project()
+  await isomatrix(['exec', '--out', 'first', '--', 'sh', '-c', 'kill -SEGV $$'], { cwd })
+  renameSync(join(cwd, 'first'), join(cwd, 'moved'))
+  await isomatrix(['report', 'moved', ...toFiles('later')], { cwd })
+  expect(read(cwd, 'later/markdown')).toMatch(/^## sh crashed with SIGSEGV\n.*exec -- sh -c 'kill -SEGV \$\$'/s)
+  expect(read(cwd, 'later/markdown')).not.toContain('moved')
+  expect(read(cwd, 'later/html')).toMatch(/<h1[^>]*>sh crashed with SIGSEGV.*Command:.*kill -SEGV/s)
 })

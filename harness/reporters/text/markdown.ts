@@ -1,7 +1,7 @@
 import { visible } from './escape.js'
 
 /** A word in which Markdown and GitHub find no markup, link, mention or emoji. */
-const PLAIN_WORD = /^(?!.*www\.)[\p{L}\p{N}\p{M}()'",;%?!./=+…-]*:?$/iu
+const PLAIN_WORD = /^(?!.*www\.)[\p{L}\p{N}\p{M}(){}'",;%?!./=+…-]*:?$/iu
 
 /** A sentence. Any word that could mean something to Markdown is set as code, where it cannot. */
 export function prose(text: string): string {
@@ -10,7 +10,8 @@ export function prose(text: string): string {
     .split(' ')
     .map((word, index) => {
       const opensBlock = index === 0 && /^([-+=]|\d+[.)]$)/.test(word)
-      return PLAIN_WORD.test(word) && !opensBlock ? word : code(word)
+      const [, name = word, punctuation = ''] = /^(.*\w)([.,;])$/s.exec(word) ?? []
+      return PLAIN_WORD.test(word) && !opensBlock ? word : code(name) + punctuation
     })
     .join(' ')
 }
