@@ -12,7 +12,7 @@ import { folderWith, ISOMATRIX, ROOT } from './support/workspace.mjs'
 const VERSIONS = { bcrypt: '6.0.0', sharp: '0.34.5', msgpackr: '1.11.5' }
 /** It crashes whenever a worker is stopped during a call. */
 const FAULTY = 'bcrypt'
-const BRIEF = ['--mode', 'terminate', '--repeat', '2', '--workers', '1']
+const BRIEF = ['--mode', 'exit-busy', '--repeat', '2', '--workload', FAULTY]
 
 /** @type {import('./support/figures.mjs').Section} */
 export default async function check({ smoke, against }) {

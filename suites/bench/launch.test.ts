@@ -24,6 +24,11 @@ test('a command that hangs is killed at its limit', async () => {
   expect(await launch('sleep 600; true', { limitMs: 100 })).toMatchObject({ hung: true, signal: 9 })
 })
 
+test('it notes when a text shows on stderr, and if it never does', async () => {
+  expect((await launch('echo found >&2', { watchFor: 'found' })).seenMs).toBeTypeOf('number')
+  expect((await launch('echo found', { watchFor: 'found' })).seenMs).toBeNull()
+})
+
 test('a command that fails gives no figure', async () => {
   await expect(launch('echo broken; exit 3', {}, 'succeed')).rejects.toThrow(/ended with code 3, signal 0:\nbroken/)
 })
