@@ -83,7 +83,8 @@ function classesOf(value: object): object[] {
 
 function isLiveObject(value: unknown): boolean {
   if (typeof value !== 'object' || value === null) return typeof value === 'function' || typeof value === 'symbol'
-  if (types.isProxy(value) || types.isExternal(value)) return true
+  // Deno lacks `isExternal`.
+  if (types.isProxy(value) || types.isExternal?.(value)) return true
   return (
     !(Array.isArray(value) || isBuiltInData(value) || isError(value) || isUrl(value)) && classesOf(value).length > 0
   )

@@ -37,7 +37,7 @@ describe.each(RUNTIMES)('on $name', ({ name, title, path, scriptFlags, flag, lab
   test('a workload counts as a test of the target only if it got that very copy', async () => {
     const cwd = project({
       'node_modules/kite/index.js': 'exports.version = 1',
-      'new/package.json': '{ "name": "kite" }',
+      'new/package.json': '{ "name": "kite", "type": "commonjs" }',
       'new/index.js': 'exports.version = 2',
       'ways/resolved.cjs': "module.exports = () => void require.resolve('kite')",
       ...WAYS_TO_LOAD,
@@ -74,7 +74,7 @@ test('each report starts with where the runtimes differ, and a command is skippe
     'w.cjs': "module.exports = () => { if (process.versions.bun) throw new Error('no') }",
     'isomatrix.config.json': JSON.stringify({
       workloads: ['w.cjs'],
-      commands: { tests: 'node --version' },
+      commands: { tests: ['node', '--version'] },
       modes: ['serial'],
       runtimes: [process.execPath, BUN.path, DENO.path],
     }),

@@ -31,7 +31,10 @@ describe.each(RUNTIMES)('on $name', (runtime) => {
       'thread-segfault': crashed('SIGSEGV', { message: saying(/native thread/) }),
       abort: crashed('SIGABRT', inAddon('abortNow')),
       // Deno's own handler turns an overflow into an abort.
-      'stack-overflow': crashed(isBun ? 'SIGSEGV' : 'SIGABRT', inAddon('recurse')),
+      'stack-overflow': crashed(isBun ? 'SIGSEGV' : 'SIGABRT', {
+        ...inAddon('recurse'),
+        message: saying(/stack overflow/),
+      }),
       panic: crashed('SIGABRT', { stderr: saying(/the fixture gives up/) }),
       'exit-segfault': isBun ? { outcome: 'passed' } : crashed('SIGSEGV', { phase: 'exit' }),
       'process-exit': { outcome: 'exited', exitCode: 0, phase: 'call' },

@@ -6,14 +6,15 @@ import { fixture, isomatrixJson, project } from '../support/cli.js'
 import { RUNTIMES, saying } from './support.js'
 
 const SMALL = ['--workers=2', '--iterations=2']
-const needsNode = (mode) => MODES[mode].forks || MODES[mode].sweeps === true
 
 describe.each(RUNTIMES)('on $name', ({ flag, title, label }) => {
+  const isSkipped = (mode) => MODES[mode].forks || mode === 'stop-sweep' || (mode === 'collect' && title === 'Deno')
+
   test('the reference matrix', async () => {
     const { result, exitCode } = await isomatrixJson(['run', '--reference', '--workload=mix', '--workers=2', flag])
     for (const { id, mode, ok, outcome, message, runtime } of result.cells) {
       const seen = { ok, runtime, skipped: outcome === 'skipped' }
-      expect.soft(seen, `${id}: ${message}`).toEqual({ ok: true, runtime: label, skipped: needsNode(mode) })
+      expect.soft(seen, `${id}: ${message}`).toEqual({ ok: true, runtime: label, skipped: isSkipped(mode) })
     }
     expect(result.cells.find(({ id }) => id === 'workqueue/threads/mix').signal).toBe('SIGABRT')
     expect(exitCode).toBe(0)
@@ -29,28 +30,32 @@ describe.each(RUNTIMES)('on $name', ({ flag, title, label }) => {
       notices: expect.arrayContaining([saying(`Deadlocks are not looked for on ${title}`)]),
     }
     for (const mode of MODE_NAMES) {
-      const wanted = needsNode(mode) ? { outcome: 'skipped', message: saying(title) } : passed
+      const wanted = isSkipped(mode) ? { outcome: 'skipped', message: saying(title) } : passed
       expect.soft(cells[`default/${mode}/w`], mode).toMatchObject(wanted)
     }
     expect(cells['default/handover/w'].notices.join()).toContain("Node-API's rules are not checked")
     expect(cells['default/threads/w'].workers.map(({ binaries }) => binaries)).toEqual([[binary], [binary]])
   })
 
-  test.for([
+  const faults = [
     ['overlap', 'not-reentrant'],
     ['collect', 'collected-while-in-use'],
-  ])('%s finds %s, and clears its fixed twin', async ([mode, name]) => {
-    const source = readFileSync(fixture(`causes/${name}.cjs`), 'utf8')
-    const calling = (binary) => source.replace(/require\([^)]*\)/, `require('${fixture(`build/${binary}.node`)}')`)
-    const cwd = project({ 'faulty.cjs': calling(name), 'fixed.cjs': calling(`${name}-fixed`) })
-    const { cells } = await isomatrixJson(['run', '*.cjs', `--mode=${mode}`, '--workers=2', flag], { cwd })
-    expect(cells[`default/${mode}/faulty`].outcome).toMatch(/^(crashed|wrong-result)$/)
-    expect(cells[`default/${mode}/fixed`].outcome).toBe('passed')
-  })
+  ]
+  test.for(faults.filter(([mode]) => !isSkipped(mode)))(
+    '%s finds %s, and clears its fixed twin',
+    async ([mode, name]) => {
+      const source = readFileSync(fixture(`causes/${name}.cjs`), 'utf8')
+      const calling = (binary) => source.replace(/require\([^)]*\)/, `require('${fixture(`build/${binary}.node`)}')`)
+      const cwd = project({ 'faulty.cjs': calling(name), 'fixed.cjs': calling(`${name}-fixed`) })
+      const { cells } = await isomatrixJson(['run', '*.cjs', `--mode=${mode}`, '--workers=2', flag], { cwd })
+      expect(cells[`default/${mode}/faulty`].outcome).toMatch(/^(crashed|wrong-result)$/)
+      expect(cells[`default/${mode}/fixed`].outcome).toBe('passed')
+    },
+  )
 
   test('values are compared within their tolerance, and a difference is named', async () => {
     const returning = (value) => `const other = !require('node:worker_threads').isMainThread
-      module.exports = () => ({ big: 1n, bytes: Buffer.from('a'), map: new Map([['k', ${value}]]) })`
+      module.exports = () => ({ big: 1n, error: Object.assign(new Error('a'), { more: {} }), bytes: Buffer.from('a'), map: new Map([['k', ${value}]]) })`
     const cwd = project({
       'close.cjs': returning('Float64Array.of(other ? 0.1 + 0.2 : 0.3)'),
       'far.cjs': returning('Float64Array.of(other ? 0.4 : 0.3)'),

@@ -22,6 +22,14 @@ struct Fault {
     resources: Option<Resources>,
 }
 
+impl Fault {
+    fn is_stack_overflow(&self) -> bool {
+        self.address.is_some_and(|address| {
+            address != self.registers.program_counter() && address.abs_diff(self.registers.stack_pointer()) < 1 << 16
+        })
+    }
+}
+
 pub struct Tracer {
     /// Live processes. A tracee's pid cannot be reused before we have waited for it, so these are safe to signal.
     pub processes: HashSet<i32>,
@@ -109,6 +117,16 @@ impl Tracer {
             earlier.last_pc = registers.program_counter();
             return;
         }
+        // Deno's handler turns a stack overflow into an abort. It runs on another stack, which need not lead back.
+        if let Some(earlier) = self.faults.get_mut(&tid)
+            && signal == libc::SIGABRT
+            && earlier.is_stack_overflow()
+            && is_handling(tid, &earlier.registers, &registers)
+        {
+            earlier.signal = signal;
+            earlier.last_pc = registers.program_counter();
+            return;
+        }
         // SAFETY: a fault signal raised by the kernel has `si_addr` filled in.
         let address = has_address.then(|| unsafe { info.si_addr() } as u64);
         // WebAssembly may survive thousands of segfaults a second, so those are measured only once they prove fatal.
@@ -125,9 +143,7 @@ impl Tracer {
             return None;
         }
         let mut space = AddressSpace::open(tid, binaries).ok()?;
-        let is_near_stack_top = |address: u64| {
-            address != fault.registers.program_counter() && address.abs_diff(fault.registers.stack_pointer()) < 1 << 16
-        };
+        let stack_overflow = fault.is_stack_overflow();
         let thread = ThreadStack {
             pid: procfs::process_of(tid)?,
             tid,
@@ -140,7 +156,7 @@ impl Tracer {
             thread,
             signal: fault.signal,
             address: fault.address.map(|address| space.describe(address, false)),
-            stack_overflow: fault.address.is_some_and(is_near_stack_top),
+            stack_overflow,
         })))
     }
 }
