@@ -93,7 +93,11 @@ function threadFault(shape: Shape, seen: Observations, one: Participant): Fault 
 
 function processFault(shape: Shape, seen: Observations, owner: Participant, ending: ProcessEnding): Fault | null {
   const { exitCode } = ending
-  const signal = killerOf(givenChosenCode(ending, owner.exitingWith))
+  // In a serial cell, the main thread speaks as each worker in turn.
+  const quitter = [...seen.participants.values()].find(
+    (one) => one.pid === owner.pid && one.threadId === 0 && one.exiting,
+  )
+  const signal = killerOf(givenChosenCode(ending, quitter?.exitingWith ?? null))
   if (owner.state === 'unborn') {
     const printed = seen.stderr.trim().split('\n').slice(0, 4).join(' ')
     return neverStarted(owner, owner.ended?.error?.message ?? `${signal ?? `exit code ${exitCode}`}; ${printed}`)

@@ -59,7 +59,7 @@ test.concurrent('every mode passes or says why it cannot run, and the run can be
   ])
   for (const { message } of skipped) expect(message).toMatch(/Linux/)
   expect(cells['default/threads/twice'].notices.join()).toMatch(/No stacks were taken.*Deadlocks were not looked for/)
-  expect(cells['default/threads/twice'].workers[0].binaries[0].file).toBe(windowsPath(join(cwd, 'crashes.node')))
+  expect(cells['default/threads/twice'].workers[0].binaries[0]).toBe(windowsPath(join(cwd, 'crashes.node')))
   expect((await json(['report', '.isomatrix\\runs\\latest'], cwd)).result.folder).toBe(result.folder)
 })
 
@@ -112,21 +112,23 @@ test.concurrent.for(['timeout', 'killed runner'])('no process of a tree outlives
         if (depth < 2) require('node:child_process').spawn(process.execPath, [__filename, depth + 1], { stdio: 'ignore' })
         return new Promise(() => setInterval(() => {}, 1000))
       }
-      if (require.main === module) descend(Number(process.argv[2]))
-      module.exports = () => descend(0)`,
+      const never = descend(require.main === module ? Number(process.argv[2]) : 0)
+      // The call, and with it the idle timeout, starts only when the driver has seen the whole tree.
+      while (!require('node:fs').existsSync('seen')) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 200)
+      module.exports = () => never`,
     // Only a Windows program can ask after these processes, and only until Wine is stopped.
     'driver.mjs': `import { spawn } from 'node:child_process'
-      import { existsSync, readFileSync } from 'node:fs'
+      import { existsSync, readFileSync, writeFileSync } from 'node:fs'
       import { setTimeout as sleep } from 'node:timers/promises'
       const [cli, ending] = process.argv.slice(2)
-      const flags = ['--mode', 'serial', '--no-compare', '--timeout', ending === 'timeout' ? '30s' : '1h']
+      const flags = ['--mode', 'serial', '--no-compare', '--timeout', '1h', '--idle-timeout', ending === 'timeout' ? '1s' : '1h']
       const runner = spawn(process.execPath, [cli, 'run', 'tree.cjs', ...flags], { stdio: ['ignore', 2, 2] })
       const exited = new Promise((resolve) => runner.on('exit', resolve))
-      while (!existsSync('pid2') && runner.exitCode === null) await sleep(200)
-      await sleep(200)
+      while (!(existsSync('pid2') && readFileSync('pid2').length > 0) && runner.exitCode === null) await sleep(200)
       const lives = (depth) => { try { return process.kill(Number(readFileSync('pid' + depth, 'utf8')), 0) } catch { return false } }
       const living = () => [0, 1, 2].filter(lives).length
       const before = living()
+      writeFileSync('seen', '')
       if (ending !== 'timeout') runner.kill('SIGKILL')
       await exited
       for (let tries = 0; tries < 300 && living() > 0; tries++) await sleep(200)
