@@ -84,15 +84,13 @@ rmSync(`${root}dist/cli`, { recursive: true, force: true })
 const results = await Promise.all([
   build({ ...common, entryPoints: { cli: 'harness/cli/start.ts' }, format: 'esm' }),
   // The command line is one script, so that V8 can cache its compiled code. What it imports dynamically still runs late.
+  // It must not be minified, since reproductions hold the text of its functions.
   build({
     ...commonJs,
     entryPoints: { 'cli/main': 'harness/cli/main.ts' },
     outExtension: { '.js': '.cjs' },
     supported: { 'dynamic-import': false },
     mainFields: ['module', 'main'],
-    // Less text to read at each start. Names stay, for stacks.
-    minifyWhitespace: true,
-    lineLimit: 120,
     plugins: [loadAtFirstCall(['execa', 'tinyglobby', 'jsonc-parser', '@exodus/bytes/encoding-lite.js'])],
     external: ['esbuild', 'jiti', 'zod', 'es-module-lexer'],
   }),
