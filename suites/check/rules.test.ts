@@ -180,8 +180,8 @@ test('every file in causes/ is in the list', () => {
   expect(readdirSync(join(ROOT, 'harness/diagnose/causes')).sort()).toEqual([...files, 'index.ts'].sort())
 })
 
-test.for([...CAUSES, unknown].map(({ code }) => code))('%s has a page, linked from docs/check.md', (code) => {
-  expect(docText('check')).toContain(`| [\`${code}\`](causes/${code}.md) |`)
+test.for([...CAUSES, unknown].map(({ code }) => code))('%s has a page, linked from docs/detection.md', (code) => {
+  expect(docText('detection')).toContain(`| [\`${code}\`](causes/${code}.md) |`)
   expect(existsSync(join(ROOT, 'docs/causes', `${code}.md`))).toBe(true)
 })
 
