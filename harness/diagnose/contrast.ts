@@ -1,5 +1,6 @@
 import type { Cell } from '../model/cell.js'
 import { MODES } from '../model/modes.js'
+import { counted } from '../model/quantities.js'
 import type { CellResult } from '../model/result.js'
 import type { TrialResult } from '../model/trial.js'
 import { type Change, type Contrast, isFault, type Symptoms } from './evidence.js'
@@ -18,6 +19,17 @@ const CHANGES: Record<Change, (cell: Cell, loadFile: string) => Partial<Cell>> =
   processes: (cell) => (callsInTightLoop(cell) ? { workers: 1 } : { mode: 'fork' }),
   'one-at-a-time': () => ({ mode: 'serial' }),
   collections: () => ({ mode: 'collect' }),
+}
+
+const IN_WORDS: Record<Change, string> = {
+  'one-worker': 'with one worker',
+  uninterrupted: 'with workers that finish',
+  'one-evaluation': 'with one evaluation',
+  'one-realm': 'in one realm',
+  'main-loads-first': 'with the main thread loading first',
+  processes: 'in child processes',
+  'one-at-a-time': 'with one call at a time',
+  collections: 'with forced collections',
 }
 
 const callsInTightLoop = ({ mode }: Cell): boolean => MODES[mode].pressure === 'tight-loop'
@@ -40,7 +52,12 @@ export type ContrastRunner = (
  * Runs a failing cell with one thing changed. If the grid or an earlier contrast has run the changed cell, those trials
  * are reused. Gives undefined if the changed cell cannot run, or if the fault is so rare that clean trials say nothing.
  */
-export function createContrastRunner(runner: ExtraTrialRunner, loadFile: string, grid: FinishedCell[]): ContrastRunner {
+export function createContrastRunner(
+  runner: ExtraTrialRunner,
+  loadFile: string,
+  grid: FinishedCell[],
+  say?: (progress: string) => void,
+): ContrastRunner {
   const known = knownFrom(grid)
   const repeats = new Map<string, TrialResult[]>()
 
@@ -72,10 +89,10 @@ export function createContrastRunner(runner: ExtraTrialRunner, loadFile: string,
     const wanted = needed ?? trialsToTell(faults / total)
     if (wanted === null) return undefined
 
+    const most = wanted - before.trials
+    if (most > 0) say?.(`  Trying ${cell.id} ${IN_WORDS[change]}, for up to ${counted(most, 'trial')}`)
     const attempt = (index: number) => runner.run(changed, before.trials + index)
-    const trials = await repeatUntil({ most: wanted - before.trials, jobs: runner.jobs }, attempt, (all) =>
-      all.some(isFault),
-    )
+    const trials = await repeatUntil({ most, jobs: runner.jobs }, attempt, (all) => all.some(isFault))
     const after = { trials: before.trials + trials.filter(counts).length, fault: trials.find(isFault) ?? null }
     known.set(keyOf(changed), after)
     if (after.fault !== null) return { ...after, conclusive: true }

@@ -45,7 +45,9 @@ export async function summarizeCheck(result: RunResult, context: CheckContext): 
   if (!runner.signal.aborted && result.cells.some(({ trials }) => faultCount(trials.outcomes) > 0)) {
     context.say('Looking for causes, and confirming workarounds and reproductions')
   }
-  const run = context.fromGridAlone ? contrastsFromGrid(loadFile, grid) : createContrastRunner(runner, loadFile, grid)
+  const run = context.fromGridAlone
+    ? contrastsFromGrid(loadFile, grid)
+    : createContrastRunner(runner, loadFile, grid, context.say)
   const { findings, hidden } = await findCauses(grid, { log, files: binaries, isOwn: isOwnCode(target.entry), run })
 
   const reported: CheckSummary['findings'] = []

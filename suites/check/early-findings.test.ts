@@ -15,6 +15,7 @@ test('a finding is told once, before the search for causes, and stays out of the
     /Found a fault in addon 1\.2\.3: default\/sequential\/load crashed.*\n {2}Cause: unloaded-code(.|\n)*Looking for causes/,
   )
   expect(stderr.match(/Found a fault/g)).toHaveLength(1)
+  expect(stderr).toMatch(/Trying default\/sequential\/load with the main thread loading first, for up to \d+ trials/)
   // The failing cell had both its trials before the other had its first.
   expect(stderr).toMatch(/\[1\/2\] ✗ default\/sequential\/load/)
   expect(stdout).not.toContain('Found a fault')

@@ -9,7 +9,9 @@ import { ROOT } from '../support/cli.js'
 const read = (file) => readFileSync(join(ROOT, file), 'utf8')
 const ALWAYS_PACKED = ['README.md', 'LICENSE', 'package.json']
 const PACKED = globSync([...ALWAYS_PACKED, ...JSON.parse(read('package.json')).files], { cwd: ROOT })
-const PAGES = new Map(PACKED.filter((file) => /^(README|docs\/.*)\.md$/.test(file)).map((file) => [file, parse(read(file))]))
+const PAGES = new Map(
+  PACKED.filter((file) => /^(README|docs\/.*)\.md$/.test(file)).map((file) => [file, parse(read(file))]),
+)
 
 function parse(text) {
   const page = { links: [], anchors: [] }
@@ -52,7 +54,9 @@ test('the README lists every page', () => {
 })
 
 test('nightly.md lists the suites that exist', () => {
-  const suites = globSync('*.test.ts', { cwd: join(ROOT, 'suites/nightly') }).map((file) => file.replace('.test.ts', ''))
+  const suites = globSync('*.test.ts', { cwd: join(ROOT, 'suites/nightly') }).map((file) =>
+    file.replace('.test.ts', ''),
+  )
   const table = /^## The suites\n(.*?)^## /ms.exec(read('docs/nightly.md'))[1]
   expect([...table.matchAll(/^\| `(.+?)` \|/gm)].map(([, name]) => name).sort()).toEqual(suites.sort())
 })
