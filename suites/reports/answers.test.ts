@@ -49,6 +49,21 @@ describe('a check', () => {
     for (const part of ['nodelete', 'Native stack', '--strict']) expect(text.split(part)).toHaveLength(2)
   })
 
+  test('puts an explained finding before an unexplained one', () => {
+    const [unknown, known] = [{ ...CAUSE, code: 'unknown' }, CAUSE].map((cause) => ({ ...cause, condition: null }))
+    const cells = [
+      crashed('default/main-first/w', { cause: unknown, outcome: 'failed', signal: null, message: 'oops', stacks: [] }),
+      crashed('default/threads/w', { cause: known, culprit }),
+    ]
+    const findings = cells.map(({ id, cause }) => ({ cause, cells: [id], reproduction: null }))
+    expect(conclusionOf(checked(cells, { findings })).text).toBe(
+      'parser 1.2.3 crashed with SIGSEGV in plain use (unloaded-code), and 1 more finding',
+    )
+    expect(conclusionOf(checked([cells[0]], { findings: [findings[0]] })).text).toBe(
+      'parser 1.2.3: main-first failed: oops',
+    )
+  })
+
   test('does not accuse the package of a fault with no culprit', () => {
     const threw = crashed('default/serial/w', { outcome: 'failed', signal: null, message: 'oops', stacks: [] })
     expect(conclusionOf(checked([threw])).text).toBe('parser 1.2.3: serial failed: oops')

@@ -7,7 +7,8 @@ import { MODES, type ModeName } from '../../model/modes.js'
 export function whyNotInMode({ runAs }: CellWorkload, mode: ModeName): string | null {
   if (runAs === undefined) return null
   const traits = MODES[mode]
-  if (traits.newRealms) return "A test file or script needs Node's own module loader, which a vm context does not have."
+  if (traits.newRealms)
+    return "A test file or script needs Node's own module loader, which a vm context does not have. Add a workload that exports a function."
   if (traits.pressure === 'overlap') return 'One thread can make only one run of a test file or script at a time.'
   if (traits.pressure === 'collection')
     return 'Collections are timed for the start of a call, and would miss most of a test file or script.'

@@ -50,7 +50,7 @@ function inFailures([first, ...rest]: FailureGroup[], { check }: RunResult): Con
   const sentence = check && !lead.culprit ? `${who}: ${lead.mode} ${what}` : `${who} ${what}`
   const why = isExplained ? ` (${cause.suspected ? 'likely ' : ''}${cause.code})` : ''
   const peers = rest.filter((other) => statusOf(other.lead) === status)
-  const plain = check && cause?.condition === null ? ' in plain use' : ''
+  const plain = check && cause?.condition === null && (lead.signal || !message) ? ' in plain use' : ''
   const when = cause?.condition && peers.length === 0 ? `, ${IN_A_WORKER[cause.condition]}` : plain
   const more = peers.length > 0 ? `, and ${counted(peers.length, 'more finding')}` : ''
   const fixed =

@@ -51,10 +51,12 @@ export function failureGroups(run: RunResult): FailureGroup[] {
     return describeGroup(lead, rest, undefined, run)
   })
   const rank = ({ lead, cause }: FailureGroup) =>
-    4 * Number(lead.ok) +
+    8 * Number(lead.ok) +
     // A test that merely failed comes after a crash or a hang.
-    2 * Number(lead.mode === 'command' && lead.outcome === 'exited') +
-    Number(Boolean(cause?.condition))
+    4 * Number(lead.mode === 'command' && lead.outcome === 'exited') +
+    2 * Number(Boolean(cause?.condition)) +
+    // An unexplained failure is often one more symptom of an explained one.
+    Number(cause?.code === 'unknown')
   return [...found, ...alike].sort((a, b) => rank(a) - rank(b)).map(withoutRepeats)
 }
 

@@ -18,7 +18,7 @@ export function versionBlocks(check: CheckSummary): Block[] {
         ({ version, verdict, detail }) => `${version.padEnd(width)}  ${VERSION_VERDICTS[verdict]}: ${detail}`,
       ),
     ),
-    ...said(check.firstFaulty, 'First faulty version'),
+    ...said(check.firstFaulty, 'First faulty version in that range'),
     ...said(conclusion(check, versions, search), 'What to do'),
     ...command('Only that fault was followed. To look for others', following && check.firstClean ? wholeCheck : null),
   ]
