@@ -36,13 +36,18 @@ jobs:
       matrix:
         shard: [1, 2, 3, 4]
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-node@v4
+      - uses: actions/checkout@v7
+      - uses: actions/setup-node@v7
         with:
           node-version: 20
           cache: npm
-      - uses: mamba-org/setup-micromamba@v2
+      - uses: mamba-org/setup-micromamba@v3
       - run: bash scripts/install-layers.sh
+      # The other systems run in namespaces, which Ubuntu lets only root make.
+      - run: |
+          sudo apt-get update -q
+          sudo apt-get install -qy --no-install-recommends qemu-system-arm cpio debian-archive-keyring
+          sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - name: Run one shard
         env:
           ISOMATRIX_BACKEND: ${{ inputs.backend }}
@@ -50,7 +55,7 @@ jobs:
           SHARD: ${{ matrix.shard }}/${{ strategy.job-total }}
           BUDGET: ${{ inputs.budget || '5h' }}
         run: npm run nightly -- --seed "$SEED" --shard "$SHARD" --budget "$BUDGET" --out "$RUNNER_TEMP/shard"
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         if: ${{ !cancelled() }}
         with:
           name: shard-${{ matrix.shard }}
@@ -62,20 +67,20 @@ jobs:
     if: ${{ !cancelled() }}
     runs-on: ubuntu-24.04
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-node@v4
+      - uses: actions/checkout@v7
+      - uses: actions/setup-node@v7
         with:
           node-version: 20
           cache: npm
       - run: npm ci --ignore-scripts && npm run build
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         with:
           pattern: shard-*
           path: shards
       - run: node scripts/nightly-merge.mjs --out report shards/*
       - if: ${{ !cancelled() }}
         run: cat report/summary.md >>"$GITHUB_STEP_SUMMARY"
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         if: ${{ !cancelled() }}
         with:
           name: nightly-report

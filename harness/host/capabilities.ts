@@ -1,8 +1,7 @@
 // What this machine can do.
 import { MODES, type ModeName } from '../model/modes.js'
-import { processHelperFile, wardenFile } from './binaries.js'
+import { processHelperFile, wardenFile, whyNoProcessHelper } from './binaries.js'
 import type { Capabilities } from './host.js'
-import { BUILD_ADVICE } from './rust-advice.js'
 import { SYSTEM } from './system.js'
 
 export function detectCapabilities(): Capabilities {
@@ -11,6 +10,6 @@ export function detectCapabilities(): Capabilities {
 
 export function whyUnsupported(mode: ModeName): string | null {
   return MODES[mode].forks && !detectCapabilities().forks
-    ? `fork(2) needs the native process helper. ${BUILD_ADVICE}`
+    ? `fork(2) needs the native process helper. ${whyNoProcessHelper()}`
     : null
 }

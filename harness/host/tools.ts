@@ -1,30 +1,26 @@
-// Programs that make reports better, and that a run can do without.
+// What makes reports better, and what a run can do without.
 import which from 'which'
-import { detectCapabilities } from './capabilities.js'
-import { BUILD_ADVICE } from './rust-advice.js'
+import { whyNoWarden } from './binaries.js'
+import { whyNoTracing } from './linux/tracing.js'
+import { whyNoWatcher } from './watcher.js'
 
 export interface DiagnosticTool {
   name: string
-  available: boolean
-  purpose: string
-  howToGet: string
+  summary: string
+  /** Why it is missing and how to get it, or null if it is there. */
+  problem: string | null
 }
 
-export function diagnosticTools(): DiagnosticTool[] {
-  const program = (name: string, purpose: string, debianPackage: string): DiagnosticTool => ({
-    name,
-    available: findProgram(name) !== null,
-    purpose,
-    howToGet: `apt-get install ${debianPackage}`,
-  })
+export async function diagnosticTools(): Promise<DiagnosticTool[]> {
   return [
+    { name: 'warden', summary: 'ending processes that leave their group, and source lines', problem: whyNoWarden() },
+    { name: 'ptrace', summary: "stacks, and crashes of a workload's children", problem: await whyNoTracing() },
+    { name: 'watcher', summary: "checking Node-API's rules, and stop-sweep", problem: whyNoWatcher() },
     {
-      name: 'warden',
-      available: detectCapabilities().warden,
-      purpose: 'stacks with source lines, and ending processes that leave their group',
-      howToGet: BUILD_ADVICE,
+      name: 'cc',
+      summary: 'finding the libraries for --sanitizer',
+      problem: findProgram('cc') === null ? 'Install a C compiler, for example with `apt-get install gcc`.' : null,
     },
-    program('cc', 'finding the libraries for --sanitizer', 'gcc'),
   ]
 }
 

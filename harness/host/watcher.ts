@@ -1,11 +1,10 @@
 // The native watcher of Node-API's calls: where it is, and whether a runtime can take it.
 import { spawnSync } from 'node:child_process'
 import { basename } from 'node:path'
-import { nativeFile, PLATFORM } from './paths.js'
-import { BUILD_ADVICE } from './rust-advice.js'
+import { whyNotHere, whyUnusable } from './binaries.js'
+import { nativeFile } from './paths.js'
 
 const FILE_NAME = 'isomatrix-watcher.so'
-const PLATFORMS = ['linux-x64', 'linux-arm64']
 const PROBE = `try { process.dlopen({ exports: {} }, process.argv[1]) } catch (error) { console.log(error.message) }`
 const PROBE_TIMEOUT_MS = 60_000
 
@@ -18,10 +17,10 @@ export const isWatcher = (library: string | null | undefined): boolean => basena
 
 /** Why the watcher cannot be installed in the Node at this path, or null if it can. It is tried once, in a process. */
 export function whyNoWatcher(runtime: string = process.execPath): string | null {
-  if (!PLATFORMS.includes(PLATFORM)) return 'Watching Node-API needs Linux on x86-64 or arm64.'
-  const file = watcherFile()
-  if (file === null) return `Watching Node-API needs the native watcher. ${BUILD_ADVICE}`
   if (!reasons.has(runtime)) {
+    const missing = whyNotHere() ?? whyUnusable(FILE_NAME)
+    if (missing !== null) return `Watching Node-API needs the native watcher. ${missing}`
+    const file = watcherFile() as string
     const env = { ...process.env, NODE_OPTIONS: '' }
     const probe = spawnSync(runtime, ['-e', PROBE, file], { env, encoding: 'utf8', timeout: PROBE_TIMEOUT_MS })
     // A shortage of processes says nothing about the watcher. A trial that goes unwatched says so itself.

@@ -3,7 +3,7 @@ import type { EventEmitter } from 'node:events'
 import { closeSync } from 'node:fs'
 import { createRequire } from 'node:module'
 import { Worker } from 'node:worker_threads'
-import { distFile, nativeFile, PLATFORM } from '../host/paths.js'
+import { binaryPlatform, distFile, nativeFile } from '../host/paths.js'
 import { SYSTEM } from '../host/system.js'
 import { HarnessError, messageOf } from '../model/errors.js'
 import { arraysOver, mapRegions, type Region, type Request, type SegmentAddon, type WorkerMemory } from './protocol.js'
@@ -35,7 +35,7 @@ export const START_TEAM = { threads: startThreads, processes: startProcesses }
 
 export function whyNoAddon(): string | null {
   if (nativeFile(ADDON) !== null) return null
-  return `${ADDON} is not built for ${PLATFORM}; \`npm run setup\` in a checkout builds it`
+  return `${ADDON} is not built for ${binaryPlatform()}; \`npm run setup\` in a checkout builds it`
 }
 
 export function whyNoProcesses(): string | null {

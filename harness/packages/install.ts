@@ -56,7 +56,7 @@ const isInstalled = (entry: string): boolean => existsSync(followPointer(entry))
 /** Covers all that changes what npm leaves on disk, including the platform and ABI that install scripts compile for. */
 function entryName(packages: PackageVersion[], allowScripts: boolean, { registries }: NpmSettings): string {
   const specs = packages.map(specOf)
-  const key = [specs, registries, allowScripts, process.platform, process.arch, process.versions.modules]
+  const key = [specs, registries, allowScripts, ...binaryPlatform().split('-'), process.versions.modules]
   return `${specs[0]?.replaceAll('/', '+')}-${shortHash(key)}`
 }
 

@@ -9,7 +9,7 @@ const NO_TRACING =
 const NO_COMMAND_TRACING =
   'No stacks were taken, and a crash of any process that the command started would go unseen: both need the warden and ptrace. See `isomatrix doctor`.'
 const NO_DEADLOCKS =
-  'Deadlocks were not looked for, so one would show only as a timeout: that needs Linux on x86-64 and a readable /proc/PID/syscall, which Yama and gVisor can hide.'
+  'Deadlocks were not looked for, so one would show only as a timeout: that needs Linux on x86-64 or arm64, and a readable /proc/PID/syscall, which Yama and gVisor can hide.'
 const NO_MEMORY = '--max-memory was not enforced while the cell ran: /proc does not show the memory of its processes.'
 const NO_SHARED_MEMORY =
   '--max-memory was applied to each process, not to their sum: that needs a readable /proc/PID/smaps_rollup.'

@@ -15,7 +15,7 @@ export const PLATFORMS = {
 }
 
 export function thisPlatform() {
+  if (process.platform !== 'linux') return `${process.platform}-${process.arch}`
   const { header } = /** @type {{ header: { glibcVersionRuntime?: string } }} */ (process.report.getReport())
-  const isMusl = process.platform === 'linux' && header.glibcVersionRuntime === undefined
-  return `${process.platform}-${process.arch}${isMusl ? '-musl' : ''}`
+  return `linux-${process.arch}${header.glibcVersionRuntime === undefined ? '-musl' : ''}`
 }

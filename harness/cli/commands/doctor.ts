@@ -1,5 +1,5 @@
 import { whyUnsupported } from '../../host/capabilities.js'
-import { PLATFORM } from '../../host/paths.js'
+import { binaryPlatform } from '../../host/paths.js'
 import { currentRuntime } from '../../host/runtime/current.js'
 import { diagnosticTools } from '../../host/tools.js'
 import { whyNoWatcher } from '../../host/watcher.js'
@@ -22,17 +22,13 @@ export default async function doctor(): Promise<number> {
       summary: MODES[name].summary,
       problem: whyUnsupported(name) ?? (MODES[name].checksRules || MODES[name].sweeps ? whyNoWatcher() : null),
     })),
-    'Diagnostic tools': diagnosticTools().map(({ name, purpose, available, howToGet }) => ({
-      name,
-      summary: purpose,
-      problem: available ? null : howToGet,
-    })),
+    'Diagnostic tools': await diagnosticTools(),
   }
   const items = Object.values(sections).flat()
   const width = Math.max(...items.map(({ name }) => name.length))
   const missing = items.filter(({ problem }) => problem !== null).map(({ name }) => name)
   const paragraphs = [
-    `${currentRuntime().label} on ${PLATFORM}`,
+    `${currentRuntime().label} on ${binaryPlatform()}`,
     ...Object.entries(sections).map(([title, rows]) => [title, ...rows.map((row) => format(row, width))].join('\n')),
     missing.length === 0 ? 'Nothing is missing.' : `Missing: ${missing.join(', ')}.`,
   ]

@@ -26,8 +26,20 @@ const BY_PROCESSOR: Partial<Record<NodeJS.Architecture, Record<string, SystemCal
     202: 'futex',
     230: 'clock_nanosleep',
     232: 'epoll_wait',
+    271: 'poll',
     281: 'epoll_pwait',
     441: 'epoll_pwait2',
+  },
+  arm64: {
+    22: 'epoll_pwait',
+    32: 'flock',
+    63: 'read',
+    64: 'write',
+    73: 'poll',
+    98: 'futex',
+    101: 'nanosleep',
+    115: 'clock_nanosleep',
+    260: 'wait4',
   },
 }
 

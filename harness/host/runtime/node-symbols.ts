@@ -50,7 +50,7 @@ function isPoolStart(frames: Place[]): boolean {
 }
 
 /** The file names of the runtimes, and of the system libraries that all their processes have. */
-export const RUNTIME_LIBRARY = /^(node|libnode|(bun|deno)(\.exe)?$|libc\.|libpthread|libstdc\+\+|ld-linux)/
+export const RUNTIME_LIBRARY = /^(node|libnode|(bun|deno)(\.exe)?$|libc[.-]|libpthread|libstdc\+\+|ld-(linux|musl|2\.))/
 /** The functions through which V8 gets from JavaScript to native code. */
 export const V8_CALL =
   /^(Builtins_|v8::internal::(Builtin_|Execution::|FunctionCallbackArguments|\(anonymous namespace\)::(HandleApiCall|Invoke))|v8impl::.*CallbackWrapper)/

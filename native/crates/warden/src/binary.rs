@@ -5,6 +5,7 @@ use std::ops::{Deref, Range};
 use std::sync::{Arc, OnceLock};
 use std::{fs, io, time::SystemTime};
 
+use addr2line::gimli::{BaseAddresses, EhFrame, EhFrameHdr, NativeEndian, UnwindSection};
 use framehop::ExplicitModuleSectionInfo;
 use memmap2::Mmap;
 use object::read::elf::{Dyn, ElfFile64};
@@ -100,6 +101,19 @@ impl Binary {
 
     pub fn has_line_numbers(&self) -> bool {
         self.elf().is_some_and(|file| file.section_by_name(".debug_line").is_some())
+    }
+
+    /// Whether the unwind tables describe the function at `offset`. They leave out V8's builtins and nearly all of musl.
+    pub fn has_tables_for(&self, offset: u64) -> bool {
+        let find = || {
+            let file = self.elf()?;
+            let (header, frames) = (file.section_by_name(".eh_frame_hdr")?, file.section_by_name(".eh_frame")?);
+            let bases = BaseAddresses::default().set_eh_frame_hdr(header.address()).set_eh_frame(frames.address());
+            let index = EhFrameHdr::new(header.data().ok()?, NativeEndian).parse(&bases, 8).ok()?;
+            let frames = EhFrame::new(frames.data().ok()?, NativeEndian);
+            index.table()?.fde_for_address(&frames, &bases, self.base + offset, EhFrame::cie_from_offset).ok().map(drop)
+        };
+        find().is_some()
     }
 
     pub fn unwind_tables(self: &Arc<Self>) -> ExplicitModuleSectionInfo<Section> {

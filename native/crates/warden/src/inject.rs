@@ -56,7 +56,7 @@ impl<'a> Borrowed<'a> {
     pub fn js_stack(&mut self, node: &NodeFunctions, in_addon: bool, file: &str) -> Option<String> {
         let isolate = self.call(node.current_isolate, [0; 3], &[]).filter(|&isolate| isolate != 0)?;
         // V8 can walk its frames once it has left JavaScript: for an addon, a system call or an interrupt.
-        if !in_addon && !self.home.is_in_system_call() {
+        if !in_addon && !self.home.is_in_system_call(self.memory) {
             self.call(node.request_interrupt, [isolate, AT_SAFEPOINT, 0], &[])?;
             self.run_to_safepoint()?;
         }

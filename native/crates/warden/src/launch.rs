@@ -5,6 +5,7 @@ use std::ffi::CString;
 use std::fs::{self, File};
 use std::io::{self, PipeReader, Read, Write};
 
+use nix::errno::Errno;
 use nix::sys::personality::{self, Persona};
 use nix::sys::prctl;
 use nix::sys::resource::{Resource, getrlimit, setrlimit};
@@ -57,8 +58,13 @@ pub fn launch(request: &Start) -> io::Result<Launched> {
             }
             gate.read_exact(&mut [0])?;
             unistd::chdir(folder.as_c_str())?;
-            // Unlike execve, this has a shell run a script that has no `#!` line.
-            Ok(unistd::execvpe(&program, &arguments, &environment)?)
+            let Err(errno) = unistd::execvpe(&program, &arguments, &environment);
+            if errno != Errno::ENOEXEC {
+                return Err(errno.into());
+            }
+            // A script that has no `#!` line is for the shell. glibc sees to that itself, and musl does not.
+            let script = [&[c"/bin/sh".to_owned(), program.clone()], arguments.get(1..).unwrap_or_default()].concat();
+            Ok(unistd::execve(c"/bin/sh", &script, &environment)?)
         };
         let Err(error) = become_cell();
         eprintln!("cannot run {program:?} in {folder:?}: {error}");

@@ -11,6 +11,7 @@ mod last_words;
 mod launch;
 mod lines;
 mod maps;
+mod musl;
 mod output;
 mod processor;
 mod procfs;

@@ -3,10 +3,15 @@
 //! The wrappers in `nix` do not serve here. They cannot report or pass on a real-time signal, and have neither
 //! PTRACE_LISTEN nor the peak memory that wait4 gives.
 
-use std::ffi::{c_int, c_uint};
+use std::ffi::c_int;
 use std::sync::atomic::{AtomicI32, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 use std::{io, mem, thread};
+
+#[cfg(target_env = "musl")]
+type Request = c_int;
+#[cfg(not(target_env = "musl"))]
+type Request = std::ffi::c_uint;
 
 /// Follow every new thread and process, and have the kernel kill them all if the warden dies.
 static OPTIONS: AtomicI32 = AtomicI32::new(
@@ -23,7 +28,7 @@ pub fn spare_tracees_at_exit() {
 }
 
 /// A request whose data is a number.
-fn command(request: c_uint, tid: i32, data: c_int) -> bool {
+fn command(request: Request, tid: i32, data: c_int) -> bool {
     // SAFETY: callers pass only requests that take no pointer.
     unsafe { libc::ptrace(request, tid, 0usize, data as usize) == 0 }
 }
@@ -32,7 +37,7 @@ fn command(request: c_uint, tid: i32, data: c_int) -> bool {
 ///
 /// # Safety
 /// `T` must be the type that the request writes, and valid as zeroes.
-pub unsafe fn fetch<T>(request: c_uint, tid: i32) -> Option<T> {
+pub unsafe fn fetch<T>(request: Request, tid: i32) -> Option<T> {
     // SAFETY: the caller vouches for `T`, and the pointer is valid for writes.
     unsafe {
         let mut value: T = mem::zeroed();
@@ -44,9 +49,32 @@ pub unsafe fn fetch<T>(request: c_uint, tid: i32) -> Option<T> {
 ///
 /// # Safety
 /// `T` must be the type that the request reads.
-pub unsafe fn store<T>(request: c_uint, tid: i32, value: &T) {
+#[cfg(target_arch = "x86_64")]
+pub unsafe fn store<T>(request: Request, tid: i32, value: &T) {
     // SAFETY: the caller vouches for `T`, and the kernel only reads `value`.
     unsafe { libc::ptrace(request, tid, 0usize, value as *const T) };
+}
+
+/// Reads one of a thread's sets of registers. None if it is smaller than a `T`, as in a 32-bit program.
+///
+/// # Safety
+/// Any bytes must be a valid `T`.
+#[cfg(target_arch = "aarch64")]
+pub unsafe fn fetch_set<T>(set: c_int, tid: i32) -> Option<T> {
+    // SAFETY: the caller vouches for `T`, and the kernel writes no more than `place` has room for.
+    unsafe {
+        let mut value: T = mem::zeroed();
+        let mut place = libc::iovec { iov_base: (&raw mut value).cast(), iov_len: size_of::<T>() };
+        let is_read = libc::ptrace(libc::PTRACE_GETREGSET, tid, set as usize, &raw mut place) == 0;
+        (is_read && place.iov_len == size_of::<T>()).then_some(value)
+    }
+}
+
+#[cfg(target_arch = "aarch64")]
+pub fn store_set<T>(set: c_int, tid: i32, value: &T) {
+    let mut place = libc::iovec { iov_base: (&raw const *value).cast_mut().cast(), iov_len: size_of::<T>() };
+    // SAFETY: the kernel only reads `value`, and no more of it than `place` says.
+    unsafe { libc::ptrace(libc::PTRACE_SETREGSET, tid, set as usize, &raw mut place) };
 }
 
 pub fn seize(pid: i32) -> bool {

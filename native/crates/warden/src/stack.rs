@@ -6,8 +6,8 @@ use framehop::{FrameAddress, Module, Unwinder as _};
 
 use crate::binary::{Binaries, Binary, Section};
 use crate::maps::{self, Mapping};
-use crate::processor::{Registers, UnwindCache, Unwinder};
-use crate::{procfs::read_word, protocol::Place};
+use crate::processor::{Frame, Registers, UnwindCache, Unwinder};
+use crate::{musl, procfs::read_word, protocol::Place};
 
 const MAX_FRAMES: usize = 48;
 
@@ -23,6 +23,8 @@ pub struct AddressSpace {
     libraries: Vec<Library>,
     unwinder: Unwinder<Section>,
     cache: UnwindCache,
+    /// An unwinder that knows no tables, and so follows frame pointers.
+    plain: (Unwinder<Section>, UnwindCache),
 }
 
 impl AddressSpace {
@@ -40,7 +42,8 @@ impl AddressSpace {
             unwinder.add_module(Module::new(first.path.clone(), range.clone(), start, binary.unwind_tables()));
             libraries.push(Library { path: first.path.clone(), range, binary });
         }
-        Ok(Self { memory, mappings, libraries, unwinder, cache: UnwindCache::new() })
+        let plain = (Unwinder::new(), UnwindCache::new());
+        Ok(Self { memory, mappings, libraries, unwinder, cache: UnwindCache::new(), plain })
     }
 
     /// The address of an exported function.
@@ -63,9 +66,18 @@ impl AddressSpace {
             frames.push(self.describe(next.address(), true));
         }
         while frames.len() < MAX_FRAMES {
-            let mut read = |at| read_word(&self.memory, at).map_err(drop);
-            let Ok(Some(caller)) = self.unwinder.unwind_frame(address, &mut state, &mut self.cache, &mut read) else {
-                break;
+            let here = address.address_for_lookup();
+            let caller = if self.is_musl(here) && !self.has_tables(here) {
+                let Some(found) = musl::find_caller(self, &state) else { break };
+                // The function through which musl was entered, such as `abort`, says the most of what happened there.
+                let name = |place: &Place| place.function.as_ref().map(|(name, _)| name.clone());
+                let entry = found.entry.map(|entry| self.describe(entry, false));
+                frames.extend(entry.filter(|entry| name(entry) != frames.last().and_then(name)));
+                state = found.frame;
+                found.address
+            } else {
+                let Some(caller) = self.step(address, &mut state) else { break };
+                caller
             };
             let Some(next) = FrameAddress::from_return_address(caller) else { break };
             address = next;
@@ -77,18 +89,41 @@ impl AddressSpace {
         frames
     }
 
+    /// Moves `frame` from the function at `address` to its caller, and gives the return address.
+    pub fn step(&mut self, address: FrameAddress, frame: &mut Frame) -> Option<u64> {
+        let (unwinder, cache) = match frame.may_use_tables(self.has_tables(address.address_for_lookup())) {
+            // The innermost function may be a stub that has no frame, which only the full unwinder allows for.
+            false if address.is_return_address() => (&self.plain.0, &mut self.plain.1),
+            _ => (&self.unwinder, &mut self.cache),
+        };
+        let mut read = |at| read_word(&self.memory, at).map_err(drop);
+        unwinder.unwind_frame(address, &mut frame.registers, cache, &mut read).ok()?
+    }
+
+    pub fn is_musl(&self, address: u64) -> bool {
+        self.library(address).is_some_and(|library| musl::is_its_path(&library.path))
+    }
+
+    fn has_tables(&self, address: u64) -> bool {
+        self.library(address).is_some_and(|library| library.binary.has_tables_for(address - library.range.start))
+    }
+
+    fn library(&self, address: u64) -> Option<&Library> {
+        self.libraries.iter().find(|library| library.range.contains(&address))
+    }
+
     fn mapping(&self, address: u64) -> Option<&Mapping> {
         self.mappings.iter().find(|mapping| mapping.range.contains(&address))
     }
 
-    fn is_code(&self, address: u64) -> bool {
+    pub fn is_code(&self, address: u64) -> bool {
         self.mapping(address).is_some_and(|mapping| mapping.executable)
     }
 
     /// What is at an address. A return address is looked up one byte earlier, within the call that it follows.
     pub fn describe(&self, address: u64, is_return: bool) -> Place {
         let mut place = Place { address: format!("{address:#x}"), code: self.is_code(address), ..Place::default() };
-        if let Some(Library { path, range, binary }) = self.libraries.iter().find(|one| one.range.contains(&address)) {
+        if let Some(Library { path, range, binary }) = self.library(address) {
             let offset = address - range.start;
             let lookup = offset.saturating_sub(u64::from(is_return));
             place.library = Some(path.clone());

@@ -5,6 +5,7 @@ use std::{fs::File, os::unix::fs::FileExt};
 use framehop::x86_64::UnwindRegsX86_64;
 pub use framehop::x86_64::{CacheX86_64 as UnwindCache, UnwinderX86_64 as Unwinder};
 
+use super::Call;
 use crate::{procfs::read_word, ptrace};
 
 /// A function may use this much below its stack pointer.
@@ -41,12 +42,12 @@ impl Registers {
         self.0.rax
     }
 
-    pub fn is_in_system_call(&self) -> bool {
+    pub fn is_in_system_call(&self, _memory: &File) -> bool {
         self.0.orig_rax as i64 >= 0
     }
 
-    pub fn for_unwinding(&self) -> UnwindRegsX86_64 {
-        UnwindRegsX86_64::new(self.0.rip, self.0.rsp, self.0.rbp)
+    pub fn for_unwinding(&self) -> Frame {
+        Frame { registers: UnwindRegsX86_64::new(self.0.rip, self.0.rsp, self.0.rbp) }
     }
 
     /// The address of `length` bytes of the stack that the thread is not using.
@@ -84,4 +85,59 @@ impl FloatRegisters {
         // SAFETY: this request reads a `user_fpregs_struct`.
         unsafe { ptrace::store(libc::PTRACE_SETFPREGS, tid, &self.0) };
     }
+}
+
+/// The registers that unwinding follows from a function to its caller.
+#[derive(Clone, Copy)]
+pub struct Frame {
+    pub registers: UnwindRegsX86_64,
+}
+
+impl Frame {
+    pub fn stack_pointer(&self) -> u64 {
+        self.registers.sp()
+    }
+
+    pub fn frame_pointer(&self) -> u64 {
+        self.registers.bp()
+    }
+
+    /// The frame of a caller whose return address was found at `slot`.
+    pub fn above(slot: u64, frame_pointer: u64) -> Self {
+        Self { registers: UnwindRegsX86_64::new(0, slot + 8, frame_pointer) }
+    }
+
+    /// Whether the next step may use the unwind tables. A step by frame pointer loses nothing that they need.
+    pub fn may_use_tables(&mut self, _is_covered: bool) -> bool {
+        true
+    }
+}
+
+pub fn code_address(word: u64) -> u64 {
+    word
+}
+
+/// The call that `address` follows, or None if it follows none.
+pub fn call_before(address: u64, memory: &File) -> Option<Call> {
+    let bytes = read_word(memory, address.checked_sub(8)?).ok()?.to_le_bytes();
+    let relative = || address.wrapping_add_signed(i32::from_le_bytes([bytes[4], bytes[5], bytes[6], bytes[7]]).into());
+    match bytes {
+        [_, _, _, 0xe8, ..] => Some(Call::To(through_stub(relative(), memory).unwrap_or_else(relative))),
+        [_, _, 0xff, 0x15, ..] => read_word(memory, relative()).ok().map(Call::To),
+        // Any other call is 0xff, then a byte whose middle bits are 2, then an operand of up to five bytes.
+        _ => [2, 3, 4, 6, 7]
+            .iter()
+            .any(|length| bytes[8 - length] == 0xff && bytes[9 - length] >> 3 & 7 == 2)
+            .then_some(Call::Indirect),
+    }
+}
+
+/// Where the linker's stub for an imported function leads. It is a jump through a word, perhaps after `endbr64`.
+fn through_stub(stub: u64, memory: &File) -> Option<u64> {
+    let mut bytes = [0; 12];
+    memory.read_exact_at(&mut bytes, stub).ok()?;
+    let jump = bytes.strip_prefix(&[0xf3, 0x0f, 0x1e, 0xfa]).unwrap_or(&bytes);
+    let operand = jump.strip_prefix(&[0xf2]).unwrap_or(jump).strip_prefix(&[0xff, 0x25])?;
+    let end = stub + (bytes.len() - operand.len() + 4) as u64;
+    read_word(memory, end.wrapping_add_signed(i32::from_le_bytes(*operand.first_chunk()?).into())).ok()
 }
