@@ -41,7 +41,8 @@ export function buildProgram(crate, output, target) {
   const name = `isomatrix-${crate}`
   if (target) {
     const triple = target.triple.replace(/-gnu.*/, '-musl')
-    run(['cargo', 'zigbuild', ...flags, '--target', triple], target.env)
+    // Rust brings a static musl and a linker for every processor. Zig would first compile musl.
+    run(['cargo', 'rustc', ...flags, '--target', triple, '--bin', name, '--', '-Clinker=rust-lld'])
     publish(join(TARGET, triple, 'release', name), output)
     return
   }

@@ -40,6 +40,7 @@ const BY_PROCESSOR: Partial<Record<NodeJS.Architecture, Record<string, SystemCal
     101: 'nanosleep',
     115: 'clock_nanosleep',
     260: 'wait4',
+    441: 'epoll_pwait2',
   },
 }
 
