@@ -9,6 +9,8 @@ use crate::{procfs::read_word, stack::AddressSpace};
 
 /// How far up the stack to search. The largest frames of musl, those of `printf`, fit within this.
 const SEARCHED_WORDS: u64 = 1200;
+/// The frames through which a function of musl aborts or waits are smaller than this, in bytes.
+const SMALL_FRAMES: u64 = 1024;
 /// How many of a candidate's own callers must be plausible.
 const CHECKED_CALLERS: usize = 5;
 /// A caller's frame pointer is no further than this above its stack pointer.
@@ -30,8 +32,13 @@ pub fn is_its_path(path: &str) -> bool {
 pub fn find_caller(space: &mut AddressSpace, inside: &Frame) -> Option<Caller> {
     // The caller's frame pointer is still in its register, or musl has saved it on the stack.
     let mut frame_pointers = vec![inside.frame_pointer()];
+    // A call that does not name a function of musl may have reached one by a jump. It counts if no better one is near.
+    let mut doubtful: Option<(u64, Caller)> = None;
     for slot in (0..SEARCHED_WORDS).map(|index| inside.stack_pointer() + index * 8) {
-        let word = read_word(&space.memory, slot).ok()?;
+        if doubtful.as_ref().is_some_and(|(found_at, _)| slot > found_at + SMALL_FRAMES) {
+            break;
+        }
+        let Ok(word) = read_word(&space.memory, slot) else { break };
         if (slot..slot + LARGEST_FRAME).contains(&word) {
             frame_pointers.push(word);
         }
@@ -41,10 +48,14 @@ pub fn find_caller(space: &mut AddressSpace, inside: &Frame) -> Option<Caller> {
         let likeliest = frame_pointers[1..].iter().rev().take(6);
         let mut frames = frame_pointers[..1].iter().chain(likeliest).map(|&pointer| Frame::above(slot, pointer));
         if let Some(frame) = frames.find(|&frame| has_live_callers(space, address, frame)) {
-            return Some(Caller { address, frame, entry: entry_of(space, call) });
+            let caller = Caller { address, frame, entry: entry_of(space, call) };
+            if caller.entry.is_some() {
+                return Some(caller);
+            }
+            doubtful.get_or_insert((slot, caller));
         }
     }
-    None
+    doubtful.map(|(_, caller)| caller)
 }
 
 fn has_live_callers(space: &mut AddressSpace, mut address: u64, mut frame: Frame) -> bool {
