@@ -35,7 +35,7 @@ impl AddressSpace {
         let mut unwinder = Unwinder::new();
         for first in mappings.iter().filter(|mapping| mapping.offset == 0 && mapping.path.starts_with('/')) {
             let start = first.range.start;
-            let known = libraries.last().is_some_and(|library| library.range.contains(&start));
+            let known = libraries.iter().any(|library| library.path == first.path && library.range.contains(&start));
             let has_code = mappings.iter().any(|other| other.executable && other.path == first.path);
             let Some(binary) = (!known && has_code).then(|| binaries.get(&first.path)).flatten() else { continue };
             let range = start..start + binary.size;
@@ -108,8 +108,9 @@ impl AddressSpace {
         self.library(address).is_some_and(|library| library.binary.has_tables_for(address - library.range.start))
     }
 
+    /// An older loader has a wide gap between its segments, in which other libraries may lie. The innermost is meant.
     fn library(&self, address: u64) -> Option<&Library> {
-        self.libraries.iter().find(|library| library.range.contains(&address))
+        self.libraries.iter().rfind(|library| library.range.contains(&address))
     }
 
     fn mapping(&self, address: u64) -> Option<&Mapping> {
