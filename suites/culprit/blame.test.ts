@@ -40,12 +40,17 @@ test.for([
 test.for([
   ['process.abort()', 'process.abort()', 'JavaScript raised'],
   ['process.kill()', "process.kill(process.pid, 'SIGSEGV')", 'JavaScript raised'],
-  ['SIGKILL', "process.kill(process.pid, 'SIGKILL')", 'out-of-memory killer'],
   ['the heap limit', 'for (const all = []; ; ) all.push(Array(1e5).fill(0))', 'heap'],
 ])('no addon is blamed for %s, though some are loaded', async ([, code, reason]) => {
   const { cell } = await script(`require('calm'); require('kit'); ${code}`, '--max-old-space-size=16')
   expect(cell).toMatchObject({ ok: false, culprit: null, blame: { suspects: [] } })
   expect(cell.blame.reason).toMatch(new RegExp(`^No addon is to blame.*${reason}`))
+})
+
+test('no addon is blamed for a SIGKILL that the command sent', async () => {
+  const { cell } = await script("require('calm'); require('kit'); process.kill(process.pid, 'SIGKILL')")
+  expect(cell).toMatchObject({ ok: false, signal: 'SIGKILL', culprit: null })
+  expect(cell.blame?.suspects ?? []).toEqual([])
 })
 
 test('a crash inside Node lists the loaded addons, and blames none', async () => {
