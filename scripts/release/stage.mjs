@@ -10,7 +10,10 @@ import { BINARIES } from './binaries.mjs'
  */
 export function stagePackage(folder, platforms) {
   const own = join(ROOT, 'dist/native')
-  for (const name of ['dist', 'docs', 'README.md', 'LICENSE']) {
+  // The scripts are for a clone. Without them, nothing runs when the package is packed, published or installed.
+  const { scripts, devDependencies, ...manifest } = JSON.parse(readFileSync(join(ROOT, 'package.json'), 'utf8'))
+  const included = manifest.files.filter((/** @type {string} */ name) => !name.startsWith('!'))
+  for (const name of [...included, 'README.md', 'LICENSE']) {
     cpSync(join(ROOT, name), join(folder, name), { recursive: true, filter: (path) => path !== own })
   }
   for (const platform of platforms) {
@@ -22,7 +25,5 @@ export function stagePackage(folder, platforms) {
       chmodSync(join(into, file), 0o755)
     }
   }
-  // The scripts are for a clone. Without them, nothing runs when the package is packed, published or installed.
-  const { scripts, devDependencies, ...manifest } = JSON.parse(readFileSync(join(ROOT, 'package.json'), 'utf8'))
   writeFileSync(join(folder, 'package.json'), `${JSON.stringify(manifest, null, 2)}\n`)
 }

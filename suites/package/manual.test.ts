@@ -52,3 +52,11 @@ test('the README lists every page', () => {
   const pages = [...PAGES.keys()].filter((page) => posix.dirname(page) === 'docs')
   expect(pages.filter((page) => !PAGES.get('README.md').links.includes(page))).toEqual([])
 })
+
+test('nightly.md lists the suites that exist', () => {
+  const suites = globSync('*.test.ts', { cwd: join(ROOT, 'suites/nightly') }).map((file) =>
+    file.replace('.test.ts', ''),
+  )
+  const table = /^## The suites\n(.*?)^## /ms.exec(read('docs/nightly.md'))[1]
+  expect([...table.matchAll(/^\| `(.+?)` \|/gm)].map(([, name]) => name).sort()).toEqual(suites.sort())
+})
