@@ -1,5 +1,5 @@
 // The folder that a guest sees as /work: a project with isomatrix installed, and the fixtures built for that guest.
-import { cpSync, existsSync, mkdirSync, readFileSync } from 'node:fs'
+import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { cached } from '../lib/cache.mjs'
 import { stagePackage } from '../release/stage.mjs'
@@ -16,15 +16,27 @@ const C_FLAGS = ['-shared', '-fPIC', '-g', '-O1', '-fno-omit-frame-pointer', '-f
  */
 export function fillWork(work, guest, addons) {
   stagePackage(join(work, 'node_modules/isomatrix'), [guest.platform])
-  /** @type {Record<string, { dev?: boolean, peer?: boolean, optional?: boolean, devOptional?: boolean }>} */
+  /** @type {Record<string, { version: string, dev?: boolean, peer?: boolean, optional?: boolean, devOptional?: boolean }>} */
   const locked = JSON.parse(readFileSync(join(ROOT, 'package-lock.json'), 'utf8')).packages
   for (const [path, { dev, peer, optional, devOptional }] of Object.entries(locked)) {
     const isNeeded = path !== '' && !(dev || peer || optional || devOptional) && existsSync(join(ROOT, path))
     if (isNeeded) cpSync(join(ROOT, path), join(work, path), { recursive: true })
   }
+  const esbuild = `@esbuild/${guest.platform.replace('-musl', '')}`
+  const fetched = fetchPackage(`${esbuild}@${locked['node_modules/esbuild']?.version}`)
+  cpSync(fetched, join(work, 'node_modules', esbuild), { recursive: true })
   for (const name of ['faults', 'healthy']) cpSync(join(ROOT, 'fixtures', name), join(work, name), { recursive: true })
   mkdirSync(join(work, 'build'))
   for (const name of addons) cpSync(buildAddon(name, guest.zigTarget), join(work, `build/${name}.node`))
+}
+
+/** @param {string} spec */
+function fetchPackage(spec) {
+  const folder = cached(`guest-packages/${spec}`, (into) => {
+    run(['npm', 'pack', '--silent', spec, '--pack-destination', into])
+    run(['tar', '--extract', '--file', join(into, readdirSync(into)[0] ?? ''), '--directory', into])
+  })
+  return join(folder, 'package')
 }
 
 /**
