@@ -17,7 +17,11 @@ test.for([
   'row %#: a contrast is conclusive only for the lowest likely rate of the fault',
   async ({ seen, again, expected }) => {
     const [outcome] = Object.keys(seen)
-    const result = { outcome, trials: { total: Object.values(seen).reduce((a, b) => a + b), outcomes: seen } }
+    const result = {
+      outcome,
+      faults: [],
+      trials: { total: Object.values(seen).reduce((a, b) => a + b), outcomes: seen },
+    }
     const runner = {
       jobs: 2,
       run: async ({ mode }) => ({ counts: true, outcome: mode === cell.mode ? again : 'passed' }),
