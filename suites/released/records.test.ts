@@ -85,7 +85,7 @@ function killAfterFirstCell(folder) {
 const outcomes = ({ cells }) => Object.fromEntries(cells.map(({ id, outcome }) => [id, outcome]))
 
 test.for([
-  ['check', 'default/sequential/calls', 'unloaded-code'],
+  ['check', 'default/sequential/load', 'unloaded-code'],
   ['shard-2', 'default/threads/throws', 'no luck'],
   ['merged', 'default/threads/throws', 'no luck'],
 ])('the record %s is reported whole, in every format', async ([folder, id, detail]) => {

@@ -14,7 +14,7 @@ test("each of a cell's instruments adds to its launch once, and keeps what was t
     fixedAddresses: true,
     env: {
       LD_PRELOAD: expect.stringMatching(/^[^:]*libasan\.so:[^:]*libtsan\.so:own\.so$/),
-      TSAN_OPTIONS: expect.stringMatching(/:verbosity=1:log_path="\/area\/tsan"$/),
+      TSAN_OPTIONS: expect.stringMatching(/:verbosity=1:stack_trace_format="[^"]+":log_path="\/area\/tsan"$/),
       ASAN_OPTIONS: expect.stringMatching(/:log_path="\/area\/asan"$/),
     },
   })
