@@ -26,7 +26,8 @@ export function hasCommandFault({ trials }: CellResult): boolean {
 
 /** What `exec` exits with. `signal` is the one with which the user interrupted it. */
 export function execExitCode({ cells, exitCode }: RunResult, signal: string | null): number {
-  if (exitCode === 4) return 4
+  // A command that was skipped never ran, so it has no code of its own.
+  if (exitCode === 4 || (exitCode === 3 && signal === null)) return exitCode
   if (cells.some(hasCommandFault)) return 1
   const last = cells.find(({ outcome }) => outcome === (signal === null ? 'exited' : 'skipped'))
   const ender = last?.signal ?? last?.main?.signal ?? signal

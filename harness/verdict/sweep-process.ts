@@ -7,6 +7,7 @@ import { endingFaults, errorFaults } from './endings.js'
 import { type Evidence, instrumentFaults } from './evidence.js'
 import { bySeverity, cellFault } from './fault.js'
 import { layerFaults } from './layers.js'
+import { type Loads, loadFaults } from './loads.js'
 import type { Observations } from './observations.js'
 import { harnessFaults } from './processes.js'
 import { stopFaults } from './stops.js'
@@ -30,7 +31,7 @@ export const conditionAt = ({ stage }: Site): Condition =>
 export function judgeSweepProcess(
   cell: Cell,
   by: StopWay,
-  { seen, evidence, log }: { seen: Observations; evidence: Evidence[]; log: SweepLog },
+  { seen, evidence, log, loads }: { seen: Observations; evidence: Evidence[]; log: SweepLog; loads: Loads | null },
 ): SweepProcess {
   const workers = [...seen.participants.keys()].filter((who) => who !== null).length
   const shape = { ...cell, workers }
@@ -45,6 +46,7 @@ export function judgeSweepProcess(
     ...errors.filter((fault) => !isInLaterWorker(fault)),
     ...endingFaults(shape, seen),
     ...stopFaults(shape, seen),
+    ...loadFaults({ ...cell, workers }, seen, loads),
   ]
   return {
     seen,

@@ -35,6 +35,17 @@ test("the search follows the installed copy's fault through the registry in the 
   for (const name of reporters) expect(readFileSync(join(cwd, name), 'utf8'), name).toContain('upgrade to 1.2.0')
 })
 
+test('a range in which no version installs does not pass, though the installed copy is clean', async () => {
+  const { env } = await registry({ name: 'kite', versions: { '1.1.0': null } })
+  const cwd = project({
+    'package.json': '{}',
+    'node_modules/kite/package.json': '{ "name": "kite", "version": "2.0.0" }',
+    'node_modules/kite/index.js': '',
+  })
+  const { exitCode, result } = await checkJson(cwd, ['kite', '--versions', '^1', ...SMALL], env)
+  expect([exitCode, result.check.versions]).toMatchObject([2, [{ version: '1.1.0', verdict: 'not-tested' }]])
+})
+
 test.for([
   [['kite@1.0.0', '--versions', '1'], 'name without a version'],
   [['.', '--versions', '1'], '"." is not one'],

@@ -75,3 +75,20 @@ test('check takes a workspace by name', async () => {
   const { result } = await checkJson(cwd, ['@acme/core', '--mode', 'serial'])
   expect(result.check.binaries).toEqual([join(cwd, 'packages/core/a.node')])
 })
+
+test('a baseline of two copies of a package covers a third version', async () => {
+  const cwd = appWith({ crashy: 'unloaded-code' })
+  const file = join(cwd, 'known.json')
+  await scan(cwd, [...QUICK, '--record', file])
+  const { packages, ...rest } = JSON.parse(readFileSync(file, 'utf8'))
+  const copies = { 'crashy@0.1.0': { ...packages.crashy, faults: [] }, 'crashy@0.2.0': packages.crashy }
+  writeFileSync(file, JSON.stringify({ ...rest, packages: copies }))
+  expect((await scan(cwd, [...QUICK, '--expect', file])).exitCode).toBe(0)
+})
+
+test('a shard in which nothing loads fails only if skips are forbidden', async () => {
+  const throwing = addon('node_modules/calm', 'calm', undefined, { main: 'index.js' })
+  const cwd = appWith({ calm: undefined }, { ...throwing, 'node_modules/calm/index.js': "throw new Error('no')" })
+  const exitCode = async (...flags) => (await scan(cwd, [...QUICK, '--shard', '1/1', ...flags])).exitCode
+  expect([await exitCode(), await exitCode('--no-skips')]).toEqual([0, 3])
+})

@@ -71,6 +71,14 @@ describe('loads and neverLoads', () => {
   }
   const wrongLayer = (text) => expect.stringMatching(new RegExp(`^wrong-layer: .*${text}`))
 
+  test('assert the layer in a sweep', async () => {
+    const backends = { missing: { loads: ['wrapper'], env: { OFF: '1' } }, present: { neverLoads: ['wrapper'] } }
+    expect(await verdicts({ backends, workloads: ['w.cjs'], modes: ['stop-sweep'] })).toEqual({
+      'missing/stop-sweep/w': wrongLayer('wrapper'),
+      'present/stop-sweep/w': wrongLayer('wrapper'),
+    })
+  })
+
   test('assert the layer of a command', async () => {
     const backends = {
       native: { loads: ['wrapper', 'addon'], neverLoads: ['own'] },

@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
-import { isomatrixJson, project } from '../support/cli.js'
+import { isomatrix, isomatrixJson, project } from '../support/cli.js'
 import { MISUSES, requireOf, sourceAt } from './support.js'
 
 const HANDOVER = ['--mode', 'handover', '--workers', '2', '--iterations', '1', '--no-compare']
@@ -74,4 +74,6 @@ test('a runtime that cannot take the watcher has its watched cells skipped, with
   writeFileSync(runtime, `#!/bin/sh\nexec "${process.execPath}" --no-addons "$@"\n`, { mode: 0o755 })
   const { result } = await isomatrixJson(['run', 'calls.cjs', ...HANDOVER, '--runtime', runtime], { cwd })
   expect(result.cells[0]).toMatchObject({ outcome: 'skipped', message: expect.stringMatching(/cannot be installed/) })
+  const command = ['exec', '--sanitizer', 'napi', '--runtime', runtime, '--', 'node', 'calls.cjs']
+  expect((await isomatrix(command, { cwd })).exitCode).toBe(3)
 })

@@ -53,8 +53,14 @@ export async function checkRecordable(file: string): Promise<void> {
   checkWritable(file)
 }
 
+/** The entry of this very version, or else all that is known of the package, so that it lasts through an upgrade. */
 function entryOf(baseline: Baseline | null, { name, version }: Subject) {
-  return baseline?.packages.get(`${name}@${version}`) ?? baseline?.packages.get(name)
+  const exact = baseline?.packages.get(`${name}@${version}`)
+  const entries = [...(baseline?.packages ?? [])].flatMap(([key, entry]) =>
+    key === name || key.startsWith(`${name}@`) ? [entry] : [],
+  )
+  if (exact !== undefined || entries.length === 0) return exact
+  return { workloads: entries.flatMap((entry) => entry.workloads), faults: entries.flatMap((entry) => entry.faults) }
 }
 
 /** A package that the baseline lacks is new to the project, so all its faults are new. */

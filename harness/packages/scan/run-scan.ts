@@ -80,10 +80,11 @@ export async function runScan(request: ScanRequest, attachments: Attachments): P
     const explain = async (grid: RunResult): Promise<RunResult> => {
       const rows = await inParallel(prepared, runner.jobs, (one) => summarizePackage(one, grid, context))
       const explained = new Map(rows.flatMap((row) => row.cells).map((cell) => [cell.id, cell]))
+      // A project with no addons, or a shard with none that load, has not failed, unless skips are forbidden.
+      const mayRunNothing = (cells.length === 0 || config.shard) && grid.cells.every(({ ok }) => ok)
       const result = {
         ...grid,
-        // A project with no addons, or a shard with none that load, has not failed.
-        ...(grid.exitCode === 3 && (cells.length === 0 || config.shard) && { ok: true, exitCode: 0 }),
+        ...(grid.exitCode === 3 && mayRunNothing && { ok: true, exitCode: 0 }),
         cells: grid.cells.map((cell) => explained.get(cell.id) ?? cell),
         scan: rows.map(({ entry }) => entry),
         gaps: [...tree.gaps],

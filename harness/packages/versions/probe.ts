@@ -11,6 +11,8 @@ import { showsFault } from './trail.js'
 
 /** A fault that needs more trials than this is too rare to be called gone, unless `--repeat` allows them. */
 const MOST_TRIALS = 500
+/** How many random stops may be spent on each one that meets a call. */
+const MOST_TRIES = 4
 
 /** A version is clean only if every cell of the trail had all its trials there, and none showed the fault. */
 export async function probe(prepared: PreparedCheck, trail: Trail, runner: ExtraTrialRunner): Promise<Judgement> {
@@ -40,10 +42,13 @@ async function probeCell(
   const subject = MODES[cell.mode].sweeps ? wholeSweep(cell, condition) : cell
   const shows = (trial: TrialResult) => showsFault(trial, condition)
   const isVoid = (trial: TrialResult) => trial.outcome !== 'passed' && !isFault(trial)
+  // A random stop that met no call says nothing about a fault that needs one in flight, so more trials may be needed.
+  const needsCall = condition === 'call-in-flight' && MODES[cell.mode].interrupts && !MODES[cell.mode].sweeps
+  const telling = (all: TrialResult[]) => all.filter((trial) => trial.counts || !needsCall).length
   const results = await repeatUntil(
-    { most: Math.min(needed, Math.max(MOST_TRIALS, cell.repeat)), jobs: runner.jobs },
+    { most: Math.min(needed * (needsCall ? MOST_TRIES : 1), Math.max(MOST_TRIALS, cell.repeat)), jobs: runner.jobs },
     (index) => runner.run(subject, index),
-    (all) => runner.signal.aborted || all.some((trial) => shows(trial) || isVoid(trial)),
+    (all) => runner.signal.aborted || telling(all) >= needed || all.some((trial) => shows(trial) || isVoid(trial)),
   )
   runner.signal.throwIfAborted()
   const fault = results.find(shows)
@@ -52,6 +57,7 @@ async function probeCell(
   if (unrun) return notTested(`${id}: ${unrun.message ?? unrun.outcome}`)
   const detail = MODES[cell.mode].sweeps ? `no fatal site in ${id}` : `0 of ${results.length} trials in ${id}`
   if (results.length < needed) return notTested(`${detail}, but so rare a fault needs --repeat ${needed}`)
+  if (telling(results) < needed) return notTested(`${detail}, but too few of its stops met a call in flight`)
   return { verdict: 'no-faults-seen', detail }
 }
 

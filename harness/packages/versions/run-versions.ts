@@ -83,6 +83,8 @@ async function conclude(search: Search, first: PreparedCheck, result: RunResult)
     wholeCheck: shown === null ? null : [targetOf(shown), ...sameCheck(request)],
   }
   const check = { ...result.check, versions: tested, firstClean, firstFaulty, versionSearch }
+  if (result.ok && tested.every(({ verdict }) => verdict === 'not-tested'))
+    return { ...result, check, ok: false, exitCode: 2 }
   return { ...result, check, ...(firstFaulty !== null && { ok: false, exitCode: 1 }) }
 }
 

@@ -15,6 +15,7 @@ import { unstarted } from '../../verdict/trial.js'
 import { removeArea } from '../area.js'
 import { type WatcherRecord, watcherRecords } from '../instruments/watcher.js'
 import { type Attempt, launchCell } from '../launch.js'
+import { gatherLoads } from '../loads.js'
 import { describeStacks } from '../stacks.js'
 import { unmadeChecks } from '../unmade-checks.js'
 import { describeCalls, usingV8 } from './places.js'
@@ -61,7 +62,9 @@ function createLauncher(host: Host, attempt: Omit<Attempt, 'spec'>, trial: numbe
     writeFileSync(join(folder, SWEEP_PLAN_FILE), JSON.stringify({ ...plan, patienceMs } satisfies SweepPlan))
     const launched = await launchCell(host, { ...attempt, cell, folder, spec: { trial } })
     const log = sweepLogOf(watcherRecords<WatcherRecord & SweepRecord>(folder, 'sweep'))
+    // A worker that was stopped may not have come to load its binary.
+    const loads = log.holds.size === 0 ? gatherLoads(cell, launched.seen, folder) : null
     if (!attempt.keep) removeArea(folder)
-    return judgeSweepProcess(cell, plan.by, { ...launched, log })
+    return judgeSweepProcess(cell, plan.by, { ...launched, log, loads })
   }
 }
