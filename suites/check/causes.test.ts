@@ -3,47 +3,12 @@ import { join } from 'node:path'
 import { execa } from 'execa'
 import { describe, expect, test } from 'vitest'
 import { isomatrixJson } from '../support/cli.js'
+import { CASES, checkOf, stripped } from './cause-cases.js'
 import { addonProject, checkJson, fixtureText } from './support.js'
 
-const CASES = [
-  { cause: 'not-context-aware', mode: 'main-first', outcome: 'failed', workaround: /child processes/ },
-  { cause: 'unloaded-code', mode: 'sequential', outcome: 'crashed', workaround: /on the main thread/ },
-  { cause: 'throw-during-teardown', mode: 'terminate', outcome: 'crashed', calls: true, workaround: /calls finish/ },
-  { cause: 'shared-handle', mode: 'main-first', outcome: 'crashed', calls: true, workaround: /child processes/ },
-  { cause: 'teardown-deadlock', mode: 'terminate', outcome: 'deadlocked', calls: true, workaround: /calls finish/ },
-  { cause: 'data-race', mode: 'threads', outcome: 'wrong-result', calls: true, workaround: /child processes/ },
-  {
-    cause: 'realm-mismatch',
-    wrapper: 'realm-wrapper',
-    mode: 'realm',
-    outcome: 'failed',
-    calls: true,
-    workaround: /realm/,
-  },
-  {
-    cause: 'silent-fallback',
-    binary: 'not-context-aware',
-    wrapper: 'fallback-wrapper',
-    mode: 'main-first',
-    outcome: 'wrong-layer',
-    workaround: /child processes/,
-  },
-]
-
-/** Takes the names and the debug information out of a project's binary, as most packages do before publishing. */
-async function stripped(cwd) {
-  await execa('strip', [join(cwd, 'node_modules/addon/addon.node')])
-  return cwd
-}
-
-describe.for(CASES)('$cause', ({ cause, binary = cause, wrapper, mode, outcome, calls, workaround }) => {
-  const workload = calls ? 'calls' : 'load'
-  const id = `default/${mode}/${workload}`
-  const files = {
-    ...(calls && { 'calls.cjs': fixtureText(`causes/${cause}.cjs`) }),
-    ...(wrapper && { 'node_modules/addon/index.js': fixtureText(`causes/${wrapper}.cjs`) }),
-  }
-  const args = ['addon', ...(calls ? ['calls.cjs'] : []), '--mode', mode, '--workload', workload, '--workers', '2']
+describe.for(CASES)('$cause', (entry) => {
+  const { cause, outcome, workaround } = entry
+  const { id, binary, files, args } = checkOf(entry)
 
   test('is named, with a tested workaround and a reproduction that fails', async () => {
     const { exitCode, result, cells } = await checkJson(addonProject(binary, files), args)
@@ -53,11 +18,6 @@ describe.for(CASES)('$cause', ({ cause, binary = cause, wrapper, mode, outcome, 
     expect(finding.cells).toEqual([id])
     expect(finding.cause.workaround).toEqual({ text: expect.stringMatching(workaround), tested: true })
     expect(finding.reproduction.failures).toBeGreaterThan(0)
-  })
-
-  test('is named in a binary without symbols', async () => {
-    const { cells } = await checkJson(await stripped(addonProject(binary, files)), args)
-    expect(cells[id]).toMatchObject({ outcome, cause: { code: cause } })
   })
 
   test('is gone in the fixed twin', async () => {

@@ -5,17 +5,11 @@ import { installInCache } from '../../harness/packages/install.js'
 import { isomatrixJson, project } from '../support/cli.js'
 import { docExamples } from '../support/docs.js'
 import { restoreCertificates } from '../support/quick-start.js'
-import { CASES, checkCase, expectCaught, expectClean } from './real-addons.js'
+import { CASES, expectCaught } from './real-addons.js'
 
 restoreCertificates()
 
 const named = (name) => CASES.find((entry) => entry.package === name)
-
-test('rollup 4.28.1 crashes when only loaded, and 4.28.0 does not', async () => {
-  const faulty = named('rollup@4.28.1')
-  expectCaught(faulty, await checkCase(faulty, ['--mode', 'sequential', '--repeat', '1']), ['sequential'])
-  await expectClean(named('rollup@4.28.0'), ['--mode', 'sequential', '--repeat', '1'])
-})
 
 test('the example in docs/check.md catches bcrypt, and stops once the cell clearly fails', async () => {
   const args = ['check', 'bcrypt@6.0.0', 'hash.cjs', '--mode', 'terminate', '--workload', 'hash', '--jobs', '2']

@@ -49,9 +49,9 @@ export function expectCaught(entry, { exitCode, result }, modes = modesToCatch(e
   expect(confirmed).not.toEqual([])
 }
 
-/** Without `flags`, this is a whole default check. Only the modes in `exceptModes` may fail it. */
-export async function expectClean(entry, flags = []) {
-  const { exitCode, result } = await checkCase(entry, flags)
+/** This is a whole default check. Only the modes in `exceptModes` may fail it. */
+export async function expectClean(entry) {
+  const { exitCode, result } = await checkCase(entry)
   const failing = result.cells.filter(({ ok }) => !ok)
   const others = failing.filter(({ mode }) => !entry.exceptModes?.includes(mode))
   expect(others.map(({ id, outcome, message }) => `${id} ${outcome}: ${message}`)).toEqual([])

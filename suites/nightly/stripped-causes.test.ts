@@ -1,0 +1,9 @@
+import { expect, test } from 'vitest'
+import { CASES, checkOf, stripped } from '../check/cause-cases.js'
+import { addonProject, checkJson } from '../check/support.js'
+
+test.for(CASES)('$cause is named in a binary without symbols', async (entry) => {
+  const { id, binary, files, args } = checkOf(entry)
+  const { cells } = await checkJson(await stripped(addonProject(binary, files)), args)
+  expect(cells[id]).toMatchObject({ outcome: entry.outcome, cause: { code: entry.cause } })
+})
