@@ -83,7 +83,7 @@ test('each report starts with where the runtimes differ, and a command is skippe
   const { stdout } = await isomatrix(['run', ...SMALL, ...reporters], { cwd })
   const sentence = `Passes on ${NODE_LABEL} and ${DENO.label} but fails on ${BUN.label}: default/serial/w.`
   expect(stdout.split('\n')[0]).toBe(`Runtimes differ: ${sentence}`)
-  expect(stdout).toContain("Skipped: Bun cannot stand in for a command's node")
+  expect(stdout).toMatch(/Not tested: default.command.tests@bun [\d.]+ Bun cannot stand in for a\s+command's node/)
   expect(readFileSync(join(cwd, 'r.md'), 'utf8').split('\n\n')[1].replaceAll('\\', '')).toContain(sentence)
   expect(readFileSync(join(cwd, 'r.html'), 'utf8').split('</header>')[0]).toContain(sentence)
 })

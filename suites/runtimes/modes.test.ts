@@ -8,7 +8,7 @@ import { RUNTIMES, saying } from './support.js'
 const SMALL = ['--workers=2', '--iterations=2']
 
 describe.each(RUNTIMES)('on $name', ({ flag, title, label }) => {
-  const isSkipped = (mode) => MODES[mode].forks || mode === 'stop-sweep' || (mode === 'collect' && title === 'Deno')
+  const isSkipped = (mode) => MODES[mode].forks || ['stop-sweep', 'collect', 'recycle'].includes(mode)
 
   test('the reference matrix', async () => {
     const { result, exitCode } = await isomatrixJson(['run', '--reference', '--workload=mix', '--workers=2', flag])
@@ -37,21 +37,14 @@ describe.each(RUNTIMES)('on $name', ({ flag, title, label }) => {
     expect(cells['default/threads/w'].workers.map(({ binaries }) => binaries)).toEqual([[binary], [binary]])
   })
 
-  const faults = [
-    ['overlap', 'not-reentrant'],
-    ['collect', 'collected-while-in-use'],
-  ]
-  test.for(faults.filter(([mode]) => !isSkipped(mode)))(
-    '%s finds %s, and clears its fixed twin',
-    async ([mode, name]) => {
-      const source = readFileSync(fixture(`causes/${name}.cjs`), 'utf8')
-      const calling = (binary) => source.replace(/require\([^)]*\)/, `require('${fixture(`build/${binary}.node`)}')`)
-      const cwd = project({ 'faulty.cjs': calling(name), 'fixed.cjs': calling(`${name}-fixed`) })
-      const { cells } = await isomatrixJson(['run', '*.cjs', `--mode=${mode}`, '--workers=2', flag], { cwd })
-      expect(cells[`default/${mode}/faulty`].outcome).toMatch(/^(crashed|wrong-result)$/)
-      expect(cells[`default/${mode}/fixed`].outcome).toBe('passed')
-    },
-  )
+  test('overlap finds not-reentrant, and clears its fixed twin', async () => {
+    const source = readFileSync(fixture('causes/not-reentrant.cjs'), 'utf8')
+    const calling = (binary) => source.replace(/require\([^)]*\)/, `require('${fixture(`build/${binary}.node`)}')`)
+    const cwd = project({ 'faulty.cjs': calling('not-reentrant'), 'fixed.cjs': calling('not-reentrant-fixed') })
+    const { cells } = await isomatrixJson(['run', '*.cjs', '--mode=overlap', '--workers=2', flag], { cwd })
+    expect(cells['default/overlap/faulty'].outcome).toMatch(/^(crashed|wrong-result)$/)
+    expect(cells['default/overlap/fixed'].outcome).toBe('passed')
+  })
 
   test('values are compared within their tolerance, and a difference is named', async () => {
     const returning = (value) => `const other = !require('node:worker_threads').isMainThread

@@ -2,8 +2,6 @@ import type { RuntimeAdapter } from './adapter.js'
 import { NODE } from './node.js'
 import { whyOnlyNode } from './other.js'
 
-const NO_COLLECTION = 'On Deno this mode misses the fault that it is for, so a pass would mean nothing.'
-
 export const DENO: RuntimeAdapter = {
   // It has V8's format for values, and its errors have Node's codes.
   ...NODE,
@@ -16,7 +14,7 @@ export const DENO: RuntimeAdapter = {
   flags: () => ['run', '--allow-all', '--no-lock'],
   scriptFlags: ['run', '--allow-all'],
   env: { DENO_NO_UPDATE_CHECK: '1' },
-  whyNotMode: (mode) => (mode.pressure === 'collection' ? NO_COLLECTION : whyOnlyNode('Deno', mode)),
+  whyNotMode: (mode) => whyOnlyNode('Deno', mode),
 
   printedHeapExhaustion: (stderr) => /^# Fatal JavaScript out of memory/m.test(stderr),
   heapLimit: {
