@@ -27,9 +27,9 @@ export function markdownReport(run: RunResult): string {
   const title = conclusionOf(run).text
   const sections = [
     `## ${prose(title)}`,
+    ...runtimeDifferences(run).map(blockText),
     `**isomatrix: ${verdict}.** ${tally} (${facts})`,
     ...(problem === null || problem === title ? [] : [`**${problem}**`]),
-    ...runtimeDifferences(run).map(blockText),
     ...said(environment(run)).map(blockText),
     ...(run.check === null ? [] : checkSections(run.check)),
     ...(run.scan
