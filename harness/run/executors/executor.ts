@@ -1,11 +1,14 @@
 import type { Cell } from '../../model/cell.js'
 import type { RunEvent } from '../../model/events.js'
+import type { TrialResult } from '../../model/trial.js'
 import type { TrialTotals } from '../../record/trial-totals.js'
 
 /** What an executor reports. The run's own start and end are not its business. */
 export type ExecutorEvent = Exclude<RunEvent, { type: 'run-start' | 'run-end' }>
 
 export interface ExecutorContext {
+  /** A trial keeps its place in the scheduler until this has settled. */
+  afterTrial?: (result: TrialResult) => Promise<void>
   emit(event: ExecutorEvent): void
   /** When it aborts: end what is running, clean up and resolve. Cells that were cut short get no `cell-end`. */
   signal: AbortSignal

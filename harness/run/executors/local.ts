@@ -55,6 +55,7 @@ export async function runLocally(cells: Cell[], context: ExecutorContext, runner
     const result = trial === null ? null : await runTrial(cell, trial, grant)
     if (result) {
       emit({ type: 'trial-end', cell: cell.id, result })
+      if (context.afterTrial) await context.afterTrial(result)
       queue.end(cell, result)
     }
     wake()

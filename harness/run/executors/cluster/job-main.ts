@@ -68,6 +68,10 @@ async function work(): Promise<void> {
   await localExecutor(cells, {
     emit: (event) => unsent.push(event),
     signal,
+    // The signal that ended this trial may be on its way to the job too, which must then start no other.
+    async afterTrial(result) {
+      if (result.signal === 'SIGTERM' || result.outcome === 'harness-error') await sleep(HOLD_BACK_MS)
+    },
     windDown: AbortSignal.timeout(Math.min(order.workMs, 2 ** 31 - 1)),
     folder: order.runFolder,
     jobs: order.lanes,
