@@ -25,8 +25,8 @@ export interface Preflight {
   /** The workloads that throw even in a serial call. */
   throwing: string[]
   notices: string[]
-  /** The shipped workload throws in a plain serial call, so it does not suit this copy. Its cells must be left out. */
-  dropsShipped: boolean
+  /** Says so if the shipped workload throws in a plain serial call. It does not suit this copy, and must be left out. */
+  misfit: string | null
 }
 
 /**
@@ -91,7 +91,7 @@ export async function preflight(
     needHooks: runs.filter((run) => run.needsHooks).map(nameOf),
     throwing: calling.filter(({ trial }) => onlyThrows(trial)).map(nameOf),
     notices: [...new Set(notices)],
-    dropsShipped: misfits.length > 0,
+    misfit: misfits[0] ?? null,
   }
 }
 

@@ -48,6 +48,8 @@ export interface PreparedCheck extends Pick<Preflight, 'binaries' | 'untested' |
   loadFile: string
   config: ResolvedConfig
   cells: Cell[]
+  /** Why the shipped workload, which was to make the calls, is not among the cells. */
+  misfit: string | null
 }
 
 /** Refuses mistakes in the flags, which should not wait for a download. Any file will do for our own workloads here. */
@@ -78,7 +80,7 @@ export async function prepareCheck(
   const bound = tellingCells(cellsOf(config)).map((cell) => bindToTarget(target, cell))
 
   const flight = await preflight(target, serialCells(bound, loadFile), runner, shipped.file)
-  const fitting = flight.dropsShipped ? withoutShipped(bound, flight.notices) : bound
+  const fitting = flight.misfit ? withoutShipped(bound, flight.notices) : bound
   const chosen = { modes: overrides.mode !== undefined, trials: Boolean(overrides.repeat || overrides.duration) }
   const planned = fitting
     .map((cell) => (flight.needHooks.includes(cell.workload.name) ? withImportHooks(cell) : cell))
@@ -92,7 +94,8 @@ export async function prepareCheck(
   const kept = saves ? withSavings(planned, flight.untested) : planned
   const cells = await planSweeps(kept, chosen, flight.binariesOfLoad, runner)
   const notices = [...shippedNotices(shipped, fitting), ...flight.notices]
-  return { ...flight, request, expected, target, loadFile, config, cells, notices }
+  const misfit = flight.misfit ?? (overrides.workload ? null : (shipped.misfit ?? null))
+  return { ...flight, request, expected, target, loadFile, config, cells, notices, misfit }
 }
 
 async function configFor(request: CheckRequest, loadFile: string, shippedFile: string | null): Promise<ResolvedConfig> {

@@ -77,7 +77,7 @@ export async function prepare(subject: Subject, settings: ScanSettings, onlyLoad
     const loadsCleanly = faulty.every(({ cell }) => cell.workload.name !== LOAD)
     const notices = [shipped.misfit ?? [], seen.notices].flat()
     const loaded = { ...seen, target, loadFile, loadsCleanly, notices }
-    const cells = cellsFor([load, ...(seen.dropsShipped ? [] : ours), ...own]).map((cell) => bindToTarget(target, cell))
+    const cells = cellsFor([load, ...(seen.misfit ? [] : ours), ...own]).map((cell) => bindToTarget(target, cell))
     return { subject, cells: onlyLoad ? [] : await planCells(cells, loaded, settings), loaded, problem: null }
   } catch (error) {
     if (!(error instanceof UsageError)) throw error

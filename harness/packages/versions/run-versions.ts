@@ -21,12 +21,14 @@ interface Search extends Candidates {
   tried: Map<string, Judgement>
   /** Why versions could not be installed or loaded, in the order in which they were tried. */
   refusals: Error[]
+  /** The versions that have had a whole check. */
+  checkedWhole: string[]
 }
 
 export function runVersions(request: CheckRequest, range: string, attachments: Attachments): Promise<RunResult> {
   return withRunner(request, attachments.signal, async (runner) => {
     const candidates = await candidatesFor(request, range, runner.signal)
-    const search: Search = { ...candidates, request, range, runner, tried: new Map(), refusals: [] }
+    const search: Search = { ...candidates, request, range, runner, tried: new Map(), refusals: [], checkedWhole: [] }
     const first = await prepareFirst(search)
     request.say(`Checking ${first.target.name} ${first.target.version}, for a fault to follow`)
     return runPrepared(first, runner, attachments, (result) => conclude(search, first, result))
@@ -90,25 +92,28 @@ async function conclude(search: Search, first: PreparedCheck, result: RunResult)
 
 /** Notes what a whole check says of its version, and gives the finding to follow, if there is one. */
 async function judgeWholeCheck(search: Search, prepared: PreparedCheck, result: RunResult): Promise<Trail | null> {
-  const { runner, tried } = search
+  const { runner, tried, checkedWhole } = search
   const trail = await findTrail(result, prepared, runner)
   runner.signal.throwIfAborted()
   // A whole check has too few trials of any one cell to clear it of a rare fault, so such versions are tested again.
-  if (trail !== null)
-    for (const [version, { verdict }] of tried) if (verdict === 'no-faults-seen') tried.delete(version)
+  // So are those that the workload did not fit, since this fault may need no call.
+  if (trail !== null) for (const version of checkedWhole) tried.delete(version)
   const { version, folder } = prepared.target
   // The project's own code says nothing about the published version with the same number.
-  if (version !== null && folder !== null && !isOwnCode(folder))
+  if (version !== null && folder !== null && !isOwnCode(folder)) {
     note(search, version, wholeJudgement(prepared, result, trail))
+    checkedWhole.push(version)
+  }
   return trail
 }
 
 function wholeJudgement(
-  { untested, notices }: PreparedCheck,
+  { untested, notices, misfit }: PreparedCheck,
   { ok, check }: RunResult,
   trail: Trail | null,
 ): Judgement {
   if (trail !== null) return { verdict: 'faults', detail: `${trail.cause} in a whole check` }
+  if (misfit !== null) return { verdict: 'not-tested', detail: misfit }
   if (!ok || (untested.size > 0 && !check?.callsTested))
     return { verdict: 'not-tested', detail: notices.at(-1) ?? 'its check did not finish' }
   return { verdict: 'no-faults-seen', detail: check?.callsTested ? 'a whole check' : 'loading only; calls not tested' }
