@@ -31,7 +31,7 @@ function measureFor(trial: Symptoms, cause: Cause | null, owner: Owner | null): 
 
 function checkArguments({ package: name, version, folder, binary }: Owner, cause: Cause | null, project: string) {
   if (folder !== null && !isOwnCode(folder) && version !== null && SHOWN_BY_LOADING.includes(cause?.code ?? ''))
-    return [name, '--versions', `>${version}`]
+    return [name, '--versions', `>=${version}`]
   if (folder !== null && findPackage(name, project) === folder) return [name]
   const path = relative(project, folder ?? binary)
   return [isAbsolute(path) || path.startsWith('..') ? path : `.${sep}${path}`]

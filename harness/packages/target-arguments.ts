@@ -2,6 +2,7 @@ import { findPackage, parsePackage } from '../diagnose/installed/find-package.js
 import { readManifest } from '../diagnose/installed/manifest.js'
 import type { Target } from '../diagnose/target.js'
 import type { Cell } from '../model/cell.js'
+import type { Scope } from './plan.js'
 
 /** The arguments with which `check` finds and loads the same target again. `typed` is the target as the user wrote it. */
 export function targetArguments(typed: string, target: Target, sanitizer: Cell['sanitizer']): string[] {
@@ -22,4 +23,9 @@ export function targetArguments(typed: string, target: Target, sanitizer: Cell['
 export function runtimeArguments(cells: Pick<Cell, 'runtime'>[]): string[] {
   const paths = [...new Set(cells.map(({ runtime }) => runtime.path))]
   return paths.every((path) => path === process.execPath) ? [] : paths.flatMap((path) => ['--runtime', path])
+}
+
+/** The flags that make the same faults count again. */
+export function scopeArguments({ uses, strict }: Scope): string[] {
+  return [...(uses ? ['--for', uses.join(',')] : []), ...(strict ? ['--strict'] : [])]
 }

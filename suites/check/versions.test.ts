@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
+import { withWayOut } from '../../harness/packages/versions/way-out.js'
 import { isomatrix, project } from '../support/cli.js'
 import { registry } from './registry.js'
 import { check, checkJson } from './support.js'
@@ -53,4 +54,25 @@ test.for([
   [['kite', '--versions', '1', '--record', 'known.json'], '--record is about the check of one version'],
 ])('%j is refused', async ([args, message]) => {
   expect(await check(project(), args)).toMatchObject({ exitCode: 2, stderr: expect.stringContaining(message) })
+})
+
+test('a version that the shipped workload does not fit is not called clean', async () => {
+  const { env } = await registry({ name: 'bcrypt', versions: { '99.0.0': null } })
+  const cwd = project({
+    'node_modules/bcrypt/package.json': '{ "name": "bcrypt", "version": "99.0.0" }',
+    'node_modules/bcrypt/index.js': '',
+  })
+  const { result } = await checkJson(cwd, ['bcrypt', '--versions', '*', '--repeat', '1', ...SMALL], env)
+  expect(result.check).toMatchObject({
+    firstClean: null,
+    versions: [{ verdict: 'not-tested', detail: expect.stringContaining('not 99.0.0') }],
+  })
+})
+
+test('the search that a check suggests asks the same question', () => {
+  const request = { workloads: [], companions: [], uses: ['jest'], strict: true, overrides: {} }
+  const target = { folder: '/app/node_modules/kite', specifier: 'kite', version: '1.0.0' }
+  const result = { check: { findings: [{}] }, cells: [{ ok: false }] }
+  const { check } = withWayOut(result, { request, target, cells: [{ runtime: { path: '/bin/bun' } }] })
+  expect(check.versionsArguments.join(' ')).toBe('kite --for jest --strict --runtime /bin/bun --versions >=1.0.0')
 })

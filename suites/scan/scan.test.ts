@@ -28,6 +28,7 @@ test('one scan has a row for every addon, whatever becomes of the others', async
     'vitest-threads,vitest-forks',
     '--mode',
     'fork,sequential',
+    '--strict',
     ...files,
   ])
   const untested = { 'vitest-threads': 'not-tested', 'vitest-forks': 'not-tested' }
@@ -42,7 +43,7 @@ test('one scan has a row for every addon, whatever becomes of the others', async
   ])
   const report = (name) => readFileSync(join(cwd, `${name}.txt`), 'utf8')
   expect(report('pretty')).toMatch(
-    /crashy 1.0.0: unsafe for vitest-threads.*pool: 'forks'.*check crashy --versions '>=1.0.0'.*no binary.*no licence/s,
+    /crashy 1.0.0: unsafe for vitest-threads.*pool: 'forks'.*check crashy --for vitest-threads,vitest-forks --strict --versions '>=1.0.0'.*no binary.*no licence/s,
   )
   for (const name of ['pretty', 'junit', 'github', 'markdown', 'html']) {
     expect(report(name)).toContain('unsafe for vitest-threads')

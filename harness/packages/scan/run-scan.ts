@@ -73,6 +73,7 @@ export async function runScan(request: ScanRequest, attachments: Attachments): P
     const log = createFaultLog()
     const context = {
       uses: USE_IDS.filter((id) => uses?.includes(id) ?? true),
+      scope: { uses, strict },
       log,
       runner,
       ownerOf: createOwnerFinder(tree.root),

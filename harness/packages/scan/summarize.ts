@@ -8,7 +8,9 @@ import type { Owner } from '../../diagnose/installed/owner.js'
 import { LOAD } from '../../diagnose/target.js'
 import type { CellResult, CheckSummary, RunResult, ScanEntry } from '../../model/result.js'
 import type { UseId } from '../../model/uses.js'
+import type { Scope } from '../plan.js'
 import { summarizeCheck } from '../summarize-check.js'
+import { runtimeArguments, scopeArguments } from '../target-arguments.js'
 import { answerUsesByRuntime } from '../uses-by-runtime.js'
 import type { Prepared } from './prepare.js'
 import { writeStarter } from './starter.js'
@@ -16,6 +18,7 @@ import type { Subject } from './subjects.js'
 
 export interface SummaryContext {
   uses: UseId[]
+  scope: Scope
   log: FaultLog
   runner: ExtraTrialRunner
   ownerOf(binary: string): Owner
@@ -36,7 +39,7 @@ export async function summarizePackage(
     backend: subject.backend,
     isOwn: isOwnCode(subject.installed.folder),
     problem,
-    targetArguments: [checkTarget(subject)],
+    targetArguments: [checkTarget(subject), ...scopeArguments(context.scope), ...runtimeArguments(cells)],
     workloads: calling.map((name) => ({ name, file: fileOf(name) ? relative('.', fileOf(name) as string) : null })),
   }
   if (loaded === null) {

@@ -82,7 +82,7 @@ async function conclude(search: Search, first: PreparedCheck, result: RunResult)
       firstClean !== null &&
       faulty !== null &&
       (gt(firstClean, faulty) || (firstFaulty !== null && gt(firstClean, firstFaulty))),
-    wholeCheck: shown === null ? null : [targetOf(shown), ...sameCheck(request)],
+    wholeCheck: shown === null ? null : [targetOf(shown), ...sameCheck(request, first.cells)],
   }
   const check = { ...result.check, versions: tested, firstClean, firstFaulty, versionSearch }
   if (result.ok && tested.every(({ verdict }) => verdict === 'not-tested'))

@@ -58,7 +58,11 @@ function onPackage(entry: ScanEntry, run: RunResult): Action[] {
     .filter(({ condition }) => condition)
     .map((answer) => `${answer.id}: ${useVerdict(answer).label}`)
   const isOnlyUncalled = entry.callsTested && shown.every(({ workload }) => workload === 'load')
-  const files = entry.workloads.flatMap(({ file }) => file ?? [])
+  const failing = entry.workloads.filter(({ name }) => shown.some(({ workload }) => workload === name))
+  // A check that is given files leaves the shipped workload out.
+  const needsShipped = failing.length > 0 && failing.every(({ file }) => file === null)
+  const files = needsShipped ? [] : entry.workloads.flatMap(({ file }) => file ?? [])
+  const [copy = entry.target, ...flags] = entry.targetArguments ?? []
   const check = (label: string, ...words: string[]): Block => ({
     kind: 'command',
     label,
@@ -75,9 +79,9 @@ function onPackage(entry: ScanEntry, run: RunResult): Action[] {
     ...through,
     ...meanwhile(entry),
     ...(canUpgrade
-      ? [check('Find a version to upgrade to', entry.target, ...files, '--versions', `>=${entry.version}`)]
+      ? [check('Find a version to upgrade to', entry.target, ...files, ...flags, '--versions', `>=${entry.version}`)]
       : []),
-    check(entry.isOwn ? 'For the fix' : 'For a bug report', ...(entry.targetArguments ?? [entry.target]), ...files),
+    check(entry.isOwn ? 'For the fix' : 'For a bug report', copy, ...files, ...flags),
   ]
   const ids = (answers: typeof faulty) => answers.map(({ id }) => id).join(', ')
   const unsafe =
