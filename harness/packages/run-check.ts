@@ -53,6 +53,7 @@ export async function runPrepared(
   const { recordFile, say } = request
   const log = createFaultLog()
   const explain = async (result: RunResult) => {
+    if (config.resume && result.folder !== null) log.recall(result.folder)
     const uses = USE_IDS.filter((id) => request.uses?.includes(id) ?? true)
     const summarized = await summarizeCheck(result, { ...prepared, name: request.target, uses, log, runner, say })
     return withKnownFaults(summarized, { expected, recordFile, log })

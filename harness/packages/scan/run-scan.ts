@@ -79,6 +79,7 @@ export async function runScan(request: ScanRequest, attachments: Attachments): P
       ownerOf: createOwnerFinder(tree.root),
     }
     const explain = async (grid: RunResult): Promise<RunResult> => {
+      if (config.resume && grid.folder !== null) log.recall(grid.folder)
       const rows = await inParallel(prepared, runner.jobs, (one) => summarizePackage(one, grid, context))
       const explained = new Map(rows.flatMap((row) => row.cells).map((cell) => [cell.id, cell]))
       // A project with no addons, or a shard with none that load, has not failed, unless skips are forbidden.
