@@ -96,7 +96,8 @@ async function planCells(all: Cell[], loaded: Loaded, settings: ScanSettings): P
     if (loaded.untested.has(workload.name)) return MODES[mode].isBaseline
     return workload.name !== LOAD || MODES[mode].checkTrials.load > 0
   })
-  const cells = (chosen.modes ? telling : neededCells(telling, strict))
+  // A later scan may need any of these cells: under --strict, or once no workload fits the package.
+  const cells = (chosen.modes || isRecording ? telling : neededCells(telling, strict))
     .map((cell) => (loaded.needHooks.includes(cell.workload.name) ? withImportHooks(cell) : cell))
     .map((cell) => withScope(cell, settings))
     .map((cell) => (chosen.trials ? cell : withDefaultTrials(cell, isRecording)))
