@@ -135,6 +135,10 @@ export interface ScanEntry extends CheckSummary {
   isOwn: boolean
   /** Why it could not be checked at all. */
   problem: string | null
+  /** The project's workload that throws as it loads, if that is the problem. Older records lack it. */
+  brokenWorkload?: string | null
+  /** The runtimes on which it could not be checked, though it could on another. Older records lack it. */
+  runtimeProblems?: { runtime: string; problem: string }[]
   /** The workloads that were to make its calls. `file` is null for one that ships with isomatrix. */
   workloads: { name: string; file: string | null }[]
   /** If no calls were tested: why, and a file to start a workload from, relative to the run folder. */

@@ -1,5 +1,5 @@
 // What a CI job does with `scan`: baselines, shards and records.
-import { cpSync, readFileSync, writeFileSync } from 'node:fs'
+import { cpSync, existsSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { checkJson } from '../check/support.js'
@@ -91,4 +91,92 @@ test('a shard in which nothing loads fails only if skips are forbidden', async (
   const cwd = appWith({ calm: undefined }, { ...throwing, 'node_modules/calm/index.js': "throw new Error('no')" })
   const exitCode = async (...flags) => (await scan(cwd, [...QUICK, '--shard', '1/1', ...flags])).exitCode
   expect([await exitCode(), await exitCode('--no-skips')]).toEqual([0, 3])
+})
+
+const SERIAL = ['--mode', 'serial', '--repeat', '1']
+
+/** A package that loads its binary at its first call, with a workload that makes that call. */
+const lazy = (name, built, load = "require('./a.node')") => ({
+  ...addon(`node_modules/${name}`, name, built, { main: 'index.js' }),
+  [`node_modules/${name}/index.js`]: `exports.go = () => { ${load} }`,
+  [`${name}.cjs`]: `module.exports = () => require('${name}').go()`,
+})
+
+test.for([[[]], [['--shard', '3/3']]])('a binary that loads at the first call can clash: %j', async ([flags]) => {
+  const config = { 'isomatrix.config.json': { packages: { one: ['one.cjs'] } } }
+  const cwd = appWith({ one: 'clash', two: 'clash' }, { ...lazy('one', 'clash'), ...config })
+  const { result } = await scanJson(cwd, [...SERIAL, ...flags])
+  expect([result.exitCode, result.clashes.length]).toEqual([1, 2])
+})
+
+test('each package that is not loaded with the others is named, and is no clash', async () => {
+  const cwd = appWith(
+    { calm: undefined, other: undefined },
+    {
+      ...lazy('uncalled'),
+      ...lazy('picky', undefined, "process.dlopen({ exports: {} }, __dirname + '/a.bin')"),
+      'node_modules/picky/a.bin': binary(),
+      ...lazy('dying'),
+      'node_modules/dying/index.js': "require('./a.node'); process.on('exit', () => process.abort())",
+      'isomatrix.config.json': { packages: { picky: ['picky.cjs'] } },
+    },
+  )
+  const { result } = await scanJson(cwd, SERIAL)
+  expect(result.clashes).toEqual([])
+  expect(result.gaps).toEqual([
+    expect.stringMatching(/^dying was not loaded with the others.*fault/),
+    expect.stringMatching(/^picky was not loaded with the others.*by itself/),
+    expect.stringMatching(/^uncalled was not loaded with the others.*no binary/),
+  ])
+  expect(result.notices).toEqual(expect.arrayContaining(result.gaps))
+})
+
+test("a workload that cannot load is not the package's fault, and no baseline holds or excuses it", async () => {
+  const cwd = appWith({ calm: undefined }, { 'w.cjs': "require('./typo')" })
+  await scan(cwd, [...SERIAL, '--record', 'old.json'])
+  writeFileSync(join(cwd, 'isomatrix.config.json'), '{ "packages": { "calm": ["w.cjs"] } }')
+  const { exitCode, stdout } = await scan(cwd, [...SERIAL, '--record', 'new.json'])
+  expect.soft([exitCode, existsSync(join(cwd, 'new.json'))]).toEqual([1, false])
+  expect.soft(stdout).toMatch(/workload for calm 1.0.0 cannot be loaded.*broken workload.*new.json was not written/s)
+  expect.soft(stdout).not.toContain('Faults in')
+  expect((await scan(cwd, [...SERIAL, '--expect', 'old.json'])).exitCode).toBe(1)
+})
+
+test('a baseline still holds once the shipped workload no longer fits', async () => {
+  const cwd = tree({
+    'package.json': {},
+    ...addon('node_modules/bufferutil', 'bufferutil', 'unloaded-code', { main: 'index.js', version: '4.0.9' }),
+    'node_modules/bufferutil/index.js': "require('./a.node'); exports.mask = exports.unmask = () => {}",
+  })
+  const flags = ['--for', 'worker-pool', '--repeat', '1']
+  await scan(cwd, [...flags, '--record', 'known.json'])
+  writeFileSync(join(cwd, 'node_modules/bufferutil/package.json'), '{ "name": "bufferutil", "version": "99.0.0" }')
+  const { result } = await scanJson(cwd, [...flags, '--expect', 'known.json'])
+  expect(result.cells.filter(({ ok }) => !ok).map(({ id }) => id)).toEqual([])
+})
+
+test.for(['scan', 'check'])('a resumed %s knows each way in which a cell had failed', async (command) => {
+  const cwd = appWith(
+    { calm: undefined },
+    {
+      'isomatrix.config.json': { packages: { calm: ['w.cjs'] } },
+      'w.cjs': `require('calm')
+        const fs = require('node:fs')
+        module.exports = () => {
+          if (require('node:worker_threads').isMainThread) return
+          fs.appendFileSync(__dirname + '/pids', process.pid + ' ')
+          if (parseInt(fs.readFileSync(__dirname + '/pids', 'utf8')) === process.pid) throw new Error('first')
+          process.kill(process.pid, 'SIGSEGV')
+        }`,
+    },
+  )
+  const flags = ['--mode=threads', '--repeat=2', '--jobs=1', '--out=run']
+  const recorded = async (file, ...more) => {
+    const args = [...flags, '--record', file, ...more]
+    await (command === 'scan' ? scan(cwd, args) : checkJson(cwd, ['calm', 'w.cjs', ...args]))
+    return readFileSync(join(cwd, file), 'utf8').match(/"outcome": ?"\w+"/g)
+  }
+  const whole = await recorded('whole.json')
+  expect(whole).toHaveLength(2)
+  expect(await recorded('resumed.json', '--resume')).toEqual(whole)
 })

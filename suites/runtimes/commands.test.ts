@@ -69,6 +69,24 @@ test('scan runs its cells on each runtime', async () => {
   ])
 })
 
+test('a package that one runtime cannot load is still scanned on the others', async () => {
+  const cwd = addonProject('unloaded-code', {
+    'package.json': '{ "dependencies": { "addon": "1" } }',
+    'node_modules/addon/index.js': "if (process.versions.bun) throw new Error('no Bun')\nrequire('./addon.node')",
+  })
+  const env = { ISOMATRIX_CACHE: join(cwd, '.cache') }
+  const args = ['scan', '--mode=sequential', BUN.flag, NODE, '--reporter=pretty=r.txt']
+  const { exitCode, result } = await isomatrixJson(args, { cwd, env })
+  expect([exitCode, ...result.cells.map(({ id, outcome }) => `${id} ${outcome}`)]).toEqual([
+    1,
+    `addon/serial/load@${BUN.label} skipped`,
+    `addon/sequential/load@${NODE_LABEL} crashed`,
+  ])
+  const report = readFileSync(join(cwd, 'r.txt'), 'utf8')
+  expect(report).toContain(`Runtimes differ: addon 1.2.3 can be loaded on ${NODE_LABEL} but not on ${BUN.label}.`)
+  expect(report).toMatch(/check addon --versions.*could not be checked on bun.*no Bun/s)
+})
+
 test('each report starts with where the runtimes differ, and a command is skipped', async () => {
   const cwd = project({
     'w.cjs': "module.exports = () => { if (process.versions.bun) throw new Error('no') }",

@@ -52,7 +52,7 @@ test('one scan has a row for every addon, whatever becomes of the others', async
   }
   for (const name of ['pretty', 'github', 'markdown']) expect(report(name)).not.toContain('nodelete')
   for (const name of ['junit', 'markdown', 'html'])
-    expect(report(name).replace(/```text.*?```/gs, '')).not.toContain('<img')
+    expect(report(name).replace(/```text.*?```| `<img` /gs, '')).not.toContain('<img')
 
   const { starter } = result.scan.find(({ target }) => target === 'crashy').noCalls
   expect(readFileSync(join(result.folder, starter), 'utf8')).toMatch(/require\("crashy"\).*throw new Error/s)

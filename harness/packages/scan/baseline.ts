@@ -79,6 +79,9 @@ export function writeBaseline(
   { subjects, expected, log }: { subjects: Subject[]; expected: Baseline | null; log: FaultLog },
 ): string {
   if (!result.complete || ![0, 1].includes(result.exitCode)) return `${file} was not written: the run did not finish.`
+  const broken = result.scan?.find(({ brokenWorkload }) => brokenWorkload)
+  if (broken)
+    return `${file} was not written: the workload "${broken.brokenWorkload}" for ${broken.target} cannot be loaded. Fix it, and record again.`
   const names = (list: string[]) => JSON.stringify([...new Set(list)].sort())
   let count = 0
   const entries = [...new Map(subjects.map((subject) => [subject.key, subject]))].map(([key, subject]) => {

@@ -2,7 +2,7 @@
 import { isFault } from '../../diagnose/evidence.js'
 import type { ExtraTrialRunner } from '../../diagnose/extra-trials.js'
 import { LOAD, type Target } from '../../diagnose/target.js'
-import type { Cell, CellWorkload } from '../../model/cell.js'
+import type { Cell, CellWorkload, Runtime } from '../../model/cell.js'
 import type { ResolvedConfig } from '../../model/config.js'
 import { UsageError } from '../../model/errors.js'
 import { MODES } from '../../model/modes.js'
@@ -37,15 +37,59 @@ export interface Loaded extends Preflight {
 }
 
 /** `loaded` is null, and `problem` says why, if the package cannot be checked. */
-export interface Prepared {
-  subject: Subject
+interface Outcome {
   cells: Cell[]
   loaded: Loaded | null
   problem: string | null
+  /** The project's workload that throws as it loads, if that is the problem. */
+  brokenWorkload: string | null
 }
 
-/** With `onlyLoad`, no call is made. */
+export interface OnRuntime extends Outcome {
+  runtime: Runtime
+}
+
+/** A package can be checked if any runtime loads it. */
+export interface Prepared extends Outcome {
+  subject: Subject
+  runtimes: OnRuntime[]
+}
+
+/** With `onlyLoad`, no cells are planned, and calls are made only if it takes one to load a binary. */
 export async function prepare(subject: Subject, settings: ScanSettings, onlyLoad: boolean): Promise<Prepared> {
+  const runtimes: OnRuntime[] = []
+  for (const runtime of settings.config.runtimes) {
+    let outcome = await prepareOn(runtime, subject, settings, { calls: !onlyLoad, plans: !onlyLoad })
+    if (onlyLoad && outcome.loaded?.binariesOfLoad.length === 0)
+      outcome = await prepareOn(runtime, subject, settings, { calls: true, plans: false })
+    runtimes.push({ ...outcome, runtime })
+  }
+  const cells = runtimes.flatMap((one) => one.cells)
+  const [first, ...others] = runtimes.flatMap(({ loaded }) => loaded ?? [])
+  if (first)
+    return { subject, runtimes, cells, loaded: others.reduce(joined, first), problem: null, brokenWorkload: null }
+  const problem = [...new Set(runtimes.map((one) => one.problem))].join('\n')
+  const brokenWorkload = runtimes.find((one) => one.brokenWorkload !== null)?.brokenWorkload ?? null
+  return { subject, runtimes, cells, loaded: null, problem, brokenWorkload }
+}
+
+/** What the package's row needs to know of two runtimes. */
+function joined(one: Loaded, other: Loaded): Loaded {
+  return {
+    ...one,
+    binaries: [...new Set([...one.binaries, ...other.binaries])],
+    notices: [...new Set([...one.notices, ...other.notices])],
+    untested: new Map([...one.untested, ...other.untested]),
+    loadsCleanly: one.loadsCleanly && other.loadsCleanly,
+  }
+}
+
+async function prepareOn(
+  runtime: Runtime,
+  subject: Subject,
+  settings: ScanSettings,
+  { calls, plans }: { calls: boolean; plans: boolean },
+): Promise<Outcome> {
   const { config, runner } = settings
   const cellsFor = (workloads: CellWorkload[], modes = config.modes) =>
     cellsOf({
@@ -53,7 +97,7 @@ export async function prepare(subject: Subject, settings: ScanSettings, onlyLoad
       modes,
       workloads,
       backends: config.backends.map((one) => ({ ...one, name: subject.backend })),
-    })
+    }).filter((cell) => cell.runtime.label === runtime.label)
   const faulty: { cell: Cell; trial: TrialResult }[] = []
   const run: ExtraTrialRunner['run'] = async (cell, number) => {
     const trial = await runner.run(cell, number)
@@ -68,9 +112,8 @@ export async function prepare(subject: Subject, settings: ScanSettings, onlyLoad
     const loadFile = await writeLoadWorkload(target)
     // It returns no values to compare.
     load = { ...load, file: loadFile, compare: false }
-    const own = onlyLoad ? [] : subject.ownWorkloads
-    const shipped =
-      onlyLoad || own.some(({ name }) => name === SHIPPED) ? NO_SHIPPED : await writeShippedWorkload(target)
+    const own = calls ? subject.ownWorkloads : []
+    const shipped = !calls || own.some(({ name }) => name === SHIPPED) ? NO_SHIPPED : await writeShippedWorkload(target)
     const ours = shipped.file === null ? [] : [{ ...plain, name: SHIPPED, file: shipped.file }]
     const serial = cellsFor([load, ...ours, ...own], ['serial']).map((cell) => bindToTarget(target, cell))
     const seen = await preflight(target, serialCells(serial, loadFile), { ...runner, run }, shipped.file)
@@ -78,14 +121,24 @@ export async function prepare(subject: Subject, settings: ScanSettings, onlyLoad
     const notices = [shipped.misfit ?? [], seen.notices].flat()
     const loaded = { ...seen, target, loadFile, loadsCleanly, notices }
     const cells = cellsFor([load, ...(seen.misfit ? [] : ours), ...own]).map((cell) => bindToTarget(target, cell))
-    return { subject, cells: onlyLoad ? [] : await planCells(cells, loaded, settings), loaded, problem: null }
+    return { cells: plans ? await planCells(cells, loaded, settings) : [], loaded, problem: null, brokenWorkload: null }
   } catch (error) {
     if (!(error instanceof UsageError)) throw error
+    const refused = { loaded: null, problem: error.message, brokenWorkload: null }
     // A package that throws is merely untested. A crash, a hang or a broken workload must fail the scan, so its cell runs.
     const last = faulty.findLast(({ cell }) => !isShipped(cell))
-    const fails = last !== undefined && (last.cell.workload.name !== LOAD || last.trial.outcome !== 'failed')
-    const cells = fails ? [last.cell] : cellsFor([load], ['serial']).map((cell) => ({ ...cell, skip: error.message }))
-    return { subject, cells, loaded: null, problem: error.message }
+    const throws = last?.trial.outcome === 'failed'
+    if (last === undefined || (last.cell.workload.name === LOAD && throws))
+      return { ...refused, cells: cellsFor([load], ['serial']).map((cell) => ({ ...cell, skip: error.message })) }
+    const { workload } = last.cell
+    // The pre-flight's cell has no runtime in its id, and logs to a file that is gone.
+    const cells = cellsFor([workload], ['serial']).map(({ id, backend }) => ({ ...last.cell, id, backend }))
+    const isBroken = throws && last.trial.faults.some(({ phase }) => phase === 'load')
+    return {
+      ...refused,
+      cells: workload.resolveFrom ? cells.map((cell) => withImportHooks(cell)) : cells,
+      brokenWorkload: isBroken ? workload.name : null,
+    }
   }
 }
 

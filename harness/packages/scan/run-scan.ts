@@ -12,12 +12,12 @@ import { resolveConfig } from '../../plan/config/resolve.js'
 import { logTimeLeft } from '../../reporters/pretty/progress.js'
 import { beginRun, type RunOptions } from '../../run/run-cells.js'
 import { configureRun } from '../../run/run-configured.js'
-import { plainTask, schedule } from '../../run/scheduler/schedule.js'
 import { cacheFolderWith } from '../cache.js'
 import { readProjectTree } from '../discover/project-tree.js'
 import { modesFor, type Scope } from '../plan.js'
 import { needsYarn } from '../refusals/not-installed.js'
 import { type Baseline, checkRecordable, readBaseline, withBaseline, writeBaseline } from './baseline.js'
+import { inParallel } from './in-parallel.js'
 import { type Prepared, prepare, type ScanSettings } from './prepare.js'
 import { findSubjects, type Subject, TOGETHER } from './subjects.js'
 import { summarizePackage } from './summarize.js'
@@ -64,10 +64,14 @@ export async function runScan(request: ScanRequest, attachments: Attachments): P
     const loadsAll = isMine(subjects.length)
     const all = await prepareAll(loadsAll ? subjects : mine, mine, settings)
     const prepared = all.filter(({ subject }) => mine.includes(subject))
-    const { members, notices: leftOut } = withoutKnownClashes(loadsAll ? all : [], expected)
-    const together = await planTogether(members, settings)
+    const { members, notices: known } = withoutKnownClashes(loadsAll ? all : [], expected)
+    const { together, notices: unfit } = await planTogether(members, settings)
+    const leftOut = [...known, ...unfit]
     const cells = [
-      ...prepared.flatMap(({ subject, cells }) => cells.map((cell) => withBaseline(cell, subject, expected))),
+      // Nothing excuses a broken workload, since it keeps its package from being tested.
+      ...prepared.flatMap(({ subject, cells, brokenWorkload }) =>
+        cells.map((cell) => (cell.workload.name === brokenWorkload ? cell : withBaseline(cell, subject, expected))),
+      ),
       ...together.map(({ cell }) => cell),
     ]
     const log = createFaultLog()
@@ -89,7 +93,7 @@ export async function runScan(request: ScanRequest, attachments: Attachments): P
         ...(grid.exitCode === 3 && mayRunNothing && { ok: true, exitCode: 0 }),
         cells: grid.cells.map((cell) => explained.get(cell.id) ?? cell),
         scan: rows.map(({ entry }) => entry),
-        gaps: [...tree.gaps],
+        gaps: [...tree.gaps, ...leftOut],
         clashes: await findClashes(together, grid, settings),
       }
       const recorded = recordFile === undefined ? [] : [writeBaseline(recordFile, result, { subjects, expected, log })]
@@ -145,15 +149,4 @@ function withoutKnownClashes(
     )
   }
   return { members, notices }
-}
-
-async function inParallel<T, R>(items: T[], jobs: number, work: (item: T) => Promise<R>): Promise<R[]> {
-  const results: R[] = []
-  const tasks = items.map((item, index) =>
-    plainTask(async () => {
-      results[index] = await work(item)
-    }),
-  )
-  await schedule(tasks, detectCapacity({ jobs }))
-  return results
 }

@@ -25,13 +25,15 @@ export interface SummaryContext {
 }
 
 export async function summarizePackage(
-  { subject, cells, loaded, problem }: Prepared,
+  { subject, cells, loaded, problem, brokenWorkload, runtimes }: Prepared,
   run: RunResult,
   context: SummaryContext,
 ): Promise<{ entry: ScanEntry; cells: CellResult[]; notices: string[] }> {
   const own = run.cells.filter(({ backend }) => backend === subject.backend)
   const calling = [...new Set(cells.map(({ workload }) => workload.name))].filter((name) => name !== LOAD)
   const fileOf = (name: string) => subject.ownWorkloads.find((workload) => workload.name === name)?.file
+  // `check` stops at a runtime that cannot load its target.
+  const checked = runtimes.flatMap((one) => (one.loaded || loaded === null ? one.cells : []))
   const about = {
     target: subject.name,
     version: subject.version,
@@ -39,7 +41,11 @@ export async function summarizePackage(
     backend: subject.backend,
     isOwn: isOwnCode(subject.installed.folder),
     problem,
-    targetArguments: [checkTarget(subject), ...scopeArguments(context.scope), ...runtimeArguments(cells)],
+    brokenWorkload,
+    runtimeProblems: runtimes.flatMap((one) =>
+      loaded && one.problem !== null ? { runtime: one.runtime.label, problem: one.problem } : [],
+    ),
+    targetArguments: [checkTarget(subject), ...scopeArguments(context.scope), ...runtimeArguments(checked)],
     workloads: calling.map((name) => ({ name, file: fileOf(name) ? relative('.', fileOf(name) as string) : null })),
   }
   if (loaded === null) {
@@ -60,7 +66,7 @@ export async function summarizePackage(
     { ...context, ...loaded, name: subject.name, cells, say: () => {}, fromGridAlone: true },
   )
   const check = summarized.check as CheckSummary
-  const [first] = cells
+  const [first] = checked
   const wantsStarter = calling.length === 0 && loaded.loadsCleanly && !context.runner.signal.aborted
   const starter =
     wantsStarter && first && run.folder ? await writeStarter(loaded.target, first, context.runner, run.folder) : null

@@ -1,32 +1,78 @@
 // Loads all the addons in one process, and narrows a clash to those that cause it.
 import { join } from 'node:path'
 import { isFault } from '../../diagnose/evidence.js'
-import type { Cell, CellWorkload } from '../../model/cell.js'
+import { isInPackage } from '../../diagnose/installed/folders.js'
+import type { Cell, CellWorkload, Runtime } from '../../model/cell.js'
 import type { Clash, RunResult } from '../../model/result.js'
 import { cellsOf } from '../../plan/matrix/build.js'
 import { cacheFolderWith } from '../cache.js'
 import { isEsModule } from '../load-workload.js'
+import { findNativeCode } from '../native-code.js'
+import { inParallel } from './in-parallel.js'
 import type { Loaded, Prepared, ScanSettings } from './prepare.js'
-import { TOGETHER } from './subjects.js'
+import { type Subject, TOGETHER } from './subjects.js'
 
-type Member = Prepared & { loaded: Loaded }
+interface Member {
+  subject: Subject
+  loaded: Loaded
+  /** Its binaries that only a call loads. No call is made here, so they are loaded directly. */
+  lazy: string[]
+}
 
 export interface Together {
   cell: Cell
   order: Member[]
 }
 
-/** A cell for each order and runtime. A package that fails alone is left out, since it would hide any clash. */
-export async function planTogether(prepared: Prepared[], settings: ScanSettings): Promise<Together[]> {
-  const members = prepared.filter((one): one is Member =>
-    Boolean(one.loaded?.loadsCleanly && one.loaded.binariesOfLoad.length),
+/** A cell for each order and runtime, and a notice for each package that is not in them. */
+export async function planTogether(
+  prepared: Prepared[],
+  settings: ScanSettings,
+): Promise<{ together: Together[]; notices: string[] }> {
+  const { config, runner } = settings
+  const together: Together[] = []
+  const notices: string[] = []
+  if (prepared.length < 2) return { together, notices }
+  for (const runtime of config.runtimes) {
+    const on = config.runtimes.length > 1 ? ` on ${runtime.label}` : ''
+    const members: Member[] = []
+    for (const one of await inParallel(prepared, runner.jobs, (each) => asMember(each, runtime, settings))) {
+      if ('why' in one)
+        notices.push(`${one.subject.key} was not loaded with the others${on} to look for a clash: ${one.why}.`)
+      else members.push(one)
+    }
+    if (members.length < 2) continue
+    for (const [name, order] of Object.entries({ forward: members, reverse: members.toReversed() }))
+      together.push({ order, cell: await cellLoading(name, order, runtime, settings) })
+  }
+  return { together, notices }
+}
+
+/** A package that fails alone is left out, since it would hide any clash, or pass for one. */
+async function asMember(
+  { subject, runtimes }: Prepared,
+  runtime: Runtime,
+  settings: ScanSettings,
+): Promise<Member | { subject: Subject; why: string }> {
+  const loaded = runtimes.find((one) => one.runtime.label === runtime.label)?.loaded
+  if (!loaded) return { subject, why: 'it could not be checked alone' }
+  if (!loaded.loadsCleanly) return { subject, why: 'it has a fault when it is loaded alone' }
+  const member = { subject, loaded, lazy: lazyBinaries(loaded) }
+  if (member.lazy.length === 0)
+    return loaded.binariesOfLoad.length > 0 ? member : { subject, why: 'it loaded no binary' }
+  // The package may prepare for its binary in some way.
+  const { outcome } = await settings.runner.run(await cellLoading('alone', [member], runtime, settings), 0)
+  return outcome === 'passed' ? member : { subject, why: 'its binary needs a call, and cannot be loaded by itself' }
+}
+
+/** A workload may load the binaries of other packages too. */
+function lazyBinaries({ target, binaries, binariesOfLoad }: Loaded): string[] {
+  const later = binaries.filter((file) => !binariesOfLoad.includes(file))
+  if (later.length === 0) return []
+  const native = findNativeCode(target)
+  return later.filter(
+    (file) => native.binaries.includes(file) || native.folders.some((folder) => isInPackage(file, folder)),
   )
-  if (members.length < 2) return []
-  const orders = Object.entries({ forward: members, reverse: members.toReversed() })
-  const planned = orders.map(async ([name, order]) =>
-    (await cellsLoading(name, order, settings)).map((cell) => ({ order, cell })),
-  )
-  return (await Promise.all(planned)).flat()
 }
 
 /** Leaves out one package after another, and keeps it out if the same fault still comes. */
@@ -41,8 +87,7 @@ export async function findClashes(
     if (result === undefined || !isFault(result)) continue
     const fails = async (members: Member[]): Promise<boolean> => {
       if (settings.runner.signal.aborted) return false
-      const [fewer] = (await cellsLoading(cell.workload.name, members, settings)) as [Cell]
-      const trial = await settings.runner.run({ ...fewer, runtime: cell.runtime }, 0)
+      const trial = await settings.runner.run(await cellLoading(cell.workload.name, members, cell.runtime, settings), 0)
       return trial.outcome === result.outcome && trial.signal === result.signal
     }
     let kept = order
@@ -56,12 +101,15 @@ export async function findClashes(
   return clashes
 }
 
-async function cellsLoading(name: string, members: Member[], { config }: ScanSettings): Promise<Cell[]> {
-  const loads = members.map(({ loaded: { target } }) =>
+async function cellLoading(name: string, members: Member[], runtime: Runtime, { config }: ScanSettings): Promise<Cell> {
+  // Not every binary can be loaded twice.
+  const eager = members.flatMap(({ loaded }) => loaded.binariesOfLoad)
+  const loads = members.flatMap(({ loaded: { target }, lazy }) => [
     isEsModule(target.entry)
       ? `await import(pathToFileURL(${JSON.stringify(target.entry)}))`
       : `require(${JSON.stringify(target.entry)})`,
-  )
+    ...lazy.filter((file) => !eager.includes(file)).map((file) => `require(${JSON.stringify(file)})`),
+  ])
   const source = [
     "import { createRequire } from 'node:module'",
     "import { pathToFileURL } from 'node:url'",
@@ -72,5 +120,6 @@ async function cellsLoading(name: string, members: Member[], { config }: ScanSet
   const file = join(await cacheFolderWith({ 'together.mjs': source }), 'together.mjs')
   const workloads = [{ ...(config.workloads[0] as CellWorkload), name, file, compare: false }]
   const backends = config.backends.map((backend) => ({ ...backend, name: TOGETHER }))
-  return cellsOf({ ...config, modes: ['serial'], workloads, backends })
+  const cells = cellsOf({ ...config, modes: ['serial'], workloads, backends })
+  return cells.find((cell) => cell.runtime.label === runtime.label) as Cell
 }

@@ -64,7 +64,9 @@ function inFailures([first, ...rest]: FailureGroup[], { check }: RunResult): Con
 
 function inScan(scan: ScanEntry[], { cells, clashes = [] }: RunResult): Conclusion | null {
   const having = (status: Status) =>
-    scan.filter(({ backend }) => cells.some((cell) => cell.backend === backend && statusOf(cell) === status))
+    scan.filter(({ backend, brokenWorkload }) =>
+      cells.some((cell) => cell.backend === backend && cell.workload !== brokenWorkload && statusOf(cell) === status),
+    )
   const uncalled = scan.filter(({ callsTested }) => !callsTested).length
   const rest = uncalled > 0 ? `; the calls of ${uncalled} were not tested` : ''
   const share = (some: ScanEntry[], what: string) =>
@@ -73,6 +75,8 @@ function inScan(scan: ScanEntry[], { cells, clashes = [] }: RunResult): Conclusi
   const clashing = clashes[0]?.packages.map(({ target }) => target).join(' and ')
   if (failed.length > 0) return { status: 'failed', text: share(failed, 'Faults') }
   if (clashing) return { status: 'failed', text: `${clashing} fail when they are loaded together` }
+  const broken = scan.filter(({ brokenWorkload }) => brokenWorkload).map(checkTitle)
+  if (broken.length > 0) return { status: 'failed', text: `Your workload for ${someOf(broken, 5)} cannot be loaded` }
   if (recorded.length > 0) return { status: 'expected', text: share(recorded, 'Recorded faults') }
   return excused.length > 0 ? { status: 'excused', text: share(excused, 'Faults that do not fail the scan') } : null
 }

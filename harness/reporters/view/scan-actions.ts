@@ -26,6 +26,7 @@ export function scanActions(run: RunResult): Action[] {
   const actions = [
     ...clashActions(run),
     ...scan.toSorted((a, b) => weight(b) - weight(a)).flatMap((entry) => onPackage(entry, run)),
+    ...scan.flatMap(onRuntimes),
     ...onUntestedCalls(run),
   ]
   return actions.sort((a, b) => URGENCY.indexOf(a.status) - URGENCY.indexOf(b.status))
@@ -91,6 +92,15 @@ function onPackage(entry: ScanEntry, run: RunResult): Action[] {
         ? `unsafe only at times, for ${ids(faulty)}`
         : 'not as expected, but in none of these uses'
   return [{ status, subject, headline: status === 'expected' ? `${unsafe} (recorded)` : unsafe, blocks }]
+}
+
+function onRuntimes(entry: ScanEntry): Action[] {
+  return (entry.runtimeProblems ?? []).map(({ runtime, problem }) => ({
+    status: 'skipped',
+    subject: checkTitle(entry),
+    headline: `could not be checked on ${runtime}`,
+    blocks: listed('Why', problem.split('\n')),
+  }))
 }
 
 function onUntestedCalls({ scan = [], folder }: RunResult): Action[] {
