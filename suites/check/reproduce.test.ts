@@ -57,6 +57,13 @@ test.for([
   expect(run).toMatchObject({ exitCode, stderr: exitCode === 0 ? '' : expect.stringContaining('its own') })
 })
 
+test('the script for handover lets a repeated call create its files again', async () => {
+  const workload =
+    "return (ctx) => require('node:fs').mkdirSync([ctx.tmpDir + '/', ctx.worker, ctx.iteration].join(''))"
+  const script = reproductionScript({ ...plan, mode: 'handover', workload })
+  expect(await runScript(script, {}, { ...options, env: { TMPDIR: project({}) } })).toMatchObject({ exitCode: 0 })
+})
+
 test.for(['threads', 'fork'])('the script for %s compares values with a serial run', async (mode) => {
   const confirms = async (workload) => {
     const script = reproductionScript({ ...plan, mode, outcome: 'wrong-result', workload })

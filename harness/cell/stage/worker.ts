@@ -4,11 +4,13 @@ import { setState, stateOf } from '../activity.js'
 import { arrive, type ThreadBarrier } from '../barrier.js'
 import { makeCalls } from '../calls.js'
 import { report } from '../channel.js'
+import { createContext } from '../context.js'
 import { ON_PURPOSE } from '../identity.js'
-import { loadWorkload } from '../load.js'
+import { type LoadedWorkload, loadWorkload } from '../load.js'
 import type { WorkerStage } from '../modes/mode.js'
 import { callInTightLoop } from '../pressure/hammer.js'
 import { callAgain } from '../pressure/recycle.js'
+import { repeatable } from '../repeatable.js'
 import { shouldGiveWay } from '../workers/exit-notice.js'
 import type { ThreadNews, ThreadOrders } from '../workers/thread.js'
 import { afterDelay } from './delay.js'
@@ -35,6 +37,11 @@ export function createWorkerStage({ spec, worker, activity, exitNotice, port }: 
     stopSelf?.()
   }
 
+  function forRepeats(workload: LoadedWorkload): LoadedWorkload {
+    const call = repeatable(workload.call, (id, iteration) => createContext(spec, id, iteration, true))
+    return { ...workload, call: call as LoadedWorkload['call'] }
+  }
+
   return {
     async load() {
       const workload = await loadWorkload(spec)
@@ -51,8 +58,9 @@ export function createWorkerStage({ spec, worker, activity, exitNotice, port }: 
     callAgain: (workload) => callAgain(spec, workload, worker),
     callInTightLoop: (workload) => callInTightLoop(spec, workload, worker),
     async callInTurns(workload) {
+      const repeating = forRepeats(workload)
       for (let isWell = true; ; ) {
-        if (isWell) isWell = await makeCalls(spec, workload, worker)
+        if (isWell) isWell = await makeCalls(spec, repeating, worker)
         tell('called')
         // Once the worker is dismissed its port is closed, and it ends with this promise pending.
         await new Promise((resolve) => port.once('message', resolve))
@@ -60,7 +68,7 @@ export function createWorkerStage({ spec, worker, activity, exitNotice, port }: 
     },
     async callUntilStopped(workload) {
       process.on('exit', goIdle)
-      await makeCalls(spec, workload, worker, {
+      await makeCalls(spec, forRepeats(workload), worker, {
         activity,
         afterFirstCall,
         stop: () => shouldGiveWay(exitNotice, worker),

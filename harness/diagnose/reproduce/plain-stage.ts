@@ -2,6 +2,7 @@
 // nothing but Node. They report nothing. A failure just ends the script, as it would a user's program.
 import type { MainStage, WorkerStage } from '../../cell/modes/mode.js'
 import { createRealm } from '../../cell/realm.js'
+import { repeatable } from '../../cell/repeatable.js'
 import { callAtOnce, callCollecting, callInTightLoop, NEEDS_WORKER, WEIGH_GROWTH } from './plain-pressure.js'
 import type { WorkerSyntax } from './workers.js'
 
@@ -14,6 +15,7 @@ export interface StageOptions {
   compares: boolean
   /** Whether workers interrupt themselves. */
   stopsItself: boolean
+  takesContext: boolean
   /** The text that calls `workload`, for the iteration `count` of `worker`. */
   call: string
 }
@@ -82,7 +84,9 @@ export function plainMainStage({ syntax, compares, call, stopsItself }: StageOpt
   }
 }
 
-export function plainWorkerStage({ syntax, compares, call, stopsItself }: StageOptions): PlainStage<WorkerStage> {
+export function plainWorkerStage(options: StageOptions): PlainStage<WorkerStage> {
+  const { syntax, compares, call, stopsItself, takesContext } = options
+  const forRepeats = takesContext ? [String(repeatable), `workload = ${repeatable.name}(workload, context)`] : []
   const { id, port, send } = syntax
   const calls = `call(workload, ${id})`
   const afterFirstCall = stopsItself ? `setTimeout(this.stop, delay(${id}))` : `${port}.${send}('busy')`
@@ -104,6 +108,7 @@ export function plainWorkerStage({ syntax, compares, call, stopsItself }: StageO
     callAgain: `callAgain: ${makeCalls}`,
     callInTightLoop: callInTightLoop({ call, compares }),
     callInTurns: block('async callInTurns(workload) {', [
+      ...forRepeats,
       block("for (let order = 'go'; order === 'go'; ) {", [
         compares ? `${port}.${send}({ returned: await ${calls} })` : `await ${calls}`,
         `${port}.${send}('called')`,
@@ -111,6 +116,7 @@ export function plainWorkerStage({ syntax, compares, call, stopsItself }: StageO
       ]),
     ]),
     callUntilStopped: block('callUntilStopped(workload) {', [
+      ...forRepeats,
       `return call(workload, ${id}, Infinity, () => ${afterFirstCall})`,
     ]),
     runFollowed: null,

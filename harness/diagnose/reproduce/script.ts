@@ -49,7 +49,8 @@ export function reproductionScript(plan: ScriptPlan): string | null {
   const syntax = workers === 'threads' ? THREADS : PROCESSES
   const compares = plan.outcome === 'wrong-result' && (hasWorkers || pressure !== null) && !interrupts
   const call = `workload(${plan.takesContext ? 'context(worker, count)' : ''})`
-  const options = { syntax, compares, call, stopsItself: membersUsed(worker).has('interrupt') }
+  const stopsItself = membersUsed(worker).has('interrupt')
+  const options = { syntax, compares, call, stopsItself, takesContext: plan.takesContext }
   const stages = [
     stageText('mainStage', plainMainStage(options), main),
     ...(hasWorkers ? [stageText('workerStage', plainWorkerStage(options), worker)] : []),
