@@ -128,7 +128,8 @@ export type CellReport =
 export type Moment =
   'after-worker' | 'after-empty-worker' | 'after-measured-worker' | 'after-calls' | 'after-collection'
 /** Something that kept a mode from doing all it should. */
-export type Limit = 'repeat-throws' | 'repeat-differs' | 'calls-pile-up' | 'work-not-held' | 'not-poisoned'
+export type Limit =
+  'repeat-throws' | 'repeat-differs' | 'calls-pile-up' | 'work-not-held' | 'not-collected' | 'not-poisoned'
 
 /** What only the modes that put pressure on a workload say. */
 export type PressureReport =

@@ -9,6 +9,8 @@ import { type WorkGate, workGate } from './work-gate.js'
 
 /** The workers share this time for collections. A large heap uses it up, and later calls then go without. */
 const COLLECTING_MS = 1000
+/** Worker 0 goes on beyond its share, so that each iteration is tested. This much of the timeout is the limit for all. */
+const SHARE_OF_TIMEOUT = 1 / 3
 /** A call may start native work only after it has awaited something else. It is watched for that so many times. */
 const LOOKS = 50
 const LOOK_EVERY_MS = 2
@@ -18,7 +20,9 @@ export function callCollecting(spec: CellSpec, workload: LoadedWorkload, worker:
   const gate = workGate()
   if (!gate) report({ type: 'limit', limit: 'work-not-held' })
   const { call } = workload
-  let timeLeft = Math.min(COLLECTING_MS, spec.timeoutMs / 5) / spec.workers
+  const share = Math.min(COLLECTING_MS, spec.timeoutMs / 5) / spec.workers
+  let timeLeft = worker === 0 ? spec.timeoutMs * SHARE_OF_TIMEOUT - share * (spec.workers - 1) : share
+  let mustTell = worker === 0
 
   async function timed(collect: () => unknown): Promise<void> {
     const start = monotonicNow()
@@ -27,7 +31,11 @@ export function callCollecting(spec: CellSpec, workload: LoadedWorkload, worker:
   }
 
   async function callOnce(...parameters: unknown[]): Promise<unknown> {
-    if (timeLeft <= 0) return call(...parameters)
+    if (timeLeft <= 0) {
+      if (mustTell) report({ type: 'limit', limit: 'not-collected' })
+      mustTell = false
+      return call(...parameters)
+    }
     let value: unknown
     gate?.closeGate()
     try {
