@@ -3,6 +3,8 @@ import { faultCount } from '../diagnose/rates.js'
 import { LOAD } from '../diagnose/target.js'
 import { groupBy } from '../model/collections.js'
 import { conditionOf } from '../model/condition.js'
+import { MODES } from '../model/modes.js'
+import { GROWTH_NOT_JUDGED } from '../model/notices.js'
 import type { CellResult, CheckSummary } from '../model/result.js'
 import { USE_IDS, USES, type UseId } from '../model/uses.js'
 import { type Bearing, bearingOn, bearsOn, type JudgedFault, modeOf, modesNeededBy } from '../verdict/bearing.js'
@@ -13,6 +15,7 @@ type Planned = Pick<CellResult, 'mode' | 'workload'>
 /** A cell's result, with the faults of every way in which its trials failed. */
 export interface JudgedCell extends Planned, Pick<CellResult, 'trials' | 'sweep'> {
   faults: JudgedFault[]
+  notices?: string[]
 }
 
 /** The workloads whose trials say nothing about the target, each with the reason, such as `never loaded the target`. */
@@ -75,6 +78,9 @@ function withoutFaults(
   if (withBearing(use, 'suspected', ran).length > 0)
     return notTested('wrong values when calls overlap, from the package or from state that the workload shares')
   if (calling.length === 0) return notTested('loads cleanly; calls not tested')
+  const unjudged = ran.filter(({ notices }) => notices?.some((notice) => notice.startsWith(GROWTH_NOT_JUDGED)))
+  if (unjudged.length > 0)
+    return notTested(`too few workers in ${modesOf(unjudged)} to rule out a leak; raise --timeout`)
 
   const calls = (list: JudgedCell[]) => list.filter(({ workload }) => workload !== LOAD)
   const trials = sum(calls(ran).map((cell) => trialsRun(cell) - (cell.trials.betweenCalls ?? 0)))

@@ -11,7 +11,7 @@ import {
   steadyGrowth,
   type Usage,
 } from '../model/growth.js'
-import { GROWTH_PER_WORKER } from '../model/notices.js'
+import { GROWTH_NOT_JUDGED, GROWTH_PER_WORKER } from '../model/notices.js'
 import type { Fault } from '../model/trial.js'
 import { cellFault } from './fault.js'
 import type { PressureFacts } from './pressure-facts.js'
@@ -33,7 +33,7 @@ type Amounts = [Resource, number][]
 export function judgeGrowth(cell: Pick<Cell, 'iterations' | 'sanitizer'>, facts: PressureFacts): Growth {
   const series = facts.series('after-worker')
   const workers = series.length - 1
-  if (workers < FEWEST_MEASURED) return { faults: [], notices: [tooSlow('measure growth')], figures: [], metrics: {} }
+  if (workers < FEWEST_MEASURED) return { faults: [], notices: [unjudged('measure growth')], figures: [], metrics: {} }
 
   // These two sanitizers keep freed memory and records of ended threads.
   const hidesMemory = cell.sanitizer === 'address' || cell.sanitizer === 'thread'
@@ -41,7 +41,7 @@ export function judgeGrowth(cell: Pick<Cell, 'iterations' | 'sanitizer'>, facts:
   const amounts = (of: (resource: Resource) => number): Amounts => measured.map((one) => [one, of(one)])
   const perWorker = amounts((resource) => growthPerWorker(facts, resource))
   const growing = perWorker.filter(([resource, amount]) => amount >= LEAK_PER_WORKER[resource])
-  const knowsCalls = facts.series('after-measured-worker').length > 0
+  const knowsCalls = facts.series('after-measured-worker').length > 0 && facts.series('after-collection').length > 1
   const leaks = workers >= FEWEST_TO_BLAME && knowsCalls ? growing : []
   const perCall = amounts((one) => growthPerTurn(facts, one) / cell.iterations).filter(([, amount]) => amount > 0)
   // What the last call was still closing must not count.
@@ -55,7 +55,7 @@ export function judgeGrowth(cell: Pick<Cell, 'iterations' | 'sanitizer'>, facts:
       unmeasured.length > 0 &&
         `Growth in ${unmeasured.join(' and ')} was not measured: ${hidesMemory && unmeasured.length === 1 ? 'the sanitizer keeps memory of its own' : 'this system does not show it'}.`,
       leaks.length < growing.length
-        ? tooSlow('tell whether the growth is a leak for each worker')
+        ? unjudged('tell whether the growth is a leak for each worker')
         : !knowsCalls && tooSlow('measure growth for each call'),
     ].filter((notice) => notice !== false),
     figures: [
@@ -105,6 +105,8 @@ const leakFault = (message: string): Fault => cellFault('leaked', message, { pha
 
 const tooSlow = (purpose: string): string =>
   `Too few workers fitted in the time to ${purpose}. Raise --timeout, or lower --iterations.`
+
+const unjudged = (purpose: string): string => `${GROWTH_NOT_JUDGED}. ${tooSlow(purpose)}`
 
 function listed(amounts: Amounts): string {
   return new Intl.ListFormat('en-GB').format(amounts.map(([resource, amount]) => inWords(resource, amount)))

@@ -83,3 +83,25 @@ test('hammer stops before calls that each keep a descriptor reach the limit', as
   const { result } = await isomatrixJson(['run', 'opens.cjs', '--mode', 'hammer'], { cwd })
   expect(result.cells[0]).toMatchObject({ outcome: 'passed', notices: [expect.stringContaining('piled up')] })
 })
+
+test.for([
+  ['call', "module.exports = () => void require('addon').descriptor()", 'passed'],
+  ['worker', leaking('descriptor'), 'leaked'],
+])('with --workers 1, recycle knows a descriptor for each %s', async ([, calls, outcome]) => {
+  const cwd = addonProject('leak-per-worker', { 'calls.cjs': calls })
+  const args = ['run', 'calls.cjs', '--mode', 'recycle', '--workers', '1', '--iterations', '2']
+  expect((await isomatrixJson(args, { cwd })).result.cells[0].outcome).toBe(outcome)
+})
+
+test('collect reaches the last iteration when collections are slow, or says that it did not', async () => {
+  const cwd = addonProject('collected-while-in-use', {
+    'calls.cjs': `const { sum } = require('addon')
+      globalThis.heap = Array.from({ length: 1e6 }, (_, index) => ({ index }))
+      module.exports = async ({ iteration }) => (iteration === 9 ? sum(Buffer.alloc(16384, 1)) : 0)`,
+  })
+  const run = async (...flags) =>
+    (await isomatrixJson(['run', 'calls.cjs', '--mode', 'collect', ...flags], { cwd })).result.cells[0]
+  expect((await run()).outcome).toBe('wrong-result')
+  const { notices } = await run('--iterations', '500', '--timeout', '10s')
+  expect(notices).toContainEqual(expect.stringContaining('without a collection'))
+})

@@ -9,7 +9,8 @@ const flat = (length, level) => rising(length, 0, level)
 /** Judges series of memory in MiB, by the moments at which they were measured. */
 function judged(series, { sanitizer = null, threads = 7 } = {}) {
   const facts = new PressureFacts()
-  for (const [moment, sizes] of Object.entries({ 'after-measured-worker': [0], ...series }))
+  const calls = { 'after-measured-worker': [0], 'after-collection': [0, 0] }
+  for (const [moment, sizes] of Object.entries({ ...calls, ...series }))
     for (const size of sizes)
       facts.add({ type: 'usage', moment, usage: { bytes: size * MIB, threads, descriptors: 20 } })
   return judgeGrowth({ iterations: 10, sanitizer }, facts)
@@ -41,6 +42,10 @@ test.for([
   })
   expect(faults).toHaveLength(leaks)
   expect(figures).toContainEqual(expect.stringContaining('Each call adds 512 KiB of memory'))
+})
+
+test("one turn of calls cannot tell their growth from the worker's", () => {
+  expect(judged({ 'after-worker': rising(29, 1), 'after-collection': [80] }).faults).toEqual([])
 })
 
 test.for([

@@ -2,16 +2,18 @@
 import { FEWEST_MEASURED, MOST_MEASURED, mayBeGrowing, type Usage, WARM_UP_WORKERS } from '../../model/growth.js'
 import { makeCalls, nextTurn } from '../calls.js'
 import { report } from '../channel.js'
+import { createContext, heartbeat } from '../context.js'
 import type { LoadedWorkload } from '../load.js'
 import { currentUsage } from '../platform.js'
 import { type CellSpec, type Moment, monotonicNow, TMP_FOLDER } from '../protocol.js'
 import type { ThreadHandle } from '../workers/thread.js'
 import { runTogether } from '../workers/worker.js'
 import { collectFully, collectOnce } from './collector.js'
+import { reportRounds } from './rounds.js'
 
 const EMPTY_WORKERS = 3
-/** The worker that measures its calls makes those of at most so many workers. */
-const MEASURED_TURNS = 4
+/** The worker that measures its calls makes those of so many workers. It takes two to tell what calls add. */
+const MEASURED_TURNS = { least: 2, most: 4 }
 /** Time for threads that are on their way out, and for allocators that give memory back after a delay. */
 const SETTLE_MS = 1000
 /** The shares of the timeout within which the series, and then the worker that measures its calls, should end. */
@@ -59,7 +61,7 @@ export function createRecycler(spec: CellSpec, start: (spec: CellSpec, id: numbe
     },
     async weighGrowth() {
       if (series.length === 0 || !(await allLoaded())) return
-      const turns = Math.min(spec.workers, MEASURED_TURNS)
+      const turns = Math.max(MEASURED_TURNS.least, Math.min(spec.workers, MEASURED_TURNS.most))
       const id = loads.length
       for (let count = 0; count <= EMPTY_WORKERS; count++) {
         if (count > 0) await runEmptyWorker()
@@ -78,12 +80,33 @@ export function createRecycler(spec: CellSpec, start: (spec: CellSpec, id: numbe
 export async function callAgain(spec: CellSpec, workload: LoadedWorkload, id: number): Promise<void> {
   if (!spec.measuredTurns) return void (await makeCalls(spec, workload, id % spec.workers))
   for (let worker = 0; worker < spec.measuredTurns; worker++) {
-    if (!(await makeCalls(spec, workload, worker))) return
+    const isWell =
+      worker < spec.workers ? await makeCalls(spec, workload, worker) : await repeatCalls(spec, workload, id)
+    if (!isWell) return
     measure('after-calls')
     await collectFully()
     await nextTurn()
     report({ type: 'usage', moment: 'after-collection', usage: withoutSpareHeap(currentUsage()) })
   }
+}
+
+/** Makes the only worker's calls a second time, for what they leave behind. Not every workload can take that. */
+async function repeatCalls(spec: CellSpec, workload: LoadedWorkload, id: number): Promise<boolean> {
+  const { call } = workload
+  const again = withOwnTmpDir(spec, id + 1)
+  let isWell = true
+  await reportRounds(workload, async () => {
+    try {
+      for (let iteration = 0; iteration < spec.iterations; iteration++) {
+        await call(createContext(again, 0, iteration, true))
+        heartbeat()
+      }
+    } catch {
+      isWell = false
+      report({ type: 'limit', limit: 'repeat-throws' })
+    }
+  })
+  return isWell
 }
 
 /** The files of the worker whose calls it repeats must not be in its way. */
