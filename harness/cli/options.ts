@@ -70,7 +70,10 @@ export const OPTIONS: Record<OptionGroup, OptionSpec[]> = {
 /** For the commands that give an answer for each use. */
 export const SCOPE_OPTIONS: OptionSpec[] = [
   { flags: '--for <uses>', list: 'names', help: `test and judge only these uses: ${USE_IDS.join(', ')}` },
-  { flags: '--strict', help: 'also fail on faults that need a stop while loading, and on wrong values in overlap' },
+  {
+    flags: '--strict',
+    help: 'also fail on faults that need a stop while loading, and on those that the workload may cause',
+  },
 ]
 
 /** What the flags of `run` mean for the commands that choose their own modes, trials and timeouts. */

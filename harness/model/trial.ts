@@ -24,6 +24,8 @@ export interface Fault {
   detail: string | null
   /** True if it struck the workload's serial baseline, and not the trial's own processes. */
   inBaseline?: boolean
+  /** True for an error that the workload itself may have caused. It fails `check` only with `--strict`. */
+  suspected?: boolean
   /** Set if the fault is a broken rule of Node-API. */
   misuse?: Misuse
   /** What must happen for the fault to strike. Absent if plain use meets it. */

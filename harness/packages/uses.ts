@@ -75,8 +75,8 @@ function withoutFaults(
   const wanted = [...needed, ...planned.filter((cell) => !isIn(skipped, cell))].filter(isEvidence)
   const missing = wanted.filter((cell) => !isIn(ran, cell))
   if (missing.length > 0) return notTested(`no result for ${modesOf(missing)}`)
-  if (withBearing(use, 'suspected', ran).length > 0)
-    return notTested('wrong values when calls overlap, from the package or from state that the workload shares')
+  const suspicions = withBearing(use, 'suspected', ran).map(describeSuspicion)
+  if (suspicions.length > 0) return notTested([...new Set(suspicions)].join('; '))
   if (calling.length === 0) return notTested('loads cleanly; calls not tested')
   const unjudged = ran.filter(({ notices }) => notices?.some((notice) => notice.startsWith(GROWTH_NOT_JUDGED)))
   if (unjudged.length > 0)
@@ -108,6 +108,13 @@ function describeFaults(use: UseId, faulty: JudgedCell[], workloads: string[]): 
   const { exitNote } = USES[use]
   const isAtExit = faulty.every(({ faults }) => faults.every(({ phase }) => phase === 'exit'))
   return `${rates.join(', ') || 'the serial baseline'}${exitNote && isAtExit ? `; ${exitNote}` : ''}`
+}
+
+function describeSuspicion({ mode, faults }: JudgedCell): string {
+  if (MODES[mode].sweeps)
+    return 'a worker fails after another was stopped, from the package or from what the workload left behind'
+  const what = faults.some(({ outcome }) => outcome === 'wrong-result') ? 'wrong values' : 'an uncaught error'
+  return `${what} when calls overlap, from the package or from state that the workload shares`
 }
 
 function describeHidden(use: UseId, cells: JudgedCell[]): string {

@@ -9,13 +9,14 @@ import { USES, type UseId } from '../model/uses.js'
  */
 export type Bearing = 'counts' | 'hidden' | 'suspected' | 'none'
 
-export type JudgedFault = Pick<Fault, 'outcome' | 'phase' | 'condition' | 'inBaseline'>
+export type JudgedFault = Pick<Fault, 'outcome' | 'phase' | 'condition' | 'inBaseline' | 'suspected'>
 
 /** The mode in which a fault struck. A trial also carries the faults of its serial baseline. */
 export const modeOf = (mode: ModeName, { inBaseline }: JudgedFault): ModeName => (inBaseline ? 'serial' : mode)
 
-/** A wrong value in calls that overlap. A workload that shares state between its calls gives one with any package. */
-export function isOverlapValue(mode: ModeName, fault: JudgedFault): boolean {
+/** Whether the workload may be to blame. One that shares state gives wrong values in `overlap` with any package. */
+export function isSuspicion(mode: ModeName, fault: JudgedFault): boolean {
+  if (fault.suspected) return true
   return MODES[modeOf(mode, fault)].pressure === 'overlap' && fault.outcome === 'wrong-result'
 }
 
@@ -28,7 +29,7 @@ export function bearsOn(use: UseId, mode: ModeName): boolean {
 export function bearingOn(use: UseId, cellMode: ModeName, fault: JudgedFault): Bearing {
   const mode = modeOf(cellMode, fault)
   if (!bearsOn(use, mode)) return 'none'
-  if (isOverlapValue(cellMode, fault)) return 'suspected'
+  if (isSuspicion(cellMode, fault)) return 'suspected'
   const { ending } = USES[use]
   if (ending === 'killed') return fault.phase === 'exit' ? 'hidden' : 'counts'
   if (ending === 'exit') return 'counts'

@@ -1,7 +1,8 @@
 // Faults that are reported, but do not fail the run.
 import type { Cell } from '../model/cell.js'
+import { MODES } from '../model/modes.js'
 import type { Fault, TrialResult } from '../model/trial.js'
-import { bearingOn, isOverlapValue } from './bearing.js'
+import { bearingOn, isSuspicion } from './bearing.js'
 import { isAllowed } from './expectation.js'
 
 type Excusable = Pick<Cell, 'mode' | 'expected' | 'excuses'>
@@ -25,7 +26,8 @@ export function withExcuses(cell: Excusable, result: TrialResult): TrialResult {
 function excuseFor({ mode, excuses = {} }: Excusable, fault: Fault): string | undefined {
   if (fault.outcome === 'harness-error') return undefined
   if (fault.condition === 'stopped-while-loading' && excuses.whileLoading) return excuses.whileLoading
-  if (isOverlapValue(mode, fault) && excuses.overlapValues) return excuses.overlapValues
+  const doubt = MODES[mode].sweeps ? excuses.afterStop : excuses.overlapValues
+  if (doubt && isSuspicion(mode, fault)) return doubt
   if (excuses.outsideUses?.every((use) => ['hidden', 'none'].includes(bearingOn(use, mode, fault))))
     return `It does not show in ${excuses.outsideUses.join(' or ')}, given in --for.`
   return excuses.everything

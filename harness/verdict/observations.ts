@@ -103,6 +103,7 @@ export class Observations extends ProcessFacts {
         break
       case 'returned':
         self.returned.push({ worker: message.worker, iteration: message.iteration, value: message.value })
+        if (this.pressure.firstError === null) this.pressure.returnedBeforeError.add(self.who)
         break
       case 'uncompared':
         this.uncompared.add(message.part)
@@ -118,6 +119,8 @@ export class Observations extends ProcessFacts {
       case 'error':
         self.errors.push({ source: message.source, error: message.error, state: this.finished ? 'called' : self.state })
         self.state = 'failed'
+        if (message.source === 'call' || message.source === 'uncaught')
+          this.pressure.firstError ??= { source: message.source, error: message.error }
         break
       case 'binary':
         self.binaries.push({ file: message.file, afterCalls: self.returned.length })

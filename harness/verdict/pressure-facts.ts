@@ -1,10 +1,14 @@
 // What a cell reports in the modes that put pressure on a workload.
-import type { Limit, Moment, PressureReport } from '../cell/protocol.js'
+import type { ErrorFacts, Limit, Moment, PressureReport, Who } from '../cell/protocol.js'
 import type { Usage } from '../model/growth.js'
 
 export class PressureFacts {
   /** Whether a call began while another was in flight on its thread, before any error. */
   overlapped = false
+  /** The first error that a call threw, or that nothing caught. */
+  firstError: { source: 'call' | 'uncaught'; error: ErrorFacts } | null = null
+  /** Those that reported values before that error. A worker that throws reports none after it. */
+  readonly returnedBeforeError = new Set<Who>()
   readonly limits = new Set<Limit>()
   readonly #usage: { moment: Moment; usage: Usage }[] = []
 

@@ -6,7 +6,7 @@ import type { Fault, TrialResult } from '../model/trial.js'
 import type { BaselineFindings } from './baseline.js'
 import { judgeGrowth } from './growth.js'
 import type { Observations } from './observations.js'
-import { refusalOf, withoutRefusal } from './overlap.js'
+import { refusalOf, withOverlapErrors } from './overlap.js'
 
 const LIMITS: Record<Limit, string> = {
   'repeat-throws':
@@ -25,7 +25,7 @@ const NO_OVERLAP = 'No calls overlapped: that takes a workload that returns a pr
 
 /** The trial's faults, with those that the mode adds and without those that it excuses. */
 export function withPressure(cell: Cell, seen: Observations, baseline: BaselineFindings, faults: Fault[]): Fault[] {
-  if (refusalOf(cell, seen, baseline) !== null) return withoutRefusal(seen, faults)
+  if (MODES[cell.mode].pressure === 'overlap') return withOverlapErrors(cell, seen, baseline, faults)
   // A worker that failed may not have cleaned up.
   const isMeasured = MODES[cell.mode].pressure === 'turnover' && faults.length === 0
   return isMeasured ? judgeGrowth(cell, seen.pressure).faults : faults

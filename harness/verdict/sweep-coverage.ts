@@ -3,7 +3,7 @@ import { groupBy } from '../model/collections.js'
 import type { Condition } from '../model/condition.js'
 import type { SiteCounts } from '../model/sweep.js'
 import type { Hold, Site } from './sweep-log.js'
-import { conditionAt, type SweepProcess } from './sweep-process.js'
+import { conditionAt, isOnlySuspected, type SweepProcess } from './sweep-process.js'
 
 /** The fatal stops after which the same call was the first to fail. */
 export interface FatalStops {
@@ -63,6 +63,7 @@ export class Coverage {
       conditionAt(hold.site),
       blamed.failed && placeOf(blamed.failed),
       process.faults[0]?.outcome,
+      isOnlySuspected(process),
       process.stops.workers > 1,
     ])
     const group = this.fatal.get(key) ?? { hold: blamed, process, sites: new Set() }

@@ -19,14 +19,16 @@ export interface SweepProcess {
   reached: Site[][]
   holds: Hold[]
   stops: Stops
-  /** The gravest first. */
+  /** The gravest first, and suspicions last. */
   faults: Fault[]
-  /** An error of a worker that was not the first. It shows that this workload needs a process for each worker. */
+  /** An error of a later worker, with no stop before it. It shows that this workload needs a process for each worker. */
   cannotShare: Fault | null
 }
 
 export const conditionAt = ({ stage }: Site): Condition =>
   stage === 'calls' ? 'call-in-flight' : 'stopped-while-loading'
+
+export const isOnlySuspected = ({ faults }: SweepProcess): boolean => faults[0]?.suspected === true
 
 export function judgeSweepProcess(
   cell: Cell,
@@ -41,6 +43,8 @@ export function judgeSweepProcess(
     ({ worker }) => worker === null || !log.holds.has(worker),
   )
   const isInLaterWorker = ({ worker, outcome }: Fault): boolean => (worker ?? 0) > 0 && outcome !== 'harness-error'
+  const stopBefore = ({ worker }: Fault) => holds.findLast((hold) => hold.worker < (worker ?? 0))
+  const later = errors.filter(isInLaterWorker)
   const found = [
     ...instrumentFaults(evidence),
     ...errors.filter((fault) => !isInLaterWorker(fault)),
@@ -48,14 +52,22 @@ export function judgeSweepProcess(
     ...stopFaults(shape, seen),
     ...loadFaults({ ...cell, workers }, seen, loads),
   ]
+  // The addon may be broken for good, or the workload's cleaning up may have been cut short.
+  const suspicions = later.flatMap((fault) => {
+    const stop = stopBefore(fault)
+    return stop
+      ? { ...fault, suspected: true, message: `${fault.message}, after worker ${stop.worker} was stopped` }
+      : []
+  })
+  const faults = [...bySeverity(found), ...suspicions]
   return {
     seen,
     evidence,
     reached: log.reached,
     holds,
     stops: { by, sites: holds.map(({ site }) => site.id), workers },
-    faults: seen.harnessErrors.length > 0 ? harnessFaults(seen) : found.length > 0 ? bySeverity(found) : unproven(seen),
-    cannotShare: errors.find(isInLaterWorker) ?? null,
+    faults: seen.harnessErrors.length > 0 ? harnessFaults(seen) : faults.length > 0 ? faults : unproven(seen),
+    cannotShare: later.find((fault) => !stopBefore(fault)) ?? null,
   }
 }
 

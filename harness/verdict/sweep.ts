@@ -8,7 +8,7 @@ import type { NapiCall, SiteCounts } from '../model/sweep.js'
 import type { Fault, Stack, Sweep, TrialResult } from '../model/trial.js'
 import type { Coverage, FatalStops } from './sweep-coverage.js'
 import type { Site } from './sweep-log.js'
-import { conditionAt, type SweepProcess } from './sweep-process.js'
+import { conditionAt, isOnlySuspected, type SweepProcess } from './sweep-process.js'
 import { judge } from './verdict.js'
 
 export interface Swept {
@@ -26,7 +26,8 @@ export interface Swept {
 /** The result shows the process whose fault is the most easily met, and holds the faults of all the others too. */
 export function judgeSweep(cell: Cell, trial: number, swept: Swept): TrialResult {
   const { coverage, processes, endedBy, stacks, usingV8 } = swept
-  const rank = ({ hold }: FatalStops): number => CONDITIONS.indexOf(conditionAt(hold.site))
+  const rank = ({ hold, process }: FatalStops): number =>
+    2 * CONDITIONS.indexOf(conditionAt(hold.site)) + Number(isOnlySuspected(process))
   const fatal = [...coverage.fatal.values()].sort((a, b) => rank(a) - rank(b) || b.sites.size - a.sites.size)
   const sweep: Sweep = {
     sites: coverage.counts(),
@@ -35,8 +36,10 @@ export function judgeSweep(cell: Cell, trial: number, swept: Swept): TrialResult
     usingV8,
     faults: fatal.map((each) => describeFault(each, swept)),
   }
-  const faults = [...(endedBy?.faults ?? []), ...sweep.faults.flatMap((fault) => fault.faults)]
-  const shown = (endedBy?.faults.length ? endedBy : (fatal[0]?.process ?? endedBy ?? processes[0])) as SweepProcess
+  const [plain, afterStops] = [endedBy?.faults ?? [], sweep.faults.flatMap((fault) => fault.faults)]
+  const isPlainFirst = endedBy !== null && plain.length > 0 && !isOnlySuspected(endedBy)
+  const faults = isPlainFirst ? [...plain, ...afterStops] : [...afterStops, ...plain]
+  const shown = (isPlainFirst ? endedBy : (fatal[0]?.process ?? endedBy ?? processes[0])) as SweepProcess
   if (faults.length === 0 && sweep.sites.stopped === 0) shown.seen.skipped ??= whyNotSwept(sweep)
   const { betweenCalls: _, ...result } = judge({ ...cell, workers: shown.stops.workers }, trial, shown.seen, faults)
   const [lead] = faults

@@ -9,19 +9,23 @@ import { useVerdict } from '../../harness/reporters/view/check.js'
 import { modesNeededBy } from '../../harness/verdict/bearing.js'
 import { judgeCell } from '../../harness/verdict/cell.js'
 import { withExcuses } from '../../harness/verdict/excuses.js'
+import { judgeGrowth } from '../../harness/verdict/growth.js'
+import { PressureFacts } from '../../harness/verdict/pressure-facts.js'
 import { docText } from '../support/docs.js'
 
 const fault = (outcome, phase, more) => ({ outcome, phase, signal: null, message: `${outcome} in ${phase}`, ...more })
 const IN_FLIGHT = fault('crashed', 'teardown', { condition: 'call-in-flight' })
+const SUSPECTED = fault('failed', 'call', { condition: 'call-in-flight', suspected: true })
 const LOADING = fault('crashed', 'load', { condition: 'stopped-while-loading' })
 
 /** Answers for a whole check. `given` has a fault or a cell's outcomes, by mode or `mode/workload`; the rest pass. */
-function answers(given = {}, workloads = ['load', 'w']) {
+function answers(given = {}, workloads = ['load', 'w'], noticesByMode = {}) {
   const cells = CHECK_MODES.flatMap((mode) =>
     workloads.map((workload) => {
       const one = given[`${mode}/${workload}`] ?? given[mode] ?? { passed: 2 }
       const outcomes = one.outcome ? { [one.outcome]: 2 } : one
-      return { mode, workload, trials: { total: 2, outcomes }, faults: one.outcome ? [one] : [] }
+      const notices = noticesByMode[mode] ?? []
+      return { mode, workload, notices, trials: { total: 2, outcomes }, faults: one.outcome ? [one] : [] }
     }),
   )
   return Object.fromEntries(answerUses(cells, cells).map((answer) => [answer.id, answer]))
@@ -49,6 +53,20 @@ describe('the answer for each use', () => {
   test('a wrong value in calls that overlap gives neither a fault nor a tick, and a crash there is a fault', () => {
     expect(withVerdict('not-tested', answers({ overlap: fault('wrong-result', 'call') }))).toEqual(USE_IDS)
     expect(withVerdict('faults', answers({ overlap: fault('crashed', 'call') }))).toEqual(USE_IDS)
+  })
+
+  test('an error that the workload may have caused gives neither a fault nor a tick', () => {
+    const all = answers({ 'stop-sweep': SUSPECTED })
+    expect(withVerdict('not-tested', all)).toEqual(['vitest-threads', 'worker-pool'])
+    expect(all['worker-pool'].detail).toContain('after another was stopped')
+  })
+
+  test.for([3, 8])('growth over %i workers is too short to judge, and gives neither a fault nor a tick', (count) => {
+    const facts = new PressureFacts()
+    for (let descriptors = 0; descriptors <= count; descriptors++)
+      facts.add({ type: 'usage', moment: 'after-worker', usage: { bytes: 1, threads: 1, descriptors } })
+    const { notices } = judgeGrowth({ iterations: 10, sanitizer: null }, facts)
+    expect(withVerdict('not-tested', answers({}, ['w'], { recycle: notices }))).toEqual(['worker-pool'])
   })
 
   test('a runner that hides a fault says so', () => {
@@ -122,6 +140,12 @@ describe('what fails a check', () => {
     expect(judged(cellIn('terminate'), LOADING)).toMatchObject({ ok: true, excused: expect.stringMatching('--strict') })
     expect(judged(cellIn('terminate', { strict: true }), LOADING).ok).toBe(false)
     expect(judged(cellIn('terminate'), LOADING, IN_FLIGHT)).toMatchObject({ ok: false, message: IN_FLIGHT.message })
+  })
+
+  test.for(['stop-sweep', 'overlap'])('a suspicion in %s fails only with --strict, and hides no other', (mode) => {
+    expect(judged(cellIn(mode), SUSPECTED)).toMatchObject({ ok: true, excused: expect.stringMatching('--strict') })
+    expect(judged(cellIn(mode, { strict: true }), SUSPECTED).ok).toBe(false)
+    expect(judged(cellIn(mode), SUSPECTED, IN_FLIGHT).ok).toBe(false)
   })
 
   test('with --for, only a fault that counts against a chosen use fails', () => {

@@ -23,5 +23,6 @@ async function onlyWhenCallsOverlap({ mode, trial, binaries, contrast }: Evidenc
     `It fails when calls overlap on one thread, and passes ${plain.trials} trials with one call at a time.${frame ? ` It crashed in ${frame}.` : ''}`,
     plain,
   )
-  return trial.outcome === 'wrong-result' ? { ...match, doubt: MAY_BE_THE_WORKLOAD } : match
+  const isDoubtful = trial.outcome === 'wrong-result' || trial.faults[0]?.suspected
+  return isDoubtful ? { ...match, doubt: MAY_BE_THE_WORKLOAD } : match
 }

@@ -2,9 +2,10 @@
 import type { SweepPlan } from '../../cell/sweep-plan.js'
 import { CONDITIONS, type Condition } from '../../model/condition.js'
 import { FULL_BUDGETS, type Stops, type SweepBudget, type SweepOptions } from '../../model/sweep.js'
+import { instrumentFaults } from '../../verdict/evidence.js'
 import { Coverage } from '../../verdict/sweep-coverage.js'
 import type { Site } from '../../verdict/sweep-log.js'
-import type { SweepProcess } from '../../verdict/sweep-process.js'
+import { isOnlySuspected, type SweepProcess } from '../../verdict/sweep-process.js'
 
 export type Launcher = (plan: Omit<SweepPlan, 'patienceMs'>) => Promise<SweepProcess>
 
@@ -19,8 +20,6 @@ export class Sweeper {
   endedBy: SweepProcess | null = null
   readonly #launcher: Launcher
   #sharesProcesses = true
-  /** The sites that a worker comes to even if it is not the first in its process. */
-  #recurring = new Set<string>()
 
   constructor(launcher: Launcher) {
     this.#launcher = launcher
@@ -31,7 +30,6 @@ export class Sweeper {
     const { reached } = await this.#launch({ wanted: [], by: 'terminate', workers: { least: 2, most: 2 } })
     const isLeftOut = ({ stage, frames }: Site) => stage === 'init' && leavesOutInitOf.includes(frames[0].library)
     this.coverage.add(reached.flat().filter((site) => !isLeftOut(site)))
-    this.#recurring = new Set(reached[1]?.map(({ id }) => id))
     for (const condition of CONDITIONS) {
       const left = { ...budgets[condition] }
       await this.#terminateAtEach(condition, left)
@@ -62,9 +60,8 @@ export class Sweeper {
       if (untried.length === 0) return
       // If the budget may not last, code that has not been tried at all goes first.
       const wanted = untried.length > left.terminations && places.length > 0 ? places : untried
-      // What an addon does once is reached only by the first worker of a process.
-      const shares = this.#sharesProcesses && wanted.some(({ id }) => this.#recurring.has(id))
-      const workers = { least: 1, most: shares ? left.terminations + 1 : 1 }
+      // The process ends with the first later worker that comes to no wanted site, so each stop has one after it.
+      const workers = { least: 1, most: this.#sharesProcesses ? left.terminations + 1 : 1 }
       const process = await this.#launch({ wanted: idsOf(wanted), by: 'terminate', workers })
       if (this.endedBy) return
       if (process.holds.length === 0) this.coverage.noteNotReached(wanted)
@@ -101,7 +98,13 @@ export class Sweeper {
       by: 'terminate',
       workers: { least: count, most: count },
     })
-    return alone.faults.length > 0 && alone.holds.length > 0 ? alone : shared
+    const isAsGrave = isOnlySuspected(shared) || !isOnlySuspected(alone)
+    if (alone.faults.length > 0 && alone.holds.length > 0 && isAsGrave) return alone
+    if (this.endedBy || !isOnlySuspected(shared)) return shared
+    // Only two workers have been seen to run with no stop, and the workload may not bear this many.
+    const all = shared.stops.workers
+    const unstopped = await this.#launch({ wanted: [], by: 'terminate', workers: { least: all, most: all } })
+    return unstopped.cannotShare ? { ...shared, faults: [] } : shared
   }
 
   /** Says how much of the budget for fatal stops the process took. */
@@ -111,11 +114,13 @@ export class Sweeper {
     if (!hold || !fault || process === this.endedBy) return 0
     this.coverage.noteFatal(process, hold)
     if (process.holds.length > 1) this.#sharesProcesses = false
+    // A workload that leaves something behind at every stop must not keep the sweep from finding a crash.
+    if (fault.suspected) return 0
     return fault.outcome === 'timed-out' ? HANG_COST : 1
   }
 
   async #launch(plan: Parameters<Launcher>[0]): Promise<SweepProcess> {
-    const process = await this.#launcher(plan)
+    const process = this.#allowForLeftovers(await this.#launcher(plan))
     const { faults, holds, seen, cannotShare } = process
     this.processes.push(process)
     const isOurs = faults.some(({ outcome }) => outcome === 'harness-error')
@@ -125,6 +130,14 @@ export class Sweeper {
       this.notices.push(`Each stop got a process of its own, since a later worker failed: ${cannotShare.message}`)
     }
     return process
+  }
+
+  /** What a stop left in the way of the next worker may be a file, and so be in the way of later processes too. */
+  #allowForLeftovers(process: SweepProcess): SweepProcess {
+    const { faults, holds, evidence } = process
+    const onlyThrew = faults.every(({ outcome }) => outcome === 'failed') && instrumentFaults(evidence).length === 0
+    if (holds.length > 0 || !onlyThrew || !this.processes.some(isOnlySuspected)) return process
+    return { ...process, faults: faults.map((fault) => ({ ...fault, suspected: true })) }
   }
 }
 
