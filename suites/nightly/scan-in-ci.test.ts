@@ -173,7 +173,9 @@ test.for(['scan', 'check'])('a resumed %s knows each way in which a cell had fai
   const flags = ['--mode=threads', '--repeat=2', '--jobs=1', '--out=run']
   const recorded = async (file, ...more) => {
     const args = [...flags, '--record', file, ...more]
-    await (command === 'scan' ? scan(cwd, args) : checkJson(cwd, ['calm', 'w.cjs', ...args]))
+    await (command === 'scan'
+      ? scan(cwd, args)
+      : checkJson(cwd, ['calm', 'w.cjs', '--workers=1', '--iterations=1', ...args]))
     return readFileSync(join(cwd, file), 'utf8').match(/"outcome": ?"\w+"/g)
   }
   const whole = await recorded('whole.json')
