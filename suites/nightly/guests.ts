@@ -85,6 +85,7 @@ export function testFaults(guest, platform) {
     expect(framesOf(native)).toMatch(/pthread_mutex_lock.*\nfaults\.node!lock_twice/)
     expect(native.stacks[0].jsFrames[0]).toMatch(/native-deadlock\.cjs:3:/)
     expect(framesOf(atomics)).toMatch(/FutexEmulation/)
+    expect(atomics.stacks[0].jsFrames[0]).toMatch(/^waitForEver /)
   })
 
   test('a loop in JavaScript is interrupted for its stack', () => {
@@ -102,8 +103,7 @@ export function testFaults(guest, platform) {
   test("an addon's handle is read from libuv's loop", () => {
     const { held } = guest.cells('serial')
     expect(held.outcome).toBe('lingered')
-    const places = held.stacks.flatMap(({ holders = [] }) => holders.map(({ place }) => place))
-    expect(places).toContainEqual(saying(/on_wake/))
+    expect(held.stacks[0].holders).toMatchObject([{ place: saying(/on_wake/) }])
   })
 
   test('a fork(2) child passes, or crashes with its stack', () => {

@@ -43,7 +43,7 @@ export type KeptPrefix = { variable: string, prefix: string, onlyWith: string, }
 
 export type Snapshot = {
 /**
- * The threads that run JavaScript.
+ * The threads that run JavaScript, in the order in which to ask for their stacks.
  */
 jsThreads: Array<number>,
 /**

@@ -130,11 +130,8 @@ async function watch(
     if (command) command.describe(pids)
     else seen.waits = watchdog.threads(pids)
     for (const wait of seen.waits) seen.loops.set(wait.tid, host.inspector.handlesHolding(wait))
-    if (seen.traced)
-      seen.stacks = await cell.snapshot(
-        [...(calls?.progress.occupants.keys() ?? command?.jsThreads() ?? [])],
-        join(folder, 'stack'),
-      )
+    const jsThreads = [...(calls?.progress.occupants.keys() ?? command?.jsThreads() ?? [])]
+    if (seen.traced) seen.stacks = await cell.snapshot(idleLast(jsThreads, seen), join(folder, 'stack'))
   }
 
   // Without us, what a command leaves behind would run on.
@@ -149,4 +146,10 @@ async function watch(
   cell.kill()
   if (await endsWithin(KILL_PATIENCE_MS)) return cell.done
   throw new HarnessError('A process of the cell outlived SIGKILL. Is a disk hanging?')
+}
+
+/** Asking an idle thread for its JavaScript stack can fail, after which Node gives none for any thread of that process. */
+function idleLast(threads: number[], { waits }: ProcessFacts): number[] {
+  const isIdle = (tid: number): number => Number(waits.some((wait) => wait.tid === tid && wait.kind === 'events'))
+  return threads.toSorted((a, b) => isIdle(a) - isIdle(b))
 }

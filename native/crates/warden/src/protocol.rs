@@ -69,7 +69,7 @@ pub struct KeptPrefix {
 #[cfg_attr(test, derive(TS))]
 #[serde(rename_all = "camelCase")]
 pub struct Snapshot {
-    /// The threads that run JavaScript.
+    /// The threads that run JavaScript, in the order in which to ask for their stacks.
     pub js_threads: Vec<i32>,
     /// The start of the paths to which those threads may write their stacks.
     pub scratch: String,

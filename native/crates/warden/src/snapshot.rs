@@ -22,13 +22,15 @@ pub fn snapshot(
     processes.sort_unstable();
     let mut stacks = Vec::new();
 
-    for pid in processes {
+    'all: for pid in processes {
         let Ok(mut space) = AddressSpace::open(pid, binaries) else { continue };
         let node = runs_js(pid).then(|| NodeFunctions::find(&space)).flatten();
         let resources = resources::measure(pid);
-        for tid in procfs::threads(pid) {
+        let mut threads = procfs::threads(pid);
+        threads.sort_by_key(|tid| request.js_threads.iter().position(|js| js == tid).unwrap_or(usize::MAX));
+        for tid in threads {
             if started.elapsed() > 2 * BUDGET {
-                return stacks;
+                break 'all;
             }
             let stopped = ptrace::interrupt(tid).then(|| ptrace::await_change(tid, BUDGET / 2));
             let Some(change) = stopped.flatten() else { continue };
@@ -54,5 +56,6 @@ pub fn snapshot(
             }
         }
     }
+    stacks.sort_by_key(|stack| (stack.pid, stack.tid != stack.pid, stack.tid));
     stacks
 }
