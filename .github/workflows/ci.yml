@@ -58,3 +58,4 @@ jobs:
       - run: npm ci --ignore-scripts
       - run: npm start -- --backend native,js --mode serial,threads,fork,spawn --no-skips
       - run: node dist/cli.js doctor
+      - run: npx vitest run suites/portable/anywhere.test.ts

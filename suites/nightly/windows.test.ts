@@ -63,6 +63,14 @@ test.concurrent('every mode passes or says why it cannot run, and the run can be
   expect((await json(['report', '.isomatrix\\runs\\latest'], cwd)).result.folder).toBe(result.folder)
 })
 
+test.concurrent('npm start builds a clone, and runs the js layer', async () => {
+  const flags = ['--workload', 'loop', '--mode', 'serial,threads,fork,spawn', ...SMALL, '--reporter', 'json']
+  const { exitCode, stdout, stderr } = await windows.npm(['start', '--silent', '--', ...flags], windows.clone())
+  expect(exitCode, stderr).toBe(0)
+  const cells = JSON.parse(stdout).cells.filter(({ backend }) => backend === 'js')
+  expect(cells.map(({ outcome }) => outcome)).toEqual(['passed', 'passed', 'passed', 'passed'])
+})
+
 test.concurrent('crashes have their names, and meet expectations of signals', async () => {
   const workloads = {
     segfault: calling('segfault'),
@@ -105,8 +113,11 @@ test.concurrent('a TypeScript workload runs, with its own environment and source
   expect(cells['own/threads/typed'].faults[0].detail).toContain(`${windowsPath(join(cwd, 'typed.ts'))}:2`)
 })
 
-test.concurrent.for(['timeout', 'killed runner'])('no process of a tree outlives a %s', async (ending) => {
+const ENDINGS = ['timeout', 'killed runner', 'killed exec']
+
+test.concurrent.for(ENDINGS)('no process of a tree outlives a %s', async (ending) => {
   const cwd = app({
+    'package.json': '{ "scripts": { "test": "node tree.cjs 0" } }',
     'tree.cjs': `const descend = (depth) => {
         require('node:fs').writeFileSync('pid' + depth, String(process.pid))
         if (depth < 2) require('node:child_process').spawn(process.execPath, [__filename, depth + 1], { stdio: 'ignore' })
@@ -122,7 +133,8 @@ test.concurrent.for(['timeout', 'killed runner'])('no process of a tree outlives
       import { setTimeout as sleep } from 'node:timers/promises'
       const [cli, ending] = process.argv.slice(2)
       const flags = ['--mode', 'serial', '--no-compare', '--timeout', '1h', '--idle-timeout', ending === 'timeout' ? '1s' : '1h']
-      const runner = spawn(process.execPath, [cli, 'run', 'tree.cjs', ...flags], { stdio: ['ignore', 2, 2] })
+      const words = ending === 'killed exec' ? ['exec', '--', 'npm', 'test'] : ['run', 'tree.cjs', ...flags]
+      const runner = spawn(process.execPath, [cli, ...words], { stdio: ['ignore', 2, 2] })
       const exited = new Promise((resolve) => runner.on('exit', resolve))
       while (!(existsSync('pid2') && readFileSync('pid2').length > 0) && runner.exitCode === null) await sleep(200)
       const lives = (depth) => { try { return process.kill(Number(readFileSync('pid' + depth, 'utf8')), 0) } catch { return false } }

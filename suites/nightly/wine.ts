@@ -6,6 +6,12 @@ import { execa } from 'execa'
 import { MINGW, underWine, WINE, windowsPath } from '../../scripts/lib/wine.mjs'
 import { fixture, project, ROOT } from '../support/cli.js'
 
+const SOURCES = ['harness', 'scripts', 'native/crates', 'native/Cargo.toml', 'native/Cargo.lock'].concat([
+  'package.json',
+  'package-lock.json',
+  'tsconfig.json',
+])
+
 /** Installs the package with no binaries in a folder whose name has a space, and builds the crashing addon. */
 export async function setUpWindows(onFinished) {
   const { stdout: wine } = await execa(process.execPath, [join(ROOT, 'scripts/install-wine.mjs')], {
@@ -16,7 +22,8 @@ export async function setUpWindows(onFinished) {
   cpSync(join(ROOT, 'dist'), join(root, 'dist'), { recursive: true, filter: (file) => !/\.(node|so)$/.test(file) })
   cpSync(join(ROOT, 'package.json'), join(root, 'package.json'))
   for (const name of readdirSync(join(ROOT, 'node_modules'))) {
-    const source = name === 'esbuild' ? join(wine, 'esbuild') : realpathSync(join(ROOT, 'node_modules', name))
+    // Wine resolves no links, so esbuild finds the program for Windows beside it.
+    const source = name === '@esbuild' ? join(wine, name) : realpathSync(join(ROOT, 'node_modules', name))
     symlinkSync(source, join(root, 'node_modules', name))
   }
   const addon = join(root, 'crashes.node')
@@ -47,5 +54,19 @@ export async function setUpWindows(onFinished) {
   }
 
   const cli = windowsPath(join(root, 'dist/cli.js'))
-  return { addon: readFileSync(addon), cli, node, isomatrix: (words, cwd) => node([cli, ...words], cwd) }
+  const npm = windowsPath(join(wine, 'node/bin/node_modules/npm/bin/npm-cli.js'))
+
+  /** The sources as a clone has them after `npm ci`, with nothing built. */
+  function clone() {
+    const folder = join(root, 'clone')
+    for (const name of SOURCES) cpSync(join(ROOT, name), join(folder, name), { recursive: true })
+    symlinkSync(join(root, 'node_modules'), join(folder, 'node_modules'))
+    return folder
+  }
+
+  return {
+    ...{ addon: readFileSync(addon), cli, clone, node },
+    isomatrix: (words, cwd) => node([cli, ...words], cwd),
+    npm: (words, cwd) => node([npm, ...words], cwd),
+  }
 }

@@ -20,3 +20,18 @@ export function note(what: Note): void {
     // The trial is over, or this process may not write there. The program must run on regardless.
   }
 }
+
+/** libuv's `UV_FS_O_TEMPORARY`: Windows deletes the file when the process ends, however it ends. */
+const DELETE_ON_CLOSE = 0x40
+
+/**
+ * Windows has no process groups. There, each process holds a file that bears its pid, so that the keeper can end it.
+ * It lies beside the trial's folder, since an open file inside could keep that from being removed.
+ */
+export function markAlive(): void {
+  if (process.platform !== 'win32' || threadId !== 0) return
+  openSync(
+    `${process.getBuiltinModule('node:path').dirname(file)}.${process.pid}`,
+    constants.O_CREAT | constants.O_WRONLY | DELETE_ON_CLOSE,
+  )
+}

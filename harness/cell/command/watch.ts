@@ -3,7 +3,7 @@ import type { Worker } from 'node:worker_threads'
 import { binaryPath, kernelThreadId, mappedLibraries } from '../platform.js'
 import { watchWorkerStarts } from '../worker-starts.js'
 import { quietly } from './hooks.js'
-import { note } from './notes.js'
+import { markAlive, note } from './notes.js'
 import { PRELOAD_NAME } from './protocol.js'
 import { watchMocha, watchVitestAndJest } from './test-files.js'
 
@@ -11,7 +11,8 @@ export function watchThread(): void {
   const testScript = process.env.NODE_TEST_CONTEXT ? (process.argv[1] ?? null) : null
   const startsTests = process.execArgv.includes('--test')
   note({ type: 'thread', tid: kernelThreadId(), parent: process.ppid, startsTests, testScript })
-  for (const watch of [watchBinaries, watchWorkers, watchExit, watchVitestAndJest, watchMocha]) quietly(watch)
+  for (const watch of [markAlive, watchBinaries, watchWorkers, watchExit, watchVitestAndJest, watchMocha])
+    quietly(watch)
 }
 
 function watchBinaries(): void {

@@ -1,12 +1,16 @@
 // The keeper is a program that starts the cells where there is no warden. Its input closes when the runner ends, however
 // that happens, and it then ends them. So a cell needs no timer or handler of its own to notice.
 import { rmSync } from 'node:fs'
+import { dirname, isAbsolute } from 'node:path'
 import { createInterface } from 'node:readline'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { messageOf } from '../../model/errors.js'
+import { SYSTEM } from '../system.js'
+import { endTree } from '../windows/end-tree.js'
+import { markedProcesses } from '../windows/marked.js'
 import { startCell } from './cell.js'
 import type { Answer, Request } from './protocol.js'
-import { ProcessTree } from './tree.js'
+import { ProcessTree, send } from './tree.js'
 
 /** A process in an uninterruptible wait outlives even SIGKILL. */
 const PATIENCE_MS = 30_000
@@ -32,10 +36,24 @@ function serve(request: Request): void {
     charges.set(id, { ...cell, folder: request.launch.folder, ended: () => ended })
   } else if (request.type === 'guard') {
     const tree = new ProcessTree(request.processes)
-    const kill = (): void => tree.signal('SIGKILL')
+    const kill = (): void => {
+      tree.signal('SIGKILL')
+      if (request.notes !== null && isAbsolute(request.notes)) endMarked(dirname(request.notes))
+    }
     charges.set(id, { folder: request.folder, terminate: kill, kill, ended: () => tree.ended() })
   } else if (request.type === 'forget') charges.delete(id)
   else charges.get(id)?.[request.type]()
+}
+
+/** On Windows the runner's own child dies with it, but what that child started through cmd.exe does not. */
+function endMarked(folder: string): void {
+  if (SYSTEM.hasSignals) return
+  // Each step may end other processes too, so the list is made again before the next.
+  const lives = (pid: number): boolean => markedProcesses(folder).includes(pid)
+  for (const pid of markedProcesses(folder)) {
+    if (lives(pid)) endTree(pid)
+    if (lives(pid)) send(pid, 'SIGKILL')
+  }
 }
 
 async function cleanUp(): Promise<void> {

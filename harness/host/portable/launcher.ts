@@ -1,12 +1,13 @@
 // Starts cells where there is no warden, through one keeper. It takes no stacks.
 import { createInterface } from 'node:readline'
 import { execa } from 'execa'
+import { NOTES_VARIABLE } from '../../cell/command/protocol.js'
 import { HarnessError } from '../../model/errors.js'
 import type { CellOutput, CellProcesses, HostEvent, Launch, Launcher } from '../host.js'
 import { distFile } from '../paths.js'
 import { SYSTEM } from '../system.js'
 import { startAttached } from './attached.js'
-import type { Answer, Request } from './protocol.js'
+import type { Answer, KnownProcess, Request } from './protocol.js'
 import { send } from './tree.js'
 
 class Keeper {
@@ -70,7 +71,9 @@ class Keeper {
   startAttached(launch: Launch, listener: (event: HostEvent) => void): CellProcesses {
     const id = ++this.#lastId
     const { folder } = launch
-    const cell = startAttached(launch, listener, (processes) => this.#ask({ id, type: 'guard', processes, folder }))
+    const notes = launch.env[NOTES_VARIABLE] ?? null
+    const guard = (processes: KnownProcess[]): void => this.#ask({ id, type: 'guard', processes, folder, notes })
+    const cell = startAttached(launch, listener, guard)
     return { ...cell, done: cell.done.finally(() => this.#ask({ id, type: 'forget' })) }
   }
 

@@ -11,7 +11,7 @@ export type Request = { id: number } & (
   | { type: 'start'; launch: Launch }
   | { type: 'terminate' | 'kill' }
   /** The runner has started a command itself. The keeper is to end it only if the runner dies. */
-  | { type: 'guard'; processes: KnownProcess[]; folder: string | null }
+  | { type: 'guard'; processes: KnownProcess[]; folder: string | null; notes: string | null }
   | { type: 'forget' }
 )
 

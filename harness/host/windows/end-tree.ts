@@ -2,8 +2,8 @@ import { spawnSync } from 'node:child_process'
 import { join } from 'node:path'
 
 /**
- * Ends a child process and its descendants, since Windows has no process groups. Call it only before the child's `exit`
- * event: until then Node holds a handle to it, so its pid cannot be another's.
+ * Ends a process and its descendants, since Windows has no process groups. Call it only while the pid cannot be
+ * another's. For a child that is until its `exit` event, since Node holds a handle to it till then.
  */
 export function endTree(pid: number): void {
   // By its full path, because Windows looks in the current folder first.
