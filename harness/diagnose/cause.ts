@@ -35,6 +35,8 @@ export interface Situation {
   isOwn: boolean
   /** Whether a workload of the user's throws even in `serial`. */
   workloadThrows: boolean
+  /** Whether the workload's own state could have brought the fault on. */
+  mayBeWorkload?: boolean
 }
 
 /** A match that rests on these contrast runs. It is a suspicion unless each of them was clean for enough trials. */

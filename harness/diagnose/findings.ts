@@ -105,7 +105,8 @@ async function group(faults: DiagnosedFault[], { isOwn }: FindingContext): Promi
         trial.outcome === 'failed' &&
         cell.sanitizer === null,
     )
-    const cause = { ...statedCause(lead), ...(await lead.advise({ isOwn, workloadThrows }, !isMinor(lead))) }
+    const situation = { isOwn, workloadThrows, mayBeWorkload: lead.trial.faults[0]?.suspected === true }
+    const cause = { ...statedCause(lead), ...(await lead.advise(situation, !isMinor(lead))) }
     findings.push({ cause, faults: ranked })
   }
   return findings

@@ -25,5 +25,7 @@ test('a workload that throws beside a healthy addon gets no cause and no workaro
   const trial = await trialOfRun('not-context-aware-fixed', 'threads', "() => { throw new Error('mine') }")
   const diagnosis = await diagnose({ trial, mode: 'threads' })
   expect([trial.outcome, diagnosis.code]).toEqual(['failed', 'unknown'])
-  expect((await diagnosis.advise({ isOwn: false, workloadThrows: false })).workaround).toBeNull()
+  const situation = { isOwn: false, workloadThrows: false }
+  expect(await diagnosis.advise(situation)).toEqual({ workaround: null, remedy: expect.stringMatching(/maintainer/) })
+  expect((await diagnosis.advise({ ...situation, mayBeWorkload: true })).remedy).toMatch(/outside ctx\.tmpDir/)
 })

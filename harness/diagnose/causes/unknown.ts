@@ -14,9 +14,11 @@ export function describeUnknown({ trial, binaries }: Evidence): Match {
   return { evidence: `The evidence fits no known cause.${frame ? ` It crashed in ${frame}.` : ''}`, doubt: null }
 }
 
-function whereToStart({ isOwn, workloadThrows }: Situation): string {
+function whereToStart({ isOwn, workloadThrows, mayBeWorkload }: Situation): string {
   if (workloadThrows)
     return 'It fails without any threads or child processes, so first check how the workload calls it.'
+  if (mayBeWorkload)
+    return 'First check whether the workload keeps a file or other state outside ctx.tmpDir, which could cause this.'
   return isOwn
     ? 'Start from the evidence in this report. In native code, a build with -g gives source lines, and a sanitizer finds memory errors and races.'
     : 'Send this report to the maintainer, with the reproduction if there is one.'
