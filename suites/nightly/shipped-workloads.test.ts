@@ -6,7 +6,9 @@ import { SHIPPED_VERSIONS } from '../../harness/packages/shipped/table.js'
 import { isomatrixJson, project } from '../support/cli.js'
 
 const ENDS = { oldest: (range) => minVersion(range).version, newest: (range) => range }
-const ONCE = ['--workload', 'shipped', '--mode', 'serial,threads', '--repeat', '1', '--workers', '2']
+// Many calls make garbage enough for a collection, which crashes some of these versions even in `serial`.
+const SMALL = ['--workers', '2', '--iterations', '2']
+const ONCE = ['--workload', 'shipped', '--mode', 'serial,threads', '--repeat', '1', ...SMALL]
 
 describe.for(Object.keys(ENDS))('the %s version', (end) => {
   const cleanups = []
