@@ -98,10 +98,6 @@ export interface Launcher {
 
 /** What is known before any cell starts. What a sandbox then hides is in `started` and in `Inspector.sightOf`. */
 export interface Capabilities {
-  /** Whether the warden runs. It takes stacks, and ends processes that leave their group. */
-  warden: boolean
-  /** Whether a cell can call fork(2). */
-  forks: boolean
   /** Whether a cell can be held to a memory limit. */
   memoryLimits: boolean
 }

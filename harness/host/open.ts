@@ -1,5 +1,4 @@
 import { wardenFile } from './binaries.js'
-import { detectCapabilities } from './capabilities.js'
 import type { Host } from './host.js'
 import { createWardenHost } from './linux/warden.js'
 import { createPortableLauncher } from './portable/launcher.js'
@@ -9,5 +8,5 @@ import { SYSTEM } from './system.js'
 export function openHost(): Host {
   const warden = wardenFile()
   const launcher = warden ? createWardenHost(warden) : createPortableLauncher()
-  return { ...launcher, capabilities: detectCapabilities(), inspector: SYSTEM.inspector }
+  return { ...launcher, capabilities: { memoryLimits: SYSTEM.measuresMemory }, inspector: SYSTEM.inspector }
 }

@@ -18,7 +18,7 @@ export function scalingPlot(series: Map<string, BenchPoint[]>): Markup {
 
   const rules = ticks.map(
     (tick) => html`<path class="rule" d="M${AREA.left} ${y(tick)}H${AREA.right}"/>
-      <text x="${AREA.left - 10}" y="${y(tick) + 4}" text-anchor="end">${tick}×</text>`,
+      <text x="${AREA.left - 10}" y="${y(tick) + 4}" text-anchor="end">${tick}&#215;</text>`,
   )
   const counts = [...new Set(points.map(({ workers }) => workers))].sort((a, b) => a - b)
   const labels = spaced(counts, x).map(

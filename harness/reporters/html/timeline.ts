@@ -34,7 +34,7 @@ function row({ thread, alive, calling, death }: Track, lengthMs: number): Markup
   ]
   return html`<span>${thread.worker === null ? 'main' : `worker ${thread.worker}`}</span>
     <div class="track" role="img" aria-label="${description}" title="${description}">
-      ${bar('alive', alive)}${bar('calling', calling)}${death !== null && html`<b class="death" style="left:${percent(death.at)}">✗</b>`}
+      ${bar('alive', alive)}${bar('calling', calling)}${death !== null && html`<b class="death" style="left:${percent(death.at)}">&cross;</b>`}
     </div>
     <span class="faint">${death !== null && html`<b class="toned failed">${death.how} at ${duration(death.at)}</b>, `}${facts.filter(Boolean).join(', ')}</span>`
 }

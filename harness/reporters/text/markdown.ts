@@ -1,7 +1,7 @@
 import { visible } from './escape.js'
 
 /** A word in which Markdown and GitHub find no markup, link, mention or emoji. */
-const PLAIN_WORD = /^(?!.*www\.)[\p{L}\p{N}\p{M}(){}'",;%?!./=+…-]*:?$/iu
+const PLAIN_WORD = /^(?!.*www\.)[\p{L}\p{N}\p{M}(){}'",;%?!./=+\u2026-]*:?$/iu
 
 /** A sentence. Any word that could mean something to Markdown is set as code, where it cannot. */
 export function prose(text: string): string {

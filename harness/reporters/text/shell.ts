@@ -13,7 +13,7 @@ export function windowsWord(word: string): string {
   if (/^[\w.\\/-][\w@+:.\\/-]*$/.test(word)) return word
   const byCode = (text: string): string => text.replace(/[\s\S]/g, (unit) => `$([char]${unit.charCodeAt(0)})`)
   // PowerShell takes typographic quotes for quotes too.
-  const escaped = word.replace(/[$`“”„]/g, '`$&').replaceAll('"', '""')
+  const escaped = word.replace(/[$`\u201c-\u201e]/g, '`$&').replaceAll('"', '""')
   return `"${escaped.replace(UNPRINTABLE, byCode).replace(/(?<=##)\[/g, byCode)}"`
 }
 
