@@ -1,7 +1,8 @@
 // Holds the answer for each use against what happens in the real runner.
-import { readFileSync } from 'node:fs'
-import { parse } from 'node:path'
+import { readdirSync, readFileSync } from 'node:fs'
+import { join, parse } from 'node:path'
 import { test } from 'vitest'
+import { cachePath } from '../../harness/packages/cache.js'
 import { CASES, checkCase, workloadOf } from '../check/real-addons.js'
 import { project } from '../support/cli.js'
 import { failureOf, RUNNERS, runnersProject } from './real-runners.js'
@@ -16,20 +17,25 @@ function promised({ id, condition }) {
   return STOPS_THREADS.includes(id) && condition !== 'call-in-flight' ? ['awaited', 'unawaited'] : ['awaited']
 }
 
+/** Where `check` installed the package. */
+function nodeModulesOf(entry, { check, provenance }) {
+  const file = [...check.binaries, ...Object.keys(provenance.checksums)].find((path) => /node_modules/.test(path))
+  if (file) return file.replace(/(?<=node_modules).*/, '')
+  const folder = readdirSync(cachePath('packages')).find((name) => name.startsWith(`${entry.package}-`))
+  return join(cachePath('packages'), folder, 'node_modules')
+}
+
 // Much of a check of a package that hangs is spent waiting, so two run at once.
 test.concurrent.for(CASES)(
   'the rows for $package are what the runners do',
   async (entry, { expect, onTestFinished }) => {
     const flags = entry.workload ? ['--workload', parse(entry.workload).name] : []
     const { result } = await checkCase(entry, flags, { cwd: project({}, onTestFinished) })
-    const { uses, binaries, specifier } = result.check
+    const { uses, specifier } = result.check
     const workload = entry.workload
       ? readFileSync(workloadOf(entry), 'utf8')
       : `require('${specifier}')\nmodule.exports = () => {}`
-    const installed = [...binaries, ...Object.keys(result.provenance.checksums)].find((file) =>
-      /node_modules/.test(file),
-    )
-    const cwd = runnersProject(workload, installed.replace(/(?<=node_modules).*/, ''), onTestFinished)
+    const cwd = runnersProject(workload, nodeModulesOf(entry, result), onTestFinished)
     const needsBinary = entry.cause === 'silent-fallback' ? { NEEDS_BINARY: '1' } : {}
 
     async function firstFailure(id, styles) {

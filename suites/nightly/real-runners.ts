@@ -14,7 +14,8 @@ export const RUNNERS = {
   // Some faults strike only in a thread that loads after all earlier ones have gone.
   'vitest-threads': { threads: vitest('threads'), 'one thread at a time': [...vitest('threads'), '--maxWorkers=1'] },
   'vitest-forks': { forks: vitest('forks') },
-  'vitest-vm': { vmForks: vitest('vmForks') },
+  // And some only in the second test file of a process.
+  'vitest-vm': { vmForks: vitest('vmForks'), 'one process': [...vitest('vmForks'), '--maxWorkers=1'] },
   // A memory limit keeps Jest from running in band when it knows that the tests are quick.
   jest: { 'in band': jest('--runInBand'), workers: jest('--maxWorkers=2', '--workerIdleMemoryLimit=4GB') },
   'worker-pool': { piscina: ['pool.cjs', installed('piscina')] },
