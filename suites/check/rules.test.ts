@@ -56,6 +56,7 @@ const stuck = trial('deadlocked', {
   stacks: [stack('waiting on a lock', [frame('/lib/libc.so.6', 'pthread_mutex_lock'), frame(FILE)])],
 })
 const idlePool = trial('lingered', { phase: 'teardown', stacks: [{ ...stuck.stacks[0], thread: 'pool' }] })
+const atOnce = crash({ workers: [worker({ calls: 0 })] })
 const spinning = trial('timed-out', { stacks: [stack('running', [frame(FILE, 'spin')])] })
 
 test.for([
@@ -72,6 +73,10 @@ test.for([
   ['unknown', 'terminate', thrown, { uninterrupted: fails(thrown) }],
   ['unknown', 'terminate', thrown, { uninterrupted: fails(inV8) }],
   ['unknown', 'threads', thrown, {}],
+  ['collected-while-in-use', 'handover', inAddon, { collections: fails(atOnce) }],
+  ['unknown', 'handover', inAddon, { collections: fails(inAddon) }],
+  ['unknown', 'handover', atOnce, { collections: fails(atOnce) }],
+  ['unknown', 'handover', inAddon, { collections: clean }],
   ['shared-handle', 'terminate', unlocked, { 'one-worker': clean }],
   ['shared-handle', 'main-first', inV8, { 'one-worker': clean }],
   ['unknown', 'main-first', inV8, { 'one-worker': clean }, { imported: [] }],
@@ -112,6 +117,7 @@ test.for([
   ['data-race', 'threads', trial('wrong-result'), { processes: tooShort, 'one-worker': clean }, /too few times/],
   ['unloaded-code', 'threads', untraced, { 'main-loads-first': tooShort }, /too few times/],
   ['unloaded-code', 'threads', unloaded, {}, null],
+  ['collected-while-in-use', 'handover', inAddon, { collections: fails(atOnce) }, /too few times/],
   ['evaluated-twice', 'reevaluate', trial('failed', { main: worker() }), { 'one-evaluation': tooShort }, /too few/],
 ])('row %#: %s is in doubt unless its contrast confirms it', async ([code, mode, trial, contrasts, doubt]) => {
   const diagnosis = await diagnose({ mode, trial, binaries: [binary()], contrast: answering(contrasts) })

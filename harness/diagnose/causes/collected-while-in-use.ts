@@ -19,17 +19,18 @@ async function comesWithCollections(evidence: Evidence): Promise<Match | null> {
   if (trial.phase === 'load' || binaries.length === 0) return null
   const isForced = MODES[mode].pressure === 'collection'
   const forced = isForced ? trial : await faultInCollect(evidence)
-  const plain = forced && (await contrast('one-at-a-time'))
-  if (!forced || !plain) return null
+  if (!forced) return null
+  const plain = await contrast('one-at-a-time')
+  if (!plain && isForced) return null
 
   const frame = frameIn(crashedStack(trial), binaries)
   const place = frame ? ` It crashed in ${frame}.` : ''
   const what = `${isForced ? 'It fails' : 'It also fails in collect,'} with one call at a time if garbage is collected during and between the calls`
-  if (plain.fault === null) return matched(`${what}, and passes ${plain.trials} trials without that.${place}`, plain)
-  if (callsOf(forced) > 0 || callsOf(plain.fault) === 0) return null
-  return matched(
-    `${what}: in its very first call. When the collector is left to itself, it fails only later, or not at all.${place}`,
-  )
+  if (plain?.fault === null) return matched(`${what}, and passes ${plain.trials} trials without that.${place}`, plain)
+  // A fault that is too rare for a contrast run is itself what happens when the collector is left alone.
+  if (callsOf(forced) > 0 || callsOf(plain?.fault ?? trial) === 0) return null
+  const sooner = `${what}: in its very first call. When the collector is left to itself, it fails only later, or not at all.${place}`
+  return plain ? matched(sooner) : matched(sooner, undefined)
 }
 
 async function faultInCollect({ trial, contrast }: Evidence): Promise<Symptoms | null> {
