@@ -13,6 +13,8 @@ import { RoundValues, reportRounds } from './rounds.js'
 
 /** The process's processor time, so that a busy machine makes as many calls as an idle one. */
 export const HAMMER_CPU_MS = 600
+/** Later trials take half as long. A race on state that is still being set up or grown needs more starts, not more time. */
+const LONG_TRIALS = 2
 /** The loop also ends when it has waited for events for this long, and when it has run for this long. */
 const WALL_MS = { waiting: 700, most: 5000 }
 /** The event loop turns this often, since finalizers run only then. */
@@ -68,13 +70,14 @@ export function callInTightLoop(spec: CellSpec, workload: LoadedWorkload, worker
 }
 
 /** Gives a function that says whether the loop may go on. */
-function budget({ timeoutMs }: CellSpec): () => boolean {
+function budget({ timeoutMs, trial }: CellSpec): () => boolean {
+  const cpuMs = trial < LONG_TRIALS ? HAMMER_CPU_MS : HAMMER_CPU_MS / 2
   const { nodeTiming } = process.getBuiltinModule('node:perf_hooks').performance
   const start = { cpu: cpuUsage(), usage: currentUsage(), idle: nodeTiming.idleTime }
   const end = monotonicNow() + Math.min(WALL_MS.most, timeoutMs / 3)
   return () => {
     const { user, system } = cpuUsage(start.cpu)
-    if ((user + system) / 1000 >= HAMMER_CPU_MS || monotonicNow() >= end) return false
+    if ((user + system) / 1000 >= cpuMs || monotonicNow() >= end) return false
     if (nodeTiming.idleTime - start.idle >= WALL_MS.waiting) return false
     const series = [start.usage, currentUsage()]
     const isTooMuch = RESOURCES.some((resource) => (meanGrowth(series, resource) ?? 0) > MOST_GROWTH[resource])

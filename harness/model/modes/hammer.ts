@@ -12,6 +12,6 @@ export const hammer: ModeTraits = {
   forksAfterCall: false,
   pressure: 'tight-loop',
   byDefault: { run: false, check: true },
-  checkTrials: { calls: 6, load: 0 },
+  checkTrials: { calls: 16, load: 0 },
   uses: { neededBy: [], alsoCountsAgainst: ['vitest-threads', 'worker-pool'] },
 }
