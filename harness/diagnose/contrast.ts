@@ -5,7 +5,7 @@ import type { CellResult } from '../model/result.js'
 import type { TrialResult } from '../model/trial.js'
 import { type Change, type Contrast, isFault, type Symptoms } from './evidence.js'
 import { type ExtraTrialRunner, repeatUntil } from './extra-trials.js'
-import { FEWEST_TRIALS, lowestRate, trialsToTell } from './rates.js'
+import { FEWEST_TRIALS, lowestRate, MOST_TRIALS, trialsToTell } from './rates.js'
 import { stopOf } from './sweep.js'
 
 /** What each contrast run changes in a failing cell. */
@@ -86,7 +86,8 @@ export function createContrastRunner(
     const { faults, total } = PROVOKING[change] ? { faults: 0, total: 0 } : await measure({ cell, result }, trial)
     const needed = PROVOKING[change] ?? trialsToTell(lowestRate(faults, total))
     // If proof would take too long, a shorter run can still refute the change, or support a suspicion.
-    const wanted = needed ?? trialsToTell(faults / total)
+    // So it can for any fault of a tight loop, where a rare one most often means a race.
+    const wanted = needed ?? trialsToTell(faults / total) ?? (callsInTightLoop(cell) ? MOST_TRIALS : null)
     if (wanted === null) return undefined
 
     const most = wanted - before.trials

@@ -2,7 +2,7 @@
 import type { CellResult, TrialCounts } from '../model/result.js'
 
 export const FEWEST_TRIALS = 5
-const MOST_TRIALS = 30
+export const MOST_TRIALS = 30
 /** Every answer here holds with 95% confidence. */
 const RISK = 0.05
 

@@ -32,3 +32,15 @@ test.for([
     )
   },
 )
+
+test('one fault in many trials of a tight loop still gets a contrast, for a suspicion', async () => {
+  const hammer = { ...cell, mode: 'hammer' }
+  const result = { outcome: 'crashed', faults: [], trials: { total: 16, outcomes: { crashed: 1, passed: 15 } } }
+  const runner = { jobs: 2, run: async () => ({ counts: true, outcome: 'passed' }) }
+  const contrast = createContrastRunner(runner, 'load.cjs', [{ cell: hammer, result }])
+  expect(await contrast({ cell: hammer, result, trial: result }, 'one-worker')).toEqual({
+    trials: 30,
+    fault: null,
+    conclusive: false,
+  })
+})
