@@ -14,8 +14,9 @@ export const RUNNERS = {
   // Some faults strike only in a thread that loads after all earlier ones have gone.
   'vitest-threads': { threads: vitest('threads'), 'one thread at a time': [...vitest('threads'), '--maxWorkers=1'] },
   'vitest-forks': { forks: vitest('forks') },
-  // And some only in the second test file of a process.
-  'vitest-vm': { vmForks: vitest('vmForks'), 'one process': [...vitest('vmForks'), '--maxWorkers=1'] },
+  // And some only in the second context of a process. With one worker, Vitest runs all its files in one context, so
+  // the three files get two workers.
+  'vitest-vm': { vmForks: vitest('vmForks'), 'a reused process': [...vitest('vmForks'), '--maxWorkers=2'] },
   // A memory limit keeps Jest from running in band when it knows that the tests are quick.
   jest: { 'in band': jest('--runInBand'), workers: jest('--maxWorkers=2', '--workerIdleMemoryLimit=4GB') },
   'worker-pool': { piscina: ['pool.cjs', installed('piscina')] },
