@@ -14,7 +14,13 @@ const newest = execaSync(process.execPath, [join(ROOT, 'scripts/fetch-node.mjs')
 
 test('no mode raises an alarm for a healthy file', async () => {
   const skipped = await expectHealthy(HEALTHY, ['--mode', MODE_NAMES.join(), '--workers=2'])
-  expect(skipped.filter((id) => !/\/(realm|overlap|collect)\//.test(id))).toEqual(['default/reevaluate/node-order'])
+  expect(skipped.filter((id) => !/\/(realm|overlap|collect)\//.test(id))).toEqual([
+    // These files load no addon, so they have no sites to sweep.
+    'default/stop-sweep/mocha-config',
+    'default/stop-sweep/node-order',
+    'default/stop-sweep/script-main',
+    'default/reevaluate/node-order',
+  ])
 })
 
 test('reevaluate does not blame a test file for what only the mode cannot do', async () => {
