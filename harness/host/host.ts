@@ -11,6 +11,8 @@ export interface Launch {
   env: Record<string, string>
   /** By default, the runner's own. */
   cwd?: string
+  /** What it writes to `folders` goes to `scratch`, except within `shared`. Only where `canOverlay` says so. */
+  overlay?: { folders: string[]; scratch: string; shared: string[] }
   /** The trial's working area, to be removed if the runner is killed. Null if it is to be kept. */
   folder: string | null
   coreDumps: boolean

@@ -18,7 +18,7 @@ attached?: boolean,
 /**
  * The whole environment, as `NAME=value`.
  */
-env: Array<string>, cwd: string,
+env: Array<string>, cwd: string, overlay?: Overlay,
 /**
  * A folder to remove if the runner goes away before the cell has ended.
  */
@@ -40,6 +40,15 @@ crashScratch?: string, };
  * Text that is put back before a variable's value, in every program that is started with that variable and `only_with`.
  */
 export type KeptPrefix = { variable: string, prefix: string, onlyWith: string, };
+
+/**
+ * Folders that the cell sees as they are, while what it writes to them goes to `scratch`.
+ */
+export type Overlay = { folders: Array<string>, scratch: string,
+/**
+ * Folders within those, in which writes are real.
+ */
+shared: Array<string>, };
 
 export type Snapshot = {
 /**

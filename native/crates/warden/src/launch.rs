@@ -57,6 +57,7 @@ pub fn launch(request: &Start) -> io::Result<Launched> {
                 unistd::dup2_stderr(&stderr_end)?;
             }
             gate.read_exact(&mut [0])?;
+            request.overlay.as_ref().map_or(Ok(()), crate::view::enter)?;
             unistd::chdir(folder.as_c_str())?;
             let Err(errno) = unistd::execvpe(&program, &arguments, &environment);
             if errno != Errno::ENOEXEC {

@@ -3,6 +3,7 @@
 //!
 //! With no arguments it serves the runner, as `protocol.rs` sets out. Two commands read a binary instead, and print
 //! JSON: `inspect FILE [OFFSET...]` for its flags and symbols, and `lines FILE [ADDRESS...]` for source lines.
+//! `try-overlay JSON` succeeds if a cell could be given that overlay.
 
 mod attached;
 mod binary;
@@ -24,6 +25,7 @@ mod stack;
 mod tracer;
 mod trial;
 mod variable;
+mod view;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -44,7 +46,10 @@ fn run(arguments: &[String]) -> io::Result<()> {
         [] => serve::serve(),
         [command, file, offsets @ ..] if command == "inspect" => print(&[binary::inspect(file, &numbers(offsets)?)?]),
         [command, file, addresses @ ..] if command == "lines" => print(&[lines::look_up(file, &numbers(addresses)?)?]),
-        _ => Err(io::Error::other("usage: isomatrix-warden [inspect FILE [OFFSET...] | lines FILE [ADDRESS...]]")),
+        [command, overlay] if command == "try-overlay" => view::enter(&serde_json::from_str(overlay)?),
+        _ => Err(io::Error::other(
+            "usage: isomatrix-warden [inspect FILE [OFFSET...] | lines FILE [ADDRESS...] | try-overlay JSON]",
+        )),
     }
 }
 

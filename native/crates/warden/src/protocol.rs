@@ -40,6 +40,8 @@ pub struct Start {
     /// The whole environment, as `NAME=value`.
     pub env: Vec<String>,
     pub cwd: String,
+    #[cfg_attr(test, ts(optional))]
+    pub overlay: Option<Overlay>,
     /// A folder to remove if the runner goes away before the cell has ended.
     pub folder: Option<String>,
     pub core_dumps: bool,
@@ -63,6 +65,16 @@ pub struct KeptPrefix {
     pub variable: String,
     pub prefix: String,
     pub only_with: String,
+}
+
+/// Folders that the cell sees as they are, while what it writes to them goes to `scratch`.
+#[derive(Deserialize)]
+#[cfg_attr(test, derive(TS))]
+pub struct Overlay {
+    pub folders: Vec<String>,
+    pub scratch: String,
+    /// Folders within those, in which writes are real.
+    pub shared: Vec<String>,
 }
 
 #[derive(Deserialize)]
@@ -208,6 +220,7 @@ mod tests {
             declare::<Request>(),
             declare::<Start>(),
             declare::<KeptPrefix>(),
+            declare::<Overlay>(),
             declare::<Snapshot>(),
             declare::<Event>(),
             declare::<Crash>(),
