@@ -1,7 +1,9 @@
 import { CommanderError } from 'commander'
 import { refuseUnlessNode } from '../host/runtime/current.js'
-import { codeOf, HarnessError, NoCellsError, UsageError } from '../model/errors.js'
+import { codeOf, HarnessError, LoadFaultError, NoCellsError, UsageError } from '../model/errors.js'
 import { createProgram } from './program.js'
+import { say as print } from './say.js'
+import { replaceStaleReports } from './stale-reports.js'
 
 const USAGE = 2
 const HARNESS_FAILED = 4
@@ -32,6 +34,7 @@ async function main(): Promise<void> {
     }).parseAsync()
   } catch (error) {
     code = explain(error)
+    if (code !== 0) await replaceStaleReports(code)
   }
   exitCode = code
   // A config may have left a timer or a socket open. The empty writes wait for a slow reader of the report.
@@ -46,7 +49,12 @@ function explain(error: unknown): number {
     if (error.code !== 'commander.help') say(reword(error.message))
     return USAGE
   }
-  if (error instanceof UsageError || error instanceof NoCellsError || error instanceof HarnessError) {
+  if (
+    error instanceof LoadFaultError ||
+    error instanceof UsageError ||
+    error instanceof NoCellsError ||
+    error instanceof HarnessError
+  ) {
     say(error.message)
     return error.exitCode
   }
@@ -69,5 +77,5 @@ function onOutputError(error: Error): void {
 }
 
 function say(message: string): void {
-  process.stderr.write(`isomatrix: ${message}\n`)
+  print(`isomatrix: ${message}`)
 }

@@ -8,6 +8,7 @@ import { splitNames } from '../plan/config/names.js'
 import { COMMANDS, type CommandSpec, optionsOf } from './commands.js'
 import type { Invocation } from './invocation.js'
 import type { OptionGroup, OptionSpec } from './options.js'
+import { noteReports, replaceStaleReports } from './stale-reports.js'
 
 const HEADINGS: Record<OptionGroup, string> = {
   matrix: 'Which matrix:',
@@ -44,9 +45,13 @@ function addCommand(program: Command, spec: CommandSpec, onExitCode: (code: numb
     command.passThroughOptions().usage('[options] -- <command> [arguments]')
   }
   const invocation: Invocation = { args: [], flags: {}, overrides: {} }
+  // Refused only once all flags are read, since a later one may name a report file.
+  let empty: OptionSpec | undefined
   for (const { row, group } of optionsOf(spec)) {
     const option = new Option(row.flags, row.help).helpGroup(group ? HEADINGS[group] : 'Options:')
     command.addOption(option).on(`option:${option.name()}`, (text?: string | null) => {
+      if (row.key === 'reporters') noteReports(text)
+      if (typeof text === 'string' && !itemsOf(row, text)[0]) empty ??= row
       if (row.key === undefined) store(invocation.flags, [option.attributeName()], row, option.negate ? false : text)
       else store(invocation.overrides, row.key.split('.'), row, text)
     })
@@ -54,6 +59,10 @@ function addCommand(program: Command, spec: CommandSpec, onExitCode: (code: numb
   if (spec.groups?.includes('cells')) command.addHelpText('after', `\nModes:\n${wrapNames(MODE_NAMES)}`)
   if (spec.examples) command.addHelpText('after', `\nExamples:\n  ${spec.examples.join('\n  ')}`)
   command.action(async () => {
+    // Most often an unset shell variable. Going on would run something else than was meant.
+    if (empty) throw new UsageError(`The value of ${empty.flags} is empty. Give one, or leave the flag out.`)
+    // `report` and `merge` may be told to write over a file that they have yet to read.
+    if (optionsOf(spec).some(({ row }) => row.key === 'repeat')) await replaceStaleReports()
     const { default: handler } = await spec.load()
     onExitCode(await handler({ ...invocation, args: command.args }))
   })
@@ -67,12 +76,11 @@ function store(target: object, [key = '', ...rest]: string[], row: OptionSpec, t
   } else if (typeof text !== 'string') {
     values[key] = text ?? row.sets ?? true
   } else {
-    const items = row.list === 'names' ? splitNames(text) : [text]
-    // Most often an unset shell variable. Going on would run something else than was meant.
-    if (!items[0]) throw new UsageError(`The value of ${row.flags} is empty. Give one, or leave the flag out.`)
-    values[key] = row.list ? [...((values[key] as string[] | undefined) ?? []), ...items] : text
+    values[key] = row.list ? [...((values[key] as string[] | undefined) ?? []), ...itemsOf(row, text)] : text
   }
 }
+
+const itemsOf = (row: OptionSpec, text: string): string[] => (row.list === 'names' ? splitNames(text) : [text])
 
 function wrapNames(names: string[]): string {
   return names

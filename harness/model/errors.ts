@@ -1,3 +1,9 @@
+/** The code under test crashed, hung or exited while it loaded, so no cell could be run. */
+export class LoadFaultError extends Error {
+  override readonly name = 'LoadFaultError'
+  readonly exitCode = 1
+}
+
 /** Bad usage or config. The message names the file or flag, the cause and the fix. */
 export class UsageError extends Error {
   override readonly name = 'UsageError'

@@ -2,12 +2,10 @@ import type { ExtraTrialRunner } from '../diagnose/extra-trials.js'
 import { LOAD, type Target } from '../diagnose/target.js'
 import type { Cell } from '../model/cell.js'
 import { HarnessError, UsageError } from '../model/errors.js'
-import type { TrialResult } from '../model/trial.js'
 import { discardInstall } from './install.js'
 import { findNativeCode } from './native-code.js'
-import { cannotLoad } from './refusals/cannot-load.js'
+import { cannotLoad, onlyThrows } from './refusals/cannot-load.js'
 import { noBinary } from './refusals/no-binary.js'
-import { printable } from './refusals/text.js'
 import type { Untested } from './uses.js'
 import { runUnwatched, runWatched, type WatchedTrial } from './watched-trial.js'
 import { findUntested, loadedBinary, nameOf, nativeNotices, otherCopies } from './what-loaded.js'
@@ -42,10 +40,10 @@ export async function preflight(
   const native = findNativeCode(target)
   const runs: WatchedTrial[] = []
   const missingBinary = () => (runs.some((run) => loadedBinary(run, native)) ? null : native.missingBinary)
-  const refuse = async (message: string): Promise<never> => {
+  const refuse = async (error: Error): Promise<never> => {
     // Do not keep an install whose scripts made no binary: a download may have failed, and may work next time.
     if (missingBinary() && target.origin === 'registry' && !target.scriptsSkipped) await discardInstall(target)
-    throw new UsageError(message)
+    throw error
   }
   const misfits: string[] = []
   for (const cell of serialCells) {
@@ -54,7 +52,7 @@ export async function preflight(
     const isShipped = cell.workload.file === shippedFile
     if (isShipped && onlyThrows(trial)) {
       misfits.push(
-        `The shipped workload does not fit this copy of ${target.name}, so it was left out. It threw: ${printable(trial.message ?? '')}`,
+        `The shipped workload does not fit this copy of ${target.name}, so it was left out. It threw: ${trial.message ?? ''}`,
       )
       continue
     }
@@ -64,7 +62,7 @@ export async function preflight(
       await refuse(cannotLoad(target, cell, trial, missingBinary()))
   }
   const missing = missingBinary()
-  if (missing) await refuse(noBinary(target, missing))
+  if (missing) await refuse(new UsageError(noBinary(target, missing)))
 
   const binaries = [...new Set(runs.flatMap((run) => run.binaries))]
   const untested = findUntested(target, native, runs)
@@ -93,12 +91,4 @@ export async function preflight(
     notices: [...new Set(notices)],
     misfit: misfits[0] ?? null,
   }
-}
-
-/** A sanitizer's report is `failed` too, but it is about the whole cell and not one thread. */
-function onlyThrows({ faults }: TrialResult): boolean {
-  return (
-    faults.length > 0 &&
-    faults.every(({ outcome, inMain, worker }) => outcome === 'failed' && (inMain || worker !== null))
-  )
 }

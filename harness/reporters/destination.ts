@@ -1,7 +1,7 @@
-import { accessSync, constants, existsSync, mkdirSync, statSync, writeFileSync } from 'node:fs'
+import { accessSync, constants, existsSync, mkdirSync, readFileSync, statSync, writeFileSync } from 'node:fs'
 import { dirname } from 'node:path'
 import { HarnessError, messageOf, UsageError } from '../model/errors.js'
-import type { RunEvent, RunListener } from '../model/events.js'
+import type { RunListener } from '../model/events.js'
 import type { RunResult } from '../model/result.js'
 
 export interface Reporter {
@@ -10,6 +10,16 @@ export interface Reporter {
   /** Sees every event, before anything is rendered. */
   listen?: RunListener
 }
+
+const STARTED =
+  'Written when the run started: it is still going, or was killed. "isomatrix report" reads its run folder.'
+const NOT_STARTED =
+  'No cell has run: the command is still preparing, or ended before its first cell. Its output says why.'
+const CANNOT_LOAD = "No cell has run, because of a fault while loading. The command's output describes it."
+
+/** The files that hold a report of this command's run. */
+const written = new Set<string>()
+const earlierReports = new Map<string, Buffer>()
 
 /** Sends a reporter's text to a file, or to `stream` if there is none. */
 export function reportTo(
@@ -23,10 +33,25 @@ export function reportTo(
       if (file === null) stream.write(render(event.result, stream))
       else write(file, render(event.result, null))
     } else if (event.type === 'run-start' && file !== null && canRewrite(file)) {
-      // If the runner is killed, CI must not find the green report of an earlier run here.
-      write(file, render(unfinishedRun(event), null))
-    }
+      const { seed, startedAt, folder, cells } = event
+      const unfinished = cells.map((cell) => cell.id)
+      write(file, render(unfinishedRun({ seed, startedAt, folder, unfinished, notices: [STARTED] }), null))
+    } else return
+    if (file !== null) written.add(file)
   }
+}
+
+/** If the command fails or is killed before its run starts, CI must not find the green report of an earlier run here. */
+export function writeNotStarted(file: string, { render }: Reporter, exitCode = 4): void {
+  // `/dev/stdout` may lead to a file that is no report, such as a log.
+  if (written.has(file) || /^\/(dev\/(std|fd\/)|proc\/)/.test(file) || !canRewrite(file)) return
+  if (!earlierReports.has(file) && existsSync(file)) earlierReports.set(file, readFileSync(file))
+  write(file, render(unfinishedRun({ exitCode, notices: [exitCode === 1 ? CANNOT_LOAD : NOT_STARTED] }), null))
+}
+
+/** What a file held until `writeNotStarted` replaced it. `--timings` may name the report that the run will write. */
+export function earlierReport(file: string): string | undefined {
+  return earlierReports.get(file)?.toString()
 }
 
 /** Writes a finished report to a file, or to stdout if there is none. */
@@ -65,22 +90,21 @@ function canRewrite(file: string): boolean {
   return !existsSync(file) || statSync(file).isFile()
 }
 
-function unfinishedRun({ seed, startedAt, folder, cells }: Extract<RunEvent, { type: 'run-start' }>): RunResult {
+function unfinishedRun(known: Partial<RunResult>): RunResult {
   return {
     formatVersion: 1,
     ok: false,
     complete: false,
-    seed,
-    startedAt,
+    seed: 0,
+    startedAt: new Date().toISOString(),
     durationMs: 0,
     exitCode: 4,
-    folder,
+    folder: null,
     cells: [],
-    unfinished: cells.map((cell) => cell.id),
-    notices: [
-      'Written when the run started: it is still going, or was killed. "isomatrix report" reads its run folder.',
-    ],
+    unfinished: [],
+    notices: [],
     provenance: null,
     check: null,
+    ...known,
   }
 }

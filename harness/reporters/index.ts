@@ -1,7 +1,7 @@
 import { resolve } from 'node:path'
 import { UsageError } from '../model/errors.js'
 import type { RunListener } from '../model/events.js'
-import { assertWritable, type Reporter, reportTo } from './destination.js'
+import { assertWritable, type Reporter, reportTo, writeNotStarted } from './destination.js'
 
 const REPORTERS: Record<string, () => Promise<Reporter>> = {
   pretty: async () => (await import('./pretty/index.js')).prettyReporter(),
@@ -32,6 +32,16 @@ export async function createExecReporters(specs: string[]): Promise<RunListener[
   const pretty = async (): Promise<Reporter> => (await import('./pretty/exec.js')).execReporter()
   const requests = chooseReports(specs, { ...REPORTERS, pretty })
   return Promise.all(requests.map(async ({ entry: load, file }) => reportTo(file, await load(), process.stderr)))
+}
+
+/** Says in each of these report files that no run has started. It never fails: `chooseReports` refuses a bad value. */
+export async function markNotStarted(specs: string[], exitCode?: number): Promise<void> {
+  await Promise.allSettled(
+    specs.map(async (spec) => {
+      const { entry: load, file } = parseSpec(spec, REPORTERS)
+      if (file !== null) writeNotStarted(file, await load(), exitCode)
+    }),
+  )
 }
 
 /** Looks values of `--reporter` up in a table of reporters. Refuses any that could not be written. */

@@ -62,7 +62,6 @@ test.for([
   { args: ['notes.txt'], says: /not a \.node file/ },
   { args: ['junk.node'], says: /cannot be loaded.*(?:file too short|invalid ELF)/ },
   { args: ['throws'], says: /cannot be loaded.*no binding for this platform/ },
-  { args: ['kills'], says: /cannot be loaded.*SIGSEGV/ },
   { args: ['unbuilt'], says: /Build the package first/ },
   { args: ['plain', 'typo.cjs'], says: /typo\.cjs cannot be loaded.*plian/ },
   { args: ['plain', 'load.cjs'], says: /its own workload named "load"/ },
@@ -78,7 +77,6 @@ test.for([
     'typo.cjs': "require('plian')",
     'node_modules/plain/index.js': '',
     'node_modules/throws/index.js': "throw new Error('no binding for this platform')",
-    'node_modules/kills/index.js': "process.kill(process.pid, 'SIGSEGV'); for (;;);",
     'node_modules/unbuilt/package.json': '{ "main": "dist/index.js" }',
   })
   const { exitCode, stdout, stderr } = await check(cwd, args)

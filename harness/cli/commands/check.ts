@@ -3,6 +3,7 @@ import { runCheck } from '../../packages/run-check.js'
 import { runVersions } from '../../packages/versions/run-versions.js'
 import type { Invocation } from '../invocation.js'
 import { reportedRun } from '../reported-run.js'
+import { sayLine } from '../say.js'
 import { scopeOf } from '../scope.js'
 
 export default async function check({ args: [target, ...workloads], flags, overrides }: Invocation): Promise<number> {
@@ -20,7 +21,7 @@ export default async function check({ args: [target, ...workloads], flags, overr
     companions: (flags.with as string[] | undefined) ?? [],
     expectFile: flags.expect as string | undefined,
     recordFile: flags.record as string | undefined,
-    say: (message: string) => void process.stderr.write(`${message}\n`),
+    say: sayLine,
   }
   const range = flags.versions as string | undefined
   return reportedRun(overrides.reporters ?? [], (attachments) =>

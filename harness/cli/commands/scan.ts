@@ -6,8 +6,7 @@ import { matchName } from '../../plan/config/names.js'
 import { pad, widthOf } from '../../reporters/text/columns.js'
 import { visible, withoutLogCommands } from '../../reporters/text/escape.js'
 import type { Invocation } from '../invocation.js'
-
-const say = (message: string): void => void process.stderr.write(withoutLogCommands(`${visible(message)}\n`))
+import { sayLine as say } from '../say.js'
 
 export default async function scan({ args: [folder = '.'], flags, overrides }: Invocation): Promise<number> {
   if (flags.list) return list(folder, { flags, overrides })

@@ -1,7 +1,8 @@
 // Finds a package that Node does not find from the project's own folder.
 import { dependenciesFrom, type Installed } from '../../diagnose/installed/dependencies.js'
 import { UsageError } from '../../model/errors.js'
-import { pathWord, printable } from '../refusals/text.js'
+import { visible } from '../../reporters/text/escape.js'
+import { pathWord } from '../refusals/text.js'
 
 /** A workspace, or a dependency at any depth. It refuses to choose among several versions. */
 export function findInProject(name: string, cwd: string): Installed | undefined {
@@ -12,6 +13,6 @@ export function findInProject(name: string, cwd: string): Installed | undefined 
     ([version, { folder }]) => `  ${version}: npx isomatrix check ${pathWord(folder, cwd)}`,
   )
   throw new UsageError(
-    printable([`The project has ${versions.size} versions of ${name}. Name one:`, ...lines.sort()].join('\n')),
+    [`The project has ${versions.size} versions of ${name}. Name one:`, ...lines.sort()].map(visible).join('\n'),
   )
 }

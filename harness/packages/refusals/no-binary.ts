@@ -2,10 +2,11 @@ import { existsSync } from 'node:fs'
 import { join, sep } from 'node:path'
 import { readManifest } from '../../diagnose/installed/manifest.js'
 import type { Target } from '../../diagnose/target.js'
+import { visible } from '../../reporters/text/escape.js'
 import { shellWord } from '../../reporters/text/shell.js'
 import { hasInstallScripts, type MissingBinary } from '../native-code.js'
 import { type PackageManager, packageManagerOf } from '../project.js'
-import { pathWord, printable } from './text.js'
+import { pathWord } from './text.js'
 
 /** Each runs one package's install scripts, even where the package manager blocks scripts. */
 const REBUILD: Record<PackageManager, (name: string) => string> = {
@@ -21,7 +22,7 @@ export const ALLOW_SCRIPTS =
 export function noBinary(target: Target, missingBinary: MissingBinary): string {
   const owner = missingBinary.folder === target.folder ? '' : ` in ${missingBinary.name}`
   const problem = `${target.specifier} has native code${owner}, but no binary for ${process.platform}-${process.arch}.`
-  return printable(`${problem}\n${howToGetBinary(target, missingBinary)}`)
+  return [problem, howToGetBinary(target, missingBinary)].map(visible).join('\n')
 }
 
 function howToGetBinary(target: Target, { name, folder, has }: MissingBinary): string {

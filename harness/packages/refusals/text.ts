@@ -6,8 +6,3 @@ export function pathWord(folder: string, cwd: string): string {
   const path = relative(cwd, folder)
   return shellWord(path === '' ? '.' : path.startsWith('..') || isAbsolute(path) ? path : `.${sep}${path}`)
 }
-
-/** Replaces control characters, since a package wrote part of the text and it goes straight to a terminal. */
-export function printable(text: string): string {
-  return text.replace(/[^\P{Cc}\n\t]/gu, '?')
-}

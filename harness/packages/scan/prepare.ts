@@ -4,7 +4,7 @@ import type { ExtraTrialRunner } from '../../diagnose/extra-trials.js'
 import { LOAD, type Target } from '../../diagnose/target.js'
 import type { Cell, CellWorkload, Runtime } from '../../model/cell.js'
 import type { ResolvedConfig } from '../../model/config.js'
-import { UsageError } from '../../model/errors.js'
+import { LoadFaultError, UsageError } from '../../model/errors.js'
 import { MODES } from '../../model/modes.js'
 import type { TrialResult } from '../../model/trial.js'
 import { cellsOf } from '../../plan/matrix/build.js'
@@ -123,7 +123,7 @@ async function prepareOn(
     const cells = cellsFor([load, ...(seen.misfit ? [] : ours), ...own]).map((cell) => bindToTarget(target, cell))
     return { cells: plans ? await planCells(cells, loaded, settings) : [], loaded, problem: null, brokenWorkload: null }
   } catch (error) {
-    if (!(error instanceof UsageError)) throw error
+    if (!(error instanceof UsageError || error instanceof LoadFaultError)) throw error
     const refused = { loaded: null, problem: error.message, brokenWorkload: null }
     // A package that throws is merely untested. A crash, a hang or a broken workload must fail the scan, so its cell runs.
     const last = faulty.findLast(({ cell }) => !isShipped(cell))

@@ -3,7 +3,7 @@ import gt from 'semver/functions/gt.js'
 import valid from 'semver/functions/valid.js'
 import type { ExtraTrialRunner } from '../../diagnose/extra-trials.js'
 import { isOwnCode } from '../../diagnose/installed/folders.js'
-import { HarnessError, UsageError } from '../../model/errors.js'
+import { HarnessError, LoadFaultError, UsageError } from '../../model/errors.js'
 import type { RunResult } from '../../model/result.js'
 import { type Judgement, type Trail, VERSION_VERDICTS } from '../../model/versions.js'
 import { type CheckRequest, type PreparedCheck, prepareCheck } from '../prepare-check.js'
@@ -23,12 +23,23 @@ interface Search extends Candidates {
   refusals: Error[]
   /** The versions that have had a whole check. */
   checkedWhole: string[]
+  /** The fault that the project's own copy has while it loads. */
+  ownLoadFault: LoadFaultError | null
 }
 
 export function runVersions(request: CheckRequest, range: string, attachments: Attachments): Promise<RunResult> {
   return withRunner(request, attachments.signal, async (runner) => {
     const candidates = await candidatesFor(request, range, runner.signal)
-    const search: Search = { ...candidates, request, range, runner, tried: new Map(), refusals: [], checkedWhole: [] }
+    const search: Search = {
+      ...candidates,
+      request,
+      range,
+      runner,
+      tried: new Map(),
+      refusals: [],
+      checkedWhole: [],
+      ownLoadFault: null,
+    }
     const first = await prepareFirst(search)
     request.say(`Checking ${first.target.name} ${first.target.version}, for a fault to follow`)
     return runPrepared(first, runner, attachments, (result) => conclude(search, first, result))
@@ -41,13 +52,15 @@ async function prepareFirst(search: Search): Promise<PreparedCheck> {
   if (request.companions.length === 0) {
     const installed = await orRefusal(prepareCheck(request, runner))
     if (!(installed instanceof Error)) return installed
+    if (installed instanceof LoadFaultError) search.ownLoadFault = installed
   }
   for (let version = nextVersion(versions, tried); version !== null; version = nextVersion(versions, tried)) {
     const prepared = await prepareVersion(search, version, null)
     if (prepared !== null) return prepared
   }
-  const [first] = refusals as [Error]
-  first.message = `None of ${[...tried.keys()].join(', ')} could be checked. For the first of them: ${first.message}`
+  if (search.ownLoadFault) throw search.ownLoadFault
+  const first = refusals.find((error) => error instanceof LoadFaultError) ?? (refusals[0] as Error)
+  first.message = `None of ${[...tried.keys()].join(', ')} could be checked. For one of them: ${first.message}`
   throw first
 }
 
@@ -72,7 +85,7 @@ async function conclude(search: Search, first: PreparedCheck, result: RunResult)
   })
   const { firstClean, firstFaulty, lastClean } = turnsOf(tested)
   const shown = firstClean ?? firstFaulty
-  const faulty = valid(trail?.version)
+  const faulty = valid(trail?.version) ?? firstFaulty
   const versionSearch = {
     range,
     published: versions.length,
@@ -85,6 +98,14 @@ async function conclude(search: Search, first: PreparedCheck, result: RunResult)
     wholeCheck: shown === null ? null : [targetOf(shown), ...sameCheck(request, first.cells)],
   }
   const check = { ...result.check, versions: tested, firstClean, firstFaulty, versionSearch }
+  if (search.ownLoadFault)
+    return {
+      ...result,
+      check,
+      ok: false,
+      exitCode: 1,
+      notices: [...result.notices, `The installed ${search.ownLoadFault.message}`],
+    }
   if (result.ok && tested.every(({ verdict }) => verdict === 'not-tested'))
     return { ...result, check, ok: false, exitCode: 2 }
   return { ...result, check, ...(firstFaulty !== null && { ok: false, exitCode: 1 }) }
@@ -127,7 +148,8 @@ async function prepareVersion(search: Search, version: string, trail: Trail | nu
   runner.signal.throwIfAborted()
   if (!(prepared instanceof Error)) return prepared
   refusals.push(prepared)
-  note(search, version, { verdict: 'not-tested', detail: prepared.message.split('\n')[0]?.replace(/:$/, '') ?? '' })
+  const verdict = prepared instanceof LoadFaultError ? 'faults' : 'not-tested'
+  note(search, version, { verdict, detail: prepared.message.split('\n')[0]?.replace(/:$/, '') ?? '' })
   return null
 }
 
@@ -140,7 +162,7 @@ async function orRefusal<T>(work: Promise<T>): Promise<T | Error> {
   try {
     return await work
   } catch (error) {
-    if (error instanceof UsageError || error instanceof HarnessError) return error
+    if (error instanceof UsageError || error instanceof HarnessError || error instanceof LoadFaultError) return error
     throw error
   }
 }

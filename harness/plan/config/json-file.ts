@@ -1,8 +1,11 @@
 // The one reader of the JSON files that users edit: configs, known faults, package.json, timings and host profiles.
 import { readFileSync } from 'node:fs'
 import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js'
-import { type ParseError, parse, printParseErrorCode, visit } from 'jsonc-parser'
+import { createScanner, type ParseError, parse, printParseErrorCode, visit } from 'jsonc-parser'
 import { UsageError } from '../../model/errors.js'
+
+/** The parser is recursive, and so is much that reads its result. */
+const MAX_DEPTH = 100
 
 /**
  * The value in a JSON file, which may have comments and trailing commas. Of two equal keys the last counts, as it does
@@ -21,11 +24,12 @@ export function readSettingsFile(file: string, name: string): unknown {
 }
 
 /** This is how browsers decode: as UTF-8, unless a byte order mark says UTF-16, which Windows PowerShell writes. */
-function readText(file: string): string {
+export function readText(file: string): string {
   return legacyHookDecode(readFileSync(file))
 }
 
-function parseJson(text: string, name: string): unknown {
+export function parseJson(text: string, name: string): unknown {
+  checkDepth(text, name)
   const errors: ParseError[] = []
   const value: unknown = parse(text, errors, { allowTrailingComma: true })
   const [error] = errors
@@ -38,6 +42,21 @@ function parseJson(text: string, name: string): unknown {
   throw new UsageError(
     `Syntax error in ${name} at ${placeOf(text, error.offset)}: ${cause}, found ${found}. Fix the JSON there.`,
   )
+}
+
+function checkDepth(text: string, name: string): void {
+  const scanner = createScanner(text, true)
+  const closers: string[] = []
+  while (scanner.getPosition() < text.length) {
+    scanner.scan()
+    const first = text[scanner.getTokenOffset()]
+    if (first === '[' || first === '{') closers.push(first === '[' ? ']' : '}')
+    else if (first === closers.at(-1)) closers.pop()
+    if (closers.length > MAX_DEPTH) {
+      const place = placeOf(text, scanner.getTokenOffset())
+      throw new UsageError(`${name} is nested more than ${MAX_DEPTH} levels deep, at ${place}. Fix the JSON there.`)
+    }
+  }
 }
 
 /** Refuses a repeated key, which would drop a workload or a rule, and warns of a string that has lost a character. */

@@ -18,14 +18,18 @@ export function findConfigFile(folder: string): string | null {
   return name === undefined ? null : join(folder, name)
 }
 
+/** Is shown what a config file holds, before anything in it is checked. */
+export type OnRead = (value: unknown, file: string) => Promise<void>
+
 /** Reads a config file, given by its absolute path, and checks its shape. */
-export async function loadConfig(file: string): Promise<Config> {
+export async function loadConfig(file: string, onRead?: OnRead): Promise<Config> {
   const name = shownPath(file)
   const extension = extname(file)
   if (!IS_JSON.test(extension) && !IS_MODULE.test(extension)) {
     throw new UsageError(`Cannot load ${name} as a config. Its name must end in .ts, .mts, .js, .mjs, .cjs or .json.`)
   }
   const value = IS_JSON.test(extension) ? await readJson(file, name) : await importConfig(file, name)
+  await onRead?.(value, file)
   const { validateConfig } = await import('./validate.js')
   return validateConfig(value, name)
 }

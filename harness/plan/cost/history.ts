@@ -1,5 +1,5 @@
 import { statSync } from 'node:fs'
-import { join } from 'node:path'
+import { join, resolve } from 'node:path'
 import { followPointer } from '../../host/pointer.js'
 import type { Cell } from '../../model/cell.js'
 import type { ResolvedConfig } from '../../model/config.js'
@@ -7,7 +7,8 @@ import { codeOf, UsageError } from '../../model/errors.js'
 import type { CellResult, RunResult } from '../../model/result.js'
 import { LATEST, RUNS_FOLDER } from '../../record/layout.js'
 import { readRecord } from '../../record/read.js'
-import { readJsonFile } from '../config/json-file.js'
+import { earlierReport } from '../../reporters/destination.js'
+import { parseJson, readJsonFile } from '../config/json-file.js'
 import { estimateCells, type Timing } from './model.js'
 
 /** The cost model's estimates for these cells: from `--timings`, or else from the latest run, if that was like them. */
@@ -25,9 +26,10 @@ export function estimatesFor(cells: Cell[], { timings, hostProfile }: ResolvedCo
 /** The timings in a run folder, or in a JSON report. */
 export function readTimings(path: string): Timing[] {
   try {
+    const earlier = earlierReport(resolve(path))
     const result = statSync(followPointer(path)).isDirectory()
       ? readRecord(path).result
-      : (readJsonFile(path) as RunResult)
+      : ((earlier === undefined ? readJsonFile(path) : parseJson(earlier, path)) as RunResult)
     return result.cells.filter(hasRun).map(timingOf)
   } catch (error) {
     if (error instanceof UsageError) throw new UsageError(`Cannot read the timings. ${error.message}`)

@@ -17,9 +17,12 @@ export function linesOf(text: string): string[] {
   return kept === '' ? [] : kept.split(/\r?\n/)
 }
 
-/** GitHub's runner obeys a log line that starts with `::`, even after spaces, or has `##[` anywhere in it. */
+/**
+ * GitHub's runner obeys a log line that starts with `::`, even after spaces, or has `##[` anywhere in it. Azure Pipelines
+ * and TeamCity obey `##vso[` and `##teamcity[`.
+ */
 export function withoutLogCommands(text: string): string {
-  return text.replace(/^([^\S\n]*)::/gm, '$1\\::').replaceAll('##[', '##\\[')
+  return text.replace(/^([^\S\n]*)::/gm, '$1\\::').replace(/##(vso|teamcity)?\[/gi, '##$1\\[')
 }
 
 /** Text for XML or HTML, inside an element or a quoted attribute. Line breaks are kept. */

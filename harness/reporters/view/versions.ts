@@ -24,7 +24,11 @@ export function versionBlocks(check: CheckSummary): Block[] {
   ]
 }
 
-function conclusion({ firstClean }: CheckSummary, versions: TestedVersion[], search: VersionSearch): string {
+function conclusion(
+  { firstClean, firstFaulty }: CheckSummary,
+  versions: TestedVersion[],
+  search: VersionSearch,
+): string {
   const { following, published, lastClean, isUpgrade } = search
   const judged = versions.filter(({ verdict }) => verdict !== 'not-tested')
   if (judged.length === 0) return 'no version in the range could be tested.'
@@ -33,7 +37,8 @@ function conclusion({ firstClean }: CheckSummary, versions: TestedVersion[], sea
     if (unknown === 0) return 'no version in the range is clean. Use a workaround, and report the fault.'
     return `no version in the range is clean, of the ${judged.length} that were tested (${unknown} were not). Use a workaround, and report the fault.`
   }
-  if (following === null) return 'no version that was tested showed a fault, so there was none to follow.'
+  if (following === null && firstFaulty === null)
+    return 'no version that was tested showed a fault, so there was none to follow.'
   const relapse = judged[judged.findIndex(({ version }) => version === lastClean) + 1]
   if (!isUpgrade) return `go back to ${lastClean}, or stay on it. No later version that was tested is clean.`
   if (relapse === undefined) return `upgrade to ${firstClean}.`
