@@ -54,7 +54,7 @@ test.for([
   const { exitCode, stderr } = await check(cwd, [target, ...ONCE])
   expect(stderr).toMatch(says)
   expect(stderr).not.toMatch(/rebuild|@latest/i)
-  expect(exitCode).toBe(2)
+  expect(exitCode).toBe(target === 'aborts' ? 1 : 2)
 })
 
 test('--expect refuses a file that was recorded for another package', async () => {
