@@ -18,10 +18,29 @@ export interface Launch {
   coreDumps: boolean
   /** Turns address randomisation off, as the sanitizers need on some kernels. */
   fixedAddresses: boolean
-  /** Text to put back before a variable's value, in programs that are started with that variable and `onlyWith`. */
-  keptPrefix?: { variable: string; prefix: string; onlyWith: string }
+  /** What the harness has added to `env`. Where it traces, it puts these back in each Node that starts without them. */
+  additions?: Addition[]
+  /** Asks for `addons` events. */
+  listsAddons?: boolean
   /** Asks for the JavaScript stacks of crashes. It is the start of the paths to which threads may write them. */
   crashScratch?: string
+}
+
+export interface Addition {
+  variable: string
+  value: string
+  /** Set if the variable is a list, of which `value` is to be the start. Any other is only put back if it is missing. */
+  separator?: string
+  /** Makes `value` the end of the list instead. */
+  isLast?: boolean
+}
+
+/** A process that had addons as it ended, with the names of its program and its script. */
+export interface AddonUser {
+  pid: number
+  program: string
+  script: string | null
+  files: string[]
 }
 
 /** What is at an address. */
@@ -70,6 +89,7 @@ export type HostEvent =
   /** A signal from outside, such as Ctrl-C, is kept back from a process of an attached cell until `deliver`. */
   | { event: 'held'; pid: number }
   | ({ event: 'exit' } & ProcessExit)
+  | ({ event: 'addons' } & AddonUser)
   | ({ event: 'crash' } & Crash)
 
 export interface CellOutput {

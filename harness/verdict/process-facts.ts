@@ -1,6 +1,6 @@
 // What is seen of a trial's processes, whether they run a workload or a command. The supervisor fills it in.
 import type { Who } from '../cell/protocol.js'
-import type { Crash, ProcessExit, ThreadStack } from '../host/host.js'
+import type { AddonUser, Crash, ProcessExit, ThreadStack } from '../host/host.js'
 import type { LoopHandle, Sight, ThreadWait } from '../host/inspector.js'
 import type { RuntimeAdapter } from '../host/runtime/adapter.js'
 import { NODE } from '../host/runtime/node.js'
@@ -24,6 +24,8 @@ export class ProcessFacts {
   readonly binaries = new Set<string>()
   /** A command's threads that ran JavaScript, with what each loaded. */
   threads: CommandThread[] = []
+  /** A command's processes that had addons as they ended, whether or not they noted them. */
+  readonly addonUsers: AddonUser[] = []
   readonly harnessErrors: string[] = []
   traced = false
   fixedAddresses = false

@@ -7,7 +7,12 @@ import { markAlive, note } from './notes.js'
 import { PRELOAD_NAME } from './protocol.js'
 import { watchMocha, watchVitestAndJest } from './test-files.js'
 
+/** A tool that rewrites NODE_OPTIONS can leave the preload in it twice, spelt in two ways. */
+const WATCHED = Symbol.for('isomatrix.watched')
+
 export function watchThread(): void {
+  if (WATCHED in process) return
+  Object.defineProperty(process, WATCHED, {})
   const testScript = process.env.NODE_TEST_CONTEXT ? (process.argv[1] ?? null) : null
   const startsTests = process.execArgv.includes('--test')
   note({ type: 'thread', tid: kernelThreadId(), parent: process.ppid, startsTests, testScript })

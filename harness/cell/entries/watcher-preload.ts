@@ -3,8 +3,8 @@ import { appendFileSync } from 'node:fs'
 import { isMainThread } from 'node:worker_threads'
 import { LOG_VARIABLE, WATCHER_VARIABLE } from '../watcher.js'
 
-const file = process.env[WATCHER_VARIABLE]
-const log = process.env[LOG_VARIABLE]
+// Deno obeys NODE_OPTIONS too, and needs a permission even to read a variable.
+const { [WATCHER_VARIABLE]: file, [LOG_VARIABLE]: log } = process.versions.deno ? {} : process.env
 
 try {
   if (file && isMainThread) process.dlopen({ exports: {} }, file)

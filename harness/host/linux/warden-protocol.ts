@@ -30,16 +30,28 @@ fixedAddresses: boolean,
 /**
  * How much of each output stream to keep from its start, and how much from its end.
  */
-keepBytes: number, trace: boolean, keptPrefix?: KeptPrefix,
+keepBytes: number, trace: boolean, additions?: Array<Addition>,
+/**
+ * Asks for `addons` events.
+ */
+listsAddons?: boolean,
 /**
  * Asks for the JavaScript stacks of crashes. It is the start of the paths to which threads may write them.
  */
 crashScratch?: string, };
 
 /**
- * Text that is put back before a variable's value, in every program that is started with that variable and `only_with`.
+ * A part of the environment that every Node of the cell is to have, as `variable.rs` sets out.
  */
-export type KeptPrefix = { variable: string, prefix: string, onlyWith: string, };
+export type Addition = { variable: string, value: string,
+/**
+ * Set if the variable is a list, of which `value` is to be the start. Any other is only set where it is missing.
+ */
+separator?: string,
+/**
+ * Makes `value` the end of the list instead.
+ */
+isLast?: boolean, };
 
 /**
  * Folders that the cell sees as they are, while what it writes to them goes to `scratch`.
@@ -63,7 +75,7 @@ scratch: string, };
 /**
  * One line of the warden's output.
  */
-export type Event = { "event": "started", pid: number, traced: boolean, fixedAddresses: boolean, } | { "event": "refused", message: string, } | { "event": "crash" } & Crash | { "event": "exit", pid: number, exitCode: number | null, signal: number | null, peakBytes: number, } | { "event": "held", pid: number, } | { "event": "processes", pids: Array<number>, } | { "event": "stacks", threads: Array<ThreadStack>, } | { "event": "done", stdout: KeptOutput, stderr: KeptOutput, };
+export type Event = { "event": "started", pid: number, traced: boolean, fixedAddresses: boolean, } | { "event": "refused", message: string, } | { "event": "crash" } & Crash | { "event": "exit", pid: number, exitCode: number | null, signal: number | null, peakBytes: number, } | { "event": "held", pid: number, } | { "event": "addons", pid: number, program: string, script: string | null, files: Array<string>, } | { "event": "processes", pids: Array<number>, } | { "event": "stacks", threads: Array<ThreadStack>, } | { "event": "done", stdout: KeptOutput, stderr: KeptOutput, };
 
 /**
  * A thread that died of a fault.

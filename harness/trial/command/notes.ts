@@ -2,34 +2,42 @@
 import { readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { NOTES_VARIABLE, type SignedNote } from '../../cell/command/protocol.js'
-import type { Launch } from '../../host/host.js'
+import type { Addition, Launch } from '../../host/host.js'
 import { distFile } from '../../host/paths.js'
 import type { Limits } from '../../model/cell.js'
 import { threadsIn } from '../../verdict/command-threads.js'
 import type { Observations } from '../../verdict/observations.js'
+import { preloadOf } from '../instruments/additions.js'
+import type { Setup } from '../instruments/instrument.js'
 
 const notesFile = (folder: string): string => join(folder, 'notes')
 
-const preloadOption = (): string => `--require "${distFile('cell/command-preload.cjs').replace(/["\\]/g, '\\$&')}"`
-const isTurnedOff = (env: Record<string, string>): boolean => env[NOTES_VARIABLE] === 'off'
+const PERMISSION_FLAG = /^--(experimental[-_])?permission(=|$)/
 
-/** What the warden is to do for the report: keep the preload where a script replaces NODE_OPTIONS, and take stacks. */
+export const takesNotes = (env: Record<string, string>): boolean => env[NOTES_VARIABLE] !== 'off'
+
+/** What the warden is to do for the report: list each process's addons, and take stacks. */
 export function tracingFor(env: Record<string, string>, folder: string, { coreDumps }: Limits): Partial<Launch> {
-  if (isTurnedOff(env)) return {}
-  return {
-    keptPrefix: { variable: 'NODE_OPTIONS', prefix: preloadOption(), onlyWith: NOTES_VARIABLE },
-    // Taking a JavaScript stack changes the memory that a core dump would show.
-    ...(!coreDumps && { crashScratch: join(folder, 'stack') }),
-  }
+  // Taking a JavaScript stack changes the memory that a core dump would show.
+  return { listsAddons: true, ...(takesNotes(env) && !coreDumps && { crashScratch: join(folder, 'stack') }) }
 }
 
-/** The environment with the preload before the user's own NODE_OPTIONS, so that it sees what their preloads load. */
-export function withNotes(env: Record<string, string>, folder: string): Record<string, string> {
-  if (isTurnedOff(env)) return env
+/** Makes the file of notes, and gives what the environment needs for them. */
+export function startNotes(env: Record<string, string>, folder: string): Addition[] {
+  if (!takesNotes(env)) return []
   writeFileSync(notesFile(folder), '')
-  const preload = preloadOption()
-  const options = [preload, env.NODE_OPTIONS?.replace(preload, '').trim()].filter(Boolean).join(' ')
-  return { ...env, NODE_OPTIONS: options, [NOTES_VARIABLE]: notesFile(folder) }
+  return [preloadOf(distFile('cell/command-preload.cjs')), { variable: NOTES_VARIABLE, value: notesFile(folder) }]
+}
+
+/**
+ * Node's permission model forbids reading a preload. The warden sees to that in each process. Without it, only a
+ * command that asks for the model itself can be spared, by starting with the `user`'s NODE_OPTIONS.
+ */
+export function sparingPermissions(setup: Setup, argv: string[], user: Record<string, string>): Setup {
+  const words = [...argv, ...(user.NODE_OPTIONS ?? '').split(' ')]
+  if (!words.some((word) => PERMISSION_FLAG.test(word))) return setup
+  const { NODE_OPTIONS: _, ...env } = setup.env
+  return { ...setup, env: { ...env, ...(user.NODE_OPTIONS !== undefined && { NODE_OPTIONS: user.NODE_OPTIONS }) } }
 }
 
 /** Adds the notes to the facts. The command as a whole is the trial's one participant. */

@@ -20,7 +20,8 @@ import { describeStacks } from '../stacks.js'
 import { supervise } from '../supervisor/supervise.js'
 import { unmadeChecks } from '../unmade-checks.js'
 import { commandEnvironment, isInsideItself } from './environment.js'
-import { addNotes, jsThreadsIn, tracingFor, withNotes } from './notes.js'
+import { addNotes, jsThreadsIn, sparingPermissions, startNotes, takesNotes, tracingFor } from './notes.js'
+import { unwatchedNotices } from './unwatched.js'
 import { CommandWatch } from './watch.js'
 
 interface CommandAttempt extends Omit<Attempt, 'bundle' | 'spec'> {
@@ -41,9 +42,10 @@ export async function runCommandTrial(host: Host, attempt: CommandAttempt, trial
   if (program === null) return unstarted(cell, trial, cellFault('harness-error', whyNoProgram(name, cwd)))
 
   const { argv, attached = false } = command
+  const setup = await attachInstruments(cell, watchLoads(cell, env, folder), folder, startNotes(env, folder))
   const launch = {
     ...{ argv, program, attached, cwd },
-    ...(await attachInstruments(cell, watchLoads(cell, withNotes(env, folder), folder), folder)),
+    ...sparingPermissions(setup, argv, env),
     folder: attempt.keep ? null : folder,
     coreDumps: limits.coreDumps,
     ...tracingFor(env, folder, limits),
@@ -66,7 +68,12 @@ export async function runCommandTrial(host: Host, attempt: CommandAttempt, trial
   const gathered = {
     ...{ seen, evidence, baseline: NO_BASELINE, differences: [], artifacts: [] },
     stacks: await describeStacks(seen, null),
-    notices: [...unmadeChecks(cell, seen), ...loadNotices(cell, loads), ...leftBehind(seen, attached)],
+    notices: [
+      ...unmadeChecks(cell, seen),
+      ...unwatchedNotices(cell, seen, folder, takesNotes(env)),
+      ...loadNotices(cell, loads),
+      ...leftBehind(seen, attached),
+    ],
   }
   const { faults: placed, ...place } = placeFaults(seen, faults, cwd)
   return { ...judgeTrial(cell, trial, gathered, placed), ...place }

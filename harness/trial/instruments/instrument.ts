@@ -4,7 +4,7 @@ import type { Runtime } from '../../model/cell.js'
 import type { Evidence } from '../../verdict/evidence.js'
 
 /** The parts of a launch that an instrument may change. */
-export type Setup = Pick<Launch, 'env' | 'fixedAddresses'>
+export type Setup = Pick<Launch, 'env' | 'additions' | 'fixedAddresses'>
 
 export interface Instrument {
   /** Why it cannot work with this runtime, if it cannot. Its cells are then skipped. */

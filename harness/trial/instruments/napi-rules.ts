@@ -4,6 +4,7 @@ import { RULES_VARIABLE } from '../../cell/watcher.js'
 import { inspectBinary } from '../../host/elf.js'
 import { describeMisuse, describeStep, type Misuse, type MisuseRule, type MisuseStep } from '../../model/misuse.js'
 import type { Evidence, InstrumentReport } from '../../verdict/evidence.js'
+import { withAdditions } from './additions.js'
 import type { Instrument } from './instrument.js'
 import { type WatcherRecord, watcher, watcherRecords } from './watcher.js'
 import { describePlaces, type WatcherPlace } from './watcher-places.js'
@@ -32,7 +33,7 @@ const MAX_REPORTS = 5
 export const napiRules: Instrument = {
   ...watcher,
 
-  attach: (setup, folder) => watcher.attach({ ...setup, env: { ...setup.env, [RULES_VARIABLE]: '1' } }, folder),
+  attach: (setup, folder) => watcher.attach(withAdditions(setup, [{ variable: RULES_VARIABLE, value: '1' }]), folder),
 
   async collect(folder, binaries): Promise<Evidence> {
     const records = watcherRecords<MisuseRecord>(folder, 'misuse')

@@ -5,6 +5,7 @@ import { execa } from 'execa'
 import { inspectBinary } from '../../host/elf.js'
 import { HarnessError } from '../../model/errors.js'
 import type { Evidence } from '../../verdict/evidence.js'
+import { withAdditions } from './additions.js'
 import type { Instrument, Setup } from './instrument.js'
 import { parseReports } from './sanitizer-reports.js'
 
@@ -43,15 +44,15 @@ function asInstrument(sanitizer: Sanitizer): Instrument {
   const { name, runtime, variable, options } = sanitizer
   let library: Promise<string> | undefined
   return {
-    async attach({ env }, folder): Promise<Setup> {
+    async attach(setup, folder): Promise<Setup> {
       library ??= findRuntime(sanitizer)
-      const log = folder && `log_path="${join(folder, runtime)}"`
-      const format = folder && FRAME_FORMAT
-      const added = {
-        LD_PRELOAD: [await library, env.LD_PRELOAD].filter(Boolean).join(':'),
-        [variable]: [options, env[variable], format, log].filter(Boolean).join(':'),
-      }
-      return { env: { ...env, ...added }, fixedAddresses: true }
+      const log = folder && `${FRAME_FORMAT}:log_path="${join(folder, runtime)}"`
+      // The last option wins, so the user's own can change all but the place and the form of reports.
+      return withAdditions({ ...setup, fixedAddresses: true }, [
+        { variable: 'LD_PRELOAD', value: await library, separator: ':' },
+        { variable, value: options, separator: ':' },
+        ...(log ? [{ variable, value: log, separator: ':', isLast: true }] : []),
+      ])
     },
 
     async collect(folder, binaries): Promise<Evidence> {

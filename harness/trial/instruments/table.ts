@@ -1,6 +1,8 @@
+import type { Addition } from '../../host/host.js'
 import { adapterOf } from '../../host/runtime/adapters.js'
 import type { Cell, InstrumentName } from '../../model/cell.js'
 import type { Evidence } from '../../verdict/evidence.js'
+import { withAdditions } from './additions.js'
 import type { Instrument, Setup } from './instrument.js'
 import { napiRules } from './napi-rules.js'
 import { addressSanitizer, threadSanitizer } from './sanitizer.js'
@@ -28,9 +30,14 @@ export async function whyUninstrumented(cell: Instrumented & Pick<Cell, 'runtime
   return reasons.find(Boolean) ?? null
 }
 
-/** What a cell's instruments, each in turn, make of the environment `env`. */
-export async function attachInstruments(cell: Instrumented, env: Setup['env'], folder: string | null): Promise<Setup> {
-  let setup: Setup = { env, fixedAddresses: false }
+/** What a cell's instruments, each in turn, make of the environment `env`, once that has the additions in `first`. */
+export async function attachInstruments(
+  cell: Instrumented,
+  env: Setup['env'],
+  folder: string | null,
+  first: Addition[] = [],
+): Promise<Setup> {
+  let setup = withAdditions({ env, fixedAddresses: false }, first)
   for (const name of instrumentsOf(cell)) setup = await INSTRUMENTS[name].attach(setup, folder)
   return setup
 }

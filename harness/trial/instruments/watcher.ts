@@ -5,6 +5,7 @@ import { LOG_VARIABLE, WATCHER_VARIABLE } from '../../cell/watcher.js'
 import { distFile } from '../../host/paths.js'
 import { watcherFile, whyNoWatcher } from '../../host/watcher.js'
 import type { Evidence } from '../../verdict/evidence.js'
+import { preloadOf, withAdditions } from './additions.js'
 import type { Instrument, Setup } from './instrument.js'
 
 /** One line of the watcher's log. Each type has fields of its own. */
@@ -20,11 +21,11 @@ export const watcher: Required<Instrument> = {
   whyUnavailable: async (runtime) => whyNoWatcher(runtime.path),
 
   async attach(setup, folder): Promise<Setup> {
-    const preload = `--require ${JSON.stringify(distFile('cell/watcher-preload.cjs'))}`
-    // It goes first, because the program's own preloads may load addons.
-    const NODE_OPTIONS = `${preload} ${(setup.env.NODE_OPTIONS ?? '').replace(preload, '')}`.trim()
-    const log = folder === null ? null : { [LOG_VARIABLE]: join(folder, LOG_FILE) }
-    return { ...setup, env: { ...setup.env, ...log, NODE_OPTIONS, [WATCHER_VARIABLE]: watcherFile() ?? '' } }
+    return withAdditions(setup, [
+      preloadOf(distFile('cell/watcher-preload.cjs')),
+      { variable: WATCHER_VARIABLE, value: watcherFile() ?? '' },
+      ...(folder === null ? [] : [{ variable: LOG_VARIABLE, value: join(folder, LOG_FILE) }]),
+    ])
   },
 
   async collect(folder): Promise<Evidence> {

@@ -5,6 +5,7 @@
 //! JSON: `inspect FILE [OFFSET...]` for its flags and symbols, and `lines FILE [ADDRESS...]` for source lines.
 //! `try-overlay JSON` succeeds if a cell could be given that overlay.
 
+mod addons;
 mod attached;
 mod binary;
 mod inject;

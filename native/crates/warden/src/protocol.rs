@@ -51,20 +51,26 @@ pub struct Start {
     pub keep_bytes: usize,
     pub trace: bool,
     #[cfg_attr(test, ts(optional))]
-    pub kept_prefix: Option<KeptPrefix>,
+    pub additions: Option<Vec<Addition>>,
+    /// Asks for `addons` events.
+    #[cfg_attr(test, ts(optional))]
+    pub lists_addons: Option<bool>,
     /// Asks for the JavaScript stacks of crashes. It is the start of the paths to which threads may write them.
     #[cfg_attr(test, ts(optional))]
     pub crash_scratch: Option<String>,
 }
 
-/// Text that is put back before a variable's value, in every program that is started with that variable and `only_with`.
+/// A part of the environment that every Node of the cell is to have, as `variable.rs` sets out.
 #[derive(Deserialize)]
-#[cfg_attr(test, derive(TS))]
+#[cfg_attr(test, derive(TS), ts(optional_fields))]
 #[serde(rename_all = "camelCase")]
-pub struct KeptPrefix {
+pub struct Addition {
     pub variable: String,
-    pub prefix: String,
-    pub only_with: String,
+    pub value: String,
+    /// Set if the variable is a list, of which `value` is to be the start. Any other is only set where it is missing.
+    pub separator: Option<String>,
+    /// Makes `value` the end of the list instead.
+    pub is_last: Option<bool>,
 }
 
 /// Folders that the cell sees as they are, while what it writes to them goes to `scratch`.
@@ -97,6 +103,7 @@ pub enum Event {
     Crash(Box<Crash>),
     Exit { pid: i32, exit_code: Option<i32>, signal: Option<i32>, peak_bytes: i64 },
     Held { pid: i32 },
+    Addons { pid: i32, program: String, script: Option<String>, files: Vec<String> },
     Processes { pids: Vec<i32> },
     Stacks { threads: Vec<ThreadStack> },
     Done { stdout: KeptOutput, stderr: KeptOutput },
@@ -219,7 +226,7 @@ mod tests {
         let declarations = [
             declare::<Request>(),
             declare::<Start>(),
-            declare::<KeptPrefix>(),
+            declare::<Addition>(),
             declare::<Overlay>(),
             declare::<Snapshot>(),
             declare::<Event>(),

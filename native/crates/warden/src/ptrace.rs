@@ -86,6 +86,11 @@ pub fn stop_at_exit(tid: i32) {
     command(libc::PTRACE_SETOPTIONS, tid, OPTIONS.load(Relaxed) | libc::PTRACE_O_TRACEEXIT);
 }
 
+/// A new thread has the options of the one that made it.
+pub fn pass_at_exit(tid: i32) {
+    command(libc::PTRACE_SETOPTIONS, tid, OPTIONS.load(Relaxed));
+}
+
 pub fn resume(tid: i32, signal: c_int) {
     command(libc::PTRACE_CONT, tid, signal);
 }

@@ -5,9 +5,9 @@ use std::{ffi::c_int, fs::File};
 
 use crate::attached::Interrupts;
 use crate::processor::Registers;
-use crate::protocol::{Crash, Event, KeptPrefix, Resources, ThreadStack};
+use crate::protocol::{Addition, Crash, Event, Resources, ThreadStack};
 use crate::ptrace::{self, Change};
-use crate::{binary::Binaries, last_words, procfs, resources, stack::AddressSpace, variable};
+use crate::{addons, binary::Binaries, last_words, procfs, resources, stack::AddressSpace, variable};
 
 const FAULT_SIGNALS: [c_int; 7] =
     [libc::SIGSEGV, libc::SIGBUS, libc::SIGILL, libc::SIGFPE, libc::SIGABRT, libc::SIGTRAP, libc::SIGSYS];
@@ -34,7 +34,9 @@ pub struct Tracer {
     /// Live processes. A tracee's pid cannot be reused before we have waited for it, so these are safe to signal.
     pub processes: HashSet<i32>,
     faults: HashMap<i32, Fault>,
-    pub kept_prefix: Option<KeptPrefix>,
+    pub additions: Vec<Addition>,
+    /// The processes whose addons are listed as they end. None if that was not asked for.
+    pub listed: Option<HashSet<i32>>,
     pub crash_scratch: Option<String>,
     /// The JavaScript stacks of dying threads. A thread is asked only once.
     js_stacks: HashMap<i32, Option<String>>,
@@ -48,7 +50,8 @@ impl Tracer {
             processes: HashSet::from([main]),
             faults: HashMap::new(),
             interrupts: is_attached.then(|| Interrupts::new(main)),
-            kept_prefix: None,
+            additions: Vec::new(),
+            listed: None,
             crash_scratch: None,
             js_stacks: HashMap::new(),
         }
@@ -81,6 +84,11 @@ impl Tracer {
             }
             libc::PTRACE_EVENT_STOP if signal != libc::SIGTRAP => ptrace::stay_stopped(tid),
             libc::PTRACE_EVENT_STOP => {
+                // A stop at each thread's end would change the timing of the races that are looked for.
+                if self.listed.as_ref().is_some_and(|listed| !listed.contains(&tid)) && !self.faults.contains_key(&tid)
+                {
+                    ptrace::pass_at_exit(tid);
+                }
                 // Every new thread starts with this stop. Only a process's first thread is in a group of its own id.
                 // SAFETY: signal 0 only tests that the thread exists.
                 if unsafe { libc::syscall(libc::SYS_tgkill, tid, tid, 0) } == 0 {
@@ -90,13 +98,20 @@ impl Tracer {
                 ptrace::resume(tid, 0);
             }
             libc::PTRACE_EVENT_EXEC => {
-                if let Some(kept) = &self.kept_prefix {
-                    variable::restore(tid, kept);
+                if !self.additions.is_empty() {
+                    variable::restore(tid, &self.additions);
+                }
+                if let Some(listed) = &mut self.listed {
+                    listed.insert(tid);
+                    ptrace::stop_at_exit(tid);
                 }
                 ptrace::resume(tid, 0);
             }
             libc::PTRACE_EVENT_EXIT => {
                 events.extend(self.crash(tid, binaries));
+                if self.listed.as_mut().is_some_and(|listed| listed.remove(&tid)) {
+                    events.extend(addons::at_exit(tid));
+                }
                 ptrace::resume(tid, 0);
             }
             _ => ptrace::resume(tid, 0),

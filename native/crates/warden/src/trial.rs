@@ -24,7 +24,8 @@ impl Trial {
         events.push(Event::Started { pid: cell.pid, traced: cell.traced, fixed_addresses: cell.fixed_addresses });
         let keep = request.keep_bytes;
         let mut tracer = Tracer::new(cell.pid, request.attached == Some(true));
-        (tracer.kept_prefix, tracer.crash_scratch) = (request.kept_prefix, request.crash_scratch);
+        (tracer.additions, tracer.crash_scratch) = (request.additions.unwrap_or_default(), request.crash_scratch);
+        tracer.listed = (request.lists_addons == Some(true)).then(Default::default);
         Ok(Self {
             tracer,
             main: cell.pid,
