@@ -38,7 +38,7 @@ function lingering({ outcome, faults, stacks }: Symptoms): Stack[] {
 function idleInCommand({ stacks, scene }: Symptoms): Stack[] {
   // V8 has an event loop of its own, for delayed tasks, and that one keeps nothing alive.
   const loops = stacks.filter((stack) => /^(main|worker \d+)$/.test(stack.thread) || isEventLoopThread(framesOf(stack)))
-  if (loops.some(({ state }) => !state.startsWith('idle'))) return []
+  if (loops.some(({ activity }) => activity !== 'events')) return []
   // A worker that is being stopped runs its loop until its pending work ends. It is stuck, and not held open.
   if (loops.some((stack) => framesOf(stack).some((frame) => frame.function?.includes('RunCleanup')))) return []
   const has = ({ holders = [] }: Stack, ...kinds: Holder['kind'][]) => holders.some(({ kind }) => kinds.includes(kind))

@@ -1,12 +1,13 @@
 // What a host can tell about running processes, without disturbing them.
+import type { Activity } from '../model/trial.js'
 
 export interface ThreadWait {
   pid: number
   tid: number
-  /** `events` is an idle event loop. */
-  kind: 'running' | 'stopped' | 'lock' | 'events' | 'other'
+  kind: Activity
   /** True if nothing but another thread of the cell could wake it. */
   stuck: boolean
+  /** For people to read. Nothing is decided from it. */
   description: string
   /** Changes whenever the thread has run. */
   switches: string
@@ -63,6 +64,8 @@ export interface Inspector {
   handlesHolding(thread: ThreadWait): LoopHandle[]
   /** The same in a user's words, such as `a server on port 3000`, without child processes and workers. */
   holdersOf(thread: ThreadWait): string[]
+  /** Whether the event loop of an idle thread listens for a signal from outside. */
+  listensForSignals(thread: ThreadWait): boolean
   /** Inodes of the pipes and sockets that only connect these processes with one another. */
   channelsAmong(pids: number[]): Set<number>
   /** A number that changes whenever one of these processes writes to anything. */

@@ -13,6 +13,7 @@ const WINDOWS: System = {
     anyRunning: () => false,
     threadsOf: () => [],
     handlesHolding: () => [],
+    listensForSignals: () => false,
     channelsAmong: () => new Set(),
     holdersOf: () => [],
     writesBy: () => 0,

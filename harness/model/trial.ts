@@ -90,6 +90,9 @@ export interface Holder {
   place: string | null
 }
 
+/** What a living thread is doing. `events` is an idle event loop, and `device` a read from one such as a terminal. */
+export type Activity = 'running' | 'stopped' | 'lock' | 'events' | 'signal' | 'device' | 'other'
+
 export interface Stack {
   pid: number
   /** Such as `worker 2`, `main` or the thread's own name. */
@@ -100,6 +103,8 @@ export interface Stack {
   nativeFrames?: NativeFrame[]
   /** What the thread was doing: `crashed`, `running`, `waiting on a lock` and so on. */
   state: string
+  /** The same for programs, if the thread was alive. Older records lack it. */
+  activity?: Activity
   jsFrames: string[]
   fault: FaultAddress | null
   /** For a thread that was idle in its event loop: what kept it from ending. */

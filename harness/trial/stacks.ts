@@ -26,10 +26,12 @@ export async function describeStacks(seen: Observations, bundle: Bundle | null):
     const frames = all.filter(({ library }) => !isWatcher(library))
     const threadId = seen.threads.findLast((thread) => thread.tid === tid)?.threadId
     const who = threadId === undefined ? seen.occupants.get(tid)?.who : threadId || null
+    const wait = seen.waits.find((one) => one.tid === tid)
     return {
       pid,
       thread: who === undefined ? name : who === null ? 'main' : `worker ${who}`,
-      state: seen.waits.find((wait) => wait.tid === tid)?.description ?? 'unknown',
+      state: wait?.description ?? 'unknown',
+      ...(wait && { activity: wait.kind }),
       frames: frames.map((frame) => formatFrame(frame, lines.get(frame))),
       nativeFrames: frames.map((frame) => nativeFrame(frame, lines.get(frame))),
       jsFrames: jsFrames(seen.adapter.jsFramesIn(js ?? ''), bundle),
@@ -45,7 +47,8 @@ export async function describeStacks(seen: Observations, bundle: Bundle | null):
       unloaded: 'unloaded' in address,
       stackOverflow,
     }
-    return { ...describe(crash), state: 'crashed', fault }
+    const { activity: _, ...stack } = describe(crash)
+    return { ...stack, state: 'crashed', fault }
   }
   return [...crashes.map(describeCrash), ...hung.map(describe)]
 }

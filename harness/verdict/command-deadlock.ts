@@ -7,8 +7,11 @@ import { groupBy } from '../model/collections.js'
 
 /** Threads that can never run again, provided that none of them ran while they were being read. */
 export interface Knot {
-  /** `process` is a whole process that waits for nothing outside itself. `locks` is a ring of mutexes in one. */
-  kind: 'process' | 'locks'
+  /**
+   * `process` is a whole process that waits for nothing outside itself. `locks` is a ring of mutexes in one. `command`
+   * is every thread of the command, which a signal might still wake.
+   */
+  kind: 'process' | 'locks' | 'command'
   threads: ThreadWait[]
 }
 
@@ -39,10 +42,14 @@ function deadChain(first: ThreadWait, own: ThreadWait[]): ThreadWait[] | null {
 
 /**
  * Whether the stacks show a knot to be an addon's doing. A test may park a process on purpose, as with `Atomics.wait`,
- * and kill it later: that is no fault.
+ * and kill it later: that is no fault. `listening` are the processes in which a signal would run JavaScript.
  */
-export function isAddonsKnot({ kind, threads }: Knot, stacks: ThreadStack[]): boolean {
+export function isAddonsKnot({ kind, threads }: Knot, stacks: ThreadStack[], listening: number[]): boolean {
   const own = stacks.filter((stack) => threads.some(({ tid }) => tid === stack.tid))
+  if (kind === 'command') {
+    const locked = threads.filter((thread) => thread.kind === 'lock' && !listening.includes(thread.pid))
+    return own.some((stack) => locked.some(({ tid }) => tid === stack.tid) && addonCalledIn(stack) !== null)
+  }
   const isIn = (name: RegExp, stack: ThreadStack | undefined): boolean =>
     stack?.frames.slice(0, 4).some((frame) => name.test(frame.function?.[0] ?? '')) === true
   if (kind === 'locks') {
@@ -51,6 +58,17 @@ export function isAddonsKnot({ kind, threads }: Knot, stacks: ThreadStack[]): bo
     if (!isIn(/pthread_mutex_lock/, last) || !own.every((stack) => isIn(/pthread_mutex_lock|join/, stack))) return false
   }
   return own.some((stack) => addonCalledIn(stack) !== null)
+}
+
+/** A knot's threads as they are `now`, if each is in the very wait that it was in. */
+export function stillWaiting({ threads }: Knot, now: ThreadWait[]): ThreadWait[] | null {
+  const same = threads.flatMap(
+    ({ tid, kind, lock, awaits }) =>
+      now.find(
+        (one) => one.tid === tid && one.stuck && one.kind === kind && one.lock === lock && one.awaits === awaits,
+      ) ?? [],
+  )
+  return same.length === threads.length ? same : null
 }
 
 /** The addon that the runtime has called on this thread. An addon's own idle threads were not called by the runtime. */

@@ -34,6 +34,12 @@ export function interruptedMessage(facts: ProcessFacts): string {
   return `${interruption(facts)}${state ? `: ${state.text}` : ''}`
 }
 
+/** For a command in which nothing moves, though nothing is proven stuck in an addon. */
+export function waitingMessage(facts: ProcessFacts): string {
+  const state = idleProcess(facts)
+  return `Nothing is running${state ? `: ${state.text}` : ''}. It may be waiting for a signal, so it is left alone. To end it, press Ctrl-C or give --timeout.`
+}
+
 function interruption({ interrupt }: ProcessFacts): string {
   const quiet = interrupt?.quietMs ? ` after ${Math.round(interrupt.quietMs / 1000)} s without progress` : ''
   return `Interrupted by ${interrupt?.signal}${quiet}`

@@ -1,5 +1,7 @@
 // The verdict on a command, from the facts about its processes.
+import { constants } from 'node:os'
 import type { Crash } from '../host/host.js'
+import { isRaisedByJavaScript } from '../host/runtime/node-symbols.js'
 import type { Limits } from '../model/cell.js'
 import { killerOf } from '../model/ending.js'
 import type { Fault } from '../model/trial.js'
@@ -53,11 +55,34 @@ function isEcho({ crashes }: ProcessFacts, crash: Crash): boolean {
 /** Drops the stacks that would point away from the fault: those of echoes, and of processes that are not stuck. */
 export function narrowToFault(facts: ProcessFacts): void {
   facts.stacks = stacksOfHang(facts)
-  for (const echo of facts.crashes.filter((crash) => isEcho(facts, crash))) {
-    facts.crashes.splice(facts.crashes.indexOf(echo), 1)
-    const exit = facts.exits.get(echo.pid)
-    if (exit) exit.crash = null
-  }
+  for (const echo of facts.crashes.filter((crash) => isEcho(facts, crash))) forget(facts, echo)
+}
+
+/** A test may have a child abort, to see what its parent does. If the command passes, these crashes become notices. */
+export function excuseOwnAborts(facts: ProcessFacts): string[] {
+  const aborts = facts.mainExit?.exitCode === 0 ? facts.crashes.filter(isOwnAbort) : []
+  for (const abort of aborts) forget(facts, abort)
+  if (aborts.length === 0) return []
+  const which =
+    aborts.length === 1
+      ? 'A child process was aborted by its'
+      : `${aborts.length} child processes were aborted by their`
+  return [`${which} own JavaScript. The command passed, so that is taken to be meant.`]
+}
+
+function isOwnAbort({ signal, frames }: Crash): boolean {
+  const names = frames.map((frame) => frame.function?.[0] ?? '')
+  // An addon can call the same functions as JavaScript does.
+  const caller = frames.find(
+    ({ library }, index) => library?.endsWith('.node') || names[index]?.startsWith('Builtins_'),
+  )
+  return signal === constants.signals.SIGABRT && isRaisedByJavaScript(names) && !caller?.library?.endsWith('.node')
+}
+
+function forget({ crashes, exits }: ProcessFacts, crash: Crash): void {
+  crashes.splice(crashes.indexOf(crash), 1)
+  const exit = exits.get(crash.pid)
+  if (exit) exit.crash = null
 }
 
 /** A daemon or a server that a command leaves is taken to be meant. `attached` commands' are left to run. */

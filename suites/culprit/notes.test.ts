@@ -37,7 +37,7 @@ test('a script that replaces NODE_OPTIONS keeps its options, and is still watche
   expect(cell).toMatchObject({ stdout: 'mine word\n', main: { binaries: [join(cwd, 'node_modules/calm/a.node')] } })
 })
 
-test("ISOMATRIX_NOTES=off leaves a program alone, such as one under Node's permission model", async () => {
+test('ISOMATRIX_NOTES=off leaves a program alone', async () => {
   const argv = ['node', '-p', "(process.env.NODE_OPTIONS ?? '').includes('preload')"]
   const { cell } = await runCommand(projectWith('faults', {}), argv, { env: { ISOMATRIX_NOTES: 'off' } })
   expect(cell.stdout).toBe('false\n')

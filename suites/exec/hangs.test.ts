@@ -1,7 +1,12 @@
 // Which hangs of a command are proven, what is said of the others, and which waits are no hang.
 import { setTimeout as sleep } from 'node:timers/promises'
-import { expect, test } from 'vitest'
-import { exec, FAULTS, node, reader, startExec } from './support.js'
+import { execa } from 'execa'
+import { expect, onTestFinished, test } from 'vitest'
+import { SYSTEM } from '../../harness/host/system.js'
+import { isAddonsKnot, stillWaiting } from '../../harness/verdict/command-deadlock.js'
+import { runCommand } from '../support/addon-project.js'
+import { project } from '../support/cli.js'
+import { FAULTS, node, reader, startExec } from './support.js'
 
 const TIMER = 'setInterval(() => {}, 50)'
 const PARK = 'Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0)'
@@ -19,9 +24,62 @@ test.for([
   expect(cell.stacks.flatMap(({ frames }) => frames).join()).toContain('lock_twice')
 })
 
-test('processes that wait only for one another are stuck, even under a shell that traps signals', async () => {
-  const { cell } = await exec(['bash', '-c', 'trap : EXIT; node -e "$CODE" | cat'], { env: { CODE: inChild(PARK) } })
+test('a program that waits for a signal is told of, and left to get it', async () => {
+  const code = `process.on('SIGUSR2', () => process.exit(0)); console.log(process.pid + '!')
+    new MessageChannel().port1.on('message', () => {})`
+  // Without the flag, V8 has a timer of its own for the first seconds.
+  const { child, finished } = startExec(['bash', '-c', 'trap : EXIT; node --no-memory-reducer -e "$CODE" | cat'], {
+    env: { CODE: code },
+  })
+  const [stdout, stderr] = [reader(child.stdout), reader(child.stderr)]
+  await stdout.until('!')
+  await stderr.until('It may be waiting for a signal')
+  process.kill(Number.parseInt(stdout.text(), 10), 'SIGUSR2')
+  const { exitCode, cell } = await finished
+  expect([exitCode, cell.outcome]).toEqual([0, 'passed'])
+})
+
+test("a config's command, which no user signals, is stuck if its processes wait only for one another", async () => {
+  const argv = ['bash', '-c', 'trap : EXIT; node -e "$CODE" | cat']
+  const { cell } = await runCommand(project(), argv, { env: { CODE: inChild(PARK) } })
   expect(cell.outcome).toBe('deadlocked')
+})
+
+test('a thread that was woken for its stack counts as stuck only once it is back in the same wait', () => {
+  const waiting = { pid: 1, tid: 2, kind: 'lock', stuck: true, lock: '64', awaits: 2 }
+  const later = (change) => stillWaiting({ kind: 'locks', threads: [waiting] }, [{ ...waiting, ...change }])
+  expect(later({ switches: 'more' })).toEqual([{ ...waiting, switches: 'more' }])
+  const changes = [{ kind: 'running', stuck: false }, { lock: '128' }, { awaits: 3 }, { tid: 3 }]
+  expect(changes.map(later)).toEqual([null, null, null, null])
+})
+
+test("a worker's wait in an addon is no proof while a signal could run the main thread's JavaScript", () => {
+  const knot = {
+    kind: 'command',
+    threads: [
+      { pid: 1, tid: 1, kind: 'events' },
+      { pid: 1, tid: 2, kind: 'lock' },
+    ],
+  }
+  const stacks = [{ pid: 1, tid: 2, frames: [{ library: '/a.node' }, { library: '/bin/node' }] }]
+  expect([[], [1]].map((listening) => isAddonsKnot(knot, stacks, listening))).toEqual([true, false])
+})
+
+test.for([
+  ["process.on('SIGTERM', () => {})", true],
+  ["child_process.spawn('true')", false],
+])('after %s, that a process listens for signals is %s', async ([code, listens]) => {
+  const child = execa('node', ['-e', `${code}; process.stdin.resume(); console.log('ready')`], { reject: false })
+  onTestFinished(() => void child.kill('SIGKILL'))
+  await reader(child.stdout).until('ready')
+  const { threadsOf, listensForSignals } = SYSTEM.inspector
+  const answer = () => {
+    const look = () => threadsOf({ pids: [child.pid], channels: new Set(), folder: '' })[0]
+    const before = look()
+    const found = listensForSignals(before)
+    return before.kind === 'events' && look().switches === before.switches ? found : 'not idle'
+  }
+  await expect.poll(answer, { timeout: 30_000 }).toBe(listens)
 })
 
 test('a parked child, a server, a watcher and a prompt are not deadlocked, and the timeout says what they wait for', async () => {

@@ -2,12 +2,13 @@
 // thread-safe functions nor an addon's own handles, and this way nothing has to run inside the process.
 // The offsets are those of libuv 1.x on 64-bit Linux, whose structures are a stable part of its ABI.
 import { closeSync, openSync, readSync } from 'node:fs'
+import { constants } from 'node:os'
 import type { CodePointer, LoopHandle, ThreadWait } from '../inspector.js'
 import { orElse, readProc } from './proc.js'
 
 const WORD = 8
 const LOOP = { handles: 16n, epoll: 64n }
-const HANDLE = { loop: 8n, type: 16n, link: 32n, flags: 88n, callbacks: 96n }
+const HANDLE = { loop: 8n, type: 16n, link: 32n, flags: 88n, callbacks: 96n, signal: 104n }
 const ASYNC_HANDLE_BYTES = 128n
 const [CLOSING, ACTIVE, REFERENCED] = [1, 4, 8]
 /** In the order of `uv_handle_type`. */
@@ -24,7 +25,19 @@ const MAX_HANDLES = 10_000
 /** Gives fewer words than asked for where the memory ends or cannot be read. */
 type Read = (address: bigint, words: number) => bigint[]
 
-export function handlesHolding({ pid, tid, kind }: ThreadWait): LoopHandle[] {
+export function handlesHolding(thread: ThreadWait): LoopHandle[] {
+  return fromActiveHandles(thread, (read, handles) => holdersIn(read, handles, codeFinder(thread.pid)))
+}
+
+/** Node listens by itself for the end of a child and for a new size of the terminal. */
+export function listensForSignals(thread: ThreadWait): boolean {
+  const { SIGCHLD, SIGWINCH } = constants.signals
+  return fromActiveHandles(thread, (read, handles) =>
+    handles.filter((handle) => typeOf(read, handle) === 'signal').map((handle) => intAt(read, handle + HANDLE.signal)),
+  ).some((signal) => signal !== SIGCHLD && signal !== SIGWINCH)
+}
+
+function fromActiveHandles<T>({ pid, tid, kind }: ThreadWait, use: (read: Read, handles: bigint[]) => T[]): T[] {
   const [, epoll, , , , , , stack] = readProc(`${pid}/task/${tid}/syscall`).split(' ')
   if (kind !== 'events' || epoll === undefined || stack === undefined) return []
   const memory = orElse(null, () => openSync(`/proc/${pid}/mem`, 'r'))
@@ -36,7 +49,7 @@ export function handlesHolding({ pid, tid, kind }: ThreadWait): LoopHandle[] {
   }
   try {
     const loop = [...new Set(read(BigInt(stack), STACK_WORDS))].find((word) => isLoop(read, word, Number(epoll)))
-    return loop === undefined ? [] : holdersIn(read, loop, codeFinder(pid))
+    return loop === undefined ? [] : use(read, activeHandlesOf(read, loop))
   } finally {
     closeSync(memory)
   }
@@ -44,6 +57,7 @@ export function handlesHolding({ pid, tid, kind }: ThreadWait): LoopHandle[] {
 
 const wordAt = (read: Read, address: bigint): bigint => read(address, 1)[0] ?? 0n
 const intAt = (read: Read, address: bigint): number => Number(BigInt.asUintN(32, wordAt(read, address)))
+const typeOf = (read: Read, handle: bigint): string => TYPES[intAt(read, handle + HANDLE.type)] ?? 'unknown'
 
 /** A loop holds the descriptor that the thread waits on, and its first handle points back to it. */
 function isLoop(read: Read, address: bigint, epoll: number): boolean {
@@ -51,22 +65,29 @@ function isLoop(read: Read, address: bigint, epoll: number): boolean {
   return wordAt(read, wordAt(read, address + LOOP.handles) - HANDLE.link + HANDLE.loop) === address
 }
 
-function holdersIn(read: Read, loop: bigint, codeAt: (address: bigint) => CodePointer[]): LoopHandle[] {
-  const holders: LoopHandle[] = []
+function activeHandlesOf(read: Read, loop: bigint): bigint[] {
+  const handles: bigint[] = []
   let link = wordAt(read, loop + LOOP.handles)
   for (let count = 0; count < MAX_HANDLES && link !== loop + LOOP.handles; count++, link = wordAt(read, link)) {
     const handle = link - HANDLE.link
     // The thread may have woken and changed the list.
     if (wordAt(read, handle + HANDLE.loop) !== loop) return []
-    if ((intAt(read, handle + HANDLE.flags) & (CLOSING | ACTIVE | REFERENCED)) !== (ACTIVE | REFERENCED)) continue
-    const type = TYPES[intAt(read, handle + HANDLE.type)] ?? 'unknown'
-    holders.push({
-      type,
-      callback: read(handle + HANDLE.callbacks, 3).flatMap(codeAt)[0] ?? null,
-      ownerCallbacks: type === 'async' ? read(handle + ASYNC_HANDLE_BYTES, OWNER_WORDS).flatMap(codeAt) : [],
-    })
+    if ((intAt(read, handle + HANDLE.flags) & (CLOSING | ACTIVE)) === ACTIVE) handles.push(handle)
   }
-  return holders
+  return handles
+}
+
+function holdersIn(read: Read, handles: bigint[], codeAt: (address: bigint) => CodePointer[]): LoopHandle[] {
+  return handles
+    .filter((handle) => intAt(read, handle + HANDLE.flags) & REFERENCED)
+    .map((handle) => {
+      const type = typeOf(read, handle)
+      return {
+        type,
+        callback: read(handle + HANDLE.callbacks, 3).flatMap(codeAt)[0] ?? null,
+        ownerCallbacks: type === 'async' ? read(handle + ASYNC_HANDLE_BYTES, OWNER_WORDS).flatMap(codeAt) : [],
+      }
+    })
 }
 
 /** Gives the place in a library's code that an address points to, if it does. */

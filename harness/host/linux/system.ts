@@ -2,7 +2,7 @@ import { freemem } from 'node:os'
 import type { System } from '../host.js'
 import { cgroupLimits, outOfMemoryKills } from './cgroups.js'
 import { channelsAmong } from './channels.js'
-import { handlesHolding } from './event-loop.js'
+import { handlesHolding, listensForSignals } from './event-loop.js'
 import { holdersOf } from './holders.js'
 import { birthOf, commandOf, descendantsOf, groupMembers, memoryOver, writesBy } from './proc.js'
 import { sightOf } from './sight.js'
@@ -16,6 +16,7 @@ export const LINUX: System = {
     anyRunning,
     threadsOf: observeThreads,
     handlesHolding,
+    listensForSignals,
     channelsAmong,
     holdersOf,
     writesBy,

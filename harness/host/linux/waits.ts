@@ -24,11 +24,12 @@ const other = (description: string, stuck = false): Wait => ({ kind: 'other', st
 const WAIT_IN: Record<SystemCall, (pid: number, parameters: Arguments, cell: CellFacts) => Wait> = {
   read: (pid, [descriptor], cell) => {
     const target = linkOf(`${pid}/fd/${descriptor}`)
-    return other(`reading from ${target}`, cell.channels.has(inodeOf(target)))
+    const wait = other(`reading from ${target}`, cell.channels.has(inodeOf(target)))
+    return target.startsWith('/dev/') ? { ...wait, kind: 'device' } : wait
   },
   write: (pid, [descriptor]) => other(`writing to ${linkOf(`${pid}/fd/${descriptor}`)}`),
   poll: () => other('waiting for input or output'),
-  pause: () => other('waiting for a signal'),
+  pause: () => ({ kind: 'signal', stuck: false, description: 'waiting for a signal' }),
   nanosleep: () => other('sleeping'),
   wait4: () => other('waiting for a child process', true),
   flock: () => other('waiting for a file lock'),
@@ -36,7 +37,7 @@ const WAIT_IN: Record<SystemCall, (pid: number, parameters: Arguments, cell: Cel
   clock_nanosleep: () => other('sleeping'),
   epoll_wait: epollWait,
   epoll_pwait: epollWait,
-  epoll_pwait2: () => other('idle, waiting for events'),
+  epoll_pwait2: () => ({ kind: 'events', stuck: false, description: 'idle, waiting for events' }),
 }
 
 export function observeThreads(cell: CellFacts): ThreadWait[] {

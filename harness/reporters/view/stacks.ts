@@ -33,9 +33,9 @@ export function stackBlocks(stacks: Stack[], room: Room): Block[] {
 
 /** How likely a thread is to be at fault. It is zero for Node's own threads, and for an idle main thread. */
 function suspicion(stack: Stack): number {
-  const { state, fault, jsFrames, thread } = stack
+  const { state, activity, fault, jsFrames, thread } = stack
   if (fault !== null || state === 'crashed') return 8
   const isForeign = framesOf(stack).some((frame) => isInAddon(frame) || !RUNTIME_LIBRARY.test(frame.library))
-  const isCaller = /^worker \d/.test(thread) || (thread === 'main' && !state.startsWith('idle'))
+  const isCaller = /^worker \d/.test(thread) || (thread === 'main' && activity !== 'events')
   return (isForeign ? 4 : 0) + (jsFrames.length > 0 ? 2 : 0) + (isCaller ? 1 : 0)
 }

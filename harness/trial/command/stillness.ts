@@ -1,7 +1,7 @@
 // Looks at a command's threads once a second, to find deadlocks and to know how long it has been quiet.
 import type { ThreadStack } from '../../host/host.js'
 import type { Inspector, ThreadWait } from '../../host/inspector.js'
-import { isAddonsKnot, type Knot, knotsAmong } from '../../verdict/command-deadlock.js'
+import { isAddonsKnot, type Knot, knotsAmong, stillWaiting } from '../../verdict/command-deadlock.js'
 
 /** A look reads every thread, and the command's own speed must not suffer. */
 const LOOK_EVERY_MS = 1000
@@ -9,6 +9,7 @@ const LOOK_EVERY_MS = 1000
 export class Stillness {
   readonly #inspector: Inspector
   readonly #folder: string
+  readonly #takesSignals: boolean
   #lookedAt: number
   /** For each thread, its count of context switches and when that was first seen. */
   #threads = new Map<number, { switches: string; since: number }>()
@@ -17,8 +18,14 @@ export class Stillness {
   #knots = new Set<string>()
   /** Knots whose stacks showed no addon. They are not disturbed again. */
   #harmless = new Set<string>()
+  /** A knot whose stacks showed an addon. Taking them woke its threads, which have yet to be seen back in their waits. */
+  #suspect: Knot | null = null
+  /** For how long, at the last look, every thread had been waiting for another. */
+  allWaitingMs = 0
 
-  constructor(inspector: Inspector, folder: string, now: number) {
+  /** `takesSignals` is set for a command to which its user can send a signal. */
+  constructor(inspector: Inspector, folder: string, now: number, takesSignals: boolean) {
+    this.#takesSignals = takesSignals
     this.#inspector = inspector
     this.#folder = folder
     this.#lookedAt = now
@@ -44,7 +51,10 @@ export class Stillness {
 
   /** The threads that are proven never to run again, if there are any. Two looks between which none ran prove it. */
   async deadlock(pids: number[], now: number, snapshot: () => Promise<ThreadStack[]>): Promise<ThreadWait[] | null> {
-    if (now - this.#lookedAt < LOOK_EVERY_MS) return null
+    if (now - this.#lookedAt < LOOK_EVERY_MS) return this.#confirmed(pids)
+    const confirmed = this.#confirmed(pids)
+    if (confirmed) return confirmed
+    this.#suspect = null
     this.#lookedAt = now
     this.silentMs(pids, now)
     const threads = this.threads(pids)
@@ -55,23 +65,38 @@ export class Stillness {
       threads.map((one) => [one.tid, { switches: one.switches, since: now - this.stillMs(one, now) }]),
     )
 
-    if (isSameThreads && threads.length > 0 && still.size === threads.length) {
-      const all = this.threads(pids, this.#inspector.channelsAmong(pids))
-      const isDead = all.length === threads.length && all.every((one) => one.stuck && this.stillMs(one, now) > 0)
-      if (isDead) return all
-    }
+    const all = isSameThreads && still.size === threads.length ? this.#allWaiting(pids, threads.length, now) : null
+    if (all && !this.#takesSignals) return all
+    this.allWaitingMs = all ? Math.min(...all.map((one) => this.stillMs(one, now))) : 0
 
-    const lasting = knots.filter((knot) => this.#knots.has(keyOf(knot)))
-    this.#knots = new Set(knots.map(keyOf))
+    const proven = knots.filter((knot) => this.#knots.has(keyOf(knot)) && knot.threads.every((one) => still.has(one)))
+    if (all) proven.push({ kind: 'command', threads: all })
+    this.#knots = new Set([...knots, { kind: 'command' as const, threads }].map(keyOf))
     this.#harmless = new Set([...this.#harmless].filter((key) => this.#knots.has(key)))
-    const proven = lasting.filter(
-      (knot) => !this.#harmless.has(keyOf(knot)) && knot.threads.every((one) => still.has(one)),
-    )
-    if (proven.length === 0) return null
+    const unjudged = proven.filter((knot) => !this.#harmless.has(keyOf(knot)))
+    if (unjudged.length === 0) return null
+    const listening = (all ?? []).filter((one) => this.#inspector.listensForSignals(one)).map(({ pid }) => pid)
     const stacks = await snapshot()
-    for (const knot of proven) this.#harmless.add(keyOf(knot))
-    return proven.find((knot) => isAddonsKnot(knot, stacks))?.threads ?? null
+    this.#suspect = unjudged.find((knot) => isAddonsKnot(knot, stacks, listening)) ?? null
+    // On a busy machine a thread may not stop in time for its stack. Its knot is then judged again.
+    const isSeen = ({ pid, tid }: ThreadWait): boolean =>
+      stacks.some((stack) => stack.tid === tid) || !stacks.some((stack) => stack.pid === pid)
+    if (this.#suspect === null)
+      for (const knot of unjudged) if (knot.threads.every(isSeen)) this.#harmless.add(keyOf(knot))
+    return null
+  }
+
+  /** All `count` threads, if each has been waiting for another of them since the last look. */
+  #allWaiting(pids: number[], count: number, now: number): ThreadWait[] | null {
+    const all = this.threads(pids, this.#inspector.channelsAmong(pids))
+    return count > 0 && all.length === count && all.every((one) => one.stuck && this.stillMs(one, now) > 0) ? all : null
+  }
+
+  #confirmed(pids: number[]): ThreadWait[] | null {
+    if (this.#suspect === null) return null
+    const channels = this.#suspect.kind === 'command' ? this.#inspector.channelsAmong(pids) : undefined
+    return stillWaiting(this.#suspect, this.threads(pids, channels))
   }
 }
 
-const keyOf = ({ threads }: Knot): string => threads.map(({ tid, lock }) => `${tid}:${lock}`).join()
+const keyOf = ({ kind, threads }: Knot): string => `${kind} ${threads.map(({ tid, lock }) => `${tid}:${lock}`)}`

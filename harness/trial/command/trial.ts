@@ -4,7 +4,7 @@ import { findCommand, whyNoProgram } from '../../host/programs.js'
 import { adapterOf } from '../../host/runtime/adapters.js'
 import type { Cell, CellCommand } from '../../model/cell.js'
 import type { TrialResult } from '../../model/trial.js'
-import { commandFaults, leftBehind, narrowToFault } from '../../verdict/command.js'
+import { commandFaults, excuseOwnAborts, leftBehind, narrowToFault } from '../../verdict/command.js'
 import { interruptedMessage } from '../../verdict/command-hangs.js'
 import { NO_BASELINE } from '../../verdict/establish-baseline.js'
 import { instrumentFaults } from '../../verdict/evidence.js'
@@ -29,6 +29,9 @@ interface CommandAttempt extends Omit<Attempt, 'bundle' | 'spec'> {
   command: CellCommand
 }
 
+/** A process's name in the message must not steer the terminal. */
+const tell = (message: string): void => console.error('isomatrix: %s', message.replace(/\p{Cc}/gu, ' '))
+
 /** Rejects with the signal's reason if it was aborted. */
 export async function runCommandTrial(host: Host, attempt: CommandAttempt, trial: number): Promise<TrialResult> {
   const { cell, command, folder, signal } = attempt
@@ -52,7 +55,7 @@ export async function runCommandTrial(host: Host, attempt: CommandAttempt, trial
   }
   const seen = new Observations(adapterOf(cell.runtime))
   signal?.throwIfAborted()
-  const watch = new CommandWatch(host.inspector, seen, { folder, attached, jsThreads: () => jsThreadsIn(folder) })
+  const watch = new CommandWatch(host.inspector, seen, { folder, attached, jsThreads: () => jsThreadsIn(folder), tell })
   // An attached command gets the user's signals itself, and decides whether to end.
   await supervise(host, { launch, folder, limits, signal: attached ? undefined : signal, command: watch }, seen)
   watch.close()
@@ -62,6 +65,7 @@ export async function runCommandTrial(host: Host, attempt: CommandAttempt, trial
   addNotes(seen, folder)
   if (seen.interrupt) seen.skipped = interruptedMessage(seen)
   narrowToFault(seen)
+  const ownAborts = excuseOwnAborts(seen)
   const evidence = await collectEvidence(cell, folder, [...seen.binaries])
   const loads = gatherLoads(cell, seen, folder)
   const faults = [...instrumentFaults(evidence), ...commandFaults(limits, seen), ...loadFaults(cell, seen, loads)]
@@ -72,6 +76,7 @@ export async function runCommandTrial(host: Host, attempt: CommandAttempt, trial
       ...unmadeChecks(cell, seen),
       ...unwatchedNotices(cell, seen, folder, takesNotes(env)),
       ...loadNotices(cell, loads),
+      ...ownAborts,
       ...leftBehind(seen, attached),
     ],
   }

@@ -1,8 +1,9 @@
 // What the supervisor does only for a command: it has no reports of calls, and may share the user's terminal.
 import { monotonicNow } from '../../cell/protocol.js'
 import type { CellProcesses, HostEvent, ThreadStack } from '../../host/host.js'
-import type { Inspector } from '../../host/inspector.js'
+import type { Inspector, ThreadWait } from '../../host/inspector.js'
 import { addonCalledIn } from '../../verdict/command-deadlock.js'
+import { waitingMessage } from '../../verdict/command-hangs.js'
 import type { ProcessFacts, Stop } from '../../verdict/process-facts.js'
 import type { CommandWatcher } from '../supervisor/supervise.js'
 import { Interrupts } from './interrupts.js'
@@ -12,6 +13,16 @@ import { Stillness } from './stillness.js'
 const LONG_MS = 5000
 /** The kernel counts a kill as it sends the signal. A large process may take this long to die of it. */
 const DYING_MS = 10_000
+/** Such a thread may be waiting for the very interrupt that has come. */
+const AWAITING_THE_USER: ThreadWait['kind'][] = ['events', 'device', 'signal']
+
+interface WatchOptions {
+  folder: string
+  attached: boolean
+  jsThreads: () => number[]
+  /** Tells the user something while the command still runs. */
+  tell: (message: string) => void
+}
 
 export class CommandWatch implements CommandWatcher {
   readonly jsThreads: () => number[]
@@ -22,16 +33,17 @@ export class CommandWatch implements CommandWatcher {
   /** The out-of-memory kills that are accounted for, and when those of other programs were last written off. */
   #kills: { count: number | null; at: number }
   #killsAtLastLook = 0
+  readonly #tell: WatchOptions['tell']
+  #hasTold = false
+  /** The waits on which a verdict rests. A later look could catch these threads just woken for their stacks. */
+  #stuck: ThreadWait[] = []
 
-  constructor(
-    inspector: Inspector,
-    seen: ProcessFacts,
-    { folder, attached, jsThreads }: { folder: string; attached: boolean; jsThreads: () => number[] },
-  ) {
+  constructor(inspector: Inspector, seen: ProcessFacts, { folder, attached, jsThreads, tell }: WatchOptions) {
     this.jsThreads = jsThreads
+    this.#tell = tell
     this.#inspector = inspector
     this.#seen = seen
-    this.#stillness = new Stillness(inspector, folder, monotonicNow())
+    this.#stillness = new Stillness(inspector, folder, monotonicNow(), attached)
     this.#interrupts = attached ? new Interrupts() : null
     this.#kills = { count: inspector.outOfMemoryKills(), at: monotonicNow() }
     if (this.#kills.count !== null) seen.killedForMemory = new Set()
@@ -57,14 +69,20 @@ export class CommandWatch implements CommandWatcher {
     }
     // What outlives the main process holds nothing up.
     const stuck = seen.mainExit ? null : await this.#stillness.deadlock(pids, now, snapshot)
-    if (stuck === null || seen.mainExit) return null
-    seen.stuck = stuck.map(({ tid }) => tid)
+    if (seen.mainExit) return null
+    if (stuck === null) {
+      this.#tellOfLongWait(pids)
+      return null
+    }
+    this.#noteStuck(stuck)
     return { reason: 'deadlock' }
   }
 
   describe(pids: number[]): void {
     const inspector = this.#inspector
-    this.#seen.waits = this.#stillness.threads(pids, inspector.channelsAmong(pids))
+    this.#seen.waits = this.#stillness
+      .threads(pids, inspector.channelsAmong(pids))
+      .map((wait) => this.#stuck.find(({ tid }) => tid === wait.tid) ?? wait)
     this.#seen.processes = pids.map((pid) => ({
       pid,
       command: inspector.commandOf(pid),
@@ -76,6 +94,18 @@ export class CommandWatch implements CommandWatcher {
     const signal = this.#interrupts?.first
     if (signal) this.#seen.interrupt ??= { signal, quietMs: null }
     this.#interrupts?.close()
+  }
+
+  #noteStuck(waits: ThreadWait[]): void {
+    this.#stuck = waits
+    this.#seen.stuck = waits.map(({ tid }) => tid)
+  }
+
+  #tellOfLongWait(pids: number[]): void {
+    if (this.#hasTold || this.#stillness.allWaitingMs < LONG_MS) return
+    this.#hasTold = true
+    this.describe(pids)
+    this.#tell(waitingMessage(this.#seen))
   }
 
   /** Whether a thread that runs JavaScript has long been inside an addon. Anything else gets the signal undisturbed. */
@@ -93,14 +123,13 @@ export class CommandWatch implements CommandWatcher {
     const js = this.jsThreads()
     // A runner may redraw its progress while a worker is stuck, so a thread that has long been blocked counts too.
     const suspects = seen.waits
-      .filter(({ tid, kind }) => js.includes(tid) && kind !== 'events')
-      .filter(({ description }) => !description.startsWith('reading from /dev/'))
-      .map((wait) => ({ tid: wait.tid, quietMs: Math.max(silentMs, this.#stillness.stillMs(wait, now)) }))
+      .filter(({ tid, kind }) => js.includes(tid) && !AWAITING_THE_USER.includes(kind))
+      .map((wait) => ({ ...wait, quietMs: Math.max(silentMs, this.#stillness.stillMs(wait, now)) }))
       .filter(({ quietMs }) => quietMs >= LONG_MS)
     const stacks = suspects.length > 0 ? await snapshot() : []
     const stuck = suspects.filter(({ tid }) => stacks.some((stack) => stack.tid === tid && addonCalledIn(stack)))
     if (stuck[0] === undefined) return false
-    seen.stuck = stuck.map(({ tid }) => tid)
+    this.#noteStuck(stuck)
     seen.interrupt.quietMs = stuck[0].quietMs
     return true
   }
