@@ -144,6 +144,8 @@ export interface Cell {
   compareIfPossible?: boolean
   /** A workload file that the main thread loads before the mode starts, and never calls. */
   mainLoadsFirst?: string
+  /** Folders of ours to which the cell really writes, even if they lie in the project. */
+  sharedFolders?: string[]
   /** @deprecated Only in older records, where it is read as `alwaysBaseline` and `compareIfPossible`. */
   exploratory?: boolean
   /** @deprecated Only in older records, where it is read as `mainLoadsFirst`. */

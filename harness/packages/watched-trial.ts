@@ -8,6 +8,7 @@ import type { ExtraTrialRunner } from '../diagnose/extra-trials.js'
 import { distFile } from '../host/paths.js'
 import type { Cell } from '../model/cell.js'
 import type { TrialResult } from '../model/trial.js'
+import { withRealPaths } from '../trial/view/copies.js'
 
 /** A trial, with what all of its threads and processes loaded. */
 export interface WatchedTrial {
@@ -39,9 +40,9 @@ export async function runWatched(cell: Cell, runner: ExtraTrialRunner): Promise<
   try {
     const log = join(folder, 'loads.jsonl')
     await writeFile(log, '')
-    const trial = await runner.run(withImportHooks(cell, log), 0)
+    const trial = await runner.run({ ...withImportHooks(cell, log), sharedFolders: [folder] }, 0)
     const lines = new Set((await readFile(log, 'utf8')).split('\n').slice(0, -1))
-    const sightings = [...lines].map((line): Sighting => JSON.parse(line))
+    const sightings = [...lines].map((line): Sighting => withRealPaths(JSON.parse(line)))
     const files = (type: 'module' | 'binary') => sightings.flatMap((seen) => (seen.type === type ? seen.file : []))
     const needsHooks = sightings.some(({ type }) => type === 'redirect')
     return {

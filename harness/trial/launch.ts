@@ -20,6 +20,10 @@ import { attachInstruments, collectEvidence } from './instruments/table.js'
 import { watchLoads } from './loads.js'
 import { type Bundle, isEsModule } from './prepare/source.js'
 import { superviseWorkload } from './supervisor/workload.js'
+import { withRealPaths } from './view/copies.js'
+import { usersFolderOf } from './view/projects.js'
+import { replaceStrings } from './view/strings.js'
+import { NO_VIEW, openView, type View } from './view/view.js'
 
 const MAX_VALUE_BYTES = 16 * 2 ** 20
 /** These select cells. Inside one they would select the cells of any isomatrix that the workload runs. */
@@ -32,17 +36,36 @@ export interface Attempt {
   spec: Partial<CellSpec>
   env?: Record<string, string> | undefined
   keep?: boolean | undefined
+  /** Set for code that runs once, for its effects. It gets the project itself, and not a view. */
+  writesProject?: boolean
   signal?: AbortSignal | undefined
 }
 
-/** Runs a cell in a working area. Rejects with the signal's reason if it was aborted. */
-export async function launchCell(
+interface Launched {
+  seen: Observations
+  evidence: Evidence[]
+}
+
+/** Runs a cell in a working area and a view of the project. Rejects with the signal's reason if it was aborted. */
+export async function launchCell(host: Host, attempt: Attempt): Promise<Launched> {
+  const { cell, folder, signal, writesProject } = attempt
+  signal?.throwIfAborted()
+  const around = [process.cwd(), ...usersFolderOf(cell.workload.file)]
+  const view = writesProject ? NO_VIEW : openView({ around, folder, shared: cell.sharedFolders })
+  try {
+    return withRealPaths(await launchInView(host, attempt, view))
+  } finally {
+    view.close()
+  }
+}
+
+async function launchInView(
   host: Host,
   { cell, folder, bundle, signal, ...attempt }: Attempt,
-): Promise<{ seen: Observations; evidence: Evidence[] }> {
-  signal?.throwIfAborted()
-  const file = bundle ? join(folder, bundle.name) : cell.workload.file
-  if (bundle) writeFileSync(file, bundle.code)
+  view: View,
+): Promise<Launched> {
+  const file = bundle ? join(folder, bundle.name) : view.place(cell.workload.file)
+  if (bundle) writeFileSync(file, view.placeIn(bundle.code))
   const { mode, workers, iterations, seed, plan, limits } = cell
   if (mode === 'command') throw new HarnessError(`The cell ${cell.id} has the mode "command", but no command.`)
   const forks = (plan ?? [mode]).some((kind) => MODES[kind].forks)
@@ -52,10 +75,12 @@ export async function launchCell(
   const adapter = adapterOf(cell.runtime)
   const spec: CellSpec = {
     ...{ mode, workers, iterations, seed, plan, file, folder, trial: 0 },
-    ...(runAs && { testFile: { kind: runAs, source: realpathSync(cell.workload.file), esm: await isEsModule(file) } }),
+    ...(runAs && {
+      testFile: { kind: runAs, source: view.place(realpathSync(cell.workload.file)), esm: await isEsModule(file) },
+    }),
     traits: { workers: kind, interrupts, reevaluates, sweeps },
-    preload: cell.mainLoadsFirst ?? null,
-    resolveFrom: cell.workload.resolveFrom ?? null,
+    preload: cell.mainLoadsFirst ? view.place(cell.mainLoadsFirst) : null,
+    resolveFrom: replaceStrings(structuredClone(cell.workload.resolveFrom ?? null), view.place),
     sourceMaps: bundle !== null,
     token: randomUUID().slice(-12),
     keepValues: 'never',
@@ -72,9 +97,11 @@ export async function launchCell(
     argv: [cell.runtime.path, ...adapter.flags({ forks }), main, JSON.stringify(spec)],
     ...(await attachInstruments(
       instrumented,
-      watchLoads(cell, environment(cell, folder, attempt.env), folder),
+      watchLoads(cell, environment(cell, folder, view, attempt.env), folder),
       folder,
     )),
+    cwd: view.place(process.cwd()),
+    ...(view.overlay && { overlay: view.overlay }),
     folder: attempt.keep ? null : folder,
     coreDumps: limits.coreDumps,
   }
@@ -90,12 +117,18 @@ function withWorkGate(cell: Cell): Cell {
   return { ...cell, instruments: [...(cell.instruments ?? []), 'watcher'] }
 }
 
-function environment(cell: Cell, folder: string, extra: Record<string, string> = {}): Record<string, string> {
+function environment(
+  cell: Cell,
+  folder: string,
+  view: View,
+  extra: Record<string, string> = {},
+): Record<string, string> {
   const env = mergeEnvironments(process.env)
   for (const name of SELECTORS) delete env[name]
   const threads =
     cell.plan?.filter((kind) => kind === 'threads').length ?? (MODES[cell.mode].concurrentThreads ? cell.workers : 1)
-  Object.assign(env, mergeEnvironments(adapterOf(cell.runtime).env, extra, cell.backend.env), {
+  Object.assign(env, mergeEnvironments(adapterOf(cell.runtime).env, extra, cell.backend.env))
+  Object.assign(replaceStrings(env, view.placeIn), {
     ...temporaryFolderVariables(join(folder, TMP_FOLDER)),
     ISOMATRIX_CELL_THREADS: String(Math.max(threads, 1)),
   })

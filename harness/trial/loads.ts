@@ -5,6 +5,7 @@ import { readLoaderLog, withLoaderLog } from '../host/loader-log.js'
 import type { Cell } from '../model/cell.js'
 import type { Loads } from '../verdict/loads.js'
 import type { Observations } from '../verdict/observations.js'
+import { withRealPaths } from './view/copies.js'
 
 const assertsLoads = ({ backend }: Cell): boolean => Boolean(backend.loads?.length || backend.neverLoads?.length)
 
@@ -15,7 +16,7 @@ export function watchLoads(cell: Cell, env: Record<string, string>, folder: stri
 /** Null if the backend asserts nothing. */
 export function gatherLoads(cell: Cell, seen: Observations, folder: string): Loads | null {
   if (!assertsLoads(cell)) return null
-  const log = readLoaderLog(folder)
+  const log = withRealPaths(readLoaderLog(folder))
   const refused = [...seen.participants.values()].flatMap(({ loadErrors }) => loadErrors.map(({ file }) => file))
   // The loader also starts a binary that Node then refuses.
   const logged = (log?.binaries ?? []).filter((file) => !refused.includes(file))

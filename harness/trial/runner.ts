@@ -21,7 +21,6 @@ import { compileFault, judgeTrial, trialFaults, unstarted } from '../verdict/tri
 import { type Difference, differences } from '../verdict/values.js'
 import { createArea, isDiskFull, moveArtifacts, removeArea } from './area.js'
 import { baselineKey, makeBaseline, needsBaseline } from './baseline.js'
-import { runCommandTrial } from './command/trial.js'
 import { whyUninstrumented } from './instruments/table.js'
 import { type Attempt, launchCell } from './launch.js'
 import { gatherLoads } from './loads.js'
@@ -31,6 +30,8 @@ import { describeStacks } from './stacks.js'
 import { runSweep } from './sweep/trial.js'
 import { unmadeChecks } from './unmade-checks.js'
 import { Values } from './values.js'
+import { runCommandInView } from './view/command.js'
+import { retainCopies } from './view/copies.js'
 
 const MAX_CALL_VALUE_BYTES = 2 ** 30
 
@@ -57,6 +58,7 @@ export interface TrialRunner {
 
 export function createTrialRunner(): TrialRunner {
   const host = openHost()
+  const releaseCopies = retainCopies()
   const bundles = new Map<string, Promise<Prepared>>()
   const baselines = new Map<string, Promise<Baseline<Values>>>()
 
@@ -95,7 +97,7 @@ export function createTrialRunner(): TrialRunner {
     run: (cell, trial, options = {}) =>
       inArea(cell, trial, options, async (bundle, open) => {
         if (cell.command)
-          return runCommandTrial(host, { ...options, cell, command: cell.command, folder: open() }, trial)
+          return runCommandInView(host, { ...options, cell, command: cell.command, folder: open() }, trial)
         const request = { cell, bundle, env: options.env, signal: options.signal }
         if (MODES[cell.mode].sweeps) return runSweep(host, { ...options, ...request, folder: open() }, trial)
         const baseline = needsBaseline(cell)
@@ -117,7 +119,8 @@ export function createTrialRunner(): TrialRunner {
         const folder = open()
         writeFileSync(join(folder, ARGUMENTS_FILE), adapterOf(cell.runtime).serialize(parameters))
         const spec = { keepValues: 'always', withArguments: true, maxValueBytes: MAX_CALL_VALUE_BYTES } as const
-        const { result, seen } = await runAttempt(host, { ...options, cell, bundle, folder, spec }, 0, NO_BASELINE)
+        const attempt = { ...options, cell, bundle, folder, spec, writesProject: true }
+        const { result, seen } = await runAttempt(host, attempt, 0, NO_BASELINE)
         const values = new Values(folder, seen)
         const bytes = seen.participant(0).returned.map((call) => values.read(0, call))[0]
         values.close()
@@ -129,6 +132,7 @@ export function createTrialRunner(): TrialRunner {
 
     async close(): Promise<void> {
       await host.close()
+      releaseCopies()
       for (const settled of await Promise.allSettled(baselines.values()))
         if (settled.status === 'fulfilled') settled.value.values?.close()
     },

@@ -6,6 +6,7 @@ import { valuesFile, type Who } from '../cell/protocol.js'
 import type { RuntimeAdapter } from '../host/runtime/adapter.js'
 import { findDifference } from '../verdict/compare.js'
 import type { Observations, Participant, Returned } from '../verdict/observations.js'
+import { withRealPaths } from './view/copies.js'
 
 /** Smaller files are read whole, so that many workloads do not mean many open descriptors. */
 const IN_MEMORY_BYTES = 16 * 1024
@@ -67,6 +68,7 @@ export class Values {
 
   #compare(actual: Buffer, expected: Buffer, tolerance: number | null): string | null {
     if (actual.equals(expected)) return null
-    return findDifference(this.#adapter.deserialize(actual), this.#adapter.deserialize(expected), tolerance)
+    const read = (bytes: Buffer): unknown => withRealPaths(this.#adapter.deserialize(bytes))
+    return findDifference(read(actual), read(expected), tolerance)
   }
 }

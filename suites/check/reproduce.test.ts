@@ -34,7 +34,7 @@ test.for(MODE_NAMES.filter((mode) => !WITHOUT_SCRIPT.includes(mode)))(
   async (mode) => {
     const log = `(ctx) => require('node:fs').appendFileSync(process.env.LOG, [ctx.worker, ctx.iteration, ctx.random(), ctx.random()] + '\\n')`
     const cwd = project({ 'log.cjs': `module.exports = ${log}` })
-    const [inTrial, inScript] = ['trial', 'script'].map((name) => ({ LOG: join(cwd, name) }))
+    const [inTrial, inScript] = ['trial', 'script'].map((name) => ({ LOG: join(project(), name) }))
     const inputs = ({ LOG }) => [...new Set(readFileSync(LOG, 'utf8').trim().split('\n'))].sort()
     // How far an interrupted worker gets is a matter of timing, but it always makes its first call.
     const iterations = MODES[mode].interrupts ? 1 : 2

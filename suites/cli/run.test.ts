@@ -55,7 +55,7 @@ test.each([
         for (;;);
       }`,
   })
-  const PID_FILE = join(cwd, 'pid')
+  const PID_FILE = join(project(), 'pid')
   const running = isomatrix([...ONE_CELL, '--reporter', 'json'], { cwd, env: { PID_FILE } })
   await vi.waitUntil(() => existsSync(PID_FILE), { timeout: 60_000 })
   running.kill(signal)

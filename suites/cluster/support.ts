@@ -54,7 +54,7 @@ export function heldProject(executor, heldFrom = 2, env = {}) {
     result: () => JSON.parse(read('run/result.json')),
     start(...flags) {
       const args = ['run', '*.mjs', ...ONE_CALL, '--jobs=1', '--timeout=5m', '--executor', executor, '--out=run']
-      const runner = isomatrix([...args, ...flags], { cwd, env })
+      const runner = isomatrix([...args, ...flags], { cwd, env: { ISOMATRIX_VIEW: 'off', ...env } })
       onTestFinished(() => runner.kill('SIGINT') && runner.then(() => {}))
       return runner
     },

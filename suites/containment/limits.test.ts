@@ -4,6 +4,7 @@ import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { expect, test, vi } from 'vitest'
 import { isomatrix, project } from '../support/cli.js'
+import { letCellsWrite } from '../support/view.js'
 import { asUser, FAULTS_ADDON, HEALTHY, runSource, runUnder } from './support.js'
 
 const ONE = ['--workers', '1', '--iterations', '1', '--no-compare', '--jobs', '1']
@@ -59,6 +60,7 @@ test('a workload that uses up the descriptors has failed', async () => {
 })
 
 test('time for which the whole run is suspended counts towards no timeout', async () => {
+  letCellsWrite()
   const cwd = project({
     'w.cjs': `const fs = require('node:fs')
       module.exports = async () => {

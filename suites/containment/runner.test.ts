@@ -10,17 +10,18 @@ const LONG_WAIT = { timeout: 120_000 }
 
 /** Starts a run whose first cell passes, and whose second leaves a daemon and spins deaf to SIGTERM. */
 async function startStuckRun(box) {
+  const ready = join(project(), 'ready')
   const cwd = project({
     'a.cjs': 'module.exports = () => {}',
     'b.cjs': `const faults = require(${FAULTS_ADDON})
-      module.exports = () => { faults.daemonize(); require('node:fs').writeFileSync('ready', ''); faults.spin() }`,
+      module.exports = () => { faults.daemonize(); require('node:fs').writeFileSync(${JSON.stringify(ready)}, ''); faults.spin() }`,
   })
   const runner = isomatrix(['run', 'a.cjs', 'b.cjs', '--mode', 'fork', ...SMALL, '--jobs', '1', '--out', 'out'], {
     cwd,
     env: box.env,
     detached: true,
   })
-  await vi.waitUntil(() => existsSync(join(cwd, 'ready')), LONG_WAIT)
+  await vi.waitUntil(() => existsSync(ready), LONG_WAIT)
   expect(box.processes().length).toBeGreaterThan(4)
   return { cwd, runner }
 }

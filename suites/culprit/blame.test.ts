@@ -7,6 +7,7 @@ import { isRaisedByJavaScript } from '../../harness/host/runtime/node-symbols.js
 import { failureGroups } from '../../harness/reporters/view/failures.js'
 import { projectWith, runCommand } from '../support/addon-project.js'
 import { isomatrixJson } from '../support/cli.js'
+import { letCellsWrite } from '../support/view.js'
 
 const script = (code, ...flags) => runCommand(projectWith('faults', {}), ['node', ...flags, '-e', code])
 const names = ({ blame }) => blame.suspects.map((suspect) => suspect.package)
@@ -68,6 +69,7 @@ test('a failed assertion has no culprit', async () => {
 })
 
 test('repeats are grouped by culprit', async () => {
+  letCellsWrite()
   const cwd = projectWith('faults', {
     'main.cjs': `const fs = require('fs')
       fs.appendFileSync('count', '.')

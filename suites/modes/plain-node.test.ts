@@ -3,9 +3,12 @@ import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { isDeepStrictEqual } from 'node:util'
 import { execa } from 'execa'
-import { expect, test } from 'vitest'
+import { beforeEach, expect, test } from 'vitest'
 import { FAULTS_ADDON, runSource } from '../containment/support.js'
 import { cleanEnv, isomatrixJson, project } from '../support/cli.js'
+import { letCellsWrite } from '../support/view.js'
+
+beforeEach(letCellsWrite)
 
 const PROBE = `const threads = require('node:worker_threads')
   const fs = require('node:fs')

@@ -7,6 +7,7 @@ import { cellsOf } from '../../harness/plan/matrix/build.js'
 import { createTrialRunner } from '../../harness/trial/runner.js'
 import { addonProject, checkJson, fixtureText } from '../check/support.js'
 import { isomatrixJson } from '../support/cli.js'
+import { letCellsWrite } from '../support/view.js'
 
 const ID = 'default/stop-sweep/calls'
 const EVERYWHERE = fixtureText('causes/unchecked-everywhere.cjs')
@@ -94,6 +95,7 @@ test.for([
 })
 
 test('sites that no worker comes to again are counted, and not called clean', async () => {
+  letCellsWrite()
   const calls = `const { existsSync, writeFileSync } = require('node:fs')
     const { box, setUpOnce } = require('addon')
     module.exports = () => {

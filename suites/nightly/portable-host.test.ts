@@ -61,12 +61,13 @@ test('a process that stays in the group is a leak, and is ended', async () => {
 
 test.for(['SIGINT', 'SIGKILL'])("%s to the runner's group leaves no process and no folder", async (signal) => {
   const box = sandbox()
+  const ready = join(project(), 'ready')
   const cwd = project({
-    'w.cjs': `module.exports = () => { require('node:fs').writeFileSync('ready', ''); require(${FAULTS_ADDON}).spin() }`,
+    'w.cjs': `module.exports = () => { require('node:fs').writeFileSync(${JSON.stringify(ready)}, ''); require(${FAULTS_ADDON}).spin() }`,
   })
   const options = { cwd, cli: withoutBinaries(), env: box.env, detached: true }
   const runner = isomatrix(['run', 'w.cjs', '--mode', 'fork', ...SMALL], options)
-  await vi.waitUntil(() => existsSync(join(cwd, 'ready')), LONG_WAIT)
+  await vi.waitUntil(() => existsSync(ready), LONG_WAIT)
   expect(box.processes().length).toBeGreaterThan(3)
   process.kill(-runner.pid, signal)
   await runner

@@ -5,6 +5,7 @@ import { expect, test } from 'vitest'
 import { checkJson } from '../check/support.js'
 import { addon, answers, appWith, binary, scan, scanJson, tree } from '../scan/support.js'
 import { isomatrix, isomatrixJson } from '../support/cli.js'
+import { letCellsWrite } from '../support/view.js'
 
 const QUICK = ['--mode', 'sequential', '--repeat', '1']
 
@@ -156,6 +157,7 @@ test('a baseline still holds once the shipped workload no longer fits', async ()
 })
 
 test.for(['scan', 'check'])('a resumed %s knows each way in which a cell had failed', async (command) => {
+  letCellsWrite()
   const cwd = appWith(
     { calm: undefined },
     {

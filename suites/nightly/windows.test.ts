@@ -134,7 +134,7 @@ test.concurrent.for(ENDINGS)('no process of a tree outlives a %s', async (ending
       const [cli, ending] = process.argv.slice(2)
       const flags = ['--mode', 'serial', '--no-compare', '--timeout', '1h', '--idle-timeout', ending === 'timeout' ? '1s' : '1h']
       const words = ending === 'killed exec' ? ['exec', '--', 'npm', 'test'] : ['run', 'tree.cjs', ...flags]
-      const runner = spawn(process.execPath, [cli, ...words], { stdio: ['ignore', 2, 2] })
+      const runner = spawn(process.execPath, [cli, ...words], { stdio: ['ignore', 2, 2], env: { ...process.env, ISOMATRIX_VIEW: 'off' } })
       const exited = new Promise((resolve) => runner.on('exit', resolve))
       while (!(existsSync('pid2') && readFileSync('pid2').length > 0) && runner.exitCode === null) await sleep(200)
       const lives = (depth) => { try { return process.kill(Number(readFileSync('pid' + depth, 'utf8')), 0) } catch { return false } }

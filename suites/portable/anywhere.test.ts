@@ -11,8 +11,8 @@ const SMALL = ['--workers', '2', '--iterations', '1', '--no-compare']
 const STUCK = `const descend = (depth) => {
     if (depth < 1) require('node:child_process').spawn(process.execPath, [__filename, 1], { stdio: 'ignore' })
     process.on('SIGTERM', () => {})
-    require('node:fs').writeFileSync('draft' + depth, JSON.stringify([process.pid, require('node:os').tmpdir()]))
-    require('node:fs').renameSync('draft' + depth, 'ready' + depth)
+    require('node:fs').writeFileSync(process.env.MARKS + '/draft' + depth, JSON.stringify([process.pid, require('node:os').tmpdir()]))
+    require('node:fs').renameSync(process.env.MARKS + '/draft' + depth, process.env.MARKS + '/ready' + depth)
     Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0)
   }
   if (require.main === module) descend(Number(process.argv[2]))
@@ -52,8 +52,9 @@ test.for([
   ['exec', '--', 'node', 'stuck.cjs', '0'],
 ])('a killed runner leaves nothing of %s running', async (words) => {
   const cwd = project({ 'stuck.cjs': STUCK })
-  const runner = isomatrix(words, { cwd, cli: withoutBinaries(), stdio: 'ignore' })
-  const files = ['ready0', 'ready1'].map((name) => join(cwd, name))
+  const MARKS = project()
+  const runner = isomatrix(words, { cwd, env: { MARKS }, cli: withoutBinaries(), stdio: 'ignore' })
+  const files = ['ready0', 'ready1'].map((name) => join(MARKS, name))
   await vi.waitUntil(() => files.every(existsSync), LONG_WAIT)
   const [[first, tmp], [second]] = files.map((file) => JSON.parse(readFileSync(file, 'utf8')))
   const running = () => [first, second].filter(isRunning)

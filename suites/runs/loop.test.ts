@@ -1,12 +1,15 @@
 import { existsSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { execa } from 'execa'
-import { expect, test } from 'vitest'
+import { beforeEach, expect, test } from 'vitest'
 import { readRecord } from '../../harness/record/read.js'
 import { unrunCell } from '../../harness/record/trial-totals.js'
 import { runCells } from '../../harness/run/run-cells.js'
 import { CLI, cleanEnv, isomatrix, isomatrixJson, project } from '../support/cli.js'
+import { letCellsWrite } from '../support/view.js'
 import { cellOf, logging, logOf, ONE_CALL, startUntil } from './support.js'
+
+beforeEach(letCellsWrite)
 
 const FAIL = 'throw new Error("no luck")'
 const run = (cwd, ...args) => isomatrixJson(['run', ...args, ...ONE_CALL], { cwd })

@@ -3,12 +3,15 @@ import { appendFileSync, copyFileSync, existsSync, readdirSync, readFileSync, re
 import { hostname } from 'node:os'
 import { join } from 'node:path'
 import { execa } from 'execa'
-import { expect, test } from 'vitest'
+import { beforeEach, expect, test } from 'vitest'
 import { nativeFile } from '../../harness/host/paths.js'
 import { TrialTotals } from '../../harness/record/trial-totals.js'
 import { runCells } from '../../harness/run/run-cells.js'
 import { isomatrix, isomatrixJson, project } from '../support/cli.js'
+import { letCellsWrite } from '../support/view.js'
 import { cellOf, eventsOf, logging, logOf, ONE_CALL, trialOf } from './support.js'
+
+beforeEach(letCellsWrite)
 
 const LATEST = '.isomatrix/runs/latest'
 const sha256 = (data) => createHash('sha256').update(data).digest('hex')

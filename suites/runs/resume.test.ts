@@ -1,10 +1,13 @@
 import { appendFileSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { expect, test } from 'vitest'
+import { beforeEach, expect, test } from 'vitest'
 import { unrunCell } from '../../harness/record/trial-totals.js'
 import { runCells } from '../../harness/run/run-cells.js'
 import { isomatrix, isomatrixJson, project } from '../support/cli.js'
+import { letCellsWrite } from '../support/view.js'
 import { cellOf, eventsOf, logging, logOf, ONE_CALL, startUntil, trialOf } from './support.js'
+
+beforeEach(letCellsWrite)
 
 const LATEST = '.isomatrix/runs/latest'
 

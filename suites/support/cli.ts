@@ -23,7 +23,7 @@ export function project(files = {}, onFinished = onTestFinished) {
 
 /** The environment without the variables that select cells, so that a test runs the cells it names. */
 export function cleanEnv(extra = {}) {
-  const kept = Object.entries(process.env).filter(([name]) => !name.startsWith('ISOMATRIX_'))
+  const kept = Object.entries(process.env).filter(([name]) => !/^ISOMATRIX_(?!VIEW$)/.test(name))
   return { ...Object.fromEntries(kept), ...extra }
 }
 

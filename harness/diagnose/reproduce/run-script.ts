@@ -39,7 +39,7 @@ export async function runScript(script: string, needs: Tree, options: ScriptOpti
     const limits = { timeoutMs, idleTimeoutMs: null, maxMemoryBytes: null, coreDumps: false }
     const { facts } = await runCommand(
       host,
-      { argv: [runtime.path, ...adapter.scriptFlags, 'reproduction.cjs'], env, cwd, limits },
+      { argv: [runtime.path, ...adapter.scriptFlags, 'reproduction.cjs'], env, cwd, limits, linksToProject: true },
       signal,
     )
     const { mainExit, stop, stdout, stderr, harnessErrors } = facts

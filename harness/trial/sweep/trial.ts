@@ -18,6 +18,7 @@ import { type Attempt, launchCell } from '../launch.js'
 import { gatherLoads } from '../loads.js'
 import { describeStacks } from '../stacks.js'
 import { unmadeChecks } from '../unmade-checks.js'
+import { withRealPaths } from '../view/copies.js'
 import { describeCalls, usingV8 } from './places.js'
 import { type Launcher, Sweeper } from './sweeper.js'
 
@@ -61,7 +62,7 @@ function createLauncher(host: Host, attempt: Omit<Attempt, 'spec'>, trial: numbe
     mkdirSync(join(folder, TMP_FOLDER), { recursive: true })
     writeFileSync(join(folder, SWEEP_PLAN_FILE), JSON.stringify({ ...plan, patienceMs } satisfies SweepPlan))
     const launched = await launchCell(host, { ...attempt, cell, folder, spec: { trial } })
-    const log = sweepLogOf(watcherRecords<WatcherRecord & SweepRecord>(folder, 'sweep'))
+    const log = sweepLogOf(withRealPaths(watcherRecords<WatcherRecord & SweepRecord>(folder, 'sweep')))
     // A worker that was stopped may not have come to load its binary.
     const loads = log.holds.size === 0 ? gatherLoads(cell, launched.seen, folder) : null
     if (!attempt.keep) removeArea(folder)

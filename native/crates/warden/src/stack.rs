@@ -37,7 +37,11 @@ impl AddressSpace {
             let start = first.range.start;
             let known = libraries.iter().any(|library| library.path == first.path && library.range.contains(&start));
             let has_code = mappings.iter().any(|other| other.executable && other.path == first.path);
-            let Some(binary) = (!known && has_code).then(|| binaries.get(&first.path)).flatten() else { continue };
+            let Some(binary) =
+                (!known && has_code).then(|| binaries.get(&crate::view::as_seen_by(tid, &first.path))).flatten()
+            else {
+                continue;
+            };
             let range = start..start + binary.size;
             unwinder.add_module(Module::new(first.path.clone(), range.clone(), start, binary.unwind_tables()));
             libraries.push(Library { path: first.path.clone(), range, binary });

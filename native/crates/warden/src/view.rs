@@ -29,6 +29,13 @@ pub fn enter(overlay: &Overlay) -> io::Result<()> {
     Ok(())
 }
 
+/// Where to read a file that a thread has. One that its cell built or replaced exists only in the cell's view.
+pub fn as_seen_by(tid: i32, path: &str) -> String {
+    let viewed = format!("/proc/{tid}/root{path}");
+    let modified = |path: &str| fs::metadata(path).and_then(|metadata| metadata.modified()).ok();
+    if modified(&viewed).is_some_and(|time| Some(time) != modified(path)) { viewed } else { path.to_owned() }
+}
+
 /// Says whether we are root. Anyone else may mount only in a user namespace, where they keep their own ids.
 fn leave_namespace() -> io::Result<bool> {
     // SAFETY: neither takes an argument or can fail.

@@ -1,0 +1,124 @@
+// A copy of the user's projects, for where there is no overlay. It mirrors the whole file system: the projects' own
+// files are copied and all else is linked, so every relative path leads where it did.
+import * as fs from 'node:fs'
+import { basename, dirname, isAbsolute, join, parse, sep } from 'node:path'
+import { codeOf } from '../../model/errors.js'
+import { removeArea } from '../area.js'
+import { isWithin, type Project } from './projects.js'
+
+/** How a folder's entries are mirrored. `packages` and `broad` copy files and link subfolders. `outside` links all. */
+type Zone = 'project' | 'packages' | 'broad' | 'outside'
+
+/** Large, and written only by their tools: run records, and git's stores, whose files never change. */
+const LINKED = /(^|[\\/])(\.isomatrix|\.git[\\/](objects|lfs)|isomatrix-(\w+-)?\w{6})$/
+
+export class ProjectCopy {
+  readonly folder: string
+  #projects: Project[] = []
+  /** For each mirrored path, how the original and its mirror were when they last matched. */
+  readonly #stamps = new Map<string, string>()
+
+  constructor(folder: string) {
+    this.folder = folder
+  }
+
+  /** Where an absolute path lies in the copy. A drive of Windows becomes a folder. */
+  place(path: string): string {
+    const { root } = parse(path)
+    return join(this.folder, root.replace(/\W/g, ''), path.slice(root.length))
+  }
+
+  /** Makes the copy match the projects. Only what has changed since the last time, on either side, is copied again. */
+  refresh(projects: Project[]): void {
+    this.#projects = projects
+    for (const top of new Set(projects.map(({ root }) => parse(root).root))) this.#mirrorFolder(top, 'outside')
+  }
+
+  #mirrorFolder(folder: string, inherited: Zone): void {
+    const project = this.#projects.find(({ root }) => root === folder)
+    const zone = project ? (project.isBroad ? 'broad' : 'project') : inherited
+    const mirror = this.place(folder)
+    const existing = fs.lstatSync(mirror, { throwIfNoEntry: false })
+    if (!existing?.isDirectory()) {
+      if (existing) removeArea(mirror)
+      fs.mkdirSync(mirror, { recursive: true })
+    } else if ((existing.mode & 0o700) !== 0o700) fs.chmodSync(mirror, 0o755)
+
+    const entries = entriesOf(folder)
+    const unwanted = new Map(entriesOf(mirror).map((entry) => [entry.name, entry]))
+    const ways = this.#projects.flatMap(({ root }) =>
+      root !== folder && isWithin(root, folder) ? (root.slice(folder.length).split(sep).find(Boolean) ?? []) : [],
+    )
+    for (const name of ways) {
+      this.#mirrorFolder(join(folder, name), 'outside')
+      unwanted.delete(name)
+    }
+    for (const entry of entries.filter(({ name }) => !ways.includes(name))) {
+      const path = join(folder, entry.name)
+      const inner = entry.isDirectory() ? zoneOf(path, zone) : null
+      try {
+        if (inner) this.#mirrorFolder(path, inner)
+        else if (zone !== 'outside') this.#mirrorEntry(path, entry)
+        else if (!unwanted.get(entry.name)?.isSymbolicLink()) this.#mirrorEntry(path, entry, true)
+      } catch (error) {
+        // It was removed meanwhile, or this user may not read it.
+        if (!['ENOENT', 'EACCES', 'EPERM', 'EBUSY'].includes(codeOf(error) ?? '')) throw error
+      }
+      unwanted.delete(entry.name)
+    }
+    for (const name of unwanted.keys()) removeArea(join(mirror, name))
+  }
+
+  #mirrorEntry(path: string, entry: fs.Dirent, onlyLinks = false): void {
+    const mirror = this.place(path)
+    const original = entry.isDirectory() ? 'folder' : stampOf(path)
+    const found = stampOf(mirror)
+    if (this.#stamps.get(path) === `${original} ${found}`) return
+    if (found !== null) removeArea(mirror)
+    if (entry.isFile() && !onlyLinks) {
+      fs.copyFileSync(path, mirror, fs.constants.COPYFILE_FICLONE)
+      // Build tools compare these times. Setting them also makes any later write show, however coarse the clock.
+      const { atimeMs, mtimeMs } = fs.statSync(path)
+      fs.utimesSync(mirror, atimeMs / 1000, mtimeMs / 1000)
+    } else {
+      const target = entry.isSymbolicLink() && !onlyLinks ? this.#targetOf(path) : path
+      // On Windows a junction needs no privilege. Other systems ignore the type.
+      fs.symlinkSync(target, mirror, entry.isFile() ? 'file' : 'junction')
+    }
+    this.#stamps.set(path, `${original} ${stampOf(mirror)}`)
+  }
+
+  /** A link to one of the project's own files, such as a workspace's package, must lead to the copy. */
+  #targetOf(link: string): string {
+    const target = fs.readlinkSync(link)
+    const isOwn = isAbsolute(target) && this.#projects.some(({ root }) => isWithin(realTarget(target), root))
+    return isOwn ? this.place(realTarget(target)) : target
+  }
+}
+
+/** Null for a folder that is linked whole. */
+function zoneOf(folder: string, around: Zone): Zone | null {
+  const name = basename(folder)
+  if (around === 'packages')
+    return name === '.bin' || (name.startsWith('@') && basename(dirname(folder)) === 'node_modules') ? around : null
+  if (around !== 'project' || LINKED.test(folder)) return null
+  if (name === 'node_modules') return 'packages'
+  // Cargo, among others, marks its output as a cache in this way.
+  return fs.existsSync(join(folder, 'CACHEDIR.TAG')) ? null : 'project'
+}
+
+const realTarget = (target: string): string => (fs.existsSync(target) ? fs.realpathSync(target) : target)
+
+function entriesOf(folder: string): fs.Dirent[] {
+  try {
+    return fs.readdirSync(folder, { withFileTypes: true })
+  } catch (error) {
+    if (codeOf(error) === 'EACCES' || codeOf(error) === 'EPERM') return []
+    throw error
+  }
+}
+
+function stampOf(path: string): string | null {
+  const stats = fs.lstatSync(path, { throwIfNoEntry: false })
+  return stats ? `${stats.ino}/${stats.mode}/${stats.size}/${stats.mtimeMs}/${stats.ctimeMs}` : null
+}
