@@ -18,6 +18,7 @@ const LIBRARY = {
   'empty-workload': 'harness/run/empty-workload.ts',
   index: 'harness/index.ts',
   keeper: 'harness/host/portable/keeper.ts',
+  'npm-guard': 'harness/packages/registry/guard-main.ts',
   vitest: 'harness/vitest.ts',
 }
 
@@ -92,7 +93,7 @@ const results = await Promise.all([
     supported: { 'dynamic-import': false },
     mainFields: ['module', 'main'],
     plugins: [loadAtFirstCall(['execa', 'tinyglobby', 'jsonc-parser', '@exodus/bytes/encoding-lite.js'])],
-    external: ['esbuild', 'jiti', 'zod', 'es-module-lexer'],
+    external: ['esbuild', 'jiti', 'zod', 'es-module-lexer', 'ini', 'smol-toml', 'yaml'],
   }),
   build({
     ...common,

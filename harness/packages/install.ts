@@ -6,7 +6,8 @@ import { binaryPlatform } from '../host/paths.js'
 import { followPointer, makePointer } from '../host/pointer.js'
 import { codeOf } from '../model/errors.js'
 import { cachePath, newCacheFolder, shortHash } from './cache.js'
-import { type NpmSettings, npmInstall, readNpmSettings } from './npm.js'
+import { type NpmSettings, npmInstall } from './registry/npm.js'
+import { readNpmSettings } from './registry/settings.js'
 
 export interface PackageVersion {
   name: string
@@ -16,7 +17,7 @@ export interface PackageVersion {
 
 export interface InstallOptions {
   allowScripts: boolean
-  /** A folder of the project whose npm settings apply. By default, the current one. */
+  /** A folder of the project whose registries apply. By default, the current one. */
   cwd?: string
   signal?: AbortSignal
   /** Told when npm has to run, which can take minutes. */
@@ -31,7 +32,11 @@ const specOf = ({ name, version }: PackageVersion): string => `${name}@${version
 export async function installInCache(packages: PackageVersion[], options: InstallOptions): Promise<string> {
   const cache = cachePath('packages')
   const specs = packages.map(specOf)
-  const settings = await readNpmSettings(options.cwd ?? process.cwd(), specs.join(' '), options.signal)
+  const settings = await readNpmSettings(
+    packages.map(({ name }) => name),
+    options.cwd ?? process.cwd(),
+    options.signal,
+  )
   const entryOf = (exact: PackageVersion[]) => join(cache, entryName(exact, options.allowScripts, settings))
   if (packages.every(({ version }) => EXACT_VERSION.test(version)) && isInstalled(entryOf(packages))) {
     return realpath(followPointer(entryOf(packages)))

@@ -13,14 +13,25 @@ export const KITE = {
 
 /**
  * A registry on loopback with one package. `versions` has the files of each version, or null if its download fails.
- * `env` makes it npm's default.
+ * `fields` adds to the manifests, by version. `token` may be a whole Authorization header. `env` makes it npm's default.
  */
-export async function registry({ name = 'kite', files = KITE, versions = { '2.0.0': files }, token = null } = {}) {
+export async function registry({
+  name = 'kite',
+  files = KITE,
+  versions = { '2.0.0': files },
+  token = null,
+  fields = {},
+} = {}) {
   const folder = project()
   const manifests = []
   for (const [version, content] of Object.entries(versions)) {
     const hasInstallScript = 'install.js' in (content ?? {})
-    const manifest = { name, version, scripts: hasInstallScript ? { install: 'node install.js' } : {} }
+    const manifest = {
+      name,
+      version,
+      scripts: hasInstallScript ? { install: 'node install.js' } : {},
+      ...fields[version],
+    }
     manifests.push({ ...manifest, hasInstallScript })
     if (content === null) continue
     const packed = Object.entries({ ...content, 'package.json': JSON.stringify(manifest) })
@@ -38,7 +49,7 @@ export async function registry({ name = 'kite', files = KITE, versions = { '2.0.
       'dist-tags': { latest: manifests.at(-1).version },
       versions: byVersion((each) => ({ ...each, dist: { tarball: `http://${headers.host}/${each.version}.tgz` } })),
     }
-    if (token !== null && headers.authorization !== `Bearer ${token}`) response.writeHead(401).end('{}')
+    if (token !== null && ![token, `Bearer ${token}`].includes(headers.authorization)) response.writeHead(401).end('{}')
     else if (decodeURIComponent(url) === `/${name}`) response.end(JSON.stringify(index))
     else if (versions[basename(url, '.tgz')]) response.end(readFileSync(join(folder, basename(url))))
     else response.writeHead(404).end('{}')

@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs'
+import { existsSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { withWayOut } from '../../harness/packages/versions/way-out.js'
@@ -37,7 +37,7 @@ test("the search follows the installed copy's fault through the registry in the 
 })
 
 test('a range in which no version installs does not pass, though the installed copy is clean', async () => {
-  const { env } = await registry({ name: 'kite', versions: { '1.1.0': null } })
+  const { env } = await registry({ name: 'kite', versions: { '1.1.0': null, '2.0.0': { 'index.js': '' } } })
   const cwd = project({
     'package.json': '{}',
     'node_modules/kite/package.json': '{ "name": "kite", "version": "2.0.0" }',
@@ -57,7 +57,7 @@ test.for([
 })
 
 test('a version that the shipped workload does not fit is not called clean', async () => {
-  const { env } = await registry({ name: 'bcrypt', versions: { '99.0.0': null } })
+  const { env } = await registry({ name: 'bcrypt', versions: { '99.0.0': { 'index.js': '' } } })
   const cwd = project({
     'node_modules/bcrypt/package.json': '{ "name": "bcrypt", "version": "99.0.0" }',
     'node_modules/bcrypt/index.js': '',
@@ -67,6 +67,49 @@ test('a version that the shipped workload does not fit is not called clean', asy
     firstClean: null,
     versions: [{ verdict: 'not-tested', detail: expect.stringContaining('not 99.0.0') }],
   })
+})
+
+test('a deprecated version is never recommended, and a crash at load is a fault', async () => {
+  const crashes = { 'index.js': "process.kill(process.pid, 'SIGSEGV'); for (;;);" }
+  const versions = { '1.0.0': crashes, '1.1.0': { 'index.js': '' }, '1.2.0': { 'index.js': '' } }
+  const { env } = await registry({ versions, fields: { '1.1.0': { deprecated: 'Do not use' } } })
+  const { exitCode, result } = await checkJson(project(), ['kite', '--versions', '*', '--repeat', '1', ...SMALL], env)
+  expect([exitCode, result.check]).toMatchObject([
+    1,
+    { firstFaulty: '1.0.0', firstClean: '1.2.0', versionSearch: { isUpgrade: true } },
+  ])
+  expect(result.notices).toContain('Deprecated versions were left out of the search: 1.1.0.')
+})
+
+const installed = (manifest = {}) => ({
+  'node_modules/kite/package.json': JSON.stringify({ name: 'kite', version: '2.0.0', ...manifest }),
+  'node_modules/kite/index.js': 'exports.isOurs = true',
+})
+const asking = (spec) => ({ 'package.json': JSON.stringify({ dependencies: { kite: spec } }) })
+
+test.for([
+  ['through "git+ssh:"', { ...installed(), ...asking('git+ssh://git@example.invalid/kite.git') }],
+  ['through git or a folder', { ...installed(), ...asking('acme/kite') }],
+  ['through "file:"', asking('file:../kite.tgz')],
+  ['an alias of @acme/kite', installed({ name: '@acme/kite' })],
+  ['private', installed({ private: true })],
+  ["the project's own", { 'package.json': '{ "name": "kite" }' }],
+])('no registry hears of a package that is %s', async ([why, files]) => {
+  const { env, requests } = await registry()
+  const run = await check(project(files), ['kite', '--versions', '*'], env)
+  expect([run.exitCode, run.stderr, requests]).toEqual([2, expect.stringContaining(why), []])
+})
+
+test.for([
+  ['index.js differs', installed()],
+  ['does not have the installed version, 3.0.0', installed({ version: '3.0.0' })],
+])("a stranger's package of the same name is not run: %s", async ([why, files]) => {
+  const marker = join(project(), 'ran')
+  const { env } = await registry({
+    files: { 'index.js': `require('fs').writeFileSync(${JSON.stringify(marker)}, '')` },
+  })
+  const run = await check(project({ ...files, ...asking('*') }), ['kite', '--versions', '*', ...SMALL], env)
+  expect([run.exitCode, run.stderr, existsSync(marker)]).toEqual([2, expect.stringContaining(why), false])
 })
 
 test('the search that a check suggests asks the same question', () => {

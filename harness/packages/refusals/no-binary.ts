@@ -5,7 +5,7 @@ import type { Target } from '../../diagnose/target.js'
 import { visible } from '../../reporters/text/escape.js'
 import { shellWord } from '../../reporters/text/shell.js'
 import { hasInstallScripts, type MissingBinary } from '../native-code.js'
-import { type PackageManager, packageManagerOf } from '../project.js'
+import { type PackageManager, packageManagersOf } from '../project.js'
 import { pathWord } from './text.js'
 
 /** Each runs one package's install scripts, even where the package manager blocks scripts. */
@@ -13,6 +13,7 @@ const REBUILD: Record<PackageManager, (name: string) => string> = {
   npm: (name) => `npm rebuild ${name} --ignore-scripts=false --dangerously-allow-all-scripts`,
   pnpm: (name) => `pnpm rebuild ${name} --config.ignore-scripts=false --config.dangerously-allow-all-builds=true`,
   yarn: (name) => `YARN_ENABLE_SCRIPTS=true yarn rebuild ${name}`,
+  bun: (name) => `bun pm trust ${name}`,
   'yarn-classic': () => 'yarn install --force',
 }
 export const ALLOW_SCRIPTS =
@@ -36,7 +37,7 @@ function howToGetBinary(target: Target, { name, folder, has }: MissingBinary): s
   }
   if (has === 'optional-dependency') return 'The binary comes in an optional dependency. Reinstall with those included.'
   if (!hasScripts) return 'It has no install script that could make one. Try another version.'
-  return `Run its install scripts: ${REBUILD[packageManagerOf(cwd)](shellWord(name))}`
+  return `Run its install scripts: ${REBUILD[packageManagersOf(cwd)[0] ?? 'npm'](shellWord(name))}`
 }
 
 function howToBuild(folder: string, cwd: string): string {

@@ -5,12 +5,14 @@ import sort from 'semver/functions/sort.js'
 import validRange from 'semver/ranges/valid.js'
 import { parsePackage } from '../../diagnose/installed/find-package.js'
 import { UsageError } from '../../model/errors.js'
-import { publishedVersions } from '../npm.js'
 import type { CheckRequest } from '../prepare-check.js'
+import { versionsOfOwnCopy } from '../registry/installed-copy.js'
 
 export interface Candidates {
   /** Oldest first. Prereleases are among them only if the range names one. */
   versions: string[]
+  /** The other versions in the range. They are not tried, so that none is ever recommended. */
+  deprecated: string[]
   /** The target that stands for one of them. */
   targetOf(version: string): string
 }
@@ -30,11 +32,18 @@ export async function candidatesFor(request: CheckRequest, range: string, signal
   if (clash) throw new UsageError(`${clash[0]} is about the check of one version, so it cannot go with --versions.`)
 
   const { name, subpath } = parsed
-  const published = sort(await publishedVersions(name, process.cwd(), signal))
+  const all = await versionsOfOwnCopy(name, process.cwd(), signal)
+  const inRange = all.filter(({ version }) => satisfies(version, range))
+  const deprecated = sort(inRange.flatMap(({ version, isDeprecated }) => (isDeprecated ? version : [])))
+  const published = sort(all.flatMap(({ version, isDeprecated }) => (isDeprecated ? [] : version)))
   const versions = published.filter((version) => satisfies(version, range))
   if (versions.length === 0) {
     const newest = published.findLast((version) => satisfies(version, '*')) ?? published.at(-1)
-    throw new UsageError(`No published version of ${name} is in the range "${range}". The newest is ${newest}.`)
+    const problem =
+      deprecated.length > 0
+        ? `Every version of ${name} in the range "${range}" is deprecated.`
+        : `No published version of ${name} is in the range "${range}".`
+    throw new UsageError(newest === undefined ? problem : `${problem} The newest is ${newest}.`)
   }
-  return { versions, targetOf: (version) => `${name}@${version}${subpath}` }
+  return { versions, deprecated, targetOf: (version) => `${name}@${version}${subpath}` }
 }

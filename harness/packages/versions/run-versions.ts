@@ -4,6 +4,7 @@ import valid from 'semver/functions/valid.js'
 import type { ExtraTrialRunner } from '../../diagnose/extra-trials.js'
 import { isOwnCode } from '../../diagnose/installed/folders.js'
 import { HarnessError, LoadFaultError, UsageError } from '../../model/errors.js'
+import { someOf } from '../../model/quantities.js'
 import type { RunResult } from '../../model/result.js'
 import { type Judgement, type Trail, VERSION_VERDICTS } from '../../model/versions.js'
 import { type CheckRequest, type PreparedCheck, prepareCheck } from '../prepare-check.js'
@@ -41,6 +42,8 @@ export function runVersions(request: CheckRequest, range: string, attachments: A
       ownLoadFault: null,
     }
     const first = await prepareFirst(search)
+    if (candidates.deprecated.length > 0)
+      first.notices.unshift(`Deprecated versions were left out of the search: ${someOf(candidates.deprecated, 10)}.`)
     request.say(`Checking ${first.target.name} ${first.target.version}, for a fault to follow`)
     return runPrepared(first, runner, attachments, (result) => conclude(search, first, result))
   })
@@ -88,7 +91,7 @@ async function conclude(search: Search, first: PreparedCheck, result: RunResult)
   const faulty = valid(trail?.version) ?? firstFaulty
   const versionSearch = {
     range,
-    published: versions.length,
+    published: versions.length + search.deprecated.length,
     following: trail,
     lastClean,
     isUpgrade:

@@ -1,14 +1,14 @@
-import { isOwnCode } from '../../diagnose/installed/folders.js'
 import type { Cell } from '../../model/cell.js'
 import type { RunResult } from '../../model/result.js'
 import type { CheckRequest, PreparedCheck } from '../prepare-check.js'
+import { whyNotPublished } from '../registry/installed-copy.js'
 import { runtimeArguments, scopeArguments } from '../target-arguments.js'
 
 /** A fix is of use only to a package's maintainer. For its users, adds the command that looks for a version without the fault. */
 export function withWayOut(result: RunResult, { request, target, cells: planned }: PreparedCheck): RunResult {
   const { check, cells } = result
-  const { folder, specifier, version } = target
-  const isPublished = folder !== null && version !== null && !isOwnCode(folder)
+  const { folder, name, specifier, version } = target
+  const isPublished = folder !== null && version !== null && whyNotPublished(name ?? specifier, folder) === null
   if (!check || !isPublished || check.findings.length === 0 || cells.every(({ ok }) => ok)) return result
   const versionsArguments = [specifier, ...sameCheck(request, planned), '--versions', `>=${version}`]
   return { ...result, check: { ...check, versionsArguments } }

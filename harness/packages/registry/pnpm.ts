@@ -1,0 +1,89 @@
+import { homedir } from 'node:os'
+import { join } from 'node:path'
+import { UsageError } from '../../model/errors.js'
+import {
+  configHome,
+  entriesOf,
+  envLayer,
+  hostKey,
+  keyOf,
+  parseYaml,
+  projectFiles,
+  type Reading,
+  readLayers,
+  scopeRoute,
+  valuesOf,
+} from './layers.js'
+import { type NpmLayers, readNpmrcs, settingsInEnv } from './npmrc.js'
+
+/** By registry, then by scope. It also routes each scope to its registry. */
+type Auth = Record<string, Record<string, { authToken?: string }>>
+
+interface PnpmSettings {
+  registry: string
+  /** Either an address for each scope, or scopes for each address. */
+  registries: Record<string, string | { scopes?: string[] } | null>
+  npmrcAuthFile: string
+  _auth: Auth
+}
+
+export async function pnpmReadings(cwd: string, npm: NpmLayers): Promise<Reading[]> {
+  const folder = configFolder()
+  const env = settingsInEnv('pnpm_config_')
+  const workspace = await readLayers(projectFiles('pnpm-workspace.yaml', cwd), 'project', parseSettings)
+  const global = await readLayers([join(folder, 'config.yaml')], 'user', parseSettings)
+  const authFiles = [env.values.npmrc_auth_file, ...[...workspace, ...global].map(({ values }) => values.npmrcAuthFile)]
+    .filter((file) => typeof file === 'string')
+    .map((file) => file.replace(/^~(?=\/)/, homedir()))
+  const first = [
+    envLayer('pnpm_config__auth', valuesOf(authPairs(authIn(env.values._auth)))),
+    env,
+    ...workspace.slice(0, 1),
+  ]
+  const last = [
+    ...(await readNpmrcs(projectFiles('.npmrc', cwd), 'project')),
+    ...global,
+    ...(await readNpmrcs([join(folder, 'auth.ini'), join(folder, 'rc'), ...authFiles], 'user')),
+    ...npm.user,
+  ]
+  // pnpm 10 obeys npm's variables, and later versions do not.
+  return [
+    { manager: 'pnpm', layers: [...first, npm.env, ...last] },
+    { manager: 'pnpm', layers: [...first, ...last.filter((layer) => !npm.user.includes(layer)), npm.env, ...npm.user] },
+  ]
+}
+
+function configFolder(): string {
+  const { PNPM_CONFIG_HOME, XDG_CONFIG_HOME, LOCALAPPDATA } = process.env
+  if (PNPM_CONFIG_HOME) return PNPM_CONFIG_HOME
+  if (!XDG_CONFIG_HOME && process.platform === 'darwin') return join(homedir(), 'Library/Preferences/pnpm')
+  if (!XDG_CONFIG_HOME && process.platform === 'win32' && LOCALAPPDATA) return join(LOCALAPPDATA, 'pnpm/config')
+  return join(configHome(), 'pnpm')
+}
+
+async function parseSettings(text: string) {
+  const { registries, _auth, ...others } = await parseYaml<PnpmSettings>(text)
+  const routes = entriesOf(registries).flatMap(([key, value]): [string, unknown][] =>
+    typeof value === 'string'
+      ? [[keyOf(key === 'default' ? '' : scopeRoute(key), 'registry'), value]]
+      : (value?.scopes ?? []).map((scope) => [keyOf(scopeRoute(scope), 'registry'), key]),
+  )
+  return valuesOf([...authPairs(_auth), ...entriesOf(others), ...routes])
+}
+
+function authIn(json: unknown = '{}'): Auth {
+  try {
+    return JSON.parse(String(json))
+  } catch {
+    throw new UsageError("pnpm_config__auth is not JSON, so the project's registries are not known. Fix or unset it.")
+  }
+}
+
+function authPairs(auth: Auth | undefined): [string, unknown][] {
+  return entriesOf(auth).flatMap(([url, scopes]) =>
+    entriesOf(scopes).flatMap(([scope, credential]): [string, unknown][] => [
+      [keyOf(scopeRoute(scope), 'registry'), url],
+      [`${hostKey(url)}:_authToken`, credential?.authToken],
+    ]),
+  )
+}

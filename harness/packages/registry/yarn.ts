@@ -1,0 +1,90 @@
+import { homedir } from 'node:os'
+import { join } from 'node:path'
+import {
+  basic,
+  configHome,
+  entriesOf,
+  envBeside,
+  envLayer,
+  expand,
+  hostKey,
+  keyOf,
+  parseYaml,
+  projectFiles,
+  type Reading,
+  readLayers,
+  scopeRoute,
+  type Values,
+  valuesOf,
+} from './layers.js'
+import { type NpmLayers, readNpmrcs, settingsInEnv } from './npmrc.js'
+
+interface BerryRegistry {
+  npmRegistryServer?: string
+  npmAuthToken?: string
+  /** `user:password`, plain or in base64. */
+  npmAuthIdent?: string
+}
+
+interface BerrySettings extends BerryRegistry {
+  npmScopes?: Record<string, BerryRegistry | null>
+  npmRegistries?: Record<string, BerryRegistry | null>
+  injectEnvironmentFiles?: string[]
+}
+
+/** Yarn 2 and later read no `.npmrc`. */
+export async function berryReading(cwd: string): Promise<Reading> {
+  const { YARN_RC_FILENAME, YARN_NPM_REGISTRY_SERVER, YARN_NPM_AUTH_TOKEN, YARN_NPM_AUTH_IDENT } = process.env
+  const name = YARN_RC_FILENAME || '.yarnrc.yml'
+  const env = {
+    npmRegistryServer: YARN_NPM_REGISTRY_SERVER || undefined,
+    npmAuthToken: YARN_NPM_AUTH_TOKEN,
+    npmAuthIdent: YARN_NPM_AUTH_IDENT,
+  }
+  const layers = [
+    envLayer('the variables YARN_NPM_*', berryValues(env, process.env)),
+    ...(await readLayers(projectFiles(name, cwd), 'project', parseBerry)),
+    ...(await readLayers([join(homedir(), name)], 'user', parseBerry)),
+  ]
+  return { manager: 'yarn', layers }
+}
+
+async function parseBerry(text: string, file: string): Promise<Values> {
+  const settings = await parseYaml<BerrySettings>(text)
+  const envFiles = (settings.injectEnvironmentFiles ?? ['.env.yarn']).map((name) => name.replace(/\?$/, ''))
+  return berryValues(settings, envBeside(file, envFiles))
+}
+
+function berryValues(settings: BerrySettings, env: NodeJS.ProcessEnv): Values {
+  const pairs = (owner: string, registry: BerryRegistry | null): [string, unknown][] => {
+    const ident = registry?.npmAuthIdent && expand(registry.npmAuthIdent, env)
+    return [
+      [keyOf(owner, 'registry'), registry?.npmRegistryServer],
+      [keyOf(owner, '_authToken'), registry?.npmAuthToken],
+      [keyOf(owner, '_auth'), ident?.includes(':') ? basic(ident) : ident],
+    ]
+  }
+  const scopes = entriesOf(settings.npmScopes).flatMap(([scope, registry]) => pairs(scopeRoute(scope), registry))
+  const hosts = entriesOf(settings.npmRegistries).flatMap(([url, registry]) => pairs(hostKey(url), registry))
+  return valuesOf([...pairs('', settings), ...scopes, ...hosts], env)
+}
+
+/** Yarn 1 asks every `.npmrc` before any `.yarnrc`. */
+export async function classicReading(cwd: string, npm: NpmLayers): Promise<Reading> {
+  const userFiles = [join(homedir(), '.yarnrc'), join(configHome(), 'yarn'), '/usr/local/share/.yarnrc']
+  const layers = [
+    npm.env,
+    settingsInEnv('yarn_'),
+    ...(await readNpmrcs(projectFiles('.npmrc', cwd), 'project')),
+    ...npm.user,
+    ...(await readLayers(projectFiles('.yarnrc', cwd), 'project', parseClassic)),
+    ...(await readLayers(userFiles, 'user', parseClassic)),
+  ]
+  return { manager: 'yarn-classic', layers }
+}
+
+/** Each line is a key and a value, either of which may be in quotes. A key may also be a flag for Yarn's commands. */
+function parseClassic(text: string): Values {
+  const lines = text.matchAll(/^[ \t]*["']?(?:--(?:[\w*]+\.)?)?([^\s"'#]+?)["']?:?[ \t]+["']?([^\s"']+)/gm)
+  return valuesOf([...lines].map(([, key = '', value]) => [key, value]))
+}
