@@ -1,6 +1,7 @@
 // The preloads reach every Node of a command, stay out where they are forbidden, and a process without them is named.
 import { expect, test } from 'vitest'
 import { project } from '../support/cli.js'
+import { requireOf } from '../watcher/support.js'
 import { exec, FAULTS } from './support.js'
 
 const HEALTHY = 'isomatrix: No crash or hang seen.'
@@ -18,6 +19,12 @@ test.for([
   const run = await exec(['sh', '-c', script], { ...NAPI, cwd: loading(), env: { NODE: process.execPath } })
   expect([run.exitCode, run.stdout, run.stderr]).toEqual([0, title, HEALTHY])
   expect(run.cell.main.binaries).toEqual([expect.stringMatching(/faults\.node$/)])
+})
+
+test('a broken rule is found in a child with an environment of its own', async () => {
+  const code = `child_process.spawnSync(process.execPath, ['-e', process.argv[1]], { env: {} })`
+  const run = await exec(['node', '-e', code, `${requireOf('misuse')}.deletedReference()`], NAPI)
+  expect([run.exitCode, run.cell.faults[0].misuse?.rule]).toEqual([1, 'after-delete'])
 })
 
 test('a program that is not Node keeps the environment that it was given', async () => {

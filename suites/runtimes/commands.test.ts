@@ -59,6 +59,13 @@ describe.each(RUNTIMES)('on $name', ({ name, title, path, scriptFlags, flag, lab
   })
 })
 
+test.for(['on', 'off'])("Deno's tests pass under exec with no permission given, and tracing %s", async (trace) => {
+  const cwd = project({ 'deno.json': '{}', 'a_test.js': "Deno.test('nothing', () => {})" })
+  const env = { ISOMATRIX_TRACE: trace, DENO_NO_UPDATE_CHECK: '1', NO_COLOR: '1' }
+  const { exitCode, stdout } = await isomatrix(['exec', '--sanitizer=napi', '--', DENO.path, 'test'], { cwd, env })
+  expect([exitCode, stdout]).toEqual([0, saying('1 passed')])
+})
+
 test('scan runs its cells on each runtime', async () => {
   const cwd = addonProject('data-race-fixed', { 'package.json': '{ "dependencies": { "addon": "1" } }' })
   const env = { ISOMATRIX_CACHE: join(cwd, '.cache') }
