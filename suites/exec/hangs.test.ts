@@ -3,9 +3,9 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { execa } from 'execa'
 import { expect, onTestFinished, test } from 'vitest'
 import { SYSTEM } from '../../harness/host/system.js'
-import { isAddonsKnot, stillWaiting } from '../../harness/verdict/command-deadlock.js'
+import { stillWaiting } from '../../harness/verdict/command-deadlock.js'
 import { runCommand } from '../support/addon-project.js'
-import { project } from '../support/cli.js'
+import { fixture, project } from '../support/cli.js'
 import { FAULTS, node, reader, startExec } from './support.js'
 
 const TIMER = 'setInterval(() => {}, 50)'
@@ -53,16 +53,17 @@ test('a thread that was woken for its stack counts as stuck only once it is back
   expect(changes.map(later)).toEqual([null, null, null, null])
 })
 
-test("a worker's wait in an addon is no proof while a signal could run the main thread's JavaScript", () => {
-  const knot = {
-    kind: 'command',
-    threads: [
-      { pid: 1, tid: 1, kind: 'events' },
-      { pid: 1, tid: 2, kind: 'lock' },
-    ],
-  }
-  const stacks = [{ pid: 1, tid: 2, frames: [{ library: '/a.node' }, { library: '/bin/node' }] }]
-  expect([[], [1]].map((listening) => isAddonsKnot(knot, stacks, listening))).toEqual([true, false])
+test('a worker that waits in an addon for the idle main thread is stuck, unless a signal can wake that', async () => {
+  const addon = `require(${JSON.stringify(fixture('build/teardown-deadlock.node'))})`
+  const start = (code) =>
+    startExec(['node', '--no-memory-reducer', '-e', `${addon}.begin(); ${code}; ${inWorker(`${addon}.begin()`)}`])
+  const stuck = start('')
+  const listening = start(`process.on('SIGUSR2', ${addon}.commit); console.log(process.pid)`)
+  const [stdout, stderr] = [reader(listening.child.stdout), reader(listening.child.stderr)]
+  await stderr.until('It may be waiting for a signal')
+  process.kill(Number(stdout.text()), 'SIGUSR2')
+  const runs = await Promise.all([stuck.finished, listening.finished])
+  expect(runs.map(({ cell }) => cell.outcome)).toEqual(['deadlocked', 'passed'])
 })
 
 test.for([

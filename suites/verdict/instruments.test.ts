@@ -9,9 +9,12 @@ const both = { sanitizer: 'thread', instruments: ['address', 'thread'] }
 
 test("each of a cell's instruments adds to its launch once, and keeps what was there", async () => {
   const env = { LD_PRELOAD: 'own.so', TSAN_OPTIONS: 'verbosity=1' }
-  expect(await attachInstruments({ sanitizer: null }, env, null)).toEqual({ env, fixedAddresses: false })
+  expect(await attachInstruments({ sanitizer: null }, env, null)).toEqual({ env, additions: [], fixedAddresses: false })
   expect(await attachInstruments(both, env, '/area')).toEqual({
     fixedAddresses: true,
+    additions: ['LD_PRELOAD', 'TSAN_OPTIONS', 'TSAN_OPTIONS', 'LD_PRELOAD', 'ASAN_OPTIONS', 'ASAN_OPTIONS'].map(
+      (variable) => expect.objectContaining({ variable }),
+    ),
     env: {
       LD_PRELOAD: expect.stringMatching(/^[^:]*libasan\.so:[^:]*libtsan\.so:own\.so$/),
       TSAN_OPTIONS: expect.stringMatching(/:verbosity=1:stack_trace_format="[^"]+":log_path="\/area\/tsan"$/),
