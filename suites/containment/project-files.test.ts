@@ -147,6 +147,25 @@ test('a copy follows the project, and is repaired after any change to it', () =>
   expect([readdirSync(mirror), readdirSync(join(root, 'node_modules'))]).toEqual([readdirSync(root), ['big']])
 })
 
+test('where there are no links, installed packages are copied too', () => {
+  const root = app({ 'node_modules/big/index.js': 'code' })
+  const copy = new ProjectCopy(realpathSync(project()), false)
+  copy.refresh(projectsAround([root]))
+  const file = join(copy.place(root), 'node_modules/big/index.js')
+  expect([realpathSync(file), read(file), intact(copy.place(root))]).toEqual([file, 'code', INTACT])
+})
+
+test("in a copy, Plug'n'Play finds each package at its real path", () => {
+  const unplugged = '.yarn/unplugged/a/node_modules/a/index.js'
+  const root = app({ [unplugged]: '', '.pnp.data.json': '{ "packageLocation": "../cache/b.zip/" }' })
+  const copy = new ProjectCopy(realpathSync(project()))
+  const mirror = copy.place(root)
+  copy.refresh(projectsAround([root]))
+  const { packageLocation } = JSON.parse(read(mirror, '.pnp.data.json'))
+  expect(join(mirror, packageLocation)).toBe(join(root, '../cache/b.zip/'))
+  expect(realpathSync(join(mirror, unplugged))).toBe(join(mirror, unplugged))
+})
+
 test('of the home folder, only the files directly in it are copied', async () => {
   const home = realpathSync(
     project({

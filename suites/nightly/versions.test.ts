@@ -6,6 +6,7 @@ import { expect, test } from 'vitest'
 import { registry } from '../check/registry.js'
 import { checkJson } from '../check/support.js'
 import { isomatrix, isomatrixJson, project } from '../support/cli.js'
+import { letCellsWrite } from '../support/view.js'
 
 test('lightningcss is clean from 1.30.1, in a project that does not have it', async () => {
   const { result } = await isomatrixJson(['check', 'lightningcss', '--versions', '>=1.29.1 <1.32'])
@@ -27,6 +28,7 @@ test('the command that exec prints works as printed', async () => {
 })
 
 test('a rare fault is not called fixed', async () => {
+  letCellsWrite()
   // Each version counts its workers in a file beside it, and every eighth one throws.
   const rare = {
     'index.js': `const { appendFileSync, statSync } = require('node:fs')

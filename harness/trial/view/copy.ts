@@ -1,7 +1,7 @@
 // A copy of the user's projects, for where there is no overlay. It mirrors the whole file system: the projects' own
 // files are copied and all else is linked, so every relative path leads where it did.
 import * as fs from 'node:fs'
-import { basename, dirname, isAbsolute, join, parse, sep } from 'node:path'
+import { basename, dirname, isAbsolute, join, parse, relative, sep } from 'node:path'
 import { codeOf } from '../../model/errors.js'
 import { removeArea } from '../area.js'
 import { isWithin, type Project } from './projects.js'
@@ -12,14 +12,19 @@ type Zone = 'project' | 'packages' | 'broad' | 'outside'
 /** Large, and written only by their tools: run records, and git's stores, whose files never change. */
 const LINKED = /(^|[\\/])(\.isomatrix|\.git[\\/](objects|lfs)|isomatrix-(\w+-)?\w{6})$/
 
+const PNP_MAPS = ['.pnp.cjs', '.pnp.data.json']
+
 export class ProjectCopy {
   readonly folder: string
   #projects: Project[] = []
   /** For each mirrored path, how the original and its mirror were when they last matched. */
   readonly #stamps = new Map<string, string>()
 
-  constructor(folder: string) {
+  readonly #hasLinks: boolean
+
+  constructor(folder: string, hasLinks: boolean = canLinkIn(folder)) {
     this.folder = folder
+    this.#hasLinks = hasLinks
   }
 
   /** Where an absolute path lies in the copy. A drive of Windows becomes a folder. */
@@ -40,7 +45,7 @@ export class ProjectCopy {
     const mirror = this.place(folder)
     const existing = fs.lstatSync(mirror, { throwIfNoEntry: false })
     if (!existing?.isDirectory()) {
-      if (existing) removeArea(mirror)
+      if (existing) remove(mirror)
       fs.mkdirSync(mirror, { recursive: true })
     } else if ((existing.mode & 0o700) !== 0o700) fs.chmodSync(mirror, 0o755)
 
@@ -55,28 +60,30 @@ export class ProjectCopy {
     }
     for (const entry of entries.filter(({ name }) => !ways.includes(name))) {
       const path = join(folder, entry.name)
-      const inner = entry.isDirectory() ? zoneOf(path, zone) : null
+      const inner = entry.isDirectory() ? (this.#hasLinks ? zoneOf : zoneWithoutLinks)(path, zone) : null
+      if (!this.#hasLinks && !inner && (zone === 'outside' || !entry.isFile())) continue
       try {
         if (inner) this.#mirrorFolder(path, inner)
-        else if (zone !== 'outside') this.#mirrorEntry(path, entry)
-        else if (!unwanted.get(entry.name)?.isSymbolicLink()) this.#mirrorEntry(path, entry, true)
+        else if (zone !== 'outside') this.#mirrorEntry(path, mirror + sep + entry.name, entry)
+        else if (!unwanted.get(entry.name)?.isSymbolicLink())
+          this.#mirrorEntry(path, mirror + sep + entry.name, entry, true)
       } catch (error) {
         // It was removed meanwhile, or this user may not read it.
         if (!['ENOENT', 'EACCES', 'EPERM', 'EBUSY'].includes(codeOf(error) ?? '')) throw error
       }
       unwanted.delete(entry.name)
     }
-    for (const name of unwanted.keys()) removeArea(join(mirror, name))
+    for (const name of unwanted.keys()) remove(join(mirror, name))
   }
 
-  #mirrorEntry(path: string, entry: fs.Dirent, onlyLinks = false): void {
-    const mirror = this.place(path)
+  #mirrorEntry(path: string, mirror: string, entry: fs.Dirent, onlyLinks = false): void {
     const original = entry.isDirectory() ? 'folder' : stampOf(path)
     const found = stampOf(mirror)
     if (this.#stamps.get(path) === `${original} ${found}`) return
-    if (found !== null) removeArea(mirror)
+    if (found !== null) remove(mirror)
     if (entry.isFile() && !onlyLinks) {
       fs.copyFileSync(path, mirror, fs.constants.COPYFILE_FICLONE)
+      if (PNP_MAPS.includes(entry.name)) keepOuterPackages(path, mirror)
       // Build tools compare these times. Setting them also makes any later write show, however coarse the clock.
       const { atimeMs, mtimeMs } = fs.statSync(path)
       fs.utimesSync(mirror, atimeMs / 1000, mtimeMs / 1000)
@@ -102,9 +109,42 @@ function zoneOf(folder: string, around: Zone): Zone | null {
   if (around === 'packages')
     return name === '.bin' || (name.startsWith('@') && basename(dirname(folder)) === 'node_modules') ? around : null
   if (around !== 'project' || LINKED.test(folder)) return null
-  if (name === 'node_modules') return 'packages'
+  // Plug'n'Play knows a package by its real path, so those that Yarn has unpacked cannot be links.
+  if (name === 'node_modules' && !folder.includes(join('.yarn', 'unplugged'))) return 'packages'
   // Cargo, among others, marks its output as a cache in this way.
   return fs.existsSync(join(folder, 'CACHEDIR.TAG')) ? null : 'project'
+}
+
+/** Yarn's map gives the way to each package. Those outside the project, as in its global cache, stay where they are. */
+function keepOuterPackages(original: string, mirror: string): void {
+  const lead = (way: string): string => relative(dirname(mirror), join(dirname(original), way)).replaceAll(sep, '/')
+  const map = fs.readFileSync(mirror, 'utf8')
+  fs.writeFileSync(mirror, map.replace(/(?<="packageLocation": ")\.\.\/[^"]*(?=\/")/g, lead))
+}
+
+/** Where nothing can be linked, the project and the packages that it can reach are copied whole. */
+function zoneWithoutLinks(folder: string, around: Zone): Zone | null {
+  return (around === 'project' && !LINKED.test(folder)) || basename(folder) === 'node_modules' ? 'project' : null
+}
+
+/** FAT, many network drives and Wine have no links. */
+function canLinkIn(folder: string): boolean {
+  fs.mkdirSync(folder, { recursive: true })
+  const link = join(folder, 'link')
+  try {
+    fs.symlinkSync(folder, link, 'junction')
+    return fs.lstatSync(link).isSymbolicLink()
+  } catch {
+    return false
+  } finally {
+    if (stampOf(link) !== null) remove(link)
+  }
+}
+
+/** Never touches what a link leads to. */
+function remove(path: string): void {
+  if (fs.lstatSync(path).isDirectory()) removeArea(path)
+  else fs.unlinkSync(path)
 }
 
 const realTarget = (target: string): string => (fs.existsSync(target) ? fs.realpathSync(target) : target)

@@ -14,6 +14,8 @@ import { isWithin, type Project, projectsAround, realPath } from './projects.js'
 import { escapeRegExp } from './strings.js'
 
 const WRITES_FOLDER = 'project'
+/** What follows the project's path in that of an installed package, which a copy only links. */
+const INSTALLED = /[\\/]+node_modules[\\/]+(?![\\/]|\.bin)/
 
 export interface View {
   /** For the launch. Without it, either paths change or there is no view. */
@@ -101,6 +103,6 @@ function textPlacer(copy: ProjectCopy, projects: Project[]): (text: string) => s
   )
   if (placed.size === 0) return unchanged
   const roots = [...placed.keys()].map(escapeRegExp).join('|')
-  const pattern = new RegExp(`(?<![\\w.-])(?:${roots})(?![\\w.@+~-])`, 'g')
+  const pattern = new RegExp(`(?<![\\w.-])(?:${roots})(?![\\w.@+~-]|${INSTALLED.source})`, 'g')
   return (text) => text.replace(pattern, (root) => placed.get(root) ?? root)
 }
