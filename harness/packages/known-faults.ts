@@ -1,8 +1,10 @@
 // How recorded faults bear on a check, and how a check adds to them.
+
 import type { FaultLog } from '../diagnose/fault-log.js'
 import type { Cell } from '../model/cell.js'
 import type { Expectation } from '../model/outcome.js'
 import type { CellResult, RunResult } from '../model/result.js'
+import { createMask } from '../record/secrets/mask.js'
 import { shellWord } from '../reporters/text/shell.js'
 import { type KnownFault, type KnownFaults, writeKnownFaults } from './known-faults-file.js'
 import { isShipped } from './shipped/shipped.js'
@@ -33,7 +35,7 @@ export function withKnownFaults(
     workloads: [...result.cells.map(({ workload }) => workload), ...(expected?.covers.workloads ?? [])],
   }
   const count = writeKnownFaults(recordFile, {
-    target: result.check?.target ?? '',
+    target: createMask().output(result.check?.target ?? ''),
     covers,
     faults: [...seen, ...known],
   })

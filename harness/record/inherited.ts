@@ -1,20 +1,17 @@
 import type { Cell } from '../model/cell.js'
+import { mapStrings } from './secrets/recognize.js'
 
 /** Stands in a record for the value of a variable that came from the runner's environment. */
 export const INHERITED = '<inherited>'
 
 /**
- * JSON in which no `env` holds an inherited value. A config may copy them there, as in `env: { ...process.env }`. The
+ * A copy in which no `env` holds an inherited value. A config may copy them there, as in `env: { ...process.env }`. The
  * harness's own variables are settings, and are kept.
  */
-export function jsonWithoutInherited(data: unknown): string {
-  const inherited = (name: string, value: unknown): boolean => value === process.env[name] && !/^ISOMATRIX_/.test(name)
-  return JSON.stringify(data, (key, value) => {
-    if (key !== 'env' || typeof value !== 'object' || value === null) return value
-    return Object.fromEntries(
-      Object.entries(value).map(([name, set]) => [name, inherited(name, set) ? INHERITED : set]),
-    )
-  })
+export function withoutInherited<T>(data: T): T {
+  return mapStrings(data, (text, { variable }) =>
+    variable !== undefined && text === process.env[variable] && !/^ISOMATRIX_/.test(variable) ? INHERITED : text,
+  )
 }
 
 /** A recorded cell that inherits those variables again, and the names of any that are not set now. */

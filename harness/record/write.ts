@@ -4,24 +4,27 @@ import { codeOf, HarnessError, messageOf, UsageError } from '../model/errors.js'
 import type { RunResult } from '../model/result.js'
 import type { TrialResult } from '../model/trial.js'
 import { claimFolder, makeDefaultFolder } from './folders.js'
-import { jsonWithoutInherited } from './inherited.js'
+import { withoutInherited } from './inherited.js'
 import { EVENTS_FILE, HEADER_FILE, RESULT_FILE, type RecordHeader, type RecordLine } from './layout.js'
 import { lock, unlock } from './lock.js'
+import { createMask, type Mask } from './secrets/mask.js'
 import { writeAtomically } from './write-atomically.js'
 
 /** Lines reach the kernel at once, which outlives a kill. This bounds what a power cut can lose from a busy run. */
 const SYNC_EVERY_MS = 30_000
 
-/** Writes one run folder. Every failure is a `HarnessError`, or a `UsageError` about the folder. */
+/** Writes one run folder, with every secret masked. Every failure is a `HarnessError`, or a `UsageError` about the folder. */
 export class RecordWriter {
   readonly folder: string
   readonly #events: number
+  readonly #mask: Mask
   /** By cell and kind of ending, the lowest trial number that was stored whole. */
   readonly #firsts = new Map<string, number>()
   #syncedAt = performance.now()
   #torn = false
 
-  private constructor(folder: string, events: number) {
+  private constructor(folder: string, events: number, mask: Mask) {
+    this.#mask = mask
     this.folder = folder
     this.#events = events
   }
@@ -30,12 +33,14 @@ export class RecordWriter {
   static create(out: string | undefined, header: RecordHeader): RecordWriter {
     return recording(out ?? 'a new run folder', () => {
       const folder = out === undefined ? makeDefaultFolder(header.startedAt) : claimFolder(out)
+      const mask = createMask(header)
       // Of two runs given one folder, only the one that creates this file goes on.
       const events = openSync(join(folder, EVENTS_FILE), 'ax')
       try {
         lock(folder)
         const defaultName = out === undefined ? basename(folder) : undefined
-        writeAtomically(join(folder, HEADER_FILE), `${jsonWithoutInherited({ ...header, defaultName })}\n`)
+        const stored = mask.input(withoutInherited({ ...header, defaultName }))
+        writeAtomically(join(folder, HEADER_FILE), `${JSON.stringify(stored)}\n`)
         // Pruning takes the last write to the events file for the harness's last write to the folder.
         ftruncateSync(events, 0)
       } catch (error) {
@@ -44,18 +49,18 @@ export class RecordWriter {
         unlock(folder)
         throw error
       }
-      return new RecordWriter(folder, events)
+      return new RecordWriter(folder, events, mask)
     })
   }
 
   /** Goes on with a record, after the first `bytes` of its events: what follows them is a torn line. */
-  static reopen(folder: string, bytes: number): RecordWriter {
+  static reopen(folder: string, bytes: number, mask: Mask): RecordWriter {
     return recording(folder, () => {
       lock(folder)
       const events = openSync(join(folder, EVENTS_FILE), 'a')
       ftruncateSync(events, bytes)
       rmSync(join(folder, RESULT_FILE), { force: true })
-      return new RecordWriter(folder, events)
+      return new RecordWriter(folder, events, mask)
     })
   }
 
@@ -65,7 +70,7 @@ export class RecordWriter {
     const stored = line.type === 'trial-end' ? { ...line, result: this.#abridge(line.cell, line.result) } : line
     this.#torn = true
     recording(this.folder, () => {
-      writeFileSync(this.#events, `${JSON.stringify(stored)}\n`)
+      writeFileSync(this.#events, `${JSON.stringify(this.#mask.output(stored))}\n`)
       if (performance.now() - this.#syncedAt < SYNC_EVERY_MS) return
       fsyncSync(this.#events)
       this.#syncedAt = performance.now()
@@ -74,7 +79,8 @@ export class RecordWriter {
   }
 
   saveResult(result: RunResult): void {
-    recording(this.folder, () => writeAtomically(join(this.folder, RESULT_FILE), `${JSON.stringify(result)}\n`))
+    const text = `${JSON.stringify(this.#mask.output(result))}\n`
+    recording(this.folder, () => writeAtomically(join(this.folder, RESULT_FILE), text))
   }
 
   close(): void {

@@ -4,6 +4,7 @@ import type { TrialResult } from '../model/trial.js'
 import type { RecordLine } from '../record/layout.js'
 import { checksumOf } from '../record/provenance.js'
 import type { RunState } from '../record/run-state.js'
+import { createMask, type Mask } from '../record/secrets/mask.js'
 import type { RecordWriter } from '../record/write.js'
 import type { ExecutorEvent } from './executors/executor.js'
 import type { RunOptions } from './options.js'
@@ -14,6 +15,7 @@ export class LiveRun {
   /** What went wrong with the harness itself, outside any trial. */
   readonly failures: string[] = []
   readonly windDown = new AbortController()
+  readonly mask: Mask
   readonly #state: RunState
   readonly #writer: RecordWriter | null
   readonly #listeners: Set<RunListener>
@@ -24,6 +26,7 @@ export class LiveRun {
   readonly #binaries: Set<string>
 
   constructor(state: RunState, writer: RecordWriter | null, options: RunOptions) {
+    this.mask = createMask(state.header)
     this.#state = state
     this.#writer = writer
     this.#listeners = new Set(options.listeners)
@@ -64,8 +67,9 @@ export class LiveRun {
     this.guard(() => this.#writer?.append(timed))
   }
 
-  /** A listener that throws hears nothing more. */
-  tell(event: RunEvent): void {
+  /** No listener hears a secret. One that throws hears nothing more. */
+  tell(unmasked: RunEvent): void {
+    const event = this.mask.output(unmasked)
     for (const listener of this.#listeners) {
       try {
         listener(event)

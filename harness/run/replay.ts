@@ -6,8 +6,10 @@ import type { Cell } from '../model/cell.js'
 import { NoCellsError, UsageError } from '../model/errors.js'
 import type { CellResult } from '../model/result.js'
 import { inheritAgain } from '../record/inherited.js'
+import { HEADER_FILE } from '../record/layout.js'
 import { changedFiles, currentProvenance } from '../record/provenance.js'
 import { type RunRecord, readRunState } from '../record/read.js'
+import { restoreSecrets } from '../record/secrets/restore.js'
 
 /** A replay runs no more of a cell's failed trials than this, unless it is told how many. */
 const MAX_TRIALS = 10
@@ -32,7 +34,7 @@ export function planReplay(record: RunRecord, id: string | undefined, repeat: nu
   const { state } = readRunState(folder, header)
   const notices = new Set<string>()
   const checksums: Record<string, string> = {}
-  const cells = chosen.map((recorded): Cell => {
+  const cells = withSecrets(chosen).map((recorded): Cell => {
     const before = results.get(recorded.id)
     const failed = state.totalsOf(recorded).failedTrials
     const firstTrials = [...new Set([before?.trial ?? 0, ...failed.toSorted((a, b) => a - b)])]
@@ -56,6 +58,22 @@ export function planReplay(record: RunRecord, id: string | undefined, repeat: nu
   if (then !== now) notices.add(`The run was recorded by isomatrix ${then}; this is ${now}.`)
   if (header.cwd !== process.cwd()) notices.add(`The recorded run was started in another folder, ${header.cwd}.`)
   return { cells, notices: [...notices] }
+}
+
+/** Without its secrets a cell would test something else, so it is not run. */
+function withSecrets(recorded: Cell[]): Cell[] {
+  const { data, unset, lost } = restoreSecrets(recorded)
+  if (lost.length > 0) {
+    throw new UsageError(
+      `The record has ${lost[0]} in place of an encoded secret, which a replay cannot put back. Repeat the command that started the run.`,
+    )
+  }
+  if (unset.length > 0) {
+    throw new UsageError(
+      `The record holds no secrets, so a replay takes them from the environment. Set ${unset.join(', ')}, and replay again. Its ${HEADER_FILE} shows where each is used.`,
+    )
+  }
+  return data
 }
 
 function find({ header, folder }: RunRecord, id: string): Cell {

@@ -10,6 +10,8 @@ import { checkIdle } from '../record/lock.js'
 import { changedFiles, currentProvenance } from '../record/provenance.js'
 import { readHeader, readRunState } from '../record/read.js'
 import type { RunState } from '../record/run-state.js'
+import { createMask, type Mask } from '../record/secrets/mask.js'
+import { restoreSecrets, withoutSecretNames } from '../record/secrets/restore.js'
 import { RecordWriter } from '../record/write.js'
 import type { RunOptions } from './options.js'
 
@@ -23,15 +25,23 @@ export function reopenRun(cells: Cell[], options: RunOptions): { state: RunState
     throw new UsageError(`Cannot resume ${path}: ${why}. ${fix}, or leave out --resume to start a new run.`)
   }
   const asked = new Map(cells.map((cell) => [cell.id, cell]))
-  const difference = differenceOf(recorded.cells, asked) ?? otherFlag(recorded, options)
-  if (difference) refuse(difference, 'Repeat the command that started it')
+  const mask = createMask({ cells, config: options.config })
+  const difference = differenceOf(recorded.cells, asked, mask) ?? otherFlag(recorded, options)
+  if (difference) {
+    const { unset } = restoreSecrets(recorded.cells)
+    const needed = unset.filter((name) => !restoreSecrets(mask.input(cells)).unset.includes(name))
+    refuse(
+      difference,
+      `Repeat the command that started it${needed.length > 0 ? `, with ${needed.join(', ')} set` : ''}`,
+    )
+  }
 
   const resumed = recorded.cells.map((before) => continuing(asked.get(before.id) as Cell, before))
   const { state, bytes } = readRunState(folder, { ...recorded, cells: resumed })
   const [change] = changedFiles(state.provenance.checksums)
   if (change) refuse(`${change} since it ran`, 'Restore the file')
 
-  const writer = RecordWriter.reopen(folder, bytes)
+  const writer = RecordWriter.reopen(folder, bytes, mask)
   const line = { type: 'resume', provenance: currentProvenance() } as const
   writer.append(line)
   state.apply(line)
@@ -53,7 +63,9 @@ function reseeded(cell: Cell, { seed, plan, expected }: Cell): Cell {
   return isDeepStrictEqual(cell.plan, plan) ? { ...cell, seed } : { ...cell, seed, plan, expected }
 }
 
-function differenceOf(recorded: Cell[], asked: Map<string, Cell>): string | null {
+function differenceOf(recorded: Cell[], asked: Map<string, Cell>, mask: Mask): string | null {
+  // A record cannot tell whether a secret has changed. One from an earlier release has its secrets unmasked.
+  const masked = (cell: Cell): Cell => withoutSecretNames(mask.input(cell))
   const ids = new Set(recorded.map(({ id }) => id))
   for (const id of asked.keys()) if (!ids.has(id)) return `it has no cell ${id}`
   for (const before of recorded) {
@@ -69,7 +81,8 @@ function differenceOf(recorded: Cell[], asked: Map<string, Cell>): string | null
     for (const key of ['expectedSerially', 'excuses', 'chosenForUser'] as const)
       if (before[key] === undefined) delete now[key]
     const keys = Object.keys({ ...before, ...now }) as (keyof Cell)[]
-    const key = keys.find((name) => !isDeepStrictEqual(before[name], now[name]))
+    const [was, is] = [masked(before), masked(now)]
+    const key = keys.find((name) => !isDeepStrictEqual(was[name], is[name]))
     if (key) return `"${key}" of ${before.id} is not what it was`
   }
   return null

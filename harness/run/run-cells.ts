@@ -30,7 +30,7 @@ export interface RunSteps {
   execute(): Promise<RunResult>
   /** Does further work on the result, as part of the run. If that fails, the result is kept and the run exits with 4. */
   amend(result: RunResult, work: (result: RunResult) => Promise<RunResult>): Promise<RunResult>
-  /** Saves the result and gives it to the listeners. Throws if a listener fails. */
+  /** Saves the result, gives it to the listeners and returns it, all with its secrets masked. Throws if a listener fails. */
   deliver(result: RunResult): RunResult
   /** Releases the run folder. Call it whatever has happened. */
   close(): void
@@ -159,9 +159,9 @@ function deliver(run: Run, concluded: RunResult): RunResult {
   const known = live.failures.length
   live.tell({ type: 'run-end', result })
   const undelivered = live.failures[known]
-  if (undelivered === undefined) return result
+  if (undelivered === undefined) return live.mask.output(result)
   live.guard(() => writer?.saveResult(withLateFailures(run, result)))
-  throw new HarnessError(undelivered)
+  throw new HarnessError(live.mask.output(undelivered))
 }
 
 /** The result, allowing for a signal or a failure of the harness that came after it was made. */

@@ -1,5 +1,6 @@
+import { execFileSync } from 'node:child_process'
 import { existsSync, readFileSync } from 'node:fs'
-import { join } from 'node:path'
+import { basename, join } from 'node:path'
 import { expect, test, vi } from 'vitest'
 import { inlineWorkload } from '../../harness/diagnose/reproduce/inline.js'
 import { runScript } from '../../harness/diagnose/reproduce/run-script.js'
@@ -88,6 +89,28 @@ test('a TypeScript workload and its own files are inlined, and packages load onl
   const { body, needs } = await inlineWorkload({ name: 'sum', file: join(cwd, 'sum.ts') }, target)
   const run = await runScript(reproductionScript({ ...plan, mode: 'threads', workload: body }), needs, options)
   expect(run).toMatchObject({ exitCode: 0, stderr: '', stdout: expect.stringContaining('sum\n8') })
+})
+
+test.for([
+  ['data and ignored code', 'local.mjs', true, ['data.json', 'local.mjs']],
+  ['an ignored workload', 'sum.mjs', true, ['sum.mjs']],
+  ['whatever git cannot answer for', 'other', false, ['data.json', 'local.mjs']],
+])('a script loads %s from the project', async ([, ignored, isRepository, leftOut]) => {
+  const cwd = project({
+    '.gitignore': ignored,
+    'data.json': '{ "one": 1001 }',
+    'local.mjs': 'export const two = await 2002',
+    'sum.mjs': `import data from './data.json' with { type: 'json' }; import { two } from './local.mjs'
+      export default () => console.log(data.one + two)`,
+  })
+  if (isRepository) execFileSync('git', ['init', '--quiet'], { cwd })
+  const target = { name: null, resolveFrom: {} }
+  const { body, needs, leavesOut } = await inlineWorkload({ name: 'sum', file: join(cwd, 'sum.mjs') }, target)
+  expect([leavesOut.map((file) => basename(file)), needs]).toEqual([leftOut, {}])
+  expect(body).not.toMatch(/1001|2002/)
+  const script = reproductionScript({ ...plan, mode: 'serial', workload: body })
+  const run = await runScript(script, needs, { ...options, env: { PROJECT_FOLDER: process.cwd() } })
+  expect(run).toMatchObject({ exitCode: 0, stdout: expect.stringContaining('3003') })
 })
 
 test('a script that hangs is killed with its children', async () => {

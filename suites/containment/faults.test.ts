@@ -64,7 +64,7 @@ test('work that never ends', async () => {
 test('what outlives the calls', async () => {
   await expectOutcomes({
     'open-handle': { outcome: 'lingered', phase: ending, message: saying(/held open by: Timeout\./) },
-    grandchild: { outcome: 'leaked', message: saying(/sleep 300/) },
+    grandchild: { outcome: 'leaked', message: saying(/sleep/) },
   })
 })
 

@@ -95,7 +95,7 @@ export function testFaults(guest, platform) {
   })
 
   test('a process that leaves its group is found and ended', () => {
-    expect(guest.cells('serial').grandchild).toMatchObject({ outcome: 'leaked', message: saying(/sleep 300/) })
+    expect(guest.cells('serial').grandchild).toMatchObject({ outcome: 'leaked', message: saying(/sleep/) })
     expect(guest.stdout('left')).toMatch(/run\.sh/)
     expect(guest.stdout('left')).not.toMatch(/sleep 300|isomatrix/)
   })

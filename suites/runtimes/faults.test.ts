@@ -56,7 +56,7 @@ describe.each(RUNTIMES)('on $name', (runtime) => {
       sigstop: { outcome: 'timed-out', message: saying(/stopped by a signal/) },
       'exit-deadlock': { outcome: isBun ? 'passed' : 'lingered' },
       'open-handle': { outcome: 'lingered' },
-      grandchild: { outcome: 'leaked', message: saying(/sleep 300/) },
+      grandchild: { outcome: 'leaked', message: saying(/sleep/) },
     }
     await expectOutcomes(wanted, ['serial', 'threads'], ['--idle-timeout=1500ms'])
   })

@@ -1,12 +1,14 @@
-import { realpathSync } from 'node:fs'
+import { readdirSync, readFileSync, realpathSync } from 'node:fs'
 import { isBuiltin } from 'node:module'
-import { basename, dirname, isAbsolute } from 'node:path'
+import { basename, dirname, isAbsolute, join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import type { BuildOptions, Plugin } from 'esbuild'
+import { distFile } from '../../host/paths.js'
 import type { CellWorkload } from '../../model/cell.js'
 import { findPackage, parsePackage } from '../installed/find-package.js'
 import { LOAD, type Target } from '../target.js'
 import type { Tree } from './file-tree.js'
+import { fromProject, isCode, isIgnored, pathExpression } from './private-files.js'
 import { asRuns } from './test-file.js'
 
 export interface InlinedWorkload {
@@ -14,23 +16,47 @@ export interface InlinedWorkload {
   body: string
   /** Links to the packages and `.node` files that it imports, for the folder of a script that contains it. */
   needs: Tree
+  /** The project's files whose text it has. */
+  holds: string[]
+  /** The data files and git-ignored files that it loads from the project when it runs. */
+  leavesOut: string[]
 }
 
+/** What bundling has met so far. Paths are absolute. */
+interface Parts {
+  needs: Tree
+  held: Set<string>
+  leftOut: Set<string>
+}
+
+/** Stands in a bundle for the path of a file that is left out, with its place in `leftOut`. */
+const LEFT_OUT = 'left-out-file:'
+
 /**
- * Turns a workload and its own files into one piece of code that imports packages only when it is run. Null if its
- * files cannot be bundled.
+ * Turns a workload and its own code into one piece of code that imports packages only when it is run. Null if its files
+ * cannot be bundled.
  */
 export async function inlineWorkload(
   { name, file, runAs }: CellWorkload,
   target: Target,
 ): Promise<InlinedWorkload | null> {
   if (name === LOAD) return onlyLoad(target, file.endsWith('.mjs'))
+  const parts: Parts = { needs: {}, held: new Set(), leftOut: new Set() }
+  let body: string
   try {
-    const inlined = await bundle(file, target, runAs !== undefined)
-    return runAs === undefined ? inlined : asRuns(runAs, file, inlined)
+    body = await bundle(file, target, runAs !== undefined, parts)
   } catch (error) {
     if (error instanceof Error && 'errors' in error) return null
     throw error
+  }
+  const { needs, held, leftOut } = parts
+  // Code that stays in the project would load the project's copy of a package, and not the one that is checked.
+  if (Object.keys(target.resolveFrom).length > 0 && [...leftOut].some(isCode)) return null
+  const inlined = { body: withPaths(body, [...leftOut]), needs }
+  return {
+    ...(runAs === undefined ? inlined : asRuns(runAs, file, inlined)),
+    holds: [...held].map(fromProject).sort(),
+    leavesOut: [...leftOut].map(fromProject).sort(),
   }
 }
 
@@ -39,13 +65,22 @@ function onlyLoad({ specifier, name, folder, entry }: Target, esm: boolean): Inl
     body: `${esm ? 'await import' : 'require'}(${JSON.stringify(specifier)})\nreturn () => {}`,
     needs:
       folder === null ? { [basename(specifier)]: { link: entry } } : { [`node_modules/${name}`]: { link: folder } },
+    holds: [],
+    leavesOut: [],
   }
 }
 
 /** For a file that is run `whole`, the body only evaluates it. */
-async function bundle(file: string, target: Target, whole: boolean): Promise<InlinedWorkload> {
+async function bundle(file: string, target: Target, whole: boolean, parts: Parts): Promise<string> {
+  // A workload that isomatrix ships lies in its cache, which a project may ignore.
+  if (!isShippedText(file)) {
+    if (await isIgnored(file)) {
+      const load = `await import("${leaveOut(file, parts)}")`
+      return whole ? load : `const { default: exported } = ${load}\nreturn exported.default ?? exported`
+    }
+    parts.held.add(file)
+  }
   const { build } = await import('esbuild')
-  const needs: Tree = {}
   const options = {
     entryPoints: [file],
     absWorkingDir: dirname(file),
@@ -56,19 +91,35 @@ async function bundle(file: string, target: Target, whole: boolean): Promise<Inl
     charset: 'utf8',
     ...(whole && { define: { 'require.main': 'module' } }),
     logLevel: 'silent',
-    plugins: [leavePackagesOut(target, needs)],
+    plugins: [holdOnlyOwnCode(target, parts)],
   } satisfies BuildOptions
 
   const asModule = await build({ ...options, format: 'esm' })
   if (asModule.metafile.inputs[Object.values(asModule.metafile.outputs)[0]?.entryPoint ?? '']?.format === 'esm') {
-    return { body: asFunctionBody(asModule.outputFiles[0]?.text ?? ''), needs }
+    return asFunctionBody(asModule.outputFiles[0]?.text ?? '')
   }
   const code = (await build({ ...options, format: 'cjs' })).outputFiles[0]?.text
-  const body = `const module = { exports: {} }, { exports } = module\n${code}${whole ? '' : 'return module.exports.default ?? module.exports'}`
-  return { body, needs }
+  return `const module = { exports: {} }, { exports } = module\n${code}${whole ? '' : 'return module.exports.default ?? module.exports'}`
 }
 
-function leavePackagesOut(target: Target, needs: Tree): Plugin {
+function isShippedText(file: string): boolean {
+  const [folder, text] = [distFile('workloads'), readFileSync(file, 'utf8')]
+  return readdirSync(folder).some((name) => readFileSync(join(folder, name), 'utf8') === text)
+}
+
+function leaveOut(file: string, { leftOut }: Parts): string {
+  return LEFT_OUT + [...leftOut.add(file)].indexOf(file)
+}
+
+function withPaths(body: string, leftOut: string[]): string {
+  return body.replace(new RegExp(`(import\\()?"${LEFT_OUT}(\\d+)"`, 'g'), (_, imported: string | undefined, index) => {
+    const path = pathExpression(leftOut[Number(index)] as string)
+    return imported ? `import(require('node:url').pathToFileURL(${path})` : path
+  })
+}
+
+function holdOnlyOwnCode(target: Target, parts: Parts): Plugin {
+  const { needs, held } = parts
   const external = (path: string, from: string) => {
     const name = parsePackage(path)?.name
     const folder = name === undefined ? null : findPackage(name, target.resolveFrom[name] ?? from)
@@ -76,22 +127,33 @@ function leavePackagesOut(target: Target, needs: Tree): Plugin {
     return { path, external: true }
   }
   return {
-    name: 'leave-packages-out',
+    name: 'hold-only-own-code',
     setup(build) {
       build.onResolve({ filter: /./ }, async ({ path, kind, resolveDir, pluginData }) => {
         if (kind === 'entry-point' || pluginData === 'inner' || isBuiltin(path)) return null
+        if (path.startsWith(LEFT_OUT)) return { path, external: true }
         const request = path.startsWith('file:') ? fileURLToPath(path) : path
         if (!/^[.#]/.test(request) && !isAbsolute(request)) return external(request, resolveDir)
 
         const resolved = await build.resolve(request, { kind, resolveDir, pluginData: 'inner' })
         if (resolved.errors.length > 0) return { errors: resolved.errors }
-        if (target.name !== null && realpathSync(resolved.path) === target.entry) {
-          return external(target.specifier, resolveDir)
+        const file = resolved.path
+        if (target.name !== null && realpathSync(file) === target.entry) return external(target.specifier, resolveDir)
+        if (file.endsWith('.node')) {
+          needs[basename(file)] = { link: file }
+          return { path: `./${basename(file)}`, external: true }
         }
-        if (!resolved.path.endsWith('.node')) return { path: resolved.path }
-        needs[basename(resolved.path)] = { link: resolved.path }
-        return { path: `./${basename(resolved.path)}`, external: true }
+        if (!isCode(file)) return { path: file }
+        if (!held.has(file) && (await isIgnored(file)) !== false) return { path: leaveOut(file, parts), external: true }
+        held.add(file)
+        return { path: file }
       })
+      // Data goes through `require`, which needs no import attribute.
+      build.onLoad({ filter: /./ }, ({ path }) =>
+        isCode(path) || held.has(path)
+          ? null
+          : { contents: `module.exports = require("${leaveOut(path, parts)}")`, loader: 'js' },
+      )
     },
   }
 }

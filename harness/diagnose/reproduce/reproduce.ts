@@ -4,6 +4,7 @@ import { withAllocatorSettings } from '../../host/allocator.js'
 import { adapterOf } from '../../host/runtime/adapters.js'
 import { MODES } from '../../model/modes.js'
 import type { CheckSummary } from '../../model/result.js'
+import { createMask } from '../../record/secrets/mask.js'
 import { shellWord } from '../../reporters/text/shell.js'
 import { attachInstruments, instrumentsOf } from '../../trial/instruments/table.js'
 import { threadsOf } from '../evidence.js'
@@ -16,6 +17,7 @@ import { stopOf } from '../sweep.js'
 import { LOAD, type Target } from '../target.js'
 import { NoLinksError, type Tree, writeTree } from './file-tree.js'
 import { type InlinedWorkload, inlineWorkload } from './inline.js'
+import { PROJECT_VARIABLE } from './private-files.js'
 import { runScript } from './run-script.js'
 import { showsSameFault } from './same-fault.js'
 import { reproductionScript, type ScriptPlan } from './script.js'
@@ -120,14 +122,22 @@ async function tryCell(
       .map((file) => basename(file)),
   }
   const stop = stopOf(trial)
-  const script = MODES[cell.mode].sweeps ? sweepScript(plan, stop) : reproductionScript(plan)
-  if (script === null) return null
+  const unmasked = MODES[cell.mode].sweeps ? sweepScript(plan, stop) : reproductionScript(plan)
+  if (unmasked === null) return null
+  // Before it is run, so that its count of failures is that of the script which people get.
+  const masked = createMask({ cells: [cell] }).source(unmasked)
+  const script = masked === unmasked ? masked : `// It needs a secret wherever one is masked below.\n${masked}`
 
   // A script that lingers is ended only by its timeout, and has made its calls long before that.
   const patienceMs =
     trial.outcome === 'lingered' && result.outcome === 'lingered' ? 3 * result.durationMs + 5000 : Infinity
   const timeoutMs = Math.min(cell.limits.timeoutMs, patienceMs)
-  const options = { runtime: cell.runtime, env, timeoutMs, signal: runner.signal }
+  const options = {
+    runtime: cell.runtime,
+    env: { ...env, [PROJECT_VARIABLE]: process.cwd() },
+    timeoutMs,
+    signal: runner.signal,
+  }
   const most = isMinor(fault) ? RUNS.ofMinorFault : stop?.stops.by === 'terminate' ? RUNS.ofManyStops : RUNS.most
   const results = await repeatUntil(
     { most, jobs: runner.jobs },
@@ -152,8 +162,8 @@ async function tryCell(
   }
 }
 
-/** What someone who is sent the script must do before running it. */
-function setUp({ needs }: InlinedWorkload, { scriptsSkipped }: Target): string[] {
+/** What the script holds, and what someone who is sent it must do before running it. */
+function setUp({ needs, holds, leavesOut }: InlinedWorkload, { scriptsSkipped }: Target): string[] {
   const links = Object.entries(needs).flatMap(([path, to]) => (typeof to === 'string' ? [] : [{ path, to: to.link }]))
   const packages = links.filter(({ path }) => path.startsWith(PACKAGES))
   const specs = packages.map(({ path, to }) => shellWord(installSpec(path.slice(PACKAGES.length), to)))
@@ -161,6 +171,13 @@ function setUp({ needs }: InlinedWorkload, { scriptsSkipped }: Target): string[]
   // Without a prefix, npm would install into the nearest project above the folder.
   const install = ['npm install', ...specs, '--prefix .', ...(scriptsSkipped ? ['--ignore-scripts'] : [])].join(' ')
   return [
+    ...(holds.length > 0 ? [`It holds the code of: ${holds.join(', ')}`] : []),
+    ...(leavesOut.length > 0
+      ? [
+          `It needs these data or git-ignored files, and does not hold them: ${leavesOut.join(', ')}`,
+          `Start it in the folder where those paths begin, or name that folder in ${PROJECT_VARIABLE}.`,
+        ]
+      : []),
     ...(specs.length > 0 ? [`To run a copy of this file elsewhere, in its folder: ${install}`] : []),
     ...(files.length > 0 ? [`Put ${files.join(', ')} beside this file.`] : []),
   ]

@@ -1,5 +1,7 @@
 // Reads /proc. A process can vanish between any two reads, so a file that cannot be read counts as empty.
+
 import { readdirSync, readFileSync, readlinkSync } from 'node:fs'
+import { commandName } from '../command-name.js'
 
 export function readProc(path: string): string {
   return orElse('', () => readFileSync(`/proc/${path}`, 'utf8'))
@@ -19,7 +21,7 @@ export function field(text: string, name: string): string {
 }
 
 export function commandOf(pid: number): string {
-  return readProc(`${pid}/cmdline`).replaceAll('\0', ' ').trim().slice(0, 200)
+  return commandName(readProc(`${pid}/cmdline`).split('\0'))
 }
 
 /** The live processes of a process group. */

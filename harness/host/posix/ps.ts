@@ -1,5 +1,7 @@
 // Asks `ps` about processes, on systems that have no /proc, such as macOS. Each question starts a program.
+
 import { spawnSync } from 'node:child_process'
+import { commandName } from '../command-name.js'
 
 export function descendantsOf(pids: number[]): number[] {
   const living = ps('-A', '-o', 'pid=', '-o', 'ppid=', '-o', 'stat=')
@@ -18,7 +20,7 @@ export function birthOf(pid: number): string | null {
 }
 
 export function commandOf(pid: number): string {
-  return ps('-p', String(pid), '-o', 'args=').slice(0, 200)
+  return commandName(ps('-p', String(pid), '-o', 'args=').split(' '))
 }
 
 function ps(...words: string[]): string {

@@ -1,4 +1,5 @@
 // What a cluster job runs: the local executor, with its events sent through the shared folder.
+
 import { readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
@@ -6,10 +7,12 @@ import { detectCapacity } from '../../../host/capacity.js'
 import type { Cell } from '../../../model/cell.js'
 import { messageOf } from '../../../model/errors.js'
 import { inheritAgain } from '../../../record/inherited.js'
+import { createMask } from '../../../record/secrets/mask.js'
 import { TrialTotals } from '../../../record/trial-totals.js'
 import { checkCells } from '../../open-run.js'
 import type { ExecutorEvent } from '../executor.js'
 import { localExecutor } from '../local.js'
+import { putSecretsBack } from './job-secrets.js'
 import { type ClusterJobEnd, jobFolder, ORDER_FILE, type Order, post } from './mailbox.js'
 
 /**
@@ -43,6 +46,7 @@ const { signal } = stopper
 for (const name of ['SIGTERM', 'SIGINT', 'SIGHUP']) process.on(name, () => stopper.abort(`was stopped by ${name}`))
 const unsent: ExecutorEvent[] = []
 let ending: ClusterJobEnd | null = null
+let mask = createMask()
 
 const working = work().then(
   () => {
@@ -60,10 +64,11 @@ try {
 }
 
 async function work(): Promise<void> {
-  const restored = order.cells.map(inheritAgain)
+  const restored = putSecretsBack(order).cells.map(inheritAgain)
   const [unset] = restored.flatMap(({ unset }) => unset)
   if (unset) throw new Error(`The scheduler did not pass on the variable ${unset}, which a backend needs.`)
   const cells = restored.map(({ cell }) => cell)
+  mask = createMask({ cells })
   checkCells(cells, detectCapacity())
   await localExecutor(cells, {
     emit: (event) => unsent.push(event),
@@ -89,7 +94,7 @@ async function send(): Promise<void> {
       await working
       return post(folder, sent, { job: order.job, events: [], ending: { state: 'failed', reason: signal.reason } })
     }
-    if (message.events.length > 0 || message.ending) post(folder, sent++, message)
+    if (message.events.length > 0 || message.ending) post(folder, sent++, mask.output(message))
     if (message.ending) return
   }
 }

@@ -8,10 +8,10 @@ const JOB_IS_GONE = [153, 35, 170]
 export const pbs: Queue = {
   limitsMappedData: true,
 
-  async *submit({ name, folder, writeScript, count, resources, extraArgs }) {
+  async *submit({ name, folder, writeScript, count, resources, extraArgs, env }) {
     const args = ['-V', '-r', 'n', '-j', 'oe', '-o', '/dev/null', ...withResources(extraArgs, resources), '-N', name]
     for (let number = 0; number < count; number++) {
-      const answer = await ask('qsub', [...args, writeScript(`${number}`, `${number}`)], { cwd: folder })
+      const answer = await ask('qsub', [...args, writeScript(`${number}`, `${number}`)], { cwd: folder, env })
       const id = /^\d\S*$/m.exec(answer)?.[0]
       if (id === undefined) throw new HarnessError(`qsub gave no job id. It said: ${answer || 'nothing'}`)
       yield id

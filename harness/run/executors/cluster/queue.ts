@@ -20,6 +20,8 @@ export interface SubmitRequest {
   resources: JobResources
   /** The user's own arguments, which come last so that they win. */
   extraArgs: string[]
+  /** Added to the environment that the jobs inherit. */
+  env: Record<string, string>
 }
 
 /** Jobs that were submitted together. `ids[n]` is that of job number n. */

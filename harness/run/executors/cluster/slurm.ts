@@ -12,7 +12,7 @@ function withoutFilters(): NodeJS.ProcessEnv {
 export const slurm: Queue = {
   limitsMappedData: false,
 
-  async *submit({ name, folder, writeScript, count, resources, extraArgs }) {
+  async *submit({ name, folder, writeScript, count, resources, extraArgs, env }) {
     const defaults = [
       '--nodes=1',
       `--cpus-per-task=${resources.cores}`,
@@ -25,7 +25,7 @@ export const slurm: Queue = {
     ]
     const fixed = ['--parsable', `--job-name=${name}`, `--array=0-${count - 1}`]
     const script = writeScript('array', '$SLURM_ARRAY_TASK_ID')
-    const answer = await ask('sbatch', [...defaults, ...extraArgs, ...fixed, script], { cwd: folder })
+    const answer = await ask('sbatch', [...defaults, ...extraArgs, ...fixed, script], { cwd: folder, env })
     const [, id, cluster] = /^(\d+)(?:;(\S+))?$/m.exec(answer) ?? []
     if (id === undefined) throw new HarnessError(`sbatch gave no job id. It said: ${answer || 'nothing'}`)
     for (let number = 0; number < count; number++) yield onCluster(`${id}_${number}`, cluster)

@@ -4,8 +4,8 @@ import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { distFile } from '../../../host/paths.js'
 import { messageOf } from '../../../model/errors.js'
-import { jsonWithoutInherited } from '../../../record/inherited.js'
 import { recording } from '../../../record/write.js'
+import { takeSecrets } from './job-secrets.js'
 import { jobFolder, Mailbox, ORDER_FILE, type Order, writeShared } from './mailbox.js'
 import type { JobResources, Queue, Submission } from './queue.js'
 import { jobScript } from './script.js'
@@ -46,13 +46,11 @@ export class Submissions {
     const { name, ids } = submission
     const folder = join(this.#root, name)
     const remember = () => recording(folder, () => writeShared(join(folder, LIVE_FILE), JSON.stringify(ids)))
+    const { orders: masked, env } = takeSecrets(orders)
     recording(folder, () => {
-      for (const [number, order] of orders.entries()) {
+      for (const [number, order] of masked.entries()) {
         mkdirSync(jobFolder(folder, number), { recursive: true })
-        writeShared(
-          join(jobFolder(folder, number), ORDER_FILE),
-          jsonWithoutInherited({ ...order, job: `${name}/${number}` }),
-        )
+        writeShared(join(jobFolder(folder, number), ORDER_FILE), JSON.stringify({ ...order, job: `${name}/${number}` }))
       }
     })
     // Before submitting, because a scheduler may accept a job and then fail to answer.
@@ -70,6 +68,7 @@ export class Submissions {
       count: orders.length,
       resources,
       extraArgs,
+      env,
     })) {
       const number = ids.push(id) - 1
       remember()

@@ -1,0 +1,36 @@
+// Which of a project's files stay out of a reproduction, and how its script finds them instead.
+import { execFile } from 'node:child_process'
+import { existsSync } from 'node:fs'
+import { basename, dirname, join, relative, sep } from 'node:path'
+
+/** Names the project's folder to a script that is started in another. */
+export const PROJECT_VARIABLE = 'PROJECT_FOLDER'
+
+export const isCode = (file: string): boolean => /\.[cm]?[jt]sx?$/.test(file)
+
+/**
+ * Whether git ignores a file. Where git cannot say, as when it is missing or the folder is a copy, any file below a
+ * `.gitignore` may be ignored, and the answer is null.
+ */
+export function isIgnored(file: string): Promise<boolean | null> {
+  return new Promise((resolve) => {
+    execFile('git', ['check-ignore', '--quiet', `./${basename(file)}`], { cwd: dirname(file) }, (error) => {
+      if (error === null || error.code === 1) resolve(error === null)
+      else resolve(hasIgnoreFile(dirname(file)) ? null : false)
+    })
+  })
+}
+
+function hasIgnoreFile(folder: string): boolean {
+  return existsSync(join(folder, '.gitignore')) || (dirname(folder) !== folder && hasIgnoreFile(dirname(folder)))
+}
+
+/** A file's name as a script and its reader know it. */
+export function fromProject(file: string): string {
+  return relative(process.cwd(), file).replaceAll(sep, '/')
+}
+
+/** JavaScript that gives the file's path when the script runs. */
+export function pathExpression(file: string): string {
+  return `require('node:path').resolve(process.env.${PROJECT_VARIABLE} ?? '', ${JSON.stringify(fromProject(file))})`
+}
