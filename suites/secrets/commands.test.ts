@@ -172,7 +172,7 @@ test('check and scan write no secret, and a reproduction holds no data or ignore
   const { run, leaks, read } = watch(cwd, planted)
   const flags = ['--mode=threads', ...ONE_CALL]
   const check = await run(['check', 'addon', 'crash.cjs', ...flags, '--out=checked'])
-  const scan = await run(['scan', ...flags, '--record=known.json'])
+  const scan = await run(['scan', '--mode=threads', '--repeat=1', '--record=known.json'])
 
   expect(leaks()).toEqual([])
   expect([check.exitCode, scan.exitCode, read('known.json')]).toEqual([1, 1, expect.stringContaining('SIGSEGV')])
