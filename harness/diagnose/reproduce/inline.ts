@@ -51,7 +51,7 @@ export async function inlineWorkload(
   }
   const { needs, held, leftOut } = parts
   // Code that stays in the project would load the project's copy of a package, and not the one that is checked.
-  if (Object.keys(target.resolveFrom).length > 0 && [...leftOut].some(isCode)) return null
+  if (target.origin === 'registry' && [...leftOut].some(isCode)) return null
   const inlined = { body: withPaths(body, [...leftOut]), needs }
   return {
     ...(runAs === undefined ? inlined : asRuns(runAs, file, inlined)),
