@@ -1,8 +1,13 @@
 import { readRecord } from '../../record/read.js'
+import { createMask } from '../../record/secrets/mask.js'
 import type { Invocation } from '../invocation.js'
 import { reportedResult } from '../reported-run.js'
 
 /** Reports a recorded run again, and exits as that run did. */
 export default async function report({ args: [folder = ''], overrides }: Invocation): Promise<number> {
-  return reportedResult(overrides.reporters, () => readRecord(folder).result)
+  return reportedResult(overrides.reporters, () => {
+    // A record from an earlier release has its secrets unmasked.
+    const { header, result } = readRecord(folder)
+    return createMask(header).output(result)
+  })
 }
