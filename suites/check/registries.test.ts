@@ -89,6 +89,7 @@ test.for([
     { registry: OURS, ...TOKEN },
     { YARN_NPM_REGISTRY_SERVER: OURS, YARN_NPM_AUTH_TOKEN: 'secret' },
   ],
+  ["Yarn 1's flag", { ...CLASSIC, '.yarnrc': `--install.registry ${OURS}` }, { registry: OURS }],
   ['Yarn 1', { ...CLASSIC, '.yarnrc': `# ours\n"@acme:registry" "${OURS}"\n` }, SCOPED],
   [
     "Yarn 1's run",
@@ -126,6 +127,10 @@ test.for([
   [
     /differs between .*\.npmrc and .*\.yarnrc\.yml/,
     { ...BERRY, '.yarnrc.yml': `npmRegistryServer: ${OURS}`, '~/.npmrc': `@acme:registry=${OTHER}` },
+  ],
+  [
+    /between .*config\.yaml/,
+    { 'pnpm-lock.yaml': '', '.npmrc': `registry=${OTHER}`, '~/.config/pnpm/config.yaml': `registry: ${OURS}` },
   ],
   [/default registry differs/, { ...BERRY, 'package-lock.json': '{}', '.yarnrc.yml': `npmRegistryServer: ${OURS}` }],
   [

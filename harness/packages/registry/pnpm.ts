@@ -40,16 +40,13 @@ export async function pnpmReadings(cwd: string, npm: NpmLayers): Promise<Reading
     env,
     ...workspace.slice(0, 1),
   ]
-  const last = [
-    ...(await readNpmrcs(projectFiles('.npmrc', cwd), 'project')),
-    ...global,
-    ...(await readNpmrcs([join(folder, 'auth.ini'), join(folder, 'rc'), ...authFiles], 'user')),
-    ...npm.user,
-  ]
-  // pnpm 10 obeys npm's variables, and later versions do not.
+  const project = await readNpmrcs(projectFiles('.npmrc', cwd), 'project')
+  const user = await readNpmrcs([join(folder, 'auth.ini'), join(folder, 'rc'), ...authFiles], 'user')
+  const logins = await readLayers([join(folder, 'config.yaml')], 'user', parseLogins)
+  // pnpm 10 ranks npm's variables above a project's `.npmrc`, and pnpm 12 ranks its own `config.yaml` there.
   return [
-    { manager: 'pnpm', layers: [...first, npm.env, ...last] },
-    { manager: 'pnpm', layers: [...first, ...last.filter((layer) => !npm.user.includes(layer)), npm.env, ...npm.user] },
+    { manager: 'pnpm', layers: [...first, npm.env, ...project, ...global, ...user, ...npm.user, ...logins] },
+    { manager: 'pnpm', layers: [...first, ...global, ...project, ...user, npm.env, ...npm.user, ...logins] },
   ]
 }
 
@@ -62,14 +59,16 @@ function configFolder(): string {
 }
 
 async function parseSettings(text: string) {
-  const { registries, _auth, ...others } = await parseYaml<PnpmSettings>(text)
+  const { registries, ...others } = await parseYaml<PnpmSettings>(text)
   const routes = entriesOf(registries).flatMap(([key, value]): [string, unknown][] =>
     typeof value === 'string'
       ? [[keyOf(key === 'default' ? '' : scopeRoute(key), 'registry'), value]]
       : (value?.scopes ?? []).map((scope) => [keyOf(scopeRoute(scope), 'registry'), key]),
   )
-  return valuesOf([...authPairs(_auth), ...entriesOf(others), ...routes])
+  return valuesOf([...entriesOf(others), ...routes])
 }
+
+const parseLogins = async (text: string) => valuesOf(authPairs((await parseYaml<PnpmSettings>(text))._auth))
 
 function authIn(json: unknown = '{}'): Auth {
   try {

@@ -69,22 +69,26 @@ function berryValues(settings: BerrySettings, env: NodeJS.ProcessEnv): Values {
   return valuesOf([...pairs('', settings), ...scopes, ...hosts], env)
 }
 
-/** Yarn 1 asks every `.npmrc` before any `.yarnrc`. */
+/** Yarn 1 asks every `.npmrc` before any `.yarnrc`, unless that gives it the flag `--registry`. */
 export async function classicReading(cwd: string, npm: NpmLayers): Promise<Reading> {
   const userFiles = [join(homedir(), '.yarnrc'), join(configHome(), 'yarn'), '/usr/local/share/.yarnrc']
+  const yarnrcs = [
+    ...(await readLayers(projectFiles('.yarnrc', cwd), 'project', parseClassic)),
+    ...(await readLayers(userFiles, 'user', parseClassic)),
+  ]
   const layers = [
+    ...yarnrcs.map((layer) => ({ ...layer, values: valuesOf([['registry', layer.values['--registry']]]) })),
     npm.env,
     settingsInEnv('yarn_'),
     ...(await readNpmrcs(projectFiles('.npmrc', cwd), 'project')),
     ...npm.user,
-    ...(await readLayers(projectFiles('.yarnrc', cwd), 'project', parseClassic)),
-    ...(await readLayers(userFiles, 'user', parseClassic)),
+    ...yarnrcs,
   ]
   return { manager: 'yarn-classic', layers }
 }
 
-/** Each line is a key and a value, either of which may be in quotes. A key may also be a flag for Yarn's commands. */
+/** Each line is a key and a value, either of which may be in quotes. A flag may name its command: `--add.registry`. */
 function parseClassic(text: string): Values {
-  const lines = text.matchAll(/^[ \t]*["']?(?:--(?:[\w*]+\.)?)?([^\s"'#]+?)["']?:?[ \t]+["']?([^\s"']+)/gm)
-  return valuesOf([...lines].map(([, key = '', value]) => [key, value]))
+  const lines = text.matchAll(/^[ \t]*["']?([^\s"'#]+?)["']?:?[ \t]+["']?([^\s"']+)/gm)
+  return valuesOf([...lines].map(([, key = '', value]) => [key.replace(/^--(?:add|install|\*)\./, '--'), value]))
 }
