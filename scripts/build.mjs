@@ -84,7 +84,7 @@ rmSync(`${root}dist/chunks`, { recursive: true, force: true })
 rmSync(`${root}dist/cli`, { recursive: true, force: true })
 const results = await Promise.all([
   build({ ...common, entryPoints: { cli: 'harness/cli/start.ts' }, format: 'esm' }),
-  // The command line is one script, so that V8 can cache its compiled code. What it imports dynamically still runs late.
+  // The command line is one script, which loads sooner than many. What it imports dynamically still runs late.
   // It must not be minified, since reproductions hold the text of its functions.
   build({
     ...commonJs,

@@ -1,4 +1,5 @@
 import { CommanderError } from 'commander'
+import { noteInherited } from '../host/linux/inherited.js'
 import { refuseUnlessNode } from '../host/runtime/current.js'
 import { codeOf, HarnessError, LoadFaultError, NoCellsError, UsageError } from '../model/errors.js'
 import { createProgram } from './program.js'
@@ -13,6 +14,9 @@ const GRACE_MS = 200
 
 let exitCode: number | null = null
 let outputFailed = false
+
+// These two may hand it on to a command.
+if (['exec', 'replay'].includes(process.argv[2] ?? '')) noteInherited()
 
 for (const stream of [process.stdout, process.stderr]) stream.on('error', onOutputError)
 process.on('uncaughtException', (error) => process.exit(explain(error)))
@@ -72,6 +76,8 @@ function reword(message: string): string {
 /** A reader that has left, as `head` does, changes nothing. Any other failure means that a report was lost. */
 function onOutputError(error: Error): void {
   if (codeOf(error) === 'EPIPE' || outputFailed) return
+  // The streams of `exec` are its command's, and so is the exit code.
+  if (process.argv[2] === 'exec') return
   outputFailed = true
   say(`Cannot write the output: ${error.message}`)
 }

@@ -6,17 +6,19 @@ import type { RunOptions } from '../run/run-cells.js'
 import { withSignals } from './signals.js'
 
 /** What makes a run the command's own: its reporters, and the signals that the user sends. */
-export type Attachments = Required<Pick<RunOptions, 'listeners' | 'explain' | 'signal' | 'handleSigusr1'>>
+export type Attachments = Required<Pick<RunOptions, 'listeners' | 'explain' | 'signal'>> & Manner['options']
 
 /** How a run meets the user. `exec` has a manner of its own. */
 export interface Manner {
   createReporters: typeof createReporters
+  options: Required<Pick<RunOptions, 'handleSigusr1'>>
   /** Runs `work` with a signal that aborts when the user stops it, and gives the exit code. */
   withSignals(work: (signal: AbortSignal) => Promise<RunResult>): Promise<number>
 }
 
 const USUAL: Manner = {
   createReporters,
+  options: { handleSigusr1: true },
   withSignals: (work) => withSignals(async (signal) => (await work(signal)).exitCode),
 }
 
@@ -30,7 +32,7 @@ export async function reportedRun(
   manner: Manner = USUAL,
 ): Promise<number> {
   const listeners = await manner.createReporters(withDefaultReporter(reporters))
-  return manner.withSignals((signal) => run({ ...explaining(listeners), signal, handleSigusr1: true }))
+  return manner.withSignals((signal) => run({ ...explaining(listeners), signal, ...manner.options }))
 }
 
 /** Reports a run that has already ended, and gives its exit code. The reporters are checked before `resultOf` runs. */

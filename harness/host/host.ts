@@ -84,10 +84,18 @@ export interface ProcessExit extends ProcessEnding {
   peakBytes: number
 }
 
+/** A process of an attached cell that was let go, with its descendants, since it cannot work while it is traced. */
+export interface UntracedProcess {
+  pid: number
+  name: string
+  reason: 'tracer' | 'leak-checker' | 'setuid'
+}
+
 export type HostEvent =
   | { event: 'started'; pid: number; traced: boolean; fixedAddresses: boolean }
   /** A signal from outside, such as Ctrl-C, is kept back from a process of an attached cell until `deliver`. */
   | { event: 'held'; pid: number }
+  | ({ event: 'untraced' } & UntracedProcess)
   | ({ event: 'exit' } & ProcessExit)
   | ({ event: 'addons' } & AddonUser)
   | ({ event: 'crash' } & Crash)

@@ -1,5 +1,6 @@
 // What this machine kept the harness from checking. A cell says so even when it passes. The texts name nothing of the
 // cell, so that a report can say each once for the whole run.
+import type { UntracedProcess } from '../host/host.js'
 import type { Cell } from '../model/cell.js'
 import { MODES } from '../model/modes.js'
 import type { Observations } from '../verdict/observations.js'
@@ -16,6 +17,15 @@ const NO_SHARED_MEMORY =
 const NO_FIXED_ADDRESSES =
   "Address randomisation stayed on, so the sanitizer may fail to start: turning it off needs the warden and personality(ADDR_NO_RANDOMIZE), which Docker's default seccomp profile denies."
 
+const WHY_UNTRACED: Record<UntracedProcess['reason'], string> = {
+  tracer: 'it can trace other programs',
+  'leak-checker': 'LeakSanitizer fails in a traced process',
+  setuid: 'a traced program gains no setuid rights',
+}
+
+const untracedNotice = ({ name, reason }: UntracedProcess): string =>
+  `${JSON.stringify(name)} ran untraced, because ${WHY_UNTRACED[reason]}. A crash in it, or in what it started, could go unseen.`
+
 export function unmadeChecks(
   cell: Pick<Cell, 'mode' | 'limits' | 'sanitizer' | 'command'>,
   seen: Observations,
@@ -25,6 +35,7 @@ export function unmadeChecks(
   const { isNode, title } = seen.adapter
   return [
     !seen.traced && (cell.command ? NO_COMMAND_TRACING : NO_TRACING),
+    ...new Set(seen.untraced.map(untracedNotice)),
     isNode && seen.sight?.waits === false && NO_DEADLOCKS,
     !isNode && `Deadlocks are not looked for on ${title}, so one would show only as a timeout.`,
     !isNode &&

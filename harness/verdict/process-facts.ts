@@ -1,6 +1,6 @@
 // What is seen of a trial's processes, whether they run a workload or a command. The supervisor fills it in.
 import type { Who } from '../cell/protocol.js'
-import type { AddonUser, Crash, ProcessExit, ThreadStack } from '../host/host.js'
+import type { AddonUser, Crash, ProcessExit, ThreadStack, UntracedProcess } from '../host/host.js'
 import type { LoopHandle, Sight, ThreadWait } from '../host/inspector.js'
 import type { RuntimeAdapter } from '../host/runtime/adapter.js'
 import { NODE } from '../host/runtime/node.js'
@@ -28,6 +28,7 @@ export class ProcessFacts {
   readonly addonUsers: AddonUser[] = []
   readonly harnessErrors: string[] = []
   traced = false
+  readonly untraced: UntracedProcess[] = []
   fixedAddresses = false
   /** What the host could see of the processes. Null if that is not known. */
   sight: Sight | null = null

@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs'
 import { planExec } from '../../plan/matrix/exec.js'
 import { runCells } from '../../run/run-cells.js'
 import { EXEC_MANNER } from '../exec-manner.js'
@@ -9,5 +10,8 @@ export default async function exec({ args, overrides }: Invocation): Promise<num
   const { seed, jobs, durationMs, maxFailures, out, keep, reporters } = settings
   // A user's tests may share ports and files, so repeats do not overlap unless they ask for it.
   const options = { seed, jobs: jobs ?? 1, durationMs, maxFailures, out: out ?? undefined, keep }
+  // Node misreads a folder's name that is not UTF-8, and a record would make a new folder of that reading.
+  if (out == null && !existsSync(process.cwd()))
+    Object.assign(options, { out: null, notices: ["The run was not recorded, since its folder's name is not UTF-8."] })
   return reportedRun(reporters, (attachments) => runCells(cells, { ...options, ...attachments }), EXEC_MANNER)
 }

@@ -16,6 +16,10 @@ program?: string,
  */
 attached?: boolean,
 /**
+ * What an attached cell is to inherit, as it would from the runner's own parent.
+ */
+inherited?: Inherited,
+/**
  * The whole environment, as `NAME=value`.
  */
 env: Array<string>, cwd: string, overlay?: Overlay,
@@ -62,6 +66,19 @@ export type Overlay = { folders: Array<string>, scratch: string,
  */
 shared: Array<string>, };
 
+/**
+ * The state that Node changes as it starts.
+ */
+export type Inherited = {
+/**
+ * Those above 2, in rising order.
+ */
+descriptors: Array<number>, ignoredSignals: Array<number>,
+/**
+ * The soft limit.
+ */
+openFiles: number | null, };
+
 export type Snapshot = {
 /**
  * The threads that run JavaScript, in the order in which to ask for their stacks.
@@ -75,7 +92,12 @@ scratch: string, };
 /**
  * One line of the warden's output.
  */
-export type Event = { "event": "started", pid: number, traced: boolean, fixedAddresses: boolean, } | { "event": "refused", message: string, } | { "event": "crash" } & Crash | { "event": "exit", pid: number, exitCode: number | null, signal: number | null, peakBytes: number, } | { "event": "held", pid: number, } | { "event": "addons", pid: number, program: string, script: string | null, files: Array<string>, } | { "event": "processes", pids: Array<number>, } | { "event": "stacks", threads: Array<ThreadStack>, } | { "event": "done", stdout: KeptOutput, stderr: KeptOutput, };
+export type Event = { "event": "started", pid: number, traced: boolean, fixedAddresses: boolean, } | { "event": "refused", message: string, } | { "event": "crash" } & Crash | { "event": "exit", pid: number, exitCode: number | null, signal: number | null, peakBytes: number, } | { "event": "held", pid: number, } | { "event": "addons", pid: number, program: string, script: string | null, files: Array<string>, } | { "event": "untraced", pid: number, name: string, reason: Conflict, } | { "event": "processes", pids: Array<number>, } | { "event": "stacks", threads: Array<ThreadStack>, } | { "event": "done", stdout: KeptOutput, stderr: KeptOutput, };
+
+/**
+ * Why a program cannot work while it is traced.
+ */
+export type Conflict = "tracer" | "leak-checker" | "setuid";
 
 /**
  * A thread that died of a fault.

@@ -15,6 +15,7 @@ import {
   type Launcher,
   type ThreadStack,
 } from '../host.js'
+import { inherited } from './inherited.js'
 import type { Event, Request } from './warden-protocol.js'
 
 interface Session {
@@ -23,6 +24,12 @@ interface Session {
   awaitingPids: ((pids: number[]) => void)[]
   awaitingStacks: ((threads: ThreadStack[]) => void)[]
   result: { resolve(output: CellOutput): void; reject(error: Error): void }
+}
+
+/** Each at the place of its own number. */
+function commandsDescriptors(): (number | 'ignore')[] {
+  const open = [0, 1, 2, ...inherited().descriptors]
+  return Array.from({ length: Math.max(...open) + 1 }, (_, number) => (open.includes(number) ? number : 'ignore'))
 }
 
 class Warden {
@@ -35,7 +42,7 @@ class Warden {
   constructor(binary: string, attached: boolean) {
     // In a session of its own, so that Ctrl-C reaches only the runner, and a kill of the runner's group leaves the
     // warden to clean up. One for an attached cell leaves our session only once it has started the cell there.
-    const stdio = ['pipe', 'pipe', 'pipe', ...(attached ? ([0, 1, 2] as const) : [])] as const
+    const stdio = ['pipe', 'pipe', 'pipe', ...(attached ? commandsDescriptors() : [])] as const
     // Not by execa, which takes longer to load than a trial takes to run.
     const child = spawn(binary, [], { detached: !attached, stdio: [...stdio] }) as ChildProcessWithoutNullStreams
     const ending = new Promise<string>((resolve) => {
@@ -70,6 +77,7 @@ class Warden {
     send({
       op: 'start',
       ...launch,
+      ...(launch.attached && { inherited: inherited() }),
       env: Object.entries(launch.env).map(([name, value]) => `${name}=${value}`.toWellFormed()),
       cwd: launch.cwd ?? process.cwd(),
       keepBytes: KEPT_OUTPUT_BYTES,

@@ -1,12 +1,33 @@
 // Gets the user's signals to an attached command exactly once. The terminal and most CI jobs signal the whole process
 // group, the command included, whereas `kill` and `docker stop` signal only the runner.
+import { constants } from 'node:os'
 import { isatty } from 'node:tty'
 import { monotonicNow } from '../../cell/protocol.js'
 import type { CellProcesses } from '../../host/host.js'
+import { inherited } from '../../host/linux/inherited.js'
 import { SYSTEM } from '../../host/system.js'
 
-export const INTERRUPTS: NodeJS.Signals[] = ['SIGINT', 'SIGTERM', 'SIGHUP']
-if (SYSTEM.hasSignals) INTERRUPTS.push('SIGQUIT')
+const INTERRUPTS: NodeJS.Signals[] = ['SIGINT', 'SIGTERM', 'SIGHUP', 'SIGQUIT']
+const OTHERS: NodeJS.Signals[] = [
+  'SIGUSR1',
+  'SIGUSR2',
+  'SIGALRM',
+  'SIGVTALRM',
+  'SIGABRT',
+  'SIGWINCH',
+  'SIGURG',
+  'SIGIO',
+]
+
+/** The signals that the runner takes on behalf of the command. */
+export const PASSED_ON: NodeJS.Signals[] = SYSTEM.hasSignals
+  ? [...INTERRUPTS, ...OTHERS]
+  : ['SIGINT', 'SIGTERM', 'SIGHUP']
+
+/** Whether a signal asks the command to end. One that was ignored from the start, as under `nohup`, does not. */
+export function isInterrupt(signal: NodeJS.Signals): boolean {
+  return INTERRUPTS.includes(signal) && !inherited().ignoredSignals.includes(constants.signals[signal])
+}
 
 /** A signal to the group reaches the runner and the warden within this time of each other. */
 const SETTLE_MS = 50
@@ -19,9 +40,15 @@ export class Interrupts {
   #pending: { signal: NodeJS.Signals | null; at: number } | null = null
   #last: { signal: NodeJS.Signals | null; at: number } = { signal: null, at: 0 }
   #mainGotIt = false
+  /** The signals that are no interrupts. The warden drops those that it has seen reach the command. */
+  #others: { signal: NodeJS.Signals; at: number }[] = []
 
   readonly #onSignal = (signal: NodeJS.Signals): void => {
     const at = monotonicNow()
+    if (!isInterrupt(signal)) {
+      this.#others.push({ signal, at })
+      return
+    }
     this.first ??= signal
     if (signal === this.#last.signal && at - this.#last.at < ECHO_MS) return
     this.#last = { signal, at }
@@ -31,7 +58,7 @@ export class Interrupts {
   constructor() {
     // With --jobs, every running trial listens.
     process.setMaxListeners(0)
-    for (const signal of INTERRUPTS) process.on(signal, this.#onSignal)
+    for (const signal of PASSED_ON) process.on(signal, this.#onSignal)
   }
 
   /** The warden keeps back a signal that came from outside to one of the command's processes. */
@@ -41,12 +68,17 @@ export class Interrupts {
   }
 
   isDue(now: number): boolean {
-    return this.#pending !== null && now - this.#pending.at >= SETTLE_MS
+    // Any delivery lets the held signals through, so the others wait for a pending interrupt.
+    const next = this.#pending ?? this.#others[0]
+    return next !== undefined && now - next.at >= SETTLE_MS
   }
 
   /** Lets the signals through. Without tracing, it can only assume that those of the keyboard came from there. */
   deliver(cell: CellProcesses, traced: boolean): void {
-    const signal = this.#pending?.signal ?? null
+    const due = this.#others.filter(({ at }) => monotonicNow() - at >= SETTLE_MS)
+    for (const { signal } of this.#others.splice(0, due.length)) cell.deliver(signal)
+    if (this.#pending === null) return
+    const { signal } = this.#pending
     const isTyped = (signal === 'SIGINT' || signal === 'SIGQUIT') && [0, 1, 2].some(isatty)
     cell.deliver((traced ? this.#mainGotIt : isTyped) ? null : signal)
     this.#pending = null
@@ -54,6 +86,6 @@ export class Interrupts {
   }
 
   close(): void {
-    for (const signal of INTERRUPTS) process.off(signal, this.#onSignal)
+    for (const signal of PASSED_ON) process.off(signal, this.#onSignal)
   }
 }

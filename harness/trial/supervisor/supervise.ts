@@ -74,6 +74,7 @@ function note(host: Host, seen: ProcessFacts, event: HostEvent, { limits, comman
   if (event.event === 'exit') seen.exits.set(event.pid, { ...event, at: monotonicNow() })
   else if (event.event === 'crash') seen.crashes.push(event)
   else if (event.event === 'addons') seen.addonUsers.push(event)
+  else if (event.event === 'untraced') seen.untraced.push(event)
   else if (event.event === 'started') {
     seen.noteStart(event.pid)
     seen.traced = event.traced

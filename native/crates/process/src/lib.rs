@@ -83,6 +83,23 @@ pub fn socket_pair() -> Result<Vec<i32>> {
     Ok(ends.to_vec())
 }
 
+/// The signals that have their default action because this process set it. An exec clears the flags of every action,
+/// and the C library adds `SA_RESTORER` to each one that it sets: glibc on x86-64, and musl everywhere.
+#[napi]
+pub fn signals_reset() -> Vec<i32> {
+    const SA_RESTORER: c_int = 0x0400_0000;
+    let was_reset = |&signal: &c_int| {
+        // SAFETY: `sigaction` is plain data and valid for the write. With no new action, nothing changes.
+        unsafe {
+            let mut action: libc::sigaction = std::mem::zeroed();
+            libc::sigaction(signal, std::ptr::null(), &mut action) == 0
+                && action.sa_sigaction == libc::SIG_DFL
+                && action.sa_flags & SA_RESTORER != 0
+        }
+    };
+    (1..32).filter(was_reset).collect()
+}
+
 fn checked(call: &str, result: i32) -> Result<i32> {
     if result < 0 {
         Err(Error::from_reason(format!("{call} failed: {}", io::Error::last_os_error())))

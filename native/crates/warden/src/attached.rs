@@ -1,11 +1,11 @@
 //! What is special about a command that shares the runner's terminal, input and output.
 //!
-//! The runner starts a warden for that command alone, in its own process group, with its standard streams as the
-//! descriptors 3, 4 and 5. The command stays in that group, so the terminal treats it as it would without us.
+//! The runner starts a warden for that command alone, in its own process group, with the descriptors that `inherit.rs`
+//! sets out. The command stays in that group, so the terminal treats it as it would without us.
 
 use std::collections::HashSet;
 use std::ffi::c_int;
-use std::io;
+use std::time::{Duration, Instant};
 
 use crate::protocol::Event;
 use crate::{procfs, ptrace};
@@ -13,32 +13,25 @@ use crate::{procfs, ptrace};
 /// The signals with which a user or a CI job ends a command.
 const INTERRUPTS: [c_int; 4] = [libc::SIGINT, libc::SIGTERM, libc::SIGHUP, libc::SIGQUIT];
 
-/// Runs in the child, just after the fork.
-pub fn take_runners_streams() -> io::Result<()> {
-    for stream in 0..3 {
-        // SAFETY: plain integer arguments, and no Rust value in the child owns these descriptors.
-        unsafe {
-            if libc::dup2(stream + 3, stream) == -1 {
-                return Err(io::Error::last_os_error());
-            }
-            libc::close(stream + 3);
-            // Node makes its pipes non-blocking, which most programs cannot cope with.
-            libc::fcntl(stream, libc::F_SETFL, libc::fcntl(stream, libc::F_GETFL) & !libc::O_NONBLOCK);
-        }
-    }
-    Ok(())
-}
+/// The runner passes a signal on well within this time.
+const PASSED_ON_WITHIN: Duration = Duration::from_millis(1000);
 
 /// Keeps back interrupts from outside the command, so that the runner can take stacks before they end it.
 pub struct Interrupts {
     /// Every process that has been the command's, and the warden. A sender may be gone when its signal arrives.
     insiders: HashSet<i32>,
     held: Vec<(i32, c_int)>,
+    main: i32,
+    /// A signal that the command was started with ignored, as under `nohup`, is no interrupt.
+    ignored: Vec<c_int>,
+    /// The other signals that have reached the main process without our help, and when.
+    arrived: Vec<(c_int, Instant)>,
 }
 
 impl Interrupts {
-    pub fn new(main: i32) -> Self {
-        Self { insiders: HashSet::from([main, std::process::id() as i32]), held: Vec::new() }
+    pub fn new(main: i32, ignored: Vec<c_int>) -> Self {
+        let insiders = HashSet::from([main, std::process::id() as i32]);
+        Self { insiders, held: Vec::new(), main, ignored, arrived: Vec::new() }
     }
 
     pub fn note_process(&mut self, pid: i32) {
@@ -53,7 +46,8 @@ impl Interrupts {
 
     /// Whether it keeps back the signal that a stopped thread is about to get.
     pub fn holds(&mut self, tid: i32, signal: c_int, events: &mut Vec<Event>) -> bool {
-        if !INTERRUPTS.contains(&signal) {
+        if !INTERRUPTS.contains(&signal) || self.ignored.contains(&signal) {
+            self.note_arrival(tid, signal);
             return false;
         }
         let (Some(info), Some(pid)) = (ptrace::signal_info(tid), procfs::process_of(tid)) else { return false };
@@ -67,8 +61,31 @@ impl Interrupts {
         is_from_outside
     }
 
+    fn note_arrival(&mut self, tid: i32, signal: c_int) {
+        let Some(info) = ptrace::signal_info(tid) else { return };
+        // SAFETY: a signal from kill(2) has `si_pid` filled in.
+        let is_sent = info.si_code == libc::SI_USER && unsafe { info.si_pid() } != std::process::id() as i32;
+        let is_terminals = info.si_code == libc::SI_KERNEL && signal != libc::SIGALRM;
+        if (is_sent || is_terminals) && procfs::process_of(tid) == Some(self.main) {
+            self.arrived.retain(|(_, at)| at.elapsed() < PASSED_ON_WITHIN);
+            self.arrived.push((signal, Instant::now()));
+        }
+    }
+
+    /// Whether the main process has just had this signal, as it has if the runner got it as one of their group.
+    pub fn take_arrival(&mut self, signal: c_int) -> bool {
+        let found = self.arrived.iter().position(|&(one, at)| one == signal && at.elapsed() < PASSED_ON_WITHIN);
+        found.map(|index| self.arrived.remove(index)).is_some()
+    }
+
     /// The processes and signals that were kept back, which are now the caller's to send.
     pub fn take(&mut self) -> Vec<(i32, c_int)> {
         std::mem::take(&mut self.held)
     }
+}
+
+/// Whether the keyboard may have sent this signal, and so to the whole group.
+pub fn may_be_typed(signal: c_int) -> bool {
+    // SAFETY: it takes no pointer, and any number is allowed.
+    [libc::SIGINT, libc::SIGQUIT].contains(&signal) && (3..6).any(|stream| unsafe { libc::isatty(stream) } == 1)
 }

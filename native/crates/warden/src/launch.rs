@@ -12,7 +12,8 @@ use nix::sys::resource::{Resource, getrlimit, setrlimit};
 use nix::sys::signal::{self, SigHandler, SigSet, Signal};
 use nix::unistd::{self, ForkResult};
 
-use crate::{attached, protocol::Start, ptrace};
+use crate::protocol::{Inherited, Start};
+use crate::{inherit, ptrace};
 
 pub struct Launched {
     pub pid: i32,
@@ -25,11 +26,18 @@ pub struct Launched {
 }
 
 pub fn launch(request: &Start) -> io::Result<Launched> {
-    let arguments = c_strings(&request.argv)?;
-    let environment = c_strings(&request.env)?;
+    let mut arguments = c_strings(&request.argv)?;
+    let mut environment = c_strings(&request.env)?;
     let program = request.program.as_ref().or(request.argv.first());
-    let program = CString::new(program.ok_or_else(|| io::Error::other("no program was given"))?.as_str())?;
+    let mut program = CString::new(program.ok_or_else(|| io::Error::other("no program was given"))?.as_str())?;
     let is_attached = request.attached == Some(true);
+    if is_attached {
+        inherit::restore_bytes(&mut arguments, &mut environment);
+        // A script sees the path by which it was started.
+        if let Some(typed) = arguments.first().filter(|typed| typed.as_bytes().contains(&b'/')) {
+            program = typed.clone();
+        }
+    }
     let folder = CString::new(request.cwd.as_str())?;
     let stdin = File::open("/dev/null")?;
     let (stdout, stdout_end) = io::pipe()?;
@@ -48,9 +56,7 @@ pub fn launch(request: &Start) -> io::Result<Launched> {
             if request.core_dumps || !is_attached {
                 let _ = limit_core_dumps(request.core_dumps);
             }
-            if is_attached {
-                attached::take_runners_streams()?;
-            } else {
+            if !is_attached {
                 let _ = unistd::setsid();
                 unistd::dup2_stdin(&stdin)?;
                 unistd::dup2_stdout(&stdout_end)?;
@@ -58,7 +64,12 @@ pub fn launch(request: &Start) -> io::Result<Launched> {
             }
             gate.read_exact(&mut [0])?;
             request.overlay.as_ref().map_or(Ok(()), crate::view::enter)?;
-            unistd::chdir(folder.as_c_str())?;
+            if is_attached {
+                inherit::restore(request.inherited.as_ref().unwrap_or(&Inherited::default()))?;
+            }
+            if !(is_attached && inherit::is_current_folder(&request.cwd)) {
+                unistd::chdir(folder.as_c_str())?;
+            }
             let Err(errno) = unistd::execvpe(&program, &arguments, &environment);
             if errno != Errno::ENOEXEC {
                 return Err(errno.into());
@@ -76,6 +87,8 @@ pub fn launch(request: &Start) -> io::Result<Launched> {
     if is_attached {
         // Ctrl-C and Ctrl-Z are for the command and the runner. A warden that got them would end or stall the command.
         let _ = unistd::setsid();
+        // Some programs tell their parent with these that they are ready.
+        let _ = (Signal::SIGUSR1 | Signal::SIGUSR2).thread_block();
         ptrace::spare_tracees_at_exit();
     }
     let traced = request.trace && ptrace::seize(pid);

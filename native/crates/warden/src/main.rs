@@ -8,6 +8,8 @@
 mod addons;
 mod attached;
 mod binary;
+mod conflict;
+mod inherit;
 mod inject;
 mod last_words;
 mod launch;

@@ -11,7 +11,7 @@ use ts_rs::TS;
 #[serde(tag = "op", rename_all = "camelCase")]
 pub enum Request {
     /// Answered by `started` and at last `done`, or by `refused`.
-    Start(Start),
+    Start(Box<Start>),
     /// Answered by `processes`, unless `done` comes first.
     List,
     /// Answered by `stacks`, unless `done` comes first.
@@ -20,7 +20,7 @@ pub enum Request {
     Terminate,
     /// Sends SIGKILL until no process is left.
     Kill,
-    /// Delivers the signals that were `held`, and sends this one, if any, to the main process.
+    /// Delivers the signals that were `held`, and sends this one, if any, to the main process unless it has just had it.
     Deliver { signal: Option<i32> },
     /// Answered by `done`. An attached cell's remaining processes run on untraced once the warden has exited.
     Release,
@@ -37,6 +37,9 @@ pub struct Start {
     /// Gives the cell the runner's terminal and streams, as `attached.rs` sets out.
     #[cfg_attr(test, ts(optional))]
     pub attached: Option<bool>,
+    /// What an attached cell is to inherit, as it would from the runner's own parent.
+    #[cfg_attr(test, ts(optional))]
+    pub inherited: Option<Inherited>,
     /// The whole environment, as `NAME=value`.
     pub env: Vec<String>,
     pub cwd: String,
@@ -58,6 +61,18 @@ pub struct Start {
     /// Asks for the JavaScript stacks of crashes. It is the start of the paths to which threads may write them.
     #[cfg_attr(test, ts(optional))]
     pub crash_scratch: Option<String>,
+}
+
+/// The state that Node changes as it starts.
+#[derive(Default, Deserialize)]
+#[cfg_attr(test, derive(TS))]
+#[serde(rename_all = "camelCase")]
+pub struct Inherited {
+    /// Those above 2, in rising order.
+    pub descriptors: Vec<i32>,
+    pub ignored_signals: Vec<i32>,
+    /// The soft limit.
+    pub open_files: Option<u64>,
 }
 
 /// A part of the environment that every Node of the cell is to have, as `variable.rs` sets out.
@@ -104,9 +119,20 @@ pub enum Event {
     Exit { pid: i32, exit_code: Option<i32>, signal: Option<i32>, peak_bytes: i64 },
     Held { pid: i32 },
     Addons { pid: i32, program: String, script: Option<String>, files: Vec<String> },
+    Untraced { pid: i32, name: String, reason: Conflict },
     Processes { pids: Vec<i32> },
     Stacks { threads: Vec<ThreadStack> },
     Done { stdout: KeptOutput, stderr: KeptOutput },
+}
+
+/// Why a program cannot work while it is traced.
+#[derive(Clone, Copy, PartialEq, Serialize)]
+#[cfg_attr(test, derive(TS))]
+#[serde(rename_all = "kebab-case")]
+pub enum Conflict {
+    Tracer,
+    LeakChecker,
+    Setuid,
 }
 
 /// A thread that died of a fault.
@@ -228,8 +254,10 @@ mod tests {
             declare::<Start>(),
             declare::<Addition>(),
             declare::<Overlay>(),
+            declare::<Inherited>(),
             declare::<Snapshot>(),
             declare::<Event>(),
+            declare::<Conflict>(),
             declare::<Crash>(),
             declare::<ThreadStack>(),
             declare::<Place>(),

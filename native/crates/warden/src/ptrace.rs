@@ -95,6 +95,10 @@ pub fn resume(tid: i32, signal: c_int) {
     command(libc::PTRACE_CONT, tid, signal);
 }
 
+pub fn detach(tid: i32) -> bool {
+    command(libc::PTRACE_DETACH, tid, 0)
+}
+
 /// Leaves a thread stopped by SIGSTOP as it would be without a tracer.
 pub fn stay_stopped(tid: i32) {
     command(libc::PTRACE_LISTEN, tid, 0);

@@ -68,7 +68,7 @@ pub fn serve() -> io::Result<()> {
 
 fn answer(request: Request, trial: &mut Option<Trial>, binaries: &mut Binaries, events: &mut Vec<Event>) {
     match (request, trial.as_mut()) {
-        (Request::Start(start), None) => match Trial::start(start, events) {
+        (Request::Start(start), None) => match Trial::start(*start, events) {
             Ok(started) => *trial = Some(started),
             Err(error) => events.push(Event::Refused { message: error.to_string() }),
         },

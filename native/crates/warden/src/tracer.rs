@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::{ffi::c_int, fs::File};
 
 use crate::attached::Interrupts;
+use crate::conflict::Conflicts;
 use crate::processor::Registers;
 use crate::protocol::{Addition, Crash, Event, Resources, ThreadStack};
 use crate::ptrace::{self, Change};
@@ -42,14 +43,21 @@ pub struct Tracer {
     js_stacks: HashMap<i32, Option<String>>,
     /// Only for an attached cell.
     pub interrupts: Option<Interrupts>,
+    conflicts: Option<Conflicts>,
+    /// The processes that were let go. Of these, only the main one stays in `processes`, since it is our child.
+    pub untraced: HashSet<i32>,
+    main: i32,
 }
 
 impl Tracer {
-    pub fn new(main: i32, is_attached: bool) -> Self {
+    pub fn new(main: i32, interrupts: Option<Interrupts>) -> Self {
         Self {
             processes: HashSet::from([main]),
             faults: HashMap::new(),
-            interrupts: is_attached.then(|| Interrupts::new(main)),
+            conflicts: interrupts.is_some().then(Conflicts::default),
+            interrupts,
+            untraced: HashSet::new(),
+            main,
             additions: Vec::new(),
             listed: None,
             crash_scratch: None,
@@ -101,6 +109,9 @@ impl Tracer {
                 if !self.additions.is_empty() {
                     variable::restore(tid, &self.additions);
                 }
+                if self.release_if_in_conflict(tid, events) {
+                    return;
+                }
                 if let Some(listed) = &mut self.listed {
                     listed.insert(tid);
                     ptrace::stop_at_exit(tid);
@@ -116,6 +127,18 @@ impl Tracer {
             }
             _ => ptrace::resume(tid, 0),
         }
+    }
+
+    fn release_if_in_conflict(&mut self, pid: i32, events: &mut Vec<Event>) -> bool {
+        let Some(conflicts) = &mut self.conflicts else { return false };
+        let name = procfs::thread_name(pid);
+        let Some(reason) = conflicts.release(pid) else { return false };
+        self.untraced.insert(pid);
+        if pid != self.main {
+            self.processes.remove(&pid);
+        }
+        events.push(Event::Untraced { pid, name, reason });
+        true
     }
 
     fn note_fault(&mut self, tid: i32, signal: c_int) {

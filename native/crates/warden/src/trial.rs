@@ -5,7 +5,7 @@ use std::{fs, io, os::fd::BorrowedFd, process};
 use nix::sys::signal::{self, Signal};
 use nix::unistd::Pid;
 
-use crate::attached::Interrupts;
+use crate::attached::{self, Interrupts};
 use crate::protocol::{Event, Snapshot, Start};
 use crate::{binary::Binaries, launch::launch, output::Output, procfs, ptrace, snapshot::snapshot, tracer::Tracer};
 
@@ -23,7 +23,9 @@ impl Trial {
         let cell = launch(&request)?;
         events.push(Event::Started { pid: cell.pid, traced: cell.traced, fixed_addresses: cell.fixed_addresses });
         let keep = request.keep_bytes;
-        let mut tracer = Tracer::new(cell.pid, request.attached == Some(true));
+        let ignored = request.inherited.map(|inherited| inherited.ignored_signals).unwrap_or_default();
+        let interrupts = (request.attached == Some(true)).then(|| Interrupts::new(cell.pid, ignored));
+        let mut tracer = Tracer::new(cell.pid, interrupts);
         (tracer.additions, tracer.crash_scratch) = (request.additions.unwrap_or_default(), request.crash_scratch);
         tracer.listed = (request.lists_addons == Some(true)).then(Default::default);
         Ok(Self {
@@ -49,6 +51,11 @@ impl Trial {
     }
 
     pub fn deliver(&mut self, to_main: Option<i32>) {
+        let is_let_go = self.tracer.untraced.contains(&self.main);
+        let to_main = to_main.filter(|&signal| {
+            let has_arrived = self.tracer.interrupts.as_mut().is_some_and(|all| all.take_arrival(signal));
+            !(has_arrived || is_let_go && attached::may_be_typed(signal))
+        });
         let held = self.tracer.interrupts.as_mut().map(Interrupts::take).unwrap_or_default();
         for (pid, number) in held.into_iter().chain(to_main.map(|number| (self.main, number))) {
             if let (true, Ok(signal)) = (self.tracer.processes.contains(&pid), Signal::try_from(number)) {
@@ -58,7 +65,7 @@ impl Trial {
     }
 
     pub fn processes(&self) -> Vec<i32> {
-        if self.traced {
+        if self.traced && self.tracer.untraced.is_empty() {
             return self.tracer.processes.iter().copied().collect();
         }
         let mut family = procfs::family();
