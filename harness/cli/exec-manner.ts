@@ -6,7 +6,7 @@ import type { Manner } from './reported-run.js'
 
 export const EXEC_MANNER: Manner = {
   createReporters: createExecReporters,
-  options: { handleSigusr1: false },
+  options: { handleSigusr1: false, recordIsOptional: true },
   async withSignals(work) {
     // An interrupt only keeps further trials from starting. No number of signals ends us while the command still runs.
     const controller = new AbortController()

@@ -11,14 +11,14 @@ export type Attachments = Required<Pick<RunOptions, 'listeners' | 'explain' | 's
 /** How a run meets the user. `exec` has a manner of its own. */
 export interface Manner {
   createReporters: typeof createReporters
-  options: Required<Pick<RunOptions, 'handleSigusr1'>>
+  options: Required<Pick<RunOptions, 'handleSigusr1' | 'recordIsOptional'>>
   /** Runs `work` with a signal that aborts when the user stops it, and gives the exit code. */
   withSignals(work: (signal: AbortSignal) => Promise<RunResult>): Promise<number>
 }
 
 const USUAL: Manner = {
   createReporters,
-  options: { handleSigusr1: true },
+  options: { handleSigusr1: true, recordIsOptional: false },
   withSignals: (work) => withSignals(async (signal) => (await work(signal)).exitCode),
 }
 

@@ -17,7 +17,10 @@ export class LiveRun {
   readonly windDown = new AbortController()
   readonly mask: Mask
   readonly #state: RunState
+  /** Why an optional record was given up. */
+  unrecorded: string | null = null
   readonly #writer: RecordWriter | null
+  readonly #recordIsOptional: boolean
   readonly #listeners: Set<RunListener>
   readonly #maxFailures: number
   readonly #origin: number
@@ -29,6 +32,7 @@ export class LiveRun {
     this.mask = createMask(state.header)
     this.#state = state
     this.#writer = writer
+    this.#recordIsOptional = options.recordIsOptional ?? false
     this.#listeners = new Set(options.listeners)
     // Failures from before a resumption have had their stop.
     this.#maxFailures = (options.maxFailures || Number.POSITIVE_INFINITY) + state.failing.size
@@ -64,7 +68,17 @@ export class LiveRun {
   record(line: RecordLine): void {
     const timed = { ...line, atMs: this.elapsedMs }
     this.#state.apply(timed)
-    this.guard(() => this.#writer?.append(timed))
+    this.write((writer) => writer.append(timed))
+  }
+
+  /** Writes to the record, if there is one. */
+  write(action: (writer: RecordWriter) => void): void {
+    try {
+      if (this.#writer && this.unrecorded === null) action(this.#writer)
+    } catch (error) {
+      if (this.#recordIsOptional) this.unrecorded = messageOf(error)
+      else this.fail(messageOf(error))
+    }
   }
 
   /** No listener hears a secret. One that throws hears nothing more. */

@@ -1,6 +1,6 @@
 import type { Capacity } from '../host/capacity.js'
 import type { Cell } from '../model/cell.js'
-import { UsageError } from '../model/errors.js'
+import { HarnessError, UsageError } from '../model/errors.js'
 import { refuseUnrunnable } from '../plan/matrix/test-files.js'
 import { linkLatest } from '../record/folders.js'
 import { FORMAT_VERSION, type RecordHeader } from '../record/layout.js'
@@ -25,8 +25,15 @@ export function checkCells(cells: Cell[], capacity: Capacity | null): void {
   inRunningOrder(cells)
 }
 
+interface OpenRun {
+  state: RunState
+  writer: RecordWriter | null
+  /** Why an optional record could not be started. */
+  unrecorded?: string
+}
+
 /** The state that a run starts from, and its record if it keeps one. */
-export function openRun(cells: Cell[], options: RunOptions): { state: RunState; writer: RecordWriter | null } {
+export function openRun(cells: Cell[], options: RunOptions): OpenRun {
   if (options.resume) return reopenRun(cells, options)
   const header: RecordHeader = {
     format: 'isomatrix-run',
@@ -43,9 +50,15 @@ export function openRun(cells: Cell[], options: RunOptions): { state: RunState; 
       currentProvenance(cells.map((cell) => cell.workload.file)),
     ),
   }
-  const writer = options.out === null ? null : RecordWriter.create(options.out, header)
-  if (writer && movesLatest(options)) recording(writer.folder, () => linkLatest(writer.folder))
-  return { state: new RunState(header), writer }
+  const state = new RunState(header)
+  try {
+    const writer = options.out === null ? null : RecordWriter.create(options.out, header)
+    if (writer && movesLatest(options)) recording(writer.folder, () => linkLatest(writer.folder))
+    return { state, writer }
+  } catch (error) {
+    if (!options.recordIsOptional || !(error instanceof HarnessError)) throw error
+    return { state, writer: null, unrecorded: error.message }
+  }
 }
 
 /** Whether this is a new run in a default folder, which becomes `latest` and has old run folders pruned. */

@@ -14,6 +14,8 @@ export interface RunOptions {
   noSkips?: boolean
   /** The run folder. Undefined gives a new default folder, and null keeps no record. */
   out?: string | null
+  /** A record that cannot be written is only a notice, and the run goes on without it. */
+  recordIsOptional?: boolean
   /** Go on with the run in `out`, or else the latest. Its seed replaces `seed`. */
   resume?: boolean
   /** Leave `latest` where it points, and prune no old run folders. A replay does so. */

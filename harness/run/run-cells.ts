@@ -54,8 +54,9 @@ export async function runCells(cells: Cell[], options: RunOptions): Promise<RunR
 export function beginRun(cells: Cell[], options: RunOptions): RunSteps {
   const capacity = detectCapacity({ jobs: options.jobs ?? undefined })
   checkCells(cells, (options.executor ?? localExecutor) === localExecutor ? capacity : null)
-  const { state, writer } = openRun(cells, options)
+  const { state, writer, unrecorded = null } = openRun(cells, options)
   const live = new LiveRun(state, writer, options)
+  live.unrecorded = unrecorded
   const run = { options, state, writer, live }
   const stopWatching = options.handleSigusr1 ? printOnSigusr1(() => live.status()) : null
   return {
@@ -67,8 +68,12 @@ export function beginRun(cells: Cell[], options: RunOptions): RunSteps {
     deliver: (result) => deliver(run, result),
     close() {
       stopWatching?.()
-      writer?.close()
-      if (writer && movesLatest(options)) live.guard(() => pruneRuns(dirname(writer.folder)))
+      try {
+        writer?.close()
+      } catch (error) {
+        if (!options.recordIsOptional) throw error
+      }
+      if (movesLatest(options)) live.write(({ folder }) => pruneRuns(dirname(folder)))
     },
   }
 }
@@ -153,15 +158,19 @@ async function amend(
 }
 
 function deliver(run: Run, concluded: RunResult): RunResult {
-  const { writer, live } = run
-  live.guard(() => writer?.saveResult(withLateFailures(run, concluded)))
-  const result = withLateFailures(run, concluded)
+  const { live } = run
+  live.write((writer) => writer.saveResult(withLateFailures(run, concluded)))
+  const result = withLateFailures(run, withoutLostRecord(concluded, live.unrecorded))
   const known = live.failures.length
   live.tell({ type: 'run-end', result })
   const undelivered = live.failures[known]
   if (undelivered === undefined) return live.mask.output(result)
-  live.guard(() => writer?.saveResult(withLateFailures(run, result)))
+  live.write((writer) => writer.saveResult(withLateFailures(run, result)))
   throw new HarnessError(live.mask.output(undelivered))
+}
+
+function withoutLostRecord(result: RunResult, why: string | null): RunResult {
+  return why === null ? result : { ...result, folder: null, notices: [...result.notices, why] }
 }
 
 /** The result, allowing for a signal or a failure of the harness that came after it was made. */

@@ -51,6 +51,8 @@ const SCRIPTS = {
   'SIGALRM to the process': `$X ${trapping('ALRM')}; kill -ALRM $!; ${GOT}`,
   'SIGUSR2 to the group': `set -m; $X ${trapping('USR2')}; kill -USR2 -$!; ${GOT}`,
   'death by SIGUSR2': `$X sh -c ': >up; exec sleep 60' & ${UP}; kill -USR2 $!; wait $!`,
+  'a removed record': `$X sh -c 'rm -rf .isomatrix; exit 3'`,
+  'no place for a record': `: >.isomatrix; $X sh -c 'echo ran; exit 5'`,
   strace: `$X strace -qq -e trace=exit_group -o /dev/stdout sh -c 'exit 6'`,
   'a debugger under a shell': `$X sh -c 'gdb -nx -q -batch -ex run -ex "p \\$_exitcode" /bin/false | tail -n1'`,
 }
@@ -78,6 +80,14 @@ test('a signal that is no interrupt stops no repeat', async () => {
   child.kill('SIGUSR1')
   const { exitCode, cell } = await finished
   expect([exitCode, cell.trials.total]).toEqual([138, 2])
+})
+
+test('a lost record is said, and hides no crash', async () => {
+  const cwd = project()
+  const command = [CLI, 'exec', '--', 'sh', '-c', 'rm -r .isomatrix; kill -SEGV $$']
+  const { exitCode, stderr } = await execa(process.execPath, command, { cwd, reject: false })
+  expect([exitCode, stderr]).toEqual([1, expect.stringMatching(/SIGSEGV[\s\S]*Could not record the run/)])
+  expect([stderr.includes('recorded in'), existsSync(join(cwd, '.isomatrix'))]).toEqual([false, false])
 })
 
 test('a full stderr does not change the exit code', async () => {
