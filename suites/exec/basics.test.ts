@@ -57,7 +57,7 @@ test('what a command ends on purpose is no fault, and its daemon runs on', async
   onTestFinished(() => void process.kill(Number(run.stdout)))
   expect([run.exitCode, run.stderr]).toEqual([
     0,
-    `${HEALTHY} What the command left running was not watched further: sleep 60.`,
+    `${HEALTHY} What the command left running was not watched further: sleep.`,
   ])
   expect(readFileSync(`/proc/${run.stdout}/status`, 'utf8')).toMatch(/State:\tS[\s\S]*TracerPid:\t0\n/)
 })
