@@ -1,6 +1,6 @@
 import { UsageError } from '../model/errors.js'
 import { USE_IDS } from '../model/uses.js'
-import type { Scope } from '../packages/plan.js'
+import type { Scope } from '../packages/check/plan.js'
 import { matchNames } from '../plan/config/names.js'
 import type { Invocation } from './invocation.js'
 

@@ -1,12 +1,12 @@
 // What the user of a failing package can do now, and which command to run next.
 import { isAbsolute, relative, sep } from 'node:path'
+import { findPackage } from '../installed/find-package.js'
+import { isOwnCode } from '../installed/folders.js'
+import type { Owner } from '../installed/owner.js'
 import type { Advice } from '../model/culprit.js'
 import type { Cause } from '../model/result.js'
 import { CAUSES } from './causes/index.js'
 import { isEnding, type Symptoms } from './evidence.js'
-import { findPackage } from './installed/find-package.js'
-import { isOwnCode } from './installed/folders.js'
-import type { Owner } from './installed/owner.js'
 import { configFor, type Measure } from './runner-config.js'
 
 /** Loading a package is enough to show these, so its other versions can be judged without a workload. */

@@ -2,12 +2,12 @@
 
 import { basename } from 'node:path'
 import { isLoadingAddon, isRaisedByJavaScript, RUNS_JAVASCRIPT } from '../host/runtime/node-symbols.js'
+import { isOwnCode } from '../installed/folders.js'
 import { asSignal } from '../model/ending.js'
 import type { NativeFrame, Stack } from '../model/trial.js'
 import { NOT_REGISTERED } from './causes/not-context-aware.js'
 import { crashedStack, framesOf, isHang, loadedBinaries, type Symptoms, threadsOf } from './evidence.js'
 import { heldLoop } from './held-loop.js'
-import { isOwnCode } from './installed/folders.js'
 
 export interface Pointers {
   binaries: string[]

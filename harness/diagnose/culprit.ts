@@ -1,7 +1,7 @@
+import type { Owner } from '../installed/owner.js'
 import type { Blame, Culprit } from '../model/culprit.js'
 import { pointersIn } from './blame.js'
 import { loadedBinaries, type Symptoms } from './evidence.js'
-import type { Owner } from './installed/owner.js'
 
 export interface Accused {
   /** The culprit, with its folder. */

@@ -1,4 +1,7 @@
 // Gives the failed cells of any run their culprit, cause and advice, from the evidence alone. It runs no trial.
+
+import { isOwnCode } from '../installed/folders.js'
+import { createOwnerFinder, type Owner } from '../installed/owner.js'
 import { groupBy } from '../model/collections.js'
 import type { Scene } from '../model/culprit.js'
 import type { RunListener } from '../model/events.js'
@@ -12,8 +15,6 @@ import { findCulprit } from './culprit.js'
 import { diagnose } from './diagnose.js'
 import { describeBinaries, isFault, type Symptoms } from './evidence.js'
 import { statedCause } from './findings.js'
-import { isOwnCode } from './installed/folders.js'
-import { createOwnerFinder, type Owner } from './installed/owner.js'
 
 /** One trial is kept whole for each way in which a cell fails, up to this many. */
 const MAX_KINDS = 50

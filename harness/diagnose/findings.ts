@@ -1,13 +1,13 @@
 // Diagnoses every failed cell of a grid, and groups the faults that share a cause.
 import { MODES } from '../model/modes.js'
 import type { Cause } from '../model/result.js'
+import { LOAD } from '../model/target.js'
 import type { ContrastRunner, FinishedCell } from './contrast.js'
 import { type Diagnosis, diagnose } from './diagnose.js'
 import { type Change, describeBinaries, type Symptoms } from './evidence.js'
 import type { FaultLog } from './fault-log.js'
 import { rateOf } from './rates.js'
 import { stopOf } from './sweep.js'
-import { LOAD } from './target.js'
 
 /** One way in which one cell failed. */
 export interface DiagnosedFault extends FinishedCell, Diagnosis {

@@ -1,10 +1,10 @@
 // Changes to a test runner's config that get a suite running again, in the form that its version takes.
 import { existsSync } from 'node:fs'
 import { dirname, join, relative, resolve, sep } from 'node:path'
+import { findPackage } from '../installed/find-package.js'
+import { folderHolding } from '../installed/folders.js'
+import { manifestOrEmpty } from '../installed/manifest.js'
 import type { Advice, Scene, TestRunner } from '../model/culprit.js'
-import { findPackage } from './installed/find-package.js'
-import { folderHolding } from './installed/folders.js'
-import { manifestOrEmpty } from './installed/manifest.js'
 
 /** `processes` leaves worker threads, `recycle` restarts workers that grow, and `leave-out` skips the test file. */
 export type Measure = 'processes' | 'recycle' | 'leave-out'

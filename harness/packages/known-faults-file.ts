@@ -1,9 +1,9 @@
 // The file that `check --record` writes and `--expect` reads.
 import { accessSync, constants, existsSync, renameSync, statSync, writeFileSync } from 'node:fs'
 import { dirname, resolve } from 'node:path'
+import { readJsonFile } from '../host/json-file.js'
 import { messageOf, UsageError } from '../model/errors.js'
 import { FAULT_ORDER, type FaultOutcome } from '../model/outcome.js'
-import { readJsonFile } from '../plan/config/json-file.js'
 
 const FORMAT_VERSION = 2
 

@@ -2,7 +2,7 @@ import { chmodSync, copyFileSync, readFileSync, writeFileSync } from 'node:fs'
 import { delimiter, join } from 'node:path'
 import { execa } from 'execa'
 import { expect, test } from 'vitest'
-import { installSpec } from '../../harness/diagnose/installed/manifest.js'
+import { installSpec } from '../../harness/installed/manifest.js'
 import { CLI, cleanEnv, fixture, project } from '../support/cli.js'
 import { addonProject, check, checkJson, fixtureText } from './support.js'
 

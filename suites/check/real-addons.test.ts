@@ -1,7 +1,7 @@
 import { symlinkSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
-import { installInCache } from '../../harness/packages/install.js'
+import { installInCache } from '../../harness/packages/registry/install.js'
 import { isomatrixJson, project } from '../support/cli.js'
 import { docExamples } from '../support/docs.js'
 import { restoreCertificates } from '../support/quick-start.js'

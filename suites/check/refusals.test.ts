@@ -2,7 +2,7 @@
 import { join } from 'node:path'
 import { execa } from 'execa'
 import { expect, test } from 'vitest'
-import { checkSameTarget } from '../../harness/packages/same-target.js'
+import { checkSameTarget } from '../../harness/packages/target/same-target.js'
 import { fixture, project } from '../support/cli.js'
 import { check } from './support.js'
 

@@ -7,7 +7,7 @@ import { unknown } from '../../harness/diagnose/causes/unknown.js'
 import { diagnose } from '../../harness/diagnose/diagnose.js'
 import { lowestRate, trialsToTell } from '../../harness/diagnose/rates.js'
 import { chooseWorkaround } from '../../harness/diagnose/workarounds.js'
-import { CHECK_MODES, withDefaultTrials } from '../../harness/packages/plan.js'
+import { CHECK_MODES, withDefaultTrials } from '../../harness/packages/check/plan.js'
 import { ROOT } from '../support/cli.js'
 import { docText } from '../support/docs.js'
 

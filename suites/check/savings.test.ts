@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest'
 import { MODES } from '../../harness/model/modes.js'
-import { CHECK_MODES, tellingCells, withDefaultTrials } from '../../harness/packages/plan.js'
-import { withSavings } from '../../harness/packages/plan-savings.js'
+import { CHECK_MODES, tellingCells, withDefaultTrials } from '../../harness/packages/check/plan.js'
+import { withSavings } from '../../harness/packages/check/savings.js'
 import { TrialTotals } from '../../harness/record/trial-totals.js'
 import { cellOf, trialOf } from '../runs/support.js'
 

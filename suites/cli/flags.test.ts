@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest'
 import { COMMANDS } from '../../harness/cli/commands.js'
 import { createProgram } from '../../harness/cli/program.js'
-import { withShorterTimeout } from '../../harness/packages/plan.js'
+import { withShorterTimeout } from '../../harness/packages/check/plan.js'
 import { flagsPage, nameOf } from './flags-page.js'
 
 function helpOf(name) {

@@ -1,6 +1,6 @@
 import { join } from 'node:path'
 import { describe, expect, onTestFinished, test, vi } from 'vitest'
-import { readManifest } from '../../harness/diagnose/installed/manifest.js'
+import { readManifest } from '../../harness/installed/manifest.js'
 import { readKnownFaults } from '../../harness/packages/known-faults-file.js'
 import { loadConfig } from '../../harness/plan/config/load.js'
 import { readTimings } from '../../harness/plan/cost/history.js'

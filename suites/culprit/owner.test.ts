@@ -2,7 +2,7 @@
 import { mkdirSync, realpathSync, symlinkSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { expect, test } from 'vitest'
-import { createOwnerFinder } from '../../harness/diagnose/installed/owner.js'
+import { createOwnerFinder } from '../../harness/installed/owner.js'
 import { project } from '../support/cli.js'
 
 const BUILD = { name: 'blob', version: '2.0.0', os: ['linux'], cpu: ['x64'] }

@@ -2,7 +2,7 @@
 import { realpathSync, symlinkSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
-import { installInCache } from '../../harness/packages/install.js'
+import { installInCache } from '../../harness/packages/registry/install.js'
 import { execJson } from '../support/addon-project.js'
 import { project } from '../support/cli.js'
 

@@ -2,7 +2,7 @@
 import { realpathSync, symlinkSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
-import { installInCache } from '../../harness/packages/install.js'
+import { installInCache } from '../../harness/packages/registry/install.js'
 import { exec } from '../exec/support.js'
 import { project } from '../support/cli.js'
 import { requireOf } from '../watcher/support.js'

@@ -1,5 +1,5 @@
 import { UsageError } from '../../model/errors.js'
-import { runCheck } from '../../packages/run-check.js'
+import { runCheck } from '../../packages/check/run.js'
 import { runVersions } from '../../packages/versions/run-versions.js'
 import type { Invocation } from '../invocation.js'
 import { reportedRun } from '../reported-run.js'

@@ -1,10 +1,10 @@
+import { isOwnCode } from '../../installed/folders.js'
+import { createOwnerFinder } from '../../installed/owner.js'
 import { counted, someOf } from '../../model/quantities.js'
 import type { Holder } from '../../model/trial.js'
 import type { CauseDefinition, Match } from '../cause.js'
 import type { Evidence } from '../evidence.js'
 import { heldLoop } from '../held-loop.js'
-import { isOwnCode } from '../installed/folders.js'
-import { createOwnerFinder } from '../installed/owner.js'
 
 /** A thread-safe function, worker or handle keeps an event loop running when there is no more to do. */
 export const heldOpen: CauseDefinition = {

@@ -1,7 +1,7 @@
 // A test file in a standalone script. One call evaluates the file and runs its tests, with the real framework.
 import { dirname } from 'node:path'
+import { findPackage } from '../../installed/find-package.js'
 import type { TestFileKind } from '../../model/workload.js'
-import { findPackage } from '../installed/find-package.js'
 import type { Tree } from './file-tree.js'
 
 type Inlined = { body: string; needs: Tree }

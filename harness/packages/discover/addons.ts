@@ -1,12 +1,12 @@
 // Finds the addons among a project's packages, from files alone.
 import { existsSync } from 'node:fs'
 import { basename, join } from 'node:path'
-import { chainTo, type Installed } from '../../diagnose/installed/dependencies.js'
-import { isOwnCode } from '../../diagnose/installed/folders.js'
-import type { Manifest } from '../../diagnose/installed/manifest.js'
-import { folded, isPlatformBuild } from '../../diagnose/installed/owner.js'
 import { PLATFORM } from '../../host/paths.js'
-import type { MissingBinary } from '../native-code.js'
+import { chainTo, type Installed } from '../../installed/dependencies.js'
+import { isOwnCode } from '../../installed/folders.js'
+import type { Manifest } from '../../installed/manifest.js'
+import { folded, isPlatformBuild } from '../../installed/owner.js'
+import type { MissingBinary } from '../target/native-code.js'
 import { contentsAt } from './layout.js'
 import type { ProjectTree } from './project-tree.js'
 

@@ -1,8 +1,8 @@
 // Finds a package that Node does not find from the project's own folder.
-import { dependenciesFrom, type Installed } from '../../diagnose/installed/dependencies.js'
+import { dependenciesFrom, type Installed } from '../../installed/dependencies.js'
 import { UsageError } from '../../model/errors.js'
 import { visible } from '../../reporters/text/escape.js'
-import { pathWord } from '../refusals/text.js'
+import { pathWord } from '../target/refusals/text.js'
 
 /** A workspace, or a dependency at any depth. It refuses to choose among several versions. */
 export function findInProject(name: string, cwd: string): Installed | undefined {

@@ -1,9 +1,9 @@
 // Reads an install that lies in `node_modules` folders, as those of npm, pnpm, Bun and classic Yarn do.
 import { type Dirent, existsSync, readdirSync, readFileSync, realpathSync } from 'node:fs'
 import { dirname, join, sep } from 'node:path'
-import type { Layout } from '../../diagnose/installed/dependencies.js'
-import { type Manifest, readManifest } from '../../diagnose/installed/manifest.js'
 import { isForThisPlatform } from '../../host/binary-format.js'
+import type { Layout } from '../../installed/dependencies.js'
+import { type Manifest, readManifest } from '../../installed/manifest.js'
 import { codeOf, messageOf } from '../../model/errors.js'
 
 /** What a package has on disk, without what is installed inside it. */

@@ -2,7 +2,7 @@
 import { existsSync, readFileSync } from 'node:fs'
 import { join, resolve, sep } from 'node:path'
 import { unzipSync } from 'fflate'
-import type { Manifest } from '../../diagnose/installed/manifest.js'
+import type { Manifest } from '../../installed/manifest.js'
 import { messageOf, UsageError } from '../../model/errors.js'
 import { type Contents, contentsAt, manifestAt, type OnUnreadable, type ScanLayout } from './layout.js'
 

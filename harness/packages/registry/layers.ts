@@ -3,10 +3,10 @@ import { existsSync, statSync } from 'node:fs'
 import { homedir } from 'node:os'
 import { dirname, join } from 'node:path'
 import { parseEnv } from 'node:util'
-import { upwardsFrom } from '../../diagnose/installed/folders.js'
+import { readText } from '../../host/json-file.js'
+import { upwardsFrom } from '../../installed/folders.js'
 import { codeOf, UsageError } from '../../model/errors.js'
-import { readText } from '../../plan/config/json-file.js'
-import type { PackageManager } from '../project.js'
+import type { PackageManager } from '../target/project.js'
 
 /**
  * Settings by the keys of an `.npmrc`: `registry`, `@acme:registry`, `//host/:_authToken`. A credential may also belong

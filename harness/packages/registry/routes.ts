@@ -1,5 +1,5 @@
 // Decides which registry each package comes from. Where the settings leave a doubt, none is chosen.
-import type { PackageManager } from '../project.js'
+import type { PackageManager } from '../target/project.js'
 import { keyOf, type Layer, type Reading, type Route } from './layers.js'
 
 export type Choice =

@@ -1,8 +1,8 @@
 // What npm must be told so that it fetches packages from where the project's own package manager would.
 import { join } from 'node:path'
-import { folderHolding } from '../../diagnose/installed/folders.js'
+import { folderHolding } from '../../installed/folders.js'
 import { UsageError } from '../../model/errors.js'
-import { packageManagersOf } from '../project.js'
+import { packageManagersOf } from '../target/project.js'
 import { bunReadings } from './bun.js'
 import { credentialsFor, DEFAULT_REGISTRY } from './credentials.js'
 import { keyOf, type Reading, type Route, type Values } from './layers.js'

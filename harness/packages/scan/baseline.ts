@@ -1,11 +1,11 @@
 // The file that `scan --record` writes and `--expect` reads: known faults as `check` has them, by package.
 import { existsSync, renameSync, writeFileSync } from 'node:fs'
 import type { FaultLog } from '../../diagnose/fault-log.js'
+import { readJsonFile } from '../../host/json-file.js'
 import type { Cell } from '../../model/cell.js'
 import { messageOf, UsageError } from '../../model/errors.js'
 import { counted } from '../../model/quantities.js'
 import type { RunResult } from '../../model/result.js'
-import { readJsonFile } from '../../plan/config/json-file.js'
 import { faultsSeen, withExpectations } from '../known-faults.js'
 import { checkWritable, faultLines, faultSchema, type KnownFault } from '../known-faults-file.js'
 import type { Subject } from './subjects.js'

@@ -1,9 +1,10 @@
 // How a scan saves time: it runs the modes of `check`, with about a third of the trials and fewer workers.
-import { LOAD } from '../../diagnose/target.js'
+
 import type { Cell } from '../../model/cell.js'
 import { MODES } from '../../model/modes.js'
 import type { SweepBudgets } from '../../model/sweep.js'
-import { NOTHING } from '../plan-sweeps.js'
+import { LOAD } from '../../model/target.js'
+import { NOTHING } from '../check/sweeps.js'
 
 const SHARE = 1 / 3
 const MOST_TRIALS = 3

@@ -1,21 +1,28 @@
 // Loads one package of a scan, and plans its cells.
 import { isFault } from '../../diagnose/evidence.js'
 import type { ExtraTrialRunner } from '../../diagnose/extra-trials.js'
-import { LOAD, type Target } from '../../diagnose/target.js'
 import type { Cell, CellWorkload, Runtime } from '../../model/cell.js'
 import type { ResolvedConfig } from '../../model/config.js'
 import { LoadFaultError, UsageError } from '../../model/errors.js'
 import { MODES } from '../../model/modes.js'
+import { LOAD, type Target } from '../../model/target.js'
 import type { TrialResult } from '../../model/trial.js'
 import { cellsOf } from '../../plan/matrix/build.js'
-import { writeLoadWorkload } from '../load-workload.js'
-import { bindToTarget, type Scope, serialCells, withDefaultTrials, withScope, withShorterTimeout } from '../plan.js'
-import { planSweeps } from '../plan-sweeps.js'
-import { type Preflight, preflight } from '../preflight.js'
-import { noBinary } from '../refusals/no-binary.js'
-import { fromInstalled } from '../resolve-target.js'
+import { writeLoadWorkload } from '../check/load-workload.js'
+import {
+  bindToTarget,
+  type Scope,
+  serialCells,
+  withDefaultTrials,
+  withScope,
+  withShorterTimeout,
+} from '../check/plan.js'
+import { type Preflight, preflight } from '../check/preflight.js'
+import { planSweeps } from '../check/sweeps.js'
+import { withImportHooks } from '../check/watched-trial.js'
 import { isShipped, NO_SHIPPED, SHIPPED, writeShippedWorkload } from '../shipped/shipped.js'
-import { withImportHooks } from '../watched-trial.js'
+import { noBinary } from '../target/refusals/no-binary.js'
+import { fromInstalled } from '../target/resolve-target.js'
 import { neededCells, withFewerTrials } from './budget.js'
 import type { Subject } from './subjects.js'
 

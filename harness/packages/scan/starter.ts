@@ -2,11 +2,11 @@
 import { join } from 'node:path'
 import type { ExtraTrialRunner } from '../../diagnose/extra-trials.js'
 import { writeTree } from '../../diagnose/reproduce/file-tree.js'
-import type { Target } from '../../diagnose/target.js'
 import type { Cell } from '../../model/cell.js'
+import type { Target } from '../../model/target.js'
 import { STARTERS_FOLDER } from '../../record/layout.js'
-import { cacheFolderWith } from '../cache.js'
-import { isEsModule } from '../load-workload.js'
+import { isEsModule } from '../check/load-workload.js'
+import { cacheFolderWith } from '../registry/cache.js'
 
 const MARK = 'isomatrix-exports '
 const MOST_EXPORTS = 100

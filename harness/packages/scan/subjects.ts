@@ -1,9 +1,9 @@
 // What a scan checks: each addon, with the workloads that the project gives for it.
 import { dirname } from 'node:path'
-import { LOAD } from '../../diagnose/target.js'
 import type { CellWorkload } from '../../model/cell.js'
 import type { Overrides } from '../../model/config.js'
 import { UsageError } from '../../model/errors.js'
+import { LOAD } from '../../model/target.js'
 import { existingFile, shownPath } from '../../plan/config/files.js'
 import { findConfigFile, loadConfig } from '../../plan/config/load.js'
 import { describeUnknown } from '../../plan/config/names.js'

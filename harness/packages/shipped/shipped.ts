@@ -3,14 +3,14 @@
 import { readFileSync } from 'node:fs'
 import { basename, dirname, join } from 'node:path'
 import satisfies from 'semver/functions/satisfies.js'
-import { readManifest } from '../../diagnose/installed/manifest.js'
 import { NoLinksError } from '../../diagnose/reproduce/file-tree.js'
-import type { Target } from '../../diagnose/target.js'
 import { distFile } from '../../host/paths.js'
+import { readManifest } from '../../installed/manifest.js'
 import type { Cell } from '../../model/cell.js'
 import { UsageError } from '../../model/errors.js'
 import { SHIPPED_CALLS } from '../../model/notices.js'
-import { cacheFolderWith, cachePath } from '../cache.js'
+import type { Target } from '../../model/target.js'
+import { cacheFolderWith, cachePath } from '../registry/cache.js'
 import { SHIPPED_VERSIONS, workloadFileOf } from './table.js'
 
 /** The name of a shipped workload in cell ids. */

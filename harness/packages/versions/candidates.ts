@@ -3,9 +3,9 @@ import { isAbsolute } from 'node:path'
 import satisfies from 'semver/functions/satisfies.js'
 import sort from 'semver/functions/sort.js'
 import validRange from 'semver/ranges/valid.js'
-import { parsePackage } from '../../diagnose/installed/find-package.js'
+import { parsePackage } from '../../installed/find-package.js'
 import { UsageError } from '../../model/errors.js'
-import type { CheckRequest } from '../prepare-check.js'
+import type { CheckRequest } from '../check/prepare.js'
 import { versionsOfOwnCopy } from '../registry/installed-copy.js'
 
 export interface Candidates {

@@ -6,7 +6,7 @@ import { MODES } from '../../model/modes.js'
 import { FULL_BUDGETS, type SweepBudget } from '../../model/sweep.js'
 import type { TrialResult } from '../../model/trial.js'
 import type { Judgement, Trail } from '../../model/versions.js'
-import type { PreparedCheck } from '../prepare-check.js'
+import type { PreparedCheck } from '../check/prepare.js'
 import { showsFault } from './trail.js'
 
 /** A fault that needs more trials than this is too rare to be called gone, unless `--repeat` allows them. */

@@ -9,7 +9,7 @@ import { MODES } from '../../model/modes.js'
 import type { CellResult, RunResult } from '../../model/result.js'
 import type { TrialResult } from '../../model/trial.js'
 import type { Trail } from '../../model/versions.js'
-import type { PreparedCheck } from '../prepare-check.js'
+import type { PreparedCheck } from '../check/prepare.js'
 
 /** A search judges several versions, so each is judged with less risk than a workaround is. */
 const RISK = 0.01

@@ -1,8 +1,8 @@
 import type { Cell } from '../../model/cell.js'
 import type { RunResult } from '../../model/result.js'
-import type { CheckRequest, PreparedCheck } from '../prepare-check.js'
+import type { CheckRequest, PreparedCheck } from '../check/prepare.js'
 import { whyNotPublished } from '../registry/installed-copy.js'
-import { runtimeArguments, scopeArguments } from '../target-arguments.js'
+import { runtimeArguments, scopeArguments } from '../target/target-arguments.js'
 
 /** A fix is of use only to a package's maintainer. For its users, adds the command that looks for a version without the fault. */
 export function withWayOut(result: RunResult, { request, target, cells: planned }: PreparedCheck): RunResult {

@@ -35,7 +35,7 @@ export async function loadConfig(file: string, onRead?: OnRead): Promise<Config>
 }
 
 async function readJson(file: string, name: string): Promise<unknown> {
-  const { readSettingsFile } = await import('./json-file.js')
+  const { readSettingsFile } = await import('../../host/json-file.js')
   return readSettingsFile(file, name)
 }
 

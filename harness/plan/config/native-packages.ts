@@ -3,9 +3,9 @@ import { existsSync, realpathSync } from 'node:fs'
 import { createRequire } from 'node:module'
 import { dirname, join } from 'node:path'
 import { globSync } from 'tinyglobby'
+import { readJsonFile } from '../../host/json-file.js'
 import type { NativePackage } from '../../model/cell.js'
 import { UsageError } from '../../model/errors.js'
-import { readJsonFile } from './json-file.js'
 
 interface Manifest {
   name?: string

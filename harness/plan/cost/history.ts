@@ -1,5 +1,6 @@
 import { statSync } from 'node:fs'
 import { join, resolve } from 'node:path'
+import { parseJson, readJsonFile } from '../../host/json-file.js'
 import { followPointer } from '../../host/pointer.js'
 import type { Cell } from '../../model/cell.js'
 import type { ResolvedConfig } from '../../model/config.js'
@@ -8,7 +9,6 @@ import type { CellResult, RunResult } from '../../model/result.js'
 import { LATEST, RUNS_FOLDER } from '../../record/layout.js'
 import { readRecord } from '../../record/read.js'
 import { earlierReport } from '../../reporters/destination.js'
-import { parseJson, readJsonFile } from '../config/json-file.js'
 import { estimateCells, type Timing } from './model.js'
 
 /** The cost model's estimates for these cells: from `--timings`, or else from the latest run, if that was like them. */

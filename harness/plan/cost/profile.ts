@@ -1,6 +1,6 @@
+import { readSettingsFile } from '../../host/json-file.js'
 import { UsageError } from '../../model/errors.js'
 import { existingFile, shownPath } from '../config/files.js'
-import { readSettingsFile } from '../config/json-file.js'
 import { describeUnknown } from '../config/names.js'
 import type { Setting } from '../config/settings.js'
 import { parseBytes, parseNumber } from '../config/units.js'

@@ -41,7 +41,7 @@ const PLAIN = /^(?=.{1,12}$)(?:[A-Za-z]?[a-z]+\d?(?:[-_.][a-z]+\d?)*|[A-Z]+|\d+)
 /** In any other field, a plain word that is the whole value is a name or one of a fixed set. */
 const FREE_TEXT = new Set(['', 'stdout', 'stderr', 'message', 'detail', 'notices', 'argv'])
 /** Where output was cut, and where Node cuts a long string that it shows. */
-const CUT = /\uFFFD*\n\[… \d+ bytes cut …\]\n\uFFFD*|['"`]\.\.\. \d+ more character/g
+const CUT = /\uFFFD*\n\[\u2026 \d+ bytes cut \u2026\]\n\uFFFD*|['"`]\.\.\. \d+ more character/g
 
 /** Masks the secrets in the environment and in what a run is given, and any that a text itself labels. */
 export function createMask(given: { cells?: Cell[]; config?: unknown } = {}, env: Variables = process.env): Mask {

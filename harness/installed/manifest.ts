@@ -1,0 +1,56 @@
+// Reads what a package says about itself in its package.json.
+import { dirname, join } from 'node:path'
+import { readJsonFile } from '../host/json-file.js'
+import { codeOf, messageOf, UsageError } from '../model/errors.js'
+import { folderHolding, isOwnCode } from './folders.js'
+
+export interface Manifest {
+  name?: string
+  version?: string
+  type?: string
+  scripts?: Record<string, string>
+  dependencies?: Record<string, string>
+  devDependencies?: Record<string, string>
+  optionalDependencies?: Record<string, string>
+  peerDependencies?: Record<string, string>
+  main?: string
+  os?: string | string[]
+  cpu?: string | string[]
+  workspaces?: unknown
+  napi?: unknown
+  binary?: unknown
+}
+
+/** Empty if the folder has no package.json. One that cannot be read is a UsageError. */
+export function readManifest(folder: string): Manifest {
+  const file = join(folder, 'package.json')
+  try {
+    return readJsonFile(file) ?? {}
+  } catch (error) {
+    if (codeOf(error) === 'ENOENT') return {}
+    throw error instanceof UsageError ? error : new UsageError(`Cannot read ${file}: ${messageOf(error)}`)
+  }
+}
+
+/** For a package that is only passed on the way: a broken manifest there must not stop the search. */
+export function manifestOrEmpty(folder: string): Manifest {
+  try {
+    return readManifest(folder)
+  } catch {
+    return {}
+  }
+}
+
+/** The name of the package that a file, such as a binary, lies in. */
+export function packageNameOf(file: string): string | undefined {
+  const folder = folderHolding('package.json', dirname(file))
+  return folder && readManifest(folder).name
+}
+
+/** What to give `npm install` to get the package in `folder` under this name. */
+export function installSpec(name: string, folder: string): string {
+  const { name: published = name, version } = readManifest(folder)
+  // Install the user's own package from its folder: in a registry, that name may be a stranger's.
+  if (isOwnCode(folder) || version === undefined) return `${name}@file:${folder}`
+  return published === name ? `${name}@${version}` : `${name}@npm:${published}@${version}`
+}

@@ -1,0 +1,104 @@
+// From a request to the cells of a check: finds the target, makes sure that it loads, and plans the trials.
+import type { ExtraTrialRunner } from '../../diagnose/extra-trials.js'
+import type { Cell } from '../../model/cell.js'
+import type { Overrides, ResolvedConfig } from '../../model/config.js'
+import { UsageError } from '../../model/errors.js'
+import type { Target } from '../../model/target.js'
+import { resolveConfig } from '../../plan/config/resolve.js'
+import { cellsOf } from '../../plan/matrix/build.js'
+import { refuseUnrunnable } from '../../plan/matrix/test-files.js'
+import { type Expected, withExpectations } from '../known-faults.js'
+import { NO_SHIPPED, SHIPPED, shippedNotices, withoutShipped, writeShippedWorkload } from '../shipped/shipped.js'
+import { resolveTarget } from '../target/resolve-target.js'
+import { checkSameTarget } from '../target/same-target.js'
+import { withLoadWorkload, writeLoadWorkload } from './load-workload.js'
+import {
+  bindToTarget,
+  modesFor,
+  type Scope,
+  serialCells,
+  tellingCells,
+  withDefaultTrials,
+  withScope,
+  withShorterTimeout,
+} from './plan.js'
+import { type Preflight, preflight } from './preflight.js'
+import { withSavings } from './savings.js'
+import { planSweeps } from './sweeps.js'
+import { withImportHooks } from './watched-trial.js'
+
+export interface CheckRequest extends Scope {
+  /** As the user wrote it. */
+  target: string
+  /** Files or globs. */
+  workloads: string[]
+  overrides: Overrides
+  allowScripts: boolean
+  companions: string[]
+  expectFile: string | undefined
+  recordFile: string | undefined
+  /** Tells the user of a slow step outside the grid. */
+  say(message: string): void
+}
+
+export interface PreparedCheck extends Pick<Preflight, 'binaries' | 'untested' | 'throwing' | 'notices'> {
+  request: CheckRequest
+  expected: Expected | null
+  target: Target
+  loadFile: string
+  config: ResolvedConfig
+  cells: Cell[]
+  /** Why the shipped workload, which was to make the calls, is not among the cells. */
+  misfit: string | null
+}
+
+/** Refuses mistakes in the flags, which should not wait for a download. Any file will do for our own workloads here. */
+export async function checkFlags(request: CheckRequest): Promise<ResolvedConfig> {
+  const config = await configFor(request, process.execPath, request.workloads.length === 0 ? process.execPath : null)
+  refuseUnrunnable(config.workloads)
+  return config
+}
+
+export async function prepareCheck(
+  request: CheckRequest,
+  runner: ExtraTrialRunner,
+  expected: Expected | null = null,
+): Promise<PreparedCheck> {
+  const { overrides, recordFile, say } = request
+  const onInstall = (specs: string[]) => say(`Installing ${specs.join(', ')}`)
+  const target = await resolveTarget(request.target, {
+    ...request,
+    cwd: process.cwd(),
+    signal: runner.signal,
+    onInstall,
+  })
+  if (expected) checkSameTarget(expected.file, expected.target, request.target, target)
+  const loadFile = await writeLoadWorkload(target)
+  const shipped = request.workloads.length === 0 ? await writeShippedWorkload(target) : NO_SHIPPED
+  if (shipped.misfit && overrides.workload?.includes(SHIPPED)) throw new UsageError(shipped.misfit)
+  const config = await configFor(request, loadFile, shipped.file)
+  const bound = tellingCells(cellsOf(config)).map((cell) => bindToTarget(target, cell))
+
+  const flight = await preflight(target, serialCells(bound, loadFile), runner, shipped.file)
+  const fitting = flight.misfit ? withoutShipped(bound, flight.notices) : bound
+  const chosen = { modes: overrides.mode !== undefined, trials: Boolean(overrides.repeat || overrides.duration) }
+  const planned = fitting
+    .map((cell) => (flight.needHooks.includes(cell.workload.name) ? withImportHooks(cell) : cell))
+    .map((cell) => withScope(cell, request))
+    .map((cell) => (expected ? withExpectations(cell, expected) : cell))
+    .map((cell) => (chosen.trials ? cell : withDefaultTrials(cell, recordFile !== undefined)))
+    .map((cell) =>
+      overrides.timeout ? cell : withShorterTimeout(cell, flight.serialMs[cell.workload.name] ?? Infinity),
+    )
+  const saves = !chosen.modes && !chosen.trials && recordFile === undefined
+  const kept = saves ? withSavings(planned, flight.untested) : planned
+  const cells = await planSweeps(kept, chosen, flight.binariesOfLoad, runner)
+  const notices = [...shippedNotices(shipped, fitting), ...flight.notices]
+  const misfit = flight.misfit ?? (overrides.workload ? null : (shipped.misfit ?? null))
+  return { ...flight, request, expected, target, loadFile, config, cells, notices, misfit }
+}
+
+async function configFor(request: CheckRequest, loadFile: string, shippedFile: string | null): Promise<ResolvedConfig> {
+  const workloads = await withLoadWorkload(request.workloads, loadFile, shippedFile)
+  return resolveConfig({ modes: modesFor(request) }, { overrides: { ...request.overrides, workloads } })
+}

@@ -1,0 +1,60 @@
+// What native code a target has on disk, whether or not anything loads it.
+import { existsSync } from 'node:fs'
+import { basename, join } from 'node:path'
+import { globSync } from 'tinyglobby'
+import { isForThisPlatform } from '../../host/binary-format.js'
+import { PLATFORM } from '../../host/paths.js'
+import { findPackage } from '../../installed/find-package.js'
+import { readManifest } from '../../installed/manifest.js'
+import type { Target } from '../../model/target.js'
+
+export interface NativeCode {
+  /** The folders of the target and of the dependencies that were searched. */
+  folders: string[]
+  /** The binaries in them that were built for this platform. */
+  binaries: string[]
+  /** If there are no binaries: the package that should have had one. */
+  missingBinary: MissingBinary | null
+}
+
+export interface MissingBinary {
+  name: string
+  folder: string
+  /** What it has instead: sources to build, an optional dependency that is not installed, or other platforms' binaries. */
+  has: 'sources' | 'optional-dependency' | 'foreign-binaries'
+}
+
+/** Searches two levels of dependencies: a wrapper, its addon, and the addon's package for this platform. */
+export function findNativeCode({ folder, entry }: Target): NativeCode {
+  if (folder === null) return { folders: [], binaries: [entry], missingBinary: null }
+  const near = [folder, ...dependenciesOf(folder)]
+  const folders = [...new Set([...near, ...near.flatMap(dependenciesOf)])]
+  const binaries = folders.flatMap(addonsIn).filter(isForThisPlatform)
+  return { folders, binaries, missingBinary: binaries.length > 0 ? null : (near.flatMap(lackOf)[0] ?? null) }
+}
+
+/** A `binding.gyp` is an install script too: npm builds it unasked. */
+export function hasInstallScripts(folder: string): boolean {
+  const { preinstall, install, postinstall } = readManifest(folder).scripts ?? {}
+  return Boolean(preinstall || install || postinstall) || existsSync(join(folder, 'binding.gyp'))
+}
+
+function dependenciesOf(folder: string): string[] {
+  const { dependencies, optionalDependencies } = readManifest(folder)
+  return Object.keys({ ...dependencies, ...optionalDependencies }).flatMap((name) => findPackage(name, folder) ?? [])
+}
+
+function addonsIn(cwd: string): string[] {
+  return globSync('**/*.node', { cwd, absolute: true, ignore: '**/node_modules/**', followSymbolicLinks: false })
+}
+
+function lackOf(folder: string): MissingBinary[] {
+  const { name = basename(folder), optionalDependencies = {}, napi, binary } = readManifest(folder)
+  const forHere = Object.keys(optionalDependencies).filter((optional) => optional.includes(PLATFORM))
+  if (forHere.length > 0 && !forHere.some((optional) => findPackage(optional, folder))) {
+    return [{ name, folder, has: 'optional-dependency' }]
+  }
+  // `napi` configures napi-rs, and `binary` node-pre-gyp, prebuild and cmake-js.
+  if (napi || binary || existsSync(join(folder, 'binding.gyp'))) return [{ name, folder, has: 'sources' }]
+  return addonsIn(folder).length > 0 ? [{ name, folder, has: 'foreign-binaries' }] : []
+}

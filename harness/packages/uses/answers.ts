@@ -1,0 +1,136 @@
+// The answer for each use, as a pure function of one target's cells.
+import { faultCount } from '../../diagnose/rates.js'
+import { groupBy } from '../../model/collections.js'
+import { conditionOf } from '../../model/condition.js'
+import { MODES } from '../../model/modes.js'
+import { GROWTH_NOT_JUDGED } from '../../model/notices.js'
+import type { CellResult, CheckSummary } from '../../model/result.js'
+import { LOAD } from '../../model/target.js'
+import { USE_IDS, USES, type UseId } from '../../model/uses.js'
+import { type Bearing, bearingOn, bearsOn, type JudgedFault, modeOf, modesNeededBy } from '../../verdict/bearing.js'
+
+type Answer = CheckSummary['uses'][number]
+type Planned = Pick<CellResult, 'mode' | 'workload'>
+
+/** A cell's result, with the faults of every way in which its trials failed. */
+export interface JudgedCell extends Planned, Pick<CellResult, 'trials' | 'sweep'> {
+  faults: JudgedFault[]
+  notices?: string[]
+}
+
+/** The workloads whose trials say nothing about the target, each with the reason, such as `never loaded the target`. */
+export type Untested = Map<string, string>
+
+/** What the cells mean for each way that people run code. `planned` also holds the cells that got no result. */
+export function answerUses(
+  cells: JudgedCell[],
+  planned: Planned[],
+  untested: Untested = new Map(),
+  ids: readonly UseId[] = USE_IDS,
+): Answer[] {
+  return ids.map((id) => {
+    const counting = withBearing(id, 'counts', cells)
+    const hidden = withBearing(id, 'hidden', cells)
+    const condition = conditionOf(counting.flatMap(({ faults }) => faults))
+    const rest = withoutFaults(id, cells, planned, untested)
+    const details = [
+      counting.length > 0 ? describeFaults(id, counting, workloadsOf(planned)) : rest.detail,
+      // A condition must not read as if all else had been cleared.
+      ...(condition !== null && rest.verdict === 'not-tested' ? [rest.detail.replace('loads cleanly; ', '')] : []),
+      ...(hidden.length > 0 ? [describeHidden(id, hidden)] : []),
+    ]
+    const verdict = counting.length > 0 ? 'faults' : rest.verdict
+    return { id, use: USES[id].title, verdict, condition, detail: details.join('; ') }
+  })
+}
+
+/** The cells that have such faults, with only those faults. */
+function withBearing(use: UseId, bearing: Bearing, cells: JudgedCell[]): JudgedCell[] {
+  return cells
+    .map((cell) => ({ ...cell, faults: cell.faults.filter((fault) => bearingOn(use, cell.mode, fault) === bearing) }))
+    .filter(({ faults }) => faults.length > 0)
+}
+
+/** The answer if no fault counts against the use. */
+function withoutFaults(
+  use: UseId,
+  cells: JudgedCell[],
+  planned: Planned[],
+  untested: Untested,
+): Pick<Answer, 'verdict' | 'detail'> {
+  const workloads = workloadsOf(planned)
+  const notTested = (detail: string) => ({ verdict: 'not-tested', detail }) as const
+  const calling = workloads.filter((name) => name !== LOAD)
+  const candidates = calling.length > 0 ? calling : workloads
+  if (candidates.every((name) => untested.has(name)))
+    return notTested(candidates.map((name) => `"${name}" ${untested.get(name)}`).join(', '))
+
+  const isEvidence = ({ mode, workload }: Planned) => bearsOn(use, mode) && !untested.has(workload)
+  const ran = cells.filter((cell) => isEvidence(cell) && trialsRun(cell) > 0)
+  const skipped = cells.filter((cell) => isEvidence(cell) && cell.trials.outcomes.skipped && !ran.includes(cell))
+  const isIn = (list: Planned[], one: Planned) =>
+    list.some(({ mode, workload }) => mode === one.mode && workload === one.workload)
+  // A needed mode must run. Any other may be left out or skipped, but must not be left without a result.
+  const needed = modesNeededBy(use).flatMap((mode) => workloads.map((workload) => ({ mode, workload })))
+  const wanted = [...needed, ...planned.filter((cell) => !isIn(skipped, cell))].filter(isEvidence)
+  const missing = wanted.filter((cell) => !isIn(ran, cell))
+  if (missing.length > 0) return notTested(`no result for ${modesOf(missing)}`)
+  const suspicions = withBearing(use, 'suspected', ran).map(describeSuspicion)
+  if (suspicions.length > 0) return notTested([...new Set(suspicions)].join('; '))
+  if (calling.length === 0) return notTested('loads cleanly; calls not tested')
+  const unjudged = ran.filter(({ notices }) => notices?.some((notice) => notice.startsWith(GROWTH_NOT_JUDGED)))
+  if (unjudged.length > 0)
+    return notTested(`too few workers in ${modesOf(unjudged)} to rule out a leak; raise --timeout`)
+
+  const calls = (list: JudgedCell[]) => list.filter(({ workload }) => workload !== LOAD)
+  const trials = sum(calls(ran).map((cell) => trialsRun(cell) - (cell.trials.betweenCalls ?? 0)))
+  const unrun = calls(skipped).length > 0 ? `; skipped: ${modesOf(calls(skipped))}` : ''
+  return { verdict: 'no-faults-seen', detail: `0 of ${trials} trials in ${modesOf(calls(ran))}${unrun}` }
+}
+
+/** Such as `threads 3 of 4, sequential 5 of 5 (loading only)`, with the most easily met faults first. */
+function describeFaults(use: UseId, faulty: JudgedCell[], workloads: string[]): string {
+  const easiest = conditionOf(faulty.flatMap(({ faults }) => faults))
+  const rank = (cell: JudgedCell) => 2 * Number(conditionOf(cell.faults) !== easiest) + Number(cell.workload === LOAD)
+  const scopeOf = ({ workload }: JudgedCell) => (workload === LOAD && workloads.length > 1 ? ' (loading only)' : '')
+  const own = faulty.filter(({ mode, faults }) => faults.some((fault) => modeOf(mode, fault) === mode))
+  const groups = groupBy(
+    own.toSorted((a, b) => rank(a) - rank(b)),
+    (cell) => cell.mode + scopeOf(cell),
+  )
+  const rates = [...groups.values()].map((cells) => {
+    const sites = cells.flatMap(({ sweep }) => (sweep?.sites.fatal ? sweep.sites : []))
+    const [fatal, stopped] = [sum(sites.map((each) => each.fatal)), sum(sites.map((each) => each.stopped))]
+    if (fatal > 0) return `${cells[0].mode} ${fatal} of ${stopped} sites${scopeOf(cells[0])}`
+    const faults = sum(cells.map(({ trials }) => faultCount(trials.outcomes)))
+    return `${cells[0].mode} ${faults} of ${sum(cells.map(({ trials }) => trials.total))}${scopeOf(cells[0])}`
+  })
+  const { exitNote } = USES[use]
+  const isAtExit = faulty.every(({ faults }) => faults.every(({ phase }) => phase === 'exit'))
+  return `${rates.join(', ') || 'the serial baseline'}${exitNote && isAtExit ? `; ${exitNote}` : ''}`
+}
+
+function describeSuspicion({ mode, faults }: JudgedCell): string {
+  if (MODES[mode].sweeps)
+    return 'a worker fails after another was stopped, from the package or from what the workload left behind'
+  const what = faults.some(({ outcome }) => outcome === 'wrong-result') ? 'wrong values' : 'an uncaught error'
+  return `${what} when calls overlap, from the package or from state that the workload shares`
+}
+
+function describeHidden(use: UseId, cells: JudgedCell[]): string {
+  const outcomes = [...new Set(cells.flatMap(({ faults }) => faults.map(({ outcome }) => outcome)))]
+  return `a fault at exit (${outcomes.join(', ')}) is hidden here, since workers are ${USES[use].ending}`
+}
+
+/** Trials that ran the workload. Skips and the harness's own errors did not. */
+function trialsRun({ trials: { outcomes } }: JudgedCell): number {
+  return (outcomes.passed ?? 0) + faultCount(outcomes)
+}
+
+const workloadsOf = (cells: Planned[]): string[] => [...new Set(cells.map(({ workload }) => workload))]
+
+const modesOf = (cells: Planned[]): string => [...new Set(cells.map(({ mode }) => mode))].join(', ')
+
+function sum(numbers: number[]): number {
+  return numbers.reduce((total, number) => total + number, 0)
+}
