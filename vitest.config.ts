@@ -6,7 +6,7 @@ const oneBackend = Boolean(process.env.ISOMATRIX_BACKEND?.trim())
 
 export default defineConfig({
   test: {
-    include: oneBackend ? ['suites/reference/matrix.test.ts'] : ['suites/**/*.test.ts'],
+    include: oneBackend ? ['suites/e2e/reference/matrix.test.ts'] : ['suites/**/*.test.ts'],
     env: QUICK_START,
     // Many tests spend their time waiting to see that a cell does not end.
     maxWorkers: 3,

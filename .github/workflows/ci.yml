@@ -37,7 +37,7 @@ jobs:
           cache: npm
       - run: npm ci --ignore-scripts
       - run: npm start -- --backend native,js --no-skips
-      - run: npm test -- suites/containment/faults suites/containment/stacks suites/platforms suites/watcher
+      - run: npm test -- suites/e2e/run/containment/faults suites/e2e/run/containment/stacks suites/e2e/doctor suites/e2e/exec/watcher
 
   portable:
     strategy:
@@ -58,4 +58,4 @@ jobs:
       - run: npm ci --ignore-scripts
       - run: npm start -- --backend native,js --mode serial,threads,fork,spawn --no-skips
       - run: node dist/cli.js doctor
-      - run: npx vitest run suites/portable/anywhere.test.ts
+      - run: npx vitest run suites/e2e/run/portable/anywhere.test.ts

@@ -3,7 +3,7 @@ import { join } from 'node:path'
 import { execa } from 'execa'
 import { globSync } from 'tinyglobby'
 import { expect, onTestFinished } from 'vitest'
-import { ONE_CALL } from '../scale/support.js'
+import { ONE_CALL } from '../e2e/run/scale/support.js'
 import { isomatrix, project, ROOT } from '../support/cli.js'
 
 const folder = process.env.TEST_CLUSTER

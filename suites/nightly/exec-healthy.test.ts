@@ -3,7 +3,7 @@ import { realpathSync, symlinkSync } from 'node:fs'
 import { join } from 'node:path'
 import { execa } from 'execa'
 import { expect, test } from 'vitest'
-import { exec } from '../exec/support.js'
+import { exec } from '../e2e/exec/support.js'
 import { cleanEnv, fixture, project, ROOT } from '../support/cli.js'
 import { QUICK_START } from '../support/quick-start.js'
 

@@ -3,9 +3,9 @@ import { realpathSync, symlinkSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { installInCache } from '../../harness/packages/registry/install.js'
-import { exec } from '../exec/support.js'
+import { exec } from '../e2e/exec/support.js'
+import { requireOf } from '../e2e/exec/watcher/support.js'
 import { project } from '../support/cli.js'
-import { requireOf } from '../watcher/support.js'
 
 const json = JSON.stringify
 const OFFLINE = { NEXT_TELEMETRY_DISABLED: '1', TURBO_TELEMETRY_DISABLED: '1', TURBO_NO_UPDATE_NOTIFIER: '1' }

@@ -1,5 +1,5 @@
 import { test } from 'vitest'
-import { expectPlainResolution, LAYOUTS, OTHER_MODES } from '../modes/layouts.js'
+import { expectPlainResolution, LAYOUTS, OTHER_MODES } from '../e2e/run/modes/layouts.js'
 
 test.each(LAYOUTS)('the modes that `npm test` leaves out resolve as plain Node does in a workspace of %s', (name) =>
   expectPlainResolution(name, OTHER_MODES),

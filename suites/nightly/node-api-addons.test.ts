@@ -1,6 +1,6 @@
 // Node-API's rules on published addons. The first run downloads them.
 import { expect, test } from 'vitest'
-import { checkCase } from '../check/real-addons.js'
+import { checkCase } from '../e2e/check/real-addons.js'
 
 const options = { timeout: 15 * 60_000 }
 const WATCHED = ['--mode', 'handover,threads', '--sanitizer', 'napi', '--workers', '3', '--iterations', '2']

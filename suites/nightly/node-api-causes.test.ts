@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { addonProject, checkJson } from '../check/support.js'
+import { addonProject, checkJson } from '../e2e/check/support.js'
 
 const ARGUMENTS = ['--mode', 'handover', '--workload', 'calls', '--workers', '2', '--iterations', '1']
 

@@ -2,9 +2,9 @@
 import { existsSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test, vi } from 'vitest'
-import { FAULTS_ADDON, fault, HEALTHY, runSource, SMALL, sandbox } from '../containment/support.js'
-import { withoutBinaries } from '../portable/support.js'
+import { withoutBinaries } from '../e2e/run/portable/support.js'
 import { isomatrix, isomatrixJson, project } from '../support/cli.js'
+import { FAULTS_ADDON, fault, HEALTHY, runSource, SMALL, sandbox } from '../support/containment.js'
 
 const LONG_WAIT = { timeout: 120_000 }
 const MODES = ['threads', 'fork']

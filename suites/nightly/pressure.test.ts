@@ -1,6 +1,6 @@
 // The faults that need pressure and take seconds to confirm, each beside its fixed twin.
 import { expect, test } from 'vitest'
-import { addonProject, checkJson, fixtureText } from '../check/support.js'
+import { addonProject, checkJson, fixtureText } from '../e2e/check/support.js'
 import { isomatrixJson, project } from '../support/cli.js'
 
 const leaking = (resource) => `require('addon').${resource}(); module.exports = () => 1`

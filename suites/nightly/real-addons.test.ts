@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { CASES, checkCase, expectCaught, expectClean, isControl } from '../check/real-addons.js'
+import { CASES, checkCase, expectCaught, expectClean, isControl } from '../e2e/check/real-addons.js'
 
 // The first run downloads each package and compiles some.
 const options = { timeout: 15 * 60_000 }

@@ -3,7 +3,7 @@ import { readdirSync, readFileSync } from 'node:fs'
 import { join, parse } from 'node:path'
 import { test } from 'vitest'
 import { cachePath } from '../../harness/packages/registry/cache.js'
-import { CASES, checkCase, workloadOf } from '../check/real-addons.js'
+import { CASES, checkCase, workloadOf } from '../e2e/check/real-addons.js'
 import { project } from '../support/cli.js'
 import { failureOf, RUNNERS, runnersProject } from './real-runners.js'
 

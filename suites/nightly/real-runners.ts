@@ -2,7 +2,7 @@
 import { mkdirSync, symlinkSync } from 'node:fs'
 import { join } from 'node:path'
 import { execa } from 'execa'
-import { fixtureText } from '../check/support.js'
+import { fixtureText } from '../e2e/check/support.js'
 import { cleanEnv, project, ROOT } from '../support/cli.js'
 
 const installed = (path) => join(ROOT, 'node_modules', path)

@@ -2,8 +2,8 @@
 import { cpSync, existsSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
-import { checkJson } from '../check/support.js'
-import { addon, answers, appWith, binary, scan, scanJson, tree } from '../scan/support.js'
+import { checkJson } from '../e2e/check/support.js'
+import { addon, answers, appWith, binary, scan, scanJson, tree } from '../e2e/scan/support.js'
 import { isomatrix, isomatrixJson } from '../support/cli.js'
 import { letCellsWrite } from '../support/view.js'
 

@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { execa } from 'execa'
 import { expect, test } from 'vitest'
-import { answers, scanJson } from '../scan/support.js'
+import { answers, scanJson } from '../e2e/scan/support.js'
 import { fixture, project, ROOT } from '../support/cli.js'
 
 const CLEAN = 'no-faults-seen'

@@ -1,5 +1,5 @@
 import { test } from 'vitest'
-import { soak } from '../containment/soak.js'
+import { soak } from '../e2e/run/containment/soak.js'
 
 test(
   '1,000 healthy trials on a busy machine give no false verdict, and the runner does not grow',

@@ -4,8 +4,8 @@ import { createRequire } from 'node:module'
 import { dirname, join } from 'node:path'
 import { execa } from 'execa'
 import { expect, test } from 'vitest'
-import { checkCase } from '../check/real-addons.js'
-import { addonProject, checkJson, fixtureText } from '../check/support.js'
+import { checkCase } from '../e2e/check/real-addons.js'
+import { addonProject, checkJson, fixtureText } from '../e2e/check/support.js'
 import { isomatrixJson, project } from '../support/cli.js'
 
 const require = createRequire(import.meta.url)

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest'
-import { CASES, checkOf, stripped } from '../check/cause-cases.js'
-import { addonProject, checkJson } from '../check/support.js'
+import { CASES, checkOf, stripped } from '../e2e/check/cause-cases.js'
+import { addonProject, checkJson } from '../e2e/check/support.js'
 
 test.for(CASES)('$cause is named in a binary without symbols', async (entry) => {
   const { id, binary, files, args } = checkOf(entry)

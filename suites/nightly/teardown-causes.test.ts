@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest'
-import { checkJson } from '../check/support.js'
-import { projectOf, TEARDOWN_CASES } from '../check/teardown-cases.js'
+import { checkJson } from '../e2e/check/support.js'
+import { projectOf, TEARDOWN_CASES } from '../e2e/check/teardown-cases.js'
 
 test.for(TEARDOWN_CASES)('a check of $binary confirms $cause with a reproduction', async (entry) => {
   const { cause, mode, flags, says, names } = entry

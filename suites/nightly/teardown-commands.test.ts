@@ -2,7 +2,7 @@
 import { writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
-import { projectOf } from '../check/teardown-cases.js'
+import { projectOf } from '../e2e/check/teardown-cases.js'
 import { isomatrixJson } from '../support/cli.js'
 
 async function runScript(binary, script, flags = []) {

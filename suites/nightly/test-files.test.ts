@@ -3,12 +3,12 @@ import { join } from 'node:path'
 import { execa, execaSync } from 'execa'
 import { describe, expect, test } from 'vitest'
 import { MODE_NAMES } from '../../harness/model/modes.js'
-import { addonProject, checkJson } from '../check/support.js'
+import { addonProject, checkJson } from '../e2e/check/support.js'
+import { FAULTY, HEALTHY, HEALTHY_IN_OTHER_FORMATS, MORE_FAULTY } from '../e2e/run/test-files/cases.js'
+import { verdictsOf, withMocha } from '../e2e/run/test-files/support.js'
+import { expectFaulty, expectHealthy } from '../e2e/run/test-files/verdicts.js'
 import { cleanEnv, isomatrixJson, project, ROOT } from '../support/cli.js'
 import { installedProject } from '../support/installed.js'
-import { FAULTY, HEALTHY, HEALTHY_IN_OTHER_FORMATS, MORE_FAULTY } from '../test-files/cases.js'
-import { verdictsOf, withMocha } from '../test-files/support.js'
-import { expectFaulty, expectHealthy } from '../test-files/verdicts.js'
 
 const newest = execaSync(process.execPath, [join(ROOT, 'scripts/fetch-node.mjs'), 'newest']).stdout
 

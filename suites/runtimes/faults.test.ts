@@ -1,8 +1,8 @@
 // The fault fixtures on Bun and Deno.
 import { execa } from 'execa'
 import { describe, expect, test } from 'vitest'
-import { fault, SMALL, sandbox } from '../containment/support.js'
 import { isomatrixJson } from '../support/cli.js'
+import { fault, SMALL, sandbox } from '../support/containment.js'
 import { BUN, RUNTIMES, saying } from './support.js'
 
 const crashed = (signal, more = {}) => ({ outcome: 'crashed', signal, phase: 'call', ...more })

@@ -1,0 +1,90 @@
+// What `check` says when it cannot start, and that its advice works.
+import { join } from 'node:path'
+import { execa } from 'execa'
+import { expect, test } from 'vitest'
+import { checkSameTarget } from '../../../harness/packages/target/same-target.js'
+import { fixture, project } from '../../support/cli.js'
+import { check } from './support.js'
+
+const ONCE = ['--mode', 'serial', '--repeat', '1']
+const FALLS_BACK = "try { require('./addon.node') } catch {}"
+const COPY = `require('fs').copyFileSync(${JSON.stringify(fixture('build/data-race-fixed.node'))}, 'addon.node')`
+
+test.for([
+  { target: 'addon', folder: 'node_modules/addon' },
+  { target: './my addon', folder: 'my addon' },
+])('$target without its binary is refused, with a command that builds it', async ({ target, folder }) => {
+  const cwd = project({
+    'package.json': '{ "dependencies": { "addon": "1.0.0" } }',
+    '.npmrc': 'ignore-scripts=true',
+    [`${folder}/package.json`]: '{ "name": "addon", "version": "1.0.0", "scripts": { "install": "node build.js" } }',
+    [`${folder}/binding.gyp`]: '{}',
+    [`${folder}/build.js`]: COPY,
+    [`${folder}/index.js`]: FALLS_BACK,
+  })
+  const { exitCode, stderr } = await check(cwd, [target, ...ONCE])
+  expect(stderr).toContain('has native code, but no binary')
+  expect(exitCode).toBe(2)
+  await execa(stderr.match(/: (npm .*)/)[1], { cwd, shell: true })
+  expect((await check(cwd, [target, ...ONCE])).exitCode).toBe(0)
+})
+
+test.for([
+  { target: 'foreign', says: /no binary for.*Try another version/s },
+  { target: 'split', says: /no binary for.*optional dependency/s },
+  { target: 'asan', says: /--sanitizer address/ },
+  { target: 'throws', says: /Fix the cause of that error/ },
+  { target: 'aborts', says: /SIGABRT.*Native stack:\n {2}\S/s },
+  { target: '@acme/core', says: /Cannot load @acme\/core from .*packages\/core.*Build the package first/s },
+  { target: 'root', says: /Cannot load root from .*Build the package first/s },
+  { target: 'declared', says: /install the project's dependencies/ },
+])('the advice for $target fits', async ({ target, says }) => {
+  const optionalDependencies = { [`split-${process.platform}-${process.arch}`]: '1.0.0' }
+  const cwd = project({
+    'package.json': '{ "name": "root", "workspaces": ["packages/*"], "dependencies": { "declared": "file:../x" } }',
+    'packages/core/package.json': '{ "name": "@acme/core" }',
+    'node_modules/foreign/index.js': FALLS_BACK,
+    'node_modules/foreign/addon.node': 'built for some other system',
+    'node_modules/split/index.js': '',
+    'node_modules/split/package.json': JSON.stringify({ optionalDependencies }),
+    'node_modules/asan/index.js': "throw new Error('addon.node: undefined symbol: __asan_init')",
+    'node_modules/throws/index.js': "throw new Error('set LICENCE_FILE')",
+    'node_modules/aborts/index.js': 'process.abort()',
+  })
+  const { exitCode, stderr } = await check(cwd, [target, ...ONCE])
+  expect(stderr).toMatch(says)
+  expect(stderr).not.toMatch(/rebuild|@latest/i)
+  expect(exitCode).toBe(target === 'aborts' ? 1 : 2)
+})
+
+test('--expect refuses a file that was recorded for another package', async () => {
+  const cwd = project({ 'node_modules/plain/index.js': '', 'known.json': '{ "target": "sharp", "faults": [] }' })
+  const { exitCode, stderr } = await check(cwd, ['plain', '--expect', 'known.json'])
+  expect(stderr).toContain('recorded for another package, "sharp"')
+  expect(exitCode).toBe(2)
+})
+
+test.for([
+  ['@acme/kite', true],
+  ['@acme/kite@1.0.0/sub', true],
+  ['./libs/one', true],
+  ['libs/one', true],
+  ['libs/one/addon.node', true],
+  ['/elsewhere/kite', true],
+  ['kite', false],
+  ['@other/kite', false],
+  ['other@1.0.0/kite', false],
+  ['./libs/two', false],
+  ['/elsewhere/other', false],
+  ['', false],
+])('faults recorded for "%s" are those of @acme/kite: %s', ([recorded, same]) => {
+  const folder = project({
+    'libs/one/package.json': '{ "name": "@acme/kite" }',
+    'libs/one/addon.node': '',
+    'libs/two/package.json': '{ "name": "other" }',
+  })
+  const target = { name: '@acme/kite', folder: '/cache/node_modules/@acme/kite', entry: '' }
+  const compare = () => checkSameTarget(join(folder, 'known.json'), recorded, '@acme/kite@2.0.0', target)
+  if (same) expect(compare).not.toThrow()
+  else expect(compare).toThrow('another package')
+})
