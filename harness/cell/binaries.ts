@@ -2,10 +2,16 @@ import { describeError, report } from './channel.js'
 import { binaryPath, mappedLibraries } from './platform.js'
 import { ON_DENO } from './runtime.js'
 
-/** Node's own loader, for the one addon that is the harness's. */
-export const plainDlopen: typeof process.dlopen = process.dlopen
+const plainDlopen: typeof process.dlopen = process.dlopen
 export const loadedBinaries: string[] = []
 export let binaryLoads = 0
+
+/** Loads one of the harness's own addons, which is not reported. */
+export function loadOwnAddon<Exports>(file: string): Exports {
+  const addon = { exports: {} }
+  plainDlopen.call(process, addon, file)
+  return addon.exports as Exports
+}
 
 /** Reports each native binary that this thread loads or fails to load, even if the caller hides the failure. */
 export function watchBinaries(): void {

@@ -1,5 +1,6 @@
 import type { Usage } from '../model/growth.js'
 import type { ModeTraits, WorkerKind, WorkloadMode } from '../model/modes.js'
+import type { StopWay } from '../model/sweep.js'
 import type { TestFileKind } from '../model/workload.js'
 
 export interface TestFileSpec {
@@ -148,4 +149,20 @@ export const monotonicNow = (): number => Number(nanoseconds()) / 1e6 + clockOff
 /** Bun counts `hrtime` from the start of the process, and Deno from that of the thread. The wall clock links them. */
 export function alignClock(wallClockLead: number): void {
   clockOffset += performance.timeOrigin + performance.now() - wallClockLead - monotonicNow()
+}
+
+export const SWEEP_PLAN_FILE = 'sweep-plan'
+
+/** What a worker is doing. `init` is inside `process.dlopen`, and `loading` is the rest of loading the workload. */
+export type SweepStage = 'init' | 'loading' | 'calls'
+
+/** What one process of a sweep is told to do. */
+export interface SweepPlan {
+  /** Each worker is held at the first of these sites that it comes to. With none, the sites are only listed. */
+  wanted: string[]
+  by: StopWay
+  /** Past the least number of workers, the process ends when a worker comes to none of the sites that are left. */
+  workers: { least: number; most: number }
+  /** Past the least number, no worker starts later than this. */
+  patienceMs: number
 }

@@ -3,8 +3,9 @@ import { dirname, join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { libc } from './linux/libc.js'
 
+const HERE = dirname(fileURLToPath(import.meta.url))
 /** The package's folder, whether this code runs from `harness/` or from a bundle in `dist/`. */
-export const PACKAGE_ROOT: string = findPackageRoot(dirname(fileURLToPath(import.meta.url)))
+export const PACKAGE_ROOT: string = upwardsFrom(HERE).find((folder) => existsSync(join(folder, 'package.json'))) ?? HERE
 
 /** The system and the processor, as in `linux-x64`. */
 export const PLATFORM: string = `${process.platform}-${process.arch}`
@@ -25,7 +26,7 @@ export function nativeFile(name: string): string | null {
   return existsSync(file) ? file : null
 }
 
-function findPackageRoot(folder: string): string {
-  const parent = dirname(folder)
-  return existsSync(join(folder, 'package.json')) || parent === folder ? folder : findPackageRoot(parent)
+/** A folder and each one above it, the nearest first. */
+export function upwardsFrom(folder: string): string[] {
+  return dirname(folder) === folder ? [folder] : [folder, ...upwardsFrom(dirname(folder))]
 }

@@ -1,15 +1,15 @@
 // Finds a command's program as npm does for a package's scripts.
+
 import { existsSync } from 'node:fs'
-import { delimiter, dirname, join, resolve, sep } from 'node:path'
+import { delimiter, join, resolve, sep } from 'node:path'
 import which from 'which'
+import { upwardsFrom } from './paths.js'
 
 /** `path` after the `node_modules/.bin` of `folder` and of each folder above it. */
 export function withLocalPrograms(folder: string, path: string | undefined): string {
-  const found: string[] = []
-  for (let at = folder, below = ''; at !== below; below = at, at = dirname(at)) {
-    const programs = join(at, 'node_modules', '.bin')
-    if (existsSync(programs)) found.push(programs)
-  }
+  const found = upwardsFrom(folder)
+    .map((at) => join(at, 'node_modules', '.bin'))
+    .filter(existsSync)
   return [...found, ...(path ? [path] : [])].join(delimiter)
 }
 

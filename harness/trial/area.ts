@@ -51,7 +51,7 @@ export async function moveArtifacts(folder: string, destination: string): Promis
   const source = join(folder, ARTIFACT_FOLDER)
   if (!fs.lstatSync(source, { throwIfNoEntry: false })?.isDirectory()) return []
   const artifacts: Artifact[] = []
-  for (const file of regularFiles(source).sort()) {
+  for (const file of filesBelow(source, (entry) => entry.isFile()).sort()) {
     const path = relative(source, file)
     const target = join(destination, path)
     fs.mkdirSync(dirname(target), { recursive: true })
@@ -63,9 +63,10 @@ export async function moveArtifacts(folder: string, destination: string): Promis
   return artifacts
 }
 
-function regularFiles(folder: string): string[] {
+/** Node's own recursive listing would follow links. */
+export function filesBelow(folder: string, isWanted: (entry: fs.Dirent) => boolean): string[] {
   return fs.readdirSync(folder, { withFileTypes: true }).flatMap((entry) => {
     const path = join(folder, entry.name)
-    return entry.isDirectory() ? regularFiles(path) : entry.isFile() ? [path] : []
+    return entry.isDirectory() ? filesBelow(path, isWanted) : isWanted(entry) ? [path] : []
   })
 }

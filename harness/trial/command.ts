@@ -1,12 +1,11 @@
 // A trial whose subject is a command. It is judged by its processes alone.
-import { readdirSync, readlinkSync, symlinkSync, unlinkSync } from 'node:fs'
-import { join } from 'node:path'
+import { readlinkSync, symlinkSync, unlinkSync } from 'node:fs'
 import type { Host } from '../host/host.js'
 import type { Limits } from '../model/cell.js'
 import type { Fault } from '../model/trial.js'
 import { commandFaults } from '../verdict/command.js'
 import { ProcessFacts } from '../verdict/process-facts.js'
-import { createArea, removeArea } from './area.js'
+import { createArea, filesBelow, removeArea } from './area.js'
 import { supervise } from './supervisor/supervise.js'
 import { withRealPaths } from './view/copies.js'
 import { usersFolderOf } from './view/projects.js'
@@ -38,7 +37,7 @@ export async function runCommand(host: Host, command: Command, signal?: AbortSig
   let view = NO_VIEW
   try {
     if (linksToProject) {
-      const links = linksIn(start.cwd)
+      const links = filesBelow(start.cwd, (entry) => entry.isSymbolicLink())
       const around = [process.cwd(), ...links.map((link) => readlinkSync(link)).flatMap(usersFolderOf)]
       view = openView({ around, folder, shared: [start.cwd] })
       for (const link of links) leadInto(view, link)
@@ -53,13 +52,6 @@ export async function runCommand(host: Host, command: Command, signal?: AbortSig
   }
   signal?.throwIfAborted()
   return { facts, faults: commandFaults(limits, facts) }
-}
-
-function linksIn(folder: string): string[] {
-  return readdirSync(folder, { withFileTypes: true }).flatMap((entry) => {
-    const path = join(folder, entry.name)
-    return entry.isDirectory() ? linksIn(path) : entry.isSymbolicLink() ? [path] : []
-  })
 }
 
 function leadInto(view: View, link: string): void {

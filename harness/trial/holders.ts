@@ -3,7 +3,7 @@ import { basename } from 'node:path'
 import { findSourceLines, inspectBinary } from '../host/elf.js'
 import type { Place } from '../host/host.js'
 import type { CodePointer, LoopHandle } from '../host/inspector.js'
-import { isNodeLibrary, ownerOfCallback } from '../host/runtime/node-symbols.js'
+import { isInAddon, isNodeLibrary, ownerOfCallback } from '../host/runtime/node-symbols.js'
 import { groupBy } from '../model/collections.js'
 import type { Holder } from '../model/trial.js'
 import type { ProcessFacts } from '../verdict/process-facts.js'
@@ -57,7 +57,7 @@ function holderOf({ type, callback, ownerCallbacks }: LoopHandle, names: Names):
   if (type !== 'async') return madeBy('node-handle', IN_WORDS[type] ?? type)
   const name = names(callback)?.function
   const owner = ownerOfCallback(name ?? '')
-  const addonCode = ownerCallbacks.findLast(({ library }) => library.endsWith('.node'))
+  const addonCode = ownerCallbacks.findLast(isInAddon)
   // A distribution's Node has no names for its inner functions. There, an addon's callback is the only sign.
   if (owner === 'thread-safe function' || (name === undefined && addonCode))
     return madeBy('thread-safe-function', 'thread-safe function', addonCode)

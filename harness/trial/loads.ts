@@ -17,7 +17,7 @@ export function watchLoads(cell: Cell, env: Record<string, string>, folder: stri
 export function gatherLoads(cell: Cell, seen: Observations, folder: string): Loads | null {
   if (!assertsLoads(cell)) return null
   const log = withRealPaths(readLoaderLog(folder))
-  const refused = [...seen.participants.values()].flatMap(({ loadErrors }) => loadErrors.map(({ file }) => file))
+  const refused = seen.everyone.flatMap(({ loadErrors }) => loadErrors.map(({ file }) => file))
   // The loader also starts a binary that Node then refuses.
   const logged = (log?.binaries ?? []).filter((file) => !refused.includes(file))
   const loaded = [...new Set([...seen.binaries, ...logged])]

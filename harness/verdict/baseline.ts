@@ -5,6 +5,7 @@ import { MODES } from '../model/modes.js'
 import type { Fault, Stack, TrialResult } from '../model/trial.js'
 import { isAllowed } from './expectation.js'
 import { bySeverity } from './fault.js'
+import { summaryOf } from './verdict.js'
 
 export interface BaselineFindings {
   /** The baseline's runs that showed a fault. */
@@ -47,11 +48,14 @@ function withFaults(result: TrialResult, run: BaselineFindings['faulty'][number]
   }))
   const faults = bySeverity([...result.faults, ...added])
   // A fault that the cell was expected to have is not why it fails.
-  const { outcome, signal, exitCode, phase, worker, message } = (result.ok ? added[0] : faults[0]) as Fault
+  const decisive = (result.ok ? added[0] : faults[0]) as Fault
   const stacks = run.stacks.map((stack) => ({ ...stack, thread: `${stack.thread} of the serial baseline` }))
   return {
     ...result,
-    ...{ ok: false, counts: true, outcome, signal, exitCode, phase, worker, message, faults },
+    ...summaryOf(decisive),
+    ok: false,
+    counts: true,
+    faults,
     stacks: [...result.stacks, ...stacks],
   }
 }

@@ -1,8 +1,9 @@
 // When the threads of a command prove a deadlock. A test runner keeps timers going while it waits for a worker, so a
 // part of the command may be dead for good while the rest still moves.
-import { basename } from 'node:path'
+
 import type { ThreadStack } from '../host/host.js'
 import type { ThreadWait } from '../host/inspector.js'
+import { isInAddon, isNodeLibrary } from '../host/runtime/node-symbols.js'
 import { groupBy } from '../model/collections.js'
 
 /** Threads that can never run again, provided that none of them ran while they were being read. */
@@ -73,8 +74,8 @@ export function stillWaiting({ threads }: Knot, now: ThreadWait[]): ThreadWait[]
 
 /** The addon that the runtime has called on this thread. An addon's own idle threads were not called by the runtime. */
 export function addonCalledIn({ frames }: ThreadStack): string | null {
-  const index = frames.findIndex(({ library }) => library?.endsWith('.node'))
+  const index = frames.findIndex(isInAddon)
   const isRuntime = ({ library, code }: ThreadStack['frames'][number]): boolean =>
-    library === undefined ? code : /^(lib)?node(\.so|$)/.test(basename(library))
+    library === undefined ? code : isNodeLibrary(library)
   return index >= 0 && frames.slice(index + 1).some(isRuntime) ? (frames[index]?.library ?? null) : null
 }

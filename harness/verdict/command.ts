@@ -1,7 +1,7 @@
 // The verdict on a command, from the facts about its processes.
 import { constants } from 'node:os'
 import type { Crash } from '../host/host.js'
-import { isRaisedByJavaScript } from '../host/runtime/node-symbols.js'
+import { isInAddon, isRaisedByJavaScript } from '../host/runtime/node-symbols.js'
 import type { Limits } from '../model/cell.js'
 import { killerOf } from '../model/ending.js'
 import type { Fault } from '../model/trial.js'
@@ -73,10 +73,8 @@ export function excuseOwnAborts(facts: ProcessFacts): string[] {
 function isOwnAbort({ signal, frames }: Crash): boolean {
   const names = frames.map((frame) => frame.function?.[0] ?? '')
   // An addon can call the same functions as JavaScript does.
-  const caller = frames.find(
-    ({ library }, index) => library?.endsWith('.node') || names[index]?.startsWith('Builtins_'),
-  )
-  return signal === constants.signals.SIGABRT && isRaisedByJavaScript(names) && !caller?.library?.endsWith('.node')
+  const caller = frames.find((frame, index) => isInAddon(frame) || names[index]?.startsWith('Builtins_'))
+  return signal === constants.signals.SIGABRT && isRaisedByJavaScript(names) && !isInAddon(caller ?? {})
 }
 
 function forget({ crashes, exits }: ProcessFacts, crash: Crash): void {

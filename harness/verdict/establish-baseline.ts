@@ -3,11 +3,12 @@ import type { Reversal } from '../cell/protocol.js'
 import type { Cell } from '../model/cell.js'
 import type { Fault, Stack } from '../model/trial.js'
 import type { BaselineFindings } from './baseline.js'
+import { type Evidence, instrumentFaults } from './evidence.js'
 import { cellFault } from './fault.js'
-import { type RequiredBinary, requiredBinaries } from './layers.js'
+import { layerFaults, type RequiredBinary, requiredBinaries } from './layers.js'
 import type { Observations } from './observations.js'
-import type { SerialVerdict } from './serial-run.js'
 import { type Comparable, type Difference, differences } from './values.js'
+import { observedFaults } from './verdict.js'
 
 /** `V` is the type that stores a run's values. */
 export interface SerialRun<V> extends SerialVerdict {
@@ -106,4 +107,45 @@ function lossNotices<V extends Comparable<V>>(name: string, { seen, values }: Se
   return losses === ''
     ? []
     : [`Parts of ${name}'s values were not compared, as a clone drops them: ${losses}. ${advice}`]
+}
+
+export interface SerialVerdict {
+  faults: Fault[]
+  /** Set if the harness failed, so that the run says nothing about the workload. */
+  harnessError: string | null
+  /** Whether every call returned. The process may still have gone wrong afterwards. */
+  isComplete: boolean
+  /** Whether its only faults are a call that threw, or that awaits a promise which nothing can settle. */
+  failedInJavaScript: boolean
+  /** Why a returned value could not be kept. */
+  badValue: string | null
+}
+
+const WHERE = {
+  none: 'In the serial baseline',
+  calls: 'In the serial baseline, with the calls in reverse order',
+  workers: 'In the serial baseline, with the workers in reverse order',
+}
+
+/** The verdict on one run of a serial baseline. */
+export function judgeSerialRun(
+  cell: Cell,
+  reversed: Reversal,
+  seen: Observations,
+  evidence: Evidence[],
+): SerialVerdict {
+  const observed = observedFaults(cell, seen)
+  const faults = [...instrumentFaults(evidence), ...observed, ...layerFaults(cell, seen, cell.backend.layer, null)]
+  const isInJavaScript = (fault: Fault): boolean =>
+    observed.includes(fault) &&
+    fault.phase === 'call' &&
+    (fault.outcome === 'failed' || (fault.outcome === 'deadlocked' && seen.isMainIdle))
+  return {
+    faults: faults.map((fault) => ({ ...fault, message: `${WHERE[reversed ?? 'none']}: ${fault.message}` })),
+    harnessError: faults.find(({ outcome }) => outcome === 'harness-error')?.message ?? null,
+    isComplete: seen.finished && seen.everyone.every((one) => one.who === null || one.state === 'called'),
+    failedInJavaScript: faults.every(isInJavaScript),
+    badValue:
+      seen.everyone.flatMap((one) => one.errors).find(({ source }) => source === 'value')?.error.message ?? null,
+  }
 }

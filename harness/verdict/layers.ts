@@ -17,14 +17,13 @@ export function layerFaults(
   wanted: string | null,
   reference: string | null,
 ): Fault[] {
-  const all = [...seen.participants.values()]
-  if (wanted !== null && seen.exports?.hasLayer === false && all.some((one) => one.returned.length > 0)) {
+  if (wanted !== null && seen.exports?.hasLayer === false && seen.everyone.some((one) => one.returned.length > 0)) {
     const message = `The backend's layer is "${wanted}", but the workload exports no layer() to confirm it. Export one, or remove \`layer\` from the backend.`
     return [cellFault('wrong-layer', message, { phase: 'call' })]
   }
-  const layer = wanted ?? reference ?? commonest(all.flatMap((one) => one.layers))
+  const layer = wanted ?? reference ?? commonest(seen.everyone.flatMap((one) => one.layers))
   const source = wanted !== null ? "the backend's" : reference !== null ? "the serial run's" : "the other calls'"
-  return all.flatMap((one) => {
+  return seen.everyone.flatMap((one) => {
     const other = one.layers.find((reported) => reported !== layer)
     if (other === undefined) return []
     return faultOf(
@@ -38,7 +37,7 @@ export function layerFaults(
 }
 
 export function binaryFaults(shape: Shape, seen: Observations, required: RequiredBinary[]): Fault[] {
-  return [...seen.participants.values()].flatMap((one) => {
+  return seen.everyone.flatMap((one) => {
     const missing = required.find(({ file, calls }) => one.returned.length >= calls && !hasLoaded(one, file))
     if (!missing) return []
     const refusal = one.loadErrors.at(-1)?.message

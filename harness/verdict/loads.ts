@@ -53,7 +53,7 @@ function missing(cell: Cell, seen: Observations, loads: Loads, wanted: NativePac
   }
   // The workload may leave the work to threads or processes of its own.
   if (loads.loaded.some(isWanted) && ![...seen.binaries].some(isWanted)) return []
-  return [...seen.participants.values()].flatMap((one) => {
+  return seen.everyone.flatMap((one) => {
     const hasCalled = one.state === 'called' || (MODES[cell.mode].interrupts && one.returned.length > 0)
     if (!hasCalled || one.binaries.some(({ file }) => isWanted(file))) return []
     const [message, detail] = explain(capitalise(nameOf(one)), one.loadErrors)

@@ -177,7 +177,7 @@ export class Observations extends ProcessFacts {
       case 'usage':
         this.pressure.add(
           message,
-          [...this.participants.values()].some(({ errors }) => errors.length > 0),
+          this.everyone.some(({ errors }) => errors.length > 0),
         )
         break
       case 'harness-error':
@@ -188,6 +188,15 @@ export class Observations extends ProcessFacts {
     }
   }
 
+  get everyone(): Participant[] {
+    return [...this.participants.values()]
+  }
+
+  /** Whether the main thread was waiting in its event loop at the stop. */
+  get isMainIdle(): boolean {
+    return this.waits.some(({ tid, kind }) => tid === this.main.tid && kind === 'events')
+  }
+
   /** Whether a participant's thread or process is known to be gone. */
   isGone({ ended, pid }: Participant): boolean {
     return ended !== null || (pid !== null && this.exits.has(pid))
@@ -195,13 +204,12 @@ export class Observations extends ProcessFacts {
 
   /** Those in the middle of the workload's code: loading it, calling it, or being torn out of a call. */
   working(): Participant[] {
-    const all = [...this.participants.values()]
-    return all.filter((one) => (one.state === 'loading' || one.state === 'calling') && !this.isGone(one))
+    return this.everyone.filter((one) => (one.state === 'loading' || one.state === 'calling') && !this.isGone(one))
   }
 
   /** Those that have nothing left to do but end. */
   leaving(): Participant[] {
-    const workers = [...this.participants.values()].filter((one) => one.released && !this.isGone(one))
+    const workers = this.everyone.filter((one) => one.released && !this.isGone(one))
     return workers.length === 0 && (this.finished || this.main.exiting) && !this.isGone(this.main)
       ? [this.main]
       : workers

@@ -2,11 +2,11 @@
 import type { Limit } from '../cell/protocol.js'
 import type { Cell } from '../model/cell.js'
 import { MODES } from '../model/modes.js'
+import type { Outcome } from '../model/outcome.js'
 import type { Fault, TrialResult } from '../model/trial.js'
 import type { BaselineFindings } from './baseline.js'
 import { judgeGrowth } from './growth.js'
 import type { Observations } from './observations.js'
-import { refusalOf, withOverlapErrors } from './overlap.js'
 
 const LIMITS: Record<Limit, string> = {
   'repeat-throws':
@@ -56,4 +56,40 @@ export function withPressureNotices(
 function refusalNotice(error: string): string {
   const general = error.replace(/[\\/]\S*[\\/]isomatrix-[^\s'"]+|\d{4,}/g, '…')
   return `Calls throw when they overlap (${general}). The package may refuse that, or the workload may share state between calls.`
+}
+
+// When calls overlap, an error may be no fault: a library may refuse such calls, and a workload may not be written for them.
+
+/** What a thrown error leads to: it skips the workload's cleaning up, and leaves the other calls in any state. */
+const AFTERMATH: Outcome[] = ['exited', 'lingered', 'leaked']
+
+/**
+ * The first error, if the overlap may be all that is wrong. That holds in `check`, whose workloads were not chosen for
+ * this mode, provided that the serial baseline had no fault.
+ */
+function overlapError(cell: Cell, { pressure }: Observations, baseline: BaselineFindings) {
+  return cell.compareIfPossible && pressure.overlapped && baseline.faulty.length === 0 ? pressure.firstError : null
+}
+
+/** The error with which overlapping calls were refused, if that is no fault. A caller must have been able to catch it. */
+function refusalOf(cell: Cell, seen: Observations, baseline: BaselineFindings): string | null {
+  const first = overlapError(cell, seen, baseline)
+  return first?.source === 'call' ? (first.error.message.split('\n')[0] as string) : null
+}
+
+/**
+ * Drops the errors of a refusal, and what follows from them. A crash, a hang in native code, or a wrong value from
+ * before it remains. An uncaught error is no refusal, but state that the workload shares can cause one too.
+ */
+function withOverlapErrors(cell: Cell, seen: Observations, baseline: BaselineFindings, faults: Fault[]): Fault[] {
+  const first = overlapError(cell, seen, baseline)
+  if (first === null) return faults
+  const isThrown = ({ outcome, inMain }: Fault): boolean => outcome === 'failed' && inMain
+  const followsFromIt = ({ outcome, worker }: Fault): boolean =>
+    AFTERMATH.includes(outcome) ||
+    (outcome === 'wrong-result' && !seen.pressure.returnedBeforeError.has(worker)) ||
+    (outcome === 'deadlocked' && seen.isMainIdle)
+  const own = faults.filter((fault) => !followsFromIt(fault))
+  if (first.source === 'call') return own.filter((fault) => !isThrown(fault))
+  return own.map((fault) => (isThrown(fault) ? { ...fault, suspected: true } : fault))
 }

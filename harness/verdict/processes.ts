@@ -10,7 +10,7 @@ import type { ProcessFacts } from './process-facts.js'
 import { limitBehind, limitBehindHang, nearLimitHint } from './shortages.js'
 
 /** What the caller knows of where a fault struck. */
-export interface Blame {
+interface FaultPlace {
   /** Such as `in a call by worker 2`. */
   when: string
   place: Partial<Fault>
@@ -23,8 +23,8 @@ export function harnessFaults({ harnessErrors }: ProcessFacts): Fault[] {
 }
 
 /** What it means that a crash or a signal, which the supervisor did not send, ended a process. */
-export function deathFault(facts: ProcessFacts, pid: number | null, signal: string, blame: Blame): Fault {
-  const { when, place, nativeThread } = blame
+export function deathFault(facts: ProcessFacts, pid: number | null, signal: string, struck: FaultPlace): Fault {
+  const { when, place, nativeThread } = struck
   const crash = facts.crashOf(pid)
   const limit = limitBehind(facts.adapter, signal, crash)
   if (limit) return cellFault('harness-error', limit)

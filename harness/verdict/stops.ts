@@ -1,6 +1,7 @@
 // Faults that the supervisor ended a workload's trial for, blamed on the workers that were at work.
 
 import type { ThreadWait } from '../host/inspector.js'
+import { isInAddon } from '../host/runtime/node-symbols.js'
 import type { Fault } from '../model/trial.js'
 import { neverStarted } from './endings.js'
 import { capitalise, cellFault, during, faultOf, formatMs, kindOf, nameOf, phaseOf, type Shape } from './fault.js'
@@ -46,9 +47,7 @@ function whoWasWorking(shape: Shape, seen: Observations): Partial<Fault> {
 function hangFaults(shape: Shape, seen: Observations, reason: 'timeout' | 'deadlock' | 'lingered'): Fault[] {
   const refusal = refusalBehindHang(seen)
   if (refusal) return [refusal]
-  const unborn = [...seen.participants.values()].find(
-    (one) => one.state === 'unborn' && one.pid !== null && !seen.isGone(one),
-  )
+  const unborn = seen.everyone.find((one) => one.state === 'unborn' && one.pid !== null && !seen.isGone(one))
   if (unborn && reason === 'deadlock') return [neverStarted(unborn, 'it hung before running any code')]
 
   // After process.exit(), the end of a worker is not reported. One whose thread is gone is no longer working.
@@ -65,7 +64,7 @@ function hangFaults(shape: Shape, seen: Observations, reason: 'timeout' | 'deadl
 
 /** No worker was in the workload's code, or on its way out. */
 function hungBetweenSteps(shape: Shape, seen: Observations, isDeadlock: boolean): Fault {
-  const phase = [...seen.participants.values()].some((one) => one.at.calling !== null) ? 'call' : 'load'
+  const phase = seen.everyone.some((one) => one.at.calling !== null) ? 'call' : 'load'
   const what = isDeadlock ? 'Stuck' : `Killed at the timeout of ${formatMs(shape.limits.timeoutMs)}`
   const when = phase === 'load' ? 'before any call had begun' : 'with no call in progress'
   const state = waitOf(seen, seen.main)?.description
@@ -82,10 +81,10 @@ function hung(shape: Shape, seen: Observations, one: Participant, isDeadlock: bo
   }
   // An addon can run an event loop of its own inside a synchronous call.
   const frames = seen.stacks.find(({ tid }) => tid === one.tid)?.frames ?? []
-  const isInAddon = frames.some(({ library }) => library?.endsWith('.node'))
-  const isPromise = wait?.kind === 'events' && !isInAddon && (phase === 'load' || phase === 'call')
+  const inAddon = frames.some(isInAddon)
+  const isPromise = wait?.kind === 'events' && !inAddon && (phase === 'load' || phase === 'call')
   const state =
-    isInAddon && wait?.kind === 'events' ? 'in an event loop run by an addon' : (wait?.description ?? 'blocked')
+    inAddon && wait?.kind === 'events' ? 'in an event loop run by an addon' : (wait?.description ?? 'blocked')
   const what = isPromise
     ? 'it awaits a promise that nothing can settle'
     : `it is ${state}, and no thread is left to wake it`
@@ -93,9 +92,7 @@ function hung(shape: Shape, seen: Observations, one: Participant, isDeadlock: bo
 }
 
 function lingered(shape: Shape, seen: Observations, one: Participant): Fault {
-  const onThread = [...seen.participants.values()].filter(
-    (other) => other === one || (one.tid !== null && other.tid === one.tid),
-  )
+  const onThread = seen.everyone.filter((other) => other === one || (one.tid !== null && other.tid === one.tid))
   const handles = [...new Set(onThread.flatMap((other) => other.handles))]
   const wait = waitOf(seen, one)
   const holder =

@@ -22,7 +22,7 @@ export function differences<V extends Comparable<V>>(
   baseline: V,
   tolerance: number | null,
 ): Difference[] {
-  return [...seen.participants.values()].flatMap((one) => {
+  return seen.everyone.flatMap((one) => {
     const text = values.firstDifference(one, baseline, tolerance)
     return text === null ? [] : { who: one.who, text }
   })

@@ -2,7 +2,6 @@
 import type { Cell } from '../model/cell.js'
 import { MODES } from '../model/modes.js'
 import type { Fault, TrialResult, WorkerResult } from '../model/trial.js'
-import { withCondition } from './condition.js'
 import { endingFaults, errorFaults } from './endings.js'
 import { findMismatch } from './expectation.js'
 import { bySeverity, cellFault, kindOf, type Shape, workerNumbers } from './fault.js'
@@ -49,14 +48,16 @@ export function judge(cell: Cell, trial: number, seen: Observations, found: Faul
   const [decisive] = faults
   const skipped = decisive ? null : seen.skipped
   const mismatch = skipped === null ? findMismatch(cell.expected, faults, seen.stderr, cell.workers) : null
-  const all = [...seen.participants.values()]
   const durationMs = Math.round(seen.endedAt - seen.startedAt)
-  const layers = all.flatMap((one) => one.layers)
+  const layers = seen.everyone.flatMap((one) => one.layers)
   return {
     trial,
     ok: mismatch === null,
     counts:
-      decisive !== undefined || skipped !== null || !MODES[cell.mode].interrupts || all.some((one) => one.interrupted),
+      decisive !== undefined ||
+      skipped !== null ||
+      !MODES[cell.mode].interrupts ||
+      seen.everyone.some((one) => one.interrupted),
     ...(MODES[cell.mode].interrupts && !decisive && skipped === null && !seen.metCall && { betweenCalls: true }),
     outcome: decisive?.outcome ?? (skipped === null ? 'passed' : 'skipped'),
     signal: decisive?.signal ?? null,
@@ -83,6 +84,11 @@ export function judge(cell: Cell, trial: number, seen: Observations, found: Faul
   }
 }
 
+/** The fields that a result takes from the fault that decides it. */
+export function summaryOf({ outcome, signal, exitCode, phase, worker, message }: Fault) {
+  return { outcome, signal, exitCode, phase, worker, message }
+}
+
 function describe(shape: Shape, seen: Observations, one: Participant): WorkerResult {
   const kind = kindOf(shape, one.who)
   const exit = seen.exits.get(one.pid ?? 0)
@@ -105,4 +111,15 @@ function describe(shape: Shape, seen: Observations, one: Participant): WorkerRes
     callsEndedMs: since(one.at.called),
     endedMs: one.at.started === null ? null : since(one.at.ended ?? exit?.at ?? seen.endedAt),
   }
+}
+
+/** Marks a fault that came after a mode had begun to interrupt calls. A fault that states its condition keeps it. */
+function withCondition({ mode }: Shape, seen: Observations, fault: Fault): Fault {
+  if (fault.condition !== undefined || fault.outcome === 'harness-error' || !MODES[mode].interrupts) return fault
+  const wasStopping = seen.everyone.some(({ interrupted }) => interrupted)
+  // The process outlives these faults, so the stop may have come after them.
+  const mayPrecedeStop =
+    ['wrong-result', 'wrong-layer'].includes(fault.outcome) ||
+    (['failed', 'exited'].includes(fault.outcome) && (fault.phase === 'load' || fault.phase === 'call'))
+  return wasStopping && !mayPrecedeStop ? { ...fault, condition: 'call-in-flight' } : fault
 }

@@ -1,11 +1,14 @@
 // One worker's calls, one at a time, with garbage collections during and after each.
-import { isThenable, makeCalls, nextTurn } from '../calls.js'
+
+import { loadOwnAddon } from '../binaries.js'
+import { isThenable, makeCalls } from '../calls.js'
 import { report } from '../channel.js'
 import type { LoadedWorkload } from '../load.js'
 import { canPoisonMemory } from '../platform.js'
 import { type CellSpec, monotonicNow } from '../protocol.js'
-import { collectFully, collectOnce, pause } from './collector.js'
-import { type WorkGate, workGate } from './work-gate.js'
+import { nextTurn, pause } from '../timers.js'
+import { WATCHER_VARIABLE } from '../watcher.js'
+import { collectFully, collectOnce } from './collector.js'
 
 /** The workers share this time for collections. A large heap uses it up, and later calls then go without. */
 const COLLECTING_MS = 1000
@@ -17,7 +20,7 @@ const LOOK_EVERY_MS = 2
 
 export function callCollecting(spec: CellSpec, workload: LoadedWorkload, worker: number): Promise<boolean> {
   if (!canPoisonMemory()) report({ type: 'limit', limit: 'not-poisoned' })
-  const gate = workGate()
+  const gate = watcherFile ? loadOwnAddon<WorkGate>(watcherFile) : null
   if (!gate) report({ type: 'limit', limit: 'work-not-held' })
   const { call } = workload
   const share = Math.min(COLLECTING_MS, spec.timeoutMs / 5) / spec.workers
@@ -72,3 +75,16 @@ async function collectWhilePending(
   gate?.openGate()
   return promise
 }
+
+/** The watcher's functions that make Node-API's async work wait before it starts, so that a collection can come first. */
+interface WorkGate {
+  closeGate(): void
+  /** Whether this thread has queued work since the gate was closed, or last let work through. */
+  isWorkWaiting(): boolean
+  /** The gate stays closed for later work. */
+  letWorkThrough(): void
+  openGate(): void
+}
+
+// Taken now, in case the workload changes the environment.
+const watcherFile = process.env[WATCHER_VARIABLE]

@@ -1,8 +1,5 @@
 // Garbage collections on demand, with no `gc` global that the workload could see.
-
-// Taken now, in case the workload installs fake timers.
-const later = setTimeout
-export const pause = (ms: number): Promise<void> => new Promise((resolve) => later(resolve, ms))
+import { pause } from '../timers.js'
 
 let gc: (() => void) | undefined
 

@@ -1,13 +1,15 @@
 // One worker's calls in a tight loop.
+
 import { meanGrowth, RESOURCES, type Resource } from '../../model/growth.js'
 import { seededRandom } from '../../model/random.js'
 import type { WorkloadContext } from '../../model/workload.js'
-import { isThenable, nextTurn } from '../calls.js'
+import { isThenable } from '../calls.js'
 import { report } from '../channel.js'
 import { createContext, heartbeat } from '../context.js'
 import type { LoadedWorkload } from '../load.js'
 import { currentUsage } from '../platform.js'
 import { type CellSpec, monotonicNow } from '../protocol.js'
+import { nextTurn } from '../timers.js'
 import { range } from '../workers/worker.js'
 import { RoundValues, reportRounds } from './rounds.js'
 

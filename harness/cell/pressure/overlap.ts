@@ -1,9 +1,11 @@
 // One worker's calls, many in flight at once.
-import { isThenable, nextTurn } from '../calls.js'
+
+import { isThenable } from '../calls.js'
 import { report } from '../channel.js'
 import { createContext, heartbeat } from '../context.js'
 import type { LoadedWorkload } from '../load.js'
 import { type CellSpec, monotonicNow } from '../protocol.js'
+import { nextTurn } from '../timers.js'
 import { range } from '../workers/worker.js'
 import { RoundValues, reportRounds } from './rounds.js'
 

@@ -1,11 +1,13 @@
 // Measures what the process uses as workers come and go.
+
 import { FEWEST_MEASURED, MOST_MEASURED, mayBeGrowing, type Usage, WARM_UP_WORKERS } from '../../model/growth.js'
-import { makeCalls, nextTurn } from '../calls.js'
+import { makeCalls } from '../calls.js'
 import { report } from '../channel.js'
 import { createContext, heartbeat } from '../context.js'
 import type { LoadedWorkload } from '../load.js'
 import { currentUsage } from '../platform.js'
 import { type CellSpec, type Moment, monotonicNow, TMP_FOLDER } from '../protocol.js'
+import { nextTurn, pause } from '../timers.js'
 import type { ThreadHandle } from '../workers/thread.js'
 import { runTogether } from '../workers/worker.js'
 import { collectFully, collectOnce } from './collector.js'
@@ -49,8 +51,7 @@ export function createRecycler(spec: CellSpec, start: (spec: CellSpec, id: numbe
       collectOnce()
       series.push(currentUsage())
       const isDone = isOptional && isEnough()
-      if (isDone && mayBeGrowing(series))
-        await new Promise((resolve) => setTimeout(resolve, Math.min(SETTLE_MS, spec.timeoutMs / 15)))
+      if (isDone && mayBeGrowing(series)) await pause(Math.min(SETTLE_MS, spec.timeoutMs / 15))
       measure('after-worker')
       return !isDone
     },

@@ -1,7 +1,6 @@
 // For the modes that make one worker's calls again and again. A round is each of its iterations once.
-import { nextTurn, reportCallError, reportLayer } from '../calls.js'
+import { reportCalls, reportLayer } from '../calls.js'
 import { report } from '../channel.js'
-import { handlesSince } from '../handles.js'
 import type { LoadedWorkload } from '../load.js'
 import type { CellSpec } from '../protocol.js'
 import { encodeValue, storeValue } from '../values.js'
@@ -56,16 +55,6 @@ export class RoundValues {
   }
 }
 
-/** Reports the start and the end of the calls that `rounds` makes, or the error that it throws. */
 export async function reportRounds(workload: LoadedWorkload, rounds: () => Promise<void>): Promise<void> {
-  report({ type: 'calling' })
-  try {
-    await rounds()
-    await reportLayer(workload)
-    // A rejection that a call left unhandled surfaces only now, and belongs to the calls.
-    await nextTurn()
-    report({ type: 'called', handles: handlesSince(workload.handlesBefore) })
-  } catch (error) {
-    reportCallError(error)
-  }
+  await reportCalls(workload, () => rounds().then(() => reportLayer(workload)))
 }

@@ -1,10 +1,8 @@
 import { seededRandom } from '../../model/random.js'
 import type { CellSpec } from '../protocol.js'
+import { later } from '../timers.js'
 
 export const MAX_DELAY_MS = 25
-
-// Taken now, in case the workload installs fake timers.
-const later = setTimeout
 
 /** Runs `stop` after the delay between a worker's first call and its interruption, which the seed and trial decide. */
 export function afterDelay(spec: CellSpec, worker: number, stop: () => void): void {

@@ -1,6 +1,7 @@
 // The stage of a cell's main thread, which reports each step to the supervisor.
-import { stateOf } from '../activity.js'
+
 import { createBarrier } from '../barrier.js'
+import { stateOf } from '../call-state.js'
 import { report } from '../channel.js'
 import { hasHooksThread, needsImport } from '../load.js'
 import type { MainStage, Mode } from '../modes/mode.js'
@@ -10,12 +11,11 @@ import { createRecycler } from '../pressure/recycle.js'
 import type { CellSpec } from '../protocol.js'
 import { announceExit, createExitNotice } from '../workers/exit-notice.js'
 import { Forker } from '../workers/forked.js'
-import { runThenTerminate } from '../workers/terminate-idle.js'
-import { startThread, type ThreadHandle } from '../workers/thread.js'
+import { runThenTerminate, startThread, type ThreadHandle } from '../workers/thread.js'
 import { afterDelay } from './delay.js'
 import { createEvaluations } from './evaluations.js'
 import { createPlainStage, kindOf, skip } from './plain.js'
-import { sweepWorkers } from './sweep.js'
+import { sweepWorkers } from './swept-workers.js'
 
 export async function runOnMainStage(spec: CellSpec, mode: Mode): Promise<void> {
   const evaluations = createEvaluations(spec)
@@ -71,15 +71,15 @@ export async function runOnMainStage(spec: CellSpec, mode: Mode): Promise<void> 
 }
 
 /** Reports that a worker is about to be stopped, unless it has stopped calling by itself. Says whether it reported. */
-function markInterrupted({ worker, activity }: ThreadHandle): boolean {
-  const isCalling = stateOf(activity) !== 'idle'
+function markInterrupted({ worker, callState }: ThreadHandle): boolean {
+  const isCalling = stateOf(callState) !== 'idle'
   if (isCalling) report({ type: 'interrupted' }, worker)
   return isCalling
 }
 
 /** Reports it if the worker is in a call, and says whether it is. */
-function noteCallInFlight({ worker, activity }: ThreadHandle): boolean {
-  const inCall = stateOf(activity) === 'in-call'
+function noteCallInFlight({ worker, callState }: ThreadHandle): boolean {
+  const inCall = stateOf(callState) === 'in-call'
   if (inCall) report({ type: 'met-call' }, worker)
   return inCall
 }

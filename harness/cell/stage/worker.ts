@@ -1,7 +1,7 @@
 // The stage of a plain worker thread in a cell, which reports each step to the supervisor.
 import type { MessagePort } from 'node:worker_threads'
-import { setState, stateOf } from '../activity.js'
 import { arrive, type ThreadBarrier } from '../barrier.js'
+import { setState, stateOf } from '../call-state.js'
 import { makeCalls } from '../calls.js'
 import { report } from '../channel.js'
 import { createContext } from '../context.js'
@@ -14,12 +14,12 @@ import { repeatable } from '../repeatable.js'
 import { shouldGiveWay } from '../workers/exit-notice.js'
 import type { ThreadNews, ThreadOrders } from '../workers/thread.js'
 import { afterDelay } from './delay.js'
-import { runFollowed } from './sweep.js'
+import { runFollowed } from './swept-workers.js'
 
-export function createWorkerStage({ spec, worker, activity, exitNotice, port }: ThreadOrders): WorkerStage {
+export function createWorkerStage({ spec, worker, callState, exitNotice, port }: ThreadOrders): WorkerStage {
   const tell = (news: ThreadNews): void => port.postMessage(news)
   const barrier = new Promise<ThreadBarrier>((resolve) => port.on('message', resolve))
-  const goIdle = (): void => setState(activity, 'idle')
+  const goIdle = (): void => setState(callState, 'idle')
   let keepsListening = false
   let stopSelf: (() => unknown) | null = null
 
@@ -30,7 +30,7 @@ export function createWorkerStage({ spec, worker, activity, exitNotice, port }: 
   }
 
   function stopIfCalling(): void {
-    const state = stateOf(activity)
+    const state = stateOf(callState)
     if (state === 'idle') return
     report({ type: 'interrupted' })
     if (state === 'in-call') report({ type: 'met-call' })
@@ -69,7 +69,7 @@ export function createWorkerStage({ spec, worker, activity, exitNotice, port }: 
     async callUntilStopped(workload) {
       process.on('exit', goIdle)
       await makeCalls(spec, forRepeats(workload), worker, {
-        activity,
+        callState,
         afterFirstCall,
         stop: () => shouldGiveWay(exitNotice, worker),
       })

@@ -1,5 +1,6 @@
 // Runs a file with Node's own test runner, in this thread. The runner's root can run only once, and ends only with the
 // thread. So each run is one test, and the file is evaluated inside it, which makes the file's tests its subtests.
+import { nextTurn } from '../timers.js'
 import { evaluate, type Prepare, type Results, type TestFile } from './run.js'
 
 const { executionAsyncResource } = process.getBuiltinModule('node:async_hooks')
@@ -20,8 +21,6 @@ interface Node {
 }
 
 const END = 'the end of the file'
-// Taken now, in case the tests install fake timers.
-const yieldThen = setImmediate
 
 export function openNodeTest(file: TestFile): Prepare {
   return async () => async (onTest) => {
@@ -34,7 +33,7 @@ export function openNodeTest(file: TestFile): Prepare {
       // Subtests run in order, so this one is reached when the others have ended. They may have declared more by then.
       do {
         await context.test(END, { skip: true })
-        await new Promise((resolve) => yieldThen(resolve))
+        await nextTurn()
       } while (whole.subtests.at(-1)?.name !== END)
     })
     const results: Results = { passed: 0, skipped: 0, failures: [] }

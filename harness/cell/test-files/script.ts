@@ -1,4 +1,5 @@
 // Runs a plain script as `node script.js` would: as the main module, until it has nothing left to do.
+import { nextTurn } from '../timers.js'
 import { evaluate, type Prepare, type TestFile } from './run.js'
 
 interface Handle {
@@ -8,8 +9,6 @@ interface Handle {
 
 const EXITED = new Error('The script called process.exit(), which ends only this run of it.')
 const STUCK = 'The script has nothing left to do, but its top-level await never settled'
-// Taken now, in case the script installs fake timers.
-const yieldThen = setImmediate
 
 export function openScript(script: TestFile): Prepare {
   // A script may compare this with its own path, to see whether it is the main module.
@@ -47,7 +46,7 @@ function catchExit(): { called: Promise<unknown>; code(): number | null; restore
   })
   async function restore(): Promise<void> {
     // By the next turn the error has been through the script's own handlers.
-    await new Promise((resolve) => yieldThen(resolve))
+    await nextTurn()
     process.off('uncaughtException', ignore)
     process.exit = exit
   }

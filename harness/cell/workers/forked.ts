@@ -1,7 +1,7 @@
 // Workers made by fork(2). A child starts as a copy of the main thread, in the middle of these functions: it never
 // returns from them, and the parent holds only bare descriptors until the last fork, so that a child inherits no
 // handle of the harness's.
-import { plainDlopen } from '../binaries.js'
+import { loadOwnAddon } from '../binaries.js'
 import { report, reportChannels } from '../channel.js'
 import { become } from '../identity.js'
 import type { LoadedWorkload } from '../load.js'
@@ -30,10 +30,8 @@ export class Forker {
   #inherited: number[] = []
 
   constructor(spec: CellSpec) {
-    const addon = { exports: {} }
-    plainDlopen.call(process, addon, spec.processHelper as string)
     this.#spec = spec
-    this.#helper = addon.exports as ProcessHelper
+    this.#helper = loadOwnAddon(spec.processHelper as string)
   }
 
   async forkWorkers(workers: number[], workload: LoadedWorkload): Promise<Forked[]> {

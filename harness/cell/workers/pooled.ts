@@ -5,8 +5,8 @@ import type { Options } from 'tinypool'
 import { reportChannels } from '../channel.js'
 import { NODE_FLAGS } from '../identity.js'
 import type { CellSpec } from '../protocol.js'
-import { watchProcess, watchThread } from './watch.js'
 import type { WorkerHandle } from './worker.js'
+import { watchProcess, watchThread } from './worker.js'
 
 /** What `pool.threads` really holds. These fields are private, so tinypool's version is pinned and a test checks them. */
 interface PoolWorker {

@@ -3,8 +3,8 @@ import { reportChannels } from '../channel.js'
 import { NODE_FLAGS } from '../identity.js'
 import type { CellSpec } from '../protocol.js'
 import { holdBySocket } from './socket.js'
-import { descriptorOf, watchProcess } from './watch.js'
 import type { WorkerHandle } from './worker.js'
+import { watchProcess } from './worker.js'
 
 /** A new Node program with no IPC channel. Its socket is descriptor 3. */
 export function startSpawned(spec: CellSpec, worker: number): WorkerHandle {
@@ -16,6 +16,7 @@ export function startSpawned(spec: CellSpec, worker: number): WorkerHandle {
   const ended = watchProcess(worker, child)
   const socket = child.stdio?.[3] as Socket | undefined
   if (!socket) throw new Error('Could not spawn a worker: there are too few file descriptors')
-  reportChannels([descriptorOf(socket)])
+  // Node has no public way to ask for a stream's descriptor.
+  reportChannels([Object(socket)._handle?.fd])
   return holdBySocket(worker, socket, ended)
 }

@@ -1,5 +1,7 @@
+import type { ChildProcess } from 'node:child_process'
+import type { Worker } from 'node:worker_threads'
 import { createBarrier, type ThreadBarrier } from '../barrier.js'
-import { report } from '../channel.js'
+import { describeError, report } from '../channel.js'
 import type { ErrorFacts } from '../protocol.js'
 
 /** What the main thread controls one worker with. Each promise also resolves if the worker ends, and none rejects. */
@@ -37,3 +39,24 @@ export function reportEnd(
 }
 
 export const range = (length: number): number[] => Array.from({ length }, (_, index) => index)
+
+/** Reports how a worker thread ends. */
+export function watchThread(worker: number, thread: Worker): Promise<void> {
+  let error: ErrorFacts | null = null
+  thread.on('error', (thrown) => {
+    error = describeError(thrown)
+  })
+  return new Promise((resolve) => thread.once('exit', (code) => resolve(reportEnd(worker, code, null, error))))
+}
+
+/** Reports how a worker process ends, or that it could not start. */
+export function watchProcess(worker: number, child: ChildProcess): Promise<void> {
+  if (child.pid !== undefined) report({ type: 'process', pid: child.pid }, worker)
+  return new Promise((resolve) => {
+    child.on('error', (error) => {
+      // Other errors are writes to a child that has died, which its exit explains better.
+      if (child.pid === undefined) resolve(reportEnd(worker, null, null, describeError(error)))
+    })
+    child.once('exit', (code, signal) => resolve(reportEnd(worker, code, signal)))
+  })
+}

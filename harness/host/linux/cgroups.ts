@@ -1,5 +1,7 @@
 import { readFileSync } from 'node:fs'
-import { dirname, join } from 'node:path'
+import { join } from 'node:path'
+import { upwardsFrom } from '../paths.js'
+import { orElse } from './proc.js'
 
 /** The tightest limits of this process's cgroups and their ancestors, in either version. Infinity where there is none. */
 export function cgroupLimits(root: string): { cores: number; memory: number } {
@@ -10,7 +12,7 @@ export function cgroupLimits(root: string): { cores: number; memory: number } {
     if (controllers === undefined || path === undefined) continue
     const governs = (name: string): boolean => controllers === '' || controllers.split(',').includes(name)
     // A container may see its own group at the mount point and none of the path, so every level is tried.
-    for (const level of withAncestors(path)) {
+    for (const level of upwardsFrom(path)) {
       const folder = join(root, 'sys/fs/cgroup', controllers, level)
       if (governs('cpu')) cores = Math.min(cores, coreQuota(folder, controllers === ''))
       if (governs('memory')) memory = Math.min(memory, memoryLeft(folder, controllers === ''))
@@ -24,8 +26,8 @@ export function outOfMemoryKills(root: string): number | null {
   const groups = read(root, 'proc/self/cgroup')
   const [first, second] = [/^\d+:memory:(.*)$/m, /^0::(.*)$/m].map((line) => line.exec(groups)?.[1])
   const files = [
-    ...(first ? withAncestors(first).map((level) => join('sys/fs/cgroup/memory', level, 'memory.oom_control')) : []),
-    ...(second ? withAncestors(second).map((level) => join('sys/fs/cgroup', level, 'memory.events')) : []),
+    ...(first ? upwardsFrom(first).map((level) => join('sys/fs/cgroup/memory', level, 'memory.oom_control')) : []),
+    ...(second ? upwardsFrom(second).map((level) => join('sys/fs/cgroup', level, 'memory.events')) : []),
     'proc/vmstat',
   ]
   for (const file of files) {
@@ -54,14 +56,4 @@ function memoryLeft(folder: string, unified: boolean): number {
   return Math.max(0, limit - Math.max(0, used - cached))
 }
 
-function withAncestors(path: string): string[] {
-  return path === '/' ? [path] : [path, ...withAncestors(dirname(path))]
-}
-
-function read(folder: string, name: string): string {
-  try {
-    return readFileSync(join(folder, name), 'utf8').trim()
-  } catch {
-    return ''
-  }
-}
+const read = (folder: string, name: string): string => orElse('', () => readFileSync(join(folder, name), 'utf8').trim())

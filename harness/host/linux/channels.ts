@@ -1,16 +1,16 @@
 // Which pipes and sockets of a command's processes lead only to one another.
-import { linkOf, numbersIn, readProc } from './proc.js'
+import { readProc, targetsOf } from './proc.js'
 
 /** A child gets its standard streams and Node's IPC channel as the descriptors up to this one. */
 const LAST_INHERITED = 3
 
 /** Inodes of the pipes and sockets that nothing outside these processes writes to. */
 export function channelsAmong(pids: number[]): Set<number> {
-  const ours = new Set(numbersIn('self/fd').map((descriptor) => linkOf(`self/fd/${descriptor}`)))
+  const ours = new Set(targetsOf('self').values())
   const open = pids
-    .flatMap((pid) => numbersIn(`${pid}/fd`).map((fd) => ({ pid, fd, target: linkOf(`${pid}/fd/${fd}`) })))
+    .flatMap((pid) => [...targetsOf(pid)].map(([fd, target]) => ({ pid, fd, target, inode: inodeOf(target) })))
     .filter(({ target }) => !ours.has(target))
-    .map((end) => ({ ...end, inode: inodeOf(end.target) }))
+
   const pipes = open.filter(({ target }) => target.startsWith('pipe:'))
   const unnamed = new Set([...readProc('net/unix').matchAll(/^(?:\S+ +){6}(\d+)$/gm)].map(([, inode]) => Number(inode)))
   const sockets = open.filter(({ target, inode }) => target.startsWith('socket:') && unnamed.has(inode))

@@ -1,5 +1,7 @@
 // Says what keeps an idle process open, in a user's words.
+
 import type { LoopHandle, ThreadWait } from '../inspector.js'
+import { isInAddon } from '../runtime/node-symbols.js'
 import { inodeOf } from './channels.js'
 import { handlesHolding } from './event-loop.js'
 import { linkOf, readProc } from './proc.js'
@@ -26,7 +28,7 @@ export function holdersOf(thread: ThreadWait): string[] {
 }
 
 function describeHandle({ type, callback, ownerCallbacks }: LoopHandle): string[] {
-  const addon = [callback, ...ownerCallbacks].find((code) => code?.library.endsWith('.node'))?.library
+  const addon = [callback, ...ownerCallbacks].find((code) => code && isInAddon(code))?.library
   if (addon) return [`a handle of ${addon.replace(/^.*\/node_modules\//, '')}`]
   const words = IN_WORDS[type]
   return words === undefined ? [] : [words]

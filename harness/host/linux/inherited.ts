@@ -4,14 +4,13 @@
 import { constants } from 'node:os'
 import { isatty } from 'node:tty'
 import { processHelperFile } from '../binaries.js'
-import { field, linkOf, numbersIn, readProc } from './proc.js'
+import { accessModeOf, field, readProc, targetsOf } from './proc.js'
 import type { Inherited } from './warden-protocol.js'
 
 const { SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGPIPE, SIGXFSZ, SIGTTOU } = constants.signals
 /** Node gives these an action whatever they had, which leaves no mark. */
 const OVERWRITTEN = [SIGINT, SIGTERM, SIGUSR1, SIGPIPE, SIGXFSZ]
 const SHELLS = ['sh', 'ash', 'bash', 'dash', 'ksh', 'mksh', 'zsh']
-const ACCESS_MODE = 3
 
 let state: Inherited = { descriptors: [], ignoredSignals: [], openFiles: null }
 
@@ -28,23 +27,17 @@ export function noteInherited(): void {
 function descriptors(): number[] {
   const open = targetsOf('self')
   const parents = new Set(targetsOf(process.ppid).values())
-  const modeOf = (descriptor: number): number =>
-    Number.parseInt(fieldOf(`self/fdinfo/${descriptor}`, 'flags'), 8) & ACCESS_MODE
   const isOwnPipe = (descriptor: number, target: string): boolean =>
     target.startsWith('pipe:') &&
     !parents.has(target) &&
-    [...open].some(([other, same]) => same === target && modeOf(other) !== modeOf(descriptor))
+    [...open].some(
+      ([other, same]) => same === target && accessModeOf('self', other) !== accessModeOf('self', descriptor),
+    )
   const isNodes = (descriptor: number, target: string): boolean =>
     /^anon_inode:\[(eventpoll|eventfd|io_uring)]$/.test(target) || isOwnPipe(descriptor, target)
   return [...open]
     .flatMap(([descriptor, target]) => (descriptor < 3 || isNodes(descriptor, target) ? [] : descriptor))
     .sort((a, b) => a - b)
-}
-
-/** What each of a process's descriptors is open on. Empty if the system does not say. */
-function targetsOf(pid: number | 'self'): Map<number, string> {
-  const targets = numbersIn(`${pid}/fd`).map((descriptor) => [descriptor, linkOf(`${pid}/fd/${descriptor}`)] as const)
-  return new Map(targets.filter(([, target]) => target !== ''))
 }
 
 function ignoredSignals(): number[] {

@@ -1,5 +1,7 @@
 // Which C library this process runs on. A binary that was built for one does not load on the other.
+
 import { readFileSync } from 'node:fs'
+import { readProc } from './proc.js'
 
 interface Libc {
   name: 'glibc' | 'musl'
@@ -26,15 +28,11 @@ export function missingGlibc(binary: string): string | null {
 }
 
 function fromMappings(): Libc | null {
-  try {
-    const maps = readFileSync('/proc/self/maps', 'utf8')
-    // Alpine's name for it, or Debian's.
-    const musl = / (\/.*(\/ld-musl-[^/\n]*|musl\/libc\.so))$/m.exec(maps)?.[1]
-    const glibc = / (\/.*\/libc(\.so\.6|-2\.\d+\.so))$/m.exec(maps)?.[1]
-    return musl ? { name: 'musl', file: musl } : glibc ? { name: 'glibc', file: glibc } : null
-  } catch {
-    return null
-  }
+  const maps = readProc('self/maps')
+  // Alpine's name for it, or Debian's.
+  const musl = / (\/.*(\/ld-musl-[^/\n]*|musl\/libc\.so))$/m.exec(maps)?.[1]
+  const glibc = / (\/.*\/libc(\.so\.6|-2\.\d+\.so))$/m.exec(maps)?.[1]
+  return musl ? { name: 'musl', file: musl } : glibc ? { name: 'glibc', file: glibc } : null
 }
 
 /** Node's report takes far longer to make than the mappings take to read. */

@@ -20,6 +20,22 @@ export function field(text: string, name: string): string {
   return new RegExp(`^${name}:\\s*(.*)$`, 'm').exec(text)?.[1] ?? ''
 }
 
+/** The value of a `Name: 12 kB` line in bytes, or 0 if there is none. */
+export function bytesIn(text: string, name: string): number {
+  return 1024 * (Number.parseInt(field(text, name), 10) || 0)
+}
+
+/** Whether a descriptor is open for reading (0), writing (1) or both (2). */
+export function accessModeOf(pid: number | 'self', descriptor: number): number {
+  return Number.parseInt(field(readProc(`${pid}/fdinfo/${descriptor}`), 'flags'), 8) & 3
+}
+
+/** What each of a process's descriptors is open on. Empty if the system does not say. */
+export function targetsOf(pid: number | 'self'): Map<number, string> {
+  const targets = numbersIn(`${pid}/fd`).map((descriptor) => [descriptor, linkOf(`${pid}/fd/${descriptor}`)] as const)
+  return new Map(targets.filter(([, target]) => target !== ''))
+}
+
 export function commandOf(pid: number): string {
   return commandName(readProc(`${pid}/cmdline`).split('\0'))
 }
@@ -59,8 +75,7 @@ function statOf(pid: number): string[] {
 
 /** Resident memory in bytes if it is over `limit`. Pages that the processes share are counted once. */
 export function memoryOver(limit: number, pids: number[]): number | null {
-  const sizes = (file: string, name: string): number[] =>
-    pids.map((pid) => 1024 * (Number.parseInt(field(readProc(`${pid}/${file}`), name), 10) || 0))
+  const sizes = (file: string, name: string): number[] => pids.map((pid) => bytesIn(readProc(`${pid}/${file}`), name))
   const total = (bytes: number[]): number => bytes.reduce((sum, one) => sum + one, 0)
   // VmRSS is cheap to read, but counts a shared page in each process. Pss is exact, but walks the page tables.
   const resident = sizes('status', 'VmRSS')

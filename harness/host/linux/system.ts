@@ -1,11 +1,12 @@
 import { freemem } from 'node:os'
 import type { System } from '../host.js'
+import type { Sight } from '../inspector.js'
 import { cgroupLimits, outOfMemoryKills } from './cgroups.js'
 import { channelsAmong } from './channels.js'
 import { handlesHolding, listensForSignals } from './event-loop.js'
 import { holdersOf } from './holders.js'
-import { birthOf, commandOf, descendantsOf, groupMembers, memoryOver, writesBy } from './proc.js'
-import { sightOf } from './sight.js'
+import { birthOf, commandOf, descendantsOf, field, groupMembers, memoryOver, readProc, writesBy } from './proc.js'
+import { SYSTEM_CALL_NAMES } from './system-calls.js'
 import { anyRunning, observeThreads } from './waits.js'
 
 export const LINUX: System = {
@@ -31,4 +32,17 @@ export const LINUX: System = {
   groupMembers,
   descendantsOf,
   birthOf,
+}
+
+/**
+ * How much of a process /proc shows here, or null if it has ended. Yama 2 and 3 hide what a thread waits for, and gVisor
+ * has neither that nor the share of memory that is a process's own. That share is slow to read, so is tried only `withMemory`.
+ */
+function sightOf(pid: number, withMemory: boolean): Sight | null {
+  const hasMemory = (process: number | 'self'): boolean => field(readProc(`${process}/status`), 'VmRSS') !== ''
+  const waits = SYSTEM_CALL_NAMES !== undefined && readProc(`${pid}/syscall`) !== ''
+  const shared = !withMemory || field(readProc(`${pid}/smaps_rollup`), 'Pss') !== ''
+  // Asked last: a process that still has its memory now was alive for the reads above.
+  if (hasMemory(pid)) return { waits, memory: shared ? 'shared' : 'resident' }
+  return hasMemory('self') ? null : { waits, memory: 'none' }
 }

@@ -4,7 +4,7 @@
 import type { CellFacts, ThreadWait } from '../inspector.js'
 import { inodeOf } from './channels.js'
 import { awaitedThread } from './lock-owners.js'
-import { field, linkOf, numbersIn, readProc } from './proc.js'
+import { accessModeOf, field, linkOf, numbersIn, readProc, targetsOf } from './proc.js'
 import { SYSTEM_CALL_NAMES, type SystemCall } from './system-calls.js'
 
 type Wait = Pick<ThreadWait, 'kind' | 'stuck' | 'description' | 'lock' | 'awaits'>
@@ -121,8 +121,6 @@ export function watchedBy(pid: number, epollInfo: string): string[] {
 /** libuv wakes itself through an eventfd, and through a pipe of which it holds both ends. */
 function isInert(pid: number, target: string, cell: CellFacts): boolean {
   if (target === 'anon_inode:[eventfd]' || cell.channels.has(inodeOf(target))) return true
-  const isWriteEnd = (descriptor: number): boolean =>
-    linkOf(`${pid}/fd/${descriptor}`) === target &&
-    (Number.parseInt(field(readProc(`${pid}/fdinfo/${descriptor}`), 'flags'), 8) & 3) === 1
-  return target.startsWith('pipe:') && numbersIn(`${pid}/fd`).some(isWriteEnd)
+  const isWriteEnd = ([fd, other]: [number, string]): boolean => other === target && accessModeOf(pid, fd) === 1
+  return target.startsWith('pipe:') && [...targetsOf(pid)].some(isWriteEnd)
 }

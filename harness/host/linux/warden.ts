@@ -102,10 +102,7 @@ class Warden {
   #receive(line: string): void {
     // A warden that is killed may leave half a line.
     if (!line.endsWith('}')) return
-    this.#handle(JSON.parse(line))
-  }
-
-  #handle(message: Event): void {
+    const message: Event = JSON.parse(line)
     const session = this.#session
     switch (message.event) {
       case 'processes':

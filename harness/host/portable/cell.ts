@@ -28,12 +28,8 @@ export function startCell(
   launch: Launch,
   listener: (event: HostEvent) => void,
 ): Pick<CellProcesses, 'done' | 'terminate' | 'kill'> {
-  const {
-    argv: [argv0 = '', ...rest],
-    program = argv0,
-    env,
-    cwd = process.cwd(),
-  } = launch
+  const [argv0 = '', ...rest] = launch.argv
+  const { program = argv0, env, cwd = process.cwd() } = launch
   /** Set while there is something to end. */
   let leader: number | undefined
   const signalAll = (signal: NodeJS.Signals): boolean => {

@@ -1,7 +1,6 @@
 import type { Runtime } from '../../model/cell.js'
 import type { RuntimeAdapter } from './adapter.js'
-import { BUN } from './bun.js'
-import { DENO } from './deno.js'
+import { BUN, DENO } from './bun-and-deno.js'
 import { NODE } from './node.js'
 
 export const ADAPTERS: RuntimeAdapter[] = [NODE, DENO, BUN]

@@ -33,7 +33,7 @@ function isBadAllocInNode(frames: Place[]): boolean {
   const at = frames.findIndex((frame) => nameOf(frame) === '__cxa_throw')
   const [thrower, caller] = [frames[at + 1], frames[at + 2]]
   if (at < 0 || !thrower?.library?.includes('/libstdc++') || thrower.function) return false
-  return /\/(node|nodejs|libnode\.so[.\d]*)$/.test(caller?.library ?? '')
+  return isNodeLibrary(caller?.library ?? '')
 }
 
 /** libuv starts its thread pool at first use, under `uv_once`, and calls abort itself if it cannot. */
@@ -85,6 +85,9 @@ export function isEventLoopThread(frames: Named[]): boolean {
 }
 
 export const isNodeLibrary = (path: string): boolean => /\/(node(js)?[-\d.v]*|lib(node|uv)\.so[.\d]*)$/.test(path)
+
+/** Whether a frame, or any other place in code, lies in an addon. */
+export const isInAddon = ({ library }: { library?: string | null }): boolean => library?.endsWith('.node') === true
 
 /** What one of Node's async handles belongs to, by the name of its callback. */
 export function ownerOfCallback(name: string): 'thread-safe function' | 'worker' | 'message port' | null {

@@ -8,7 +8,7 @@ import type { Limits } from '../../model/cell.js'
 import { HarnessError, messageOf } from '../../model/errors.js'
 import type { ProcessFacts, Stop } from '../../verdict/process-facts.js'
 import { RunningClock } from './clock.js'
-import { type CallProgress, Watchdog } from './watchdog.js'
+import { type CallProgress, createWatchdog } from './watchdog.js'
 
 const TICK_MS = 100
 /** A process can touch about 1 GB of new memory a second. */
@@ -98,7 +98,7 @@ async function watch(
 ): CellProcesses['done'] {
   const tickMs = limits.maxMemoryBytes === null ? TICK_MS : MEMORY_TICK_MS
   const clock = new RunningClock(tickMs, seen.startedAt)
-  const watchdog = new Watchdog(host.inspector, seen, limits, folder, clock, calls?.progress)
+  const watchdog = createWatchdog(host.inspector, seen, limits, folder, clock, calls?.progress)
   let over = false
   const ending = cell.done
     .catch(() => {})
@@ -130,7 +130,7 @@ async function watch(
     if (pids.length > 0 && command) seen.stop ??= await command.check(cell, pids, now)
     if (!seen.stop || !HANGS.includes(seen.stop.reason)) continue
     if (command) command.describe(pids)
-    else seen.waits = watchdog.threads(pids)
+    else seen.waits = watchdog.threadsOf(pids)
     for (const wait of seen.waits) seen.loops.set(wait.tid, host.inspector.handlesHolding(wait))
     const jsThreads = [...(calls?.progress.occupants.keys() ?? command?.jsThreads() ?? [])]
     if (seen.traced) seen.stacks = await cell.snapshot(idleLast(jsThreads, seen), join(folder, 'stack'))

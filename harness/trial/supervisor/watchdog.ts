@@ -24,49 +24,31 @@ export type CallProgress = Pick<
   'finished' | 'working' | 'leaving' | 'occupants' | 'ownProcesses' | 'channels'
 >
 
-export class Watchdog {
-  readonly #inspector: Inspector
-  readonly #seen: ProcessFacts
-  readonly #calls: CallProgress | undefined
-  readonly #limits: Limits
-  readonly #folder: string
-  readonly #clock: RunningClock
-  #lastProbe = monotonicNow()
-  #still = { since: 0, fingerprint: '' }
-  #idleAtEnd = { of: '', ms: 0 }
-
-  constructor(
-    inspector: Inspector,
-    seen: ProcessFacts,
-    limits: Limits,
-    folder: string,
-    clock: RunningClock,
-    calls?: CallProgress,
-  ) {
-    this.#inspector = inspector
-    this.#seen = seen
-    this.#calls = calls
-    this.#limits = limits
-    this.#folder = folder
-    this.#clock = clock
-  }
+export function createWatchdog(
+  inspector: Inspector,
+  seen: ProcessFacts,
+  limits: Limits,
+  folder: string,
+  clock: RunningClock,
+  calls?: CallProgress,
+) {
+  let lastProbe = monotonicNow()
+  let still = { since: 0, fingerprint: '' }
+  let idleAtEnd = { of: '', ms: 0 }
 
   /** `now` must be from before the channel was last read, so that a slow runner cannot make a cell look late. */
-  check(pids: number[], now: number): Stop | null {
-    const seen = this.#seen
-    const calls = this.#calls
-    const { timeoutMs, idleTimeoutMs, maxMemoryBytes } = this.#limits
-    const bytes = maxMemoryBytes === null ? null : this.#inspector.memoryOver(maxMemoryBytes, pids)
+  function check(pids: number[], now: number): Stop | null {
+    const { timeoutMs, idleTimeoutMs, maxMemoryBytes } = limits
+    const bytes = maxMemoryBytes === null ? null : inspector.memoryOver(maxMemoryBytes, pids)
     if (bytes !== null) return { reason: 'memory', bytes }
 
-    const late = this.#clock.since(seen.startedAt) >= timeoutMs
+    const late = clock.since(seen.startedAt) >= timeoutMs
     const { mainExit } = seen
     if (mainExit) {
       if (calls?.finished === false || killerOf(mainExit) !== null) return { reason: 'orphaned' }
-      const patienceOver =
-        this.#waitedAtEnd('leak', pids, now) >= LEAK_MS || this.#clock.since(mainExit.at) >= BUSY_LEAK_MS
+      const patienceOver = waitedAtEnd('leak', pids, now) >= LEAK_MS || clock.since(mainExit.at) >= BUSY_LEAK_MS
       if (!late && !patienceOver) return null
-      return { reason: 'leaked', commands: pids.map((pid) => this.#inspector.commandOf(pid)) }
+      return { reason: 'leaked', commands: pids.map((pid) => inspector.commandOf(pid)) }
     }
     if (late) return { reason: 'timeout' }
     if (!calls) return null
@@ -78,46 +60,42 @@ export class Watchdog {
         one.state === 'calling' &&
         one.pauses === 0 &&
         !one.interrupted &&
-        this.#clock.since(one.at.active) > idleTimeoutMs + HEARTBEAT_MS,
+        clock.since(one.at.active) > idleTimeoutMs + HEARTBEAT_MS,
     )
     if (idle) return { reason: 'idle', who: idle.who }
-    if (now - this.#lastProbe < PROBE_EVERY_MS) return null
-    const leaving =
-      working.length === 0
-        ? calls
-            .leaving()
-            .map((one) => `${one.who}`)
-            .join()
-        : ''
-    if (this.#waitedAtEnd(leaving, pids, now) >= LINGER_MS) return { reason: 'lingered' }
-    return seen.adapter.isNode && this.#isDeadlocked(pids) ? { reason: 'deadlock' } : null
+    if (now - lastProbe < PROBE_EVERY_MS) return null
+    const leaving = working.length === 0 ? calls.leaving().map(({ who }) => String(who)) : []
+    if (waitedAtEnd(leaving.join(), pids, now) >= LINGER_MS) return { reason: 'lingered' }
+    return seen.adapter.isNode && isDeadlocked(pids) ? { reason: 'deadlock' } : null
   }
 
-  threads(pids: number[]): ThreadWait[] {
-    return this.#inspector.threadsOf({ pids, channels: this.#calls?.channels ?? new Set(), folder: this.#folder })
+  function threadsOf(pids: number[]): ThreadWait[] {
+    return inspector.threadsOf({ pids, channels: calls?.channels ?? new Set(), folder: folder })
   }
 
   /** How long the cell has been idle while waiting for the same thing to end. */
-  #waitedAtEnd(of: string, pids: number[], now: number): number {
-    const elapsed = Math.min(now - this.#lastProbe, 2 * PROBE_EVERY_MS)
-    this.#lastProbe = now
-    if (of === '' || of !== this.#idleAtEnd.of) this.#idleAtEnd = { of, ms: 0 }
-    else if (!this.#inspector.anyRunning(pids)) this.#idleAtEnd.ms += elapsed
-    return this.#idleAtEnd.ms
+  function waitedAtEnd(of: string, pids: number[], now: number): number {
+    const elapsed = Math.min(now - lastProbe, 2 * PROBE_EVERY_MS)
+    lastProbe = now
+    if (of === '' || of !== idleAtEnd.of) idleAtEnd = { of, ms: 0 }
+    else if (!inspector.anyRunning(pids)) idleAtEnd.ms += elapsed
+    return idleAtEnd.ms
   }
 
   /**
    * Threads are read one by one, so one look proves nothing. Two looks with the same context-switch counts prove that
    * no thread ran between them. A process of the workload's own might do anything, so it rules a deadlock out.
    */
-  #isDeadlocked(pids: number[]): boolean {
+  function isDeadlocked(pids: number[]): boolean {
     const before = monotonicNow()
-    const possible = pids.every((pid) => this.#calls?.ownProcesses.has(pid)) && !this.#inspector.anyRunning(pids)
-    const threads = possible ? this.threads(pids) : []
+    const possible = pids.every((pid) => calls?.ownProcesses.has(pid)) && !inspector.anyRunning(pids)
+    const threads = possible ? threadsOf(pids) : []
     const fingerprint = threads.every((thread) => thread.stuck)
       ? threads.map((thread) => `${thread.tid}:${thread.switches}`).join()
       : ''
-    if (fingerprint !== this.#still.fingerprint) this.#still = { since: monotonicNow(), fingerprint }
-    return fingerprint !== '' && before - this.#still.since >= STILL_MS
+    if (fingerprint !== still.fingerprint) still = { since: monotonicNow(), fingerprint }
+    return fingerprint !== '' && before - still.since >= STILL_MS
   }
+
+  return { check, threadsOf }
 }

@@ -1,5 +1,5 @@
 // The order of a sweep: find the sites, stop workers at them by terminate(), and then by process.exit().
-import type { SweepPlan } from '../../cell/sweep-plan.js'
+import type { SweepPlan } from '../../cell/protocol.js'
 import { CONDITIONS, type Condition } from '../../model/condition.js'
 import { FULL_BUDGETS, type Stops, type SweepBudget, type SweepOptions } from '../../model/sweep.js'
 import { instrumentFaults } from '../../verdict/evidence.js'
@@ -7,7 +7,7 @@ import { Coverage } from '../../verdict/sweep-coverage.js'
 import type { Site } from '../../verdict/sweep-log.js'
 import { isOnlySuspected, type SweepProcess } from '../../verdict/sweep-process.js'
 
-export type Launcher = (plan: Omit<SweepPlan, 'patienceMs'>) => Promise<SweepProcess>
+export type RunProcess = (plan: Omit<SweepPlan, 'patienceMs'>) => Promise<SweepProcess>
 
 /** A stop that ends only at the timeout takes as much of the budget as this many crashes. */
 const HANG_COST = 20
@@ -18,10 +18,10 @@ export class Sweeper {
   readonly notices: string[] = []
   /** A process that was skipped, or had a fault that no stop can have caused. It ends the sweep. */
   endedBy: SweepProcess | null = null
-  readonly #launcher: Launcher
+  readonly #launcher: RunProcess
   #sharesProcesses = true
 
-  constructor(launcher: Launcher) {
+  constructor(launcher: RunProcess) {
     this.#launcher = launcher
   }
 
@@ -119,7 +119,7 @@ export class Sweeper {
     return fault.outcome === 'timed-out' ? HANG_COST : 1
   }
 
-  async #launch(plan: Parameters<Launcher>[0]): Promise<SweepProcess> {
+  async #launch(plan: Parameters<RunProcess>[0]): Promise<SweepProcess> {
     const process = this.#allowForLeftovers(await this.#launcher(plan))
     const { faults, holds, seen, cannotShare } = process
     this.processes.push(process)

@@ -1,26 +1,27 @@
 // One trial of a sweep: as many processes as it takes, and one result.
 import { mkdirSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { TMP_FOLDER } from '../../cell/protocol.js'
-import { SWEEP_PLAN_FILE, type SweepPlan } from '../../cell/sweep-plan.js'
+import { SWEEP_PLAN_FILE, type SweepPlan, TMP_FOLDER } from '../../cell/protocol.js'
+import { inspectBinary } from '../../host/elf.js'
 import type { Host } from '../../host/host.js'
 import { whyNoWatcher } from '../../host/watcher.js'
 import type { Cell } from '../../model/cell.js'
+import type { NapiCall } from '../../model/sweep.js'
 import type { TrialResult } from '../../model/trial.js'
 import { instrumentStacks } from '../../verdict/evidence.js'
-import { judgeSweep } from '../../verdict/sweep.js'
-import { type SweepRecord, sweepLogOf } from '../../verdict/sweep-log.js'
+import { type Site, type SweepRecord, sweepLogOf } from '../../verdict/sweep-log.js'
 import { judgeSweepProcess, type SweepProcess } from '../../verdict/sweep-process.js'
+import { judgeSweep } from '../../verdict/sweep-result.js'
 import { unstarted } from '../../verdict/trial.js'
 import { removeArea } from '../area.js'
 import { type WatcherRecord, watcherRecords } from '../instruments/watcher.js'
+import { describePlaces } from '../instruments/watcher-places.js'
 import { type Attempt, launchCell } from '../launch.js'
 import { gatherLoads } from '../loads.js'
 import { describeStacks } from '../stacks.js'
 import { unmadeChecks } from '../unmade-checks.js'
 import { withRealPaths } from '../view/copies.js'
-import { describeCalls, usingV8 } from './places.js'
-import { type Launcher, Sweeper } from './sweeper.js'
+import { type RunProcess, Sweeper } from './sweeper.js'
 
 export async function runSweep(host: Host, attempt: Omit<Attempt, 'spec'>, trial: number): Promise<TrialResult> {
   const { cell, bundle } = attempt
@@ -47,7 +48,7 @@ export async function runSweep(host: Host, attempt: Omit<Attempt, 'spec'>, trial
   })
 }
 
-function createLauncher(host: Host, attempt: Omit<Attempt, 'spec'>, trial: number): Launcher {
+function createLauncher(host: Host, attempt: Omit<Attempt, 'spec'>, trial: number): RunProcess {
   const { limits, instruments = [] } = attempt.cell
   // No worker starts after the first half of a timeout, so each has at least a whole one.
   const patienceMs = limits.timeoutMs / 2
@@ -68,4 +69,18 @@ function createLauncher(host: Host, attempt: Omit<Attempt, 'spec'>, trial: numbe
     if (!attempt.keep) removeArea(folder)
     return judgeSweepProcess(cell, plan.by, { ...launched, log, loads })
   }
+}
+
+/** Reads each binary once for all the sites, and gives a function that describes any of them. */
+async function describeCalls(sites: Site[]): Promise<(site: Site) => NapiCall> {
+  const places = sites.flatMap(({ frames }) => frames)
+  const { frames } = await describePlaces(places)
+  const texts = new Map(places.map((place, index) => [place, frames[index] as string]))
+  return (site) => ({ name: site.name, frames: site.frames.flatMap((place) => texts.get(place) ?? []) })
+}
+
+/** The binaries that call V8 directly, as those built with NAN do. The watcher does not see such calls. */
+async function usingV8(binaries: string[]): Promise<string[]> {
+  const facts = await Promise.all(binaries.map((file) => inspectBinary(file)))
+  return binaries.filter((_, index) => facts[index]?.imported.some((symbol) => symbol.startsWith('v8::')))
 }

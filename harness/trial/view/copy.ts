@@ -4,7 +4,7 @@ import * as fs from 'node:fs'
 import { basename, dirname, isAbsolute, join, parse, relative, sep } from 'node:path'
 import { codeOf } from '../../model/errors.js'
 import { removeArea } from '../area.js'
-import { isWithin, type Project } from './projects.js'
+import { isWithin, type Project, realPath } from './projects.js'
 
 /** How a folder's entries are mirrored. `packages` and `broad` copy files and link subfolders. `outside` links all. */
 type Zone = 'project' | 'packages' | 'broad' | 'outside'
@@ -98,8 +98,8 @@ export class ProjectCopy {
   /** A link to one of the project's own files, such as a workspace's package, must lead to the copy. */
   #targetOf(link: string): string {
     const target = fs.readlinkSync(link)
-    const isOwn = isAbsolute(target) && this.#projects.some(({ root }) => isWithin(realTarget(target), root))
-    return isOwn ? this.place(realTarget(target)) : target
+    const isOwn = isAbsolute(target) && this.#projects.some(({ root }) => isWithin(realPath(target), root))
+    return isOwn ? this.place(realPath(target)) : target
   }
 }
 
@@ -146,8 +146,6 @@ function remove(path: string): void {
   if (fs.lstatSync(path).isDirectory()) removeArea(path)
   else fs.unlinkSync(path)
 }
-
-const realTarget = (target: string): string => (fs.existsSync(target) ? fs.realpathSync(target) : target)
 
 function entriesOf(folder: string): fs.Dirent[] {
   try {

@@ -2,7 +2,7 @@
 import { existsSync, readFileSync, realpathSync, statSync } from 'node:fs'
 import { homedir, tmpdir } from 'node:os'
 import { dirname, isAbsolute, join, relative, sep } from 'node:path'
-import { distFile } from '../../host/paths.js'
+import { distFile, upwardsFrom } from '../../host/paths.js'
 
 export interface Project {
   root: string
@@ -39,10 +39,6 @@ export function projectsAround(folders: string[]): Project[] {
   )
   const all = [...roots].map((root) => ({ root, isBroad: isBroad(root) }))
   return all.filter((one) => !all.some((other) => other !== one && !other.isBroad && isWithin(one.root, other.root)))
-}
-
-function upwardsFrom(folder: string): string[] {
-  return dirname(folder) === folder ? [folder] : [folder, ...upwardsFrom(dirname(folder))]
 }
 
 const hasManifest = (folder: string): boolean => existsSync(join(folder, 'package.json'))

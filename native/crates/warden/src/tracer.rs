@@ -8,7 +8,7 @@ use crate::conflict::Conflicts;
 use crate::processor::Registers;
 use crate::protocol::{Addition, Crash, Event, Resources, ThreadStack};
 use crate::ptrace::{self, Change};
-use crate::{addons, binary::Binaries, last_words, procfs, resources, stack::AddressSpace, variable};
+use crate::{addons, binary::Binaries, crash_stack, procfs, resources, stack::AddressSpace, variable};
 
 const FAULT_SIGNALS: [c_int; 7] =
     [libc::SIGSEGV, libc::SIGBUS, libc::SIGILL, libc::SIGFPE, libc::SIGABRT, libc::SIGTRAP, libc::SIGSYS];
@@ -82,9 +82,9 @@ impl Tracer {
                 if FAULT_SIGNALS.contains(&signal) {
                     self.note_fault(tid, signal);
                     let scratch = self.crash_scratch.as_ref().filter(|_| !self.js_stacks.contains_key(&tid));
-                    if let Some(words) = scratch.and_then(|scratch| last_words::take(tid, signal, scratch, binaries)) {
-                        self.js_stacks.insert(tid, words.js);
-                        return words.death.into_iter().for_each(|death| self.handle(death, binaries, events));
+                    if let Some(stack) = scratch.and_then(|scratch| crash_stack::take(tid, signal, scratch, binaries)) {
+                        self.js_stacks.insert(tid, stack.js);
+                        return stack.death.into_iter().for_each(|death| self.handle(death, binaries, events));
                     }
                 }
                 let is_held = self.interrupts.as_mut().is_some_and(|all| all.holds(tid, signal, events));

@@ -1,4 +1,4 @@
-//! The functions through which `harness/cell/stage/sweep.ts` directs a sweep.
+//! The functions through which `harness/cell/stage/swept-workers.ts` directs a sweep.
 
 use std::collections::HashSet;
 use std::ptr::null_mut;

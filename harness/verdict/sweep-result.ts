@@ -9,7 +9,7 @@ import type { Fault, Stack, Sweep, TrialResult } from '../model/trial.js'
 import type { Coverage, FatalStops } from './sweep-coverage.js'
 import type { Site } from './sweep-log.js'
 import { conditionAt, isOnlySuspected, type SweepProcess } from './sweep-process.js'
-import { judge } from './verdict.js'
+import { judge, summaryOf } from './verdict.js'
 
 export interface Swept {
   coverage: Coverage
@@ -46,7 +46,7 @@ export function judgeSweep(cell: Cell, trial: number, swept: Swept): TrialResult
   const durationMs = Math.round(processes.reduce((sum, { seen }) => sum + seen.endedAt - seen.startedAt, 0))
   return {
     ...result,
-    ...(lead && endingOf(lead)),
+    ...(lead && summaryOf(lead)),
     counts: true,
     startedAt: new Date(Date.now() - durationMs).toISOString(),
     durationMs,
@@ -70,17 +70,11 @@ function describeFault({ hold, process, sites }: FatalStops, { describe, stacks 
     failedCall: failed && { ...describe(failed), status: failed.status },
     crashedInSameCallback: isOnWorker && (crash?.frames ?? []).some(({ address }) => Number(address) === failed?.entry),
     stops,
-    ...endingOf(faults[0] as Fault),
+    ...summaryOf(faults[0] as Fault),
     faults,
     stacks: stacks.get(process) ?? [],
     stderr: seen.stderr,
   }
-}
-
-type Ending = Pick<Fault, 'outcome' | 'signal' | 'exitCode' | 'phase' | 'worker' | 'message'>
-
-function endingOf({ outcome, signal, exitCode, phase, worker, message }: Fault): Ending {
-  return { outcome, signal, exitCode, phase, worker, message }
 }
 
 const usesV8 = (binaries: string[]): string =>

@@ -1,16 +1,22 @@
 // One process of a sweep. Workers run one after another. The watcher holds each at a site, and the main thread stops it.
 import type { StopWay } from '../../model/sweep.js'
-import { plainDlopen } from '../binaries.js'
+import { loadOwnAddon } from '../binaries.js'
 import { makeCalls } from '../calls.js'
 import { report } from '../channel.js'
 import type { MainStage, WorkerStage } from '../modes/mode.js'
-import { type CellSpec, monotonicNow, TMP_FOLDER } from '../protocol.js'
-import { SWEEP_PLAN_FILE, type SweepPlan, type SweepStage } from '../sweep-plan.js'
+import {
+  type CellSpec,
+  monotonicNow,
+  SWEEP_PLAN_FILE,
+  type SweepPlan,
+  type SweepStage,
+  TMP_FOLDER,
+} from '../protocol.js'
 import { WATCHER_VARIABLE } from '../watcher.js'
 import type { ThreadHandle } from '../workers/thread.js'
 
 /** The watcher's functions for a sweep. They are in `native/crates/watcher/src/sweep`. */
-interface Sweeper {
+interface SweepControls {
   /** `wanted` has a NUL after each site. `onHeld` is called on this thread once a worker waits at one. */
   sweepOpen(wanted: string, by: StopWay, onHeld: () => void): void
   /** Follows the calls of this thread from now on, or with an empty stage no longer. */
@@ -21,11 +27,7 @@ interface Sweeper {
 const { mkdirSync, readFileSync } = process.getBuiltinModule('node:fs')
 const tmpFolderOf = (worker: number): string => `${TMP_FOLDER}/${worker}`
 
-function loadWatcher(): Sweeper {
-  const module = { exports: {} }
-  plainDlopen(module, process.env[WATCHER_VARIABLE] as string)
-  return module.exports as Sweeper
-}
+const loadWatcher = (): SweepControls => loadOwnAddon(process.env[WATCHER_VARIABLE] as string)
 
 export async function sweepWorkers(spec: CellSpec, stage: MainStage): Promise<void> {
   const plan: SweepPlan = JSON.parse(readFileSync(`${spec.folder}/${SWEEP_PLAN_FILE}`, 'utf8'))

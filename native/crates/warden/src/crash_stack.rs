@@ -6,7 +6,7 @@ use crate::protocol::Place;
 use crate::ptrace::{self, Change};
 use crate::{binary::Binaries, procfs, stack::AddressSpace};
 
-pub struct LastWords {
+pub struct CrashStack {
     pub js: Option<String>,
     /// The thread's death, if it died in our hands.
     pub death: Option<Change>,
@@ -14,7 +14,7 @@ pub struct LastWords {
 
 /// For a thread that is stopped at the delivery of `signal`. With `None` it has not been touched. Otherwise it has been
 /// given the signal, and dies of it where it stood.
-pub fn take(tid: i32, signal: i32, scratch: &str, binaries: &mut Binaries) -> Option<LastWords> {
+pub fn take(tid: i32, signal: i32, scratch: &str, binaries: &mut Binaries) -> Option<CrashStack> {
     if !procfs::is_killed_by(tid, signal) {
         return None;
     }
@@ -33,7 +33,7 @@ pub fn take(tid: i32, signal: i32, scratch: &str, binaries: &mut Binaries) -> Op
     let js = thread.js_stack(&node, true, &format!("{scratch}-{tid}"));
     // SAFETY: plain integer arguments. The thread is stopped and not yet waited for, so its id is still its own.
     unsafe { libc::syscall(libc::SYS_tgkill, pid, tid, signal) };
-    Some(LastWords { js, death: thread.give_back() })
+    Some(CrashStack { js, death: thread.give_back() })
 }
 
 /// Whether JavaScript has called an addon. A thread that died in the allocator may hold its lock, and is left alone.
