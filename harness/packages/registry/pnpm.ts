@@ -1,6 +1,7 @@
 import { homedir } from 'node:os'
 import { join } from 'node:path'
 import { UsageError } from '../../model/errors.js'
+import { pnpmMajorOf } from '../target/project.js'
 import {
   configHome,
   entriesOf,
@@ -43,11 +44,13 @@ export async function pnpmReadings(cwd: string, npm: NpmLayers): Promise<Reading
   const project = await readNpmrcs(projectFiles('.npmrc', cwd), 'project')
   const user = await readNpmrcs([join(folder, 'auth.ini'), join(folder, 'rc'), ...authFiles], 'user')
   const logins = await readLayers([join(folder, 'config.yaml')], 'user', parseLogins)
-  // pnpm 10 ranks npm's variables above a project's `.npmrc`, and pnpm 12 ranks its own `config.yaml` there.
-  return [
-    { manager: 'pnpm', layers: [...first, npm.env, ...project, ...global, ...user, ...npm.user, ...logins] },
-    { manager: 'pnpm', layers: [...first, ...global, ...project, ...user, npm.env, ...npm.user, ...logins] },
-  ]
+  // pnpm 10 ranks npm's variables above a project's `.npmrc`. pnpm 12 ignores them, and ranks its `config.yaml` there.
+  const last = [...user, ...npm.user, ...logins]
+  const pnpm10: Reading = { manager: 'pnpm', layers: [...first, npm.env, ...project, ...global, ...last] }
+  const pnpm12: Reading = { manager: 'pnpm', layers: [...first, ...global, ...project, ...last] }
+  const major = pnpmMajorOf(cwd)
+  if (major === null || major === 11) return [pnpm10, pnpm12]
+  return [major <= 10 ? pnpm10 : pnpm12]
 }
 
 function configFolder(): string {

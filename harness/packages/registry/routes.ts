@@ -43,10 +43,14 @@ export function chooseRoutes(readings: Reading[], used: PackageManager[]): Map<R
   const npmSources = npm.flatMap(({ layers }) => layers.map(({ from }) => from))
   const others = readings.map(({ layers }) => layers.filter(({ from }) => !npmSources.includes(from)))
   const claims = (stacks: Layer[][], route: Route) => stacks.flatMap((layers) => claimOf(layers, route) ?? [])
-  const [ownLayers = [], npmLayers = []] = [own, npm].map((some) => some.map(({ layers }) => layers))
+  const npmLayers = npm.map(({ layers }) => layers)
 
   const projects = (route: Route): Claim[] => {
-    const decided = claims(ownLayers, route)
+    // Where only some versions of a manager know of a scope, the others take it from their default registry.
+    const deciding = own.filter(({ layers }) => claimOf(layers, route)).map(({ manager }) => manager)
+    const decided = own
+      .filter(({ manager }) => deciding.includes(manager))
+      .flatMap(({ layers }) => claimOf(layers, route) ?? claimOf(layers, '') ?? [])
     return decided.length > 0
       ? decided
       : claims([...npmLayers, ...others], route).filter(({ layer }) => layer.isProjects)

@@ -28,13 +28,24 @@ export function packageManagersOf(cwd: string): PackageManager[] {
   )
 }
 
-function managersIn(folder: string): PackageManager[] {
+/** The major version of pnpm that the project asks for. Null if it names none, or allows several. */
+export function pnpmMajorOf(cwd: string): number | null {
+  const root = upwardsFrom(cwd).find((folder) => managersIn(folder).length > 0)
+  const major = root && /^pnpm@[\^~]?(\d+)[^|\s]*$/.exec(declaredManager(root))?.[1]
+  return major ? Number(major) : null
+}
+
+/** As `name@version`. */
+function declaredManager(folder: string): string {
   const { packageManager, devEngines } = manifestOrEmpty(folder) as {
     packageManager?: string
     devEngines?: { packageManager?: { name?: string; version?: string } }
   }
-  const declared = packageManager ?? `${devEngines?.packageManager?.name}@${devEngines?.packageManager?.version}`
-  const [, name, major] = /^(npm|pnpm|yarn|bun)@\D*(\d*)/.exec(declared) ?? []
+  return packageManager ?? `${devEngines?.packageManager?.name}@${devEngines?.packageManager?.version}`
+}
+
+function managersIn(folder: string): PackageManager[] {
+  const [, name, major] = /^(npm|pnpm|yarn|bun)@\D*(\d*)/.exec(declaredManager(folder)) ?? []
   if (name !== undefined) return [name === 'yarn' && major === '1' ? 'yarn-classic' : (name as PackageManager)]
   const found = MARKERS.filter(([file]) => existsSync(join(folder, file))).map(([, manager]) => manager)
   const isClassic = () =>

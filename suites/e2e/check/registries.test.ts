@@ -25,6 +25,7 @@ const LOGIN = { '//127.0.0.1:1/npm/:_auth': btoa('me:secret') }
 const SCOPED = { '@acme:registry': OURS }
 const BERRY = { 'yarn.lock': '__metadata:\n' }
 const CLASSIC = { 'yarn.lock': '# yarn lockfile v1\n' }
+const pnpm = (version) => ({ 'package.json': JSON.stringify({ packageManager: `pnpm@${version}` }) })
 const variable = (name) => `\${${name}}`
 
 /** A member of a workspace with these files. Names that start with `~` are in the home folder. */
@@ -66,6 +67,8 @@ test.for([
     { ...SCOPED, ...TOKEN },
   ],
   ["pnpm's variable", { 'pnpm-lock.yaml': '' }, { registry: OURS }, { pnpm_config_registry: OURS }],
+  ["pnpm 10, with npm's variable", pnpm('10.34.10'), { registry: OURS }, { npm_config_registry: OURS }],
+  ["pnpm 12, with npm's variable", pnpm('12.0.0'), { registry: OTHER }, { npm_config_registry: OURS }],
   [
     'Yarn, with the token at home',
     {
@@ -132,6 +135,10 @@ test.for([
     /between .*config\.yaml/,
     { 'pnpm-lock.yaml': '', '.npmrc': `registry=${OTHER}`, '~/.config/pnpm/config.yaml': `registry: ${OURS}` },
   ],
+  [/default registry differs between the variables/, { 'pnpm-lock.yaml': '' }, { npm_config_registry: OURS }],
+  [/default registry differs between the variables/, pnpm('>=10'), { npm_config_registry: OURS }],
+  [/for @acme differs between the variables/, { 'pnpm-lock.yaml': '' }, { 'npm_config_@acme:registry': OURS }],
+  [/for @acme differs between the variables/, pnpm('12.0.0'), { 'npm_config_@acme:registry': OURS }],
   [/default registry differs/, { ...BERRY, 'package-lock.json': '{}', '.yarnrc.yml': `npmRegistryServer: ${OURS}` }],
   [
     /for @acme in .* is not an http/,
@@ -139,8 +146,8 @@ test.for([
   ],
   [/^Cannot read \S*\.yarnrc\.yml \(bad syntax at line 1\)[^"]*$/, { '.yarnrc.yml': 'npmAuthToken: "secret' }],
   [/bunfig\.toml \(bad syntax at line 2\)/, { 'bunfig.toml': '[install]\nregistry = http' }],
-])('a registry in doubt is refused with %s', async ([message, files]) => {
-  await expect(readNpmSettings(['@acme/kite'], member(files))).rejects.toThrow(message)
+])('a registry in doubt is refused with %s', async ([message, files, env]) => {
+  await expect(readNpmSettings(['@acme/kite'], member(files, env))).rejects.toThrow(message)
 })
 
 test('a dependency in a scope that is in doubt is asked of no registry', async () => {
