@@ -1,4 +1,4 @@
-export { isolatedMap, runJobs } from './api/jobs/library.js'
+export { isolatedMap, runJobs } from './api/jobs/run-jobs.js'
 export type { IsolatedMapOptions, Job, JobContext, JobResult, RunJobsOptions } from './api/jobs/types.js'
 export { buildMatrix, type MatrixOptions, type RunMatrixOptions, runMatrix } from './api/matrix.js'
 export { mapReduce } from './map-reduce/map-reduce.js'

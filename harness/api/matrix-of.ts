@@ -1,7 +1,7 @@
 import type { Config, ResolvedConfig } from '../model/config.js'
 import { resolveConfig } from '../plan/config/resolve.js'
 import { validateConfig } from '../plan/config/validate.js'
-import { partOf } from '../plan/shard/part.js'
+import { partOf } from '../plan/shards.js'
 
 type Matrix = ReturnType<typeof partOf> & { resolved: ResolvedConfig }
 

@@ -2,8 +2,8 @@ import { constants } from 'node:buffer'
 import { totalmem } from 'node:os'
 import { inspect } from 'node:util'
 import { UsageError } from '../model/errors.js'
-import { ARRAY_TYPES, type Region } from './protocol.js'
-import type { SharedSource } from './types.js'
+import type { Region } from './protocol.js'
+import { ARRAY_TYPES, type SharedSource } from './types.js'
 
 /** A mapping must start on a page, and this is a multiple of every page size. The gaps take no memory. */
 const ALIGNMENT = 65_536

@@ -1,16 +1,17 @@
 import { availableParallelism } from 'node:os'
+import { resolve } from 'node:path'
+import { fileURLToPath, pathToFileURL } from 'node:url'
 import { inspect } from 'node:util'
 import { messageOf, UsageError } from '../model/errors.js'
 import { MAX } from '../plan/config/defaults.js'
 import { parseDuration } from '../plan/config/units.js'
-import { Crew } from './crew.js'
+import { isTypeScript } from '../trial/prepare/source.js'
 import { layOut } from './layout.js'
-import { type MapModule, prepareModule } from './module.js'
 import type { WorkerMemory } from './protocol.js'
-import { runRound } from './round.js'
-import { cut, wholeNumber } from './slices.js'
-import { START_TEAM } from './team.js'
+import { cut, runRound, wholeNumber } from './round.js'
+import { START_WORKERS } from './start-workers.js'
 import type { MapReduceOptions, MapReducePool, SharedFrom, SharedSource } from './types.js'
+import { WorkerGroup } from './worker-group.js'
 
 /**
  * Starts workers that share memory and serve round after round.
@@ -25,18 +26,18 @@ export async function mapReduce<Sources extends Record<string, SharedSource>, Su
   const prepared = await prepareModule(module)
   signal?.throwIfAborted()
 
-  const { arrays, memory, members } = START_TEAM[mode](layOut(sources), workers)
-  const crew = new Crew(members)
-  const abort = () => crew.fail(signal?.reason)
-  const stop = () => crew.stop().finally(() => signal?.removeEventListener('abort', abort))
+  const { arrays, memory, members } = START_WORKERS[mode](layOut(sources), workers)
+  const group = new WorkerGroup(members)
+  const abort = () => group.fail(signal?.reason)
+  const stop = () => group.stop().finally(() => signal?.removeEventListener('abort', abort))
   signal?.addEventListener('abort', abort)
   try {
     for (const [name, source] of Object.entries(sources)) {
       if (ArrayBuffer.isView(source)) arrays[name]?.set(source as never)
     }
-    await load(crew, prepared, memory, timeoutMs)
+    await load(group, prepared, memory, timeoutMs)
   } catch (error) {
-    crew.fail(error)
+    group.fail(error)
     await stop()
     throw error
   }
@@ -49,7 +50,7 @@ export async function mapReduce<Sources extends Record<string, SharedSource>, Su
       if (closing) throw new UsageError('mapReduce: this pool is closed. Start another for more rounds.')
       const slices = cut(range, workers)
       const round = { slices, args: range.args, timeoutMs: limitOf(range.timeout, timeoutMs), reduce }
-      const result = idle.then(() => runRound(crew, round))
+      const result = idle.then(() => runRound(group, round))
       idle = result.catch(() => {})
       return result
     },
@@ -65,7 +66,7 @@ function readSettings<Summary>(options: MapReduceOptions<unknown, Summary>) {
     throw new UsageError('mapReduce: `reduce` must be a function of two summaries, such as (a, b) => a + b.')
   }
   const { mode = 'threads', workers = Math.min(availableParallelism(), MAX.workers), timeout } = options
-  if (!Object.hasOwn(START_TEAM, mode)) {
+  if (!Object.hasOwn(START_WORKERS, mode)) {
     throw new UsageError(`mapReduce: \`mode\` must be 'threads' or 'processes'. Got ${inspect(mode)}.`)
   }
   return {
@@ -79,12 +80,40 @@ function limitOf(timeout: number | string | undefined, defaultMs: number): numbe
   return timeout === undefined ? defaultMs : parseDuration(timeout, "mapReduce's `timeout`")
 }
 
-async function load(crew: Crew, { file, url }: MapModule, memory: WorkerMemory, timeoutMs: number): Promise<void> {
+async function load(
+  group: WorkerGroup,
+  { file, url }: MapModule,
+  memory: WorkerMemory,
+  timeoutMs: number,
+): Promise<void> {
   const loadOn = async (worker: number) => {
-    const reply = await crew.ask(worker, { type: 'load', url, memory })
+    const reply = await group.ask(worker, { type: 'load', url, memory })
     if (reply.mapReduce === 'threw') {
       throw new UsageError(`mapReduce cannot load ${file}: ${messageOf(reply.error)}`, { cause: reply.error })
     }
   }
-  await crew.each(loadOn, { ms: timeoutMs, message: `The workers did not load ${file} within ${timeoutMs} ms.` })
+  await group.each(loadOn, { ms: timeoutMs, message: `The workers did not load ${file} within ${timeoutMs} ms.` })
+}
+
+interface MapModule {
+  file: string
+  /** What a worker imports. */
+  url: string
+}
+
+/** TypeScript is compiled once, here, and travels in the URL, so that no temporary file can be left behind. */
+async function prepareModule(module: string | URL): Promise<MapModule> {
+  const file = pathOf(module)
+  if (!isTypeScript(file)) return { file, url: pathToFileURL(file).href }
+  const { bundleWorkload } = await import('../trial/prepare/bundle.js')
+  const bundle = await bundleWorkload({ file, format: 'esm', resolveFrom: {}, rewritesModules: false })
+  if (typeof bundle === 'string') throw new UsageError(`mapReduce cannot load ${file}: ${bundle}`)
+  const code = `${bundle.code}\n//# sourceURL=${pathToFileURL(file)}#compiled`
+  return { file, url: `data:text/javascript,${encodeURIComponent(code)}` }
+}
+
+function pathOf(module: string | URL): string {
+  if (String(module).startsWith('file:')) return fileURLToPath(module)
+  if (typeof module === 'string') return resolve(module)
+  throw new UsageError(`mapReduce needs the path or file URL of a module for its workers. Got ${inspect(module)}.`)
 }

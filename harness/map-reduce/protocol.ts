@@ -1,18 +1,4 @@
-import type { SharedArray, SharedArrays } from './types.js'
-
-export const ARRAY_TYPES = {
-  Int8Array,
-  Uint8Array,
-  Uint8ClampedArray,
-  Int16Array,
-  Uint16Array,
-  Int32Array,
-  Uint32Array,
-  Float32Array,
-  Float64Array,
-  BigInt64Array,
-  BigUint64Array,
-}
+import { ARRAY_TYPES, type SharedArray, type SharedArrays } from './types.js'
 
 /** The descriptor on which a worker process inherits the segment. */
 export const SEGMENT_FD = 4

@@ -1,16 +1,18 @@
-export type SharedArray =
-  | Int8Array
-  | Uint8Array
-  | Uint8ClampedArray
-  | Int16Array
-  | Uint16Array
-  | Int32Array
-  | Uint32Array
-  | Float32Array
-  | Float64Array
-  | BigInt64Array
-  | BigUint64Array
+export const ARRAY_TYPES = {
+  Int8Array,
+  Uint8Array,
+  Uint8ClampedArray,
+  Int16Array,
+  Uint16Array,
+  Int32Array,
+  Uint32Array,
+  Float32Array,
+  Float64Array,
+  BigInt64Array,
+  BigUint64Array,
+}
 
+export type SharedArray = (typeof ARRAY_TYPES)[keyof typeof ARRAY_TYPES]['prototype']
 export type SharedArrays = Record<string, SharedArray>
 
 /** An array to copy into shared memory, or the type and length of one that starts as zeros. */

@@ -5,6 +5,7 @@ import { type Capacity, detectCapacity } from '../../host/capacity.js'
 import type { Limits } from '../../model/cell.js'
 import { UsageError } from '../../model/errors.js'
 import { DEFAULTS, MAX } from '../../plan/config/defaults.js'
+import { checkKeys } from '../../plan/config/names.js'
 import { resolveResources } from '../../plan/config/resources.js'
 import { parseBytes, parseDuration, parseInteger } from '../../plan/config/units.js'
 import type { Plannable } from '../../run/scheduler/planner.js'
@@ -100,8 +101,19 @@ export function moduleFile(module: string | URL): string {
   return file
 }
 
-/** A misspelt requirement would otherwise let jobs overlap that must not. */
-function checkKeys(object: object, known: string[], where: string): void {
-  const unknown = Object.keys(object).find((key) => !known.includes(key))
-  if (unknown !== undefined) throw new UsageError(`Unknown key "${unknown}" in ${where}. Keys: ${known.join(', ')}`)
+/** The arguments of each of `isolatedMap`'s calls. */
+export function callsOf(lists: readonly (readonly unknown[])[]): unknown[][] {
+  if (!Array.isArray(lists) || lists.length === 0 || !lists.every(Array.isArray)) {
+    throw new UsageError(
+      'isolatedMap takes one list for each parameter. For f(1, 10) and f(2, 10), pass [[1, 2], [10]].',
+    )
+  }
+  const lengths = lists.map((list) => list.length)
+  const length = lengths.find((each) => each !== 1) ?? 1
+  if (lengths.some((each) => each !== 1 && each !== length)) {
+    throw new UsageError(
+      `The argument lists have the lengths ${lengths.join(', ')}. Make them equal; only a list of length 1 is repeated for every call.`,
+    )
+  }
+  return Array.from({ length }, (_, call) => lists.map((list) => list[list.length === 1 ? 0 : call]))
 }

@@ -3,14 +3,17 @@ import { messageOf, UsageError } from '../../model/errors.js'
 import { type Grant, grantEnv } from '../../run/scheduler/pool.js'
 import { schedule, type Task } from '../../run/scheduler/schedule.js'
 import { printOnSigusr1, type Status } from '../../run/scheduler/status.js'
-import { createTrialRunner } from '../../trial/runner.js'
-import { checkJob, checkOptions, checkOverrides, moduleFile } from './input.js'
+import type { TrialRunner } from '../../trial/runner.js'
+import { callsOf, checkJob, checkOptions, checkOverrides, moduleFile } from './input.js'
 import { endingOfCall, type JobEnding, notPassed, passed } from './results.js'
-import type { Job, JobResult, RunJobsOptions } from './types.js'
+import type { IsolatedMapOptions, Job, JobResult, RunJobsOptions } from './types.js'
 
 const ABORTED = 'The run was stopped.'
 
-/** Turns each job into a task of the scheduler, and keeps its result. */
+/**
+ * Runs jobs within the machine's cores and memory, and gives a result for each, in input order. A job's failure is in
+ * its result. It rejects for bad input, such as a job that can never fit or a cycle, and only once nothing is running.
+ */
 export async function runJobs<T = unknown>(
   jobs: Iterable<Job<T>> | AsyncIterable<Job<T>>,
   options: RunJobsOptions<T> = {},
@@ -23,12 +26,14 @@ export async function runJobs<T = unknown>(
   setMaxListeners(0, signal)
   const stop = new AbortController()
   const slots: { id: string; started: boolean; result: JobResult<T> | null }[] = []
-  let runner: ReturnType<typeof createTrialRunner> | undefined
+  let runner: TrialRunner | undefined
   let failures = 0
 
   async function perform(job: Job<T>, file: string | null, task: Task, grant: Grant): Promise<JobEnding<T>> {
     try {
       if (job.run) return passed<T>(await job.run({ ...grant, signal }))
+      // Imported on first use: a config file imports this package for `defineConfig` alone.
+      const { createTrialRunner } = await import('../../trial/runner.js')
       runner ??= createTrialRunner()
       const env = { ...options.env, ...grantEnv(task.resources, grant) }
       return endingOfCall<T>(await runner.call(file as string, job.args ?? [], { limits, env, signal }))
@@ -92,4 +97,21 @@ export async function runJobs<T = unknown>(
     await runner?.close()
   }
   return slots.flatMap(({ result }) => result ?? [])
+}
+
+/**
+ * Calls a module's default export once for each position of the lists, every call in a process of its own. There is one
+ * list for each parameter, and a list of length 1 serves every call. Results are in input order; a call that throws,
+ * crashes or hangs has its outcome in its place.
+ */
+export async function isolatedMap<T = unknown>(
+  module: string | URL,
+  argumentLists: readonly (readonly unknown[])[],
+  { resources, ...options }: IsolatedMapOptions<T> = {},
+): Promise<JobResult<T>[]> {
+  const file = moduleFile(module)
+  return runJobs<T>(
+    callsOf(argumentLists).map((args) => ({ module: file, args, resources })),
+    options,
+  )
 }

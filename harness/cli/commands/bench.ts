@@ -1,5 +1,5 @@
 import { availableParallelism } from 'node:os'
-import { type BenchPlan, measureScaling } from '../../map-reduce/bench/measure.js'
+import { type BenchPlan, measureScaling } from '../../map-reduce/bench.js'
 import type { BenchBackend, BenchMode, BenchResult } from '../../model/bench.js'
 import { NoCellsError } from '../../model/errors.js'
 import { counted } from '../../model/quantities.js'

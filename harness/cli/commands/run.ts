@@ -1,6 +1,6 @@
 import { dirname } from 'node:path'
 import type { Config } from '../../model/config.js'
-import { partOf } from '../../plan/shard/part.js'
+import { partOf } from '../../plan/shards.js'
 import { runConfigured } from '../../run/run-configured.js'
 import { chooseConfig } from '../choose-config.js'
 import type { Invocation } from '../invocation.js'

@@ -8,15 +8,16 @@ import {
   envLayer,
   expand,
   keyOf,
+  type NpmLayers,
   projectFiles,
   type Reading,
   type Route,
   readLayers,
+  readNpmrcs,
   scopeRoute,
   type Values,
   valuesOf,
 } from './layers.js'
-import { type NpmLayers, readNpmrcs } from './npmrc.js'
 
 type BunRegistry = string | { url?: string; token?: string; username?: string; password?: string }
 

@@ -8,14 +8,16 @@ import {
   envLayer,
   hostKey,
   keyOf,
+  type NpmLayers,
   parseYaml,
   projectFiles,
   type Reading,
   readLayers,
+  readNpmrcs,
   scopeRoute,
+  settingsInEnv,
   valuesOf,
 } from './layers.js'
-import { type NpmLayers, readNpmrcs, settingsInEnv } from './npmrc.js'
 
 /** By registry, then by scope. It also routes each scope to its registry. */
 type Auth = Record<string, Record<string, { authToken?: string }>>

@@ -9,15 +9,17 @@ import {
   expand,
   hostKey,
   keyOf,
+  type NpmLayers,
   parseYaml,
   projectFiles,
   type Reading,
   readLayers,
+  readNpmrcs,
   scopeRoute,
+  settingsInEnv,
   type Values,
   valuesOf,
 } from './layers.js'
-import { type NpmLayers, readNpmrcs, settingsInEnv } from './npmrc.js'
 
 interface BerryRegistry {
   npmRegistryServer?: string

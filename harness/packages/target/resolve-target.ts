@@ -1,17 +1,19 @@
 import { existsSync, realpathSync, statSync } from 'node:fs'
-import { isBuiltin } from 'node:module'
+import { createRequire, isBuiltin } from 'node:module'
 import { basename, extname, isAbsolute, join, resolve } from 'node:path'
+import { fileURLToPath } from 'node:url'
+import { execa } from 'execa'
 import { NoLinksError } from '../../diagnose/reproduce/file-tree.js'
-import type { Installed } from '../../installed/dependencies.js'
+import { dependenciesFrom, type Installed } from '../../installed/dependencies.js'
 import { findPackage, parsePackage } from '../../installed/find-package.js'
 import { readManifest } from '../../installed/manifest.js'
-import { UsageError } from '../../model/errors.js'
+import { codeOf, messageOf, UsageError } from '../../model/errors.js'
 import type { Target } from '../../model/target.js'
-import { findInProject } from '../discover/by-name.js'
+import { visible } from '../../reporters/text/escape.js'
 import { cacheFolderWith } from '../registry/cache.js'
 import { type InstallOptions, installInCache, type PackageVersion } from '../registry/install.js'
 import { notInstalled } from './refusals/not-installed.js'
-import { resolveEntry } from './resolve-entry.js'
+import { pathWord } from './refusals/text.js'
 
 export interface TargetOptions extends InstallOptions {
   cwd: string
@@ -20,6 +22,7 @@ export interface TargetOptions extends InstallOptions {
 }
 
 const FORMS = 'Give an installed package, name@version, a folder or a .node file.'
+const LOCAL = { origin: 'local', resolveFrom: {}, scriptsSkipped: false } as const
 
 export async function resolveTarget(text: string, options: TargetOptions): Promise<Target> {
   const parsed = isAbsolute(text) || text.startsWith('.') ? null : parsePackage(text)
@@ -83,23 +86,13 @@ async function fromUnlinkedFolder(name: string, subpath: string, folder: string)
   const specifier = name + subpath
   // A package with `exports` can import itself by name.
   const entry = await resolveEntry(exports ? specifier : join(folder, subpath || '/'), folder, folder)
-  return { origin: 'local', specifier, name, version, folder, entry, resolveFrom: {}, scriptsSkipped: false }
+  return { ...LOCAL, specifier, name, version, folder, entry }
 }
 
 function fromFile(path: string): Target {
   if (extname(path) !== '.node') throw new UsageError(`${path} is not a .node file. ${FORMS}`)
   const specifier = `./${basename(path)}`
-  const entry = realpathSync(path)
-  return {
-    origin: 'local',
-    specifier,
-    name: null,
-    version: null,
-    folder: null,
-    entry,
-    resolveFrom: {},
-    scriptsSkipped: false,
-  }
+  return { ...LOCAL, specifier, name: null, version: null, folder: null, entry: realpathSync(path) }
 }
 
 async function fromPackage(name: string, subpath: string, root: string): Promise<Target> {
@@ -108,14 +101,39 @@ async function fromPackage(name: string, subpath: string, root: string): Promise
   const folder = findPackage(name, root)
   const version = folder === null ? null : (readManifest(folder).version ?? null)
   const entry = await resolveEntry(specifier, root, folder ?? root)
-  return {
-    origin: 'local',
-    specifier,
-    name,
-    version,
-    folder,
-    entry,
-    resolveFrom: { [name]: root },
-    scriptsSkipped: false,
+  return { ...LOCAL, specifier, name, version, folder, entry, resolveFrom: { [name]: root } }
+}
+
+/** The file that a specifier stands for, seen from `root`. `folder` is for messages. */
+async function resolveEntry(specifier: string, root: string, folder: string): Promise<string> {
+  try {
+    return createRequire(join(root, 'index.js')).resolve(specifier)
+  } catch (error) {
+    const entry = codeOf(error) === 'ERR_PACKAGE_PATH_NOT_EXPORTED' ? await resolveImport(specifier, root) : null
+    if (entry !== null) return entry
+    throw new UsageError(
+      `Cannot load ${specifier} from ${folder}: ${messageOf(error).split('\n')[0]}\n` +
+        'Build the package first, or name a subpath that it exports.',
+    )
   }
+}
+
+/** For packages that export only to `import`. Node 20 can resolve that from another folder only in a new process. */
+async function resolveImport(specifier: string, cwd: string): Promise<string | null> {
+  const script = 'console.log(import.meta.resolve(process.argv[1]))'
+  const result = await execa(process.execPath, ['--input-type=module', '-e', script, specifier], { cwd, reject: false })
+  return result.failed ? null : fileURLToPath(result.stdout)
+}
+
+/** What Node does not find from `cwd`: a workspace, or a deeper dependency. It refuses to choose among versions. */
+export function findInProject(name: string, cwd: string): Installed | undefined {
+  const copies = [...dependenciesFrom(cwd).values()].filter(({ manifest }) => manifest.name === name)
+  const versions = new Map(copies.toReversed().map((copy) => [copy.manifest.version, copy]))
+  if (versions.size < 2) return copies[0]
+  const lines = [...versions].map(
+    ([version, { folder }]) => `  ${version}: npx isomatrix check ${pathWord(folder, cwd)}`,
+  )
+  throw new UsageError(
+    [`The project has ${versions.size} versions of ${name}. Name one:`, ...lines.sort()].map(visible).join('\n'),
+  )
 }

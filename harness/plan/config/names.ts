@@ -48,6 +48,12 @@ export function describeUnknown(name: string, known: readonly string[], noun: st
   return `Unknown ${noun} ${JSON.stringify(name)} in ${where}.${guess} ${plural}: ${listed}${rest}.`
 }
 
+/** A misspelt key would otherwise be a setting that silently does nothing. */
+export function checkKeys(object: object, known: string[], where: string): void {
+  const unknown = Object.keys(object).find((key) => !known.includes(key))
+  if (unknown !== undefined) throw new UsageError(describeUnknown(unknown, known, 'key', where))
+}
+
 /** Refuses names that could not be told apart in a cell's id or in a filter. `source` says where each came from. */
 export function checkNames(entries: { name: string; source: string }[], noun: string): void {
   const seen = new Map<string, string>()

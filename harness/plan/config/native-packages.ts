@@ -1,19 +1,12 @@
 // From a package that a backend names in `loads` or `neverLoads` to the packages that may hold its binary.
-import { existsSync, realpathSync } from 'node:fs'
-import { createRequire } from 'node:module'
-import { dirname, join } from 'node:path'
+import { existsSync } from 'node:fs'
+import { join } from 'node:path'
 import { globSync } from 'tinyglobby'
-import { readJsonFile } from '../../host/json-file.js'
+import { findPackage } from '../../installed/find-package.js'
+import { upwardsFrom } from '../../installed/folders.js'
+import { readManifest } from '../../installed/manifest.js'
 import type { NativePackage } from '../../model/cell.js'
 import { UsageError } from '../../model/errors.js'
-
-interface Manifest {
-  name?: string
-  dependencies?: object
-  optionalDependencies?: object
-  napi?: unknown
-  binary?: unknown
-}
 
 const PLATFORM_PACKAGE = /(^|[/-])(linux(musl)?|darwin|win32|windows|freebsd|android)(-|$)/
 /** A wrapper may depend on a wrapper of the addon. */
@@ -22,8 +15,9 @@ const MAX_DEPTH = 2
 /** A name that is not installed is refused: misspelt in `neverLoads`, it would always pass. */
 export function resolveNativePackages(names: string[], baseDir: string, where: string): NativePackage[] {
   return names.map((name) => {
-    const folder = ownPackage(name, baseDir) ?? installedPackage(name, baseDir)
-    if (folder !== null) return { name, holders: [...new Set([name, ...holdersOf(folder, MAX_DEPTH)])] }
+    const folder = upwardsFrom(baseDir).find((above) => readManifest(above).name === name) ?? findPackage(name, baseDir)
+    const isPackage = folder !== null && existsSync(join(folder, 'package.json'))
+    if (isPackage) return { name, holders: [...new Set([name, ...holdersOf(folder, MAX_DEPTH)])] }
     throw new UsageError(
       `Unknown package ${JSON.stringify(name)} in ${where}: it is neither this project nor installed for it. Name the package that you depend on, as in package.json.`,
     )
@@ -32,38 +26,16 @@ export function resolveNativePackages(names: string[], baseDir: string, where: s
 
 /** A native package and its packages for each platform. For a wrapper, those of the native packages that it needs. */
 function holdersOf(folder: string, depth: number): string[] {
-  const { name, dependencies, optionalDependencies, napi, binary } = manifestIn(folder)
+  const { name, dependencies, optionalDependencies, napi, binary } = readManifest(folder)
   const needed = Object.keys({ ...dependencies, ...optionalDependencies })
   const platforms = needed.filter((one) => PLATFORM_PACKAGE.test(one))
   // Its binary may be missing, which is just what `loads` is to catch. Another package's must not stand in for it.
   const isNative = platforms.length > 0 || napi || binary || existsSync(join(folder, 'binding.gyp')) || hasAddon(folder)
   if (isNative) return [...(name === undefined ? [] : [name]), ...platforms]
-  const installed = depth === 0 ? [] : needed.flatMap((one) => installedPackage(one, folder) ?? [])
+  const installed = depth === 0 ? [] : needed.flatMap((one) => findPackage(one, folder) ?? [])
   return installed.flatMap((inner) => holdersOf(inner, depth - 1))
 }
 
 function hasAddon(cwd: string): boolean {
   return globSync('**/*.node', { cwd, ignore: '**/node_modules/**', followSymbolicLinks: false }).length > 0
-}
-
-function ownPackage(name: string, folder: string): string | null {
-  if (manifestIn(folder).name === name) return folder
-  return dirname(folder) === folder ? null : ownPackage(name, dirname(folder))
-}
-
-function installedPackage(name: string, from: string): string | null {
-  const { resolve } = createRequire(join(from, 'index.js'))
-  try {
-    return dirname(resolve(`${name}/package.json`))
-  } catch {
-    // Its `exports` may hide that file.
-    const folders = (resolve.paths(`${name}/`) ?? []).map((modules) => join(modules, name))
-    const folder = folders.find((one) => existsSync(join(one, 'package.json')))
-    return folder === undefined ? null : realpathSync(folder)
-  }
-}
-
-function manifestIn(folder: string): Manifest {
-  const file = join(folder, 'package.json')
-  return (existsSync(file) && (readJsonFile(file) as Manifest | null)) || {}
 }

@@ -1,17 +1,18 @@
 import { randomInt } from 'node:crypto'
 import { resolve } from 'node:path'
 import { whyUnsupported } from '../../host/capabilities.js'
+import { currentRuntime } from '../../host/runtime/current.js'
 import { SANITIZERS } from '../../model/cell.js'
 import type { Config, Overrides, ResolvedConfig } from '../../model/config.js'
+import { EXECUTOR_NAMES } from '../../model/config.js'
 import type { ModeName } from '../../model/modes.js'
 import { resolveBackends, selectBackends } from './backends.js'
 import { resolveCommands, selectSubjects } from './commands.js'
 import { DEFAULTS, MAX } from './defaults.js'
 import { resolveRules } from './expectations.js'
 import { matchName, matchNames } from './names.js'
-import { resolveScale } from './scale.js'
 import { knownModes, type Setting, type Sources, selectionOf, settingOf } from './settings.js'
-import { parseBytes, parseDuration, parseInteger } from './units.js'
+import { parseBytes, parseDuration, parseInteger, parseShard } from './units.js'
 import { resolveWorkloads } from './workloads.js'
 
 export interface ResolveOptions {
@@ -33,6 +34,7 @@ export async function resolveConfig(config: Config, options: ResolveOptions = {}
   const { workloads, names } = await resolveWorkloads(sources)
   const commands = resolveCommands(sources, names)
   const subjects = [...names, ...commands.map(({ name }) => name)]
+  const profile = settingOf(sources, 'hostProfile')
   return {
     expect: resolveRules(sources, { backends: backends.map(({ name }) => name), workloads: subjects }),
     backends: selectBackends(backends, sources),
@@ -41,7 +43,8 @@ export async function resolveConfig(config: Config, options: ResolveOptions = {}
       modes.map((mode) => [mode, whyUnsupported(mode)]).filter(([, why]) => why !== null),
     ),
     ...settings,
-    ...(await resolveScale(sources)),
+    runtimes: await resolveRuntimes(sources),
+    hostProfile: profile && (await import('../cost/profile.js')).readHostProfile(profile),
   }
 }
 
@@ -52,6 +55,15 @@ function resolveModes(sources: Sources): ModeName[] {
   return selection ? matchNames(selection.value, knownModes(sources), 'mode', selection.where) : modes
 }
 
+export async function resolveRuntimes(sources: Sources): Promise<ResolvedConfig['runtimes']> {
+  const setting = settingOf(sources, 'runtimes')
+  if (setting === null) return [currentRuntime()]
+  const { identifyRuntimes } = await import('../../host/runtime/identify.js')
+  return identifyRuntimes([setting.value].flat(), setting.baseDir, setting.where.replace(/^--runtimes$/, '--runtime'))
+}
+
+type CountKey = 'workers' | 'iterations' | 'repeat' | 'jobs' | 'maxFailures' | 'maxBatches' | 'batchRetries'
+
 export function resolveSettings(sources: Sources) {
   const read = <K extends keyof Config, T>(
     key: K,
@@ -60,10 +72,11 @@ export function resolveSettings(sources: Sources) {
     const setting = settingOf(sources, key)
     return setting && parse(setting)
   }
-  const count = (key: 'workers' | 'iterations' | 'repeat' | 'jobs' | 'maxFailures', max: number) =>
-    read(key, ({ value, where }) => parseInteger(value, where, 1, max))
-  const duration = (key: 'timeout' | 'idleTimeout' | 'duration') =>
+  const count = (key: CountKey, max: number, min = 1) =>
+    read(key, ({ value, where }) => parseInteger(value, where, min, max))
+  const duration = (key: 'timeout' | 'idleTimeout' | 'duration' | 'batchTime') =>
     read(key, ({ value, where }) => parseDuration(value, where))
+  const path = (key: 'out' | 'timings') => read(key, ({ value, baseDir }) => resolve(baseDir, value))
   const isOn = (key: 'coreDumps' | 'noSkips' | 'resume' | 'keep') => settingOf(sources, key)?.value === true
   return {
     workers: count('workers', MAX.workers) ?? DEFAULTS.workers,
@@ -82,9 +95,18 @@ export function resolveSettings(sources: Sources) {
     noSkips: isOn('noSkips'),
     jobs: count('jobs', MAX.jobs),
     reporters: read('reporters', reportersOf) ?? [],
-    out: read('out', ({ value, baseDir }) => resolve(baseDir, value)),
+    out: path('out'),
     resume: isOn('resume'),
     keep: isOn('keep'),
+    shard: read('shard', ({ value, where }) => parseShard(value, where)),
+    timings: path('timings'),
+    executor: read('executor', ({ value, where }) => matchName(value, EXECUTOR_NAMES, 'executor', where)) ?? 'local',
+    cluster: {
+      args: read('executorArgs', ({ value }) => [value].flat()) ?? [],
+      batchTimeMs: duration('batchTime') ?? parseDuration(DEFAULTS.batchTime, 'the default batch time'),
+      maxBatches: count('maxBatches', MAX.batches) ?? DEFAULTS.maxBatches,
+      retries: count('batchRetries', MAX.batchRetries, 0) ?? DEFAULTS.batchRetries,
+    },
   }
 }
 

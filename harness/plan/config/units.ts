@@ -5,6 +5,7 @@ import { UsageError } from '../../model/errors.js'
 
 /** Node's timers overflow beyond this, and then fire at once. */
 const MAX_DURATION_MS = 2 ** 31 - 1
+const MAX_SHARDS = 10_000
 
 // Both libraries skip over what they do not understand, so the shape of the text is checked first.
 const DURATION = /^(\d*\.?\d+\s*(ms|milliseconds?|s|secs?|seconds?|m|mins?|minutes?|h|hrs?|hours?|d|days?)\s*)+$/i
@@ -42,6 +43,15 @@ export function parseNumber(value: string | number, what: string, min: number, m
   const number = numberOf(value)
   if (!(number >= min && number <= max)) throw badValue(value, what, `a number from ${min} to ${max}`)
   return number
+}
+
+/** One part of a run, from text such as `1/4`. */
+export function parseShard(text: string, what: string): { index: number; count: number } {
+  const [, index = 0, count = 0] = (/^\s*(\d+)\s*\/\s*(\d+)\s*$/.exec(text) ?? []).map(Number)
+  if (index >= 1 && index <= count && count <= MAX_SHARDS) return { index, count }
+  throw new UsageError(
+    `Bad shard "${text}" in ${what}. Write it as i/n, such as 1/4, with i from 1 to n and n at most ${MAX_SHARDS}.`,
+  )
 }
 
 function numberOf(value: string | number): number {

@@ -1,12 +1,10 @@
 import { readSettingsFile } from '../../host/json-file.js'
 import { UsageError } from '../../model/errors.js'
 import { existingFile, shownPath } from '../config/files.js'
-import { describeUnknown } from '../config/names.js'
+import { checkKeys } from '../config/names.js'
 import type { Setting } from '../config/settings.js'
 import { parseBytes, parseNumber } from '../config/units.js'
 import type { HostProfile } from './model.js'
-
-const KEYS = ['speed', 'bandwidth']
 
 /** Reads a file such as `{ "speed": 2, "bandwidth": "200M/s" }`. */
 export function readHostProfile({ value, baseDir, where }: Setting<string>): HostProfile {
@@ -16,8 +14,7 @@ export function readHostProfile({ value, baseDir, where }: Setting<string>): Hos
   if (typeof profile !== 'object' || profile === null || Array.isArray(profile)) {
     throw new UsageError(`Expected an object in ${name}. Give one such as { "speed": 2, "bandwidth": "200M/s" }.`)
   }
-  const unknown = Object.keys(profile).find((key) => !KEYS.includes(key))
-  if (unknown !== undefined) throw new UsageError(describeUnknown(unknown, KEYS, 'key', name))
+  checkKeys(profile, ['speed', 'bandwidth'], name)
   const { speed = 1, bandwidth } = profile as Record<string, unknown>
   const amountOf = (given: unknown) => (typeof given === 'number' ? given : String(given).replace(/\/s$/, ''))
   return {

@@ -1,13 +1,12 @@
 import { adapterOf } from '../../host/runtime/adapters.js'
 import type { Cell, CellWorkload, Runtime } from '../../model/cell.js'
-import type { ResolvedBackend, ResolvedConfig } from '../../model/config.js'
+import type { NamedCommand, ResolvedBackend, ResolvedConfig } from '../../model/config.js'
 import { UsageError } from '../../model/errors.js'
-import { MODES, type ModeName } from '../../model/modes.js'
+import { MODES, type ModeName, WORKER_KINDS, type WorkerKind } from '../../model/modes.js'
+import { seededRandom } from '../../model/random.js'
 import { cellBackendOf } from '../config/backends.js'
 import { MAX } from '../config/defaults.js'
-import { commandCell } from './command-cell.js'
 import { expectationOf } from './expectation.js'
-import { kindsOf, planOf } from './plan.js'
 import { whyNotInMode } from './test-files.js'
 
 /** Every cell of a config, by runtime, backend, mode and workload. The same config always gives the same cells. */
@@ -71,4 +70,46 @@ function refuseTooLarge({ backends, modes, workloads, runtimes }: ResolvedConfig
     `The matrix has ${size} cells (${factors}), and the limit is ${MAX.cells}. ` +
       'Narrow it with --backend, --mode or --workload, and run the parts in turn.',
   )
+}
+
+/** What `random` mixes in a run of these modes: fork(2) takes part only where the run has opted in to it. */
+function kindsOf(modes: ModeName[]): WorkerKind[] {
+  return WORKER_KINDS.filter((kind) => !MODES[kind].forks || modes.includes(kind))
+}
+
+/** How each worker of a `random` cell starts. All backends share a plan, so that their cells can be compared. */
+function planOf(kinds: WorkerKind[], workers: number, seed: number, workload: string): WorkerKind[] {
+  const random = seededRandom('plan', seed, workload)
+  for (;;) {
+    const plan = Array.from({ length: workers }, () => kinds[Math.floor(random() * kinds.length)] as WorkerKind)
+    // A plan of one kind only repeats that kind's own mode.
+    if (new Set(plan).size >= Math.min(2, workers, kinds.length)) return plan
+  }
+}
+
+type Settings = Pick<ResolvedConfig, 'runtimes' | 'expect' | 'seed' | 'repeat' | 'limits' | 'sanitizer'>
+
+/** The cell of a command on one runtime and backend. */
+export function commandCell(config: Settings, runtime: Runtime, backend: ResolvedBackend, named: NamedCommand): Cell {
+  const { name, cwd, resources = {}, group = null, after = [], ...command } = named
+  const { seed, repeat, limits, sanitizer } = config
+  const suffix = config.runtimes.length > 1 ? `@${runtime.label}` : ''
+  const shape = { mode: 'command', workers: 0, plan: null } as const
+  return {
+    id: `${backend.name}/command/${name}${suffix}`,
+    // A command has no `layer()` to report one with.
+    backend: { ...cellBackendOf(backend), layer: null },
+    ...shape,
+    workload: { name, file: cwd, compare: false, tolerance: null, resources, group, after },
+    command,
+    ...{ runtime, iterations: 0, seed, repeat, limits, sanitizer },
+    expected: expectationOf({ ...shape, backend, workload: name }, config.expect),
+    skip: backend.skip ?? whyNoCommands(runtime),
+  }
+}
+
+/** A command is put on a runtime by making that its `node`, and neither Bun nor Deno takes Node's command line. */
+export function whyNoCommands(runtime: Runtime): string | null {
+  const { isNode, title, name } = adapterOf(runtime)
+  return isNode ? null : `${title} cannot stand in for a command's node. Name it in the command, as in "${name} test".`
 }

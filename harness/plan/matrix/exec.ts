@@ -4,9 +4,8 @@ import { type Cell, NO_TIMEOUT } from '../../model/cell.js'
 import type { Overrides } from '../../model/config.js'
 import { UsageError } from '../../model/errors.js'
 import { resolveBackends } from '../config/backends.js'
-import { resolveSettings } from '../config/resolve.js'
-import { resolveScale } from '../config/scale.js'
-import { commandCell, whyNoCommands } from './command-cell.js'
+import { resolveRuntimes, resolveSettings } from '../config/resolve.js'
+import { commandCell, whyNoCommands } from './build.js'
 
 /** The cells of `exec`, one for each runtime. Only flags shape them: the config and the environment are the command's. */
 export async function planExec(
@@ -17,7 +16,7 @@ export async function planExec(
   const sources = { config: {}, configName: 'the flags', baseDir: cwd, overrides, env: {} }
   const settings = resolveSettings(sources)
   if (overrides.timeout === undefined) settings.limits.timeoutMs = NO_TIMEOUT
-  const { runtimes } = await resolveScale(sources)
+  const runtimes = await resolveRuntimes(sources)
   const refusal = runtimes.map(whyNoCommands).find((reason) => reason !== null)
   if (refusal) throw new UsageError(`${refusal} Leave out --runtime.`)
 

@@ -1,9 +1,10 @@
+import { existsSync } from 'node:fs'
+import { createRequire } from 'node:module'
+import { binaryPlatform, distFile, nativeFile } from '../../host/paths.js'
 import { NEEDED_RUST } from '../../host/rust-advice.js'
 import { messageOf } from '../../model/errors.js'
-import { loadAddon } from './addon.js'
 import { loadJs } from './js.js'
-import type { Layer } from './layer.js'
-import { loadWasm } from './wasm.js'
+import { type Layer, singleThreaded, type Values } from './layer.js'
 
 export type LayerName = 'native' | 'tbb' | 'openmp' | 'workqueue' | 'js' | 'wasm'
 
@@ -92,4 +93,29 @@ export function tryLayer(name: LayerName): Layer | string {
 export function isForkSafe(name: LayerName, layer: Layer): boolean {
   const { forkSafe, forkSafeVendors = [] } = LAYERS[name]
   return forkSafe || forkSafeVendors.includes(layer.vendor())
+}
+
+/** Loads one of the package's own binaries. A threaded layer's binary exports a `Layer`. */
+export function loadAddon<Exports>(name: string): Exports {
+  const file = nativeFile(`${name}.node`)
+  if (file === null) throw new Error(`${name}.node was not built for ${binaryPlatform()}`)
+  return createRequire(import.meta.url)(file)
+}
+
+interface WasmRequest {
+  addDoubles(values: Float64Array): void
+  addFloats(values: Float32Array): void
+  run(kernel: string, shape: Uint32Array): Values
+}
+
+function loadWasm(): Layer {
+  const file = distFile('wasm/kernels.cjs')
+  if (!existsSync(file)) throw new Error('the WebAssembly module was not built')
+  const wasm: { Request: new () => WasmRequest } = createRequire(import.meta.url)(file)
+  return singleThreaded('wasm-bindgen', ({ kernel, shape, doubles, floats }) => {
+    const request = new wasm.Request()
+    for (const values of doubles) request.addDoubles(values)
+    for (const values of floats) request.addFloats(values)
+    return request.run(kernel, Uint32Array.from(shape))
+  })
 }

@@ -1,6 +1,6 @@
 import type { WorkloadContext } from '../../model/workload.js'
-import { forceOverlap } from './overlap.js'
 import { elementwise, loop, type MakeProblem, matmul, rowwise, verify } from './problems.js'
+import { forceOverlap } from './workload.js'
 
 export { threadingLayer as layer } from '../dispatch.js'
 export const compare = false

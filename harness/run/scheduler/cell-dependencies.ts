@@ -1,7 +1,6 @@
 import type { Cell } from '../../model/cell.js'
 import type { CellResult } from '../../model/result.js'
-import { Dependencies } from './dependencies.js'
-import { runningOrder } from './order.js'
+import { Dependencies, runningOrder } from './dependencies.js'
 
 /** `after` among the cells of one run. A cell that the run does not select is not waited for. */
 export class CellDependencies extends Dependencies<Cell> {

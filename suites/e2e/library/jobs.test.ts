@@ -2,8 +2,7 @@ import { join } from 'node:path'
 import { pathToFileURL } from 'node:url'
 import { execa } from 'execa'
 import { expect, test } from 'vitest'
-import { isolatedMap } from '../../../harness/api/jobs/isolated-map.js'
-import { runJobs } from '../../../harness/api/jobs/run-jobs.js'
+import { isolatedMap, runJobs } from '../../../harness/api/jobs/run-jobs.js'
 import { project, ROOT } from '../../support/cli.js'
 
 const moduleOf = (source) => join(project({ 'module.mjs': source }), 'module.mjs')

@@ -3,8 +3,8 @@ import { join } from 'node:path'
 import { strToU8, zipSync } from 'fflate'
 import { expect, test } from 'vitest'
 import { findAddons } from '../../../harness/packages/discover/addons.js'
-import { findInProject } from '../../../harness/packages/discover/by-name.js'
 import { readProjectTree } from '../../../harness/packages/discover/project-tree.js'
+import { findInProject } from '../../../harness/packages/target/resolve-target.js'
 import { addon, appWith, binary, link, scan, tree } from './support.js'
 
 const found = (root) =>

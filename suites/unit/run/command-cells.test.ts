@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { afterAll, expect, test } from 'vitest'
 import { resolveConfig } from '../../../harness/plan/config/resolve.js'
-import { commandCell } from '../../../harness/plan/matrix/command-cell.js'
+import { commandCell } from '../../../harness/plan/matrix/build.js'
 import { readRecord } from '../../../harness/record/read.js'
 import { runCells } from '../../../harness/run/run-cells.js'
 

@@ -1,7 +1,7 @@
 import fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
 import { mapReduce } from '../../../../harness/map-reduce/map-reduce.js'
-import { cut } from '../../../../harness/map-reduce/slices.js'
+import { cut } from '../../../../harness/map-reduce/round.js'
 import { project } from '../../../support/cli.js'
 import { MODES, startPool } from './support.js'
 

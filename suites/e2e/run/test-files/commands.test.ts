@@ -5,7 +5,7 @@ import { describe, expect, test } from 'vitest'
 import { matrixOf } from '../../../../harness/api/matrix-of.js'
 import { runMatrix } from '../../../../harness/index.js'
 import { resolveConfig } from '../../../../harness/plan/config/resolve.js'
-import { partOf } from '../../../../harness/plan/shard/part.js'
+import { partOf } from '../../../../harness/plan/shards.js'
 import { fixture, project } from '../../../support/cli.js'
 import { verdictsOf } from './support.js'
 

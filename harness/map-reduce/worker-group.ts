@@ -1,12 +1,12 @@
 import pTimeout from 'p-timeout'
 import type { Reply, Request } from './protocol.js'
-import type { Member } from './team.js'
+import type { Member } from './start-workers.js'
 
 /** How long a worker that was told to stop, or killed, is waited for. A thread in native code cannot be killed. */
 const GRACE_MS = 10_000
 
 /** Workers that live and die together: one death may leave shared memory half written, so it ends them all. */
-export class Crew {
+export class WorkerGroup {
   readonly #members: Member[]
   readonly #waiting = new Map<number, { resolve: (reply: Reply) => void; reject: (reason: unknown) => void }>()
   #failure: { reason: unknown; reported: boolean } | null = null
@@ -43,7 +43,7 @@ export class Crew {
     }
   }
 
-  /** Rejects only if the crew has failed. A request that cannot be cloned is answered with that error. */
+  /** Rejects only if the group has failed. A request that cannot be cloned is answered with that error. */
   ask(worker: number, request: Request): Promise<Reply> {
     return new Promise((resolve, reject) => {
       if (this.#failure) return reject(this.#report())

@@ -1,10 +1,10 @@
 import { availableParallelism, cpus } from 'node:os'
-import type { BenchBackend, BenchMode, BenchPoint, BenchResult } from '../../model/bench.js'
-import { median } from '../../model/collections.js'
-import { type MixtureOptions, startMixture } from '../mixture/mixture.js'
-import type { Component } from '../mixture/model.js'
-import { sampleProblem } from '../mixture/sample.js'
-import { whyNoAddon, whyNoProcesses } from '../team.js'
+import type { BenchBackend, BenchMode, BenchPoint, BenchResult } from '../model/bench.js'
+import { median } from '../model/collections.js'
+import { type MixtureOptions, startMixture } from './mixture/mixture.js'
+import type { Component } from './mixture/model.js'
+import { sampleProblem } from './mixture/sample.js'
+import { whyNoAddon, whyNoProcesses } from './start-workers.js'
 
 export interface BenchPlan extends Pick<BenchResult, 'seed' | 'problem' | 'minDurationMs'> {
   backends: BenchBackend[]

@@ -9,7 +9,7 @@ import { HarnessError, messageOf } from '../model/errors.js'
 import { arraysOver, mapRegions, type Region, type Request, type SegmentAddon, type WorkerMemory } from './protocol.js'
 import type { SharedArrays } from './types.js'
 
-/** One of a team: a thread or process that runs worker.ts. */
+/** A thread or process that runs worker.ts. */
 export interface Member {
   /** Emits `message`. */
   events: EventEmitter
@@ -22,7 +22,7 @@ export interface Member {
 }
 
 /** Shared memory, and workers that can reach it. */
-export interface Team {
+interface Workers {
   arrays: SharedArrays
   memory: WorkerMemory
   members: Member[]
@@ -31,7 +31,7 @@ export interface Team {
 const WORKER = distFile('map-reduce/worker.cjs')
 export const ADDON = 'map-reduce.node'
 
-export const START_TEAM = { threads: startThreads, processes: startProcesses }
+export const START_WORKERS = { threads: startThreads, processes: startProcesses }
 
 export function whyNoAddon(): string | null {
   if (nativeFile(ADDON) !== null) return null
@@ -42,12 +42,12 @@ export function whyNoProcesses(): string | null {
   return SYSTEM.sharesMappings ? whyNoAddon() : 'shared mappings need Linux'
 }
 
-function startThreads(regions: Region[], count: number): Team {
+function startThreads(regions: Region[], count: number): Workers {
   const arrays = arraysOver(regions, ({ bytes }) => new SharedArrayBuffer(bytes))
   return { arrays, memory: { arrays }, members: startAll(count, startThread) }
 }
 
-function startProcesses(regions: Region[], count: number): Team {
+function startProcesses(regions: Region[], count: number): Workers {
   const reason = whyNoProcesses()
   if (reason !== null) throw new HarnessError(`mapReduce cannot use processes here: ${reason}. Use mode: 'threads'.`)
   const file = nativeFile(ADDON) as string
