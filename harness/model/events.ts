@@ -1,4 +1,5 @@
 import type { Cell } from './cell.js'
+import type { CodedNotice } from './notices.js'
 import type { CellResult, RunResult } from './result.js'
 import type { TrialResult } from './trial.js'
 
@@ -21,7 +22,9 @@ export type RunEvent =
   | { type: 'trial-start'; cell: string; trial: number }
   | { type: 'trial-end'; cell: string; result: TrialResult }
   | { type: 'cell-end'; result: CellResult }
-  | { type: 'notice'; message: string }
+  | { type: 'notice'; message: string; coded?: CodedNotice }
+  /** Nothing in a command has moved for a while. It is no fault, and is not recorded. `state` is what it waits for. */
+  | { type: 'waiting'; cell: string; state: string | null }
   | { type: 'run-end'; result: RunResult }
 
 export type RunListener = (event: RunEvent) => void

@@ -38,3 +38,15 @@ export function mayBeGrowing(series: Usage[]): boolean {
   const recent = series.slice(-FEWEST_MEASURED - 1)
   return RESOURCES.some((resource) => (meanGrowth(recent, resource) ?? 0) >= LEAK_PER_WORKER[resource] / 2)
 }
+
+export type Amounts = [Resource, number][]
+
+export function amountsInWords(amounts: Amounts): string {
+  return new Intl.ListFormat('en-GB').format(amounts.map(([resource, amount]) => inWords(resource, amount)))
+}
+
+function inWords(resource: Resource, amount: number): string {
+  const rounded = (number: number): number => Number(number.toFixed(1))
+  if (resource !== 'bytes') return `${rounded(amount)} ${rounded(amount) === 1 ? resource.slice(0, -1) : resource}`
+  return `${amount < 1000 * 1024 ? `${Math.round(amount / 1024)} KiB` : `${rounded(amount / 2 ** 20)} MiB`} of memory`
+}

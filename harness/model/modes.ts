@@ -1,31 +1,54 @@
-// The table of modes. Code elsewhere asks a mode's row for a trait, and does not test its name. Each row has a file in
-// `modes/`. What a mode does is in `harness/cell/modes`.
+// The table of modes. Code elsewhere asks a mode's row for a trait, and does not test its name. What a mode does is in
+// `harness/cell/modes`.
+import type { UseId } from './uses.js'
 
-import { collect } from './modes/collect.js'
-import { exitBusy } from './modes/exit-busy.js'
-import { fork } from './modes/fork.js'
-import { forkAfterParallel } from './modes/fork-after-parallel.js'
-import { forkserver } from './modes/forkserver.js'
-import { hammer } from './modes/hammer.js'
-import { handover } from './modes/handover.js'
-import { mainFirst } from './modes/main-first.js'
-import { osFork } from './modes/os-fork.js'
-import { overlap } from './modes/overlap.js'
-import { random } from './modes/random.js'
-import { realm } from './modes/realm.js'
-import { recycle } from './modes/recycle.js'
-import { reevaluate } from './modes/reevaluate.js'
-import { sequential } from './modes/sequential.js'
-import { serial } from './modes/serial.js'
-import { spawn } from './modes/spawn.js'
-import { stopSweep } from './modes/stop-sweep.js'
-import { terminate } from './modes/terminate.js'
-import { terminateIdle } from './modes/terminate-idle.js'
-import { threads } from './modes/threads.js'
-import type { ModeTraits } from './modes/traits.js'
-import { workerThrow } from './modes/worker-throw.js'
+/** The ways to start a worker. Each is also the name of a mode, and `random` mixes them. */
+export const WORKER_KINDS = ['threads', 'fork', 'spawn', 'os-fork', 'forkserver', 'fork-after-parallel'] as const
+export type WorkerKind = (typeof WORKER_KINDS)[number]
 
-export { type ModeTraits, WORKER_KINDS, type WorkerKind } from './modes/traits.js'
+export interface ModeTraits {
+  summary: string
+  /** What its workers are. With `main` the main thread acts as each in turn, and with `mixed` the cell's plan says. */
+  workers: WorkerKind | 'main' | 'mixed'
+  /** The plain run that other modes are compared with. A fault in it has nothing to do with parallelism. */
+  isBaseline: boolean
+  /** Set if its code is `serial` or `allAtOnce`, which a smaller main program can run. */
+  isPlain?: true
+  /** Calls the workload from several threads of one process at once. */
+  concurrentThreads: boolean
+  /** Each worker starts only when the one before it has finished. */
+  takesTurns: boolean
+  /** Its workers call until they are interrupted, so what it finds depends on timing. */
+  interrupts: boolean
+  /** Set if it terminates its workers after their calls, and does not let them end by themselves. */
+  terminatesIdle?: true
+  /** Stops its workers at chosen places, not at random. A trial is then many processes, and gives coverage, not odds. */
+  sweeps?: true
+  /** Evaluates the workload more than once in a thread, which needs it as CommonJS. */
+  reevaluates: boolean
+  /** Set if each of those evaluations has a `vm` context of its own. */
+  newRealms?: true
+  /** Uses the fork(2) system call, and so needs the native process helper. */
+  forks: boolean
+  /** Calls the workload in a fork(2) child of a process that has already called it. */
+  forksAfterCall: boolean
+  /** The strain that it puts on a workload, beyond making its calls once and one at a time. */
+  pressure: 'overlap' | 'collection' | 'tight-loop' | 'turnover' | null
+  /** Whether each command runs it when no modes are chosen. */
+  byDefault: { run: boolean; check: boolean }
+  /**
+   * Its trials in `check`, for a user's workload and for one that only loads. Five trials miss a fault that strikes 7
+   * times in 10 once in 400 checks. The modes that interrupt calls find rarer faults, and get more. With
+   * 0, the mode would tell nothing about such a workload, and `check` leaves the cell out.
+   */
+  checkTrials: { calls: number; load: number }
+  /** A fault in the mode counts against the uses in both lists. Those in `neededBy` are clear only if it ran clean. */
+  uses: { neededBy: readonly UseId[]; alsoCountsAgainst: readonly UseId[] }
+  /** How many times a worker makes its calls, if not once. */
+  turns?: (worker: number, workers: number) => number
+  /** Whether Node-API's rules are checked even without `--sanitizer napi`. */
+  checksRules?: true
+}
 
 /** The modes that a workload can be run in. The JSON Schemas are made from this type. */
 export type WorkloadMode =
@@ -52,29 +75,200 @@ export type WorkloadMode =
   | 'reevaluate'
   | 'realm'
 
+type Row = Pick<ModeTraits, 'summary' | 'checkTrials'> & Partial<Omit<ModeTraits, 'uses'> & ModeTraits['uses']>
+
+/** A row states only how its mode differs from these defaults. */
+function mode({ neededBy = [], alsoCountsAgainst = [], ...traits }: Row): ModeTraits {
+  return {
+    workers: 'threads',
+    isBaseline: false,
+    concurrentThreads: false,
+    takesTurns: false,
+    interrupts: false,
+    reevaluates: false,
+    forks: false,
+    forksAfterCall: false,
+    pressure: null,
+    byDefault: { run: false, check: true },
+    uses: { neededBy, alsoCountsAgainst },
+    ...traits,
+  }
+}
+
+const EVERY_USE: UseId[] = ['vitest-threads', 'vitest-forks', 'vitest-vm', 'jest', 'worker-pool', 'child-process']
+
 const TABLE: Record<WorkloadMode, ModeTraits> = {
-  serial,
-  threads,
-  fork,
-  spawn,
-  'os-fork': osFork,
-  forkserver,
-  'fork-after-parallel': forkAfterParallel,
-  random,
-  'main-first': mainFirst,
-  overlap,
-  collect,
-  hammer,
-  recycle,
-  sequential,
-  handover,
-  'terminate-idle': terminateIdle,
-  terminate,
-  'exit-busy': exitBusy,
-  'worker-throw': workerThrow,
-  'stop-sweep': stopSweep,
-  reevaluate,
-  realm,
+  serial: mode({
+    summary: "the main thread makes every worker's calls",
+    workers: 'main',
+    isBaseline: true,
+    isPlain: true,
+    takesTurns: true,
+    byDefault: { run: true, check: true },
+    checkTrials: { calls: 1, load: 1 },
+    alsoCountsAgainst: EVERY_USE,
+  }),
+  threads: mode({
+    summary: 'worker threads',
+    isPlain: true,
+    concurrentThreads: true,
+    byDefault: { run: true, check: true },
+    checkTrials: { calls: 4, load: 2 },
+    neededBy: ['worker-pool'],
+    alsoCountsAgainst: ['vitest-threads'],
+  }),
+  fork: mode({
+    summary: 'child_process.fork workers',
+    workers: 'fork',
+    isPlain: true,
+    byDefault: { run: true, check: true },
+    checkTrials: { calls: 2, load: 1 },
+    neededBy: ['vitest-forks', 'vitest-vm', 'jest', 'child-process'],
+  }),
+  spawn: mode({
+    summary: 'spawned processes without an IPC channel',
+    workers: 'spawn',
+    isPlain: true,
+    byDefault: { run: true, check: false },
+    checkTrials: { calls: 5, load: 3 },
+    alsoCountsAgainst: ['child-process'],
+  }),
+  'os-fork': mode({
+    summary: 'fork(2) before the parent has called',
+    workers: 'os-fork',
+    forks: true,
+    byDefault: { run: false, check: false },
+    checkTrials: { calls: 5, load: 3 },
+  }),
+  forkserver: mode({
+    summary: 'fork(2) from a clean server process',
+    workers: 'forkserver',
+    forks: true,
+    byDefault: { run: false, check: false },
+    checkTrials: { calls: 5, load: 3 },
+  }),
+  'fork-after-parallel': mode({
+    summary: 'fork(2) after the parent has called',
+    workers: 'fork-after-parallel',
+    forks: true,
+    forksAfterCall: true,
+    byDefault: { run: false, check: false },
+    checkTrials: { calls: 5, load: 3 },
+  }),
+  random: mode({
+    summary: 'a seeded mix of threads and processes',
+    workers: 'mixed',
+    byDefault: { run: true, check: false },
+    checkTrials: { calls: 5, load: 3 },
+  }),
+  'main-first': mode({
+    summary: 'the main thread, worker threads, the main thread again',
+    concurrentThreads: true,
+    checkTrials: { calls: 2, load: 2 },
+    neededBy: ['worker-pool'],
+  }),
+  overlap: mode({
+    summary: 'many calls in flight at once on one thread',
+    workers: 'main',
+    takesTurns: true,
+    pressure: 'overlap',
+    checkTrials: { calls: 2, load: 0 },
+    alsoCountsAgainst: EVERY_USE,
+  }),
+  collect: mode({
+    summary: 'garbage collections during and between the calls',
+    workers: 'main',
+    takesTurns: true,
+    pressure: 'collection',
+    checkTrials: { calls: 1, load: 0 },
+    alsoCountsAgainst: EVERY_USE,
+  }),
+  hammer: mode({
+    summary: 'worker threads that call in a tight loop',
+    concurrentThreads: true,
+    pressure: 'tight-loop',
+    checkTrials: { calls: 16, load: 0 },
+    alsoCountsAgainst: ['vitest-threads', 'worker-pool'],
+  }),
+  recycle: mode({
+    summary: 'many workers in turn, with what they leave behind measured',
+    takesTurns: true,
+    pressure: 'turnover',
+    checkTrials: { calls: 1, load: 1 },
+    // A test run ends before a leak can matter, and `sequential` shows its other faults.
+    alsoCountsAgainst: ['worker-pool'],
+  }),
+  sequential: mode({
+    summary: 'one worker thread after another',
+    takesTurns: true,
+    checkTrials: { calls: 2, load: 2 },
+    neededBy: ['vitest-threads', 'worker-pool'],
+  }),
+  handover: mode({
+    summary: "worker threads take turns as they come and go, with Node-API's rules checked",
+    takesTurns: true,
+    // Nothing in it depends on timing.
+    checkTrials: { calls: 1, load: 1 },
+    // Not needed for a clear verdict, since the watcher does not run on every system.
+    alsoCountsAgainst: ['vitest-threads', 'worker-pool'],
+    // One when it starts, one after the worker before it has ended, and one after the next has started.
+    turns: (worker, workers) => 1 + Number(worker > 0) + Number(worker < workers - 1),
+    checksRules: true,
+  }),
+  'terminate-idle': mode({
+    summary: 'worker.terminate() after the calls',
+    concurrentThreads: true,
+    terminatesIdle: true,
+    checkTrials: { calls: 3, load: 3 },
+    neededBy: ['vitest-threads', 'worker-pool'],
+  }),
+  terminate: mode({
+    summary: 'worker.terminate() during the calls',
+    concurrentThreads: true,
+    interrupts: true,
+    checkTrials: { calls: 20, load: 1 },
+    neededBy: ['vitest-threads', 'worker-pool'],
+  }),
+  'exit-busy': mode({
+    summary: 'process.exit(0) while workers are calling',
+    concurrentThreads: true,
+    interrupts: true,
+    checkTrials: { calls: 20, load: 2 },
+    neededBy: ['worker-pool'],
+  }),
+  'worker-throw': mode({
+    summary: 'an uncaught error with calls in flight',
+    concurrentThreads: true,
+    interrupts: true,
+    checkTrials: { calls: 5, load: 1 },
+    neededBy: ['worker-pool'],
+  }),
+  'stop-sweep': mode({
+    summary: 'a worker stopped at each place where the addon calls Node-API',
+    takesTurns: true,
+    interrupts: true,
+    sweeps: true,
+    checkTrials: { calls: 1, load: 1 },
+    // No use needs it, since an addon that cannot be swept is still tested by the modes that stop workers at random.
+    alsoCountsAgainst: ['vitest-threads', 'worker-pool'],
+  }),
+  reevaluate: mode({
+    summary: 'the wrapper evaluated again over the loaded binary',
+    workers: 'main',
+    takesTurns: true,
+    reevaluates: true,
+    checkTrials: { calls: 1, load: 1 },
+    alsoCountsAgainst: ['vitest-vm', 'jest'],
+  }),
+  realm: mode({
+    summary: 'the wrapper in one new vm context after another',
+    workers: 'main',
+    takesTurns: true,
+    reevaluates: true,
+    newRealms: true,
+    checkTrials: { calls: 1, load: 1 },
+    neededBy: ['vitest-vm', 'jest'],
+  }),
 }
 
 /** The mode of every cell whose subject is a command. No workload can be run in it, so it is not in the table. */

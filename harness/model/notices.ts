@@ -1,3 +1,74 @@
+// The notices that a decision or a report acts on. Code reads their `code` and `data`, and never their sentence.
+import { basename } from 'node:path'
+import { type Amounts, amountsInWords } from './growth.js'
+
+export type CodedNotice =
+  | { code: 'no-call-met'; data: null }
+  | { code: 'growth-per-worker'; data: { amounts: Amounts } }
+  | { code: 'growth-not-judged'; data: { isGrowing: boolean } }
+  | { code: 'sweep-cut'; data: null }
+  | { code: 'uses-v8'; data: { binaries: string[]; unseenBy: 'sweep' | 'rules' } }
+  | { code: 'shipped-calls'; data: { file: string } }
+  | { code: 'other-trials'; data: { cell: string; cause: string; suspected: boolean; evidence: string; fix: string } }
+
+/** One that is only ever shown may be plain text. */
+export type Notice = CodedNotice | string
+
+export interface Notices {
+  /** Things worth saying that are not faults, such as why values were not compared. */
+  notices: string[]
+  /** Those of them that a program can act on. */
+  codedNotices?: CodedNotice[]
+}
+
+/** A copy with more notices. */
+export function withNotices<T extends Notices>(result: T, added: Notice[]): T {
+  const coded = [...(result.codedNotices ?? []), ...added.filter((notice) => typeof notice !== 'string')]
+  const notices = [...result.notices, ...added.map(noticeText)]
+  return { ...result, notices, ...(coded.length > 0 && { codedNotices: coded }) }
+}
+
+/** The notices of a result, each with its code if it has one. */
+export function noticesOf({ notices, codedNotices = [] }: Notices): Notice[] {
+  return notices.map((text) => codedNotices.find((coded) => noticeText(coded) === text) ?? text)
+}
+
+export const distinctNotices = (notices: Notice[]): Notice[] => [
+  ...new Map(notices.map((notice) => [noticeText(notice), notice])).values(),
+]
+
+export const hasNotice = ({ codedNotices = [] }: Partial<Notices>, code: CodedNotice['code']): boolean =>
+  codedNotices.some((notice) => notice.code === code)
+
+export function noticeText(notice: Notice): string {
+  if (typeof notice === 'string') return notice
+  const { code, data } = notice
+  switch (code) {
+    case 'no-call-met':
+      return 'No stop met a call in flight, so only stops between calls were tested. Longer, asynchronous calls are easier to meet.'
+    case 'growth-per-worker':
+      return `Growth per worker: ${amountsInWords(data.amounts)}.`
+    case 'growth-not-judged':
+      return `A leak was not ruled out. ${tooFewWorkers(data.isGrowing ? 'tell whether the growth is a leak for each worker' : 'measure growth')}`
+    case 'sweep-cut':
+      return "The sweep's budget left sites untried. It is largest when the mode is asked for by name: --mode stop-sweep."
+    case 'uses-v8':
+      return data.unseenBy === 'sweep'
+        ? `${usesV8(data.binaries)}, and those calls could not be swept.`
+        : `${usesV8(data.binaries)}. Node-API's rules were not checked for those calls.`
+    case 'shipped-calls':
+      return `No workload was given, so the calls are those that isomatrix ships for this package: ${data.file}`
+    case 'other-trials':
+      return `Other trials of ${data.cell} ${data.suspected ? 'may show' : 'show'} ${data.cause}. ${data.evidence} Fix: ${data.fix}`
+  }
+}
+
+export const tooFewWorkers = (purpose: string): string =>
+  `Too few workers fitted in the time to ${purpose}. Raise --timeout, or lower --iterations.`
+
+export const usesV8 = (binaries: string[]): string =>
+  `${binaries.map((file) => basename(file)).join(' and ')} ${binaries.length > 1 ? 'use' : 'uses'} V8 directly`
+
 // The starts of the notices that a report says in another way, or leaves to the JSON.
 
 export const NO_CALL_MET = 'No stop met a call in flight'

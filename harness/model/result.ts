@@ -1,6 +1,7 @@
 import type { Condition } from './condition.js'
 import type { Advice, Blame, Culprit } from './culprit.js'
 import type { ModeName, WorkerKind } from './modes.js'
+import type { CodedNotice } from './notices.js'
 import type { Expectation, Outcome } from './outcome.js'
 import type { TrialResult } from './trial.js'
 import type { UseId } from './uses.js'
@@ -113,6 +114,8 @@ export interface CheckSummary {
     /** The most easily met condition among its faults. Null for plain use, or with no fault. Older records lack it. */
     condition?: Condition | null
     detail: string
+    /** The parts of `detail` that say more than rates, skipped modes and that only loading was tested. */
+    notes?: string[]
   }[]
   /** With `--versions`: those that were tried, oldest first. */
   versions?: TestedVersion[]
@@ -135,6 +138,8 @@ export interface ScanEntry extends CheckSummary {
   isOwn: boolean
   /** Why it could not be checked at all. */
   problem: string | null
+  /** Whether the problem is that it has no binary for this platform. */
+  lacksBinary?: boolean
   /** The project's workload that throws as it loads, if that is the problem. Older records lack it. */
   brokenWorkload?: string | null
   /** The runtimes on which it could not be checked, though it could on another. Older records lack it. */
@@ -170,6 +175,8 @@ export interface RunResult {
   /** Ids of the cells that have no result. */
   unfinished: string[]
   notices: string[]
+  /** Those of the notices that a program can act on. */
+  codedNotices?: CodedNotice[]
   provenance: Provenance | null
   check: CheckSummary | null
   /** Only from `scan`. */

@@ -2,6 +2,7 @@ import type { Condition } from './condition.js'
 import type { Scene } from './culprit.js'
 import type { Misuse } from './misuse.js'
 import type { WorkerKind } from './modes.js'
+import type { CodedNotice } from './notices.js'
 import type { FaultOutcome, Outcome, Phase } from './outcome.js'
 import type { SiteCounts, SweepFault } from './sweep.js'
 
@@ -83,6 +84,8 @@ export interface Holder {
   kind: 'thread-safe-function' | 'native-handle' | 'worker' | 'node-handle'
   /** What it is, in words. */
   name: string
+  /** Set on the `node-handle` of a message port. Only another thread of the process can wake it. */
+  isMessagePort?: true
   count: number
   /** The binary or script that made it, if that is known. */
   file: string | null
@@ -179,4 +182,6 @@ export interface TrialResult {
   sweep?: Sweep
   /** Things worth saying that are not faults, such as why values were not compared. */
   notices: string[]
+  /** Those of them that a program can act on. */
+  codedNotices?: CodedNotice[]
 }

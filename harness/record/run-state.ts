@@ -1,4 +1,5 @@
 import type { Cell } from '../model/cell.js'
+import { type Notice, withNotices } from '../model/notices.js'
 import type { CellResult, Provenance, RunResult } from '../model/result.js'
 import { judgeCell } from '../verdict/cell.js'
 import { exitCodeOf } from '../verdict/exit-code.js'
@@ -15,7 +16,7 @@ export class RunState {
   readonly failing = new Set<string>()
   /** How long the run has lasted, without the time between a stop and its resumption. */
   elapsedMs = 0
-  #notices: string[] = []
+  #notices: Notice[] = []
   readonly #cells: Map<string, Cell>
   readonly #totals = new Map<string, TrialTotals>()
 
@@ -42,7 +43,7 @@ export class RunState {
       this.results.set(id, line.result)
       if (ok) this.#totals.delete(id)
       else this.failing.add(id)
-    } else if (line.type === 'notice') this.#notices.push(line.message)
+    } else if (line.type === 'notice') this.#notices.push(line.coded ?? line.message)
     else if (line.type === 'checksum') this.provenance.checksums[line.file] = line.sha256
     else if (line.type === 'git') this.provenance.gitCommit = line.commit
     else if (line.type === 'resume') this.#reopen()
@@ -79,7 +80,7 @@ export class RunState {
       folder,
       cells,
       unfinished: planned.filter(({ id }) => !known.has(id)).map(({ id }) => id),
-      notices: [...this.#notices],
+      ...withNotices({ notices: [] }, this.#notices),
       provenance: this.provenance,
       check: null,
     }

@@ -1,7 +1,7 @@
 import type { Cell } from '../model/cell.js'
 import { CONDITIONS, type Condition, conditionOf } from '../model/condition.js'
 import { MODES } from '../model/modes.js'
-import { NO_CALL_MET } from '../model/notices.js'
+import { distinctNotices, type Notice, noticesOf, noticeText, withNotices } from '../model/notices.js'
 import type { Outcome } from '../model/outcome.js'
 import type { CellResult } from '../model/result.js'
 import type { Artifact, TrialResult } from '../model/trial.js'
@@ -12,7 +12,6 @@ import { MetricSeries } from './metrics.js'
 const SPARE_TRIALS = 10
 const MAX_FAILED_TRIALS = 100
 const MAX_NOTICES = 20
-const ONLY_BETWEEN_CALLS = `${NO_CALL_MET}, so only stops between calls were tested. Longer, asynchronous calls are easier to meet.`
 
 /** The most trials that a cell can take to have its `repeat`. */
 export function mostTrials({ mode, repeat }: Cell): number {
@@ -28,7 +27,7 @@ export class TrialTotals {
   readonly #conditions: Partial<Record<Condition, number>> = {}
   readonly #metrics = new Map<string, MetricSeries>()
   readonly #artifacts: { trial: number; files: Artifact[] }[] = []
-  readonly #notices = new Set<string>()
+  readonly #notices = new Map<string, Notice>()
   /** Trial numbers seen: all below `#seenBelow`, and these. */
   readonly #seen = new Set<number>()
   #seenBelow = 0
@@ -108,6 +107,11 @@ export class TrialTotals {
     const clean = outcomes.passed === total
     const tested = total - this.#betweenCalls
     const short = this.#counted > 0 && this.#counted < cell.repeat && !this.#stopsEarly
+    const notices: Notice[] = [
+      ...distinctNotices([...noticesOf(shown), ...this.#notices.values()]),
+      ...(clean && tested === 0 ? [{ code: 'no-call-met', data: null } as const] : []),
+      ...(short ? [`Only ${this.#counted} of the ${cell.repeat} trials asked for ran and counted.`] : []),
+    ]
     return {
       id: cell.id,
       backend: cell.backend.name,
@@ -129,11 +133,7 @@ export class TrialTotals {
       totalDurationMs: this.#durationMs,
       metrics: Object.fromEntries([...this.#metrics].map(([name, series]) => [name, series.summary()])),
       artifacts: this.#artifacts.toSorted((a, b) => a.trial - b.trial).flatMap(({ files }) => files),
-      notices: [
-        ...new Set([...shown.notices, ...this.#notices]),
-        ...(clean && tested === 0 ? [ONLY_BETWEEN_CALLS] : []),
-        ...(short ? [`Only ${this.#counted} of the ${cell.repeat} trials asked for ran and counted.`] : []),
-      ],
+      ...withNotices({ notices: [] }, notices),
       cause: null,
       culprit: null,
       testFile: shown.testFile ?? null,
@@ -151,7 +151,8 @@ export class TrialTotals {
     this.#outcomes[trial.outcome] = (this.#outcomes[trial.outcome] ?? 0) + 1
     if (!trial.ok && this.#unexpected++ < MAX_FAILED_TRIALS) this.failedTrials.push(trial.trial)
     if (!this.#shown || this.#tellsMore(trial, this.#shown)) this.#shown = trial
-    for (const notice of trial.notices) if (this.#notices.size < MAX_NOTICES) this.#notices.add(notice)
+    for (const notice of noticesOf(trial))
+      if (this.#notices.size < MAX_NOTICES) this.#notices.set(noticeText(notice), notice)
     for (const [name, values] of Object.entries(trial.metrics)) {
       if (values.length === 0) continue
       const series = this.#metrics.get(name) ?? new MetricSeries()

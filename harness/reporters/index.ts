@@ -2,6 +2,7 @@ import { resolve } from 'node:path'
 import { UsageError } from '../model/errors.js'
 import type { RunListener } from '../model/events.js'
 import { assertWritable, type Reporter, reportTo, writeNotStarted } from './destination.js'
+import { waitingLine } from './pretty/progress.js'
 
 const REPORTERS: Record<string, () => Promise<Reporter>> = {
   pretty: async () => (await import('./pretty/index.js')).prettyReporter(),
@@ -31,7 +32,11 @@ export async function createReporters(specs: string[]): Promise<RunListener[]> {
 export async function createExecReporters(specs: string[]): Promise<RunListener[]> {
   const pretty = async (): Promise<Reporter> => (await import('./pretty/exec.js')).execReporter()
   const requests = chooseReports(specs, { ...REPORTERS, pretty })
-  return Promise.all(requests.map(async ({ entry: load, file }) => reportTo(file, await load(), process.stderr)))
+  const tellOfWaiting: RunListener = (event) => {
+    if (event.type === 'waiting') process.stderr.write(waitingLine('isomatrix', event.state))
+  }
+  const reports = requests.map(async ({ entry: load, file }) => reportTo(file, await load(), process.stderr))
+  return [tellOfWaiting, ...(await Promise.all(reports))]
 }
 
 /** Says in each of these report files that no run has started. It never fails: `chooseReports` refuses a bad value. */

@@ -1,5 +1,6 @@
 import { messageOf } from '../model/errors.js'
 import type { RunEvent, RunListener } from '../model/events.js'
+import { type Notice, noticeText } from '../model/notices.js'
 import type { TrialResult } from '../model/trial.js'
 import type { RecordLine } from '../record/layout.js'
 import { checksumOf } from '../record/provenance.js'
@@ -49,7 +50,7 @@ export class LiveRun {
     if (event.type === 'trial-start') {
       const trials = this.#running.get(event.cell) ?? new Map()
       this.#running.set(event.cell, trials.set(event.trial, this.elapsedMs))
-    } else {
+    } else if (event.type !== 'waiting') {
       if (event.type === 'trial-end') {
         this.#running.get(event.cell)?.delete(event.result.trial)
         this.guard(() => this.#noteBinaries(event.result))
@@ -61,8 +62,8 @@ export class LiveRun {
     if (this.#state.failing.size >= this.#maxFailures) this.windDown.abort()
   }
 
-  notice(message: string): void {
-    this.emit({ type: 'notice', message })
+  notice(notice: Notice): void {
+    this.emit({ type: 'notice', message: noticeText(notice), ...(typeof notice !== 'string' && { coded: notice }) })
   }
 
   record(line: RecordLine): void {

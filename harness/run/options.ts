@@ -1,4 +1,5 @@
 import type { RunListener } from '../model/events.js'
+import type { Notice } from '../model/notices.js'
 import type { RunResult } from '../model/result.js'
 import type { RecordHeader } from '../record/layout.js'
 import type { Executor } from './executors/executor.js'
@@ -32,7 +33,7 @@ export interface RunOptions {
   /** Stored in the record. */
   config?: unknown
   shard?: RecordHeader['shard']
-  notices?: string[]
+  notices?: Notice[]
   /** Works on the result before it is saved and reported. `runCells` calls it. */
   explain?: (result: RunResult) => Promise<RunResult>
   listeners?: RunListener[]

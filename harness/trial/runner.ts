@@ -42,6 +42,8 @@ export interface TrialOptions {
   /** Keep the working area. */
   keep?: boolean | undefined
   env?: Record<string, string> | undefined
+  /** Hears what a command is waiting for, once nothing in it has moved for a while. */
+  onWaiting?: (state: string | null) => void
 }
 
 /** Its promises reject only with the reason of an aborted signal: every other failure is a result. */

@@ -35,10 +35,7 @@ export function interruptedMessage(facts: ProcessFacts): string {
 }
 
 /** For a command in which nothing moves, though nothing is proven stuck in an addon. */
-export function waitingMessage(facts: ProcessFacts): string {
-  const state = idleProcess(facts)
-  return `Nothing is running${state ? `: ${state.text}` : ''}. It may be waiting for a signal, so it is left alone. To end it, press Ctrl-C or give --timeout.`
-}
+export const waitingState = (facts: ProcessFacts): string | null => idleProcess(facts)?.text ?? null
 
 function interruption({ interrupt }: ProcessFacts): string {
   const quiet = interrupt?.quietMs ? ` after ${Math.round(interrupt.quietMs / 1000)} s without progress` : ''

@@ -1,5 +1,7 @@
 // What instruments saw, and what it means for a trial.
+
 import type { Misuse } from '../model/misuse.js'
+import type { CodedNotice } from '../model/notices.js'
 import type { Fault, Stack } from '../model/trial.js'
 import { cellFault } from './fault.js'
 
@@ -18,6 +20,7 @@ export interface Evidence {
   reports: InstrumentReport[]
   /** Such as that the instrument could see little. */
   notices: string[]
+  codedNotices?: CodedNotice[]
 }
 
 const MAX_DETAIL = 8192

@@ -1,5 +1,7 @@
 // The verdict on a trial of a workload, from all that was gathered about it.
+
 import type { Cell } from '../model/cell.js'
+import { noticesOf, withNotices } from '../model/notices.js'
 import type { Fault, TrialResult } from '../model/trial.js'
 import { withBaseline } from './baseline.js'
 import type { Baseline } from './establish-baseline.js'
@@ -39,9 +41,9 @@ export function judgeTrial(cell: Cell, trial: number, gathered: Gathered, faults
     compared: baseline.values !== null,
     stacks: [...instrumentStacks(evidence), ...gathered.stacks],
     artifacts,
-    notices: [baseline, ...evidence, gathered].flatMap(({ notices }) => notices),
   }
-  return withBaseline(cell, withPressureNotices(cell, seen, baseline, result), baseline)
+  const notices = [baseline, ...evidence, gathered].flatMap(noticesOf)
+  return withBaseline(cell, withPressureNotices(cell, seen, baseline, withNotices(result, notices)), baseline)
 }
 
 /** The result of a trial that never started: skipped for a reason, or with one fault. */

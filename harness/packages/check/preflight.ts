@@ -1,11 +1,11 @@
 import type { ExtraTrialRunner } from '../../diagnose/extra-trials.js'
 import type { Cell } from '../../model/cell.js'
-import { HarnessError, UsageError } from '../../model/errors.js'
+import { HarnessError } from '../../model/errors.js'
 import { LOAD, type Target } from '../../model/target.js'
 import { discardInstall } from '../registry/install.js'
 import { findNativeCode } from '../target/native-code.js'
 import { cannotLoad, onlyThrows } from '../target/refusals/cannot-load.js'
-import { noBinary } from '../target/refusals/no-binary.js'
+import { NoBinaryError, noBinary } from '../target/refusals/no-binary.js'
 import type { Untested } from '../uses/answers.js'
 import { runUnwatched, runWatched, type WatchedTrial } from './watched-trial.js'
 import { findUntested, loadedBinary, nameOf, nativeNotices, otherCopies } from './what-loaded.js'
@@ -62,7 +62,7 @@ export async function preflight(
       await refuse(cannotLoad(target, cell, trial, missingBinary()))
   }
   const missing = missingBinary()
-  if (missing) await refuse(new UsageError(noBinary(target, missing)))
+  if (missing) await refuse(new NoBinaryError(noBinary(target, missing)))
 
   const binaries = [...new Set(runs.flatMap((run) => run.binaries))]
   const untested = findUntested(target, native, runs)

@@ -1,8 +1,10 @@
 // From a request to the cells of a check: finds the target, makes sure that it loads, and plans the trials.
+
 import type { ExtraTrialRunner } from '../../diagnose/extra-trials.js'
 import type { Cell } from '../../model/cell.js'
 import type { Overrides, ResolvedConfig } from '../../model/config.js'
 import { UsageError } from '../../model/errors.js'
+import type { Notice } from '../../model/notices.js'
 import type { Target } from '../../model/target.js'
 import { resolveConfig } from '../../plan/config/resolve.js'
 import { cellsOf } from '../../plan/matrix/build.js'
@@ -41,7 +43,8 @@ export interface CheckRequest extends Scope {
   say(message: string): void
 }
 
-export interface PreparedCheck extends Pick<Preflight, 'binaries' | 'untested' | 'throwing' | 'notices'> {
+export interface PreparedCheck extends Pick<Preflight, 'binaries' | 'untested' | 'throwing'> {
+  notices: Notice[]
   request: CheckRequest
   expected: Expected | null
   target: Target

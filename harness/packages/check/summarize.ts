@@ -10,7 +10,7 @@ import { isOwnCode } from '../../installed/folders.js'
 import { createOwnerFinder, type Owner } from '../../installed/owner.js'
 import type { Cell } from '../../model/cell.js'
 import { easiest } from '../../model/condition.js'
-import { OTHER_TRIALS } from '../../model/notices.js'
+import { type Notice, withNotices } from '../../model/notices.js'
 import type { Cause, CellResult, CheckSummary, RunResult } from '../../model/result.js'
 import { LOAD, type Target } from '../../model/target.js'
 import type { UseId } from '../../model/uses.js'
@@ -68,12 +68,12 @@ export async function summarizeCheck(result: RunResult, context: CheckContext): 
     })
   }
 
-  const alsoSeen = reported
-    .slice(findings.length)
-    .map(
-      ({ cause, cells: [id] }) =>
-        `${OTHER_TRIALS} ${id} ${cause.suspected ? 'may show' : 'show'} ${cause.code}. ${cause.evidence} Fix: ${cause.remedy}`,
-    )
+  const alsoSeen = reported.slice(findings.length).map(
+    ({ cause: { code, suspected = false, evidence, remedy }, cells: [cell = ''] }): Notice => ({
+      code: 'other-trials',
+      data: { cell, cause: code, suspected, evidence, fix: remedy },
+    }),
+  )
   const judged = result.cells.map((cell) => ({ ...cell, faults: log.of(cell).flatMap(({ faults }) => faults) }))
   const ownerOf = context.ownerOf ?? createOwnerFinder(process.cwd())
   const withCulprit = (cell: CellResult): CellResult => {
@@ -89,9 +89,8 @@ export async function summarizeCheck(result: RunResult, context: CheckContext): 
     runtime: runtime.label,
   }))
   return {
-    ...result,
+    ...withNotices(result, alsoSeen),
     cells: result.cells.map((cell) => withCulprit({ ...cell, cause: causes.get(cell.id) ?? cell.cause })),
-    notices: [...result.notices, ...alsoSeen],
     check: {
       // A path such as "." would make a poor title for a package.
       target: target.name !== null && /^[./]+$/.test(name) ? target.name : name,

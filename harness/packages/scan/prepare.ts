@@ -21,7 +21,7 @@ import { type Preflight, preflight } from '../check/preflight.js'
 import { planSweeps } from '../check/sweeps.js'
 import { withImportHooks } from '../check/watched-trial.js'
 import { isShipped, NO_SHIPPED, SHIPPED, writeShippedWorkload } from '../shipped/shipped.js'
-import { noBinary } from '../target/refusals/no-binary.js'
+import { NoBinaryError, noBinary } from '../target/refusals/no-binary.js'
 import { fromInstalled } from '../target/resolve-target.js'
 import { neededCells, withFewerTrials } from './budget.js'
 import type { Subject } from './subjects.js'
@@ -48,6 +48,7 @@ interface Outcome {
   cells: Cell[]
   loaded: Loaded | null
   problem: string | null
+  lacksBinary?: boolean
   /** The project's workload that throws as it loads, if that is the problem. */
   brokenWorkload: string | null
 }
@@ -114,7 +115,7 @@ async function prepareOn(
   const plain = config.workloads[0] as CellWorkload
   let load = plain
   try {
-    if (subject.missing) throw new UsageError(noBinary(unresolved(subject), subject.missing))
+    if (subject.missing) throw new NoBinaryError(noBinary(unresolved(subject), subject.missing))
     const target = await fromInstalled(subject.installed)
     const loadFile = await writeLoadWorkload(target)
     // It returns no values to compare.
@@ -131,7 +132,12 @@ async function prepareOn(
     return { cells: plans ? await planCells(cells, loaded, settings) : [], loaded, problem: null, brokenWorkload: null }
   } catch (error) {
     if (!(error instanceof UsageError || error instanceof LoadFaultError)) throw error
-    const refused = { loaded: null, problem: error.message, brokenWorkload: null }
+    const refused = {
+      loaded: null,
+      problem: error.message,
+      lacksBinary: error instanceof NoBinaryError,
+      brokenWorkload: null,
+    }
     // A package that throws is merely untested. A crash, a hang or a broken workload must fail the scan, so its cell runs.
     const last = faulty.findLast(({ cell }) => !isShipped(cell))
     const throws = last?.trial.outcome === 'failed'

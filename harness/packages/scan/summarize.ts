@@ -41,6 +41,7 @@ export async function summarizePackage(
     backend: subject.backend,
     isOwn: isOwnCode(subject.installed.folder),
     problem,
+    lacksBinary: loaded === null && runtimes.some((one) => one.lacksBinary),
     brokenWorkload,
     runtimeProblems: runtimes.flatMap((one) =>
       loaded && one.problem !== null ? { runtime: one.runtime.label, problem: one.problem } : [],
@@ -55,7 +56,7 @@ export async function summarizePackage(
     const uses = answerUsesByRuntime(judged, judged, new Map(), context.uses).map((answer) =>
       answer.verdict === 'faults'
         ? answer
-        : { ...answer, verdict: 'not-tested' as const, detail: 'it could not be loaded' },
+        : { ...answer, verdict: 'not-tested' as const, detail: 'it could not be loaded', notes: [] },
     )
     const nothing = { specifier: subject.name, binaries: [], callsTested: false, findings: [], noCalls: null }
     return { entry: { ...about, ...nothing, uses }, cells: own, notices: [] }

@@ -8,7 +8,7 @@ import { distFile } from '../../host/paths.js'
 import { readManifest } from '../../installed/manifest.js'
 import type { Cell } from '../../model/cell.js'
 import { UsageError } from '../../model/errors.js'
-import { SHIPPED_CALLS } from '../../model/notices.js'
+import type { Notice } from '../../model/notices.js'
 import type { Target } from '../../model/target.js'
 import { cacheFolderWith, cachePath } from '../registry/cache.js'
 import { SHIPPED_VERSIONS, workloadFileOf } from './table.js'
@@ -63,10 +63,10 @@ export function withoutShipped(cells: Cell[], reasons: string[]): Cell[] {
 }
 
 /** Tells the user that calls which they did not write were made, or why they were not. */
-export function shippedNotices({ file, misfit }: Shipped, cells: Cell[]): string[] {
+export function shippedNotices({ file, misfit }: Shipped, cells: Cell[]): Notice[] {
   if (misfit) return [misfit]
-  if (!cells.some(({ workload }) => workload.file === file)) return []
-  return [`${SHIPPED_CALLS} for this package: ${file}`]
+  if (file === null || !cells.some(({ workload }) => workload.file === file)) return []
+  return [{ code: 'shipped-calls', data: { file } }]
 }
 
 /** A user's own workload may have the same name, but does not lie in the cache. */

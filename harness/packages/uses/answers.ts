@@ -13,7 +13,7 @@ type Answer = CheckSummary['uses'][number]
 type Planned = Pick<CellResult, 'mode' | 'workload'>
 
 /** A cell's result, with the faults of every way in which its trials failed. */
-export interface JudgedCell extends Planned, Pick<CellResult, 'trials' | 'sweep'> {
+export interface JudgedCell extends Planned, Pick<CellResult, 'trials' | 'sweep' | 'codedNotices'> {
   faults: JudgedFault[]
   notices?: string[]
 }
@@ -33,14 +33,18 @@ export function answerUses(
     const hidden = withBearing(id, 'hidden', cells)
     const condition = conditionOf(counting.flatMap(({ faults }) => faults))
     const rest = withoutFaults(id, cells, planned, untested)
-    const details = [
-      counting.length > 0 ? describeFaults(id, counting, workloadsOf(planned)) : rest.detail,
-      // A condition must not read as if all else had been cleared.
-      ...(condition !== null && rest.verdict === 'not-tested' ? [rest.detail.replace('loads cleanly; ', '')] : []),
-      ...(hidden.length > 0 ? [describeHidden(id, hidden)] : []),
-    ]
+    const exitNotes = counting.length > 0 ? exitNotesOf(id, counting) : []
+    // A condition must not read as if all else had been cleared.
+    const isUncleared = condition !== null && rest.verdict === 'not-tested'
+    const hiddenNotes = hidden.length > 0 ? [describeHidden(id, hidden)] : []
+    const details =
+      counting.length > 0
+        ? [describeFaults(counting, workloadsOf(planned)), ...exitNotes, ...(isUncleared ? [rest.detail] : [])]
+        : [...(rest.loadsOnly ? ['loads cleanly'] : []), rest.detail]
     const verdict = counting.length > 0 ? 'faults' : rest.verdict
-    return { id, use: USES[id].title, verdict, condition, detail: details.join('; ') }
+    const isNews = (isUncleared || verdict === 'not-tested') && !rest.loadsOnly
+    const notes = [...exitNotes, ...(isNews ? [rest.detail] : []), ...hiddenNotes]
+    return { id, use: USES[id].title, verdict, condition, detail: [...details, ...hiddenNotes].join('; '), notes }
   })
 }
 
@@ -57,7 +61,7 @@ function withoutFaults(
   cells: JudgedCell[],
   planned: Planned[],
   untested: Untested,
-): Pick<Answer, 'verdict' | 'detail'> {
+): Pick<Answer, 'verdict' | 'detail'> & { loadsOnly?: true } {
   const workloads = workloadsOf(planned)
   const notTested = (detail: string) => ({ verdict: 'not-tested', detail }) as const
   const calling = workloads.filter((name) => name !== LOAD)
@@ -77,7 +81,7 @@ function withoutFaults(
   if (missing.length > 0) return notTested(`no result for ${modesOf(missing)}`)
   const suspicions = withBearing(use, 'suspected', ran).map(describeSuspicion)
   if (suspicions.length > 0) return notTested([...new Set(suspicions)].join('; '))
-  if (calling.length === 0) return notTested('loads cleanly; calls not tested')
+  if (calling.length === 0) return { ...notTested('calls not tested'), loadsOnly: true }
   const unjudged = ran.filter(({ notices }) => notices?.some((notice) => notice.startsWith(GROWTH_NOT_JUDGED)))
   if (unjudged.length > 0)
     return notTested(`too few workers in ${modesOf(unjudged)} to rule out a leak; raise --timeout`)
@@ -89,7 +93,7 @@ function withoutFaults(
 }
 
 /** Such as `threads 3 of 4, sequential 5 of 5 (loading only)`, with the most easily met faults first. */
-function describeFaults(use: UseId, faulty: JudgedCell[], workloads: string[]): string {
+function describeFaults(faulty: JudgedCell[], workloads: string[]): string {
   const easiest = conditionOf(faulty.flatMap(({ faults }) => faults))
   const rank = (cell: JudgedCell) => 2 * Number(conditionOf(cell.faults) !== easiest) + Number(cell.workload === LOAD)
   const scopeOf = ({ workload }: JudgedCell) => (workload === LOAD && workloads.length > 1 ? ' (loading only)' : '')
@@ -105,9 +109,13 @@ function describeFaults(use: UseId, faulty: JudgedCell[], workloads: string[]): 
     const faults = sum(cells.map(({ trials }) => faultCount(trials.outcomes)))
     return `${cells[0].mode} ${faults} of ${sum(cells.map(({ trials }) => trials.total))}${scopeOf(cells[0])}`
   })
+  return rates.join(', ') || 'the serial baseline'
+}
+
+function exitNotesOf(use: UseId, faulty: JudgedCell[]): string[] {
   const { exitNote } = USES[use]
   const isAtExit = faulty.every(({ faults }) => faults.every(({ phase }) => phase === 'exit'))
-  return `${rates.join(', ') || 'the serial baseline'}${exitNote && isAtExit ? `; ${exitNote}` : ''}`
+  return exitNote && isAtExit ? [exitNote] : []
 }
 
 function describeSuspicion({ mode, faults }: JudgedCell): string {

@@ -25,7 +25,8 @@ export function answerUsesByRuntime(
     const answers = runtimes.map(([label, own]) => {
       const ran = cells.filter(({ runtime }) => runtime === label)
       const answer = withoutNodeRunners(id, label, answerUses(ran, own, untested, [id])[0] as Answer)
-      return { ...answer, detail: `on ${label}: ${answer.detail}` }
+      const here = (text: string): string => `on ${label}: ${text}`
+      return { ...answer, detail: here(answer.detail), notes: (answer.notes ?? []).map(here) }
     })
     const ranked = answers.toSorted((a, b) => WORST_FIRST.indexOf(a.verdict) - WORST_FIRST.indexOf(b.verdict))
     const conditions = answers.filter(({ verdict }) => verdict === 'faults').map(({ condition }) => condition ?? null)
@@ -33,6 +34,7 @@ export function answerUsesByRuntime(
       ...(ranked[0] as Answer),
       condition: conditions.length > 0 ? easiest(conditions) : null,
       detail: ranked.map(({ detail }) => detail).join('; '),
+      notes: ranked.flatMap(({ detail, notes }, index) => (index === 0 ? notes : [detail])),
     }
   })
 }
@@ -40,5 +42,6 @@ export function answerUsesByRuntime(
 /** The modes were matched with the real test runners on Node only. */
 function withoutNodeRunners(id: UseId, label: string, answer: Answer): Answer {
   if (!USES[id].isTestRunner || adapterOf({ label }).isNode || answer.verdict !== 'no-faults-seen') return answer
-  return { ...answer, verdict: 'not-tested', detail: 'the modes stand for this runner only on Node' }
+  const detail = 'the modes stand for this runner only on Node'
+  return { ...answer, verdict: 'not-tested', detail, notes: [detail] }
 }

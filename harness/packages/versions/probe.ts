@@ -1,8 +1,10 @@
 // Tests one version for the finding that a search follows.
+
 import { isFault } from '../../diagnose/evidence.js'
 import { type ExtraTrialRunner, repeatUntil } from '../../diagnose/extra-trials.js'
 import type { Cell } from '../../model/cell.js'
 import { MODES } from '../../model/modes.js'
+import { noticeText } from '../../model/notices.js'
 import { FULL_BUDGETS, type SweepBudget } from '../../model/sweep.js'
 import type { TrialResult } from '../../model/trial.js'
 import type { Judgement, Trail } from '../../model/versions.js'
@@ -34,7 +36,7 @@ async function probeCell(
 ): Promise<Judgement> {
   const notTested = (detail: string) => ({ verdict: 'not-tested', detail }) as const
   const cell = cells.find((each) => each.id === id)
-  if (cell === undefined) return notTested(notices[0] ?? `${id} cannot be run`)
+  if (cell === undefined) return notTested(noticeText(notices[0] ?? `${id} cannot be run`))
   const { name } = cell.workload
   if (untested.has(name)) return notTested(`"${name}" ${untested.get(name)}`)
   if (throwing.includes(name)) return notTested(`"${name}" throws even in a serial call`)

@@ -1,9 +1,11 @@
 // `check --versions`: one whole check finds a fault, and a search then follows it through the range.
+
 import gt from 'semver/functions/gt.js'
 import valid from 'semver/functions/valid.js'
 import type { ExtraTrialRunner } from '../../diagnose/extra-trials.js'
 import { isOwnCode } from '../../installed/folders.js'
 import { HarnessError, LoadFaultError, UsageError } from '../../model/errors.js'
+import { noticeText } from '../../model/notices.js'
 import { someOf } from '../../model/quantities.js'
 import type { RunResult } from '../../model/result.js'
 import { type Judgement, type Trail, VERSION_VERDICTS } from '../../model/versions.js'
@@ -139,7 +141,7 @@ function wholeJudgement(
   if (trail !== null) return { verdict: 'faults', detail: `${trail.cause} in a whole check` }
   if (misfit !== null) return { verdict: 'not-tested', detail: misfit }
   if (!ok || (untested.size > 0 && !check?.callsTested))
-    return { verdict: 'not-tested', detail: notices.at(-1) ?? 'its check did not finish' }
+    return { verdict: 'not-tested', detail: noticeText(notices.at(-1) ?? 'its check did not finish') }
   return { verdict: 'no-faults-seen', detail: check?.callsTested ? 'a whole check' : 'loading only; calls not tested' }
 }
 

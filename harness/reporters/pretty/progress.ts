@@ -38,6 +38,7 @@ function plainProgress(stream: NodeJS.WriteStream): RunListener {
   return (event) => {
     if (event.type === 'run-start') total = event.cells.length
     else if (event.type === 'notice') stream.write(noticeText(event.message))
+    else if (event.type === 'waiting') stream.write(waitingLine(event.cell, event.state))
     else if (event.type === 'cell-end') {
       done += 1
       stream.write(withoutLogCommands(`[${done}/${total}] ${cellLine(event.result)}\n`))
@@ -68,6 +69,8 @@ function liveProgress(stream: NodeJS.WriteStream): RunListener {
       draw()
     } else if (event.type === 'notice') {
       draw(noticeText(event.message))
+    } else if (event.type === 'waiting') {
+      draw(waitingLine(event.cell, event.state))
     } else if (event.type === 'run-end' || (tracker !== undefined && tracker.done >= tracker.total)) {
       // After the last cell, `check` has its own progress to print.
       clearInterval(timer)
@@ -100,6 +103,11 @@ function cellLine(cell: CellResult): string {
   const status = statusOf(cell)
   const text = `${shortText(cell)}${status === 'expected' ? ' as expected' : ''}`
   return `${STATUSES[status].mark} ${visible(cell.id)}  ${text}  ${duration(cell.totalDurationMs)}`
+}
+
+export function waitingLine(subject: string, state: string | null): string {
+  const line = `${subject}: Nothing is running${state ? `: ${state}` : ''}. It may be waiting for a signal, so it is left alone. To end it, press Ctrl-C or give --timeout.`
+  return withoutLogCommands(`${visible(line)}\n`)
 }
 
 function noticeText(message: string): string {

@@ -24,12 +24,9 @@ export function useVerdict({ id, verdict, condition }: Answer): { status: Status
 export const useName = ({ id, use }: Answer): string => (id && USES[id]?.shortTitle) || use
 
 /** What the uses' details add to their verdicts, each said once. Their rates and skips are in the findings and the coverage. */
-export function useNotes({ uses, callsTested }: CheckSummary): Block[] {
+export function useNotes({ uses }: CheckSummary): Block[] {
   const notes = uses.flatMap((answer) => {
-    const parts = answer.detail.split('; ').slice(answer.verdict === 'not-tested' ? 0 : 1)
-    const isSaid = (part: string) =>
-      part.startsWith('skipped: ') || (!callsTested && /^(loads cleanly|calls not tested)$/.test(part))
-    const text = parts.filter((part) => !isSaid(part)).join('; ')
+    const text = (answer.notes ?? (answer.verdict === 'not-tested' ? [answer.detail] : [])).join('; ')
     return text === '' ? [] : { name: useName(answer), text }
   })
   return [...groupBy(notes, ({ text }) => text)].flatMap(([text, same]) =>

@@ -47,9 +47,16 @@ export function scanTable({ scan = [] }: RunResult): ScanTable {
   }
 }
 
-function noteOn({ problem, brokenWorkload, runtimeProblems = [], callsTested, binaries }: ScanEntry): string {
+function noteOn({
+  problem,
+  lacksBinary,
+  brokenWorkload,
+  runtimeProblems = [],
+  callsTested,
+  binaries,
+}: ScanEntry): string {
   if (brokenWorkload) return 'broken workload'
-  if (problem !== null) return problem.includes('but no binary') ? 'no binary' : 'cannot load'
+  if (problem !== null) return lacksBinary ? 'no binary' : 'cannot load'
   if (runtimeProblems.length > 0) return `cannot load on ${runtimeProblems.map(({ runtime }) => runtime).join(', ')}`
   if (callsTested) return ''
   return binaries.length > 0 ? 'loading only' : 'binary not loaded'

@@ -42,8 +42,9 @@ export async function runLocally(cells: Cell[], context: ExecutorContext, runner
     emit({ type: 'trial-start', cell: cell.id, trial })
     const artifacts = folder === null ? {} : { artifactDir: join(folder, artifactFolder(cell.id, trial)) }
     const env = grantEnv(cell.workload.resources, grant)
+    const onWaiting = (state: string | null): void => emit({ type: 'waiting', cell: cell.id, state })
     try {
-      return await runner.run(cell, trial, { signal, keep, env, ...artifacts })
+      return await runner.run(cell, trial, { signal, keep, env, onWaiting, ...artifacts })
     } catch (error) {
       return signal.aborted ? null : unrunTrial(trial, 'harness-error', messageOf(error))
     }

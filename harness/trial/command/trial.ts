@@ -27,14 +27,12 @@ import { CommandWatch } from './watch.js'
 interface CommandAttempt extends Omit<Attempt, 'bundle' | 'spec'> {
   cell: Cell
   command: CellCommand
+  onWaiting?: (state: string | null) => void
 }
-
-/** A process's name in the message must not steer the terminal. */
-const tell = (message: string): void => console.error('isomatrix: %s', message.replace(/\p{Cc}/gu, ' '))
 
 /** Rejects with the signal's reason if it was aborted. */
 export async function runCommandTrial(host: Host, attempt: CommandAttempt, trial: number): Promise<TrialResult> {
-  const { cell, command, folder, signal } = attempt
+  const { cell, command, folder, signal, onWaiting: tell = () => {} } = attempt
   const { limits } = cell
   signal?.throwIfAborted()
   if (isInsideItself(cell, command)) return unstarted(cell, trial, 'This run was started by the same command.')

@@ -3,7 +3,7 @@ import { monotonicNow } from '../../cell/protocol.js'
 import type { CellProcesses, HostEvent, ThreadStack } from '../../host/host.js'
 import type { Inspector, ThreadWait } from '../../host/inspector.js'
 import { addonCalledIn } from '../../verdict/command-deadlock.js'
-import { waitingMessage } from '../../verdict/command-hangs.js'
+import { waitingState } from '../../verdict/command-hangs.js'
 import type { ProcessFacts, Stop } from '../../verdict/process-facts.js'
 import type { CommandWatcher } from '../supervisor/supervise.js'
 import { Interrupts } from './interrupts.js'
@@ -20,8 +20,8 @@ interface WatchOptions {
   folder: string
   attached: boolean
   jsThreads: () => number[]
-  /** Tells the user something while the command still runs. */
-  tell: (message: string) => void
+  /** Hears once what the command is waiting for, while it still runs. */
+  tell: (state: string | null) => void
 }
 
 export class CommandWatch implements CommandWatcher {
@@ -105,7 +105,7 @@ export class CommandWatch implements CommandWatcher {
     if (this.#hasTold || this.#stillness.allWaitingMs < LONG_MS) return
     this.#hasTold = true
     this.describe(pids)
-    this.#tell(waitingMessage(this.#seen))
+    this.#tell(waitingState(this.#seen))
   }
 
   /** Whether a thread that runs JavaScript has long been inside an addon. Anything else gets the signal undisturbed. */

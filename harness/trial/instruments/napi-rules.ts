@@ -1,8 +1,9 @@
 // The watcher with Node-API's rules switched on, and the reports that it leaves.
-import { basename } from 'node:path'
+
 import { RULES_VARIABLE } from '../../cell/watcher.js'
 import { inspectBinary } from '../../host/elf.js'
 import { describeMisuse, describeStep, type Misuse, type MisuseRule, type MisuseStep } from '../../model/misuse.js'
+import { type Notice, withNotices } from '../../model/notices.js'
 import type { Evidence, InstrumentReport } from '../../verdict/evidence.js'
 import { withAdditions } from './additions.js'
 import type { Instrument } from './instrument.js'
@@ -41,10 +42,8 @@ export const napiRules: Instrument = {
     const keys = records.map(({ stack }) => JSON.stringify(stack[0]))
     const distinct = records.filter((_, index) => keys.indexOf(keys[index] as string) === index)
     const { notices } = await watcher.collect(folder, binaries)
-    return {
-      reports: await Promise.all(distinct.slice(0, MAX_REPORTS).map(reportOf)),
-      notices: [...notices, ...(await unseenCalls(binaries))],
-    }
+    const reports = await Promise.all(distinct.slice(0, MAX_REPORTS).map(reportOf))
+    return withNotices({ reports, notices }, await unseenCalls(binaries))
   },
 }
 
@@ -78,9 +77,9 @@ async function describeRecorded(step: RecordedStep): Promise<MisuseStep> {
 }
 
 /** A pass must not be read as covering an addon's direct calls of V8. */
-async function unseenCalls(binaries: string[]): Promise<string[]> {
+async function unseenCalls(binaries: string[]): Promise<Notice[]> {
   const facts = await Promise.all(binaries.map((file) => inspectBinary(file)))
   return binaries
     .filter((_, index) => facts[index]?.imported.some((name) => name.startsWith('v8::')))
-    .map((file) => `${basename(file)} calls V8 directly. Node-API's rules were not checked for those calls.`)
+    .map((file) => ({ code: 'uses-v8', data: { binaries: [file], unseenBy: 'rules' } }))
 }

@@ -4,7 +4,7 @@ import { LOAD, type Target } from '../../../model/target.js'
 import type { TrialResult } from '../../../model/trial.js'
 import { visible } from '../../../reporters/text/escape.js'
 import { findNativeCode, hasInstallScripts, type MissingBinary } from '../native-code.js'
-import { ALLOW_SCRIPTS, noBinary } from './no-binary.js'
+import { ALLOW_SCRIPTS, NoBinaryError, noBinary } from './no-binary.js'
 
 const MAX_LINES = 12
 
@@ -47,7 +47,8 @@ export function cannotLoad(
     ...stackLines(trial),
   ]
   const message = [...lines.map(visible), advice].join('\n')
-  return isFault ? new LoadFaultError(message) : new UsageError(message)
+  if (isFault) return new LoadFaultError(message)
+  return missingBinary && !needsSanitizer ? new NoBinaryError(message) : new UsageError(message)
 }
 
 /** A sanitizer's report is `failed` too, but it is about the whole cell and not one thread. */

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs'
 import { join, sep } from 'node:path'
 import { readManifest } from '../../../installed/manifest.js'
+import { UsageError } from '../../../model/errors.js'
 import type { Target } from '../../../model/target.js'
 import { visible } from '../../../reporters/text/escape.js'
 import { shellWord } from '../../../reporters/text/shell.js'
@@ -19,7 +20,9 @@ const REBUILD: Record<PackageManager, (name: string) => string> = {
 export const ALLOW_SCRIPTS =
   'Its install scripts were not run. If it builds or downloads a binary, add --allow-scripts.'
 
-/** What to tell a user whose target has native code, but no binary for this platform. */
+/** The target has native code, but no binary for this platform. */
+export class NoBinaryError extends UsageError {}
+
 export function noBinary(target: Target, missingBinary: MissingBinary): string {
   const owner = missingBinary.folder === target.folder ? '' : ` in ${missingBinary.name}`
   const problem = `${target.specifier} has native code${owner}, but no binary for ${process.platform}-${process.arch}.`
