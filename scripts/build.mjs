@@ -114,7 +114,9 @@ const results = await Promise.all([
 writeFileSync(`${root}dist/cell/pool/package.json`, '{ "type": "commonjs" }\n')
 // As PRELOAD_NAME in harness/cell/command/protocol.ts, which says why.
 appendFileSync(`${root}dist/cell/command-preload.cjs`, '//# sourceURL=isomatrix:/node_modules/command-preload\n')
-rmSync(`${root}dist/workloads`, { recursive: true, force: true })
-cpSync(`${root}harness/packages/shipped/workloads`, `${root}dist/workloads`, { recursive: true })
+for (const [name, source] of Object.entries({ workloads: 'packages/shipped', templates: 'diagnose/reproduce' })) {
+  rmSync(`${root}dist/${name}`, { recursive: true, force: true })
+  cpSync(`${root}harness/${source}/${name}`, `${root}dist/${name}`, { recursive: true })
+}
 const inputs = results.flatMap(({ metafile }) => Object.keys(metafile.inputs))
 writeFileSync(`${root}dist/THIRD-PARTY-LICENCES.txt`, licencesOf(root, inputs))

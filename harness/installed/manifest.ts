@@ -2,7 +2,7 @@
 import { dirname, join } from 'node:path'
 import { readJsonFile } from '../host/json-file.js'
 import { codeOf, messageOf, UsageError } from '../model/errors.js'
-import { folderHolding, isOwnCode } from './folders.js'
+import { folderHolding } from './folders.js'
 
 export interface Manifest {
   name?: string
@@ -50,7 +50,6 @@ export function packageNameOf(file: string): string | undefined {
 /** What to give `npm install` to get the package in `folder` under this name. */
 export function installSpec(name: string, folder: string): string {
   const { name: published = name, version } = readManifest(folder)
-  // Install the user's own package from its folder: in a registry, that name may be a stranger's.
-  if (isOwnCode(folder) || version === undefined) return `${name}@file:${folder}`
+  if (version === undefined) return name
   return published === name ? `${name}@${version}` : `${name}@npm:${published}@${version}`
 }

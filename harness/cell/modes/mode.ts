@@ -1,27 +1,20 @@
 // What a mode is, and what it can ask for.
 //
 // A mode is written once and runs in two places. In a cell it gets the stages in `../stage`, which report each step.
-// A standalone reproduction holds the text of the same functions, with the plain stages in
-// `diagnose/reproduce/plain-stage.ts`. So a mode's functions may use only their stage and Node's globals: no import,
-// and nothing else from their file. Write each use as `stage.name`, which is how a reproduction finds what it needs.
+// A reproduction holds the text of the same functions, with the steps in `diagnose/reproduce/templates`. So a mode's
+// functions may use only their stage and Node's globals. Write each use as `stage.name`, which is how a reproduction
+// finds the steps that it needs.
 import type { WorkerKind } from '../../model/modes.js'
 import type { LoadedWorkload } from '../load.js'
 import type { Forker } from '../workers/forked.js'
 import type { ThreadHandle } from '../workers/thread.js'
 import type { WorkerHandle } from '../workers/worker.js'
 
-export interface Mode<Stage = MainStage> {
+export interface Mode {
   /** What the main thread does. It rejects only if the harness fails. */
-  main(stage: Stage): Promise<void>
-  /** What each thread from `startThread` does, if that is not `LOAD_AND_CALL`. */
+  main(stage: MainStage): Promise<void>
+  /** What each thread from `startThread` does, if that is not `loadAndCall`. */
   worker?(stage: WorkerStage): Promise<void>
-}
-
-export const LOAD_AND_CALL: Required<Pick<Mode, 'worker'>> = {
-  async worker(stage) {
-    const workload = await stage.load()
-    if (workload) await stage.call(workload)
-  },
 }
 
 export type PlainStage = Pick<MainStage, 'ids' | 'load' | 'call' | 'inTurn' | 'start' | 'runTogether'>

@@ -2,29 +2,32 @@ import { readdirSync, readFileSync, realpathSync } from 'node:fs'
 import { isBuiltin } from 'node:module'
 import { basename, dirname, isAbsolute, join } from 'node:path'
 import { fileURLToPath } from 'node:url'
-import type { BuildOptions, Plugin } from 'esbuild'
+import type { BuildOptions, ImportKind, OnResolveResult, Plugin } from 'esbuild'
 import { distFile } from '../../host/paths.js'
 import { findPackage, parsePackage } from '../../installed/find-package.js'
+import { isOwnCode } from '../../installed/folders.js'
 import type { CellWorkload } from '../../model/cell.js'
 import { LOAD, type Target } from '../../model/target.js'
-import type { Tree } from './file-tree.js'
+import type { TestFileKind } from '../../model/workload.js'
 import { fromProject, isCode, isIgnored, pathExpression } from './private-files.js'
-import { asRuns } from './test-file.js'
+import { readTemplate } from './templates.js'
+
+export type Links = Record<string, { link: string }>
 
 export interface InlinedWorkload {
   /** The body of an async function that evaluates the workload and returns its function. */
   body: string
-  /** Links to the packages and `.node` files that it imports, for the folder of a script that contains it. */
-  needs: Tree
+  /** Links to the installed packages and `.node` files that it imports, for the folder of a script that contains it. */
+  needs: Links
   /** The project's files whose text it has. */
   holds: string[]
-  /** The data files and git-ignored files that it loads from the project when it runs. */
+  /** The data files, git-ignored files and packages of the user's own that it loads from the project when it runs. */
   leavesOut: string[]
 }
 
 /** What bundling has met so far. Paths are absolute. */
 interface Parts {
-  needs: Tree
+  needs: Links
   held: Set<string>
   leftOut: Set<string>
 }
@@ -40,11 +43,14 @@ export async function inlineWorkload(
   { name, file, runAs }: CellWorkload,
   target: Target,
 ): Promise<InlinedWorkload | null> {
-  if (name === LOAD) return onlyLoad(target, file.endsWith('.mjs'))
   const parts: Parts = { needs: {}, held: new Set(), leftOut: new Set() }
   let body: string
   try {
-    body = await bundle(file, target, runAs !== undefined, parts)
+    body =
+      name === LOAD
+        ? onlyLoad(target, file.endsWith('.mjs'), parts)
+        : await bundle(file, target, runAs !== undefined, parts)
+    if (runAs !== undefined) body = asTestFile(runAs, file, body, parts)
   } catch (error) {
     if (error instanceof Error && 'errors' in error) return null
     throw error
@@ -52,22 +58,31 @@ export async function inlineWorkload(
   const { needs, held, leftOut } = parts
   // Code that stays in the project would load the project's copy of a package, and not the one that is checked.
   if (target.origin === 'registry' && [...leftOut].some(isCode)) return null
-  const inlined = { body: withPaths(body, [...leftOut]), needs }
   return {
-    ...(runAs === undefined ? inlined : asRuns(runAs, file, inlined)),
+    body: withPaths(body, [...leftOut]),
+    needs,
     holds: [...held].map(fromProject).sort(),
     leavesOut: [...leftOut].map(fromProject).sort(),
   }
 }
 
-function onlyLoad({ specifier, name, folder, entry }: Target, esm: boolean): InlinedWorkload {
-  return {
-    body: `${esm ? 'await import' : 'require'}(${JSON.stringify(specifier)})\nreturn () => {}`,
-    needs:
-      folder === null ? { [basename(specifier)]: { link: entry } } : { [`node_modules/${name}`]: { link: folder } },
-    holds: [],
-    leavesOut: [],
+function onlyLoad({ specifier, name, folder, entry }: Target, esm: boolean, parts: Parts): string {
+  const isOwn = folder !== null && isOwnCode(folder)
+  if (folder === null) parts.needs[basename(specifier)] = { link: entry }
+  else if (!isOwn) parts.needs[`node_modules/${name}`] = { link: folder }
+  return `${esm ? 'await import' : 'require'}(${JSON.stringify(isOwn ? leaveOut(entry, parts) : specifier)})\nreturn () => {}`
+}
+
+function asTestFile(kind: TestFileKind, file: string, body: string, { needs }: Parts): string {
+  const mocha = kind === 'mocha' ? findPackage('mocha', dirname(file)) : null
+  if (mocha !== null) needs['node_modules/mocha'] = { link: mocha }
+  const { runWithMocha, runWithNodeTest } = readTemplate('test-files')
+  const runs = {
+    script: 'return evaluate',
+    mocha: `${runWithMocha}\nreturn () => runWithMocha(evaluate, '${/^\s*suite\(/m.test(body) ? 'tdd' : 'bdd'}')`,
+    'node:test': `${runWithNodeTest}\nreturn () => runWithNodeTest(evaluate)`,
   }
+  return `async function evaluate() {\n${body}\n}\n${runs[kind]}`
 }
 
 /** For a file that is run `whole`, the body only evaluates it. */
@@ -88,6 +103,7 @@ async function bundle(file: string, target: Target, whole: boolean, parts: Parts
     write: false,
     metafile: true,
     platform: 'node',
+    conditions: [],
     charset: 'utf8',
     ...(whole && { define: { 'require.main': 'module' } }),
     logLevel: 'silent',
@@ -120,25 +136,32 @@ function withPaths(body: string, leftOut: string[]): string {
 
 function holdOnlyOwnCode(target: Target, parts: Parts): Plugin {
   const { needs, held } = parts
-  const external = (path: string, from: string) => {
-    const name = parsePackage(path)?.name
-    const folder = name === undefined ? null : findPackage(name, target.resolveFrom[name] ?? from)
-    if (folder !== null) needs[`node_modules/${name}`] = { link: folder }
-    return { path, external: true }
-  }
   return {
     name: 'hold-only-own-code',
     setup(build) {
+      /** The user's own package is loaded from the project. A link to it would lead an uploader to its ignored files. */
+      async function external(path: string, kind: ImportKind, from: string): Promise<OnResolveResult> {
+        const name = parsePackage(path)?.name ?? ''
+        const resolveDir = target.resolveFrom[name] ?? from
+        const folder = name === '' ? null : findPackage(name, resolveDir)
+        if (folder !== null && isOwnCode(folder)) {
+          const { errors, path: file } = await build.resolve(path, { kind, resolveDir, pluginData: 'inner' })
+          return errors.length > 0 ? { errors } : { path: leaveOut(file, parts), external: true }
+        }
+        if (folder !== null) needs[`node_modules/${name}`] = { link: folder }
+        return { path, external: true }
+      }
       build.onResolve({ filter: /./ }, async ({ path, kind, resolveDir, pluginData }) => {
         if (kind === 'entry-point' || pluginData === 'inner' || isBuiltin(path)) return null
         if (path.startsWith(LEFT_OUT)) return { path, external: true }
         const request = path.startsWith('file:') ? fileURLToPath(path) : path
-        if (!/^[.#]/.test(request) && !isAbsolute(request)) return external(request, resolveDir)
+        if (!/^[.#]/.test(request) && !isAbsolute(request)) return external(request, kind, resolveDir)
 
         const resolved = await build.resolve(request, { kind, resolveDir, pluginData: 'inner' })
         if (resolved.errors.length > 0) return { errors: resolved.errors }
         const file = resolved.path
-        if (target.name !== null && realpathSync(file) === target.entry) return external(target.specifier, resolveDir)
+        if (target.name !== null && realpathSync(file) === target.entry)
+          return external(target.specifier, kind, resolveDir)
         if (file.endsWith('.node')) {
           needs[basename(file)] = { link: file }
           return { path: `./${basename(file)}`, external: true }

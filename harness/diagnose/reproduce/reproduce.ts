@@ -3,7 +3,6 @@ import { basename, dirname, join } from 'node:path'
 import { withAllocatorSettings } from '../../host/allocator.js'
 import { adapterOf } from '../../host/runtime/adapters.js'
 import { findPackage } from '../../installed/find-package.js'
-import { installSpec } from '../../installed/manifest.js'
 import { MODES } from '../../model/modes.js'
 import type { CheckSummary } from '../../model/result.js'
 import { LOAD, type Target } from '../../model/target.js'
@@ -16,12 +15,12 @@ import { type DiagnosedFault, type Finding, isMinor } from '../findings.js'
 import { firstMisuse } from '../misuse.js'
 import { stopOf } from '../sweep.js'
 import { NoLinksError, type Tree, writeTree } from './file-tree.js'
-import { type InlinedWorkload, inlineWorkload } from './inline.js'
+import { PACKAGES, setUpLines } from './heading.js'
+import { inlineWorkload } from './inline.js'
 import { PROJECT_VARIABLE } from './private-files.js'
 import { runScript } from './run-script.js'
 import { showsSameFault } from './same-fault.js'
-import { reproductionScript, type ScriptPlan } from './script.js'
-import { sweepScript } from './stop-script.js'
+import { reproductionScript, type ScriptPlan, sweepScript } from './script.js'
 
 type Reproduction = CheckSummary['findings'][number]['reproduction']
 
@@ -42,7 +41,6 @@ export interface ReproductionContext {
   runFolder: string
 }
 
-const PACKAGES = 'node_modules/'
 const CELLS_TO_TRY = 3
 /** How often to run a script that fails every time, one that fails sometimes, and one that has not failed yet. A script that stops hundreds of workers needs fewer runs. */
 const RUNS = { always: 5, sometimes: 10, most: 20, ofManyStops: 3, ofMinorFault: 1 }
@@ -106,7 +104,7 @@ async function tryCell(
   const plan: ScriptPlan = {
     heading: [
       `Outcome: ${ending}. Likely cause: ${code}. Seen on ${cell.runtime.label}, ${process.platform}-${process.arch}.`,
-      ...setUp(workload, target),
+      ...setUpLines(workload, target.scriptsSkipped),
       ...(start === 'node' ? [] : [`Start ${adapter.name} with: ${start}`]),
     ],
     mode: cell.mode,
@@ -160,25 +158,4 @@ async function tryCell(
     failures: results.filter(({ same }) => same).length,
     runs: results.length,
   }
-}
-
-/** What the script holds, and what someone who is sent it must do before running it. */
-function setUp({ needs, holds, leavesOut }: InlinedWorkload, { scriptsSkipped }: Target): string[] {
-  const links = Object.entries(needs).flatMap(([path, to]) => (typeof to === 'string' ? [] : [{ path, to: to.link }]))
-  const packages = links.filter(({ path }) => path.startsWith(PACKAGES))
-  const specs = packages.map(({ path, to }) => shellWord(installSpec(path.slice(PACKAGES.length), to)))
-  const files = links.filter((link) => !packages.includes(link)).map(({ path }) => path)
-  // Without a prefix, npm would install into the nearest project above the folder.
-  const install = ['npm install', ...specs, '--prefix .', ...(scriptsSkipped ? ['--ignore-scripts'] : [])].join(' ')
-  return [
-    ...(holds.length > 0 ? [`It holds the code of: ${holds.join(', ')}`] : []),
-    ...(leavesOut.length > 0
-      ? [
-          `It needs these data or git-ignored files, and does not hold them: ${leavesOut.join(', ')}`,
-          `Start it in the folder where those paths begin, or name that folder in ${PROJECT_VARIABLE}.`,
-        ]
-      : []),
-    ...(specs.length > 0 ? [`To run a copy of this file elsewhere, in its folder: ${install}`] : []),
-    ...(files.length > 0 ? [`Put ${files.join(', ')} beside this file.`] : []),
-  ]
 }

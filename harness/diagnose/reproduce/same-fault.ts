@@ -1,9 +1,9 @@
 import { HEAP_FULL } from '../../host/runtime/node-symbols.js'
 import { escapedError, isHang, type Symptoms, textOf } from '../evidence.js'
 import { firstMisuse } from '../misuse.js'
-import { GROWS } from './plain-pressure.js'
 import type { ScriptRun } from './run-script.js'
-import { FELL_BACK, FINISHED, WRONG_VALUES } from './script.js'
+
+const FINISHED = '{"finished":true}'
 
 const SANITIZER = /\w+Sanitizer: [\w-]+/
 
@@ -30,11 +30,11 @@ export function showsSameFault(trial: Symptoms, run: ScriptRun): boolean {
         !/^\s+at /m.test(run.stderr)
       )
     case 'wrong-layer':
-      return run.stderr.includes(FELL_BACK)
+      return run.stderr.includes('{"fault":"wrong-layer"')
     case 'wrong-result':
-      return run.stderr.includes(WRONG_VALUES)
+      return run.stderr.includes('{"fault":"wrong-result"')
     case 'leaked':
-      return run.stderr.includes(GROWS)
+      return run.stderr.includes('{"fault":"leaked"')
     case 'out-of-memory':
       return HEAP_FULL.test(run.stderr)
     default:

@@ -1,11 +1,15 @@
-import { MODE_CODE } from '../../cell/modes/index.js'
-import { LOAD_AND_CALL } from '../../cell/modes/mode.js'
+// Assembles a CommonJS script that needs nothing but Node, from a mode's own functions and the templates.
+import { loadAndCall, MODE_CODE } from '../../cell/modes/index.js'
+import { BURST_MS, HAMMER_CPU_MS } from '../../cell/pressure/hammer.js'
+import { OVERLAP_ROUNDS } from '../../cell/pressure/overlap.js'
+import { createRealm } from '../../cell/realm.js'
+import { repeatable } from '../../cell/repeatable.js'
+import { MAX_DELAY_MS } from '../../cell/stage/delay.js'
+import { LEAK_PER_WORKER, WARM_UP_WORKERS } from '../../model/growth.js'
 import { MODES, type ModeName, type WorkloadMode } from '../../model/modes.js'
 import type { Outcome } from '../../model/outcome.js'
-import { CONTEXT_FUNCTION, DELAY_FUNCTION, seededRandomFunction } from './inputs.js'
-import { COLLECT_FUNCTION } from './plain-pressure.js'
-import { block, FINISHED, HEARD_FUNCTION, indent, plainMainStage, plainWorkerStage } from './plain-stage.js'
-import { PROCESSES, THREADS } from './workers.js'
+import type { SweepFault } from '../../model/sweep.js'
+import { type Declarations, readTemplate, usedBy } from './templates.js'
 
 export interface ScriptPlan {
   /** The comment at the top. */
@@ -25,115 +29,89 @@ export interface ScriptPlan {
   binaries: string[]
 }
 
-export { FINISHED }
-export const FELL_BACK = 'This thread runs without'
-export const WRONG_VALUES = 'Values differ from a serial run'
+/** The faults that show as an uncaught error, which the script reports in a line of JSON. */
+export const THROWN: Outcome[] = ['failed', 'wrong-result', 'wrong-layer', 'leaked']
 
-const IMPORTS: [RegExp, string][] = [
-  [/\bassert[.(]/, "const assert = require('node:assert')"],
-  [/\bfork\(/, "const { fork } = require('node:child_process')"],
-  [/\bonce\(/, "const { once } = require('node:events')"],
-  [/\bsleep\(/, "const { setTimeout: sleep } = require('node:timers/promises')"],
-  [/\bWorker\b/, "const { Worker, isMainThread, parentPort, workerData } = require('node:worker_threads')"],
-]
+/** The steps whose names in the templates differ from those on the stage. */
+const MAIN_STEPS = { startThread: 'start' }
+const WORKER_STEPS = { load: 'loadThenWait', call: 'callInWorker', callAgain: 'callInWorker', interrupt: 'planStop' }
 
-/**
- * A CommonJS script that needs nothing but Node. It holds the text of the mode's own functions, and the members of the
- * plain stages that they use. Null if they use one that plain Node lacks.
- */
+/** Null if the mode takes a step that plain Node lacks. */
 export function reproductionScript(plan: ScriptPlan): string | null {
-  const { workers, interrupts, pressure } = MODES[plan.mode]
-  const code = MODE_CODE[plan.mode as WorkloadMode]
-  const hasWorkers = workers !== 'main'
-  const [main, worker] = [String(code.main), String(code.worker ?? LOAD_AND_CALL.worker)]
-  const syntax = workers === 'threads' ? THREADS : PROCESSES
-  const compares = plan.outcome === 'wrong-result' && (hasWorkers || pressure !== null) && !interrupts
-  const call = `workload(${plan.takesContext ? 'context(worker, count)' : ''})`
-  const stopsItself = membersUsed(worker).has('interrupt')
-  const options = { syntax, compares, call, stopsItself, takesContext: plan.takesContext }
-  const stages = [
-    stageText('mainStage', plainMainStage(options), main),
-    ...(hasWorkers ? [stageText('workerStage', plainWorkerStage(options), worker)] : []),
-  ]
-  if (stages.includes(null)) return null
-
-  const driver = [
-    // The bundler has indented all but the first line of each function.
-    `// What happens. The rest of the file supplies these steps.\nconst mode = {\n  ${(hasWorkers ? [main, worker] : [main]).join(',\n  ')},\n}`,
-    ...stages,
-    callFunction(plan, compares),
-    ...(stages.some((stage) => stage?.includes('collect()')) ? [COLLECT_FUNCTION] : []),
-    ...(hasWorkers ? [HEARD_FUNCTION] : []),
-    ...(plan.outcome === 'wrong-layer' ? [WATCH_BINARIES] : []),
-    ...(plan.takesContext || interrupts ? [seededRandomFunction(plan.seed)] : []),
-    ...(plan.takesContext ? [CONTEXT_FUNCTION] : []),
-    ...(interrupts ? [`const TRIAL = ${plan.trial}\n${DELAY_FUNCTION}`] : []),
-    ...(compares ? ['const seen = []'] : []),
-    block('async function main() {', [
-      'await mode.main(mainStage)',
-      ...(compares ? [COMPARE] : []),
-      `console.log('${FINISHED}')`,
-    ]),
-    hasWorkers ? `${syntax.isMain} ? main() : mode.worker(workerStage)` : 'main()',
-  ].join('\n\n')
-  return `${[
-    [...plan.heading.map(comment), ...IMPORTS.filter(([use]) => use.test(driver)).map(([, line]) => line)].join('\n'),
-    `const WORKERS = ${plan.workers}\nconst CALLS = ${plan.iterations}`,
-    loadFunction(plan),
-    driver,
-  ].join('\n\n')}\n`
+  const { main, worker = loadAndCall } = MODE_CODE[plan.mode as WorkloadMode]
+  const { workers } = MODES[plan.mode]
+  const work = workers === 'main' ? null : withSteps('work', worker, WORKER_STEPS)
+  const own = withSteps('main', main, MAIN_STEPS)
+  const all = declarations(plan, {
+    processes: workers !== 'main' && workers !== 'threads',
+    'own-stop': work?.steps.includes('planStop') ?? false,
+    values: plan.outcome === 'wrong-result',
+  })
+  if ([...own.steps, ...(work?.steps ?? [])].some((step) => step !== 'load' && !(step in all))) return null
+  if (work !== null) return assemble(plan, { main: own.text, work: work.text, ...all })
+  return assemble(plan, {
+    main: own.text,
+    ...all,
+    run: all.run?.replace(/\(?isMain \? (.+) : work\(\)\)?/, '$1') ?? '',
+  })
 }
 
-export function loadFunction({ workload }: ScriptPlan): string {
-  // Indenting would change a template literal that spans lines.
-  return `async function load() {\n${workload.includes('`') ? workload : indent(workload)}\n}`
+/** Without a `stop`, the fault struck while the sweep's workers only ran in turn. */
+export function sweepScript(plan: ScriptPlan, stop: SweepFault | undefined): string | null {
+  if (stop === undefined) return reproductionScript({ ...plan, mode: 'sequential' })
+  const STOPS_IN_CALLS = stop.condition === 'call-in-flight'
+  if (stop.stops.by !== 'terminate') return STOPS_IN_CALLS ? reproductionScript({ ...plan, mode: 'exit-busy' }) : null
+  // A binary's initialisation is over within a millisecond or two, and a stop there is easily hit.
+  const isInInit = stop.stops.sites.every((site) => site.startsWith('init '))
+  const limits = isInInit ? { ROUNDS: 30, SECONDS: 3, LONGEST_MS: 2 } : { ROUNDS: 200, SECONDS: 8, LONGEST_MS: 20 }
+  const all = { ...constants({ STOPS_IN_CALLS, ...limits }), ...readTemplate('sweep'), ...declarations(plan, {}) }
+  return assemble(plan, all)
 }
 
-/** The members that a mode's function reads from its parameter, which a bundler may have renamed. */
-function membersUsed(source: string): Set<string> {
-  const parameter = /\((\w+)\)/.exec(source)?.[1]
-  return new Set(source.match(new RegExp(`(?<=\\b${parameter}\\.)\\w+`, 'g')))
-}
-
-function stageText(name: string, stage: Record<string, string | null>, source: string): string | null {
-  const used = membersUsed(source)
-  const members = Object.entries(stage).flatMap(([member, text]) => (used.has(member) ? [text] : []))
-  return members.includes(null)
-    ? null
-    : block(
-        `const ${name} = {`,
-        members.map((text) => `${text},`),
-      )
-}
-
-const WATCH_BINARIES = `const loaded = new Set()
-const { dlopen } = process
-process.dlopen = (module, file, ...flags) => {
-  dlopen(module, file, ...flags)
-  loaded.add(require('node:path').basename(file))
-}`
-
-const COMPARE = `for (const [id, values] of seen) assert.deepStrictEqual(values, await call(await load(), id), '${WRONG_VALUES}')`
-
-/** It returns something truthy, as the cell's `call` does when nothing threw. */
-function callFunction({ takesContext, mode, outcome, binaries }: ScriptPlan, compares: boolean): string {
-  const { interrupts } = MODES[mode]
-  const call = `await workload(${takesContext ? `context(worker, ${interrupts ? 'count % CALLS' : 'count'})` : ''})`
-  const calls = block(`for (let count = 0; count < ${interrupts ? 'calls' : 'CALLS'}; count++) {`, [
-    compares ? `values.push(${call})` : call,
-    ...(outcome === 'wrong-layer'
-      ? [`for (const name of ${JSON.stringify(binaries)}) assert(loaded.has(name), \`${FELL_BACK} \${name}\`)`]
-      : []),
-    ...(interrupts ? ['if (count === 0) afterFirstCall?.()'] : []),
-    'await new Promise(setImmediate)',
-  ])
-  return block(
-    `async function call(workload, worker${interrupts ? ', calls = CALLS, afterFirstCall' : ''}) {`,
-    compares ? ['const values = []', calls, 'return values'] : [calls, 'return true'],
+/** `templates` says which of them replace some of the ordinary steps. */
+function declarations(plan: ScriptPlan, templates: Record<string, boolean>): Declarations {
+  const { workers: WORKERS, iterations: CALLS, seed: SEED, trial: TRIAL, binaries: BINARIES } = plan
+  const wanted = {
+    steps: true,
+    'no-inputs': !plan.takesContext,
+    fallback: plan.outcome === 'wrong-layer',
+    ...templates,
+  }
+  return Object.assign(
+    constants({ WORKERS, CALLS, SEED, TRIAL, BINARIES, MAX_DELAY_MS, OVERLAP_ROUNDS, BURST_MS }),
+    // A plain call costs more than a cell's, so the script gets more time.
+    constants({ CPU_MS: 3 * HAMMER_CPU_MS, WARM_UP_WORKERS, MEASURED_WORKERS: 20, LEAK_PER_WORKER }),
+    ...Object.entries(wanted).flatMap(([name, isWanted]) => (isWanted ? [readTemplate(name)] : [])),
+    // The bundler may have renamed them.
+    ...Object.entries({ createRealm, repeatable }).map(([name, code]) => ({
+      [name]: String(code).replace(code.name, name),
+    })),
   )
 }
 
-/** A line break in a package's text must not end the comment. */
-export function comment(text: string): string {
-  return `// ${text.replace(/[\p{Cc}\u2028\u2029]+/gu, ' ')}`
+const constants = (values: object): Declarations =>
+  Object.fromEntries(Object.entries(values).map(([name, value]) => [name, `const ${name} = ${JSON.stringify(value)}`]))
+
+/** A mode's function under this name, with `stage.step` as `step`. */
+function withSteps(name: string, code: unknown, renamed: Declarations): { text: string; steps: string[] } {
+  const [, stage, body = '', margin] = /\((\w+)\)(.*?( *)\}?)$/s.exec(String(code)) ?? []
+  const steps: string[] = []
+  const plain = body.replace(new RegExp(`\\b${stage}\\.(\\w+)`, 'g'), (_, member: string) => {
+    steps.push(renamed[member] ?? member)
+    return renamed[member] ?? member
+  })
+  return { text: `async function ${name}()${plain.replaceAll(`\n${margin}`, '\n').replace(/;$/gm, '')}`, steps }
+}
+
+function assemble({ heading, outcome, workload }: ScriptPlan, all: Declarations): string {
+  const start = `${[...THROWN, 'exited'].includes(outcome) ? "process.on('uncaughtExceptionMonitor', reportError)\n" : ''}run()`
+  const used = usedBy(start, all)
+  const imports = used.filter((text) => text.startsWith('const {')).sort()
+  const settings = used.filter((text) => /^const [A-Z_]+ /.test(text))
+  const steps = used.filter((text) => !imports.includes(text) && !settings.includes(text))
+  // Indenting would change a template literal that spans lines.
+  const load = `async function load() {\n${workload.includes('`') ? workload : workload.replace(/^(?=.)/gm, '  ')}\n}`
+  // A line break in a package's text must not end the comment.
+  const comment = heading.map((text) => `// ${text.replace(/[\p{Cc}\u2028\u2029]+/gu, ' ')}`)
+  return `${[[...comment, ...imports].join('\n'), settings.join('\n'), load, ...steps, start].join('\n\n')}\n`
 }

@@ -1,5 +1,5 @@
-import { chmodSync, copyFileSync, readFileSync, writeFileSync } from 'node:fs'
-import { delimiter, join } from 'node:path'
+import { chmodSync, copyFileSync, readdirSync, readFileSync, writeFileSync } from 'node:fs'
+import { basename, delimiter, join } from 'node:path'
 import { execa } from 'execa'
 import { expect, test } from 'vitest'
 import { installSpec } from '../../../harness/installed/manifest.js'
@@ -45,13 +45,16 @@ test.for(['.', 'addon.node'])('the workload and the command suggested for %s cal
   expect(next).toMatchObject({ exitCode: 0, stdout: expect.not.stringContaining('Only loading') })
 })
 
-test("a reproduction's install line links the user's own package, and asks no registry for its name", async () => {
-  const { result } = await checkJson(ownProject('unloaded-code'), ['.', '--mode', 'sequential', '--workers', '2'])
-  const script = readFileSync(join(result.folder, result.check.findings[0].reproduction.file), 'utf8')
-  const cwd = join(project({ 'package.json': '{}', 'bug/bug.cjs': script }), 'bug')
-  expect((await runPrinted(script, 'in its folder', cwd, '--offline --no-audit')).exitCode).toBe(0)
-  expect((await execa(process.execPath, ['bug.cjs'], { cwd, reject: false })).signal).toBe('SIGSEGV')
-  expect(readFileSync(join(cwd, '../package.json'), 'utf8')).toBe('{}')
+test("a reproduction finds the user's own package through no link and no registry", async () => {
+  const own = ownProject('unloaded-code')
+  const { result } = await checkJson(own, ['.', '--mode', 'sequential', '--workers', '2'])
+  const { file, failures } = result.check.findings[0].reproduction
+  expect(failures).toBeGreaterThan(0)
+  expect(readdirSync(join(result.folder, 'reproductions'))).toEqual([basename(file)])
+  const script = readFileSync(join(result.folder, file), 'utf8')
+  expect(script).not.toContain('npm install')
+  const elsewhere = { cwd: project({ 'bug.cjs': script }), env: { PROJECT_FOLDER: own }, reject: false }
+  expect((await execa(process.execPath, ['bug.cjs'], elsewhere)).signal).toBe('SIGSEGV')
 })
 
 test('a package that was installed under another name is installed under that name again', () => {

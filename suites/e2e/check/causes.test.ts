@@ -84,7 +84,7 @@ test('a reproduction needs only Node and the package, and passes with the fixed 
   const cwd = addonProject('unloaded-code')
   const { result } = await checkJson(cwd, ['addon', '--mode', 'sequential', '--repeat', '1'])
   const script = join(result.folder, result.check.findings[0].reproduction.file)
-  expect(readFileSync(script, 'utf8')).toContain('npm install addon@1.2.3')
+  expect(readFileSync(script, 'utf8')).toContain('gets them: addon@1.2.3')
 
   const runIn = (folder) => {
     copyFileSync(script, join(folder, 'bug.cjs'))

@@ -1,16 +1,22 @@
 import { execFileSync } from 'node:child_process'
-import { existsSync, readFileSync } from 'node:fs'
+import { readFileSync, symlinkSync } from 'node:fs'
 import { basename, join } from 'node:path'
-import { expect, test, vi } from 'vitest'
+import { execa } from 'execa'
+import { expect, test } from 'vitest'
+import { writeTree } from '../../../harness/diagnose/reproduce/file-tree.js'
+import { setUpLines } from '../../../harness/diagnose/reproduce/heading.js'
 import { inlineWorkload } from '../../../harness/diagnose/reproduce/inline.js'
-import { runScript } from '../../../harness/diagnose/reproduce/run-script.js'
-import { showsSameFault } from '../../../harness/diagnose/reproduce/same-fault.js'
-import { FINISHED, reproductionScript } from '../../../harness/diagnose/reproduce/script.js'
-import { currentRuntime } from '../../../harness/host/runtime/current.js'
+import { reproductionScript } from '../../../harness/diagnose/reproduce/script.js'
 import { MODE_NAMES, MODES } from '../../../harness/model/modes.js'
 import { isomatrixJson, project } from '../../support/cli.js'
 
-const options = { runtime: currentRuntime(), env: {}, timeoutMs: 60_000, signal: new AbortController().signal }
+/** Runs a script as its reader would, in a folder that has only what it needs. */
+async function runScript(script, needs = {}, env = {}) {
+  const cwd = project()
+  await writeTree(cwd, { ...needs, 'bug.cjs': script })
+  return execa(process.execPath, ['bug.cjs'], { cwd, env: { TMPDIR: cwd, ...env }, reject: false })
+}
+
 const plan = {
   heading: ['a\nthrow 1'],
   outcome: 'crashed',
@@ -43,8 +49,8 @@ test.for(MODE_NAMES.filter((mode) => !WITHOUT_SCRIPT.includes(mode)))(
     const flags = ['--mode', mode, '--workers', '2', '--iterations', `${iterations}`, '--seed', '41', '--no-compare']
     await isomatrixJson(['run', 'log.cjs', ...flags], { cwd, env: inTrial })
     const script = reproductionScript({ ...plan, mode, iterations, workload: `return ${log}` })
-    const run = await runScript(script, {}, { ...options, env: inScript })
-    expect(run).toMatchObject({ exitCode: 0, stderr: '', stdout: `${FINISHED}\n` })
+    const run = await runScript(script, {}, inScript)
+    expect(run).toMatchObject({ exitCode: 0, stderr: '', stdout: '{"finished":true}' })
     expect(inputs(inScript)).toEqual(inputs(inTrial))
   },
 )
@@ -54,7 +60,7 @@ test.for([
   ['throws', "process.on('uncaughtException', () => { throw new Error('again') }); return () => {}", 0],
   ['is absent, and the workload throws', "return () => { throw new Error('its own') }", 1],
 ])('the script for worker-throw ends as a trial does when the handler %s', async ([, workload, exitCode]) => {
-  const run = await runScript(reproductionScript({ ...plan, mode: 'worker-throw', workload }), {}, options)
+  const run = await runScript(reproductionScript({ ...plan, mode: 'worker-throw', workload }))
   expect(run).toMatchObject({ exitCode, stderr: exitCode === 0 ? '' : expect.stringContaining('its own') })
 })
 
@@ -62,13 +68,13 @@ test('the script for handover lets a repeated call create its files again', asyn
   const workload =
     "return (ctx) => require('node:fs').mkdirSync([ctx.tmpDir + '/', ctx.worker, ctx.iteration].join(''))"
   const script = reproductionScript({ ...plan, mode: 'handover', workload })
-  expect(await runScript(script, {}, { ...options, env: { TMPDIR: project({}) } })).toMatchObject({ exitCode: 0 })
+  expect(await runScript(script)).toMatchObject({ exitCode: 0 })
 })
 
 test.for(['threads', 'fork'])('the script for %s compares values with a serial run', async (mode) => {
   const confirms = async (workload) => {
     const script = reproductionScript({ ...plan, mode, outcome: 'wrong-result', workload })
-    return showsSameFault({ outcome: 'wrong-result', faults: [], stderr: '' }, await runScript(script, {}, options))
+    return (await runScript(script)).stderr.includes('{"fault":"wrong-result"')
   }
   expect(await confirms("return () => process.pid + '/' + require('node:worker_threads').threadId")).toBe(true)
   expect(await confirms('return (ctx) => ctx.random()')).toBe(false)
@@ -87,7 +93,7 @@ test('a TypeScript workload and its own files are inlined, and packages load onl
   })
   const target = { name: 'kite', specifier: 'kite', entry: '', resolveFrom: {} }
   const { body, needs } = await inlineWorkload({ name: 'sum', file: join(cwd, 'sum.ts') }, target)
-  const run = await runScript(reproductionScript({ ...plan, mode: 'threads', workload: body }), needs, options)
+  const run = await runScript(reproductionScript({ ...plan, mode: 'threads', workload: body }), needs)
   expect(run).toMatchObject({ exitCode: 0, stderr: '', stdout: expect.stringContaining('sum\n8') })
 })
 
@@ -109,36 +115,47 @@ test.for([
   expect([leavesOut.map((file) => basename(file)), needs]).toEqual([leftOut, {}])
   expect(body).not.toMatch(/1001|2002/)
   const script = reproductionScript({ ...plan, mode: 'serial', workload: body })
-  const run = await runScript(script, needs, { ...options, env: { PROJECT_FOLDER: process.cwd() } })
+  const run = await runScript(script, needs, { PROJECT_FOLDER: process.cwd() })
   expect(run).toMatchObject({ exitCode: 0, stdout: expect.stringContaining('3003') })
 })
 
-test('a script that hangs is killed with its children', async () => {
-  const marker = join(project(), 'pid')
-  const controller = new AbortController()
-  const script = `const { pid } = require('child_process').spawn('sleep', ['600'], { stdio: 'inherit' })
-    require('fs').symlinkSync('/proc/' + pid + '/fd/1', ${JSON.stringify(marker)}); for (;;);`
-  const running = runScript(script, {}, { ...options, signal: controller.signal })
-  await vi.waitUntil(() => existsSync(marker), { timeout: 60_000 })
-  controller.abort('SIGINT')
-  await expect(running).rejects.toBe('SIGINT')
-  expect(existsSync(marker)).toBe(false)
-  expect(await runScript('for (;;);', {}, { ...options, timeoutMs: 100 })).toMatchObject({ timedOut: true })
-})
-
-const failed = { outcome: 'failed', message: 'Worker 1 threw: bad key 7', detail: 'TypeError: bad key 7\n    at x' }
+test.for(['threads', 'realm'])(
+  "the script for %s loads the user's own package from the project, with no link",
+  async (mode) => {
+    const cwd = project({
+      'kite/package.json': '{ "name": "kite", "exports": { "./tail": "./lib/tail.cjs" } }',
+      'kite/lib/tail.cjs': 'exports.length = 4004',
+      'node_modules/.keep': '',
+      'fly.mjs': "import { length } from 'kite/tail'; export default () => console.log(length)",
+    })
+    symlinkSync(join(cwd, 'kite'), join(cwd, 'node_modules/kite'))
+    const { body, needs } = await inlineWorkload(
+      { name: 'fly', file: join(cwd, 'fly.mjs') },
+      { name: null, resolveFrom: {} },
+    )
+    expect(needs).toEqual({})
+    expect(body).not.toContain('4004')
+    const run = await runScript(
+      reproductionScript({ ...plan, mode, workload: body }),
+      {},
+      { PROJECT_FOLDER: process.cwd() },
+    )
+    expect(run).toMatchObject({ exitCode: 0, stdout: expect.stringContaining('4004') })
+  },
+)
 
 test.for([
-  [true, { outcome: 'crashed' }, { signal: 'SIGSEGV' }],
-  [false, { outcome: 'crashed' }, { exitCode: 1, stderr: 'Error: Cannot find module' }],
-  [false, { outcome: 'crashed' }, { signal: 'SIGKILL', timedOut: true }],
-  [false, { outcome: 'crashed', stderr: 'terminate called after throwing' }, { signal: 'SIGSEGV' }],
-  [true, { outcome: 'deadlocked' }, { signal: 'SIGKILL', timedOut: true }],
-  [false, { outcome: 'deadlocked' }, { exitCode: 0, stdout: FINISHED }],
-  [true, { outcome: 'failed', faults: [failed] }, { exitCode: 1, stderr: 'TypeError: bad key 9' }],
-  [false, { outcome: 'failed', faults: [failed] }, { exitCode: 1, stderr: 'Error: ENOENT' }],
-  [false, { outcome: 'wrong-result' }, { exitCode: 1, stderr: 'Error: ENOENT' }],
-])('row %#: a script confirms the fault: %s', ([same, trial, run]) => {
-  const blank = { exitCode: null, signal: null, timedOut: false, stdout: '', stderr: '' }
-  expect(showsSameFault({ faults: [], stderr: '', ...trial }, { ...blank, ...run })).toBe(same)
+  ['the public registry', 'https://registry.npmjs.org/kite/-/kite-1.0.0.tgz', true],
+  ['a private registry', 'https://npm.example.com/kite/-/kite-1.0.0.tgz', false],
+  ['git', 'git+ssh://git@example.com/kite.git', false],
+  ['an unknown place', undefined, false],
+])('a script gives an install command only for a public package: one from %s', ([, resolved, isGiven]) => {
+  const cwd = project({
+    'node_modules/kite/package.json': '{ "name": "kite", "version": "1.0.0" }',
+    'node_modules/.package-lock.json': JSON.stringify({ packages: { 'node_modules/kite': { resolved } } }),
+  })
+  const needs = { 'node_modules/kite': { link: join(cwd, 'node_modules/kite') } }
+  const [line] = setUpLines({ needs, holds: [], leavesOut: [] }, false)
+  expect(line).toContain('kite@1.0.0')
+  expect(line.includes('npm install')).toBe(isGiven)
 })

@@ -1,0 +1,5 @@
+// For a workload that only loads the package.
+
+export const callOnce = (workload) => workload()
+
+export const forRepeats = (workload) => workload
