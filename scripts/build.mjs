@@ -28,7 +28,7 @@ const LIBRARY = {
  */
 const STANDALONE = {
   'cell/command-preload': 'harness/cell/entries/command-preload.ts',
-  'cell/json-value': 'harness/cell/entries/json-value.ts',
+  'cell/json-value': 'harness/cell/json-value.ts',
   'cell/main': 'harness/cell/entries/main.ts',
   'cell/plain-main': 'harness/cell/entries/plain-main.ts',
   'cell/pooled': 'harness/cell/entries/pooled.ts',
@@ -36,7 +36,7 @@ const STANDALONE = {
   'cell/spawned': 'harness/cell/entries/spawned.ts',
   'cell/target-hooks': 'harness/cell/entries/target-hooks.ts',
   'cell/target-preload': 'harness/cell/entries/target-preload.ts',
-  'cell/test-file': 'harness/cell/entries/test-file.ts',
+  'cell/test-file': 'harness/cell/test-files/workload.ts',
   'cell/thread': 'harness/cell/entries/thread.ts',
   'cell/watcher-preload': 'harness/cell/entries/watcher-preload.ts',
   'reference/loop': 'harness/reference/workloads/loop.ts',

@@ -58,7 +58,7 @@ export const causeOf = (error: unknown): unknown => Object(error).cause ?? error
 
 /** The adapters are a file of their own, so that other cells do not pay for them. */
 async function wrapTestFile(spec: CellSpec, testFile: TestFileSpec): Promise<[unknown]> {
-  const { workloadOf } = require(`${__dirname}/test-file.cjs`) as typeof import('./entries/test-file.js')
+  const { workloadOf } = require(`${__dirname}/test-file.cjs`) as typeof import('./test-files/workload.js')
   // A sweep picks the places of its stops itself.
   const stopsAtRandom = spec.traits.interrupts && !spec.traits.sweeps
   const interruptionSeed = stopsAtRandom ? `${spec.seed} ${spec.trial}` : null

@@ -1,104 +1,31 @@
 import type { ProcessEnding } from '../model/ending.js'
 import type { Inspector } from './inspector.js'
+import type { Event, Start, ThreadStack } from './linux/warden-protocol.js'
 
-/** How to start a cell's main process. */
-export interface Launch {
-  argv: string[]
-  /** The file to run, if it is not the first of `argv`. */
-  program?: string
-  /** Gives it the runner's own terminal, process group and standard streams. Its output is then not kept. */
-  attached?: boolean
+// Every launcher speaks in the warden's terms.
+export type { Addition, Crash, Place, Resources, ThreadStack } from './linux/warden-protocol.js'
+
+/** How to start a cell's main process. It may have an `overlay` only where `canOverlay` says so. */
+export interface Launch extends Omit<Start, 'env' | 'cwd' | 'inherited' | 'keepBytes' | 'trace'> {
   env: Record<string, string>
   /** By default, the runner's own. */
   cwd?: string
-  /** What it writes to `folders` goes to `scratch`, except within `shared`. Only where `canOverlay` says so. */
-  overlay?: { folders: string[]; scratch: string; shared: string[] }
-  /** The trial's working area, to be removed if the runner is killed. Null if it is to be kept. */
-  folder: string | null
-  coreDumps: boolean
-  /** Turns address randomisation off, as the sanitizers need on some kernels. */
-  fixedAddresses: boolean
-  /** What the harness has added to `env`. Where it traces, it puts these back in each Node that starts without them. */
-  additions?: Addition[]
-  /** Asks for `addons` events. */
-  listsAddons?: boolean
-  /** Asks for the JavaScript stacks of crashes. It is the start of the paths to which threads may write them. */
-  crashScratch?: string
-}
-
-export interface Addition {
-  variable: string
-  value: string
-  /** Set if the variable is a list, of which `value` is to be the start. Any other is only put back if it is missing. */
-  separator?: string
-  /** Makes `value` the end of the list instead. */
-  isLast?: boolean
 }
 
 /** A process that had addons as it ended, with the names of its program and its script. */
-export interface AddonUser {
-  pid: number
-  program: string
-  script: string | null
-  files: string[]
-}
+export type AddonUser = Omit<Extract<Event, { event: 'addons' }>, 'event'>
 
-/** What is at an address. */
-export interface Place {
-  address: string
-  /** Whether it is mapped as code. */
-  code: boolean
-  library?: string
-  offset?: number
-  /** The function's name, and the offset within it. */
-  function?: [string, number]
-  /** The address to look up in the library's line table, if it has one. */
-  lineAddress?: number
-}
-
-export interface ThreadStack {
-  pid: number
-  tid: number
-  name: string
-  frames: Place[]
-  js?: string | null
-  resources?: Resources
-}
-
-/** How close a process was to the machine's limits when a stack was taken. Sizes are in bytes. */
-export interface Resources {
-  addressSpace: { used: number; limit: number | null }
-  data: { used: number; limit: number | null }
-  /** Whether the machine refused a new thread at that moment. */
-  threadsRefused: boolean
-}
-
-export interface Crash extends ThreadStack {
-  signal: number
-  address: Place | null
-  stackOverflow: boolean
-}
+/** A process of an attached cell that was let go, with its descendants, since it cannot work while it is traced. */
+export type UntracedProcess = Omit<Extract<Event, { event: 'untraced' }>, 'event'>
 
 export interface ProcessExit extends ProcessEnding {
   pid: number
   peakBytes: number
 }
 
-/** A process of an attached cell that was let go, with its descendants, since it cannot work while it is traced. */
-export interface UntracedProcess {
-  pid: number
-  name: string
-  reason: 'tracer' | 'leak-checker' | 'setuid'
-}
-
+/** `held` says that a signal from outside, such as Ctrl-C, is kept back from an attached cell until `deliver`. */
 export type HostEvent =
-  | { event: 'started'; pid: number; traced: boolean; fixedAddresses: boolean }
-  /** A signal from outside, such as Ctrl-C, is kept back from a process of an attached cell until `deliver`. */
-  | { event: 'held'; pid: number }
-  | ({ event: 'untraced' } & UntracedProcess)
-  | ({ event: 'exit' } & ProcessExit)
-  | ({ event: 'addons' } & AddonUser)
-  | ({ event: 'crash' } & Crash)
+  Extract<Event, { event: 'started' | 'held' | 'untraced' | 'addons' | 'crash' }> | ({ event: 'exit' } & ProcessExit)
 
 export interface CellOutput {
   stdout: string
@@ -154,8 +81,8 @@ export interface System {
   groupMembers(leader: number): number[]
   /** Whether it can be asked about processes several times a second. */
   listsCheaply: boolean
-  /** The living descendants of these processes. Empty if the system does not say. */
-  descendantsOf(pids: number[]): number[]
+  /** Each living process, and its parent. Empty if the system does not say. */
+  parents(): [pid: number, parent: number][]
   /** Tells a living process from a later one with the same pid. Null if it has ended, or the system does not say. */
   birthOf(pid: number): string | null
 }

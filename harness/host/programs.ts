@@ -13,6 +13,9 @@ export function withLocalPrograms(folder: string, path: string | undefined): str
   return [...found, ...(path ? [path] : [])].join(delimiter)
 }
 
+/** The path of a program that can be run, or null. A name without a slash is looked for on PATH. */
+export const findProgram = (name: string): string | null => which.sync(name, { nothrow: true })
+
 /** The absolute path of what `name` runs in `folder`, or null if there is no such program. */
 export function findCommand(name: string, folder: string, path: string): string | null {
   const isPath = name.includes('/') || name.includes(sep)

@@ -2,7 +2,7 @@
 import { freemem, totalmem } from 'node:os'
 import type { System } from './host.js'
 import { LINUX } from './linux/system.js'
-import { birthOf, commandOf, descendantsOf } from './posix/ps.js'
+import { birthOf, commandOf, parents } from './posix/ps.js'
 
 /** Nothing is known of Windows beyond what Node tells. */
 const WINDOWS: System = {
@@ -26,7 +26,7 @@ const WINDOWS: System = {
   freeMemory: freemem,
   quotas: () => ({ cores: Number.POSITIVE_INFINITY, memory: Number.POSITIVE_INFINITY }),
   groupMembers: (leader) => [leader],
-  descendantsOf: () => [],
+  parents: () => [],
   birthOf: () => null,
 }
 
@@ -37,7 +37,7 @@ const POSIX: System = {
   hasSignals: true,
   // These systems fill spare memory with caches, and count only the rest as free.
   freeMemory: () => Math.max(freemem(), totalmem() / 2),
-  descendantsOf,
+  parents,
   birthOf,
 }
 

@@ -1,11 +1,9 @@
 // Where a file lies among packages and the folders around them.
 import { existsSync } from 'node:fs'
-import { dirname, isAbsolute, join, relative, sep } from 'node:path'
+import { isAbsolute, join, relative, sep } from 'node:path'
+import { upwardsFrom } from '../host/paths.js'
 
-/** The folder, and then each one above it. */
-export function upwardsFrom(folder: string): string[] {
-  return dirname(folder) === folder ? [folder] : [folder, ...upwardsFrom(dirname(folder))]
-}
+export { upwardsFrom }
 
 /** The nearest folder, at or above `from`, that has this file. */
 export function folderHolding(file: string, from: string): string | undefined {

@@ -1,5 +1,5 @@
 import { TestRunner } from 'vitest'
-import { findProgram } from '../../harness/host/tools.js'
+import { findProgram } from '../../harness/host/programs.js'
 
 /** The path of the first of these programs on PATH. If there is none, the running test is skipped, which CI forbids. */
 export function needProgram(...names) {

@@ -1,7 +1,9 @@
+import { whyNoWarden } from '../../host/binaries.js'
 import { whyUnsupported } from '../../host/capabilities.js'
+import { whyNoTracing } from '../../host/linux/tracing.js'
 import { binaryPlatform } from '../../host/paths.js'
+import { findProgram } from '../../host/programs.js'
 import { currentRuntime } from '../../host/runtime/current.js'
-import { diagnosticTools } from '../../host/tools.js'
 import { whyNoWatcher } from '../../host/watcher.js'
 import { MODE_NAMES, MODES } from '../../model/modes.js'
 import { isForkSafe, LAYER_NAMES, LAYERS, type LayerName, tryLayer } from '../../reference/layers/table.js'
@@ -22,7 +24,16 @@ export default async function doctor(): Promise<number> {
       summary: MODES[name].summary,
       problem: whyUnsupported(name) ?? (MODES[name].checksRules || MODES[name].sweeps ? whyNoWatcher() : null),
     })),
-    'Diagnostic tools': await diagnosticTools(),
+    'Diagnostic tools': [
+      { name: 'warden', summary: 'ending processes that leave their group, and source lines', problem: whyNoWarden() },
+      { name: 'ptrace', summary: "stacks, and crashes of a workload's children", problem: await whyNoTracing() },
+      { name: 'watcher', summary: "checking Node-API's rules, and stop-sweep", problem: whyNoWatcher() },
+      {
+        name: 'cc',
+        summary: 'finding the libraries for --sanitizer',
+        problem: findProgram('cc') === null ? 'Install a C compiler, for example with `apt-get install gcc`.' : null,
+      },
+    ],
   }
   const items = Object.values(sections).flat()
   const width = Math.max(...items.map(({ name }) => name.length))

@@ -48,13 +48,11 @@ export function groupMembers(group: number): number[] {
   })
 }
 
-export function descendantsOf(pids: number[]): number[] {
-  const living = numbersIn('')
-    .map((pid) => ({ pid, fields: statOf(pid) }))
-    .filter(({ fields }) => fields[0] !== 'Z')
-  const found = new Set(pids)
-  for (const parent of found) for (const { pid, fields } of living) if (Number(fields[1]) === parent) found.add(pid)
-  return [...found].filter((pid) => !pids.includes(pid))
+export function parents(): [number, number][] {
+  return numbersIn('').flatMap((pid) => {
+    const [state, parent] = statOf(pid)
+    return state === 'Z' ? [] : [[pid, Number(parent)]]
+  })
 }
 
 export function writesBy(pids: number[]): number {

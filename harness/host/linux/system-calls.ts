@@ -1,52 +1,22 @@
-// The numbers of the system calls in which a thread may wait. Each processor has its own.
-
-export type SystemCall =
-  | 'read'
-  | 'write'
-  | 'poll'
-  | 'pause'
-  | 'nanosleep'
-  | 'wait4'
-  | 'flock'
-  | 'futex'
-  | 'clock_nanosleep'
-  | 'epoll_wait'
-  | 'epoll_pwait'
-  | 'epoll_pwait2'
-
-const BY_PROCESSOR: Partial<Record<NodeJS.Architecture, Record<string, SystemCall>>> = {
-  x64: {
-    0: 'read',
-    1: 'write',
-    7: 'poll',
-    34: 'pause',
-    35: 'nanosleep',
-    61: 'wait4',
-    73: 'flock',
-    128: 'pause',
-    130: 'pause',
-    202: 'futex',
-    230: 'clock_nanosleep',
-    232: 'epoll_wait',
-    271: 'poll',
-    281: 'epoll_pwait',
-    441: 'epoll_pwait2',
-  },
-  arm64: {
-    22: 'epoll_pwait',
-    32: 'flock',
-    63: 'read',
-    64: 'write',
-    73: 'poll',
-    98: 'futex',
-    101: 'nanosleep',
-    115: 'clock_nanosleep',
-    133: 'pause',
-    137: 'pause',
-    260: 'wait4',
-    441: 'epoll_pwait2',
-  },
+/** The numbers of the system calls in which a thread may wait, by processor. Calls that wait alike share a row. */
+const NUMBERS = {
+  read: { x64: [0], arm64: [63] },
+  write: { x64: [1], arm64: [64] },
+  poll: { x64: [7, 271], arm64: [73] },
+  pause: { x64: [34, 128, 130], arm64: [133, 137] },
+  sleep: { x64: [35, 230], arm64: [101, 115] },
+  wait4: { x64: [61], arm64: [260] },
+  flock: { x64: [73], arm64: [32] },
+  futex: { x64: [202], arm64: [98] },
+  epoll_wait: { x64: [232, 281], arm64: [22] },
+  epoll_pwait2: { x64: [441], arm64: [441] },
 }
 
-/** This processor's calls, by number. Undefined if it has no table, and then no deadlock is found. */
-export const SYSTEM_CALL_NAMES: Record<string, SystemCall> | undefined = BY_PROCESSOR[process.arch]
+export type SystemCall = keyof typeof NUMBERS
+
+/** This processor's calls, by number. Empty if it has none in the table, and then no deadlock is found. */
+export const SYSTEM_CALLS = new Map(
+  Object.entries<Record<string, number[]>>(NUMBERS).flatMap(([name, byProcessor]) =>
+    (byProcessor[process.arch] ?? []).map((number) => [String(number), name as SystemCall]),
+  ),
+)

@@ -5,8 +5,8 @@ import { cgroupLimits, outOfMemoryKills } from './cgroups.js'
 import { channelsAmong } from './channels.js'
 import { handlesHolding, listensForSignals } from './event-loop.js'
 import { holdersOf } from './holders.js'
-import { birthOf, commandOf, descendantsOf, field, groupMembers, memoryOver, readProc, writesBy } from './proc.js'
-import { SYSTEM_CALL_NAMES } from './system-calls.js'
+import { birthOf, commandOf, field, groupMembers, memoryOver, parents, readProc, writesBy } from './proc.js'
+import { SYSTEM_CALLS } from './system-calls.js'
 import { anyRunning, observeThreads } from './waits.js'
 
 export const LINUX: System = {
@@ -30,7 +30,7 @@ export const LINUX: System = {
   freeMemory: freemem,
   quotas: () => cgroupLimits('/'),
   groupMembers,
-  descendantsOf,
+  parents,
   birthOf,
 }
 
@@ -40,7 +40,7 @@ export const LINUX: System = {
  */
 function sightOf(pid: number, withMemory: boolean): Sight | null {
   const hasMemory = (process: number | 'self'): boolean => field(readProc(`${process}/status`), 'VmRSS') !== ''
-  const waits = SYSTEM_CALL_NAMES !== undefined && readProc(`${pid}/syscall`) !== ''
+  const waits = SYSTEM_CALLS.size > 0 && readProc(`${pid}/syscall`) !== ''
   const shared = !withMemory || field(readProc(`${pid}/smaps_rollup`), 'Pss') !== ''
   // Asked last: a process that still has its memory now was alive for the reads above.
   if (hasMemory(pid)) return { waits, memory: shared ? 'shared' : 'resident' }

@@ -5,7 +5,7 @@ import type { CellFacts, ThreadWait } from '../inspector.js'
 import { inodeOf } from './channels.js'
 import { awaitedThread } from './lock-owners.js'
 import { accessModeOf, field, linkOf, numbersIn, readProc, targetsOf } from './proc.js'
-import { SYSTEM_CALL_NAMES, type SystemCall } from './system-calls.js'
+import { SYSTEM_CALLS, type SystemCall } from './system-calls.js'
 
 type Wait = Pick<ThreadWait, 'kind' | 'stuck' | 'description' | 'lock' | 'awaits'>
 type Arguments = bigint[]
@@ -30,13 +30,11 @@ const WAIT_IN: Record<SystemCall, (pid: number, parameters: Arguments, cell: Cel
   write: (pid, [descriptor]) => other(`writing to ${linkOf(`${pid}/fd/${descriptor}`)}`),
   poll: () => other('waiting for input or output'),
   pause: () => ({ kind: 'signal', stuck: false, description: 'waiting for a signal' }),
-  nanosleep: () => other('sleeping'),
+  sleep: () => other('sleeping'),
   wait4: () => other('waiting for a child process', true),
   flock: () => other('waiting for a file lock'),
   futex: futexWait,
-  clock_nanosleep: () => other('sleeping'),
   epoll_wait: epollWait,
-  epoll_pwait: epollWait,
   epoll_pwait2: () => ({ kind: 'events', stuck: false, description: 'idle, waiting for events' }),
 }
 
@@ -60,7 +58,7 @@ function observeThread(pid: number, tid: number, cell: CellFacts): ThreadWait | 
     return { ...thread, kind: 'stopped', stuck: false, description: 'stopped by a signal' }
   const [call = '', ...parameters] = readProc(`${pid}/task/${tid}/syscall`).trim().split(' ')
   if (state !== 'S' || call === 'running') return { ...thread, kind: 'running', stuck: false, description: 'running' }
-  const name = SYSTEM_CALL_NAMES?.[call]
+  const name = SYSTEM_CALLS.get(call)
   const classify = name && WAIT_IN[name]
   const wait =
     classify?.(pid, parameters.map(BigInt), cell) ?? other(call ? `waiting in system call ${call}` : 'waiting')

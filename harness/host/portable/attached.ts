@@ -8,7 +8,7 @@ import { SYSTEM } from '../system.js'
 import { endTree } from '../windows/end-tree.js'
 import { ownName } from './cell.js'
 import type { KnownProcess } from './protocol.js'
-import { knownProcess, ProcessTree, send } from './tree.js'
+import { descendantsOf, knownProcess, ProcessTree, send } from './tree.js'
 
 /** `guard` is told which processes to end, with their descendants, if the runner dies. */
 export function startAttached(
@@ -27,7 +27,7 @@ export function startAttached(
 
   const list = (): number[] => {
     const roots = running ? [Number(pid)] : tree.living()
-    return SYSTEM.listsCheaply && roots.length > 0 ? [...roots, ...SYSTEM.descendantsOf(roots)] : roots
+    return SYSTEM.listsCheaply && roots.length > 0 ? [...roots, ...descendantsOf(roots)] : roots
   }
   const signalAll = (signal: NodeJS.Signals): void => {
     if (running && !SYSTEM.hasSignals) endTree(Number(pid))

@@ -15,14 +15,14 @@ import { ProcessTree, send } from './tree.js'
 /** A process in an uninterruptible wait outlives even SIGKILL. */
 const PATIENCE_MS = 30_000
 
-interface Charge {
+interface KeptCell {
   folder: string | null
   terminate(): void
   kill(): void
   ended(): Promise<unknown>
 }
 
-const charges = new Map<number, Charge>()
+const cells = new Map<number, KeptCell>()
 const answer = (message: Answer): void => void process.stdout.write(`${JSON.stringify(message)}\n`)
 
 function serve(request: Request): void {
@@ -33,16 +33,16 @@ function serve(request: Request): void {
       (output) => answer({ id, type: 'done', output }),
       (error) => answer({ id, type: 'failed', message: messageOf(error) }),
     )
-    charges.set(id, { ...cell, folder: request.launch.folder, ended: () => ended })
+    cells.set(id, { ...cell, folder: request.launch.folder, ended: () => ended })
   } else if (request.type === 'guard') {
     const tree = new ProcessTree(request.processes)
     const kill = (): void => {
       tree.signal('SIGKILL')
       if (request.notes !== null && isAbsolute(request.notes)) endMarked(dirname(request.notes))
     }
-    charges.set(id, { folder: request.folder, terminate: kill, kill, ended: () => tree.ended() })
-  } else if (request.type === 'forget') charges.delete(id)
-  else charges.get(id)?.[request.type]()
+    cells.set(id, { folder: request.folder, terminate: kill, kill, ended: () => tree.ended() })
+  } else if (request.type === 'forget') cells.delete(id)
+  else cells.get(id)?.[request.type]()
 }
 
 /** On Windows the runner's own child dies with it, but what that child started through cmd.exe does not. */
@@ -57,9 +57,9 @@ function endMarked(folder: string): void {
 }
 
 async function cleanUp(): Promise<void> {
-  for (const charge of charges.values()) charge.kill()
+  for (const cell of cells.values()) cell.kill()
   await Promise.allSettled(
-    [...charges.values()].map(async ({ ended, folder }) => {
+    [...cells.values()].map(async ({ ended, folder }) => {
       await Promise.race([ended(), sleep(PATIENCE_MS)])
       if (folder !== null) rmSync(folder, { recursive: true, force: true, maxRetries: 5 })
     }),

@@ -22,7 +22,7 @@ export class ProcessTree {
 
   signal(signal: NodeJS.Signals): void {
     const roots = this.living()
-    const descendants = roots.length === 0 ? [] : SYSTEM.descendantsOf(roots)
+    const descendants = roots.length === 0 ? [] : descendantsOf(roots)
     this.members.push(...descendants.map(knownProcess))
     for (const pid of [...roots, ...descendants]) send(pid, signal)
   }
@@ -30,6 +30,13 @@ export class ProcessTree {
   async ended(): Promise<void> {
     while (this.living().length > 0) await sleep(20)
   }
+}
+
+export function descendantsOf(pids: number[]): number[] {
+  const living = SYSTEM.parents()
+  const found = new Set(pids)
+  for (const ancestor of found) for (const [pid, parent] of living) if (parent === ancestor) found.add(pid)
+  return [...found].filter((pid) => !pids.includes(pid))
 }
 
 /** False if there is no such process or group. */

@@ -3,15 +3,9 @@
 import { spawnSync } from 'node:child_process'
 import { commandName } from '../command-name.js'
 
-export function descendantsOf(pids: number[]): number[] {
-  const living = ps('-A', '-o', 'pid=', '-o', 'ppid=', '-o', 'stat=')
-    .split('\n')
-    .map((line) => line.trim().split(/\s+/))
-    .filter(([, , state]) => state !== undefined && !state.startsWith('Z'))
-  const found = new Set(pids)
-  for (const parent of found)
-    for (const [pid, itsParent] of living) if (Number(itsParent) === parent) found.add(Number(pid))
-  return [...found].filter((pid) => !pids.includes(pid))
+export function parents(): [number, number][] {
+  const living = ps('-A', '-o', 'pid=', '-o', 'ppid=', '-o', 'stat=').matchAll(/^ *(\d+) +(\d+) +[^Z\s]/gm)
+  return [...living].map(([, pid, parent]) => [Number(pid), Number(parent)])
 }
 
 /** When a living process started, to the second. */

@@ -3,7 +3,7 @@ import { basename, resolve } from 'node:path'
 import { execa } from 'execa'
 import type { Runtime } from '../../model/cell.js'
 import { UsageError } from '../../model/errors.js'
-import { findProgram } from '../tools.js'
+import { findProgram } from '../programs.js'
 import type { RuntimeAdapter } from './adapter.js'
 import { ADAPTERS } from './adapters.js'
 

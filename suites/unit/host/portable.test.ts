@@ -4,7 +4,7 @@ import { execa } from 'execa'
 import { expect, onTestFinished, test } from 'vitest'
 import { binaryPath } from '../../../harness/cell/platform.js'
 import { followPointer } from '../../../harness/host/pointer.js'
-import { birthOf, commandOf, descendantsOf } from '../../../harness/host/posix/ps.js'
+import { birthOf, commandOf, parents } from '../../../harness/host/posix/ps.js'
 import { endingOf, givenChosenCode } from '../../../harness/model/ending.js'
 import { windowsWord } from '../../../harness/reporters/text/shell.js'
 import { isAllowed } from '../../../harness/verdict/expectation.js'
@@ -61,7 +61,8 @@ test('ps tells of a process and its descendants until they end', async () => {
   const shell = execa('sh', ['-c', 'sleep 300 & echo $!; wait'], { reject: false })
   onTestFinished(() => shell.kill())
   const sleeper = Number(await new Promise((resolve) => shell.stdout.once('data', resolve)))
-  expect([descendantsOf([shell.pid]), commandOf(shell.pid)]).toEqual([[sleeper], expect.stringMatching(/^sh -c/)])
+  expect(parents().filter(([, parent]) => parent === shell.pid)).toEqual([[sleeper, shell.pid]])
+  expect(commandOf(shell.pid)).toMatch(/^sh -c/)
   expect(birthOf(sleeper)).toMatch(/\d\d:\d\d:\d\d/)
   process.kill(sleeper)
   await shell

@@ -1,2 +1,0 @@
-// Loaded only by a cell on Bun.
-export { encodeAsJson } from '../json-value.js'
