@@ -62,7 +62,7 @@ test('ps tells of a process and its descendants until they end', async () => {
   onTestFinished(() => shell.kill())
   const sleeper = Number(await new Promise((resolve) => shell.stdout.once('data', resolve)))
   expect(parents().filter(([, parent]) => parent === shell.pid)).toEqual([[sleeper, shell.pid]])
-  expect(commandOf(shell.pid)).toMatch(/^sh -c/)
+  expect(commandOf(shell.pid)).toBe('sh')
   expect(birthOf(sleeper)).toMatch(/\d\d:\d\d:\d\d/)
   process.kill(sleeper)
   await shell
