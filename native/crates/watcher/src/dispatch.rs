@@ -22,13 +22,15 @@ pub struct Frame {
     stub: usize,
 }
 
-pub extern "C" fn dispatch(frame: &mut Frame) -> usize {
+/// A C++ exception or `pthread_exit` in an addon's callback unwinds through here, as it would without the watcher.
+pub extern "C-unwind" fn dispatch(frame: &mut Frame) -> usize {
     let Frame { arguments, double, caller, stub } = frame;
     if let Some(slot) = stub.checked_sub(FUNCTION_STUBS) {
         let (role, address) = callbacks::in_slot(slot);
         let callback = Callback { role, address, arguments };
         hooks::entering(&callback);
-        let result = forward(address, arguments, *double);
+        // SAFETY: the slot holds the callback that Node meant, and these are its arguments.
+        let result = unsafe { forward(address, arguments, *double) };
         hooks::left(&callback);
         return result;
     }
@@ -37,19 +39,22 @@ pub extern "C" fn dispatch(frame: &mut Frame) -> usize {
     hooks::before(&mut call);
     let mut passed = *call.arguments;
     callbacks::redirect(function, &mut passed);
-    let result = forward(real, &passed, *double);
+    // SAFETY: this is the function that the addon meant, with its arguments. A stub does what its callback does.
+    let result = unsafe { forward(real, &passed, *double) };
     if function.has_status {
         hooks::after(&call, result as Status);
     }
     result
 }
 
+/// # Safety
+/// `address` is a C function, and it is sound to call it with those of the arguments that it declares.
 #[inline(always)]
-fn forward(address: usize, arguments: &[usize; MAX_ARGUMENTS], double: f64) -> usize {
+unsafe fn forward(address: usize, arguments: &[usize; MAX_ARGUMENTS], double: f64) -> usize {
     type W = usize;
-    type Widest = extern "C" fn(W, W, W, W, W, W, W, W, W, W, W, f64) -> W;
-    // SAFETY: this is the function that the caller meant. On both processors integers and doubles are passed apart, each
-    // in order, and the caller clears the stack, so a function ignores the arguments that it does not declare.
+    type Widest = extern "C-unwind" fn(W, W, W, W, W, W, W, W, W, W, W, f64) -> W;
+    // SAFETY: on both processors integers and doubles are passed apart, each in order, and the caller clears the
+    // stack, so a function ignores the arguments that it does not declare.
     let function = unsafe { std::mem::transmute::<usize, Widest>(address) };
     let [a, b, c, d, e, f, g, h, i, j, k] = *arguments;
     function(a, b, c, d, e, f, g, h, i, j, k, double)

@@ -5,6 +5,7 @@
 
 use crate::api::Status;
 use crate::call::{Call, Callback};
+use crate::fork::Guards;
 use crate::node::{Env, Value};
 use crate::rules;
 use crate::sweep;
@@ -43,6 +44,13 @@ pub fn entering(callback: &Callback) {
 pub fn left(callback: &Callback) {
     rules::left(callback);
     sweep::left(callback);
+}
+
+/// The process is about to fork. A module takes each of its locks here.
+pub fn forking(guards: &mut Guards) {
+    rules::forking(guards);
+    work_gate::forking(guards);
+    sweep::forking(guards);
 }
 
 /// JavaScript has loaded the watcher. A module may add functions to `exports`, with `node::export`.

@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 
 use crate::api::{Api, FUNCTIONS, Function, Role};
 use crate::dispatch::{FUNCTION_STUBS, REAL};
-use crate::{callbacks, elf::Object, hooks, log, node, place, processor};
+use crate::{callbacks, elf::Object, fork, hooks, log, node, place, processor};
 
 pub fn once() -> &'static Result<(), String> {
     static RESULT: OnceLock<Result<(), String>> = OnceLock::new();
@@ -16,6 +16,9 @@ pub fn once() -> &'static Result<(), String> {
 fn install() -> Result<(), String> {
     log::open();
     hooks::installing();
+    fork::guard_locks()?;
+    // Its first use takes a lock of its own, which no fork must find held.
+    place::is_own(0);
     let node = Object::containing(node::napi_throw_error as *const () as usize).ok_or("Node-API is in no library")?;
     let mut real = Vec::new();
     let mut patches = Vec::new();

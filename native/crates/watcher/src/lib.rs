@@ -9,6 +9,7 @@ pub mod call;
 pub mod callbacks;
 mod dispatch;
 mod elf;
+mod fork;
 mod hooks;
 mod install;
 pub mod log;

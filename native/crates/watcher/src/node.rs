@@ -23,6 +23,7 @@ unsafe extern "C" {
         data: usize,
         result: *mut Value,
     ) -> Status;
+    fn napi_strict_equals(env: Env, left: Value, right: Value, result: usize) -> Status;
     fn napi_set_named_property(env: Env, object: Value, name: *const c_char, value: Value) -> Status;
 }
 
@@ -34,4 +35,11 @@ pub fn export(env: Env, exports: Value, name: &CStr, function: JsFunction) {
         napi_create_function(env, name.as_ptr(), name.count_bytes(), function, 0, &mut value);
         napi_set_named_property(env, exports, name.as_ptr(), value);
     }
+}
+
+/// Whether calls that may run JavaScript fail now. Node checks that before it looks at a call's arguments.
+pub fn is_refusing(env: Env) -> bool {
+    const INVALID_ARGUMENT: Status = 1;
+    // SAFETY: the addon is about to pass `env` to Node on this thread. The null arguments are refused, not read.
+    unsafe { napi_strict_equals(env, 0, 0, 0) != INVALID_ARGUMENT }
 }

@@ -9,6 +9,7 @@ use std::time::Duration;
 
 use crate::api::{Api, Role, Status};
 use crate::call::{Call, Callback};
+use crate::fork::Guards;
 use crate::log;
 use crate::node::{self, CallbackInfo, Env, Value};
 
@@ -44,6 +45,10 @@ pub fn entering(callback: &Callback) {
             "Async work was no longer held back for a collection, after a call had blocked its thread meanwhile.",
         );
     }
+}
+
+pub fn forking(guards: &mut Guards) {
+    guards.push(Box::new(holding()));
 }
 
 pub fn export(env: Env, exports: Value) {

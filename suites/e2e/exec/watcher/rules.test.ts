@@ -41,6 +41,25 @@ module.exports = () => {
   expect(cell.workers.map(({ calls }) => calls)).toEqual([4, 6, 6, 4])
 })
 
+test.each([
+  ['pointers that Node refuses to follow are not followed', 'lawful.refusedCalls()'],
+  ["a fork's child finds no lock held", 'assert.equal(lawful.forkDuringCalls(100), 100)'],
+  [
+    "an addon's callback can unwind its thread",
+    `await fs.promises.stat('.')
+const threads = fs.readdirSync('/proc/self/task')
+lawful.unwindWork()
+while (threads.every((id) => fs.existsSync('/proc/self/task/' + id))) await new Promise(setImmediate)
+process.exit(0)`,
+  ],
+])('under the watcher, %s', async (_, body) => {
+  const source = `const [assert, fs, lawful] = [require('node:assert'), require('node:fs'), ${requireOf('lawful')}]
+async function main() {\n${body}\n}\nmain()`
+  const cwd = project({ 'calls.cjs': source })
+  const ran = await isomatrix(['exec', '--sanitizer', 'napi', '--', 'node', 'calls.cjs'], { cwd })
+  expect([ran.exitCode, ran.stderr.trim()]).toEqual([0, 'isomatrix: No crash or hang seen.'])
+})
+
 test('a child process is watched with --sanitizer napi, and only then', async () => {
   const source = `module.exports = ${requireOf('misuse')}.envOnNativeThread`
   expect((await run(source, ['--mode', 'fork', ...WATCHED])).message).toMatch(/misuse \(wrong-thread\)/)

@@ -94,6 +94,6 @@ pub fn alive_on(is_thread: impl Fn(u32) -> bool) -> Option<Arc<Environment>> {
     alive().iter().find(|environment| is_thread(environment.thread)).cloned()
 }
 
-fn alive() -> MutexGuard<'static, Vec<Arc<Environment>>> {
+pub fn alive() -> MutexGuard<'static, Vec<Arc<Environment>>> {
     ALIVE.lock().unwrap_or_else(PoisonError::into_inner)
 }

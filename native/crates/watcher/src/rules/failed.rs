@@ -2,12 +2,14 @@
 //! arguments of later calls. It does not overwrite the variable, which may hold a default that the addon means to use.
 
 use std::cell::Cell;
+use std::io::Error;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use super::report::{Misuse, Rule};
 use super::thread::{Step, Thread};
 use super::{outputs, table, values};
 use crate::api::{Api, Kind, Status};
-use crate::call::Call;
+use crate::{call::Call, log};
 
 const KEPT: usize = 4;
 
@@ -31,11 +33,26 @@ pub fn remember(thread: &Thread, call: &Call, status: Status) {
         return;
     }
     let failures = &thread.failures;
-    for (kind, held) in outputs(call).filter(|&(kind, held)| held != 0 && !may_be_real(thread, kind, held)) {
+    let held = outputs(call).filter_map(|(kind, variable)| Some((kind, peek(variable)?)));
+    for (kind, held) in held.filter(|&(kind, held)| held != 0 && !may_be_real(thread, kind, held)) {
         let index = failures.count.replace(failures.count.get() + 1) % KEPT;
         failures.held[index].set(held);
         failures.calls[index].set(Some(Failure { kind, step: thread.step(call), status }));
     }
+}
+
+/// Has the kernel copy a word. Node has not touched the variable, so it may be unset, or not be there at all.
+fn peek(variable: usize) -> Option<usize> {
+    static SAID: AtomicBool = AtomicBool::new(false);
+    let mut word = 0_usize;
+    let [to, from] = [(&raw mut word).cast(), variable as *mut _]
+        .map(|iov_base| libc::iovec { iov_base, iov_len: size_of::<usize>() });
+    // SAFETY: the kernel writes only to `word`, and answers a bad address with an error.
+    let copied = unsafe { libc::process_vm_readv(log::thread_id(), &to, 1, &from, 1, 0) };
+    if copied < 0 && Error::last_os_error().raw_os_error() != Some(libc::EFAULT) && !SAID.swap(true, Relaxed) {
+        log::notice("The outputs of failed Node-API calls were not checked: this system refuses process_vm_readv.");
+    }
+    (copied == size_of::<usize>() as isize).then_some(word)
 }
 
 #[inline]

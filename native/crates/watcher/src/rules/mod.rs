@@ -15,7 +15,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use crate::api::{Api, Kind, OK, Parameter, Role, Status};
 use crate::call::{Call, Callback};
-use crate::callbacks;
+use crate::{callbacks, fork::Guards, node};
 use report::Misuse;
 use thread::Thread;
 
@@ -85,23 +85,35 @@ pub fn left(callback: &Callback) {
     }
 }
 
-/// Gives the first argument that breaks a rule. The environment comes last, since where it was made says the least.
+pub fn forking(guards: &mut Guards) {
+    table::forking(guards);
+    guards.push(Box::new((environments::alive(), report::REPORTED.lock())));
+}
+
+/// Gives the first argument that breaks a rule. The environment comes after the other handles, since where it was made
+/// says the least, and before an array, since only a sound one can be asked whether Node will read that.
 fn check(thread: &Thread, call: &Call) -> Result<(), Box<Misuse>> {
+    let mut array = None;
+    let mut lacks_handle = false;
     for (index, (parameter, argument)) in call.each().enumerate() {
         match parameter {
             // Node answers null with `napi_invalid_arg`, or takes it for "none".
-            _ if argument == 0 => {}
+            Parameter::In(_) if argument == 0 => lacks_handle = true,
             Parameter::In(Kind::Env) => {}
             Parameter::In(kind) => check_one(thread, call, kind, argument)?,
-            Parameter::Values => {
-                for &value in words(argument, call.arguments[index - 1]) {
-                    check_one(thread, call, Kind::Value, value)?;
-                }
-            }
+            Parameter::Values if argument != 0 => array = Some((argument, call.arguments[index - 1])),
             _ => {}
         }
     }
-    call.env().filter(|&env| env != 0).map_or(Ok(()), |env| environments::check(thread, env))
+    let Some(env) = call.env().filter(|&env| env != 0) else { return Ok(()) };
+    environments::check(thread, env)?;
+    match array {
+        Some((start, count @ 1..)) if !lacks_handle && !node::is_refusing(env) => {
+            // SAFETY: the addon gave Node this array for the call, and Node is about to read it too.
+            unsafe { words(start, count) }.iter().try_for_each(|&value| check_one(thread, call, Kind::Value, value))
+        }
+        _ => Ok(()),
+    }
 }
 
 #[inline]
@@ -118,7 +130,9 @@ fn remember_outputs(thread: &Thread, call: &Call) {
     if call.api() == Api::napi_get_cb_info {
         return values::remember_arguments(thread, call);
     }
-    for (kind, handle) in outputs(call) {
+    for (kind, variable) in outputs(call) {
+        // SAFETY: the call has succeeded, so Node has written to the variable.
+        let Some(&handle) = unsafe { words(variable, 1) }.first() else { continue };
         match kind {
             Kind::Value => values::remember(thread, handle, thread.site(call)),
             _ => handles::remember(thread, call, kind, handle),
@@ -126,19 +140,22 @@ fn remember_outputs(thread: &Thread, call: &Call) {
     }
 }
 
-/// What the variables for a call's outputs now hold. Not for `napi_get_cb_info`, whose array may be empty.
+/// The addresses of the variables for a call's outputs. Not for `napi_get_cb_info`, whose array may be empty.
 fn outputs(call: &Call) -> impl Iterator<Item = (Kind, usize)> {
     call.each().filter_map(|(parameter, variable)| match parameter {
-        Parameter::Out(kind) => Some((kind, *words(variable, 1).first()?)),
+        Parameter::Out(kind) if variable != 0 => Some((kind, variable)),
         _ => None,
     })
 }
 
 /// An array that an addon passed to Node. It is empty if the pointer is null.
-fn words<'a>(start: usize, count: usize) -> &'a [usize] {
+///
+/// # Safety
+/// Unless it is null, `start` points to `count` initialised words, which do not change while the slice is in use.
+unsafe fn words<'a>(start: usize, count: usize) -> &'a [usize] {
     if start == 0 || count == 0 || !start.is_multiple_of(align_of::<usize>()) {
         return &[];
     }
-    // SAFETY: the addon gave Node this array for the length of the call, and it is only read during the call.
+    // SAFETY: the pointer is aligned and not null, and the caller answers for the rest.
     unsafe { std::slice::from_raw_parts(start as *const usize, count) }
 }

@@ -13,6 +13,8 @@ use crate::{call::Call, log};
 /// For each process. One mistake is often made by many calls in a row.
 const MOST_REPORTS: usize = 32;
 
+pub static REPORTED: Mutex<Vec<(Rule, usize)>> = Mutex::new(Vec::new());
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Rule {
     WrongThread,
@@ -81,7 +83,6 @@ fn stop(rule: &str, kind: &str, call: &Call, site: usize) -> ! {
 }
 
 fn is_new(rule: Rule, site: usize) -> bool {
-    static REPORTED: Mutex<Vec<(Rule, usize)>> = Mutex::new(Vec::new());
     let mut reported = REPORTED.lock().unwrap_or_else(PoisonError::into_inner);
     let is_new = reported.len() < MOST_REPORTS && !reported.contains(&(rule, site));
     if is_new {

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use super::environments::Environment;
 use super::thread::Step;
-use crate::{api::Kind, log};
+use crate::{api::Kind, fork::Guards, log};
 
 const SHARDS: usize = 64;
 /// As many as a `HashMap` of 2,048 buckets holds.
@@ -57,6 +57,10 @@ fn make_room(shard: &mut Shard) {
             log::notice("Addons held about 100,000 references or more at once, so the use of some was not checked.");
         }
     }
+}
+
+pub fn forking(guards: &mut Guards) {
+    guards.push(Box::new(TABLE.each_ref().map(Mutex::lock)));
 }
 
 fn shard_of(address: usize) -> MutexGuard<'static, Shard> {

@@ -46,8 +46,10 @@ pub fn remember(thread: &Thread, value: usize, site: usize) {
 #[inline]
 pub fn before(thread: &Thread, call: &Call) {
     match call.api() {
-        // Node overwrites the array's length with the number of arguments.
-        Api::napi_get_cb_info => thread.carried.set(words(call.arguments[2], 1).first().copied().unwrap_or(0)),
+        // Node overwrites the array's length with the number of arguments. Without an array, that is only an output.
+        Api::napi_get_cb_info if call.arguments[..4].contains(&0) => thread.carried.set(0),
+        // SAFETY: given an environment, a call and an array, Node is about to read the length too.
+        Api::napi_get_cb_info => thread.carried.set(unsafe { words(call.arguments[2], 1) }.first().map_or(0, |&n| n)),
         // An experimental function. Of those, only this one is known to give no value.
         Api::Unlisted if call.function.name != "node_api_post_finalizer" => thread.has_unseen_values.set(true),
         _ => {}
@@ -57,7 +59,8 @@ pub fn before(thread: &Thread, call: &Call) {
 /// After `napi_get_cb_info`.
 pub fn remember_arguments(thread: &Thread, call: &Call) {
     let [_, _, _, array, this, ..] = *call.arguments;
-    for &value in words(array, thread.carried.get()).iter().chain(words(this, 1)) {
+    // SAFETY: the call has succeeded, so Node has filled the array to the length that it was given, and set `this`.
+    for &value in unsafe { words(array, thread.carried.get()).iter().chain(words(this, 1)) } {
         remember(thread, value, call.caller);
     }
 }

@@ -1,13 +1,12 @@
 //! Keeps a worker just before a call until Node has really stopped it.
 
-use std::sync::{Condvar, Mutex, PoisonError};
+use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::{thread::sleep, time::Duration};
 
 use super::Sweep;
 use crate::api::Status;
-use crate::node::{Env, Value};
+use crate::node::{Env, is_refusing};
 
-const INVALID_ARGUMENT: Status = 1;
 const POLL: Duration = Duration::from_millis(1);
 
 static RELEASED: Mutex<bool> = Mutex::new(false);
@@ -15,7 +14,6 @@ static RELEASE: Condvar = Condvar::new();
 
 unsafe extern "C" {
     fn napi_call_threadsafe_function(function: usize, data: usize, mode: u32) -> Status;
-    fn napi_strict_equals(env: Env, left: Value, right: Value, result: usize) -> Status;
 }
 
 pub fn until_stopped(sweep: &Sweep, env: Env) {
@@ -29,19 +27,16 @@ pub fn until_stopped(sweep: &Sweep, env: Env) {
         // Node marks a worker as stopping just before it tells V8.
         sleep(POLL);
     } else {
-        let released = RELEASED.lock().unwrap_or_else(PoisonError::into_inner);
-        *RELEASE.wait_while(released, |released| !*released).unwrap_or_else(PoisonError::into_inner) = false;
+        *RELEASE.wait_while(released(), |released| !*released).unwrap_or_else(PoisonError::into_inner) = false;
     }
 }
 
 /// The main thread has called `terminate()`.
 pub fn release() {
-    *RELEASED.lock().unwrap_or_else(PoisonError::into_inner) = true;
+    *released() = true;
     RELEASE.notify_one();
 }
 
-/// Whether calls that may run JavaScript fail now. Node checks that before it looks at a call's arguments.
-pub fn is_refusing(env: Env) -> bool {
-    // SAFETY: the addon is about to pass `env` to Node on this thread. The null arguments are refused, not read.
-    unsafe { napi_strict_equals(env, 0, 0, 0) != INVALID_ARGUMENT }
+pub fn released() -> MutexGuard<'static, bool> {
+    RELEASED.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -13,7 +13,8 @@ use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
 use crate::api::{Api, Role, Status};
 use crate::call::{Call, Callback};
-use crate::place;
+use crate::fork::Guards;
+use crate::{node, place};
 pub use exports::export;
 use site::Site;
 
@@ -114,6 +115,10 @@ pub fn left(callback: &Callback) {
     with_follower(|_, follower| follower.finalizers_running -= u32::from(callback.role == Role::Finalizer));
 }
 
+pub fn forking(guards: &mut Guards) {
+    guards.push(Box::new((SWEEP.get().map(Sweep::wanted), hold::released())));
+}
+
 impl Follower {
     fn arrive(&mut self, sweep: &Sweep, call: &Call) {
         let known = self.known.entry(place::return_addresses(site::FRAMES)).or_insert_with(|| {
@@ -128,7 +133,7 @@ impl Follower {
             return;
         }
         // Waiting for an exit takes a call that may be forbidden in a finalizer, and that a pending exception defeats.
-        if sweep.by_exit && (self.finalizers_running > 0 || hold::is_refusing(env)) {
+        if sweep.by_exit && (self.finalizers_running > 0 || node::is_refusing(env)) {
             return;
         }
         sweep.wanted().remove(&site.id);
