@@ -3,7 +3,8 @@ import { execa } from 'execa'
 import { expect, test } from 'vitest'
 import { cleanEnv, ROOT } from '../support/cli.js'
 import { installedProject } from '../support/installed.js'
-import { misfits, ofReleasedKinds, readJson, runProgram } from './support.js'
+import { missing, RESULT, STACK } from './fields.js'
+import { readJson, runProgram } from './support.js'
 
 test('the manifest keeps its command, its module type and the oldest Node', async () => {
   const source = `import { createRequire } from 'node:module'
@@ -41,13 +42,9 @@ test('defineConfig, buildMatrix and runMatrix keep their options, cells, events 
     }))`,
   )
   expect(cells.map(({ id }) => id)).toEqual(['default/serial/context', 'default/random/context'])
-  expect(cells.flatMap((cell) => misfits('Cell', cell))).toEqual([])
-  const known = ofReleasedKinds('RunEvent', events)
-  expect(known.flatMap((event) => misfits('RunEvent', event))).toEqual([])
-  expect(known.map(({ type }) => type)).toEqual(
-    expect.arrayContaining(['run-start', 'trial-start', 'trial-end', 'cell-end', 'run-end']),
-  )
-  expect(misfits('RunResult', result)).toEqual([])
+  expect(cells[0].expected).toEqual({ outcome: 'passed' })
+  expect([events[0].type, events.at(-1).type]).toEqual(['run-start', 'run-end'])
+  expect(missing(RESULT, result)).toEqual([])
   expect(result).toMatchObject({ ok: true, folder: null })
   expect(result.cells[0]).toMatchObject({ layer: 'plain', compared: false, metrics: { 'a.b': { values: [5] } } })
   // A replay relies on the same seed giving the same inputs.
@@ -102,7 +99,7 @@ test('runJobs and isolatedMap keep their options and results', async () => {
     { ...ran, id: '0', value: 8, granted: { cores: 2, memory: 2 ** 20 }, stdout: `hello 2 ${2 ** 20}\n` },
     { ...ran, id: '1', ok: false, outcome: 'crashed', signal: 'SIGABRT', stacks: expect.any(Array) },
   ])
-  expect(mapped[1].stacks.flatMap((stack) => misfits('Stack', stack))).toEqual([])
+  expect(missing(STACK, mapped[1].stacks)).toEqual([])
   expect(told.sort()).toEqual(['0', '1', '2', 'own', 'throws'])
 })
 

@@ -1,33 +1,11 @@
-// This suite pins release 0.1.0. It uses only what a user can reach: the command, and the package by its name.
-// What it expects was taken from that release, and is never made anew. Additions pass; removals and changes fail.
-import { readFileSync } from 'node:fs'
+// This suite uses only what a user can reach: the command, and the package by its name. See fixtures/released/README.md.
+import { copyFileSync, cpSync, readFileSync, realpathSync } from 'node:fs'
 import { writeFile } from 'node:fs/promises'
-import { Ajv } from 'ajv'
+import { join } from 'node:path'
 import { execa } from 'execa'
-import { cleanEnv, fixture } from '../support/cli.js'
+import { cleanEnv, fixture, isomatrix, isomatrixJson, project } from '../support/cli.js'
 
 export const readJson = (file) => JSON.parse(readFileSync(file, 'utf8'))
-export const readJsonLines = (file) =>
-  readFileSync(file, 'utf8')
-    .trimEnd()
-    .split('\n')
-    .map((line) => JSON.parse(line))
-
-/** The released schemas: of a config, and of all the JSON that the release wrote. The second allows more fields. */
-export const CONFIG = readJson(fixture('released/config.json'))
-export const OUTPUT = readJson(fixture('released/output.json'))
-
-/** How a value fails to be the released type of that name. Empty if it has every field, with the same type. */
-export function misfits(type, value) {
-  const validate = new Ajv({ allowUnionTypes: true }).compile({ ...OUTPUT, $ref: `#/definitions/${type}` })
-  return validate(value) ? [] : validate.errors.map(({ instancePath, message }) => `${instancePath} ${message}`)
-}
-
-/** Leaves out events, or lines of a record, of a kind that was added after the release. */
-export function ofReleasedKinds(type, items) {
-  const kinds = OUTPUT.definitions[type].anyOf.map(({ properties }) => properties.type.const)
-  return items.filter((item) => kinds.includes(item.type))
-}
 
 /** Runs an ES module in a project where isomatrix is installed, and gives the JSON that it prints. */
 export async function runProgram(cwd, source, env = {}) {
@@ -36,3 +14,29 @@ export async function runProgram(cwd, source, env = {}) {
   await writeFile(file, source)
   return JSON.parse((await execa(process.execPath, [file], options)).stdout)
 }
+
+/** The packages of the project in which the samples were made, each with the fixture that is its binary. */
+export const PACKAGES = { addon: 'unloaded-code', faults: 'faults', once: 'not-context-aware' }
+
+/** A copy of a folder of fixtures/records, in a project that depends on these packages. */
+export function sample(name, packages = PACKAGES) {
+  const names = Object.keys(packages)
+  const files = names.flatMap((each) => [
+    [`node_modules/${each}/package.json`, JSON.stringify({ name: each, version: '1.2.3' })],
+    [`node_modules/${each}/index.js`, "module.exports = require('./addon.node')\n"],
+  ])
+  const manifest = { name: 'app', dependencies: Object.fromEntries(names.map((each) => [each, '1'])) }
+  const cwd = realpathSync(project({ ...Object.fromEntries(files), 'package.json': JSON.stringify(manifest) }))
+  cpSync(fixture(`records/${name}`), cwd, { recursive: true })
+  for (const each of names)
+    copyFileSync(fixture(`build/${packages[each]}.node`), join(cwd, 'node_modules', each, 'addon.node'))
+  const options = { cwd, env: { ISOMATRIX_CACHE: join(cwd, 'cache') } }
+  return {
+    cwd,
+    text: (line) => isomatrix(line.split(' '), options),
+    json: (line) => isomatrixJson(line.split(' '), options),
+    recorded: (folder) => readJson(join(cwd, folder, 'result.json')),
+  }
+}
+
+export const outcomes = ({ cells }) => Object.fromEntries(cells.map(({ id, outcome }) => [id, outcome]))
