@@ -1,13 +1,7 @@
 // A broken rule of Node-API. docs/node-api.md says what each rule rests on.
+import type { Rule } from './watcher-protocol.js'
 
-export type MisuseRule =
-  | 'wrong-thread'
-  | 'other-environment'
-  | 'after-teardown'
-  | 'after-delete'
-  | 'after-release'
-  | 'after-closing'
-  | 'failed-output'
+export type MisuseRule = Rule
 
 /** A call that an addon made. */
 export interface MisuseStep {

@@ -1,28 +1,7 @@
 // What the watcher recorded in one process of a sweep.
+import type { Site, Visit } from '../model/watcher-protocol.js'
 
-export interface Site {
-  /** The stage, the function, the binary's file name and the return offsets. It is the same in every process. */
-  id: string
-  stage: string
-  name: string
-  /** The addon's frames that made the call, innermost first. */
-  frames: [Frame, ...Frame[]]
-  /** The address that the addon's outermost frame returns to. It tells a call from a completion, and so on. */
-  entry: number
-}
-
-interface Frame {
-  library: string
-  offset: number
-  fileAddress: number
-}
-
-export interface SweepRecord {
-  /** `reached`, `held`, `passed`, or the status of the first call that failed. */
-  event: string
-  worker: number
-  site: Site
-}
+export type { Site }
 
 /** What followed when one worker was held and stopped. */
 export interface Hold {
@@ -40,7 +19,7 @@ export interface SweepLog {
   holds: Map<number, Hold>
 }
 
-export function sweepLogOf(records: SweepRecord[]): SweepLog {
+export function sweepLogOf(records: Visit[]): SweepLog {
   const log: SweepLog = { reached: [], holds: new Map() }
   for (const { event, worker, site } of records) {
     const hold = log.holds.get(worker)

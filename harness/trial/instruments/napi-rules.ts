@@ -2,32 +2,14 @@
 
 import { RULES_VARIABLE } from '../../cell/watcher.js'
 import { inspectBinary } from '../../host/elf.js'
-import { describeMisuse, describeStep, type Misuse, type MisuseRule, type MisuseStep } from '../../model/misuse.js'
+import { describeMisuse, describeStep, type Misuse, type MisuseStep } from '../../model/misuse.js'
 import { type Notice, withNotices } from '../../model/notices.js'
+import type { Line, Step } from '../../model/watcher-protocol.js'
 import type { Evidence, InstrumentReport } from '../../verdict/evidence.js'
 import { withAdditions } from './additions.js'
 import type { Instrument } from './instrument.js'
-import { type WatcherRecord, watcher, watcherRecords } from './watcher.js'
-import { describePlaces, type WatcherPlace } from './watcher-places.js'
-
-interface RecordedStep {
-  /** Empty if it is not known. */
-  function: string
-  place: WatcherPlace
-  tid: number
-}
-
-/** As `rules/report.rs` writes it. */
-interface MisuseRecord extends WatcherRecord {
-  type: 'misuse'
-  rule: MisuseRule
-  kind: string
-  function: string
-  stack: WatcherPlace[]
-  made: RecordedStep
-  ended: RecordedStep | null
-  status: number | null
-}
+import { watcher, watcherRecords } from './watcher.js'
+import { describePlaces } from './watcher-places.js'
 
 const MAX_REPORTS = 5
 
@@ -37,7 +19,7 @@ export const napiRules: Instrument = {
   attach: (setup, folder) => watcher.attach(withAdditions(setup, [{ variable: RULES_VARIABLE, value: '1' }]), folder),
 
   async collect(folder, binaries): Promise<Evidence> {
-    const records = watcherRecords<MisuseRecord>(folder, 'misuse')
+    const records = watcherRecords(folder, 'misuse')
     // One report for each place. Other processes repeat it, and a handle that was another thread's is later a dead one.
     const keys = records.map(({ stack }) => JSON.stringify(stack[0]))
     const distinct = records.filter((_, index) => keys.indexOf(keys[index] as string) === index)
@@ -47,7 +29,7 @@ export const napiRules: Instrument = {
   },
 }
 
-async function reportOf(record: MisuseRecord): Promise<InstrumentReport> {
+async function reportOf(record: Line & { type: 'misuse' }): Promise<InstrumentReport> {
   const { pid, tid, rule, kind, made, ended, status } = record
   const [stack, madeStep, endedStep] = await Promise.all([
     describePlaces(record.stack),
@@ -72,7 +54,7 @@ async function reportOf(record: MisuseRecord): Promise<InstrumentReport> {
   }
 }
 
-async function describeRecorded(step: RecordedStep): Promise<MisuseStep> {
+async function describeRecorded(step: Step): Promise<MisuseStep> {
   return { function: step.function || null, place: (await describePlaces([step.place])).frames[0] ?? null }
 }
 

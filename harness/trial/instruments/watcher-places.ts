@@ -2,14 +2,12 @@
 import { inspectBinary } from '../../host/elf.js'
 import type { Place } from '../../host/host.js'
 import type { Stack } from '../../model/trial.js'
+import type { Place as WatcherPlace } from '../../model/watcher-protocol.js'
 import { describeFrames } from '../stacks.js'
-
-/** A return address, as `place.rs` writes it. Null if it is in no library. */
-export type WatcherPlace = { library: string; offset: number; fileAddress: number } | null
 
 /** The frames of a stack. Node's own are named too, but only others get source lines. */
 export async function describePlaces(
-  places: WatcherPlace[],
+  places: (WatcherPlace | null)[],
 ): Promise<Required<Pick<Stack, 'frames' | 'nativeFrames'>>> {
   const known = places.filter((place) => place !== null)
   const named = new Map<WatcherPlace, Place>()

@@ -4,16 +4,10 @@ import { join } from 'node:path'
 import { LOG_VARIABLE, WATCHER_VARIABLE } from '../../cell/watcher.js'
 import { distFile } from '../../host/paths.js'
 import { watcherFile, whyNoWatcher } from '../../host/watcher.js'
+import type { Line } from '../../model/watcher-protocol.js'
 import type { Evidence } from '../../verdict/evidence.js'
 import { preloadOf, withAdditions } from './additions.js'
 import type { Instrument, Setup } from './instrument.js'
-
-/** One line of the watcher's log. Each type has fields of its own. */
-export interface WatcherRecord {
-  type: string
-  pid: number
-  tid: number
-}
 
 const LOG_FILE = 'napi.jsonl'
 
@@ -29,7 +23,7 @@ export const watcher: Required<Instrument> = {
   },
 
   async collect(folder): Promise<Evidence> {
-    const notices = watcherRecords<WatcherRecord & { message: string }>(folder, 'notice').map(({ message }) => message)
+    const notices = watcherRecords(folder, 'notice').map(({ message }) => message)
     if (watcherRecords(folder, 'installed').length === 0)
       notices.push('The watcher was installed in no Node process, so no Node-API call was seen.')
     return { reports: [], notices: [...new Set(notices)] }
@@ -37,10 +31,10 @@ export const watcher: Required<Instrument> = {
 }
 
 /** The records of one type that the watcher left in a trial's folder, oldest first. */
-export function watcherRecords<T extends WatcherRecord>(folder: string, type: T['type']): T[] {
+export function watcherRecords<T extends Line['type']>(folder: string, type: T): (Line & { type: T })[] {
   const file = join(folder, LOG_FILE)
   if (!existsSync(file)) return []
   // What follows the last line break is empty, or was cut short by a full disk.
   const lines = readFileSync(file, 'utf8').split('\n').slice(0, -1)
-  return lines.map((line): T => JSON.parse(line)).filter((record) => record.type === type)
+  return lines.map((line) => JSON.parse(line)).filter((record) => record.type === type)
 }

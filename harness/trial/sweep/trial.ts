@@ -9,12 +9,12 @@ import type { Cell } from '../../model/cell.js'
 import type { NapiCall } from '../../model/sweep.js'
 import type { TrialResult } from '../../model/trial.js'
 import { instrumentStacks } from '../../verdict/evidence.js'
-import { type Site, type SweepRecord, sweepLogOf } from '../../verdict/sweep-log.js'
+import { type Site, sweepLogOf } from '../../verdict/sweep-log.js'
 import { judgeSweepProcess, type SweepProcess } from '../../verdict/sweep-process.js'
 import { judgeSweep } from '../../verdict/sweep-result.js'
 import { unstarted } from '../../verdict/trial.js'
 import { removeArea } from '../area.js'
-import { type WatcherRecord, watcherRecords } from '../instruments/watcher.js'
+import { watcherRecords } from '../instruments/watcher.js'
 import { describePlaces } from '../instruments/watcher-places.js'
 import { type Attempt, launchCell } from '../launch.js'
 import { gatherLoads } from '../loads.js'
@@ -63,7 +63,7 @@ function createLauncher(host: Host, attempt: Omit<Attempt, 'spec'>, trial: numbe
     mkdirSync(join(folder, TMP_FOLDER), { recursive: true })
     writeFileSync(join(folder, SWEEP_PLAN_FILE), JSON.stringify({ ...plan, patienceMs } satisfies SweepPlan))
     const launched = await launchCell(host, { ...attempt, cell, folder, spec: { trial } })
-    const log = sweepLogOf(withRealPaths(watcherRecords<WatcherRecord & SweepRecord>(folder, 'sweep')))
+    const log = sweepLogOf(withRealPaths(watcherRecords(folder, 'sweep')))
     // A worker that was stopped may not have come to load its binary.
     const loads = log.holds.size === 0 ? gatherLoads(cell, launched.seen, folder) : null
     if (!attempt.keep) removeArea(folder)

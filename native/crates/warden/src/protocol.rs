@@ -231,6 +231,11 @@ pub struct SourceLine {
 }
 
 #[cfg(test)]
+#[allow(dead_code, reason = "only its types are wanted")]
+#[path = "../../watcher/src/protocol.rs"]
+mod watcher;
+
+#[cfg(test)]
 mod tests {
     use std::{env, fs};
 
@@ -238,17 +243,41 @@ mod tests {
 
     use super::*;
 
-    const TYPES_FILE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../../harness/host/linux/warden-protocol.ts");
-    const HEADING: &str = "// Generated from native/crates/warden/src/protocol.rs, which says how. Do not edit.\n\
-                           // biome-ignore-all format: generated\n";
-
     fn declare<T: TS>() -> String {
         let declaration = T::decl(&ts_rs::Config::new().with_large_int("number")).replace(" \n", "\n");
         format!("\n{}export {declaration}\n", T::docs().unwrap_or_default())
     }
 
+    fn check_types(program: &str, folder: &str, declarations: &[String]) {
+        let file = format!("{}/../../../harness/{folder}/{program}-protocol.ts", env!("CARGO_MANIFEST_DIR"));
+        let types = format!(
+            "// Generated from native/crates/{program}/src/protocol.rs, which says how. Do not edit.\n\
+             // biome-ignore-all format: generated\n{}",
+            declarations.concat()
+        );
+        if env::var_os("UPDATE_TYPES").is_some() {
+            fs::write(&file, &types).unwrap();
+        }
+        let is_current = fs::read_to_string(&file).unwrap() == types;
+        assert!(is_current, "{program}-protocol.ts is stale: run UPDATE_TYPES=1 cargo test -p isomatrix-warden");
+    }
+
     #[test]
-    fn the_typescript_types_are_up_to_date() {
+    fn the_watchers_typescript_types_are_up_to_date() {
+        let declarations = [
+            declare::<watcher::Line>(),
+            declare::<watcher::Place>(),
+            declare::<watcher::Rule>(),
+            declare::<watcher::Misuse>(),
+            declare::<watcher::Step>(),
+            declare::<watcher::Visit>(),
+            declare::<watcher::Site>(),
+        ];
+        check_types("watcher", "model", &declarations);
+    }
+
+    #[test]
+    fn the_wardens_typescript_types_are_up_to_date() {
         let declarations = [
             declare::<Request>(),
             declare::<Start>(),
@@ -267,12 +296,7 @@ mod tests {
             declare::<BinaryFacts>(),
             declare::<SourceLine>(),
         ];
-        let types = format!("{HEADING}{}", declarations.concat());
-        if env::var_os("UPDATE_TYPES").is_some() {
-            fs::write(TYPES_FILE, &types).unwrap();
-        }
-        let is_current = fs::read_to_string(TYPES_FILE).unwrap() == types;
-        assert!(is_current, "warden-protocol.ts is stale: run UPDATE_TYPES=1 cargo test -p isomatrix-warden");
+        check_types("warden", "host/linux", &declarations);
     }
 
     #[test]

@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 
 use crate::api::{Api, FUNCTIONS, Function, Role};
 use crate::dispatch::{FUNCTION_STUBS, REAL};
-use crate::{callbacks, elf::Object, fork, hooks, log, node, place, processor};
+use crate::{callbacks, elf::Object, fork, hooks, log, node, place, processor, protocol::Event};
 
 pub fn once() -> &'static Result<(), String> {
     static RESULT: OnceLock<Result<(), String>> = OnceLock::new();
@@ -48,7 +48,7 @@ fn install() -> Result<(), String> {
         // SAFETY: each word holds a function's address, and gets that of one which does the same.
         unsafe { node.patch(address, value) }.map_err(|error| format!("its symbols cannot be rewritten: {error}"))?;
     }
-    log::write("installed", &[]);
+    log::write(Event::Installed);
     Ok(())
 }
 

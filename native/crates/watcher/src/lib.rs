@@ -16,6 +16,7 @@ pub mod log;
 pub mod node;
 pub mod place;
 mod processor;
+pub mod protocol;
 mod rules;
 mod sweep;
 #[rustfmt::skip]

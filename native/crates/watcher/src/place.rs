@@ -7,7 +7,7 @@ use std::ffi::{c_int, c_void};
 use std::ops::Range;
 use std::sync::OnceLock;
 
-use crate::{elf::Object, log};
+use crate::{elf::Object, protocol::Place};
 
 pub const MAX_FRAMES: usize = 24;
 
@@ -26,22 +26,15 @@ impl Library {
         Some(Self { path: if object.path.is_empty() { executable()? } else { object.path }, range, bias })
     }
 
-    /// As `describe`, and right even after this library has been unloaded.
-    pub fn describe(&self, address: usize) -> String {
-        if !self.range.contains(&address) {
-            return describe(address);
-        }
-        log::object(&[
-            ("library", log::text(&self.path)),
-            ("offset", (address - self.range.start).to_string()),
-            ("fileAddress", (address - self.bias).to_string()),
-        ])
+    /// The place of an address within it, even after it has been unloaded.
+    pub fn place(&self, address: usize) -> Place {
+        Place { library: self.path.clone(), offset: address - self.range.start, file_address: address - self.bias }
     }
 }
 
-/// `{ library, offset, fileAddress }` as JSON, or `null` for an address in no library.
-pub fn describe(address: usize) -> String {
-    Library::containing(address).map_or("null".into(), |library| library.describe(address))
+/// None for an address in no library.
+pub fn describe(address: usize) -> Option<Place> {
+    Library::containing(address).map(|library| library.place(address))
 }
 
 /// Whether an address is in the watcher itself.
@@ -72,9 +65,4 @@ pub fn return_addresses(limit: usize) -> Vec<usize> {
     // SAFETY: the unwinder only reads the stack, and hands `walk` back to `visit`.
     unsafe { _Unwind_Backtrace(visit, &mut walk) };
     walk.1
-}
-
-/// This thread's stack, as a JSON list of places.
-pub fn stack() -> String {
-    log::list(return_addresses(MAX_FRAMES).into_iter().map(describe))
 }

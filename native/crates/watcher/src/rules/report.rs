@@ -8,23 +8,14 @@ use super::table::Entry;
 use super::thread::{Step, Thread};
 use crate::api::{Kind, Status};
 use crate::place::{self, Library};
+pub use crate::protocol::Rule;
+use crate::protocol::{self, Event};
 use crate::{call::Call, log};
 
 /// For each process. One mistake is often made by many calls in a row.
 const MOST_REPORTS: usize = 32;
 
 pub static REPORTED: Mutex<Vec<(Rule, usize)>> = Mutex::new(Vec::new());
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Rule {
-    WrongThread,
-    OtherEnvironment,
-    AfterTeardown,
-    AfterDelete,
-    AfterRelease,
-    AfterClosing,
-    FailedOutput,
-}
 
 pub struct Misuse {
     pub rule: Rule,
@@ -49,33 +40,33 @@ pub fn write(thread: &Thread, call: &Call, misuse: &Misuse) {
     if !is_new(misuse.rule, site) {
         return;
     }
-    let (rule, kind) = (name_of_rule(misuse.rule), name_of_kind(misuse.kind));
+    let (rule, kind) = (misuse.rule, name_of_kind(misuse.kind));
     if !log::has_file() {
         stop(rule, kind, call, site);
     }
     let library = misuse.owner.as_ref().and_then(|owner| owner.library.as_ref());
     let step = |Step { function, site, tid }: Step| {
-        let place = library.map_or_else(|| place::describe(site), |library| library.describe(site));
-        log::object(&[("function", log::text(function)), ("place", place), ("tid", tid.to_string())])
+        let own = library.filter(|library| library.range.contains(&site)).map(|library| library.place(site));
+        protocol::Step { function, place: own.or_else(|| place::describe(site)), tid }
     };
     let mut stack = place::return_addresses(place::MAX_FRAMES);
     if stack.first() != Some(&site) {
         stack.insert(0, site);
     }
-    let fields = [
-        ("rule", log::text(rule)),
-        ("kind", log::text(kind)),
-        ("function", log::text(call.function.name)),
-        ("stack", log::list(stack.into_iter().map(place::describe))),
-        ("made", step(misuse.made)),
-        ("ended", misuse.ended.map_or("null".into(), step)),
-        ("status", misuse.status.map_or("null".into(), |status| status.to_string())),
-    ];
-    log::write("misuse", &fields);
+    log::write(Event::Misuse(Box::new(protocol::Misuse {
+        rule,
+        kind,
+        function: call.function.name,
+        stack: stack.into_iter().map(place::describe).collect(),
+        made: step(misuse.made),
+        ended: misuse.ended.map(step),
+        status: misuse.status,
+    })));
 }
 
 /// With no runner to read a log, as in a standalone reproduction, the first misuse ends the process.
-fn stop(rule: &str, kind: &str, call: &Call, site: usize) -> ! {
+fn stop(rule: Rule, kind: &str, call: &Call, site: usize) -> ! {
+    let rule = serde_json::to_string(&rule).unwrap_or_default().replace('"', "");
     let place = Library::containing(site).map(|one| format!(" at {}+{:#x}", one.path, site - one.range.start));
     let (function, place) = (call.function.name, place.unwrap_or_default());
     let _ = stderr().write_all(format!("Node-API misuse ({rule}): the {kind} given to {function}{place}\n").as_bytes());
@@ -89,18 +80,6 @@ fn is_new(rule: Rule, site: usize) -> bool {
         reported.push((rule, site));
     }
     is_new
-}
-
-fn name_of_rule(rule: Rule) -> &'static str {
-    match rule {
-        Rule::WrongThread => "wrong-thread",
-        Rule::OtherEnvironment => "other-environment",
-        Rule::AfterTeardown => "after-teardown",
-        Rule::AfterDelete => "after-delete",
-        Rule::AfterRelease => "after-release",
-        Rule::AfterClosing => "after-closing",
-        Rule::FailedOutput => "failed-output",
-    }
 }
 
 fn name_of_kind(kind: Kind) -> &'static str {

@@ -14,9 +14,8 @@ use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 use crate::api::{Api, Role, Status};
 use crate::call::{Call, Callback};
 use crate::fork::Guards;
-use crate::{node, place};
+use crate::{node, place, protocol::Site};
 pub use exports::export;
-use site::Site;
 
 /// The statuses with which Node refuses a call in a worker that is stopping. Others are routine, as when probing a type.
 const REFUSALS: [(Status, &str); 3] =

@@ -1,25 +1,16 @@
-//! A site is one call of Node-API, together with the addon's functions that led to it.
+//! Finds the site of a call.
 
 use std::sync::OnceLock;
 
 use crate::call::Call;
 use crate::place::{self, Library};
+use crate::protocol::{Event, Site, Visit};
 use crate::{log, node};
 
 /// One frame is too few, since wrappers such as node-addon-api make all of an addon's calls from a few places.
 pub const FRAMES: usize = 3;
 /// How far to look for the addon's outermost frame.
 const DEPTH: usize = 64;
-
-pub struct Site {
-    /// The stage, the function, the return offsets and the library's file name. It is the same in every process.
-    pub id: String,
-    /// Where the addon's outermost frame returns to, or 0 if that is not known.
-    pub entry: usize,
-    name: &'static str,
-    stage: String,
-    frames: String,
-}
 
 impl Site {
     /// The site of the call in progress. None if the addon's function ended with the call, and so cannot act on it.
@@ -37,20 +28,12 @@ impl Site {
             entry: addresses.get(own).copied().unwrap_or(0),
             name,
             stage: stage.into(),
-            frames: log::list(frames.iter().map(|address| library.describe(*address))),
+            frames: frames.iter().map(|address| library.place(*address)).collect(),
         })
     }
 
-    pub fn write(&self, event: &str, worker: u32) {
-        let Self { id, entry, name, stage, frames } = self;
-        let site = log::object(&[
-            ("id", log::text(id)),
-            ("stage", log::text(stage)),
-            ("name", log::text(name)),
-            ("frames", frames.clone()),
-            ("entry", entry.to_string()),
-        ]);
-        log::write("sweep", &[("event", log::text(event)), ("worker", worker.to_string()), ("site", site)]);
+    pub fn write(&self, event: &'static str, worker: u32) {
+        log::write(Event::Sweep(Visit { event, worker, site: self.clone() }));
     }
 }
 
