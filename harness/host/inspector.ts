@@ -49,6 +49,11 @@ export interface Sight {
   memory: 'shared' | 'resident' | 'none'
 }
 
+export interface HolderInWords {
+  text: string
+  isTimer: boolean
+}
+
 /** A process that has ended, or that the system hides, gives an empty answer and never an error. */
 export interface Inspector {
   /** Null if the process has ended. What can be seen of its memory is only tested `withMemory`. */
@@ -63,7 +68,7 @@ export interface Inspector {
   /** What keeps the event loop of an idle thread running. */
   handlesHolding(thread: ThreadWait): LoopHandle[]
   /** The same in a user's words, such as `a server on port 3000`, without child processes and workers. */
-  holdersOf(thread: ThreadWait): string[]
+  holdersOf(thread: ThreadWait): HolderInWords[]
   /** Whether the event loop of an idle thread listens for a signal from outside. */
   listensForSignals(thread: ThreadWait): boolean
   /** Inodes of the pipes and sockets that only connect these processes with one another. */

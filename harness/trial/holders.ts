@@ -35,11 +35,12 @@ export async function describeHolders({ loops, ownWorkers }: ProcessFacts): Prom
 }
 
 function holdersOf(handles: LoopHandle[], workers: string[], names: Names): Holder[] {
-  let holders = handles.map((handle) => holderOf(handle, names))
+  const all = handles.map((handle) => holderOf(handle, names))
   // Node holds the loop for a worker through its message ports, and through one handle that all workers share.
-  const isForWorkers = ({ name }: Holder): boolean => ['worker', 'message port', 'async handle'].includes(name)
-  if (workers.length > 0 && holders.some(isForWorkers))
-    holders = [...workers.map(workerAt), ...holders.filter((holder) => !isForWorkers(holder))]
+  const others = all.filter(
+    ({ kind }, at) => handles[at]?.type !== 'async' || !['worker', 'node-handle'].includes(kind),
+  )
+  const holders = workers.length > 0 && others.length < all.length ? [...workers.map(workerAt), ...others] : all
   return [...groupBy(holders, (holder) => JSON.stringify(holder)).values()]
     .map((same) => ({ ...same[0], count: same.length }))
     .slice(0, MAX_HOLDERS)
@@ -61,6 +62,7 @@ function holderOf({ type, callback, ownerCallbacks }: LoopHandle, names: Names):
   // A distribution's Node has no names for its inner functions. There, an addon's callback is the only sign.
   if (owner === 'thread-safe function' || (name === undefined && addonCode))
     return madeBy('thread-safe-function', 'thread-safe function', addonCode)
+  if (owner === 'message port') return { ...madeBy('node-handle', owner), isMessagePort: true }
   return madeBy(owner === 'worker' ? 'worker' : 'node-handle', owner ?? 'async handle')
 }
 

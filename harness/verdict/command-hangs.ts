@@ -88,12 +88,15 @@ function blockedThread(facts: ProcessFacts): State | null {
 function idleProcess(facts: ProcessFacts): State | null {
   const processes = facts.processes.toSorted((a, b) => a.pid - b.pid)
   const found =
-    processes.findLast(({ holders }) => holders.some((holder) => holder !== 'a timer')) ??
+    processes.findLast(({ holders }) => holders.some(({ isTimer }) => !isTimer)) ??
     processes.findLast(({ holders }) => holders.length > 0) ??
     processes.at(-1)
   const wait = facts.waits.find(({ tid }) => tid === found?.pid)
   if (!found || !wait) return null
-  const state = found.holders.length > 0 ? `idle, and held open by ${found.holders.join(' or ')}` : wait.description
+  const state =
+    found.holders.length > 0
+      ? `idle, and held open by ${found.holders.map(({ text }) => text).join(' or ')}`
+      : wait.description
   return { pid: found.pid, text: `${nameOf(facts, found.pid)} was ${state}` }
 }
 

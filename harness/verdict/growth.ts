@@ -2,6 +2,8 @@
 
 import type { Cell } from '../model/cell.js'
 import {
+  type Amounts,
+  amountsInWords,
   FEWEST_MEASURED,
   FEWEST_TO_BLAME,
   LEAK_PER_WORKER,
@@ -11,7 +13,7 @@ import {
   steadyGrowth,
   type Usage,
 } from '../model/growth.js'
-import { GROWTH_NOT_JUDGED, GROWTH_PER_WORKER } from '../model/notices.js'
+import { type Notice, tooFewWorkers } from '../model/notices.js'
 import type { Fault } from '../model/trial.js'
 import { cellFault } from './fault.js'
 import type { PressureFacts } from './pressure-facts.js'
@@ -22,18 +24,16 @@ const NAMES: Record<Resource, string> = { bytes: 'memory', threads: 'threads', d
 
 export interface Growth {
   faults: Fault[]
-  notices: string[]
+  notices: Notice[]
   /** Notices with figures, which differ from trial to trial. */
-  figures: string[]
+  figures: Notice[]
   metrics: Record<string, number[]>
 }
-
-type Amounts = [Resource, number][]
 
 export function judgeGrowth(cell: Pick<Cell, 'iterations' | 'sanitizer'>, facts: PressureFacts): Growth {
   const series = facts.series('after-worker')
   const workers = series.length - 1
-  if (workers < FEWEST_MEASURED) return { faults: [], notices: [unjudged('measure growth')], figures: [], metrics: {} }
+  if (workers < FEWEST_MEASURED) return { faults: [], notices: [unjudged(false)], figures: [], metrics: {} }
 
   // These two sanitizers keep freed memory and records of ended threads.
   const hidesMemory = cell.sanitizer === 'address' || cell.sanitizer === 'thread'
@@ -50,19 +50,19 @@ export function judgeGrowth(cell: Pick<Cell, 'iterations' | 'sanitizer'>, facts:
 
   const against = `over ${workers} workers, beyond what an empty worker leaves`
   return {
-    faults: leaks.length === 0 ? [] : [leakFault(`Each worker leaves ${listed(leaks)} behind (${against})`)],
+    faults: leaks.length === 0 ? [] : [leakFault(`Each worker leaves ${amountsInWords(leaks)} behind (${against})`)],
     notices: [
       unmeasured.length > 0 &&
         `Growth in ${unmeasured.join(' and ')} was not measured: ${hidesMemory && unmeasured.length === 1 ? 'the sanitizer keeps memory of its own' : 'this system does not show it'}.`,
-      leaks.length < growing.length
-        ? unjudged('tell whether the growth is a leak for each worker')
-        : !knowsCalls && tooSlow('measure growth for each call'),
+      leaks.length < growing.length ? unjudged(true) : !knowsCalls && tooFewWorkers('measure growth for each call'),
     ].filter((notice) => notice !== false),
     figures: [
-      leaks.length === 0 && measured.length > 0 && `${GROWTH_PER_WORKER}: ${listed(perWorker)}.`,
+      leaks.length === 0 &&
+        measured.length > 0 &&
+        ({ code: 'growth-per-worker', data: { amounts: perWorker } } as const),
       perCall.length > 0 &&
-        `Each call adds ${listed(perCall)}, which no collection frees. It may be a leak, or a cache.`,
-      collected.length > 0 && `Each call leaves ${listed(collected)} that only a garbage collection frees.`,
+        `Each call adds ${amountsInWords(perCall)}, which no collection frees. It may be a leak, or a cache.`,
+      collected.length > 0 && `Each call leaves ${amountsInWords(collected)} that only a garbage collection frees.`,
     ].filter((notice) => notice !== false),
     metrics: Object.fromEntries(perWorker.map(([resource, amount]) => [`growthPerWorker.${resource}`, [amount]])),
   }
@@ -103,17 +103,4 @@ function smallestStep(series: Usage[], resource: Resource): number {
 
 const leakFault = (message: string): Fault => cellFault('leaked', message, { phase: 'teardown' })
 
-const tooSlow = (purpose: string): string =>
-  `Too few workers fitted in the time to ${purpose}. Raise --timeout, or lower --iterations.`
-
-const unjudged = (purpose: string): string => `${GROWTH_NOT_JUDGED}. ${tooSlow(purpose)}`
-
-function listed(amounts: Amounts): string {
-  return new Intl.ListFormat('en-GB').format(amounts.map(([resource, amount]) => inWords(resource, amount)))
-}
-
-function inWords(resource: Resource, amount: number): string {
-  const rounded = (number: number): number => Number(number.toFixed(1))
-  if (resource !== 'bytes') return `${rounded(amount)} ${rounded(amount) === 1 ? resource.slice(0, -1) : resource}`
-  return `${amount < 1000 * 1024 ? `${Math.round(amount / 1024)} KiB` : `${rounded(amount / 2 ** 20)} MiB`} of memory`
-}
+const unjudged = (isGrowing: boolean): Notice => ({ code: 'growth-not-judged', data: { isGrowing } })

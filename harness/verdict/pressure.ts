@@ -1,7 +1,9 @@
 // What the modes that put pressure on a workload add to a trial's verdict.
+
 import type { Limit } from '../cell/protocol.js'
 import type { Cell } from '../model/cell.js'
 import { MODES } from '../model/modes.js'
+import { withNotices } from '../model/notices.js'
 import type { Outcome } from '../model/outcome.js'
 import type { Fault, TrialResult } from '../model/trial.js'
 import type { BaselineFindings } from './baseline.js'
@@ -49,7 +51,7 @@ export function withPressureNotices(
     ...(growth?.notices ?? []),
     ...(result.trial === 0 ? (growth?.figures ?? []) : []),
   ]
-  return { ...result, notices: [...result.notices, ...notices], metrics: { ...result.metrics, ...growth?.metrics } }
+  return { ...withNotices(result, notices), metrics: { ...result.metrics, ...growth?.metrics } }
 }
 
 /** Paths and ports would make the same error a new notice in each trial. */

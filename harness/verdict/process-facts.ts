@@ -1,7 +1,7 @@
 // What is seen of a trial's processes, whether they run a workload or a command. The supervisor fills it in.
 import type { Who } from '../cell/protocol.js'
 import type { AddonUser, Crash, ProcessExit, ThreadStack, UntracedProcess } from '../host/host.js'
-import type { LoopHandle, Sight, ThreadWait } from '../host/inspector.js'
+import type { HolderInWords, LoopHandle, Sight, ThreadWait } from '../host/inspector.js'
 import type { RuntimeAdapter } from '../host/runtime/adapter.js'
 import { NODE } from '../host/runtime/node.js'
 import type { CommandThread } from './command-threads.js'
@@ -41,7 +41,7 @@ export class ProcessFacts {
   /** The running worker threads that the code under test started: the id of the thread that did so, and where. */
   readonly ownWorkers = new Map<string, { parent: number | null; place: string }>()
   /** A command's processes at that moment, and its threads that were found to be stuck. */
-  processes: { pid: number; command: string; holders: string[] }[] = []
+  processes: { pid: number; command: string; holders: HolderInWords[] }[] = []
   stuck: number[] | null = null
   /** Set if the user interrupted an attached command. `quietMs` is null unless it had long made no progress. */
   interrupt: { signal: string; quietMs: number | null } | null = null

@@ -83,7 +83,14 @@ export function refusedProcess(adapter: RuntimeAdapter, error: ErrorFacts): Faul
 export function blameDescriptorLeak(shape: Shape, seen: Observations, fault: Fault): Fault {
   const { takesTurns } = MODES[shape.mode]
   const hasCalled = [...seen.participants.values()].some((one) => one.returned.length > 0)
-  if (fault.outcome !== 'harness-error' || !takesTurns || !hasCalled || !/\bEMFILE\b/.test(fault.message)) return fault
+  if (fault.outcome !== 'harness-error' || !takesTurns || !hasCalled || !lackedDescriptors(seen)) return fault
   const message = "The workload's earlier calls left no file descriptor free (EMFILE). Close what it opens."
   return cellFault('failed', message, { phase: 'call' })
+}
+
+/** A worker that could not start has no error with a code, but only what Node said or printed. */
+function lackedDescriptors({ everyone, harnessErrors, stderr }: Observations): boolean {
+  const said = everyone.flatMap(({ state, ended }) => (state === 'unborn' ? (ended?.error?.message ?? stderr) : []))
+  const isThrown = everyone.some(({ errors }) => errors.some(({ error }) => error.code === 'EMFILE'))
+  return isThrown || [...said, ...harnessErrors].some((text) => /\bEMFILE\b/.test(text))
 }

@@ -1,9 +1,8 @@
 // The verdict on a whole sweep, from those on its processes.
 
-import { basename } from 'node:path'
 import type { Cell } from '../model/cell.js'
 import { CONDITIONS } from '../model/condition.js'
-import { SWEEP_WAS_CUT } from '../model/notices.js'
+import { distinctNotices, type Notice, usesV8, withNotices } from '../model/notices.js'
 import type { NapiCall, SiteCounts } from '../model/sweep.js'
 import type { Fault, Stack, Sweep, TrialResult } from '../model/trial.js'
 import type { Coverage, FatalStops } from './sweep-coverage.js'
@@ -20,7 +19,7 @@ export interface Swept {
   stacks: Map<SweepProcess, Stack[]>
   describe(site: Site): NapiCall
   usingV8: string[]
-  notices: string[]
+  notices: Notice[]
 }
 
 /** The result shows the process whose fault is the most easily met, and holds the faults of all the others too. */
@@ -44,14 +43,14 @@ export function judgeSweep(cell: Cell, trial: number, swept: Swept): TrialResult
   const { betweenCalls: _, ...result } = judge({ ...cell, workers: shown.stops.workers }, trial, shown.seen, faults)
   const [lead] = faults
   const durationMs = Math.round(processes.reduce((sum, { seen }) => sum + seen.endedAt - seen.startedAt, 0))
+  const limits = result.outcome === 'skipped' ? [] : limitsOf(sweep, endedBy !== null)
   return {
-    ...result,
+    ...withNotices(result, [...distinctNotices(swept.notices), ...limits]),
     ...(lead && summaryOf(lead)),
     counts: true,
     startedAt: new Date(Date.now() - durationMs).toISOString(),
     durationMs,
     stacks: stacks.get(shown) ?? [],
-    notices: [...swept.notices, ...(result.outcome === 'skipped' ? [] : limitsOf(sweep, endedBy !== null))],
     sweep,
   }
 }
@@ -77,9 +76,6 @@ function describeFault({ hold, process, sites }: FatalStops, { describe, stacks 
   }
 }
 
-const usesV8 = (binaries: string[]): string =>
-  `${binaries.map((file) => basename(file)).join(' and ')} ${binaries.length > 1 ? 'use' : 'uses'} V8 directly`
-
 function whyNotSwept({ sites, usingV8 }: Sweep): string {
   if (sites.found > 0) return `No worker could be stopped at any of the ${sites.found} sites that were found.`
   return usingV8.length > 0
@@ -87,12 +83,12 @@ function whyNotSwept({ sites, usingV8 }: Sweep): string {
     : 'There was nothing to sweep: the workload reached no call of Node-API.'
 }
 
-function limitsOf({ sites, usingV8 }: { sites: SiteCounts; usingV8: string[] }, endedEarly: boolean): string[] {
-  const cut = endedEarly
+function limitsOf({ sites, usingV8 }: { sites: SiteCounts; usingV8: string[] }, endedEarly: boolean): Notice[] {
+  const cut: Notice = endedEarly
     ? 'The sweep ended early, since the workload fails even when no worker is stopped.'
-    : `${SWEEP_WAS_CUT}. It is largest when the mode is asked for by name: --mode stop-sweep.`
+    : { code: 'sweep-cut', data: null }
   return [
     ...(sites.cut > 0 ? [cut] : []),
-    ...(usingV8.length > 0 ? [`${usesV8(usingV8)}, and those calls could not be swept.`] : []),
+    ...(usingV8.length > 0 ? [{ code: 'uses-v8', data: { binaries: usingV8, unseenBy: 'sweep' } } as const] : []),
   ]
 }

@@ -1,6 +1,6 @@
 // Says what keeps an idle process open, in a user's words.
 
-import type { LoopHandle, ThreadWait } from '../inspector.js'
+import type { HolderInWords, LoopHandle, ThreadWait } from '../inspector.js'
 import { isInAddon } from '../runtime/node-symbols.js'
 import { inodeOf } from './channels.js'
 import { handlesHolding } from './event-loop.js'
@@ -16,7 +16,7 @@ const IN_WORDS: Record<string, string> = {
 }
 
 /** Children, and the pipes to them, are left out: it is they that have to end first. */
-export function holdersOf(thread: ThreadWait): string[] {
+export function holdersOf(thread: ThreadWait): HolderInWords[] {
   const { pid, tid } = thread
   const handles = handlesHolding(thread)
   const epoll = Number(readProc(`${pid}/task/${tid}/syscall`).split(' ')[1])
@@ -24,14 +24,15 @@ export function holdersOf(thread: ThreadWait): string[] {
   const sockets = watched.flatMap((target) => describeDescriptor(pid, target) ?? [])
   // The kernel also watches descriptors whose handles are not referenced, and those hold nothing.
   const holding = sockets.filter(([type]) => handles.some((handle) => handle.type === type)).map(([, text]) => text)
-  return [...new Set([...holding, ...handles.flatMap(describeHandle)])]
+  const all = [...holding.map((text) => ({ text, isTimer: false })), ...handles.flatMap(describeHandle)]
+  return [...new Map(all.map((holder) => [holder.text, holder])).values()]
 }
 
-function describeHandle({ type, callback, ownerCallbacks }: LoopHandle): string[] {
+function describeHandle({ type, callback, ownerCallbacks }: LoopHandle): HolderInWords[] {
   const addon = [callback, ...ownerCallbacks].find((code) => code && isInAddon(code))?.library
-  if (addon) return [`a handle of ${addon.replace(/^.*\/node_modules\//, '')}`]
+  if (addon) return [{ text: `a handle of ${addon.replace(/^.*\/node_modules\//, '')}`, isTimer: false }]
   const words = IN_WORDS[type]
-  return words === undefined ? [] : [words]
+  return words === undefined ? [] : [{ text: words, isTimer: type === 'timer' }]
 }
 
 /** The type of libuv handle that such a descriptor has, and what it leads to. */

@@ -59,11 +59,13 @@ export function manifestAt(folder: string, onUnreadable: OnUnreadable): Manifest
   try {
     // There are thousands, and this is several times faster than the reader that forgives and explains mistakes.
     return JSON.parse(readFileSync(`${folder}/package.json`, 'utf8')) ?? {}
-  } catch {}
+  } catch (error) {
+    if (codeOf(error) === 'ENOTDIR') return {}
+  }
   try {
     return readManifest(folder)
   } catch (error) {
-    if (!messageOf(error).includes('ENOTDIR')) onUnreadable(messageOf(error).replace(/ Fix the JSON there\.$/, ''))
+    onUnreadable(messageOf(error))
     return {}
   }
 }

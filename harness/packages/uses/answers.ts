@@ -3,7 +3,7 @@ import { faultCount } from '../../diagnose/rates.js'
 import { groupBy } from '../../model/collections.js'
 import { conditionOf } from '../../model/condition.js'
 import { MODES } from '../../model/modes.js'
-import { GROWTH_NOT_JUDGED } from '../../model/notices.js'
+import { hasNotice } from '../../model/notices.js'
 import type { CellResult, CheckSummary } from '../../model/result.js'
 import { LOAD } from '../../model/target.js'
 import { USE_IDS, USES, type UseId } from '../../model/uses.js'
@@ -15,7 +15,6 @@ type Planned = Pick<CellResult, 'mode' | 'workload'>
 /** A cell's result, with the faults of every way in which its trials failed. */
 export interface JudgedCell extends Planned, Pick<CellResult, 'trials' | 'sweep' | 'codedNotices'> {
   faults: JudgedFault[]
-  notices?: string[]
 }
 
 /** The workloads whose trials say nothing about the target, each with the reason, such as `never loaded the target`. */
@@ -82,7 +81,7 @@ function withoutFaults(
   const suspicions = withBearing(use, 'suspected', ran).map(describeSuspicion)
   if (suspicions.length > 0) return notTested([...new Set(suspicions)].join('; '))
   if (calling.length === 0) return { ...notTested('calls not tested'), loadsOnly: true }
-  const unjudged = ran.filter(({ notices }) => notices?.some((notice) => notice.startsWith(GROWTH_NOT_JUDGED)))
+  const unjudged = ran.filter((cell) => hasNotice(cell, 'growth-not-judged'))
   if (unjudged.length > 0)
     return notTested(`too few workers in ${modesOf(unjudged)} to rule out a leak; raise --timeout`)
 

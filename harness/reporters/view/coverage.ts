@@ -1,7 +1,7 @@
 // What a run covered and what it did not, each said once. The figures for every cell are in the JSON.
 import { basename } from 'node:path'
 import { groupBy } from '../../model/collections.js'
-import { SHIPPED_CALLS, SWEEP_WAS_CUT } from '../../model/notices.js'
+import { hasNotice } from '../../model/notices.js'
 import { counted, someOf } from '../../model/quantities.js'
 import type { CellResult, CheckSummary, RunResult } from '../../model/result.js'
 import { type Block, said } from './blocks.js'
@@ -33,7 +33,7 @@ export function coverage(run: RunResult): Block[] {
 
 function scopeOf(check: CheckSummary, ran: CellResult[], run: RunResult): string | null {
   const workloads = distinct(ran.filter((cell) => !isLoading(cell)).map(({ workload }) => `"${workload}"`))
-  const isShipped = run.notices.some((notice) => notice.startsWith(SHIPPED_CALLS))
+  const isShipped = hasNotice(run, 'shipped-calls')
   const calls = isShipped ? 'the calls that isomatrix ships for it' : `the calls of ${someOf(workloads, MAX_NAMES)}`
   const what = [...(ran.some(isLoading) ? ['loading'] : []), ...(check.callsTested ? [calls] : [])].join(', and ')
   const modes = counted(distinct(ran.map(({ mode }) => mode)).length, 'mode')
@@ -89,7 +89,7 @@ function gaps(clean: CellResult[], run: RunResult): string[] {
   const uncounted = clean.filter(({ trials }) => trials.total === 0)
   const unmet = clean.filter((cell) => hasCalls(cell) && cell.trials.total > 0 && boundTrials(cell.trials) === 0)
   const unswept = sum(run.cells.map(({ sweep }) => (sweep ? sweep.sites.cut + sweep.sites.notReached : 0)))
-  const isCut = run.cells.some(({ notices }) => notices.some((notice) => notice.startsWith(SWEEP_WAS_CUT)))
+  const isCut = run.cells.some((cell) => hasNotice(cell, 'sweep-cut'))
   const skipped = groupBy(
     run.cells.filter((cell) => statusOf(cell) === 'skipped'),
     ({ message }) => message ?? 'no reason given',

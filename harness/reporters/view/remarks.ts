@@ -1,5 +1,6 @@
+import { basename } from 'node:path'
 import { groupBy } from '../../model/collections.js'
-import { GROWTH_PER_WORKER, NO_CALL_MET, OTHER_TRIALS, SHIPPED_CALLS, SWEEP_WAS_CUT } from '../../model/notices.js'
+import { type CodedNotice, type Notice, type Notices, noticesOf, noticeText } from '../../model/notices.js'
 import { someOf } from '../../model/quantities.js'
 import type { CellResult, RunResult } from '../../model/result.js'
 import { type Block, said } from './blocks.js'
@@ -8,16 +9,19 @@ import { withPackages } from './names.js'
 import { expectationText, type Status, statusOf } from './status.js'
 
 /** The coverage and the findings already say these. */
-const SAID_ELSEWHERE = [NO_CALL_MET, SWEEP_WAS_CUT, SHIPPED_CALLS, OTHER_TRIALS]
+const SAID_ELSEWHERE: CodedNotice['code'][] = ['no-call-met', 'sweep-cut', 'shipped-calls', 'other-trials']
 
 /** Expected faults with their reasons, and the notices of the run and its cells, each said once. */
 export function remarks(run: RunResult): Block[] {
   const { check } = run
   // Growth within the limits answers no question of a check's.
-  const silent = check ? [...SAID_ELSEWHERE, GROWTH_PER_WORKER] : SAID_ELSEWHERE
-  const isAboutV8 = (notice: string) =>
-    notice.includes(' V8 directly') && usingV8(run).some((file) => notice.startsWith(file))
-  const isNews = (notice: string) => !silent.some((start) => notice.startsWith(start)) && !isAboutV8(notice)
+  const silent = check ? [...SAID_ELSEWHERE, 'growth-per-worker'] : SAID_ELSEWHERE
+  const isNews = (notice: Notice): boolean => {
+    if (typeof notice === 'string') return true
+    if (notice.code === 'uses-v8') return !notice.data.binaries.every((file) => usingV8(run).includes(basename(file)))
+    return !silent.includes(notice.code)
+  }
+  const news = (result: Notices): string[] => noticesOf(result).filter(isNews).map(noticeText)
   const isFinding = ({ id }: CellResult) => check?.findings.some(({ cells }) => cells.includes(id))
   const withStatus = (status: Status) => run.cells.filter((cell) => statusOf(cell) === status && !isFinding(cell))
   const expected = (cell: CellResult) => expectationText({ ...cell.expected, workers: undefined })
@@ -32,8 +36,8 @@ export function remarks(run: RunResult): Block[] {
   const blocks = [
     ...shared('Faulted as expected', withStatus('expected'), (cell) => [expected(cell)]),
     ...shared('Does not fail the run', withStatus('excused'), (cell) => [cell.excused ?? '']),
-    ...shared('Note', run.cells, (cell) => cell.notices.filter((one) => isNews(one) && !run.notices.includes(one))),
-    ...[...new Set(run.notices)].filter(isNews).flatMap((notice) => said(notice, 'Note')),
+    ...shared('Note', run.cells, (cell) => news(cell).filter((one) => !run.notices.includes(one))),
+    ...[...new Set(news(run))].flatMap((notice) => said(notice, 'Note')),
   ]
   return withPackages(blocks, run)
 }

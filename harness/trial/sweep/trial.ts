@@ -6,6 +6,7 @@ import { inspectBinary } from '../../host/elf.js'
 import type { Host } from '../../host/host.js'
 import { whyNoWatcher } from '../../host/watcher.js'
 import type { Cell } from '../../model/cell.js'
+import { noticesOf } from '../../model/notices.js'
 import type { NapiCall } from '../../model/sweep.js'
 import type { TrialResult } from '../../model/trial.js'
 import { instrumentStacks } from '../../verdict/evidence.js'
@@ -38,13 +39,13 @@ export async function runSweep(host: Host, attempt: Omit<Attempt, 'spec'>, trial
   }
   const notices = processes.flatMap(({ seen, evidence }) => [
     ...unmadeChecks(cell, seen),
-    ...evidence.flatMap((each) => each.notices),
+    ...evidence.flatMap(noticesOf),
   ])
   return judgeSweep(cell, trial, {
     ...{ coverage, processes, endedBy, stacks },
     describe: await describeCalls(fatal.flatMap(({ hold }) => [hold.site, ...(hold.failed ? [hold.failed] : [])])),
     usingV8: await usingV8([...new Set(processes.flatMap(({ seen }) => [...seen.binaries]))]),
-    notices: [...new Set([...sweeper.notices, ...notices])],
+    notices: [...sweeper.notices, ...notices],
   })
 }
 

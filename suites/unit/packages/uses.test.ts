@@ -1,6 +1,7 @@
 // The answer for each use, and which faults fail a check, as pure functions.
 import { describe, expect, test } from 'vitest'
 import { MODES } from '../../../harness/model/modes.js'
+import { withNotices } from '../../../harness/model/notices.js'
 import { USE_IDS, USES } from '../../../harness/model/uses.js'
 import { CHECK_MODES, modesFor, withScope } from '../../../harness/packages/check/plan.js'
 import { withExpectations } from '../../../harness/packages/known-faults.js'
@@ -24,8 +25,8 @@ function answers(given = {}, workloads = ['load', 'w'], noticesByMode = {}) {
     workloads.map((workload) => {
       const one = given[`${mode}/${workload}`] ?? given[mode] ?? { passed: 2 }
       const outcomes = one.outcome ? { [one.outcome]: 2 } : one
-      const notices = noticesByMode[mode] ?? []
-      return { mode, workload, notices, trials: { total: 2, outcomes }, faults: one.outcome ? [one] : [] }
+      const notices = withNotices({ notices: [] }, noticesByMode[mode] ?? [])
+      return { mode, workload, ...notices, trials: { total: 2, outcomes }, faults: one.outcome ? [one] : [] }
     }),
   )
   return Object.fromEntries(answerUses(cells, cells).map((answer) => [answer.id, answer]))

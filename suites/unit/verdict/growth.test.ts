@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest'
+import { noticeText } from '../../../harness/model/notices.js'
 import { judgeGrowth } from '../../../harness/verdict/growth.js'
 import { PressureFacts } from '../../../harness/verdict/pressure-facts.js'
 
@@ -13,7 +14,8 @@ function judged(series, { sanitizer = null, threads = 7 } = {}) {
   for (const [moment, sizes] of Object.entries({ ...calls, ...series }))
     for (const size of sizes)
       facts.add({ type: 'usage', moment, usage: { bytes: size * MIB, threads, descriptors: 20 } })
-  return judgeGrowth({ iterations: 10, sanitizer }, facts)
+  const growth = judgeGrowth({ iterations: 10, sanitizer }, facts)
+  return { ...growth, notices: growth.notices.map(noticeText) }
 }
 
 test('steady growth is a leak, with its amount', () => {
