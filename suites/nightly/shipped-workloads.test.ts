@@ -23,14 +23,12 @@ describe.for(Object.keys(ENDS))('the %s version', (end) => {
   }, 15 * 60_000)
 
   test.concurrent.for(Object.keys(SHIPPED_VERSIONS))('of %s', async (name, { expect }) => {
-    const { result, cells } = await isomatrixJson(['check', name, ...ONCE], { cwd })
+    const { exitCode, result, cells } = await isomatrixJson(['check', name, ...ONCE], { cwd })
     const [serial, threads] = [cells['default/serial/shipped'], cells['default/threads/shipped']]
-    console.log(`${name} ${result.check.version}: serial ${serial.outcome}, threads ${threads.outcome}`)
     expect(serial.outcome, serial.message).toBe('passed')
     expect(result.check.callsTested, result.notices.join('\n')).toBe(true)
     expect(result.check.binaries).not.toEqual([])
-    // Some of these versions really crash in threads. Anything else would be the workload's own fault.
-    expect(['passed', 'crashed'], threads.message).toContain(threads.outcome)
-    if (threads.outcome === 'passed') expect(threads.compared).toBe(true)
+    expect(threads, threads.message).toMatchObject({ outcome: 'passed', compared: true })
+    expect(exitCode).toBe(0)
   })
 })

@@ -49,12 +49,13 @@ export function expectCaught(entry, { exitCode, result }, modes = modesToCatch(e
   expect(confirmed).not.toEqual([])
 }
 
-/** This is a whole default check. Only the modes in `exceptModes` may fail it. */
+/** This is a whole default check. Each mode in `exceptModes` must fail it, and no other may. */
 export async function expectClean(entry) {
+  const { exceptModes = [] } = entry
   const { exitCode, result } = await checkCase(entry)
   const failing = result.cells.filter(({ ok }) => !ok)
-  const others = failing.filter(({ mode }) => !entry.exceptModes?.includes(mode))
-  expect(others.map(({ id, outcome, message }) => `${id} ${outcome}: ${message}`)).toEqual([])
+  const told = failing.map(({ id, outcome, message }) => `${id} ${outcome}: ${message}`).join('\n')
+  expect(new Set(failing.map(({ mode }) => mode)), told).toEqual(new Set(exceptModes))
   expect(result.check.binaries).not.toEqual([])
-  expect(exitCode).toBe(failing.length > 0 ? 1 : 0)
+  expect(exitCode).toBe(exceptModes.length > 0 ? 1 : 0)
 }
