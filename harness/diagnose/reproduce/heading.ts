@@ -2,7 +2,7 @@
 import { dirname, join, relative, sep } from 'node:path'
 import { readJsonFile } from '../../host/json-file.js'
 import { folderHolding } from '../../installed/folders.js'
-import { installSpec } from '../../installed/manifest.js'
+import { installSpec, readManifest } from '../../installed/manifest.js'
 import { shellWord } from '../../reporters/text/shell.js'
 import type { InlinedWorkload } from './inline.js'
 import { PROJECT_VARIABLE } from './private-files.js'
@@ -34,7 +34,10 @@ function isPublic(folder: string): boolean {
   if (root === undefined) return false
   try {
     const { packages } = readJsonFile(join(root, NPM_RECORD)) as { packages: Record<string, { resolved: string }> }
-    return new URL(packages[relative(root, folder).replaceAll(sep, '/')]?.resolved ?? '').host === 'registry.npmjs.org'
+    // The record may be of a package that another manager has since replaced, so it must name this one's tarball.
+    const { name = '', version } = readManifest(folder)
+    const tarball = `https://registry.npmjs.org/${name}/-/${name.split('/').at(-1)}-${version}.tgz`
+    return packages[relative(root, folder).replaceAll(sep, '/')]?.resolved === tarball
   } catch {
     return false
   }

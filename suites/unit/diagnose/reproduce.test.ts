@@ -146,6 +146,7 @@ test.for(['threads', 'realm'])(
 
 test.for([
   ['the public registry', 'https://registry.npmjs.org/kite/-/kite-1.0.0.tgz', true],
+  ['the place of a public one', 'https://registry.npmjs.org/kite/-/kite-0.2.0.tgz', false],
   ['a private registry', 'https://npm.example.com/kite/-/kite-1.0.0.tgz', false],
   ['git', 'git+ssh://git@example.com/kite.git', false],
   ['an unknown place', undefined, false],
