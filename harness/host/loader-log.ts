@@ -2,6 +2,7 @@
 // that a script starts with NODE_OPTIONS of its own. Other loaders ignore the variables, and leave no log.
 import { readdirSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
+import type { Addition } from './host.js'
 
 const PREFIX = 'loader'
 
@@ -12,8 +13,11 @@ export interface LoaderLog {
   sawNode: boolean
 }
 
-export function withLoaderLog(env: Record<string, string>, folder: string): Record<string, string> {
-  return { ...env, LD_DEBUG: 'files', LD_DEBUG_OUTPUT: join(folder, PREFIX) }
+export function startLoaderLog(folder: string): Addition[] {
+  return [
+    { variable: 'LD_DEBUG', value: 'files' },
+    { variable: 'LD_DEBUG_OUTPUT', value: join(folder, PREFIX) },
+  ]
 }
 
 /** Null if there is none. */

@@ -97,8 +97,9 @@ async function launchInView(
     argv: [cell.runtime.path, ...adapter.flags({ forks }), main, JSON.stringify(spec)],
     ...(await attachInstruments(
       instrumented,
-      watchLoads(cell, environment(cell, folder, view, attempt.env), folder),
+      environment(cell, folder, view, attempt.env),
       folder,
+      watchLoads(cell, folder),
     )),
     cwd: view.place(process.cwd()),
     ...(view.overlay && { overlay: view.overlay }),

@@ -1,7 +1,8 @@
 // Gathers what a backend's `loads` and `neverLoads` are judged by.
 import { createRequire } from 'node:module'
 import { dirname, join } from 'node:path'
-import { readLoaderLog, withLoaderLog } from '../host/loader-log.js'
+import type { Addition } from '../host/host.js'
+import { readLoaderLog, startLoaderLog } from '../host/loader-log.js'
 import type { Cell } from '../model/cell.js'
 import type { Loads } from '../verdict/loads.js'
 import type { Observations } from '../verdict/observations.js'
@@ -9,8 +10,8 @@ import { withRealPaths } from './view/copies.js'
 
 const assertsLoads = ({ backend }: Cell): boolean => Boolean(backend.loads?.length || backend.neverLoads?.length)
 
-export function watchLoads(cell: Cell, env: Record<string, string>, folder: string): Record<string, string> {
-  return assertsLoads(cell) ? withLoaderLog(env, folder) : env
+export function watchLoads(cell: Cell, folder: string): Addition[] {
+  return assertsLoads(cell) ? startLoaderLog(folder) : []
 }
 
 /** Null if the backend asserts nothing. */

@@ -43,7 +43,7 @@ export async function runCommandTrial(host: Host, attempt: CommandAttempt, trial
   if (program === null) return unstarted(cell, trial, cellFault('harness-error', whyNoProgram(name, cwd)))
 
   const { argv, attached = false } = command
-  const setup = await attachInstruments(cell, watchLoads(cell, env, folder), folder, startNotes(env, folder))
+  const setup = await attachInstruments(cell, env, folder, [...watchLoads(cell, folder), ...startNotes(env, folder)])
   const launch = {
     ...{ argv, program, attached, cwd },
     ...sparingPermissions(setup, argv, env),

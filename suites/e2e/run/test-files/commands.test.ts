@@ -63,7 +63,7 @@ describe('loads and neverLoads', () => {
       'node_modules/addon/package.json': '{ "name": "addon", "optionalDependencies": { "@addon/linux-x64": "1" } }',
       'node_modules/@addon/linux-x64/package.json': '{ "name": "@addon/linux-x64" }',
       'w.cjs': "require('wrapper')\nmodule.exports = () => {}",
-      'child.cjs': `module.exports = () => void require('node:child_process').execSync('node w.cjs', { cwd: __dirname })`,
+      'child.cjs': `module.exports = () => void require('node:child_process').execFileSync(process.execPath, ['w.cjs'], { cwd: __dirname, env: {} })`,
     })
     copyFileSync(fixture(`build/${binary}.node`), join(baseDir, 'node_modules/@addon/linux-x64/a.node'))
     copyFileSync(fixture('build/data-race-fixed.node'), join(baseDir, 'own.node'))
@@ -98,10 +98,12 @@ describe('loads and neverLoads', () => {
     const commands = {
       options: ['sh', '-c', 'node -e 0; NODE_OPTIONS= node -r ./own.node -e 0'],
       cleared: ['env', '-i', process.execPath, '-r', './own.node', '-e', '0'],
+      none: ['true'],
     }
     expect(await verdicts({ backends: { js: { neverLoads: ['own'] } }, commands })).toEqual({
       'js/command/options': wrongLayer('loaded own.node of own'),
-      'js/command/cleared': wrongLayer('could not be seen'),
+      'js/command/cleared': wrongLayer('loaded own.node of own'),
+      'js/command/none': wrongLayer('could not be seen'),
     })
   })
 
