@@ -1,8 +1,9 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { seededRandom } from '../../../harness/model/random.js'
+import { parseShard } from '../../../harness/plan/config/units.js'
 import { estimateCells, estimateRun } from '../../../harness/plan/cost/model.js'
-import { cellsOfShard, parseShard } from '../../../harness/plan/shards.js'
+import { cellsOfShard } from '../../../harness/plan/shards.js'
 import { cellsFor, idsOf, named, timingOf } from '../../e2e/run/scale/support.js'
 
 const shardsOf = (cells, count, timings = []) =>
