@@ -27,16 +27,17 @@ export async function buildMatrix(config: Config, options: MatrixOptions = {}): 
  * `reporters`, and keeps no record unless it has `out` or `resume`.
  */
 export async function runMatrix(config: Config, options: RunMatrixOptions = {}): Promise<RunResult> {
-  const [{ matrixOf }, { runConfigured }, { createReporters }, { explaining }] = await Promise.all([
+  const [{ matrixOf }, { runConfigured }, { createReporters }, { explain }] = await Promise.all([
     import('./matrix-of.js'),
     import('../run/run-configured.js'),
     import('../reporters/index.js'),
-    import('../diagnose/explain-run.js'),
+    import('../diagnose/explain.js'),
   ])
   const { resolved, cells, shard } = await matrixOf(config, options.baseDir)
   const reporters = resolved.reporters.length > 0 ? await createReporters(resolved.reporters) : []
   return runConfigured(cells, resolved, {
-    ...explaining(options.onEvent ? [...reporters, options.onEvent] : reporters),
+    listeners: options.onEvent ? [...reporters, options.onEvent] : reporters,
+    steps: [explain],
     signal: options.signal,
     shard,
     ...(resolved.out === null && !resolved.resume && { out: null }),

@@ -30,6 +30,11 @@ export function optionsOf({
   ]
 }
 
+const KNOWN_FAULT_OPTIONS = [
+  { flags: '--record <file>', help: 'write the faults seen to this file, for --expect' },
+  { flags: '--expect <file>', help: 'fail only on faults that this file does not have' },
+]
+
 export const COMMANDS: CommandSpec[] = [
   {
     usage: 'run [workloads...]',
@@ -65,6 +70,7 @@ export const COMMANDS: CommandSpec[] = [
       ...[...OPTIONS.cells, ...OPTIONS.running].filter(({ key = '' }) =>
         ['maxMemory', 'sanitizer', 'coreDumps', 'maxFailures', 'out', 'keep'].includes(key),
       ),
+      ...KNOWN_FAULT_OPTIONS,
     ],
     wording: { maxFailures: 'with 1, stop repeating at the first failure' },
     examples: ['isomatrix exec -- npm test', 'isomatrix exec --repeat 20 --timeout 2m -- vitest run --pool=threads'],
@@ -87,8 +93,7 @@ export const COMMANDS: CommandSpec[] = [
       { flags: '--versions <range>', help: 'search these published versions for the first without the fault' },
       { flags: '--allow-scripts', help: 'run the install scripts of a name@version' },
       { flags: '--with <name@version>', list: 'repeated', help: 'install this beside a name@version; repeatable' },
-      { flags: '--record <file>', help: 'write the faults seen to this file, for --expect' },
-      { flags: '--expect <file>', help: 'fail only on faults that this file does not have' },
+      ...KNOWN_FAULT_OPTIONS,
     ],
     wording: CHECK_WORDING,
     examples: ['isomatrix check bcrypt hash.cjs', 'isomatrix check rollup@4.28.1/parseAst', 'isomatrix check .'],
@@ -101,8 +106,7 @@ export const COMMANDS: CommandSpec[] = [
     options: [
       { flags: '--list', help: 'only list the addons, and run none of their code' },
       ...SCOPE_OPTIONS,
-      { flags: '--record <file>', help: 'write the faults seen to this file, for --expect' },
-      { flags: '--expect <file>', help: 'fail only on faults that this file does not have' },
+      ...KNOWN_FAULT_OPTIONS,
       { flags: '--config <file>', help: "the config with your workloads (default: the project's isomatrix.config.*)" },
       { flags: '--shard <i/n>', key: 'shard', help: 'one of n parts of the packages, such as 1/4' },
       ...[...OPTIONS.cells, ...OPTIONS.running].filter(({ key = '' }) =>

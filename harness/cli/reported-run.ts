@@ -1,4 +1,4 @@
-import { explaining } from '../diagnose/explain-run.js'
+import { explain } from '../diagnose/explain.js'
 import type { ResolvedConfig } from '../model/config.js'
 import type { RunResult } from '../model/result.js'
 import { createReporters } from '../reporters/index.js'
@@ -6,7 +6,7 @@ import type { RunOptions } from '../run/run-cells.js'
 import { withSignals } from './signals.js'
 
 /** What makes a run the command's own: its reporters, and the signals that the user sends. */
-export type Attachments = Required<Pick<RunOptions, 'listeners' | 'explain' | 'signal'>> & Manner['options']
+export type Attachments = Required<Pick<RunOptions, 'listeners' | 'steps' | 'signal'>> & Manner['options']
 
 /** How a run meets the user. `exec` has a manner of its own. */
 export interface Manner {
@@ -32,13 +32,16 @@ export async function reportedRun(
   manner: Manner = USUAL,
 ): Promise<number> {
   const listeners = await manner.createReporters(withDefaultReporter(reporters))
-  return manner.withSignals((signal) => run({ ...explaining(listeners), signal, ...manner.options }))
+  return manner.withSignals((signal) => run({ listeners, steps: [explain], signal, ...manner.options }))
 }
 
 /** Reports a run that has already ended, and gives its exit code. The reporters are checked before `resultOf` runs. */
-export async function reportedResult(reporters: string[] | undefined, resultOf: () => RunResult): Promise<number> {
+export async function reportedResult(
+  reporters: string[] | undefined,
+  resultOf: () => Promise<RunResult>,
+): Promise<number> {
   const listeners = await createReporters(withDefaultReporter(reporters))
-  const result = resultOf()
+  const result = await resultOf()
   for (const listener of listeners) listener({ type: 'run-end', result })
   return result.exitCode
 }

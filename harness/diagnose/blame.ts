@@ -1,126 +1,108 @@
-// Which binaries the evidence of a failed trial points at. It never picks one of several.
-
+// Whose fault it is. A package is named only if the evidence leaves no other.
 import { basename } from 'node:path'
-import { isLoadingAddon, isRaisedByJavaScript, RUNS_JAVASCRIPT } from '../host/runtime/node-symbols.js'
+import { isLoadingAddon, isRaisedByJavaScript } from '../host/runtime/node-symbols.js'
 import { isOwnCode } from '../installed/folders.js'
+import { type Owner, ownerOf } from '../installed/owner.js'
+import { groupBy } from '../model/collections.js'
 import { asSignal } from '../model/ending.js'
-import type { NativeFrame, Stack } from '../model/trial.js'
-import { NOT_REGISTERED } from './causes/not-context-aware.js'
-import { crashedStack, framesOf, isHang, loadedBinaries, type Symptoms, threadsOf } from './evidence.js'
-import { heldLoop } from './held-loop.js'
+import type { Blame } from '../model/finding.js'
+import { type Facts, isHang, secondLoadIn, stuckInAddons } from '../verdict/facts.js'
+import { addonIn, allocates, namesIn } from '../verdict/frames.js'
+import { heldLoop } from '../verdict/held-loop.js'
 
-export interface Pointers {
+/** The binaries that the evidence points at. With `on: 'unknown'` they are merely possible. */
+interface Lead extends Omit<Blame, 'suspects'> {
   binaries: string[]
-  /** Whether the fault lies in one of them for certain. Otherwise they are merely possible. */
-  isCertain: boolean
-  reason: string
 }
 
-const RUNTIME = /^(lib)?node(js)?(\.so|$)|^(bun|deno)(\.exe)?$/
+const certain = (binaries: string[], reason: string): Lead => ({ on: 'package', binaries, reason })
+const possible = (binaries: string[], reason: string): Lead => ({ on: 'unknown', binaries, reason })
+const noAddon = (on: Blame['on'], reason: string): Lead => ({
+  on,
+  binaries: [],
+  reason: `No addon is to blame. ${reason}`,
+})
+const NO_LEAD = possible([], '')
 const HEAP_DAMAGED = 'The allocator found the heap damaged, which any addon can cause.'
 
-const allocates = (frames: NativeFrame[]): boolean =>
-  frames.some((frame) => /^(__libc_)?(malloc|calloc|realloc)$/.test(frame.function ?? ''))
-
-/** Null if the fault is not of a kind that an addon is suspected of, such as a failed assertion. */
-export function pointersIn(trial: Symptoms): Pointers | null {
-  const loaded = trial.scene ? trial.scene.binaries : trial.main && loadedBinaries(trial)
-  if (trial.outcome === 'out-of-memory' && asSignal(trial.signal) === 'SIGABRT')
-    return nobody('The JavaScript heap reached its limit.')
-  if (trial.outcome === 'crashed') return inCrash(trial, loaded)
-  // Nobody suspects an addon of a workload's hang if it loaded none.
-  if (isHang(trial)) return inHeldLoop(trial) ?? (trial.scene || loaded?.length ? inHang(trial, loaded ?? []) : null)
-  const refused = threadsOf(trial).flatMap(({ loadErrors }) => loadErrors.filter((e) => NOT_REGISTERED.test(e.message)))
-  if (refused.length > 0) {
-    // A command may have failed for another reason, after the package had fallen back to JavaScript.
-    const binaries = refused.map(({ file }) => file)
-    return { binaries, isCertain: trial.scene === undefined, reason: 'Its binary refused to load a second time.' }
-  }
-  const reported = trial.stacks.flatMap((stack) => addonIn(stack, loaded ?? [])?.binary ?? [])
-  return reported.length > 0 ? certain(reported, 'Its code is on the stacks of the report.') : null
+/** `hasNativeCause` says that some addon is surely at fault. `folder` is the project's. */
+export function blameFor(facts: Facts, folder: string, hasNativeCause: boolean): { owner: Owner | null; blame: Blame } {
+  const found = leadIn(facts)
+  const isOpen = hasNativeCause && found.on === 'unknown' && facts.loaded?.length
+  const { on, reason, binaries } = isOpen ? certain(facts.loaded ?? [], 'The cause lies in a loaded addon.') : found
+  const all = binaries.map((binary) => ownerOf(binary, folder))
+  const owners = [...groupBy(all, (one) => one.folder ?? one.binary).values()].map(([first]) => first)
+  if (on === 'package' && owners.length === 1) return { owner: owners[0] as Owner, blame: { on, reason, suspects: [] } }
+  const suspects = owners.map(({ folder: _, ...suspect }) => suspect)
+  return { owner: null, blame: { on: on === 'package' ? 'unknown' : on, reason, suspects } }
 }
 
-function inCrash(trial: Symptoms, loaded: string[] | null): Pointers {
-  const stack = crashedStack(trial)
-  if (stack === undefined && trial.signal === 'SIGKILL')
-    return nobody("It was killed from outside, as the kernel's out-of-memory killer does.")
-  if (stack === undefined) return possible(loaded ?? [], 'No stack could be taken.')
+function leadIn(facts: Facts): Lead {
+  const { fault, addon } = facts
+  if (fault.outcome === 'out-of-memory' && asSignal(fault.signal) === 'SIGABRT')
+    return noAddon('your-code', 'The JavaScript heap reached its limit.')
+  if (fault.outcome === 'crashed') return inCrash(facts)
+  if (isHang(fault)) return inHeldLoop(facts) ?? inHang(facts)
+  if (addon) return certain([addon.binary], 'Its code is on the stacks of the report.')
+  const refused = secondLoadIn(facts)
+  if (!refused) return NO_LEAD
+  // A command may have failed for another reason, after the package had fallen back to JavaScript.
+  return (fault.scene ? possible : certain)([refused.file], 'Its binary refused to load a second time.')
+}
+
+function inCrash({ fault, stack, addon, loaded }: Facts): Lead {
+  if (stack === null && fault.signal === 'SIGKILL')
+    return noAddon('unknown', "It was killed from outside, as the kernel's out-of-memory killer does.")
+  if (stack === null) return possible(loaded ?? [], 'No stack could be taken.')
   if (stack.fault?.unloaded && stack.fault.library)
     return certain([stack.fault.library], 'A thread used its code after Node had unloaded it.')
-  const addon = addonIn(stack, loaded ?? [])
-  const inner = framesOf(stack).slice(0, addon?.depth)
+  const inner = addon?.called ?? stack.nativeFrames
+  const { loading } = fault.scene ?? {}
+  const atWork = addon?.isActive ? addon.binary : loading
+  if (atWork && allocates(inner)) return possible([atWork, ...(loaded ?? [])], HEAP_DAMAGED)
   if (addon?.isActive) {
-    if (addon.depth === 0) return certain([addon.binary], 'The crash was in its code.')
-    return allocates(inner)
-      ? possible([addon.binary, ...(loaded ?? [])], HEAP_DAMAGED)
-      : certain([addon.binary], `The crash was in ${basename(inner.at(-1)?.library ?? 'code')}, which it had called.`)
+    const callee = inner.length > 0 && basename(inner.at(-1)?.library ?? 'code')
+    return certain(
+      [addon.binary],
+      callee ? `The crash was in ${callee}, which it had called.` : 'The crash was in its code.',
+    )
   }
-  const names = inner.map((frame) => frame.function ?? '')
-  if (isRaisedByJavaScript(names))
-    return nobody('JavaScript raised the signal, with process.kill() or process.abort().')
-  if (isLoadingAddon(names)) return inLoading(trial.scene?.loading, loaded ?? [], inner)
-  const where = `The crash was in ${basename(inner.find(({ library }) => library)?.library ?? 'unknown code')}`
+  if (isRaisedByJavaScript(namesIn(stack)))
+    return noAddon('your-code', 'JavaScript raised the signal, with process.kill() or process.abort().')
+  // Only a command notes a binary before it has loaded.
+  if (loading)
+    return certain(
+      [loading],
+      'Node crashed while it was loading its binary, which may be built for another version of Node.',
+    )
+  if (isLoadingAddon(namesIn(stack))) return possible([], 'Node crashed while it was loading an addon.')
+  const first = inner.find(({ library }) => library)
+  const where = `The crash was in ${basename(first?.library ?? 'unknown code')}`
   if (loaded === null) return possible([], `${where}, and it is not known what that process had loaded.`)
-  if (loaded.length === 0) return nobody(`${where}, in a process that had loaded no addon.`)
+  if (loaded.length === 0) return noAddon('runtime', `${where}, in a process that had loaded no addon.`)
   return possible(loaded, `${where}, with no addon at work. Node may be at fault, or an addon that did damage earlier.`)
 }
 
-/** Only a command notes a binary before it has loaded. */
-function inLoading(loading: string | undefined, loaded: string[], frames: NativeFrame[]): Pointers {
-  if (loading === undefined) return possible([], 'Node crashed while it was loading an addon.')
-  return allocates(frames)
-    ? possible([loading, ...loaded], HEAP_DAMAGED)
-    : certain(
-        [loading],
-        'Node crashed while it was loading its binary, which may be built for another version of Node.',
-      )
-}
-
-function inHeldLoop(trial: Symptoms): Pointers | null {
-  const loop = heldLoop(trial)
+function inHeldLoop(facts: Facts): Lead | null {
+  const loop = heldLoop(facts)
   // A worker that the user's own script started is no package's doing.
-  const binaries = loop?.holders.flatMap(({ kind, file }) =>
-    !file || (kind === 'worker' && isOwnCode(file)) ? [] : file,
-  )
-  if (!loop || !binaries?.length) return null
-  return { binaries, isCertain: loop.isCertain, reason: 'It made what keeps the event loop running.' }
+  const files = loop?.holders.flatMap(({ kind, file }) => (!file || (kind === 'worker' && isOwnCode(file)) ? [] : file))
+  if (!loop || !files?.length) return null
+  return (loop.isCertain ? certain : possible)(files, 'It made what keeps the event loop running.')
 }
 
-function inHang({ stacks, outcome }: Symptoms, loaded: string[]): Pointers | null {
-  if (stacks.length === 0) return null
-  const inAddons = stacks.flatMap((stack) => {
-    const addon = addonIn(stack, loaded)
-    return addon?.isActive ? [{ stack, binary: addon.binary }] : []
-  })
-  // The threads of an addon's own pool always wait inside it, which proves nothing.
-  const callers = inAddons.filter(({ stack }) => /^(worker \d+|main)$/.test(stack.thread))
-  const pooled = inAddons.filter(({ stack }) => framesOf(stack).some((f) => f.function?.includes('ThreadPoolWork')))
-  const stuck = callers.length > 0 ? callers : pooled
+function inHang({ fault, example, loaded }: Facts): Lead {
+  // Nobody suspects an addon of a workload's hang if it loaded none.
+  if (example.stacks.length === 0 || !(fault.scene || loaded?.length)) return NO_LEAD
+  const stuck = stuckInAddons(example.stacks).map((stack) => ({ ...stack, binary: addonIn(stack)?.binary as string }))
   if (stuck.length === 0) return possible([], 'No JavaScript thread was inside an addon.')
   const where = stuck.map(
-    ({ stack: { thread, pid, state }, binary }) =>
-      `Thread "${thread}" of pid ${pid} was ${state} in ${basename(binary)}.`,
+    ({ thread, pid, state, binary }) => `Thread "${thread}" of pid ${pid} was ${state} in ${basename(binary)}.`,
   )
   // At a timeout, a thread that was running may only have been slow.
-  const isCertain = outcome === 'deadlocked' || stuck.every(({ stack }) => stack.state !== 'running')
-  return { binaries: stuck.map(({ binary }) => binary), isCertain, reason: where.slice(0, 3).join(' ') }
+  const isCertain = fault.outcome === 'deadlocked' || stuck.every(({ activity }) => activity !== 'running')
+  return (isCertain ? certain : possible)(
+    stuck.map(({ binary }) => binary),
+    where.slice(0, 3).join(' '),
+  )
 }
-
-/** The innermost addon on a stack. It is not active if it has called back into JavaScript. */
-export function addonIn(stack: Stack, loaded: string[]): { binary: string; depth: number; isActive: boolean } | null {
-  const frames = framesOf(stack)
-  for (const [depth, { library }] of frames.entries()) {
-    if (library === null || RUNTIME.test(basename(library))) continue
-    // A sanitizer gives only a file name. A library among the installed packages is some addon's helper.
-    const [named, ...namesakes] = loaded.filter((file) => file === library || basename(file) === library)
-    const binary = namesakes.length === 0 && named ? named : library
-    if (named === undefined && !library.endsWith('.node') && isOwnCode(library)) continue
-    const isActive = !frames.slice(0, depth).some((frame) => RUNS_JAVASCRIPT.test(frame.function ?? ''))
-    return { binary, depth, isActive }
-  }
-  return null
-}
-
-const certain = (binaries: string[], reason: string): Pointers => ({ binaries, isCertain: true, reason })
-const possible = (binaries: string[], reason: string): Pointers => ({ binaries, isCertain: false, reason })
-const nobody = (reason: string): Pointers => certain([], `No addon is to blame. ${reason}`)

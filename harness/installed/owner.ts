@@ -1,7 +1,7 @@
 // From a binary to the package that people depend on.
 import { existsSync, realpathSync } from 'node:fs'
 import { basename, dirname, sep } from 'node:path'
-import type { Culprit } from '../model/culprit.js'
+import type { Culprit } from '../model/finding.js'
 import { chainTo, dependenciesFrom, type Installed } from './dependencies.js'
 import { findPackage } from './find-package.js'
 import { isOwnCode, upwardsFrom } from './folders.js'
@@ -10,6 +10,13 @@ import { type Manifest, manifestOrEmpty } from './manifest.js'
 export interface Owner extends Culprit {
   /** Null for a binary in no package. */
   folder: string | null
+}
+
+const finders = new Map<string, (binary: string) => Owner>()
+
+export function ownerOf(binary: string, project: string = process.cwd()): Owner {
+  if (!finders.has(project)) finders.set(project, createOwnerFinder(project))
+  return (finders.get(project) as (binary: string) => Owner)(binary)
 }
 
 /** Gives a function that finds the owner of a binary. It reads a project's dependencies once, when first needed. */

@@ -1,3 +1,4 @@
+import type { KnownFault } from './finding.js'
 import type { ModeName, WorkerKind } from './modes.js'
 import type { Expectation } from './outcome.js'
 import type { SweepOptions } from './sweep.js'
@@ -91,7 +92,6 @@ export interface Excuses {
   afterStop?: string
   /** For faults that count against none of these uses. */
   outsideUses?: UseId[]
-  everything?: string
 }
 
 export const SANITIZERS = ['thread', 'address', 'napi'] as const
@@ -132,6 +132,8 @@ export interface Cell {
   /** The faults that its serial baseline may have: the workload's expectation in `serial`, if that names any. */
   expectedSerially?: Expectation
   excuses?: Excuses
+  /** From `--expect`. */
+  known?: KnownFault[]
   limits: Limits
   sanitizer: Sanitizer | null
   /** Instruments to run under, besides the sanitizer. */
@@ -146,12 +148,6 @@ export interface Cell {
   mainLoadsFirst?: string
   /** Folders of ours to which the cell really writes, even if they lie in the project. */
   sharedFolders?: string[]
-  /** @deprecated Only in older records, where it is read as `alwaysBaseline` and `compareIfPossible`. */
-  exploratory?: boolean
-  /** @deprecated Only in older records, where it is read as `mainLoadsFirst`. */
-  preload?: string
-  /** @deprecated Only in older records, where it is read as `stopAfter`. */
-  enough?: { unexpected: number; hangs: number }
   /** Why the cell cannot run here. */
   skip: string | null
 }

@@ -9,7 +9,6 @@ export type CodedNotice =
   | { code: 'sweep-cut'; data: null }
   | { code: 'uses-v8'; data: { binaries: string[]; unseenBy: 'sweep' | 'rules' } }
   | { code: 'shipped-calls'; data: { file: string } }
-  | { code: 'other-trials'; data: { cell: string; cause: string; suspected: boolean; evidence: string; fix: string } }
 
 /** One that is only ever shown may be plain text. */
 export type Notice = CodedNotice | string
@@ -58,8 +57,6 @@ export function noticeText(notice: Notice): string {
         : `${usesV8(data.binaries)}. Node-API's rules were not checked for those calls.`
     case 'shipped-calls':
       return `No workload was given, so the calls are those that isomatrix ships for this package: ${data.file}`
-    case 'other-trials':
-      return `Other trials of ${data.cell} ${data.suspected ? 'may show' : 'show'} ${data.cause}. ${data.evidence} Fix: ${data.fix}`
   }
 }
 

@@ -1,25 +1,11 @@
 import type { Condition } from './condition.js'
-import type { Advice, Blame, Culprit } from './culprit.js'
+import type { Blame, Cause, Culprit, Finding, Reproduction } from './finding.js'
 import type { ModeName, WorkerKind } from './modes.js'
 import type { CodedNotice } from './notices.js'
 import type { Expectation, Outcome } from './outcome.js'
 import type { TrialResult } from './trial.js'
 import type { UseId } from './uses.js'
 import type { TestedVersion, VersionSearch } from './versions.js'
-
-/** Why a cell failed, and what to do about it. */
-export interface Cause {
-  code: string
-  evidence: string
-  /** True if its contrast run or reproduction did not confirm it; `evidence` then says which. Older records lack it. */
-  suspected?: boolean
-  /** What must happen for the fault to strike. Null if plain use meets it. Older records lack it. */
-  condition?: Condition | null
-  /** The maintainer's fix. */
-  remedy: string
-  /** What a user of the package can do meanwhile. `tested` only if enough trials of it were clean to rule out luck. */
-  workaround: { text: string; tested: boolean } | null
-}
 
 export interface Metric {
   values: number[]
@@ -43,12 +29,17 @@ export interface TrialCounts {
   conditions?: Partial<Record<Condition, number>>
 }
 
-/** What the evidence of a failed trial comes to. Older records have only `cause`. */
+/** What a cell repeats of the finding that its details show. */
 export interface Explanation {
   cause: Cause | null
-  culprit?: Culprit | null
+  culprit: Culprit | null
   blame?: Blame
-  advice?: Advice
+  advice?: {
+    /** A change to the test runner's config: a sentence, and the lines to paste. */
+    now: { text: string; lines: string[] } | null
+    /** The words of the command to run next. */
+    next: string[] | null
+  }
 }
 
 /** A cell's details are those of its first unexpected trial, else of its first fault, else of its first trial. */
@@ -64,7 +55,7 @@ export interface CellResult extends Omit<TrialResult, 'counts' | 'betweenCalls' 
   /** The durations of all its trials, added up. */
   totalDurationMs: number
   metrics: Record<string, Metric>
-  /** If its trials had different culprits or causes: a trial for each, with how many were like it. */
+  /** If its trials had several findings: a trial for each, with how many showed it. */
   byCulprit?: (TrialResult & Explanation & { count: number })[]
 }
 
@@ -83,36 +74,25 @@ export interface CheckSummary {
   /** The name by which a workload imports the target. Null for a `.node` file. */
   specifier: string | null
   version: string | null
-  /** The arguments with which `check` finds and loads the same target again. Older records lack them. */
-  targetArguments?: string[]
-  /** Whether the target is an ES module. Older records lack it. */
-  esModule?: boolean
+  /** The arguments with which `check` finds and loads the same target again. */
+  targetArguments: string[]
+  /** Whether the target is an ES module. */
+  esModule: boolean
   /** The native binaries that the target loaded. Empty if it has no native code. */
   binaries: string[]
-  /** The package that each of them belongs to. Older records lack it. */
-  owners?: Omit<Culprit, 'via'>[]
+  /** The package that each of them belongs to. */
+  owners: Omit<Culprit, 'via'>[]
   /** False if only loading was tested. */
   callsTested: boolean
-  findings: {
-    cause: Cause
-    cells: string[]
-    /** A standalone script, relative to the run folder, and how often it failed when run. */
-    reproduction: {
-      file: string
-      failures: number
-      runs: number
-      /** The words that go before the script's path, if plain `node` will not do. */
-      runWith?: string[]
-    } | null
-  }[]
+  /** The run's findings in the target's cells. One with no known cause has the code `unknown`. */
+  findings: { signature: string; cause: Cause; cells: string[]; reproduction: Reproduction | null }[]
   /** For each way that users run code, such as "Vitest threads", whether faults were seen. */
   uses: {
-    /** Older records lack it. */
-    id?: UseId
+    id: UseId
     use: string
     verdict: 'faults' | 'no-faults-seen' | 'not-tested'
-    /** The most easily met condition among its faults. Null for plain use, or with no fault. Older records lack it. */
-    condition?: Condition | null
+    /** The most easily met condition among its faults. Null for plain use, or with no fault. */
+    condition: Condition | null
     detail: string
     /** The parts of `detail` that say more than rates, skipped modes and that only loading was tested. */
     notes?: string[]
@@ -140,10 +120,10 @@ export interface ScanEntry extends CheckSummary {
   problem: string | null
   /** Whether the problem is that it has no binary for this platform. */
   lacksBinary?: boolean
-  /** The project's workload that throws as it loads, if that is the problem. Older records lack it. */
-  brokenWorkload?: string | null
-  /** The runtimes on which it could not be checked, though it could on another. Older records lack it. */
-  runtimeProblems?: { runtime: string; problem: string }[]
+  /** The project's workload that throws as it loads, if that is the problem. */
+  brokenWorkload: string | null
+  /** The runtimes on which it could not be checked, though it could on another. */
+  runtimeProblems: { runtime: string; problem: string }[]
   /** The workloads that were to make its calls. `file` is null for one that ships with isomatrix. */
   workloads: { name: string; file: string | null }[]
   /** If no calls were tested: why, and a file to start a workload from, relative to the run folder. */
@@ -171,6 +151,8 @@ export interface RunResult {
   exitCode: number
   /** The run folder. */
   folder: string | null
+  /** One for each distinct bug, the most urgent first. */
+  findings: Finding[]
   cells: CellResult[]
   /** Ids of the cells that have no result. */
   unfinished: string[]

@@ -1,5 +1,4 @@
 import type { Condition } from './condition.js'
-import type { Scene } from './culprit.js'
 import type { Misuse } from './misuse.js'
 import type { WorkerKind } from './modes.js'
 import type { CodedNotice } from './notices.js'
@@ -8,6 +7,8 @@ import type { SiteCounts, SweepFault } from './sweep.js'
 
 /** One thing that went wrong in a trial. */
 export interface Fault {
+  /** Its kind, and where in whose code it struck. Faults with one signature are the same fault. */
+  signature: string
   outcome: FaultOutcome
   phase: Phase | null
   /** The worker to blame; null for the main thread, a helper thread or the cell as a whole. */
@@ -27,10 +28,35 @@ export interface Fault {
   inBaseline?: boolean
   /** True for an error that the workload itself may have caused. It fails `check` only with `--strict`. */
   suspected?: boolean
+  /** The first line of the message of the error that was thrown, if one was. */
+  thrown?: string
+  /** Set if an instrument reported it. The report's stacks have its `number`. */
+  report?: { number: number; sanitizer?: 'address' | 'thread'; kind?: string }
+  /** For a command: the process that it struck, and the test file that was running there or had just finished. */
+  scene?: Scene
+  testFile?: string | null
   /** Set if the fault is a broken rule of Node-API. */
   misuse?: Misuse
   /** What must happen for the fault to strike. Absent if plain use meets it. */
   condition?: Condition
+}
+
+export type TestRunner = 'vitest' | 'jest' | 'mocha' | 'node:test'
+
+/** The process of a command that a fault struck, as it was at that moment. */
+export interface Scene {
+  /** The folder that the command ran in. */
+  folder: string
+  /** Null if the process said nothing of itself, as one that is not Node does not. */
+  binaries: string[] | null
+  /** The runner whose test it was, whether that ran in a worker thread, and whether in a `vm` context. */
+  test: { runner: TestRunner; inThread: boolean; inContext: boolean; finished: boolean } | null
+  /** Whether the process had started worker threads. */
+  hasWorkers: boolean
+  /** Whether a worker that had to do with the fault was told to stop. */
+  interrupted: boolean
+  /** The binary that Node was loading when the fault struck. */
+  loading?: string
 }
 
 export interface WorkerResult {
@@ -69,6 +95,8 @@ export interface FaultAddress {
 export interface NativeFrame {
   /** The library's path. A sanitizer's report may give only its file name. */
   library: string | null
+  /** Whose code it is. An addon's includes the libraries that come with it. Absent for code in no library. */
+  origin?: 'addon' | 'runtime' | 'system'
   function: string | null
   /** Bytes from the start of the library. */
   offset: number | null
@@ -100,13 +128,17 @@ export interface Stack {
   pid: number
   /** Such as `worker 2`, `main` or the thread's own name. */
   thread: string
+  /** Set for a thread that runs JavaScript: the number of its worker, or null for a main thread. */
+  worker?: number | null
+  /** Set if it is from an instrument's report: that report's number, and whether it shows where memory was freed. */
+  report?: { number: number; freed?: true }
   /** Innermost first: `library!symbol+0x1f`, or `library+0x1a2b` if stripped, then ` (file:line)` if known. */
   frames: string[]
-  /** The same frames in parts, for programs. Older records lack them. */
-  nativeFrames?: NativeFrame[]
+  /** The same frames in parts, for programs. */
+  nativeFrames: NativeFrame[]
   /** What the thread was doing: `crashed`, `running`, `waiting on a lock` and so on. */
   state: string
-  /** The same for programs, if the thread was alive. Older records lack it. */
+  /** The same for programs, if the thread was alive. */
   activity?: Activity
   jsFrames: string[]
   fault: FaultAddress | null

@@ -19,6 +19,9 @@ export interface TestedVersion extends Judgement {
 
 /** The finding that a search follows. */
 export interface Trail {
+  signature: string
+  /** The signatures of that check's other findings, which say nothing of this one. */
+  others: string[]
   cause: string
   condition: Condition | null
   /** The version whose whole check showed it. */

@@ -3,6 +3,7 @@ import { join } from 'node:path'
 import { followPointer } from '../host/pointer.js'
 import { codeOf, HarnessError, messageOf, UsageError } from '../model/errors.js'
 import type { RunResult } from '../model/result.js'
+import type { FaultLog } from './fault-log.js'
 import {
   EVENTS_FILE,
   FORMAT_VERSION,
@@ -15,7 +16,7 @@ import {
 } from './layout.js'
 import { readLines } from './lines.js'
 import { holderOf } from './lock.js'
-import { migrateCell } from './migrate.js'
+import { migrateCell, migrateLine, migrateResult } from './migrate.js'
 import { RunState } from './run-state.js'
 
 export interface RunRecord {
@@ -24,6 +25,8 @@ export interface RunRecord {
   header: RecordHeader
   /** If the runner wrote none, it is made from the events so far. */
   result: RunResult
+  /** Set if it was made so. Its faults have then not been explained, and it has no findings yet. */
+  faults: FaultLog | null
 }
 
 /** Reads a run folder, whether its run ended, was killed or is still going. */
@@ -35,7 +38,7 @@ export function readRecord(path: string): RunRecord {
     const result = readVersioned<RunResult>(resultFile)
     const lists = [result.cells, result.unfinished, result.notices]
     if (!lists.every(Array.isArray) || !Number.isInteger(result.exitCode)) throw damaged(resultFile)
-    return { folder, header, result: { ...result, folder } }
+    return { folder, header, result: { ...migrateResult(result), folder }, faults: null }
   }
   const { state } = readRunState(folder, header)
   const holder = holderOf(folder)
@@ -43,7 +46,12 @@ export function readRecord(path: string): RunRecord {
     ? `process ${holder.pid} on ${holder.host} may still be running it.`
     : 'its runner was killed, or could not write to the folder. To run the rest, repeat the command with --resume.'
   state.apply({ type: 'notice', message: `The run is incomplete: ${why}` })
-  return { folder, header, result: { ...state.result(folder, { signal: null, broken: true }), complete: false } }
+  return {
+    folder,
+    header,
+    result: { ...state.result(folder, { signal: null, broken: true }), complete: false },
+    faults: state.faults,
+  }
 }
 
 export function readHeader(folder: string): RecordHeader {
@@ -66,7 +74,7 @@ export function readRunState(folder: string, header: RecordHeader): { state: Run
   let bytes = 0
   try {
     for (const { value, end } of readLines<RecordLine>(file)) {
-      state.apply(value)
+      state.apply(migrateLine(value))
       bytes = end
     }
   } catch (error) {

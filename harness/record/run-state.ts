@@ -3,6 +3,7 @@ import { type Notice, withNotices } from '../model/notices.js'
 import type { CellResult, Provenance, RunResult } from '../model/result.js'
 import { judgeCell } from '../verdict/cell.js'
 import { exitCodeOf } from '../verdict/exit-code.js'
+import { FaultLog } from './fault-log.js'
 import type { RecordHeader, RecordLine } from './layout.js'
 import { TrialTotals } from './trial-totals.js'
 
@@ -14,6 +15,7 @@ export class RunState {
   readonly results = new Map<string, CellResult>()
   /** Ids of the cells known not to be as expected, whether they have ended or not. */
   readonly failing = new Set<string>()
+  readonly faults = new FaultLog()
   /** How long the run has lasted, without the time between a stop and its resumption. */
   elapsedMs = 0
   #notices: Notice[] = []
@@ -36,6 +38,7 @@ export class RunState {
     this.elapsedMs = line.atMs ?? this.elapsedMs
     if (line.type === 'trial-end') {
       const cell = this.#cells.get(line.cell)
+      if (cell && !this.totalsOf(cell).has(line.result.trial)) this.faults.add(cell, line.result)
       if (cell) this.totalsOf(cell).add(line.result)
       if (line.result.counts && !line.result.ok) this.failing.add(line.cell)
     } else if (line.type === 'cell-end') {
@@ -78,6 +81,7 @@ export class RunState {
       durationMs: this.elapsedMs,
       exitCode,
       folder,
+      findings: [],
       cells,
       unfinished: planned.filter(({ id }) => !known.has(id)).map(({ id }) => id),
       ...withNotices({ notices: [] }, this.#notices),

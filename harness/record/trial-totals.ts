@@ -5,6 +5,7 @@ import { distinctNotices, type Notice, noticesOf, noticeText, withNotices } from
 import type { Outcome } from '../model/outcome.js'
 import type { CellResult } from '../model/result.js'
 import type { Artifact, TrialResult } from '../model/trial.js'
+import { cellFault } from '../verdict/fault.js'
 import { artifactFolder } from './layout.js'
 import { MetricSeries } from './metrics.js'
 
@@ -197,7 +198,7 @@ export function unrunTrial(trial: number, outcome: 'skipped' | 'harness-error', 
     startedAt: new Date().toISOString(),
     durationMs: 0,
     compared: false,
-    faults: outcome === 'skipped' ? [] : [{ outcome, ...nowhere, inMain: false, workers: [], pid: null, detail: null }],
+    faults: outcome === 'skipped' ? [] : [cellFault(outcome, message)],
     workers: [],
     main: null,
     stacks: [],

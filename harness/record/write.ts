@@ -3,6 +3,7 @@ import { basename, join } from 'node:path'
 import { codeOf, HarnessError, messageOf, UsageError } from '../model/errors.js'
 import type { RunResult } from '../model/result.js'
 import type { TrialResult } from '../model/trial.js'
+import { occurrenceKey } from './fault-log.js'
 import { claimFolder, makeDefaultFolder } from './folders.js'
 import { withoutInherited } from './inherited.js'
 import { EVENTS_FILE, HEADER_FILE, RESULT_FILE, type RecordHeader, type RecordLine } from './layout.js'
@@ -18,7 +19,7 @@ export class RecordWriter {
   readonly folder: string
   readonly #events: number
   readonly #mask: Mask
-  /** By cell and kind of ending, the lowest trial number that was stored whole. */
+  /** By cell and set of faults, the lowest trial number that was stored whole. */
   readonly #firsts = new Map<string, number>()
   #syncedAt = performance.now()
   #torn = false
@@ -90,9 +91,15 @@ export class RecordWriter {
     })
   }
 
-  /** Of a cell's trials that ended alike, only the first keeps its bulky evidence. */
+  /** Of a cell's trials with the same faults, only the first keeps its bulky evidence. */
   #abridge(cell: string, trial: TrialResult): TrialResult {
-    const kind = [cell, trial.ok, trial.counts, trial.outcome, trial.signal, trial.phase].join('\0')
+    const kind = JSON.stringify([
+      cell,
+      trial.ok,
+      trial.counts,
+      trial.outcome,
+      [...new Set(trial.faults.map(occurrenceKey))].sort(),
+    ])
     if (trial.trial <= (this.#firsts.get(kind) ?? trial.trial)) {
       this.#firsts.set(kind, trial.trial)
       return trial

@@ -100,6 +100,7 @@ function unfinishedRun(known: Partial<RunResult>): RunResult {
     durationMs: 0,
     exitCode: 4,
     folder: null,
+    findings: [],
     cells: [],
     unfinished: [],
     notices: [],

@@ -3,12 +3,12 @@ import type { RunResult } from '../model/result.js'
 import type { Reporter } from './destination.js'
 import { visible, withoutLogCommands } from './text/escape.js'
 import { blockLines } from './text/plain.js'
+import { blocksOf } from './view/cards.js'
 import { checkTitle, useVerdict } from './view/check.js'
 import { conclusionOf } from './view/conclusion.js'
 import { coverage } from './view/coverage.js'
-import { blocksOf, failureGroups } from './view/failures.js'
 import { remarks } from './view/remarks.js'
-import { scanActions } from './view/scan-actions.js'
+import { cardsOf } from './view/scan-actions.js'
 import { scanNotes } from './view/scan-table.js'
 import { summaryOf } from './view/summary.js'
 import { versionBlocks } from './view/versions.js'
@@ -24,7 +24,7 @@ export function githubReporter(): Reporter {
   }
 }
 
-/** The verdict comes first, and cells are grouped by cause, because GitHub shows only ten errors of a step. */
+/** The verdict comes first, and a finding is one annotation for all its cells, because GitHub shows only ten errors of a step. */
 function githubReport(run: RunResult, files: Map<string, string>): string {
   const { green, verdict, tally, facts, problem } = summaryOf(run)
   const overview = [
@@ -33,26 +33,20 @@ function githubReport(run: RunResult, files: Map<string, string>): string {
     `${tally} (${facts})`,
     ...blockLines(run.check || run.scan ? [] : coverage(run), ''),
   ]
-  const failures = failureGroups(run).map((group) => {
-    const { lead, subject, headline, size } = group
-    const title = `${subject}${size > 1 && subject === lead.id ? ` and ${size - 1} more` : ''}: ${lead.outcome}`
-    const lines = [visible(headline), ...blockLines(blocksOf(group), '')]
-    return command(lead.ok ? 'warning' : 'error', title, lines, repositoryPath(files.get(lead.id)))
+  const cards = cardsOf(run).map((card) => {
+    const { status, subject, headline, finding, cells: [lead, ...rest] = [] } = card
+    const more = rest.length > 0 && subject === lead?.id ? ` and ${rest.length} more` : ''
+    const title = lead ? `${subject}${more}: ${(finding?.example ?? lead).outcome}` : subject
+    const lines = [visible(headline), ...blockLines(blocksOf(card), '')]
+    return command(status === 'failed' ? 'error' : 'warning', title, lines, repositoryPath(lead && files.get(lead.id)))
   })
   const notes = blockLines(run.scan ? scanNotes(run) : remarks(run), '')
   return [
     command(green ? 'notice' : 'error', `isomatrix: ${verdict}`, overview),
-    ...failures,
-    ...scanCommands(run),
+    ...cards,
     ...(notes.length > 0 ? [command('notice', 'isomatrix: notes', notes)] : []),
     ...checkCommands(run),
   ].join('')
-}
-
-function scanCommands(run: RunResult): string[] {
-  return scanActions(run).map(({ status, subject, headline, blocks }) =>
-    command(status === 'failed' ? 'error' : 'warning', subject, [visible(headline), ...blockLines(blocks, '')]),
-  )
 }
 
 function checkCommands(run: RunResult): string[] {

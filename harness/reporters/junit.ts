@@ -3,9 +3,10 @@ import type { CellResult, RunResult } from '../model/result.js'
 import { failureText } from './failure-text.js'
 import { escapeMarkup, linesOf, visible } from './text/escape.js'
 import { blockLines } from './text/plain.js'
+import { findingsIn, shownFindings } from './view/cards.js'
 import { coverage } from './view/coverage.js'
 import { type Entry, gridOf } from './view/grid.js'
-import { scanActions } from './view/scan-actions.js'
+import { cardsOf } from './view/scan-actions.js'
 import { headline, statusOf } from './view/status.js'
 import { summaryOf } from './view/summary.js'
 import { versionBlocks } from './view/versions.js'
@@ -34,8 +35,8 @@ export function junitReport(run: RunResult): string {
     ...run.notices.map(visible),
     ...(run.check === null ? [] : blockLines([...versionBlocks(run.check), ...coverage(run)], '')),
   ]
-  for (const { subject, headline, blocks } of scanActions(run))
-    notes.push(visible(`${subject}: ${headline}`), ...blockLines(blocks, '  '))
+  for (const { subject, headline, advice } of run.scan ? cardsOf(run) : [])
+    notes.push(visible(`${subject}: ${headline}`), ...blockLines(advice, '  '))
   const children = suites.flatMap(({ name, cases }, index) => {
     const time = seconds(cases.reduce((sum, { ms }) => sum + ms, 0))
     const attributes = {
@@ -58,7 +59,9 @@ export function junitReport(run: RunResult): string {
 function cellCase({ id, lane, mode, result: cell }: Entry, run: RunResult): TestCase {
   const classname = `${lane}.${mode}`
   if (cell === null) return errorCase(id, classname, 'unfinished', 'The run was stopped before this cell had a result.')
-  const preface = cell.ok && cell.outcome !== 'skipped' ? [headline(cell)] : []
+  const isTold = findingsIn(cell, shownFindings(run)).length > 0
+  const preface =
+    cell.ok && cell.outcome !== 'skipped' ? [isTold ? failureText(cell, run.findings, run) : headline(cell)] : []
   return {
     name: id,
     classname,
@@ -74,7 +77,7 @@ function cellProblem(cell: CellResult, run: RunResult): TestCase['problem'] {
   if (status === 'skipped') return { tag: 'skipped', type: cell.outcome, message: cell.message ?? '', body: '' }
   if (status !== 'failed') return null
   const tag = cell.outcome === 'harness-error' ? 'error' : 'failure'
-  return { tag, type: cell.outcome, message: headline(cell), body: failureText(cell, run) }
+  return { tag, type: cell.outcome, message: headline(cell), body: failureText(cell, run.findings, run) }
 }
 
 function errorCase(name: string, classname: string, type: string, message: string): TestCase {

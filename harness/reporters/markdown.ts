@@ -2,19 +2,17 @@ import { counted } from '../model/quantities.js'
 import type { CheckSummary, RunResult } from '../model/result.js'
 import { visible, withoutLogCommands } from './text/escape.js'
 import { code, fenced, prose } from './text/markdown.js'
+import { standalone } from './view/again.js'
 import { type Block, said } from './view/blocks.js'
+import type { Card } from './view/cards.js'
 import { useNotes, useVerdict } from './view/check.js'
 import { conclusionOf } from './view/conclusion.js'
-import { coverage } from './view/coverage.js'
-import { type FailureGroup, failureGroups } from './view/failures.js'
 import { type Entry, type Grid, gridOf, laneTable, needsGrid } from './view/grid.js'
-import { meanwhile } from './view/meanwhile.js'
-import { remarks } from './view/remarks.js'
+import { closingNotes } from './view/remarks.js'
 import { runtimeDifferences } from './view/runtimes.js'
-import { scanActions } from './view/scan-actions.js'
-import { scanNotes, scanTable } from './view/scan-table.js'
-import { standalone } from './view/standalone.js'
-import { STATUSES, shortText, statusOf } from './view/status.js'
+import { cardsOf } from './view/scan-actions.js'
+import { scanTable } from './view/scan-table.js'
+import { marked, shortText, statusOf } from './view/status.js'
 import { environment, summaryOf } from './view/summary.js'
 import { versionBlocks } from './view/versions.js'
 
@@ -25,6 +23,8 @@ const MAX_BYTES = 1_000_000
 export function markdownReport(run: RunResult): string {
   const { verdict, tally, facts, problem } = summaryOf(run)
   const title = conclusionOf(run).text
+  const cards = cardsOf(run).flatMap((card) => cardSections(card, run))
+  const notes = closingNotes(run).map(blockText)
   const sections = [
     `## ${prose(title)}`,
     ...runtimeDifferences(run).map(blockText),
@@ -33,14 +33,8 @@ export function markdownReport(run: RunResult): string {
     ...said(environment(run)).map(blockText),
     ...(run.check === null ? [] : checkSections(run.check)),
     ...(run.scan
-      ? scanSections(run)
-      : [
-          ...failureGroups(run).flatMap((group) => failureSections(group, run)),
-          ...titled('What was tested', [
-            ...(needsGrid(run) ? gridSections(run) : []),
-            ...[...coverage(run), ...remarks(run)].map(blockText),
-          ]),
-        ]),
+      ? [...scanSections(run), ...titled('What to do', cards), ...titled('Notes', notes)]
+      : [...cards, ...titled('What was tested', [...(needsGrid(run) ? gridSections(run) : []), ...notes])]),
   ]
   return `${withinLimit(sections.map(withoutLogCommands)).join('\n\n')}\n`
 }
@@ -48,16 +42,13 @@ export function markdownReport(run: RunResult): string {
 function checkSections(check: CheckSummary): string[] {
   const rows = check.uses.map((answer) => {
     const { status, label } = useVerdict(answer)
-    return [prose(answer.use), `${STATUSES[status].mark} ${label}`]
+    return [prose(answer.use), marked(status, label)]
   })
-  return [
-    table(['use', 'result'], rows),
-    ...[...useNotes(check), ...meanwhile(check), ...versionBlocks(check)].map(blockText),
-  ]
+  return [table(['use', 'result'], rows), ...[...useNotes(check), ...versionBlocks(check)].map(blockText)]
 }
 
 function gridSections(run: RunResult): string[] {
-  const legend = summaryOf(run).counts.map(({ status }) => `${STATUSES[status].mark} ${STATUSES[status].label}`)
+  const { legend } = summaryOf(run)
   return legend.length > 0 ? [...gridTables(gridOf(run)), `Marks: ${legend.join(', ')}. k/n: in k of n trials.`] : []
 }
 
@@ -68,23 +59,15 @@ function scanSections(run: RunResult): string[] {
     ...marks.map(({ mark }) => mark),
     note && prose(note),
   ])
-  const actions = scanActions(run).flatMap(({ status, subject, headline, blocks }) => [
-    `#### ${STATUSES[status].mark} ${code(subject)}: ${prose(headline)}`,
-    ...blocks.filter(travels).map(blockText),
-  ])
-  return [
-    ...(rows.length > 0 ? [table(['package', ...uses, 'note'], body), legend.join(' · ')] : []),
-    ...(actions.length > 0 ? ['### What to do', ...actions] : []),
-    ...titled('Notes', scanNotes(run).map(blockText)),
-  ]
+  return rows.length > 0 ? [table(['package', ...uses, 'note'], body), legend.join(' · ')] : []
 }
 
 /** A table for each backend. */
 function gridTables(grid: Grid): string[] {
   const text = (entry: Entry | undefined) => {
     if (entry === undefined) return ''
-    const marked = `${STATUSES[statusOf(entry.result)].mark} ${shortText(entry.result)}`
-    return entry.result?.ok ? marked : `**${marked}**`
+    const told = marked(statusOf(entry.result), shortText(entry.result))
+    return entry.result?.ok ? told : `**${told}**`
   }
   return grid.lanes.map((lane) => {
     const { across, rows } = laneTable(grid, lane)
@@ -94,16 +77,15 @@ function gridTables(grid: Grid): string[] {
 }
 
 /** The script is a section of its own, so that a huge one does not take the finding with it. */
-function failureSections(group: FailureGroup, run: RunResult): string[] {
-  const { lead, subject, headline, advice, evidence } = group
-  const title = `### ${STATUSES[statusOf(lead)].mark} ${code(subject)} ${prose(headline)}`
-  return [
-    [title, ...[...advice.filter(travels), ...evidence].map(blockText)].join('\n\n'),
-    standalone(group, run).map(blockText).join('\n\n'),
-  ]
+function cardSections(
+  { status, subject, headline, advice, evidence = [], cells, finding }: Card,
+  run: RunResult,
+): string[] {
+  const title = `${run.scan ? '####' : '###'} ${marked(status, code(subject))}${cells ? '' : ':'} ${prose(headline)}`
+  const blocks = [...advice.filter(({ isLocal }) => !isLocal), ...evidence]
+  const again = cells ? [standalone(cells[0], run, finding).map(blockText).join('\n\n')] : []
+  return [[title, ...blocks.map(blockText)].join('\n\n'), ...again]
 }
-
-const travels = ({ isLocal }: Block): boolean => !isLocal
 
 function titled(title: string, sections: string[]): string[] {
   return sections.length > 0 ? [`### ${title}`, ...sections] : []

@@ -1,8 +1,12 @@
+import type { Cell } from '../model/cell.js'
 import type { RunListener } from '../model/events.js'
 import type { Notice } from '../model/notices.js'
 import type { RunResult } from '../model/result.js'
+import type { FaultLog } from '../record/fault-log.js'
 import type { RecordHeader } from '../record/layout.js'
 import type { Executor } from './executors/executor.js'
+
+export type Step = (result: RunResult, run: { cells: Cell[]; faults: FaultLog }) => RunResult | Promise<RunResult>
 
 export interface RunOptions {
   seed: number
@@ -34,8 +38,8 @@ export interface RunOptions {
   config?: unknown
   shard?: RecordHeader['shard']
   notices?: Notice[]
-  /** Works on the result before it is saved and reported. `runCells` calls it. */
-  explain?: (result: RunResult) => Promise<RunResult>
+  /** Each works on the result in turn, before it is saved and reported. The first is usually `explain`. */
+  steps?: Step[]
   listeners?: RunListener[]
   /** Stops the run. Its reason is the name of a signal, such as `SIGINT`. */
   signal?: AbortSignal

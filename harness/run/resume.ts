@@ -77,7 +77,7 @@ function differenceOf(recorded: Cell[], asked: Map<string, Cell>, mask: Mask): s
     ])
     const backend = { ...cell.backend, env: Object.fromEntries(env) }
     const now = JSON.parse(JSON.stringify({ ...continuing(cell, before), backend, skip: before.skip }))
-    // Older records lack these keys, even where the same command now gives them.
+    // A record that has none of these leaves them to the command.
     for (const key of ['expectedSerially', 'excuses', 'chosenForUser'] as const)
       if (before[key] === undefined) delete now[key]
     const keys = Object.keys({ ...before, ...now }) as (keyof Cell)[]

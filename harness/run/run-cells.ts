@@ -24,34 +24,11 @@ interface Run {
   live: LiveRun
 }
 
-/** The steps of a run, for a caller that has work of its own to do between the cells and the report. */
-export interface RunSteps {
-  /** Runs the cells. Whatever goes wrong, other than a usage error, is in the result, with all that had finished. */
-  execute(): Promise<RunResult>
-  /** Does further work on the result, as part of the run. If that fails, the result is kept and the run exits with 4. */
-  amend(result: RunResult, work: (result: RunResult) => Promise<RunResult>): Promise<RunResult>
-  /** Saves the result, gives it to the listeners and returns it, all with its secrets masked. Throws if a listener fails. */
-  deliver(result: RunResult): RunResult
-  /** Releases the run folder. Call it whatever has happened. */
-  close(): void
-}
-
 /**
  * Runs cells, records them and tells the listeners. It rejects if the run cannot start or its report cannot be
  * delivered. Whatever goes wrong in between is in the result, with all that had finished.
  */
 export async function runCells(cells: Cell[], options: RunOptions): Promise<RunResult> {
-  const run = beginRun(cells, options)
-  try {
-    const result = await run.execute()
-    return run.deliver(options.explain ? await run.amend(result, options.explain) : result)
-  } finally {
-    run.close()
-  }
-}
-
-/** Checks the cells and opens the record. No trial runs yet. */
-export function beginRun(cells: Cell[], options: RunOptions): RunSteps {
   const capacity = detectCapacity({ jobs: options.jobs ?? undefined })
   checkCells(cells, (options.executor ?? localExecutor) === localExecutor ? capacity : null)
   const { state, writer, unrecorded = null } = openRun(cells, options)
@@ -59,23 +36,25 @@ export function beginRun(cells: Cell[], options: RunOptions): RunSteps {
   live.unrecorded = unrecorded
   const run = { options, state, writer, live }
   const stopWatching = options.handleSigusr1 ? printOnSigusr1(() => live.status()) : null
-  return {
-    async execute() {
-      await execute(run, capacity.jobs)
-      return conclude(run)
-    },
-    amend: (result, work) => amend(run, result, work),
-    deliver: (result) => deliver(run, result),
-    close() {
-      stopWatching?.()
-      try {
-        writer?.close()
-      } catch (error) {
-        if (!options.recordIsOptional) throw error
-      }
-      if (movesLatest(options)) live.write(({ folder }) => pruneRuns(dirname(folder)))
-    },
+  try {
+    await execute(run, capacity.jobs)
+    let result = conclude(run)
+    const trials = { cells: state.header.cells, faults: state.faults }
+    for (const step of options.steps ?? []) result = await amend(run, result, (given) => step(given, trials))
+    return deliver(run, result)
+  } finally {
+    stopWatching?.()
+    close(run)
   }
+}
+
+function close({ options, writer, live }: Run): void {
+  try {
+    writer?.close()
+  } catch (error) {
+    if (!options.recordIsOptional) throw error
+  }
+  if (movesLatest(options)) live.write(({ folder }) => pruneRuns(dirname(folder)))
 }
 
 async function execute({ options, state, writer, live }: Run, jobs: number): Promise<void> {
@@ -143,10 +122,11 @@ function conclude({ options, state, writer, live }: Run): RunResult {
   return state.result(writer?.folder ?? null, { signal, broken: live.failures.length > 0 })
 }
 
+/** If the work fails, the result is kept, and the run exits with 4. */
 async function amend(
   { options, live }: Run,
   result: RunResult,
-  work: (result: RunResult) => Promise<RunResult>,
+  work: (result: RunResult) => RunResult | Promise<RunResult>,
 ): Promise<RunResult> {
   try {
     return { ...(await work(result)), durationMs: live.elapsedMs }

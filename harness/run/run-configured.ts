@@ -10,21 +10,11 @@ import { type RunOptions, runCells } from './run-cells.js'
 export async function runConfigured(
   cells: Cell[],
   config: ResolvedConfig,
-  options: Partial<RunOptions> = {},
+  overrides: Partial<RunOptions> = {},
 ): Promise<RunResult> {
-  const configured = await configureRun(cells, config, options)
-  return runCells(configured.cells, configured.options)
-}
-
-/** What `runCells` or `beginRun` needs to run these cells the way a config says. `overrides` win over the config. */
-export async function configureRun(
-  cells: Cell[],
-  config: ResolvedConfig,
-  overrides: Partial<RunOptions>,
-): Promise<{ cells: Cell[]; options: RunOptions }> {
   const executor = overrides.executor ?? (await createExecutor(config.executor, config.cluster))
   const runnable = await skipWhatRuntimesCannotDo(cells, overrides.signal)
-  const options = {
+  return runCells(runnable, {
     executor,
     estimates: overrides.executor ? {} : estimatesFor(runnable, config),
     seed: config.seed,
@@ -37,6 +27,5 @@ export async function configureRun(
     keep: config.keep,
     config,
     ...overrides,
-  }
-  return { cells: runnable, options }
+  })
 }

@@ -29,10 +29,14 @@ export interface CommandResult {
 }
 
 /** Runs a command until none of its processes is left. Rejects with the signal's reason if it was aborted. */
-export async function runCommand(host: Host, command: Command, signal?: AbortSignal): Promise<CommandResult> {
+export async function runCommand(
+  host: Host,
+  command: Command,
+  signal?: AbortSignal,
+  facts = new ProcessFacts(),
+): Promise<CommandResult> {
   signal?.throwIfAborted()
   const { limits, linksToProject, ...start } = command
-  const facts = new ProcessFacts()
   const folder = createArea()
   let view = NO_VIEW
   try {

@@ -26,6 +26,7 @@ import { type Attempt, launchCell } from './launch.js'
 import { gatherLoads } from './loads.js'
 import { type Prepared, prepareWorkload } from './prepare/prepare.js'
 import type { Bundle } from './prepare/source.js'
+import { signTrial } from './sign.js'
 import { describeStacks } from './stacks.js'
 import { runSweep } from './sweep/trial.js'
 import { unmadeChecks } from './unmade-checks.js'
@@ -112,7 +113,7 @@ export function createTrialRunner(): TrialRunner {
           spec: { trial, keepValues: baseline.keepValues ? 'always' : 'never' },
         } as const
         return (await runAttempt(host, attempt, trial, baseline)).result
-      }).then((result) => withExcuses(cell, result)),
+      }).then((result) => withExcuses(cell, signTrial(cell, result))),
 
     async call(file, parameters, options): Promise<{ result: TrialResult; value: unknown }> {
       const cell = singleCall(file, options.limits)

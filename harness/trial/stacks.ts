@@ -1,4 +1,5 @@
 // Turns the warden's raw stacks into the result's.
+
 import { SourceMap } from 'node:module'
 import { basename } from 'node:path'
 import { fileURLToPath } from 'node:url'
@@ -8,6 +9,7 @@ import type { Crash, Place, ThreadStack } from '../host/host.js'
 import { distFile } from '../host/paths.js'
 import { isWatcher } from '../host/watcher.js'
 import type { NativeFrame, Stack } from '../model/trial.js'
+import { isRuntimeLibrary } from '../verdict/frames.js'
 import type { Observations } from '../verdict/observations.js'
 import { describeHolders } from './holders.js'
 import type { Bundle } from './prepare/source.js'
@@ -30,6 +32,7 @@ export async function describeStacks(seen: Observations, bundle: Bundle | null):
     return {
       pid,
       thread: who === undefined ? name : who === null ? 'main' : `worker ${who}`,
+      ...(who !== undefined && { worker: who }),
       state: wait?.description ?? 'unknown',
       ...(wait && { activity: wait.kind }),
       frames: frames.map((frame) => formatFrame(frame, lines.get(frame))),
@@ -63,9 +66,7 @@ export async function describeFrames(places: Place[]): Promise<Required<Pick<Sta
 
 /** Gives frames their `file:line`. Node's own line table is large, and its frames are not the ones to fix. */
 async function sourceLines(frames: Place[]): Promise<Map<Place, string>> {
-  const found = await findSourceLines(
-    frames.filter(({ library = '' }) => !/^(lib)?node(\.so|$)|^(bun|deno)(\.exe)?$/.test(basename(library))),
-  )
+  const found = await findSourceLines(frames.filter(({ library = '' }) => !isRuntimeLibrary(library)))
   return new Map([...found].map(([frame, { file, line }]) => [frame, `${basename(file)}:${line}`]))
 }
 

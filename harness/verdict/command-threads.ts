@@ -1,6 +1,6 @@
 // What the notes of a command's Node processes add up to.
 import type { SignedNote } from '../cell/command/protocol.js'
-import type { TestRunner } from '../model/culprit.js'
+import type { TestRunner } from '../model/trial.js'
 
 /** A thread of a command that runs JavaScript. */
 export interface CommandThread {

@@ -35,6 +35,7 @@ export function errorFaults(shape: Shape, seen: Observations): Fault[] {
         const message = `${source === 'uncaught' ? 'Uncaught ' : ''}${summary} (${during(one, phase)})`
         return faultOf(shape, one, 'failed', message, {
           phase,
+          thrown: summary ?? '',
           detail: source === 'value' ? null : (error.stack ?? error.message),
         })
       }),

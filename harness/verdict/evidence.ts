@@ -13,6 +13,8 @@ export interface InstrumentReport {
   text: string
   stacks: Stack[]
   misuse?: Misuse
+  /** Which sanitizer made it, and its name for the error, such as `heap-use-after-free`. */
+  found?: Omit<NonNullable<Fault['report']>, 'number'>
 }
 
 /** What one instrument saw in one trial. */
@@ -27,11 +29,17 @@ const MAX_DETAIL = 8192
 
 /** Every report fails the trial, even if its processes ended well. */
 export function instrumentFaults(evidence: Evidence[]): Fault[] {
-  return reportsIn(evidence).map(({ pid, summary, text, misuse }) =>
-    cellFault('failed', summary, { pid, phase: 'call', detail: text.slice(0, MAX_DETAIL), ...(misuse && { misuse }) }),
+  return reportsIn(evidence).map(({ pid, summary, text, misuse, found }, number) =>
+    cellFault('failed', summary, {
+      ...{ pid, phase: 'call', detail: text.slice(0, MAX_DETAIL), report: { number, ...found } },
+      ...(misuse && { misuse }),
+    }),
   )
 }
 
-export const instrumentStacks = (evidence: Evidence[]): Stack[] => reportsIn(evidence).flatMap(({ stacks }) => stacks)
+export const instrumentStacks = (evidence: Evidence[]): Stack[] =>
+  reportsIn(evidence).flatMap(({ stacks }, number) =>
+    stacks.map((stack) => ({ ...stack, report: { ...stack.report, number } })),
+  )
 
 const reportsIn = (evidence: Evidence[]): InstrumentReport[] => evidence.flatMap(({ reports }) => reports)

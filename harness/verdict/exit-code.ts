@@ -25,11 +25,13 @@ export function hasCommandFault({ trials }: CellResult): boolean {
 }
 
 /** What `exec` exits with. `signal` is the one with which the user interrupted it. */
-export function execExitCode({ cells, exitCode }: RunResult, signal: string | null): number {
+export function execExitCode({ cells, exitCode, findings }: RunResult, signal: string | null): number {
   // A command that was skipped never ran, so it has no code of its own.
   if (exitCode === 4 || (exitCode === 3 && signal === null)) return exitCode
-  if (cells.some(hasCommandFault)) return 1
+  if (findings.some(({ fails }) => fails)) return 1
   const last = cells.find(({ outcome }) => outcome === (signal === null ? 'exited' : 'skipped'))
+  // A cell shows its gravest trial, which may be one with a known fault.
+  if (last === undefined && cells.some(({ ok }) => !ok) && signal === null) return 1
   const ender = last?.signal ?? last?.main?.signal ?? signal
   return last?.exitCode ?? (ender === null ? 0 : 128 + signalNumber(ender))
 }

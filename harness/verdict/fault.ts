@@ -37,6 +37,8 @@ export function during(one: Participant | null, phase: Phase): string {
 /** A fault of the cell as a whole. */
 export function cellFault(outcome: FaultOutcome, message: string, more: Partial<Fault> = {}): Fault {
   return {
+    // Until the trial's stacks are known.
+    signature: outcome,
     outcome,
     phase: null,
     worker: null,

@@ -13,19 +13,19 @@ const PROCESS_ENDING = /^(exit|__run_exit_handlers|node::FreeEnvironment)$/
 
 type Place = Pick<TrialResult, 'scene' | 'testFile'>
 
-/** Gives the gravest fault its phase, and finds its scene. `folder` is the one that the command ran in. */
+/** Gives each fault its phase and its scene. The trial has those of the gravest. `folder` is where the command ran. */
 export function placeFaults(facts: ProcessFacts, found: Fault[], folder: string): Place & { faults: Fault[] } {
-  const [gravest, ...others] = bySeverity(found)
-  if (gravest === undefined) return { faults: [] }
-  const { phase, ...place } = whereStruck(facts, gravest, folder)
-  return { ...place, faults: [{ ...gravest, phase: gravest.phase ?? phase }, ...others] }
+  const faults = bySeverity(found).map((fault) => {
+    const { phase, ...place } = whereStruck(facts, fault, folder)
+    return { ...fault, ...place, phase: fault.phase ?? phase }
+  })
+  return { faults, ...(faults[0] && { scene: faults[0].scene, testFile: faults[0].testFile }) }
 }
 
 function whereStruck(facts: ProcessFacts, fault: Fault, folder: string): Place & { phase: Phase | null } {
-  // A shell or npm dies of its child's signal too, so the first crash is the one to explain.
-  const [crash] = facts.crashes
-  const stack = crash ?? stuckThread(facts)
-  const pid = stack?.pid ?? (fault.signal === null ? null : fault.pid)
+  const crash = facts.crashOf(fault.pid)
+  const stack = crash ?? (fault.signal === null && !fault.report ? stuckThread(facts) : undefined)
+  const pid = stack?.pid ?? (fault.signal === null && !fault.report ? null : fault.pid)
   const all = facts.threads.filter((thread) => pid === null || thread.pid === pid)
   const live = all.filter((thread) => thread.state !== 'ended' && (pid !== null || !facts.exits.has(thread.pid)))
   const struck = live.find(({ tid }) => tid === stack?.tid)

@@ -1,7 +1,7 @@
 // Projects in which fixture addons are installed as packages, and tests run under real runners.
 import { copyFileSync, readFileSync, realpathSync, symlinkSync } from 'node:fs'
 import { join } from 'node:path'
-import { explaining } from '../../harness/diagnose/explain-run.js'
+import { explain } from '../../harness/diagnose/explain.js'
 import { resolveConfig } from '../../harness/plan/config/resolve.js'
 import { commandCell } from '../../harness/plan/matrix/build.js'
 import { failureText } from '../../harness/reporters/failure-text.js'
@@ -40,8 +40,8 @@ export async function runCommand(cwd, argv, { env = {}, ...changes } = {}) {
   const config = await resolveConfig({ workloads: [fixture('healthy/healthy.cjs')] }, { baseDir: cwd, env: {} })
   const backend = { ...config.backends[0], env: { VITEST: '', ...env } }
   const planned = commandCell(config, config.runtimes[0], backend, { name: 'tests', cwd, argv })
-  const result = await runCells([{ ...planned, ...changes }], { seed: 1, out: null, jobs: 1, ...explaining() })
-  return { result, cell: result.cells[0], text: failureText(result.cells[0]) }
+  const result = await runCells([{ ...planned, ...changes }], { seed: 1, out: null, jobs: 1, steps: [explain] })
+  return { result, cell: result.cells[0], text: failureText(result.cells[0], result.findings) }
 }
 
 /** Runs the built `exec`, and adds its one `cell`. */

@@ -1,7 +1,8 @@
-import { explaining } from '../../diagnose/explain-run.js'
+import { explain } from '../../diagnose/explain.js'
 import type { Cell } from '../../model/cell.js'
 import type { ResolvedConfig } from '../../model/config.js'
 import { HarnessError } from '../../model/errors.js'
+import type { Finding } from '../../model/finding.js'
 import type { CellResult } from '../../model/result.js'
 import { runLocally } from '../../run/executors/local.js'
 import { runConfigured } from '../../run/run-configured.js'
@@ -9,7 +10,7 @@ import { CellDependencies } from '../../run/scheduler/cell-dependencies.js'
 import { createTrialRunner } from '../../trial/runner.js'
 
 export interface CellRunner {
-  run(cell: Cell, signal: AbortSignal | undefined): Promise<CellResult>
+  run(cell: Cell, signal: AbortSignal | undefined): Promise<{ result: CellResult; findings: Finding[] }>
   close(): Promise<void>
 }
 
@@ -22,7 +23,7 @@ export function createCellRunner(cells: Cell[], config: ResolvedConfig): CellRun
       const skip = cell.skip ?? dependencies.whyBlocked(cell)
       const run = await runConfigured([{ ...cell, skip }], config, {
         executor: (some, context) => runLocally(some, context, trialRunner),
-        ...explaining(),
+        steps: [explain],
         out: null,
         resume: false,
         maxFailures: null,
@@ -33,7 +34,7 @@ export function createCellRunner(cells: Cell[], config: ResolvedConfig): CellRun
         throw new HarnessError(`${cell.id} did not finish. ${run.notices.join(' ')}`)
       }
       dependencies.endCell(result)
-      return result
+      return { result, findings: run.findings }
     },
     close: () => trialRunner.close(),
   }

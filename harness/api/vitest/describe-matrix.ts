@@ -24,9 +24,9 @@ export function describeMatrix(config: Config, options: DescribeMatrixOptions = 
     afterAll(() => runner.close())
     for (const cell of inRunningOrder(cells)) {
       test(cell.id, { timeout: testTimeoutOf(cell, durationMs) }, async ({ expect, signal, skip }) => {
-        const result = await runner.run(cell, signal)
+        const { result, findings } = await runner.run(cell, signal)
         if (result.ok && result.outcome === 'skipped') skip(result.message ?? undefined)
-        if (!result.ok) throw failure(`${failureText(result)}\n  Seed: ${cell.seed}`)
+        if (!result.ok) throw failure(`${failureText(result, findings)}\n  Seed: ${cell.seed}`)
         // For projects that set `expect.requireAssertions`.
         expect(result.ok).toBe(true)
       })

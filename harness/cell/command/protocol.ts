@@ -1,5 +1,5 @@
 // What the Node processes of a command note about themselves, as lines of JSON in one file.
-import type { TestRunner } from '../../model/culprit.js'
+import type { TestRunner } from '../../model/trial.js'
 import type { Mapped } from '../protocol.js'
 
 /** The variable that holds the file's path. */

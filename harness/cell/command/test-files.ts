@@ -1,5 +1,5 @@
 // Notes which test file this thread is running.
-import type { TestRunner } from '../../model/culprit.js'
+import type { TestRunner } from '../../model/trial.js'
 import { afterCall, onRead, quietly } from './hooks.js'
 import { note } from './notes.js'
 

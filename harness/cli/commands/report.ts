@@ -1,3 +1,4 @@
+import { explainRecord } from '../../diagnose/explain.js'
 import { readRecord } from '../../record/read.js'
 import { createMask } from '../../record/secrets/mask.js'
 import type { Invocation } from '../invocation.js'
@@ -5,9 +6,9 @@ import { reportedResult } from '../reported-run.js'
 
 /** Reports a recorded run again, and exits as that run did. */
 export default async function report({ args: [folder = ''], overrides }: Invocation): Promise<number> {
-  return reportedResult(overrides.reporters, () => {
+  return reportedResult(overrides.reporters, async () => {
     // A record from an earlier release has its secrets unmasked.
-    const { header, result } = readRecord(folder)
-    return createMask(header).output(result)
+    const record = readRecord(folder)
+    return createMask(record.header).output(await explainRecord(record))
   })
 }

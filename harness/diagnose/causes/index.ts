@@ -1,25 +1,13 @@
-import type { CauseDefinition } from '../cause.js'
-import { collectedWhileInUse } from './collected-while-in-use.js'
-import { dataRace } from './data-race.js'
-import { evaluatedTwice } from './evaluated-twice.js'
-import { freedSharedState } from './freed-shared-state.js'
-import { heldOpen } from './held-open.js'
-import { leakPerWorker } from './leak-per-worker.js'
-import { memoryError } from './memory-error.js'
-import { notContextAware } from './not-context-aware.js'
-import { notReentrant } from './not-reentrant.js'
-import { realmMismatch } from './realm-mismatch.js'
-import { sharedHandle } from './shared-handle.js'
-import { silentFallback } from './silent-fallback.js'
-import { teardownDeadlock } from './teardown-deadlock.js'
-import { teardownOrder } from './teardown-order.js'
-import { throwDuringTeardown } from './throw-during-teardown.js'
-import { uncheckedStatus } from './unchecked-status.js'
-import { unloadedCode } from './unloaded-code.js'
-import { usedAfterTeardown } from './used-after-teardown.js'
-import { wrongThread } from './wrong-thread.js'
+// The list of causes, and the choice among those that fit.
+import { describeMisuse, describeStep, type Misuse } from '../../model/misuse.js'
+import { freedSharedState, heldOpen, leakPerWorker, teardownOrder } from './ending.js'
+import { evaluatedTwice, notContextAware, realmMismatch, silentFallback, unloadedCode } from './loading.js'
+import { collectedWhileInUse, memoryError } from './memory.js'
+import { type CauseDefinition, type Evidence, type Match, matched } from './rule.js'
+import { dataRace, notReentrant, sharedHandle, usedAfterTeardown, wrongThread } from './sharing.js'
+import { teardownDeadlock, throwDuringTeardown, uncheckedStatus } from './stopping.js'
 
-/** The first cause that fits is reported, so put a narrow cause before a broad one. Each has a page in docs/causes. */
+/** A cause comes before those that it `explains`. */
 export const CAUSES: CauseDefinition[] = [
   wrongThread,
   usedAfterTeardown,
@@ -41,3 +29,33 @@ export const CAUSES: CauseDefinition[] = [
   evaluatedTwice,
   memoryError,
 ]
+
+export type Diagnosis = Match & { cause: CauseDefinition }
+
+/** Null if no cause fits. If several do, it is a suspicion of the first that names the others. */
+export async function diagnose(evidence: Evidence): Promise<Diagnosis | null> {
+  const { misuse } = evidence.fault
+  const broken = misuse && CAUSES.find(({ misuses }) => misuses?.includes(misuse.rule))
+  if (misuse && broken) return { cause: broken, ...matched(storyOf(misuse)) }
+  for (const rule of ['match', 'matchByContrast'] as const) {
+    const fitting: Diagnosis[] = []
+    for (const cause of CAUSES) {
+      if (fitting.some((earlier) => earlier.cause.explains?.includes(cause.code))) continue
+      const match = await cause[rule]?.(evidence)
+      if (match) fitting.push({ cause, ...match })
+    }
+    const [first, ...others] = fitting
+    const rivals = others.map(({ cause, evidence: why }) => `It fits ${cause.code} as well: ${why}`)
+    if (first) return rivals.length === 0 ? first : { ...first, doubt: rivals.join(' ') }
+  }
+  return null
+}
+
+function storyOf(misuse: Misuse): string {
+  const { rule, used, made, ended } = misuse
+  const story = [
+    `${rule === 'failed-output' ? 'left unset' : 'made'} ${describeStep(made)}`,
+    ...(ended ? [`given up ${describeStep(ended)}`] : []),
+  ]
+  return `${describeMisuse(misuse)}, at ${used.place ?? 'an unknown place'}. It was ${story.join(', and ')}.`
+}

@@ -3,17 +3,18 @@ import { basename, dirname, join } from 'node:path'
 import { withAllocatorSettings } from '../../host/allocator.js'
 import { adapterOf } from '../../host/runtime/adapters.js'
 import { findPackage } from '../../installed/find-package.js'
+import { groupBy } from '../../model/collections.js'
+import type { Reproduction } from '../../model/finding.js'
 import { MODES } from '../../model/modes.js'
-import type { CheckSummary } from '../../model/result.js'
 import { LOAD, type Target } from '../../model/target.js'
+import type { Occurrence } from '../../record/fault-log.js'
 import { createMask } from '../../record/secrets/mask.js'
 import { shellWord } from '../../reporters/text/shell.js'
 import { attachInstruments, instrumentsOf } from '../../trial/instruments/table.js'
-import { threadsOf } from '../evidence.js'
+import { standingOf } from '../../verdict/excuses.js'
+import { needOf } from '../../verdict/facts.js'
 import { type ExtraTrialRunner, repeatUntil } from '../extra-trials.js'
-import { type DiagnosedFault, type Finding, isMinor } from '../findings.js'
-import { firstMisuse } from '../misuse.js'
-import { stopOf } from '../sweep.js'
+import type { Reproduce } from '../finding.js'
 import { NoLinksError, type Tree, writeTree } from './file-tree.js'
 import { PACKAGES, setUpLines } from './heading.js'
 import { inlineWorkload } from './inline.js'
@@ -21,8 +22,6 @@ import { PROJECT_VARIABLE } from './private-files.js'
 import { runScript } from './run-script.js'
 import { showsSameFault } from './same-fault.js'
 import { reproductionScript, type ScriptPlan, sweepScript } from './script.js'
-
-type Reproduction = CheckSummary['findings'][number]['reproduction']
 
 interface Attempt {
   script: string
@@ -45,17 +44,37 @@ const CELLS_TO_TRY = 3
 /** How often to run a script that fails every time, one that fails sometimes, and one that has not failed yet. A script that stops hundreds of workers needs fewer runs. */
 const RUNS = { always: 5, sometimes: 10, most: 20, ofManyStops: 3, ofMinorFault: 1 }
 
+/** Most addons fail when they are stopped while loading, and few runs are spent on what does not fail the check. */
+const isMinor = ({ cell, facts }: Occurrence): boolean =>
+  needOf(facts) === 'stopped-while-loading' && standingOf(cell, facts).standing !== 'new'
+
+/** Each script is named after its cause. */
+export function createReproducer(context: ReproductionContext): Reproduce {
+  const counts = new Map<string, number>()
+  return (occurrences, cause) => {
+    const count = (counts.get(cause) ?? 0) + 1
+    counts.set(cause, count)
+    return reproduce(occurrences, cause, count === 1 ? cause : `${cause}-${count}`, context)
+  }
+}
+
 /** Writes a standalone script for a finding, from the first of its cells whose script is seen to fail. */
-export async function reproduce(finding: Finding, name: string, context: ReproductionContext): Promise<Reproduction> {
+async function reproduce(
+  occurrences: Occurrence[],
+  cause: string,
+  name: string,
+  context: ReproductionContext,
+): Promise<Reproduction | null> {
+  const signatures = occurrences.map(({ facts }) => facts.fault.signature)
   const attempts: Attempt[] = []
-  for (const fault of finding.faults) {
+  for (const [one] of groupBy(occurrences, ({ cell }) => cell.id).values()) {
     if (attempts.length === CELLS_TO_TRY || attempts.some(({ failures }) => failures > 0)) break
-    const attempt = await tryCell(fault, context).catch((error) => {
+    const attempt = await tryCell(one, cause, signatures, context).catch((error) => {
       if (error instanceof NoLinksError) return null
       throw error
     })
     if (attempt !== null) attempts.push(attempt)
-    if (attempt !== null && isMinor(fault)) break
+    if (attempt !== null && isMinor(one)) break
   }
   const best = attempts.find(({ failures }) => failures > 0) ?? attempts[0]
   if (best === undefined) return null
@@ -83,14 +102,17 @@ async function linkWhatIsMissing(folder: string, needs: Tree): Promise<void> {
 }
 
 async function tryCell(
-  fault: DiagnosedFault,
+  occurrence: Occurrence,
+  code: string,
+  signatures: string[],
   { target, binaries, runner }: ReproductionContext,
 ): Promise<Attempt | null> {
-  const { cell, result, trial, code } = fault
+  const { cell, facts } = occurrence
+  const trial = facts.example
   const workload = await inlineWorkload(cell.workload, target)
   if (workload === null) return null
   // A script needs the watcher only to show a broken rule. Any other fault shows with Node alone.
-  const needed = instrumentsOf(cell).filter((name) => name !== 'napi' || firstMisuse(trial) !== undefined)
+  const needed = instrumentsOf(cell).filter((name) => name !== 'napi' || facts.fault.misuse !== undefined)
   const { env } = await attachInstruments(
     { sanitizer: null, instruments: needed },
     withAllocatorSettings(cell.mode, {}),
@@ -116,10 +138,10 @@ async function tryCell(
     takesContext: cell.workload.name !== LOAD,
     workload: workload.body,
     binaries: binaries
-      .filter((file) => threadsOf(trial).some((thread) => thread.calls > 0 && !thread.binaries.includes(file)))
+      .filter((file) => facts.threads.some((thread) => thread.calls > 0 && !thread.binaries.includes(file)))
       .map((file) => basename(file)),
   }
-  const stop = stopOf(trial)
+  const stop = facts.stop ?? undefined
   const unmasked = MODES[cell.mode].sweeps ? sweepScript(plan, stop) : reproductionScript(plan)
   if (unmasked === null) return null
   // Before it is run, so that its count of failures is that of the script which people get.
@@ -127,8 +149,7 @@ async function tryCell(
   const script = masked === unmasked ? masked : `// It needs a secret wherever one is masked below.\n${masked}`
 
   // A script that lingers is ended only by its timeout, and has made its calls long before that.
-  const patienceMs =
-    trial.outcome === 'lingered' && result.outcome === 'lingered' ? 3 * result.durationMs + 5000 : Infinity
+  const patienceMs = trial.outcome === 'lingered' ? 3 * occurrence.trial.durationMs + 5000 : Infinity
   const timeoutMs = Math.min(cell.limits.timeoutMs, patienceMs)
   const options = {
     runtime: cell.runtime,
@@ -136,12 +157,12 @@ async function tryCell(
     timeoutMs,
     signal: runner.signal,
   }
-  const most = isMinor(fault) ? RUNS.ofMinorFault : stop?.stops.by === 'terminate' ? RUNS.ofManyStops : RUNS.most
+  const most = isMinor(occurrence) ? RUNS.ofMinorFault : stop?.stops.by === 'terminate' ? RUNS.ofManyStops : RUNS.most
   const results = await repeatUntil(
     { most, jobs: runner.jobs },
     async () => {
       const run = await runScript(script, workload.needs, options)
-      return { same: showsSameFault(trial, run), slow: run.timedOut }
+      return { same: showsSameFault(occurrence, signatures, run), slow: run.timedOut }
     },
     (all, started) => {
       const failures = all.filter(({ same }) => same).length

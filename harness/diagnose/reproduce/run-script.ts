@@ -7,13 +7,18 @@ import { adapterOf } from '../../host/runtime/adapters.js'
 import type { Runtime } from '../../model/cell.js'
 import { givenChosenCode, killerOf } from '../../model/ending.js'
 import { HarnessError } from '../../model/errors.js'
+import type { Stack } from '../../model/trial.js'
 import { runCommand } from '../../trial/command.js'
+import { describeStacks } from '../../trial/stacks.js'
+import { Observations } from '../../verdict/observations.js'
 import { type Tree, writeTree } from './file-tree.js'
 
 export interface ScriptRun {
   exitCode: number | null
   signal: string | null
   timedOut: boolean
+  /** Of its crash, or of its threads at the timeout. */
+  stacks: Stack[]
   /** Head and tail, marked where cut. */
   stdout: string
   stderr: string
@@ -37,10 +42,12 @@ export async function runScript(script: string, needs: Tree, options: ScriptOpti
     await writeTree(cwd, { ...needs, 'reproduction.cjs': script })
     const env = mergeEnvironments(process.env, adapter.env, options.env, temporaryFolderVariables(cwd))
     const limits = { timeoutMs, idleTimeoutMs: null, maxMemoryBytes: null, coreDumps: false }
-    const { facts } = await runCommand(
+    const facts = new Observations(adapter)
+    await runCommand(
       host,
       { argv: [runtime.path, ...adapter.scriptFlags, 'reproduction.cjs'], env, cwd, limits, linksToProject: true },
       signal,
+      facts,
     )
     const { mainExit, stop, stdout, stderr, harnessErrors } = facts
     if (harnessErrors[0] !== undefined) throw new HarnessError(harnessErrors[0])
@@ -48,7 +55,13 @@ export async function runScript(script: string, needs: Tree, options: ScriptOpti
       exitCode: mainExit?.exitCode ?? null,
       signal: mainExit ? killerOf(givenChosenCode(mainExit, null)) : null,
     }
-    return { ...ending, timedOut: stop?.reason === 'timeout', stdout, stderr }
+    return {
+      ...ending,
+      timedOut: stop?.reason === 'timeout',
+      stacks: await describeStacks(facts, null),
+      stdout,
+      stderr,
+    }
   } finally {
     await host.close()
     await rm(cwd, { recursive: true, force: true, maxRetries: 3 })

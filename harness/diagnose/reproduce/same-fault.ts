@@ -1,58 +1,57 @@
 import { HEAP_FULL } from '../../host/runtime/node-symbols.js'
-import { escapedError, isHang, type Symptoms, textOf } from '../evidence.js'
-import { firstMisuse } from '../misuse.js'
+import type { Stack } from '../../model/trial.js'
+import type { Occurrence } from '../../record/fault-log.js'
+import { signTrial } from '../../trial/sign.js'
+import { isHang, runsJavaScript } from '../../verdict/facts.js'
+import { NULL_PAGE } from '../../verdict/signature.js'
 import type { ScriptRun } from './run-script.js'
 
 const FINISHED = '{"finished":true}'
 
-const SANITIZER = /\w+Sanitizer: [\w-]+/
-
-/** Whether a script failed the way the trial did. A script that fails for a reason of its own confirms nothing. */
-export function showsSameFault(trial: Symptoms, run: ScriptRun): boolean {
+/** Whether a script showed a fault with one of these signatures. One that fails for a reason of its own confirms nothing. */
+export function showsSameFault(occurrence: Occurrence, signatures: string[], run: ScriptRun): boolean {
+  const { fault, addon, stack } = occurrence.facts
   const endedEarly = run.signal === null && !run.stdout.includes(FINISHED)
-  const report = SANITIZER.exec(textOf(trial))?.[0]
-  if (report !== undefined) return run.stderr.includes(report)
-  const misuse = firstMisuse(trial)
-  if (misuse !== undefined) return run.stderr.includes(`Node-API misuse (${misuse.rule})`)
-  // Plain Node just exits when all that is left is a promise that cannot settle.
-  if (isHang(trial)) return run.timedOut || (trial.outcome === 'deadlocked' && run.exitCode === 0 && endedEarly)
+  // With no folder to write to, an instrument prints its report.
+  if (fault.misuse) return run.stderr.includes(`Node-API misuse (${fault.misuse.rule})`)
+  if (fault.report?.kind) return run.stderr.includes(`Sanitizer: ${fault.report.kind}`)
+  if (isHang(fault)) {
+    if (addon) return run.timedOut && signatures.includes(signatureIn(run, occurrence))
+    // Plain Node just exits when all that is left is a promise that cannot settle.
+    return run.timedOut || (fault.outcome === 'deadlocked' && run.exitCode === 0 && endedEarly)
+  }
   if (run.timedOut) return false
-  switch (trial.outcome) {
+  switch (fault.outcome) {
     case 'crashed':
-      if (run.signal === null || run.signal === 'SIGKILL') return false
-      // Corrupt memory ends in one signal or another from run to run, but an escaped error is a fault of its own.
-      return (escapedError(run.stderr) === null) === (escapedError(trial.stderr) === null)
+      if (stack?.fault?.unloaded) return strikesAlike(stack, run.stacks[0])
+      return run.signal !== null && run.signal !== 'SIGKILL' && signatures.includes(signatureIn(run, occurrence))
     case 'failed':
-      return run.exitCode !== 0 && errorTexts(trial).some((text) => withoutNumbers(run.stderr).includes(text))
-    case 'exited':
       return (
-        trial.faults.some(({ exitCode }) => exitCode === run.exitCode && (exitCode !== 0 || endedEarly)) &&
-        !/^\s+at /m.test(run.stderr)
+        run.exitCode !== 0 &&
+        Boolean(fault.thrown) &&
+        withoutNumbers(run.stderr).includes(withoutNumbers(fault.thrown ?? ''))
       )
-    case 'wrong-layer':
-      return run.stderr.includes('{"fault":"wrong-layer"')
-    case 'wrong-result':
-      return run.stderr.includes('{"fault":"wrong-result"')
-    case 'leaked':
-      return run.stderr.includes('{"fault":"leaked"')
+    case 'exited':
+      return fault.exitCode === run.exitCode && (fault.exitCode !== 0 || endedEarly) && !/^\s+at /m.test(run.stderr)
     case 'out-of-memory':
       return HEAP_FULL.test(run.stderr)
     default:
-      return false
+      return run.stderr.includes(`{"fault":"${fault.outcome}"`)
   }
 }
 
-/** The first line of each thrown error's own message. */
-function errorTexts({ faults }: Symptoms): string[] {
-  return faults
-    .filter(({ outcome }) => outcome === 'failed')
-    .map(
-      ({ message, detail }) =>
-        /^\w*(?:Error|Exception)\b[^:\n]*: (.+)/m.exec(detail ?? '')?.[1] ?? message.split(': ').at(-1),
-    )
-    .flatMap((text) => (text ? [withoutNumbers(text)] : []))
+/** A script reports no steps, so its stacks are signed as if the trial had had them. */
+function signatureIn({ stacks: all, signal, stderr }: ScriptRun, { cell, trial, facts }: Occurrence): string {
+  const stacks = all.map((stack) => (runsJavaScript(stack) ? { ...stack, worker: facts.stack?.worker } : stack))
+  const fault = { ...facts.fault, ...(!isHang(facts.fault) && { signal, pid: stacks[0]?.pid ?? null }) }
+  return signTrial(cell, { ...trial, sweep: undefined, faults: [fault], stacks, stderr }).faults[0]?.signature ?? ''
 }
 
-function withoutNumbers(text: string): string {
-  return text.replace(/\d+/g, '#')
+/** Nothing notes where a script's libraries were, so code that was unloaded lies in no library. */
+function strikesAlike({ nativeFrames: [frame] }: Stack, other: Stack | undefined): boolean {
+  const [top] = other?.nativeFrames ?? []
+  if (top === undefined || other?.fault?.library !== null || Number(other.fault.address) < NULL_PAGE) return false
+  return frame?.unloaded ? top.library === null : top.library === frame?.library && top.offset === frame.offset
 }
+
+const withoutNumbers = (text: string): string => text.replace(/\d+/g, '#')

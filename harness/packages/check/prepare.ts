@@ -1,6 +1,7 @@
 // From a request to the cells of a check: finds the target, makes sure that it loads, and plans the trials.
 
 import type { ExtraTrialRunner } from '../../diagnose/extra-trials.js'
+import { ownerOf } from '../../installed/owner.js'
 import type { Cell } from '../../model/cell.js'
 import type { Overrides, ResolvedConfig } from '../../model/config.js'
 import { UsageError } from '../../model/errors.js'
@@ -9,10 +10,9 @@ import type { Target } from '../../model/target.js'
 import { resolveConfig } from '../../plan/config/resolve.js'
 import { cellsOf } from '../../plan/matrix/build.js'
 import { refuseUnrunnable } from '../../plan/matrix/test-files.js'
-import { type Expected, withExpectations } from '../known-faults.js'
+import { type KnownFaults, withKnownFaults } from '../../record/known-faults.js'
 import { NO_SHIPPED, SHIPPED, shippedNotices, withoutShipped, writeShippedWorkload } from '../shipped/shipped.js'
 import { resolveTarget } from '../target/resolve-target.js'
-import { checkSameTarget } from '../target/same-target.js'
 import { withLoadWorkload, writeLoadWorkload } from './load-workload.js'
 import {
   bindToTarget,
@@ -46,7 +46,6 @@ export interface CheckRequest extends Scope {
 export interface PreparedCheck extends Pick<Preflight, 'binaries' | 'untested' | 'throwing'> {
   notices: Notice[]
   request: CheckRequest
-  expected: Expected | null
   target: Target
   loadFile: string
   config: ResolvedConfig
@@ -65,7 +64,7 @@ export async function checkFlags(request: CheckRequest): Promise<ResolvedConfig>
 export async function prepareCheck(
   request: CheckRequest,
   runner: ExtraTrialRunner,
-  expected: Expected | null = null,
+  expected: KnownFaults | null = null,
 ): Promise<PreparedCheck> {
   const { overrides, recordFile, say } = request
   const onInstall = (specs: string[]) => say(`Installing ${specs.join(', ')}`)
@@ -75,7 +74,6 @@ export async function prepareCheck(
     signal: runner.signal,
     onInstall,
   })
-  if (expected) checkSameTarget(expected.file, expected.target, request.target, target)
   const loadFile = await writeLoadWorkload(target)
   const shipped = request.workloads.length === 0 ? await writeShippedWorkload(target) : NO_SHIPPED
   if (shipped.misfit && overrides.workload?.includes(SHIPPED)) throw new UsageError(shipped.misfit)
@@ -88,7 +86,7 @@ export async function prepareCheck(
   const planned = fitting
     .map((cell) => (flight.needHooks.includes(cell.workload.name) ? withImportHooks(cell) : cell))
     .map((cell) => withScope(cell, request))
-    .map((cell) => (expected ? withExpectations(cell, expected) : cell))
+    .map((cell) => withKnownFaults(cell, expected, nameInKnownFaults(target)))
     .map((cell) => (chosen.trials ? cell : withDefaultTrials(cell, recordFile !== undefined)))
     .map((cell) =>
       overrides.timeout ? cell : withShorterTimeout(cell, flight.serialMs[cell.workload.name] ?? Infinity),
@@ -98,8 +96,10 @@ export async function prepareCheck(
   const cells = await planSweeps(kept, chosen, flight.binariesOfLoad, runner)
   const notices = [...shippedNotices(shipped, fitting), ...flight.notices]
   const misfit = flight.misfit ?? (overrides.workload ? null : (shipped.misfit ?? null))
-  return { ...flight, request, expected, target, loadFile, config, cells, notices, misfit }
+  return { ...flight, request, target, loadFile, config, cells, notices, misfit }
 }
+
+export const nameInKnownFaults = ({ name, entry }: Target): string => name ?? ownerOf(entry).package
 
 async function configFor(request: CheckRequest, loadFile: string, shippedFile: string | null): Promise<ResolvedConfig> {
   const workloads = await withLoadWorkload(request.workloads, loadFile, shippedFile)

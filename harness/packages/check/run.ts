@@ -1,29 +1,29 @@
+import { explain, tellEarly } from '../../diagnose/explain.js'
 import { createExtraTrialRunner, type ExtraTrialRunner } from '../../diagnose/extra-trials.js'
-import { createFaultLog } from '../../diagnose/fault-log.js'
+import { createReproducer } from '../../diagnose/reproduce/reproduce.js'
 import { detectCapacity } from '../../host/capacity.js'
+import type { Finding } from '../../model/finding.js'
 import type { RunResult } from '../../model/result.js'
 import { USE_IDS } from '../../model/uses.js'
-import { beginRun, type RunOptions } from '../../run/run-cells.js'
-import { configureRun } from '../../run/run-configured.js'
-import { withKnownFaults } from '../known-faults.js'
-import { checkRecordable, readKnownFaults } from '../known-faults-file.js'
-import { withWayOut } from '../versions/way-out.js'
-import { tellEarly } from './early-findings.js'
+import { openKnownFaults, recordKnownFaults } from '../../record/known-faults.js'
+import type { RunOptions, Step } from '../../run/options.js'
+import { runConfigured } from '../../run/run-configured.js'
+import { withSearchOffered } from '../versions/offer.js'
 import { firstLooks } from './first-looks.js'
-import { type CheckRequest, checkFlags, type PreparedCheck, prepareCheck } from './prepare.js'
+import { type CheckRequest, checkFlags, nameInKnownFaults, type PreparedCheck, prepareCheck } from './prepare.js'
 import { summarizeCheck } from './summarize.js'
 
 export type Attachments = Required<Pick<RunOptions, 'listeners' | 'signal'>> & Partial<RunOptions>
 
 /** Finds the target, makes sure that it loads, runs the grid, and explains what failed. */
 export async function runCheck(request: CheckRequest, attachments: Attachments): Promise<RunResult> {
-  const { expectFile, recordFile } = request
-  const expected =
-    expectFile === undefined ? null : { file: expectFile, ...(await readKnownFaults(expectFile, '--expect')) }
-  if (recordFile !== undefined) await checkRecordable(recordFile)
+  const expected = await openKnownFaults(request)
   return withRunner(request, attachments.signal, async (runner) => {
     const prepared = await prepareCheck(request, runner, expected)
-    return runPrepared(prepared, runner, attachments, async (result) => withWayOut(result, prepared))
+    return runPrepared(prepared, runner, attachments, (result) => {
+      const recorded = recordKnownFaults(result, request, expected, () => nameInKnownFaults(prepared.target))
+      return withSearchOffered(recorded, prepared)
+    })
   })
 }
 
@@ -42,36 +42,37 @@ export async function withRunner<T>(
   }
 }
 
-/** Runs the grid and explains it. `conclude` may add to the result before it is saved and reported. */
+/** Runs the grid, and explains it with every experiment. `conclude` may add to the result before it is saved. */
 export async function runPrepared(
   prepared: PreparedCheck,
   runner: ExtraTrialRunner,
   attachments: Attachments,
-  conclude: (result: RunResult) => Promise<RunResult> = async (result) => result,
+  conclude: Step = (result) => result,
 ): Promise<RunResult> {
-  const { request, expected, cells, config, notices } = prepared
-  const { recordFile, say } = request
-  const log = createFaultLog()
-  const explain = async (result: RunResult) => {
-    if (config.resume && result.folder !== null) log.recall(result.folder)
-    const uses = USE_IDS.filter((id) => request.uses?.includes(id) ?? true)
-    const summarized = await summarizeCheck(result, { ...prepared, name: request.target, uses, log, runner, say })
-    return withKnownFaults(summarized, { expected, recordFile, log })
-  }
+  const { request, cells, config, notices, target, binaries, loadFile } = prepared
   // These notices are for the progress output alone, so they bypass the record.
-  const early = tellEarly(cells, prepared.binaries, (message) => {
-    for (const listener of attachments.listeners) listener({ type: 'notice', message })
+  const early = tellEarly(cells, (finding) => {
+    for (const listener of attachments.listeners) listener({ type: 'notice', message: announcement(finding) })
   })
-  const listeners = [log.listener, early.listener, ...attachments.listeners]
-  const options = { ...attachments, listeners, notices, firstLooks: firstLooks(cells) }
-  const configured = await configureRun(cells, config, options)
-  const run = beginRun(configured.cells, configured.options)
-  try {
-    const grid = await run.execute()
+  const explainGrid: Step = async (grid, run) => {
     await early.told()
-    const explained = await run.amend(grid, explain)
-    return run.deliver(await run.amend(explained, conclude))
-  } finally {
-    run.close()
+    const reproduce =
+      grid.folder === null ? undefined : createReproducer({ target, binaries, runner, runFolder: grid.folder })
+    const explained = await explain(grid, run, { runner, loadFile, say: request.say, reproduce })
+    const uses = USE_IDS.filter((id) => request.uses?.includes(id) ?? true)
+    return summarizeCheck(explained, { ...prepared, name: request.target, uses, faults: run.faults })
   }
+  return runConfigured(cells, config, {
+    ...attachments,
+    listeners: [early.listener, ...attachments.listeners],
+    notices,
+    firstLooks: firstLooks(cells),
+    steps: [explainGrid, conclude],
+  })
+}
+
+function announcement({ culprit, cause, cells, example: { outcome, signal, message } }: Finding): string {
+  const where = culprit ? ` in ${[culprit.package, culprit.version].filter(Boolean).join(' ')}` : ''
+  const why = cause ? `${cause.suspected ? 'Likely cause' : 'Cause'}: ${cause.code}. ${cause.evidence}` : message
+  return `Found a fault${where}: ${cells[0]} ${outcome}${signal ? ` (${signal})` : ''}.${why ? `\n  ${why.split('\n')[0]}` : ''}`
 }

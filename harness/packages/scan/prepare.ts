@@ -1,5 +1,5 @@
 // Loads one package of a scan, and plans its cells.
-import { isFault } from '../../diagnose/evidence.js'
+
 import type { ExtraTrialRunner } from '../../diagnose/extra-trials.js'
 import type { Cell, CellWorkload, Runtime } from '../../model/cell.js'
 import type { ResolvedConfig } from '../../model/config.js'
@@ -8,6 +8,7 @@ import { MODES } from '../../model/modes.js'
 import { LOAD, type Target } from '../../model/target.js'
 import type { TrialResult } from '../../model/trial.js'
 import { cellsOf } from '../../plan/matrix/build.js'
+import { isFault } from '../../verdict/facts.js'
 import { writeLoadWorkload } from '../check/load-workload.js'
 import {
   bindToTarget,

@@ -1,7 +1,6 @@
+import { explain } from '../../diagnose/explain.js'
 import { createExtraTrialRunner } from '../../diagnose/extra-trials.js'
-import { createFaultLog } from '../../diagnose/fault-log.js'
 import { detectCapacity } from '../../host/capacity.js'
-import { createOwnerFinder } from '../../installed/owner.js'
 import type { Overrides, ResolvedConfig } from '../../model/config.js'
 import { UsageError } from '../../model/errors.js'
 import { counted } from '../../model/quantities.js'
@@ -9,14 +8,15 @@ import type { RunResult } from '../../model/result.js'
 import { LOAD } from '../../model/target.js'
 import { USE_IDS } from '../../model/uses.js'
 import { resolveConfig } from '../../plan/config/resolve.js'
+import { type KnownFaults, openKnownFaults, recordKnownFaults, withKnownFaults } from '../../record/known-faults.js'
 import { logTimeLeft } from '../../reporters/pretty/progress.js'
-import { beginRun, type RunOptions } from '../../run/run-cells.js'
-import { configureRun } from '../../run/run-configured.js'
+import type { Step } from '../../run/options.js'
+import { runConfigured } from '../../run/run-configured.js'
 import { modesFor, type Scope } from '../check/plan.js'
+import type { Attachments } from '../check/run.js'
 import { readProjectTree } from '../discover/project-tree.js'
 import { cacheFolderWith } from '../registry/cache.js'
 import { needsYarn } from '../target/refusals/not-installed.js'
-import { type Baseline, checkRecordable, readBaseline, withBaseline, writeBaseline } from './baseline.js'
 import { inParallel } from './in-parallel.js'
 import { type Prepared, prepare, type ScanSettings } from './prepare.js'
 import { findSubjects, type Subject, TOGETHER } from './subjects.js'
@@ -33,15 +33,12 @@ export interface ScanRequest extends Scope {
   say(message: string): void
 }
 
-type Attachments = Required<Pick<RunOptions, 'listeners' | 'signal'>> & Partial<RunOptions>
-
 /** Finds a project's addons, and checks them all in one run. */
 export async function runScan(request: ScanRequest, attachments: Attachments): Promise<RunResult> {
   const { overrides, expectFile, recordFile, say } = request
   if (recordFile !== undefined && overrides.shard)
     throw new UsageError('--record needs the whole project, so it takes no --shard. Record once without shards.')
-  const expected = expectFile === undefined ? null : await readBaseline(expectFile, '--expect')
-  if (recordFile !== undefined) await checkRecordable(recordFile)
+  const expected = await openKnownFaults(request)
   const config = await baseConfig(request)
   const tree = readProjectTree(request.folder)
   const subjects = await findSubjects(tree, request.configFile, overrides)
@@ -64,40 +61,55 @@ export async function runScan(request: ScanRequest, attachments: Attachments): P
     const loadsAll = isMine(subjects.length)
     const all = await prepareAll(loadsAll ? subjects : mine, mine, settings)
     const prepared = all.filter(({ subject }) => mine.includes(subject))
-    const { members, notices: known } = withoutKnownClashes(loadsAll ? all : [], expected)
+    const { members, notices: known } = withoutKnownClashes(loadsAll ? all : [], expected, expectFile)
     const { together, notices: unfit } = await planTogether(members, settings)
     const leftOut = [...known, ...unfit]
     const cells = [
       // Nothing excuses a broken workload, since it keeps its package from being tested.
       ...prepared.flatMap(({ subject, cells, brokenWorkload }) =>
-        cells.map((cell) => (cell.workload.name === brokenWorkload ? cell : withBaseline(cell, subject, expected))),
+        cells.map((cell) =>
+          cell.workload.name === brokenWorkload ? cell : withKnownFaults(cell, expected, subject.name),
+        ),
       ),
       ...together.map(({ cell }) => cell),
     ]
-    const log = createFaultLog()
-    const context = {
-      uses: USE_IDS.filter((id) => uses?.includes(id) ?? true),
-      scope: { uses, strict },
-      log,
-      runner,
-      ownerOf: createOwnerFinder(tree.root),
-    }
-    const explain = async (grid: RunResult): Promise<RunResult> => {
-      if (config.resume && grid.folder !== null) log.recall(grid.folder)
+    const explainGrid: Step = async (given, run) => {
+      const grid = await explain(given, run, { runner, changes: ['rules'] })
+      const context = {
+        uses: USE_IDS.filter((id) => uses?.includes(id) ?? true),
+        scope: { uses, strict },
+        runner,
+        faults: run.faults,
+      }
       const rows = await inParallel(prepared, runner.jobs, (one) => summarizePackage(one, grid, context))
       const explained = new Map(rows.flatMap((row) => row.cells).map((cell) => [cell.id, cell]))
       // A project with no addons, or a shard with none that load, has not failed, unless skips are forbidden.
       const mayRunNothing = (cells.length === 0 || config.shard) && grid.cells.every(({ ok }) => ok)
-      const result = {
+      return {
         ...grid,
         ...(grid.exitCode === 3 && mayRunNothing && { ok: true, exitCode: 0 }),
         cells: grid.cells.map((cell) => explained.get(cell.id) ?? cell),
         scan: rows.map(({ entry }) => entry),
         gaps: [...tree.gaps, ...leftOut],
         clashes: await findClashes(together, grid, settings),
+        notices: [...grid.notices, ...rows.flatMap((row) => row.notices)],
       }
-      const recorded = recordFile === undefined ? [] : [writeBaseline(recordFile, result, { subjects, expected, log })]
-      return { ...result, notices: [...result.notices, ...rows.flatMap((row) => row.notices), ...recorded] }
+    }
+    const record: Step = (result) => {
+      const broken = recordFile !== undefined && result.scan?.find(({ brokenWorkload }) => brokenWorkload)
+      const packageOf = (id: string) => prepared.find((one) => one.cells.some((cell) => cell.id === id))?.subject.name
+      // A clash is recorded by its packages' names.
+      const findings = result.findings.map((one) => ({ ...one, cells: one.cells.filter(packageOf) }))
+      if (!broken)
+        return {
+          ...recordKnownFaults({ ...result, findings }, request, expected, packageOf),
+          findings: result.findings,
+        }
+      const why = `the workload "${broken.brokenWorkload}" for ${broken.target} cannot be loaded`
+      return {
+        ...result,
+        notices: [...result.notices, `${recordFile} was not written: ${why}. Fix it, and record again.`],
+      }
     }
     const notices = [
       ...[...tree.gaps].map((gap) => `The scan may have missed an addon. ${gap}`),
@@ -105,19 +117,14 @@ export async function runScan(request: ScanRequest, attachments: Attachments): P
       ...leftOut,
     ]
     const allIds = [...subjects.map(({ backend }) => backend), TOGETHER]
-    const configured = await configureRun(cells, config, {
+    return await runConfigured(cells, config, {
       ...attachments,
-      listeners: [log.listener, ...attachments.listeners, logTimeLeft(process.stderr)],
+      listeners: [...attachments.listeners, logTimeLeft(process.stderr)],
+      steps: [explainGrid, record],
       notices,
       shard: config.shard && { ...config.shard, allIds, byBackend: true, scope: { uses, strict } },
       ...(cells.length === 0 && config.out === null && config.shard === null && { out: null }),
     })
-    const run = beginRun(configured.cells, configured.options)
-    try {
-      return run.deliver(await run.amend(await run.execute(), explain))
-    } finally {
-      run.close()
-    }
   } finally {
     await runner.close()
   }
@@ -136,7 +143,8 @@ function prepareAll(subjects: Subject[], mine: Subject[], settings: ScanSettings
 /** A recorded clash would hide a new one, so one of its packages is not loaded with the rest. */
 function withoutKnownClashes(
   prepared: Prepared[],
-  expected: Baseline | null,
+  expected: KnownFaults | null,
+  file: string | undefined,
 ): { members: Prepared[]; notices: string[] } {
   let members = prepared
   const notices: string[] = []
@@ -145,7 +153,7 @@ function withoutKnownClashes(
     const last = members.findLast(({ subject }) => clash.includes(subject.name))
     members = members.filter((one) => one !== last)
     notices.push(
-      `${expected?.file} has a clash of ${clash.join(' and ')}, so ${last?.subject.key} was not loaded with the others.`,
+      `${file} has a clash of ${clash.join(' and ')}, so ${last?.subject.key} was not loaded with the others.`,
     )
   }
   return { members, notices }

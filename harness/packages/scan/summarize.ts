@@ -1,15 +1,14 @@
 // From the cells of one package to its row in the report.
 import { isAbsolute, relative, sep } from 'node:path'
 import type { ExtraTrialRunner } from '../../diagnose/extra-trials.js'
-import type { FaultLog } from '../../diagnose/fault-log.js'
 import { findPackage } from '../../installed/find-package.js'
 import { isOwnCode } from '../../installed/folders.js'
-import type { Owner } from '../../installed/owner.js'
 import type { CellResult, CheckSummary, RunResult, ScanEntry } from '../../model/result.js'
 import { LOAD } from '../../model/target.js'
 import type { UseId } from '../../model/uses.js'
+import type { FaultLog } from '../../record/fault-log.js'
 import type { Scope } from '../check/plan.js'
-import { summarizeCheck } from '../check/summarize.js'
+import { judgedCells, summarizeCheck } from '../check/summarize.js'
 import { runtimeArguments, scopeArguments } from '../target/target-arguments.js'
 import { answerUsesByRuntime } from '../uses/by-runtime.js'
 import type { Prepared } from './prepare.js'
@@ -19,9 +18,8 @@ import type { Subject } from './subjects.js'
 export interface SummaryContext {
   uses: UseId[]
   scope: Scope
-  log: FaultLog
+  faults: FaultLog
   runner: ExtraTrialRunner
-  ownerOf(binary: string): Owner
 }
 
 export async function summarizePackage(
@@ -50,22 +48,25 @@ export async function summarizePackage(
     workloads: calling.map((name) => ({ name, file: fileOf(name) ? relative('.', fileOf(name) as string) : null })),
   }
   if (loaded === null) {
-    const judged = own
-      .filter(({ workload }) => workload === LOAD)
-      .map((cell) => ({ ...cell, faults: context.log.of(cell).flatMap(({ faults }) => faults) }))
+    const judged = judgedCells(own, context.faults).filter(({ workload }) => workload === LOAD)
     const uses = answerUsesByRuntime(judged, judged, new Map(), context.uses).map((answer) =>
       answer.verdict === 'faults'
         ? answer
         : { ...answer, verdict: 'not-tested' as const, detail: 'it could not be loaded', notes: [] },
     )
-    const nothing = { specifier: subject.name, binaries: [], callsTested: false, findings: [], noCalls: null }
+    const nothing = {
+      specifier: subject.name,
+      esModule: false,
+      binaries: [],
+      owners: [],
+      callsTested: false,
+      findings: [],
+      noCalls: null,
+    }
     return { entry: { ...about, ...nothing, uses }, cells: own, notices: [] }
   }
 
-  const summarized = await summarizeCheck(
-    { ...run, cells: own },
-    { ...context, ...loaded, name: subject.name, cells, say: () => {}, fromGridAlone: true },
-  )
+  const summarized = summarizeCheck({ ...run, cells: own }, { ...context, ...loaded, name: subject.name, cells })
   const check = summarized.check as CheckSummary
   const [first] = checked
   const wantsStarter = calling.length === 0 && loaded.loadsCleanly && !context.runner.signal.aborted

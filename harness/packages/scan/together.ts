@@ -1,10 +1,11 @@
 // Loads all the addons in one process, and narrows a clash to those that cause it.
 import { join } from 'node:path'
-import { isFault } from '../../diagnose/evidence.js'
 import { isInPackage } from '../../installed/folders.js'
 import type { Cell, CellWorkload, Runtime } from '../../model/cell.js'
 import type { Clash, RunResult } from '../../model/result.js'
+import type { Fault } from '../../model/trial.js'
 import { cellsOf } from '../../plan/matrix/build.js'
+import { isFault } from '../../verdict/facts.js'
 import { isEsModule } from '../check/load-workload.js'
 import { cacheFolderWith } from '../registry/cache.js'
 import { findNativeCode } from '../target/native-code.js'
@@ -88,7 +89,7 @@ export async function findClashes(
     const fails = async (members: Member[]): Promise<boolean> => {
       if (settings.runner.signal.aborted) return false
       const trial = await settings.runner.run(await cellLoading(cell.workload.name, members, cell.runtime, settings), 0)
-      return trial.outcome === result.outcome && trial.signal === result.signal
+      return trial.faults.some((fault) => result.faults.some((seen) => isSameClash(fault, seen)))
     }
     let kept = order
     for (const member of order) {
@@ -100,6 +101,11 @@ export async function findClashes(
   }
   return clashes
 }
+
+/** The signature of a fault that no stack places names all that was loaded, so it changes as packages are left out. */
+const isSameClash = (one: Fault, other: Fault): boolean =>
+  one.signature === other.signature ||
+  (one.outcome === other.outcome && one.signal === other.signal && one.thrown === other.thrown)
 
 async function cellLoading(name: string, members: Member[], runtime: Runtime, { config }: ScanSettings): Promise<Cell> {
   // Not every binary can be loaded twice.

@@ -1,6 +1,5 @@
 // Tests one version for the finding that a search follows.
 
-import { isFault } from '../../diagnose/evidence.js'
 import { type ExtraTrialRunner, repeatUntil } from '../../diagnose/extra-trials.js'
 import type { Cell } from '../../model/cell.js'
 import { MODES } from '../../model/modes.js'
@@ -8,12 +7,13 @@ import { noticeText } from '../../model/notices.js'
 import { FULL_BUDGETS, type SweepBudget } from '../../model/sweep.js'
 import type { TrialResult } from '../../model/trial.js'
 import type { Judgement, Trail } from '../../model/versions.js'
+import { isFault } from '../../verdict/facts.js'
 import type { PreparedCheck } from '../check/prepare.js'
-import { showsFault } from './trail.js'
+import { hardness, showsFault } from './trail.js'
 
 /** A fault that needs more trials than this is too rare to be called gone, unless `--repeat` allows them. */
 const MOST_TRIALS = 500
-/** How many random stops may be spent on each one that meets a call. */
+/** How many trials may be spent on each one that tells. */
 const MOST_TRIES = 4
 
 /** A version is clean only if every cell of the trail had all its trials there, and none showed the fault. */
@@ -31,7 +31,7 @@ export async function probe(prepared: PreparedCheck, trail: Trail, runner: Extra
 async function probeCell(
   { cells, untested, throwing, notices }: PreparedCheck,
   { id, trials: needed }: Trail['cells'][number],
-  { condition }: Trail,
+  { condition, others }: Trail,
   runner: ExtraTrialRunner,
 ): Promise<Judgement> {
   const notTested = (detail: string) => ({ verdict: 'not-tested', detail }) as const
@@ -42,13 +42,21 @@ async function probeCell(
   if (throwing.includes(name)) return notTested(`"${name}" throws even in a serial call`)
 
   const subject = MODES[cell.mode].sweeps ? wholeSweep(cell, condition) : cell
-  const shows = (trial: TrialResult) => showsFault(trial, condition)
+  const shows = (trial: TrialResult) => showsFault(trial, { condition, others })
   const isVoid = (trial: TrialResult) => trial.outcome !== 'passed' && !isFault(trial)
   // A random stop that met no call says nothing about a fault that needs one in flight, so more trials may be needed.
   const needsCall = condition === 'call-in-flight' && MODES[cell.mode].interrupts && !MODES[cell.mode].sweeps
-  const telling = (all: TrialResult[]) => all.filter((trial) => trial.counts || !needsCall).length
+  // Another fault may have ended a trial before this one could strike.
+  const telling = (all: TrialResult[]) =>
+    all.filter(
+      ({ counts, faults }) =>
+        (counts || !needsCall) && faults.every((fault) => hardness(fault.condition) > hardness(condition)),
+    ).length
   const results = await repeatUntil(
-    { most: Math.min(needed * (needsCall ? MOST_TRIES : 1), Math.max(MOST_TRIALS, cell.repeat)), jobs: runner.jobs },
+    {
+      most: Math.min(needed * (MODES[cell.mode].sweeps ? 1 : MOST_TRIES), Math.max(MOST_TRIALS, cell.repeat)),
+      jobs: runner.jobs,
+    },
     (index) => runner.run(subject, index),
     (all) => runner.signal.aborted || telling(all) >= needed || all.some((trial) => shows(trial) || isVoid(trial)),
   )
@@ -59,7 +67,10 @@ async function probeCell(
   if (unrun) return notTested(`${id}: ${unrun.message ?? unrun.outcome}`)
   const detail = MODES[cell.mode].sweeps ? `no fatal site in ${id}` : `0 of ${results.length} trials in ${id}`
   if (results.length < needed) return notTested(`${detail}, but so rare a fault needs --repeat ${needed}`)
-  if (telling(results) < needed) return notTested(`${detail}, but too few of its stops met a call in flight`)
+  if (telling(results) < needed)
+    return notTested(
+      `${detail}, but ${results.some(isFault) ? 'another fault ended too many of them' : 'too few of its stops met a call in flight'}`,
+    )
   return { verdict: 'no-faults-seen', detail }
 }
 

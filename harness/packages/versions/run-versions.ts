@@ -12,10 +12,10 @@ import { type Judgement, type Trail, VERSION_VERDICTS } from '../../model/versio
 import { type CheckRequest, type PreparedCheck, prepareCheck } from '../check/prepare.js'
 import { type Attachments, runPrepared, withRunner } from '../check/run.js'
 import { type Candidates, candidatesFor } from './candidates.js'
+import { sameCheck } from './offer.js'
 import { probe } from './probe.js'
 import { nextVersion, turnsOf } from './search.js'
 import { findTrail } from './trail.js'
-import { sameCheck } from './way-out.js'
 
 interface Search extends Candidates {
   request: CheckRequest

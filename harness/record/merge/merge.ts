@@ -4,15 +4,22 @@ import { groupBy } from '../../model/collections.js'
 import type { Provenance, RunResult } from '../../model/result.js'
 import { exitCodeOf } from '../../verdict/exit-code.js'
 import { linkLatest } from '../folders.js'
+import { joinFindings } from '../join-findings.js'
 import { ARTIFACTS_FOLDER, EVENTS_FILE, type RecordHeader, type RecordLine, STARTERS_FOLDER } from '../layout.js'
 import { readLines } from '../lines.js'
-import { readRecord } from '../read.js'
+import { migrateLine } from '../migrate.js'
+import { type RunRecord, readRecord } from '../read.js'
 import { RecordWriter, recording } from '../write.js'
 import { checkShards, nameOf, type Shard, shareOf } from './compatible.js'
 
 /** Joins the records of all the shards of a run into a new one, in `out` or else in a default folder. */
-export function mergeRecords(paths: string[], out: string | undefined): RunResult {
+export async function mergeRecords(
+  paths: string[],
+  out: string | undefined,
+  resultOf: (record: RunRecord) => Promise<RunResult>,
+): Promise<RunResult> {
   const shards = checkShards(paths.map((path) => ({ ...readRecord(path), path })))
+  for (const shard of shards) shard.result = await resultOf(shard)
   const header = mergedHeader(shards)
   const writer = RecordWriter.create(out, header)
   try {
@@ -65,6 +72,7 @@ function mergedResult(shards: Shard[], header: RecordHeader, folder: string): Ru
     durationMs: Math.max(...shards.map(({ result }) => result.durationMs)),
     exitCode,
     folder,
+    findings: joinFindings(shards.flatMap(({ result }) => result.findings)),
     cells,
     unfinished,
     notices: [
@@ -89,6 +97,6 @@ function copyRecord(folder: string, writer: RecordWriter): void {
     for (const name of [ARTIFACTS_FOLDER, STARTERS_FOLDER].filter((each) => existsSync(join(folder, each)))) {
       cpSync(join(folder, name), join(writer.folder, name), { recursive: true, verbatimSymlinks: true })
     }
-    for (const { value } of readLines<RecordLine>(join(folder, EVENTS_FILE))) writer.append(value)
+    for (const { value } of readLines<RecordLine>(join(folder, EVENTS_FILE))) writer.append(migrateLine(value))
   })
 }

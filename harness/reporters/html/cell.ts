@@ -1,8 +1,10 @@
 import { duration } from '../../model/quantities.js'
 import type { CellResult, RunResult } from '../../model/result.js'
+import { adviceOn } from '../view/advice.js'
+import { repetition } from '../view/again.js'
 import { type Block, listed, said } from '../view/blocks.js'
-import { evidence, output } from '../view/evidence.js'
-import { explanation, repetition } from '../view/explain.js'
+import { expectationOf, findingsIn, headlineIn } from '../view/cards.js'
+import { evidence } from '../view/evidence.js'
 import type { Entry, Grid } from '../view/grid.js'
 import { FULL } from '../view/room.js'
 import { headline, STATUSES, statusOf } from '../view/status.js'
@@ -26,13 +28,20 @@ export function cellDetails(
 }
 
 function cellBody(cell: CellResult, run: RunResult): Markup[] {
+  const findings = findingsIn(cell, run.findings)
   const advice = [
-    ...explanation(cell),
+    ...findings.flatMap((finding) => [
+      ...said(findings.length > 1 ? headlineIn(finding, cell) : null, 'Finding'),
+      ...adviceOn(finding),
+      // The evidence of the cell's own trial follows.
+      ...(finding.cells[0] === cell.id && finding.example.trial !== cell.trial ? evidence(finding.example, FULL) : []),
+    ]),
+    ...expectationOf(cell),
     ...cell.notices.flatMap((notice) => said(notice, 'Note')),
     ...repetition(cell, run),
   ]
   if (cell.outcome === 'skipped') return advice.map(blockMarkup)
-  const rest = [...evidence(cell, FULL), ...output(cell, FULL), ...records(cell)]
+  const rest = [...evidence(cell, FULL), ...records(cell)]
   return [
     ...advice.map(blockMarkup),
     html`<p class="faint">${trialFacts(cell)}</p>`,

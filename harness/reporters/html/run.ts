@@ -1,19 +1,17 @@
 import type { CheckSummary, RunResult } from '../../model/result.js'
 import { shellWord } from '../text/shell.js'
+import { commandOf, standalone } from '../view/again.js'
 import { said } from '../view/blocks.js'
+import type { Card } from '../view/cards.js'
 import { useNotes, useVerdict } from '../view/check.js'
 import { conclusionOf } from '../view/conclusion.js'
-import { coverage } from '../view/coverage.js'
-import { type FailureGroup, failureGroups } from '../view/failures.js'
 import { gridOf } from '../view/grid.js'
-import { meanwhile } from '../view/meanwhile.js'
-import { remarks } from '../view/remarks.js'
+import { closingNotes } from '../view/remarks.js'
 import { BRIEF } from '../view/room.js'
 import { runtimeDifferences } from '../view/runtimes.js'
-import { scanNotes } from '../view/scan-table.js'
+import { cardsOf } from '../view/scan-actions.js'
 import { stackBlocks } from '../view/stacks.js'
-import { commandOf, standalone } from '../view/standalone.js'
-import { STATUSES, statusOf } from '../view/status.js'
+import { marked } from '../view/status.js'
 import { environment, summaryOf } from '../view/summary.js'
 import { versionBlocks } from '../view/versions.js'
 import { cellDetails } from './cell.js'
@@ -25,14 +23,13 @@ import { SCRIPT } from './script.js'
 import { sweepTable } from './sweep.js'
 
 export function runHtml(run: RunResult): string {
-  const { verdict, tally, facts, problem, counts } = summaryOf(run)
+  const { verdict, tally, facts, problem, counts, legend } = summaryOf(run)
   const grid = gridOf(run)
   const anchors: Anchors = new Map(grid.entries.map(({ id }, index) => [id, `cell-${index}`]))
   const { status, text } = conclusionOf(run)
   const [first] = run.cells
   const argv = first === undefined ? null : commandOf(first, run)
-  const legend = counts.map(({ status }) => `${STATUSES[status].mark} ${STATUSES[status].label}`)
-  const failures = failureGroups(run).map((group) => failureCard(group, anchors, run))
+  const cards = cardsOf(run).map((card) => cardMarkup(card, anchors, run))
   const failedFirst = grid.entries.toSorted((a, b) => Number(b.result?.ok === false) - Number(a.result?.ok === false))
   const body = html`
     <header class="${status}">
@@ -45,8 +42,8 @@ export function runHtml(run: RunResult): string {
     </header>
     ${run.check !== null && uses(run.check)}
     ${run.scan !== undefined && scanMarkup(run)}
-    ${section('Findings', failures)}
-    ${section('What was tested', (run.scan ? scanNotes(run) : [...coverage(run), ...remarks(run)]).map(blockMarkup))}
+    ${section(run.scan ? 'What to do' : 'Findings', cards)}
+    ${section('What was tested', closingNotes(run).map(blockMarkup))}
     ${sweepTable(run.cells)}
     <div ${grid.entries.length === 1 && argv !== null && html`hidden`}>
       <h2>Grid <small class="faint">Arrow keys move, Enter opens a cell, Escape comes back.</small></h2>
@@ -71,19 +68,18 @@ function uses(check: CheckSummary): Markup {
   const rows = check.uses.map((answer) => {
     const { use, detail } = answer
     const { status, label } = useVerdict(answer)
-    return html`<tr><th scope="row">${use}</th><td class="toned ${status}" title="${detail}">${STATUSES[status].mark} ${label}</td></tr>`
+    return html`<tr><th scope="row">${use}</th><td class="toned ${status}" title="${detail}">${marked(status, label)}</td></tr>`
   })
-  return html`<h2>By use</h2><div class="scroll"><table class="rows">${rows}</table></div>${[...useNotes(check), ...meanwhile(check), ...versionBlocks(check)].map(blockMarkup)}`
+  return html`<h2>By use</h2><div class="scroll"><table class="rows">${rows}</table></div>${[...useNotes(check), ...versionBlocks(check)].map(blockMarkup)}`
 }
 
 /** Output is left to the cell's own entry, which has that and the stacks in full. */
-function failureCard(group: FailureGroup, anchors: Anchors, run: RunResult): Markup {
-  const { lead, subject, headline, advice, again, finding, evidence } = group
-  const status = statusOf(lead)
-  const stack = evidence.length > 0 ? stackBlocks(lead.stacks, { ...BRIEF, stacks: 1 }).slice(0, 1) : []
-  const script = finding?.reproduction ? standalone(group, run).filter(({ kind }) => kind === 'listing') : []
-  return html`<article class="${status}">
-    <h3><a class="toned" href="#${anchors.get(lead.id) ?? ''}">${STATUSES[status].mark} ${subject}</a> ${headline}</h3>
-    ${[...advice, ...stack, ...again, ...script].map(blockMarkup)}
-  </article>`
+function cardMarkup(card: Card, anchors: Anchors, run: RunResult): Markup {
+  const { status, subject, headline, advice, again = [], finding, cells: [lead] = [] } = card
+  const stack = stackBlocks((finding?.example ?? lead)?.stacks ?? [], { ...BRIEF, stacks: 1 }).slice(0, 1)
+  const script = lead ? standalone(lead, run, finding).filter(({ kind }) => kind === 'listing') : []
+  const title = lead
+    ? html`<h3><a class="toned" href="#${anchors.get(lead.id) ?? ''}">${marked(status, subject)}</a> ${headline}</h3>`
+    : html`<h3 class="toned">${marked(status, subject)}: ${headline}</h3>`
+  return html`<article class="${status}">${title}${[...advice, ...stack, ...again, ...script].map(blockMarkup)}</article>`
 }

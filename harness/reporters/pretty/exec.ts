@@ -1,4 +1,5 @@
 // What `exec` adds to its command's output: one line, unless it saw a fault.
+
 import { counted, duration } from '../../model/quantities.js'
 import type { CellResult, RunResult } from '../../model/result.js'
 import { hasCommandFault } from '../../verdict/exit-code.js'
@@ -6,10 +7,10 @@ import type { Reporter } from '../destination.js'
 import { visible, withoutLogCommands } from '../text/escape.js'
 import { blockLines, type Layout, paragraph } from '../text/plain.js'
 import { said } from '../view/blocks.js'
-import { nearPath } from '../view/explain.js'
-import { failureGroups } from '../view/failures.js'
+import { failureCards, findingsIn } from '../view/cards.js'
+import { nearPath } from '../view/names.js'
 import { boundText } from '../view/status.js'
-import { failureLines } from './report.js'
+import { cardLines } from './report.js'
 import { type Terminal, terminalOf } from './terminal.js'
 
 export function execReporter(): Reporter {
@@ -26,27 +27,41 @@ export function execReporter(): Reporter {
 function execReport(run: RunResult, unjudged: string | null, terminal: Terminal): string {
   const notices = [...new Set([...run.cells.flatMap((cell) => cell.notices), ...run.notices])]
   const remarks = [...(unjudged === null ? [] : [unjudged]), ...notices]
-  const faulty = run.cells.filter(hasCommandFault)
-  if (faulty.length === 0) {
-    const sentences = [...run.cells.flatMap((cell) => healthOf(cell, run)), ...remarks]
+  // A command that only exits with an error has said why itself.
+  const cards = failureCards(run).filter(({ finding, cells }) => finding || cells.some(hasCommandFault))
+  const isFaulty = (cell: CellResult) =>
+    hasCommandFault(cell) || findingsIn(cell, run.findings).some(({ outcome }) => outcome)
+  const sentences = [...run.cells.flatMap((cell) => (isFaulty(cell) ? [] : healthOf(cell, run))), ...remarks]
+  if (cards.length === 0) {
     const line = sentences.map((text) => text.replace(/\.?$/, '.')).join(' ')
     return `${terminal.dim(`isomatrix: ${visible(line)}`)}\n`
   }
   const layout: Layout = { width: terminal.wraps ? terminal.columns : Number.POSITIVE_INFINITY, dim: terminal.dim }
-  const others = run.cells.filter((cell) => !faulty.includes(cell)).flatMap((cell) => healthOf(cell, run))
   const record = run.folder === null ? '' : `, recorded in ${nearPath(run.folder)}`
   const sections = [
-    ...failureGroups({ ...run, cells: faulty }).map((group) => failureLines(group, terminal, layout)),
+    ...cards.map((card) => cardLines(card, terminal, layout)),
     [
       ...blockLines(
-        [...others, ...remarks].flatMap((text) => said(text, 'Note')),
+        sentences.flatMap((text) => said(text, 'Note')),
         '',
         layout,
       ),
-      ...paragraph(`isomatrix: ${duration(run.durationMs)}${record}`, '', layout.width).map(terminal.dim),
+      ...paragraph(`isomatrix: ${tallyOf(run)}${duration(run.durationMs)}${record}`, '', layout.width).map(
+        terminal.dim,
+      ),
     ],
   ]
   return `\n${sections.map((lines) => lines.join('\n')).join('\n\n')}\n`
+}
+
+/** Says which faults count, if some do not. */
+function tallyOf({ findings }: RunResult): string {
+  const faults = findings.filter(({ outcome }) => outcome !== null)
+  const failing = faults.filter(({ fails }) => fails).length
+  const others = faults.length - failing
+  if (others === 0) return ''
+  const start = failing === 0 ? 'No new fault' : counted(failing, 'new fault')
+  return `${start}, and ${others} that ${others === 1 ? 'does' : 'do'} not fail the run. `
 }
 
 /** What can be said of a cell that had no crash and no hang. */

@@ -3,7 +3,7 @@ import { duration } from '../../model/quantities.js'
 import type { CellResult } from '../../model/result.js'
 import { truncate } from '../text/columns.js'
 import { linesOf, visible, withoutLogCommands } from '../text/escape.js'
-import { STATUSES, shortText, statusOf } from '../view/status.js'
+import { cellAsForeseen, STATUSES, shortText, statusOf } from '../view/status.js'
 import { isInteractive, type Terminal, terminalOf } from './terminal.js'
 import { Tracker } from './tracker.js'
 
@@ -101,7 +101,7 @@ export function liveLines(tracker: Tracker, now: number, { columns, dim, paint }
 
 function cellLine(cell: CellResult): string {
   const status = statusOf(cell)
-  const text = `${shortText(cell)}${status === 'expected' ? ' as expected' : ''}`
+  const text = `${shortText(cell)}${cellAsForeseen(cell)}`
   return `${STATUSES[status].mark} ${visible(cell.id)}  ${text}  ${duration(cell.totalDurationMs)}`
 }
 

@@ -1,3 +1,5 @@
+import { shellWord } from '../text/shell.js'
+
 /** A piece of a report that every format can lay out. Its text is raw: the format escapes it. */
 export type Block = Content & {
   /** It names a path in the run folder or the like, which is of no use on another machine. */
@@ -20,5 +22,13 @@ export function said(text: string | null | undefined, label?: string): Block[] {
 export function listed(title: string, lines: string[]): Block[] {
   return lines.length > 0 ? [{ kind: 'listing', title, lines }] : []
 }
+
+/** A command to paste, or none if there are no words. */
+export function command(label: string, words: string[] | null | undefined): Block[] {
+  return words ? [{ kind: 'command', label, words: words.map(shellWord) }] : []
+}
+
+export const checkCommand = (label: string, words: string[] | null | undefined): Block[] =>
+  command(label, words && ['npx', 'isomatrix', 'check', ...words])
 
 export const local = (blocks: Block[]): Block[] => blocks.map((block) => ({ ...block, isLocal: true }))

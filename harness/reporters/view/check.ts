@@ -1,8 +1,7 @@
 import { groupBy } from '../../model/collections.js'
 import type { CheckSummary } from '../../model/result.js'
 import { USES } from '../../model/uses.js'
-import { shellWord } from '../text/shell.js'
-import { type Block, said } from './blocks.js'
+import { type Block, checkCommand, said } from './blocks.js'
 import type { Status } from './status.js'
 
 type Answer = CheckSummary['uses'][number]
@@ -16,12 +15,12 @@ const USE_VERDICTS: Record<Answer['verdict'], { status: Status; label: string }>
 /** A use's verdict, with its condition in words. */
 export function useVerdict({ id, verdict, condition }: Answer): { status: Status; label: string } {
   const plain = USE_VERDICTS[verdict]
-  if (!id || !condition) return plain
+  if (!condition) return plain
   const status = condition === 'stopped-while-loading' ? 'excused' : plain.status
   return { status, label: `faults, ${USES[id].conditions[condition]}` }
 }
 
-export const useName = ({ id, use }: Answer): string => (id && USES[id]?.shortTitle) || use
+export const useName = ({ id, use }: Answer): string => USES[id].shortTitle ?? use
 
 /** What the uses' details add to their verdicts, each said once. Their rates and skips are in the findings and the coverage. */
 export function useNotes({ uses }: CheckSummary): Block[] {
@@ -41,12 +40,7 @@ export function checkTitle({ target, version }: CheckSummary): string {
   return version === null ? target : `${target.replace(`@${version}`, '')} ${version}`
 }
 
-export function workloadToWrite({
-  target,
-  specifier,
-  targetArguments = [target],
-  esModule = true,
-}: CheckSummary): Block[] {
+export function workloadToWrite({ target, specifier, targetArguments, esModule }: CheckSummary): Block[] {
   // A `.node` file can only be required, and `import` cannot see the names that a CommonJS package takes from one.
   const request = JSON.stringify(specifier ?? target.replace(/^(?!\.*[\\/]|\w:)/, './'))
   const [file, load, exported] =
@@ -62,10 +56,6 @@ export function workloadToWrite({
   return [
     ...said('Only loading was tested: calls were not tested.'),
     { kind: 'listing', title: `To test them, write ${file}`, lines },
-    {
-      kind: 'command',
-      label: 'Then run',
-      words: ['npx', 'isomatrix', 'check', ...[typed, file, ...flags].map(shellWord)],
-    },
+    ...checkCommand('Then run', [typed, file, ...flags]),
   ]
 }

@@ -4,10 +4,10 @@ import type { CheckSummary, RunResult, ScanEntry } from '../../model/result.js'
 import { IN_A_WORKER } from '../../model/uses.js'
 import { truncate } from '../text/columns.js'
 import { visible } from '../text/escape.js'
+import { type CellCard, failureCards } from './cards.js'
 import { checkTitle } from './check.js'
-import { type FailureGroup, failureGroups } from './failures.js'
 import { packageName } from './names.js'
-import { type Status, statusOf } from './status.js'
+import { asForeseen, type Status, statusOf } from './status.js'
 import { summaryOf } from './summary.js'
 
 const MAX_MESSAGE = 80
@@ -19,7 +19,7 @@ export interface Conclusion {
 
 export function conclusionOf(run: RunResult): Conclusion {
   const { green, verdict, problem } = summaryOf(run)
-  const found = run.scan ? inScan(run.scan, run) : inFailures(failureGroups(run), run)
+  const found = run.scan ? inScan(run.scan, run) : inFailures(failureCards(run), run)
   if (verdict === 'INCOMPLETE') return { status: 'unfinished', text: `Incomplete run${found ? `: ${found.text}` : ''}` }
   if (!green) return { status: 'failed', text: found?.status === 'failed' ? found.text : (problem ?? 'The run failed') }
   if (found) return found
@@ -36,21 +36,26 @@ function healthOf({ callsTested, uses }: CheckSummary): string {
   return `no faults seen${uses.some(({ verdict }) => verdict === 'not-tested') ? ', but not every use was tested' : ''}`
 }
 
-function inFailures([first, ...rest]: FailureGroup[], { check }: RunResult): Conclusion | null {
+function inFailures([first, ...rest]: CellCard[], { check }: RunResult): Conclusion | null {
   if (first === undefined) return null
-  const { lead, cause } = first
-  const status = statusOf(lead)
-  const command = lead.mode === 'command' ? ` in ${lead.scene?.test?.runner ?? lead.workload}` : ''
-  const who = lead.culprit ? packageName(lead.culprit) : check ? checkTitle(check) : command ? lead.workload : lead.id
-  const how = lead.outcome === 'passed' ? 'lacked its expected fault' : lead.outcome
-  const isExplained = cause !== null && cause.code !== 'unknown'
-  const message = isExplained || !lead.message ? '' : `: ${truncate(visible(lead.message), MAX_MESSAGE)}`
-  const what = `${how}${lead.signal ? ` with ${lead.signal}` : ''}${lead.culprit ? command : ''}${lead.signal ? '' : message}`
+  const {
+    status,
+    finding,
+    cells: [lead],
+  } = first
+  const { culprit = null, cause = null } = finding ?? {}
+  const { outcome, signal, message: told, scene } = finding?.example ?? lead
+  const command = lead.mode === 'command' ? ` in ${scene?.test?.runner ?? lead.workload}` : ''
+  const who = culprit ? packageName(culprit) : check ? checkTitle(check) : command ? lead.workload : lead.id
+  const how = outcome === 'passed' ? 'lacked its expected fault' : outcome
+  const message = cause || !told ? '' : `: ${truncate(visible(told), MAX_MESSAGE)}`
+  const what = `${how}${signal ? ` with ${signal}` : ''}${culprit ? command : ''}${signal ? '' : message}`
   // A workload can fail by itself, so without a culprit the target is not accused.
-  const sentence = check && !lead.culprit ? `${who}: ${lead.mode} ${what}` : `${who} ${what}`
-  const why = isExplained ? ` (${cause.suspected ? 'likely ' : ''}${cause.code})` : ''
-  const peers = rest.filter((other) => statusOf(other.lead) === status)
-  const plain = check && cause?.condition === null && (lead.signal || !message) ? ' in plain use' : ''
+  const sentence = check && !culprit ? `${who}: ${lead.mode} ${what}` : `${who} ${what}`
+  const why = cause ? ` (${cause.suspected ? 'likely ' : ''}${cause.code})` : ''
+  const peers = rest.filter((other) => other.status === status)
+  const isPlain = finding?.needs === 'nothing' || finding?.needs === 'worker-thread'
+  const plain = check && isPlain && (signal || !message) ? ' in plain use' : ''
   const when = cause?.condition && peers.length === 0 ? `, ${IN_A_WORKER[cause.condition]}` : plain
   const more = peers.length > 0 ? `, and ${counted(peers.length, 'more finding')}` : ''
   const fixed =
@@ -58,7 +63,7 @@ function inFailures([first, ...rest]: FailureGroup[], { check }: RunResult): Con
   const untested = check?.callsTested === false ? '; calls were not tested' : ''
   return {
     status,
-    text: `${sentence}${status === 'expected' ? ' as expected' : ''}${when}${why}${more}${untested}${fixed}`,
+    text: `${sentence}${asForeseen(finding?.standing ?? 'new')}${when}${why}${more}${untested}${fixed}`,
   }
 }
 

@@ -1,40 +1,37 @@
 import { basename } from 'node:path'
 import { groupBy } from '../../model/collections.js'
-import type { CellResult } from '../../model/result.js'
+import type { Cause, Example } from '../../model/finding.js'
 import { linesOf } from '../text/escape.js'
 import { type Block, listed, said } from './blocks.js'
 import { excerpt, FULL, type Room } from './room.js'
 import { stackBlocks } from './stacks.js'
 
-/** A cell's further faults, error details and stacks. */
-export function evidence(cell: CellResult, room: Room): Block[] {
-  const distinct = cell.faults.filter(({ message }) =>
-    room === FULL ? message !== cell.message : generalised(message) !== generalised(cell.message ?? ''),
+/** A trial's further faults, error details, stacks and output. What `cause` makes needless is left out. */
+export function evidence(trial: Example, room: Room, cause: Cause | null = null): Block[] {
+  const distinct = trial.faults.filter(({ message }) =>
+    room === FULL ? message !== trial.message : generalised(message) !== generalised(trial.message ?? ''),
   )
   const others = [...groupBy(distinct, ({ message }) => (room === FULL ? message : generalised(message))).values()].map(
     ([{ outcome, message }, ...alike]) =>
       `${outcome}: ${message}${alike.length > 0 ? ` (and ${alike.length} alike)` : ''}`,
   )
-  const details = [...new Set(cell.faults.flatMap(({ detail }) => detail ?? []))]
+  const details = [...new Set(trial.faults.flatMap(({ detail }) => detail ?? []))]
   const shownDetails = room === FULL ? details : details.slice(0, 1)
   return [
     ...listed('Other faults', excerpt(others, { ...room, lines: room.faults }, 'head')),
     ...shownDetails.flatMap((detail) => listed('Detail', excerpt(linesOf(detail), room, 'head'))),
     // The cause already says that.
-    ...said(room !== FULL && cell.cause?.code === 'unloaded-code' ? null : faultAddressText(cell)),
+    ...said(cause?.code === 'unloaded-code' ? null : faultAddressText(trial)),
     // The stack of an idle event loop says nothing about what holds it.
-    ...(room !== FULL && cell.cause?.code === 'held-open' ? [] : stackBlocks(cell.stacks, room)),
+    ...(cause?.code === 'held-open' ? [] : stackBlocks(trial.stacks, room)),
+    // The end of the output is nearest to the fault.
+    ...(['stderr', 'stdout'] as const).flatMap((name) => listed(name, excerpt(linesOf(trial[name]), room, 'tail'))),
   ]
 }
 
-/** What a cell printed. The end is kept, since that is nearest to the fault. */
-export function output(cell: CellResult, room: Room): Block[] {
-  return (['stderr', 'stdout'] as const).flatMap((name) => listed(name, excerpt(linesOf(cell[name]), room, 'tail')))
-}
-
 /** Where a crash struck, in a sentence. */
-function faultAddressText(cell: CellResult): string | null {
-  const fault = cell.stacks.find((stack) => stack.fault !== null)?.fault
+function faultAddressText(trial: Example): string | null {
+  const fault = trial.stacks.find((stack) => stack.fault !== null)?.fault
   if (!fault) return null
   if (fault.stackOverflow) return `The stack overflowed at address ${fault.address}.`
   if (fault.library === null) return `The fault address ${fault.address} is in no library.`
@@ -42,6 +39,6 @@ function faultAddressText(cell: CellResult): string | null {
 }
 
 /** A message without the numbers that differ between workers that ended the same way. */
-export function generalised(message: string): string {
+function generalised(message: string): string {
   return message.replace(/\b(worker|pid|process|call|iteration) \d+|0x[\da-f]+/gi, '$1')
 }

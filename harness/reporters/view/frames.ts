@@ -5,15 +5,17 @@ import type { Stack } from '../../model/trial.js'
 import { installedIn, tellsPackage } from './names.js'
 
 /** A native frame as a report prints it, with the parts that a report decides by. A part that is not known is empty. */
-export interface Frame {
+interface Frame {
   text: string
   /** The library's file name. */
   library: string
   function: string
+  /** Whether it is the code of an addon, or of a library that Node does not need itself. */
+  isForeign: boolean
 }
 
-/** Every panic and abort of a Rust addon ends in these functions, so they do not tell one crash from another. */
-export const RUST_RUNTIME = /^<?(std|core|alloc|__rustc)::|^_*rust_/
+/** Every panic and abort of a Rust addon ends in these functions. */
+const RUST_RUNTIME = /^<?(std|core|alloc|__rustc)::|^_*rust_/
 const SYSTEM_LIBRARY = /^(libc\.|libpthread|libstdc\+\+|libc\+\+|libgcc_s|ld-musl)/
 const NODE_ABORT = /^(node::(Abort|OnFatalError|DumpBacktrace)|v8::base::OS::Abort)$/
 /** How many of the runtime's frames are shown under an addon's, to say what called it. */
@@ -22,22 +24,18 @@ const CALLERS = 3
 /** Innermost first. */
 export function framesOf({ frames, nativeFrames }: Stack): Frame[] {
   return frames.map((text, index) => {
-    const parts = nativeFrames?.[index]
-    if (parts === undefined) return parseFrame(text)
-    const [library, name] = [basename(parts.library ?? ''), installedIn(parts.library ?? '')]
-    const shown = name === null || tellsPackage(library, name) ? text : `${text} [${name}]`
-    return { text: shown, library, function: parts.function ?? '' }
+    const { library: path, origin, function: name } = nativeFrames[index] ?? {}
+    const [library, owner] = [basename(path ?? ''), installedIn(path ?? '')]
+    const shown = owner === null || tellsPackage(library, owner) ? text : `${text} [${owner}]`
+    const isForeign = origin === 'addon' || (origin === 'system' && !RUNTIME_LIBRARY.test(library))
+    return { text: shown, library, function: name ?? '', isForeign }
   })
-}
-
-export function isInAddon({ library }: Frame): boolean {
-  return library.endsWith('.node')
 }
 
 /** A stack in brief: from the frame that crashed or chose to abort, to the first callers of the outermost addon. */
 export function framesThatMatter(frames: Frame[]): string[] {
   const start = abortDepth(frames)
-  const outermost = frames.findLastIndex((frame) => isInAddon(frame) || isForeign(frame))
+  const outermost = frames.findLastIndex(({ isForeign }) => isForeign)
   const lines = folded(frames.slice(start))
   const end = outermost < start ? lines.length : folded(frames.slice(start, outermost + 1)).length + CALLERS
   const cut = lines.length > end + 1
@@ -46,8 +44,6 @@ export function framesThatMatter(frames: Frame[]): string[] {
     ...(cut ? [...lines.slice(0, end), '… more frames in the runtime'] : lines),
   ]
 }
-
-const isForeign = ({ library }: Frame): boolean => library !== '' && !RUNTIME_LIBRARY.test(library)
 
 /** How many innermost frames only carry out an abort. The outermost of them is kept, since it names the kind. */
 function abortDepth(frames: Frame[]): number {
@@ -79,10 +75,4 @@ function folded(frames: Frame[]): string[] {
 /** The arguments of a C++ template can fill several lines. */
 function withoutTemplates({ text }: Frame): string {
   return text.length > 120 ? text.replace(/(?<=\w)<.*>/, '<…>') : text
-}
-
-/** For older records, which have only the text: `library!function+0x1f`, or `library+0x1a2b` if stripped. */
-function parseFrame(text: string): Frame {
-  const [, library = '', name = ''] = /^([^!]+)!(.*)\+0x/.exec(text) ?? /^(.+)\+0x/.exec(text) ?? []
-  return { text, library, function: name }
 }

@@ -1,11 +1,18 @@
-// What a report calls cells and binaries.
-import { basename } from 'node:path'
-import type { Culprit } from '../../model/culprit.js'
+// What a report calls cells, paths and binaries.
+import { basename, isAbsolute, relative, sep } from 'node:path'
+import type { Culprit } from '../../model/finding.js'
 import type { CellResult, RunResult } from '../../model/result.js'
 import type { Block } from './blocks.js'
 
 /** The workload with which `check` only loads its target. */
 export const isLoading = ({ workload }: Pick<CellResult, 'workload'>): boolean => workload === 'load'
+
+/** A path as the user would type it here. */
+export function nearPath(path: string): string {
+  const near = relative(process.cwd(), path)
+  if (near.split(sep)[0] === '..' || isAbsolute(near)) return path
+  return near === '' || near.startsWith('-') ? `.${sep}${near}` : near
+}
 
 export function packageName({ package: name, version }: Pick<Culprit, 'package' | 'version'>): string {
   return version === null ? name : `${name} ${version}`
@@ -36,9 +43,9 @@ export function tellsPackage(file: string, name: string): boolean {
   return file.toLowerCase().includes(word.toLowerCase())
 }
 
-/** The package that people depend on for a binary. Older records give only the folder that it lies in. */
-export function ownerOf(binary: string, { check, cells }: RunResult): string | null {
-  const known = [...(check?.owners ?? []), ...cells.flatMap(({ culprit }) => culprit ?? [])]
+/** The package that people depend on for a binary. */
+export function ownerOf(binary: string, { check, findings }: RunResult): string | null {
+  const known = [...(check?.owners ?? []), ...findings.flatMap(({ culprit }) => culprit ?? [])]
   const name = known.find((owner) => owner.binary === binary)?.package ?? installedIn(binary)
   return name === basename(binary) ? null : name
 }

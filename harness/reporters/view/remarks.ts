@@ -4,12 +4,18 @@ import { type CodedNotice, type Notice, type Notices, noticesOf, noticeText } fr
 import { someOf } from '../../model/quantities.js'
 import type { CellResult, RunResult } from '../../model/result.js'
 import { type Block, said } from './blocks.js'
-import { usingV8 } from './coverage.js'
+import { shownFindings } from './cards.js'
+import { coverage, usingV8 } from './coverage.js'
 import { withPackages } from './names.js'
+import { scanNotes } from './scan-table.js'
 import { expectationText, type Status, statusOf } from './status.js'
 
-/** The coverage and the findings already say these. */
-const SAID_ELSEWHERE: CodedNotice['code'][] = ['no-call-met', 'sweep-cut', 'shipped-calls', 'other-trials']
+/** The coverage already says these. */
+const SAID_ELSEWHERE: CodedNotice['code'][] = ['no-call-met', 'sweep-cut', 'shipped-calls']
+
+/** The end of a report: what was covered, and the remarks. */
+export const closingNotes = (run: RunResult): Block[] =>
+  run.scan ? scanNotes(run) : [...coverage(run), ...remarks(run)]
 
 /** Expected faults with their reasons, and the notices of the run and its cells, each said once. */
 export function remarks(run: RunResult): Block[] {
@@ -22,8 +28,9 @@ export function remarks(run: RunResult): Block[] {
     return !silent.includes(notice.code)
   }
   const news = (result: Notices): string[] => noticesOf(result).filter(isNews).map(noticeText)
-  const isFinding = ({ id }: CellResult) => check?.findings.some(({ cells }) => cells.includes(id))
-  const withStatus = (status: Status) => run.cells.filter((cell) => statusOf(cell) === status && !isFinding(cell))
+  const carded = shownFindings(run).flatMap(({ cells }) => cells)
+  const withStatus = (status: Status) =>
+    run.cells.filter((cell) => statusOf(cell) === status && !carded.includes(cell.id))
   const expected = (cell: CellResult) => expectationText({ ...cell.expected, workers: undefined })
 
   function shared(label: string, cells: CellResult[], textsOf: (cell: CellResult) => string[]): Block[] {

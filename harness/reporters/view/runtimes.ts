@@ -12,7 +12,7 @@ export function runtimeDifferences({ cells, scan = [] }: RunResult): Block[] {
 }
 
 function inLoading(entry: ScanEntry, cells: CellResult[]): Block[] {
-  const refusing = (entry.runtimeProblems ?? []).map(({ runtime }) => runtime)
+  const refusing = entry.runtimeProblems.map(({ runtime }) => runtime)
   if (refusing.length === 0) return []
   const loading = cells.filter(({ backend, runtime }) => backend === entry.backend && !refusing.includes(runtime))
   const on = [...new Set(loading.map(({ runtime }) => runtime))].join(' and ') || 'another runtime'

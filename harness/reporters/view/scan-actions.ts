@@ -2,58 +2,99 @@
 import { basename, join } from 'node:path'
 import { groupBy } from '../../model/collections.js'
 import { counted } from '../../model/quantities.js'
-import type { CellResult, RunResult, ScanEntry } from '../../model/result.js'
+import type { CellResult, Clash, RunResult, ScanEntry } from '../../model/result.js'
 import { truncate } from '../text/columns.js'
-import { shellWord } from '../text/shell.js'
-import { type Block, listed, local, said } from './blocks.js'
+import { userAdviceOn } from './advice.js'
+import { repetition } from './again.js'
+import { type Block, checkCommand, listed, local, said } from './blocks.js'
+import { type Card, cellsOf, failureCards, headlineIn, unexplained } from './cards.js'
 import { checkTitle, useVerdict } from './check.js'
-import { nearPath } from './explain.js'
-import { meanwhile } from './meanwhile.js'
-import { clashActions } from './scan-clashes.js'
-import type { Action } from './scan-table.js'
+import { nearPath, packageName } from './names.js'
+import { BRIEF } from './room.js'
+import { stackBlocks } from './stacks.js'
 import { headline, type Status, statusOf } from './status.js'
 
 /** A message may quote whole values. `check` shows them. */
 const MAX_SEEN = 160
 
+const STACK_ROOM = { ...BRIEF, stacks: 1, lines: 4 }
+
 const URGENCY: Status[] = ['failed', 'expected', 'skipped', 'excused']
 
+/** The cards of any run. A scan's speak of packages, and not of cells. */
+export const cardsOf = (run: RunResult): Card[] => (run.scan ? scanActions(run) : failureCards(run))
+
 /** The most urgent first: what fails the run, plain use before a condition, and many uses before few. */
-export function scanActions(run: RunResult): Action[] {
-  const { scan = [] } = run
+function scanActions(run: RunResult): Card[] {
+  const { scan = [], clashes = [] } = run
+  const isListed = ({ id, backend }: CellResult) =>
+    scan.some((entry) => entry.backend === backend) || clashes.some(({ cell }) => cell === id)
   const weight = ({ uses }: ScanEntry) =>
     uses.reduce((sum, { verdict, condition }) => sum + (verdict !== 'faults' ? 0 : condition ? 1 : 10), 0)
   const actions = [
-    ...clashActions(run),
+    ...[...groupBy(clashes, ({ packages }) => packages.map(titleOf).sort().join()).values()].flatMap((same) =>
+      onClash(same, run),
+    ),
     ...scan.toSorted((a, b) => weight(b) - weight(a)).flatMap((entry) => onPackage(entry, run)),
+    ...failureCards({ ...run, cells: run.cells.filter((cell) => !isListed(cell)) }),
     ...scan.flatMap(onRuntimes),
     ...onUntestedCalls(run),
   ]
   return actions.sort((a, b) => URGENCY.indexOf(a.status) - URGENCY.indexOf(b.status))
 }
 
-function onPackage(entry: ScanEntry, run: RunResult): Action[] {
+/** Each finding in these cells, in brief, and each failure that is none. */
+function seenIn(cells: CellResult[], { findings }: RunResult): Block[] {
+  const seen = (text: string, { mode }: CellResult) => said(truncate(text, MAX_SEEN), `Seen in ${mode}`)
+  const found = findings.flatMap((finding) => {
+    const [lead] = cellsOf(finding, cells)
+    const { cause, example } = finding
+    if (lead === undefined) return []
+    return [
+      ...seen(headlineIn(finding, lead), lead),
+      ...said(cause?.code, cause?.suspected ? 'Likely cause' : 'Cause'),
+      ...userAdviceOn(finding),
+      ...stackBlocks(example.stacks, STACK_ROOM).slice(0, 1),
+    ]
+  })
+  const others = groupBy(unexplained(cells, findings), headline)
+  return [...found, ...[...others].flatMap(([text, [cell]]) => seen(text, cell))]
+}
+
+const titleOf = ({ target, version }: Clash['packages'][number]) => packageName({ package: target, version })
+
+/** One for each set of packages, whether they clash in one order or in both. */
+function onClash([{ cell: id, packages, narrowed }, reversed]: [Clash, ...Clash[]], run: RunResult): Card[] {
+  const cells = run.cells.filter((cell) => cell.id === id || cell.id === reversed?.cell)
+  if (cells[0] === undefined) return []
+  const advice = [
+    ...seenIn(cells, run),
+    ...(narrowed
+      ? said(`Use them in separate processes${reversed ? '' : ', or try the opposite order'}.`, 'Do now')
+      : said('It did not happen again, so no package could be ruled out.')),
+    ...local(repetition(cells[0], run)),
+  ]
+  const headline = `each loads alone, but they fail together, in ${reversed ? 'either' : 'this'} order`
+  const status = cells.some(({ ok }) => !ok) ? 'failed' : statusOf(cells[0])
+  return [{ status, subject: packages.map(titleOf).join(' and '), headline, advice }]
+}
+
+function onPackage(entry: ScanEntry, run: RunResult): Card[] {
   const subject = checkTitle(entry)
   const cells = run.cells.filter(({ backend }) => backend === entry.backend)
   const statuses = cells.map(statusOf)
   const through = said(entry.via.length > 1 ? entry.via.join(' > ') : null, 'Comes through')
   if (entry.problem !== null) {
     const status = URGENCY.find((each) => statuses.includes(each)) ?? 'skipped'
-    return [
-      {
-        status,
-        subject,
-        headline: 'could not be checked',
-        blocks: [...listed('Why', entry.problem.split('\n')), ...through],
-      },
-    ]
+    // The problem already quotes an error that was thrown.
+    const others = cells.filter(({ outcome }) => outcome !== 'failed' && outcome !== 'skipped')
+    const advice = [...listed('Why', entry.problem.split('\n')), ...through, ...seenIn(others, run)]
+    return [{ status, subject, headline: 'could not be checked', advice }]
   }
   const status = URGENCY.find((each) => each !== 'skipped' && statuses.includes(each))
   const faulty = entry.uses.filter(({ verdict }) => verdict === 'faults')
   if (status === undefined) return []
   const shown = cells.filter((cell) => statusOf(cell) === status)
-  const lead =
-    shown.find(({ cause }) => cause && cause.code !== 'unknown' && !cause.condition) ?? (shown[0] as CellResult)
   const plain = faulty.filter(({ condition }) => !condition)
   const conditions = faulty
     .filter(({ condition }) => condition)
@@ -63,26 +104,16 @@ function onPackage(entry: ScanEntry, run: RunResult): Action[] {
   // A check that is given files leaves the shipped workload out.
   const needsShipped = failing.length > 0 && failing.every(({ file }) => file === null)
   const files = needsShipped ? [] : entry.workloads.flatMap(({ file }) => file ?? [])
-  const [copy = entry.target, ...flags] = entry.targetArguments ?? []
-  const check = (label: string, ...words: string[]): Block => ({
-    kind: 'command',
-    label,
-    words: ['npx', 'isomatrix', 'check', ...words].map(shellWord),
-  })
+  const [copy = entry.target, ...flags] = entry.targetArguments
   const canUpgrade = !entry.isOwn && entry.version !== null && faulty.length > 0
-  const { cause } = lead
-  const blocks = [
+  const upgrade = [entry.target, ...files, ...flags, '--versions', `>=${entry.version}`]
+  const advice = [
     ...conditions.flatMap((condition) => said(condition)),
-    ...said(truncate(headline(lead), MAX_SEEN), `Seen in ${lead.mode}`),
-    ...said(isOnlyUncalled ? 'It was seen only where the package is loaded and never called.' : null),
-    ...said(lead.excused, 'Does not fail the run'),
-    ...said(cause && cause.code !== 'unknown' ? cause.code : null, cause?.suspected ? 'Likely cause' : 'Cause'),
     ...through,
-    ...meanwhile(entry),
-    ...(canUpgrade
-      ? [check('Find a version to upgrade to', entry.target, ...files, ...flags, '--versions', `>=${entry.version}`)]
-      : []),
-    check(entry.isOwn ? 'For the fix' : 'For a bug report', copy, ...files, ...flags),
+    ...seenIn(cells, run),
+    ...said(isOnlyUncalled ? 'It was seen only where the package is loaded and never called.' : null),
+    ...checkCommand('Find a version to upgrade to', canUpgrade ? upgrade : null),
+    ...checkCommand(entry.isOwn ? 'For the fix' : 'For a bug report', [copy, ...files, ...flags]),
   ]
   const ids = (answers: typeof faulty) => answers.map(({ id }) => id).join(', ')
   const unsafe =
@@ -91,19 +122,19 @@ function onPackage(entry: ScanEntry, run: RunResult): Action[] {
       : faulty.length > 0
         ? `unsafe only at times, for ${ids(faulty)}`
         : 'not as expected, but in none of these uses'
-  return [{ status, subject, headline: status === 'expected' ? `${unsafe} (recorded)` : unsafe, blocks }]
+  return [{ status, subject, headline: status === 'expected' ? `${unsafe} (recorded)` : unsafe, advice }]
 }
 
-function onRuntimes(entry: ScanEntry): Action[] {
-  return (entry.runtimeProblems ?? []).map(({ runtime, problem }) => ({
+function onRuntimes(entry: ScanEntry): Card[] {
+  return entry.runtimeProblems.map(({ runtime, problem }) => ({
     status: 'skipped',
     subject: checkTitle(entry),
     headline: `could not be checked on ${runtime}`,
-    blocks: listed('Why', problem.split('\n')),
+    advice: listed('Why', problem.split('\n')),
   }))
 }
 
-function onUntestedCalls({ scan = [], folder }: RunResult): Action[] {
+function onUntestedCalls({ scan = [], folder }: RunResult): Card[] {
   const untested = scan.filter(({ noCalls }) => noCalls !== null)
   const [first] = untested
   if (first === undefined) return []
@@ -111,7 +142,7 @@ function onUntestedCalls({ scan = [], folder }: RunResult): Action[] {
     noCalls?.starter && folder ? nearPath(join(folder, noCalls.starter)) : [],
   )
   const example = `test/${basename(first.noCalls?.starter ?? 'calls.cjs')}`
-  const blocks = [
+  const advice = [
     ...[...groupBy(untested, ({ noCalls }) => noCalls?.why)].flatMap(([why, same]) =>
       said(why, same.map(checkTitle).join(', ')),
     ),
@@ -120,5 +151,5 @@ function onUntestedCalls({ scan = [], folder }: RunResult): Action[] {
     ]),
     ...local(listed("To start a workload, copy one of these files, which list the packages' exports", starters)),
   ]
-  return [{ status: 'skipped', subject: counted(untested.length, 'package'), headline: 'no calls were tested', blocks }]
+  return [{ status: 'skipped', subject: counted(untested.length, 'package'), headline: 'no calls were tested', advice }]
 }

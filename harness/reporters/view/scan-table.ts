@@ -20,21 +20,12 @@ export interface ScanTable {
   legend: string[]
 }
 
-/** One entry of the list of what to do. */
-export interface Action {
-  status: Status
-  /** The package or packages. */
-  subject: string
-  headline: string
-  blocks: Block[]
-}
-
 const markOf = ({ verdict, condition }: Answer) => MARKS[condition ?? verdict]
 
 export function scanTable({ scan = [] }: RunResult): ScanTable {
   const used = scan.flatMap(({ uses }) => uses.map(markOf))
   return {
-    uses: scan[0]?.uses.map(({ id, use }) => id ?? use) ?? [],
+    uses: scan[0]?.uses.map(({ id }) => id) ?? [],
     rows: scan.map((entry) => ({
       title: checkTitle(entry),
       marks: entry.uses.map((answer) => {
@@ -47,14 +38,7 @@ export function scanTable({ scan = [] }: RunResult): ScanTable {
   }
 }
 
-function noteOn({
-  problem,
-  lacksBinary,
-  brokenWorkload,
-  runtimeProblems = [],
-  callsTested,
-  binaries,
-}: ScanEntry): string {
+function noteOn({ problem, lacksBinary, brokenWorkload, runtimeProblems, callsTested, binaries }: ScanEntry): string {
   if (brokenWorkload) return 'broken workload'
   if (problem !== null) return lacksBinary ? 'no binary' : 'cannot load'
   if (runtimeProblems.length > 0) return `cannot load on ${runtimeProblems.map(({ runtime }) => runtime).join(', ')}`

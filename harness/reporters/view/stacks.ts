@@ -1,9 +1,8 @@
-import { RUNTIME_LIBRARY } from '../../host/runtime/node-symbols.js'
 import { groupBy } from '../../model/collections.js'
 import { counted, someOf } from '../../model/quantities.js'
 import type { Stack } from '../../model/trial.js'
 import { type Block, listed, said } from './blocks.js'
-import { framesOf, framesThatMatter, isInAddon } from './frames.js'
+import { framesOf, framesThatMatter } from './frames.js'
 import { ALL, excerpt, FULL, type Room } from './room.js'
 
 /** Threads with the same stack share a listing, and the likeliest culprits come first. */
@@ -33,9 +32,9 @@ export function stackBlocks(stacks: Stack[], room: Room): Block[] {
 
 /** How likely a thread is to be at fault. It is zero for Node's own threads, and for an idle main thread. */
 function suspicion(stack: Stack): number {
-  const { state, activity, fault, jsFrames, thread } = stack
+  const { state, activity, fault, jsFrames, worker } = stack
   if (fault !== null || state === 'crashed') return 8
-  const isForeign = framesOf(stack).some((frame) => isInAddon(frame) || !RUNTIME_LIBRARY.test(frame.library))
-  const isCaller = /^worker \d/.test(thread) || (thread === 'main' && activity !== 'events')
+  const isForeign = framesOf(stack).some((frame) => frame.isForeign)
+  const isCaller = typeof worker === 'number' || (worker === null && activity !== 'events')
   return (isForeign ? 4 : 0) + (jsFrames.length > 0 ? 2 : 0) + (isCaller ? 1 : 0)
 }

@@ -1,8 +1,8 @@
+import type { Example, Standing } from '../../model/finding.js'
 import type { Expectation } from '../../model/outcome.js'
 import { counted, percentAtMost } from '../../model/quantities.js'
 import type { CellResult, TrialCounts } from '../../model/result.js'
 import { coverageText } from '../../model/sweep.js'
-import { crashInTest } from './answer.js'
 
 /** Each has its own mark, so that no report depends on colour. */
 export const STATUSES = {
@@ -16,6 +16,9 @@ export const STATUSES = {
 
 export type Status = keyof typeof STATUSES
 
+export const marked = (status: Status, text: string = STATUSES[status].label): string =>
+  `${STATUSES[status].mark} ${text}`
+
 export function statusOf(cell: CellResult | null): Status {
   if (cell === null) return 'unfinished'
   if (!cell.ok) return 'failed'
@@ -23,37 +26,43 @@ export function statusOf(cell: CellResult | null): Status {
   return cell.excused ? 'excused' : 'expected'
 }
 
+/** What follows the outcome of a fault that came as no surprise. */
+export const asForeseen = (standing: Standing): string =>
+  standing === 'known' ? ' as recorded' : standing === 'expected' ? ' as expected' : ''
+
+/** The same for a cell. One that is `ok` with a fault that its config does not expect has a known fault. */
+export const cellAsForeseen = (cell: CellResult): string =>
+  statusOf(cell) !== 'expected' ? '' : asForeseen(cell.expected.outcome === 'passed' ? 'known' : 'expected')
+
 /** How it ended and how often, such as `crashed: SIGSEGV while a worker was exiting (10 of 10 trials)`. */
 export function headline(cell: CellResult): string {
   if (statusOf(cell) === 'passed') return `passed: ${boundText(cell)}`
-  return cell.outcome === 'skipped' ? ending(cell) : `${ending(cell)} (${rateText(cell)})`
+  return cell.outcome === 'skipped' ? ending(cell) : `${ending(cell, cellAsForeseen(cell))} (${rateText(cell)})`
 }
 
 /** The same without its rate. */
-export function ending(cell: CellResult): string {
-  const inTest = crashInTest(cell)
-  const told = inTest ? `${inTest.signal} in ${inTest.runner}, ${inTest.when}` : cell.message
-  const message = told ?? (cell.outcome === 'passed' ? 'a fault was expected' : '')
-  const signal = cell.signal !== null && !message.includes(cell.signal) ? ` (${cell.signal})` : ''
-  const outcome = `${cell.outcome}${signal}${statusOf(cell) === 'expected' ? ' as expected' : ''}`
-  return `${outcome}${message === '' ? '' : `: ${message}`}`
+export function ending(trial: Example, foreseen = ''): string {
+  const inTest = crashInTest(trial)
+  const told = inTest ? `${inTest.signal} in ${inTest.runner}, ${inTest.when}` : trial.message
+  const message = told ?? (trial.outcome === 'passed' ? 'a fault was expected' : '')
+  const signal = trial.signal !== null && !message.includes(trial.signal) ? ` (${trial.signal})` : ''
+  return `${trial.outcome}${signal}${foreseen}${message === '' ? '' : `: ${message}`}`
 }
 
-/** The faults of some cells of one mode, such as `3 of 10` or `22 of 30 sites`. */
-export function shortRate(cells: CellResult[]): string {
-  const sum = (count: (cell: CellResult) => number) => cells.reduce((total, cell) => total + count(cell), 0)
-  const fatal = sum(({ sweep }) => sweep?.sites.fatal ?? 0)
-  if (fatal > 0)
-    return `${fatal} of ${counted(
-      sum(({ sweep }) => sweep?.sites.stopped ?? 0),
-      'site',
-    )}`
-  return `${sum(notableTrials)} of ${sum(({ trials }) => trials.total)}`
+/** Null unless a crash is tied to a test file. `when` is such as `after test/css.test.ts had finished`. */
+export function crashInTest(trial: Example): { signal: string; runner: string; when: string } | null {
+  const { outcome, signal, scene, testFile, stacks } = trial
+  if (outcome !== 'crashed' || !scene?.test || !testFile) return null
+  return {
+    signal: `${signal}${stacks[0]?.fault?.stackOverflow ? ' (stack overflow)' : ''}`,
+    runner: scene.test.runner,
+    when: scene.test.finished ? `after ${testFile} had finished` : `while ${testFile} was running`,
+  }
 }
 
 /** Such as `3 of 10 trials`. */
-export function rateText(cell: CellResult): string {
-  const rate = `${notableTrials(cell)} of ${counted(cell.trials.total, 'trial')}`
+export function rateText(cell: CellResult, count = notableTrials(cell)): string {
+  const rate = `${count} of ${counted(cell.trials.total, 'trial')}`
   if (!cell.sweep) return rate
   return cell.trials.total > 1 ? `${rate}; ${coverageText(cell.sweep)}` : coverageText(cell.sweep)
 }

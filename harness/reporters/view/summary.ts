@@ -1,7 +1,7 @@
 import { constants } from 'node:os'
 import { counted, duration } from '../../model/quantities.js'
 import type { RunResult } from '../../model/result.js'
-import { STATUSES, type Status, statusOf } from './status.js'
+import { marked, STATUSES, type Status, statusOf } from './status.js'
 
 export interface Summary {
   /** True only if nothing at all speaks against the run. */
@@ -14,6 +14,8 @@ export interface Summary {
     | 'FAILED'
     | 'INCOMPLETE'
   counts: { status: Status; count: number }[]
+  /** The marks that the run's cells have, each with its meaning. */
+  legend: string[]
   /** Such as `80 cells: 75 passed, 5 faulted as expected`. */
   tally: string
   /** Such as `seed 7, 3.2 s`. */
@@ -29,11 +31,12 @@ export function summaryOf(run: RunResult): Summary {
     .filter(({ count }) => count > 0)
   const parts = counts.map(({ status, count }) => `${count} ${STATUSES[status].label}`)
   const problem = problemOf(run)
-  const green = problem === null && !statuses.includes('failed')
+  const green = problem === null && !statuses.includes('failed') && !run.findings.some(({ fails }) => fails)
   return {
     green,
     verdict: green ? greenVerdict(run) : isIncomplete(run) ? 'INCOMPLETE' : 'FAILED',
     counts,
+    legend: counts.map(({ status }) => marked(status)),
     tally: `${counted(statuses.length, 'cell')}${parts.length > 0 ? ': ' : ''}${parts.join(', ')}`,
     facts: `seed ${run.seed}, ${duration(run.durationMs)}`,
     problem,

@@ -1,5 +1,5 @@
+import type { Cause, Example } from '../../model/finding.js'
 import { counted } from '../../model/quantities.js'
-import type { Cause, CellResult } from '../../model/result.js'
 import { callText } from '../../model/sweep.js'
 import type { Sweep } from '../../model/trial.js'
 import { type Block, listed } from './blocks.js'
@@ -7,7 +7,7 @@ import { type Block, listed } from './blocks.js'
 const MAX_FAULTS = 12
 
 /** A sweep's faults, each under the first call that failed. */
-export function fatalStops({ sweep }: Pick<CellResult, 'sweep'>): Block[] {
+export function fatalStops({ sweep }: Example): Block[] {
   const faults = sweep?.faults ?? []
   return listed('Fatal stops, by the first call that failed', [
     ...faults.slice(0, MAX_FAULTS).flatMap(faultLines),
@@ -28,7 +28,7 @@ function faultLines({ failedCall, site, sites, stops, condition, outcome, signal
 }
 
 /** Whether a sweep had one fault, needing one stop, whose failed call the cause already names. */
-export function isOnlyStopTold({ sweep }: CellResult, cause: Cause | null): boolean {
+export function isOnlyStopTold({ sweep }: Example, cause: Cause | null): boolean {
   const [only, other] = sweep?.faults ?? []
   if (!only?.failedCall || other || only.stops.sites.length > 1 || only.stops.workers > 1) return false
   return cause?.evidence.includes(callText(only.failedCall)) ?? false

@@ -2,12 +2,11 @@
 import { counted } from '../../model/quantities.js'
 import type { CheckSummary } from '../../model/result.js'
 import { type TestedVersion, VERSION_VERDICTS, type VersionSearch } from '../../model/versions.js'
-import { shellWord } from '../text/shell.js'
-import { type Block, listed, said } from './blocks.js'
+import { type Block, checkCommand, listed, said } from './blocks.js'
 
 export function versionBlocks(check: CheckSummary): Block[] {
   const { versions = [], versionSearch: search, versionsArguments } = check
-  if (search === undefined) return command('To find a version without the fault', versionsArguments)
+  if (search === undefined) return checkCommand('To find a version without the fault', versionsArguments)
   const { following, range, published, wholeCheck } = search
   const width = Math.max(...versions.map(({ version }) => version.length))
   const followed = following ? `, for ${following.cause} as seen in ${following.version}` : ''
@@ -20,7 +19,10 @@ export function versionBlocks(check: CheckSummary): Block[] {
     ),
     ...said(check.firstFaulty, 'First faulty version in that range'),
     ...said(conclusion(check, versions, search), 'What to do'),
-    ...command('Only that fault was followed. To look for others', following && check.firstClean ? wholeCheck : null),
+    ...checkCommand(
+      'Only that fault was followed. To look for others',
+      following && check.firstClean ? wholeCheck : null,
+    ),
   ]
 }
 
@@ -43,8 +45,4 @@ function conclusion(
   if (!isUpgrade) return `go back to ${lastClean}, or stay on it. No later version that was tested is clean.`
   if (relapse === undefined) return `upgrade to ${firstClean}.`
   return `upgrade to ${firstClean}, but not past ${lastClean}: the fault is back in ${relapse.version}.`
-}
-
-function command(label: string, words: string[] | null | undefined): Block[] {
-  return words ? [{ kind: 'command', label, words: ['npx', 'isomatrix', 'check', ...words.map(shellWord)] }] : []
 }

@@ -10,6 +10,10 @@ export function parseReports(log: string, pid: number): InstrumentReport[] {
       pid,
       summary: summary ?? headline ?? '',
       text: report,
+      found: {
+        sanitizer: headline?.startsWith('ThreadSanitizer') ? 'thread' : 'address',
+        kind: /: (?:attempting )?(data race|[\w-]+)/.exec(summary ?? headline ?? '')?.[1] ?? 'error',
+      },
       stacks: [...report.matchAll(/^ *(\S.*)\n((?: +#\d+ .*\n)+)/gm)]
         .slice(0, 2)
         .map(([, title = '', lines = '']) => parseStack(title, lines, pid)),
@@ -25,6 +29,7 @@ function parseStack(title: string, lines: string, pid: number): Stack {
   return {
     pid,
     thread: /thread \w+|main thread/.exec(title)?.[0] ?? 'thread',
+    ...(title.startsWith('freed by') && { report: { number: 0, freed: true } }),
     state: title.replace(/:$/, ''),
     frames,
     nativeFrames: frames.map(parseFrame),

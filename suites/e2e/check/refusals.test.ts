@@ -1,8 +1,6 @@
 // What `check` says when it cannot start, and that its advice works.
-import { join } from 'node:path'
 import { execa } from 'execa'
 import { expect, test } from 'vitest'
-import { checkSameTarget } from '../../../harness/packages/target/same-target.js'
 import { fixture, project } from '../../support/cli.js'
 import { check } from './support.js'
 
@@ -55,36 +53,4 @@ test.for([
   expect(stderr).toMatch(says)
   expect(stderr).not.toMatch(/rebuild|@latest/i)
   expect(exitCode).toBe(target === 'aborts' ? 1 : 2)
-})
-
-test('--expect refuses a file that was recorded for another package', async () => {
-  const cwd = project({ 'node_modules/plain/index.js': '', 'known.json': '{ "target": "sharp", "faults": [] }' })
-  const { exitCode, stderr } = await check(cwd, ['plain', '--expect', 'known.json'])
-  expect(stderr).toContain('recorded for another package, "sharp"')
-  expect(exitCode).toBe(2)
-})
-
-test.for([
-  ['@acme/kite', true],
-  ['@acme/kite@1.0.0/sub', true],
-  ['./libs/one', true],
-  ['libs/one', true],
-  ['libs/one/addon.node', true],
-  ['/elsewhere/kite', true],
-  ['kite', false],
-  ['@other/kite', false],
-  ['other@1.0.0/kite', false],
-  ['./libs/two', false],
-  ['/elsewhere/other', false],
-  ['', false],
-])('faults recorded for "%s" are those of @acme/kite: %s', ([recorded, same]) => {
-  const folder = project({
-    'libs/one/package.json': '{ "name": "@acme/kite" }',
-    'libs/one/addon.node': '',
-    'libs/two/package.json': '{ "name": "other" }',
-  })
-  const target = { name: '@acme/kite', folder: '/cache/node_modules/@acme/kite', entry: '' }
-  const compare = () => checkSameTarget(join(folder, 'known.json'), recorded, '@acme/kite@2.0.0', target)
-  if (same) expect(compare).not.toThrow()
-  else expect(compare).toThrow('another package')
 })

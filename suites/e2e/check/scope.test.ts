@@ -1,5 +1,5 @@
 // `--for`, recorded faults, `realm` and `terminate-idle`, with real processes.
-import { readFileSync, writeFileSync } from 'node:fs'
+import { writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { isomatrixJson, project } from '../../support/cli.js'
@@ -26,17 +26,6 @@ test('an unknown use is refused, with the nearest', async () => {
   expect([exitCode, stderr]).toEqual([2, expect.stringContaining('Did you mean "vitest-threads"?')])
 })
 
-test('a fault in a mode that a released file does not cover is shown, and can be recorded', async () => {
-  const cwd = addonProject('unloaded-code', { 'k.json': fixtureText('records/release-0.1/known-faults.json') })
-  const args = ['addon', '--mode', 'terminate-idle', ...SMALL, '--expect', 'k.json']
-  const { exitCode, stdout } = await check(cwd, [...args, '--record', 'new.json'])
-  expect([exitCode, stdout]).toEqual([0, expect.stringMatching(/crashed.*add --record k\.json/s)])
-  expect(stdout).toMatch(/unloaded-code.*Reproduction \(failed [1-9]/s)
-  const { covers, faults } = JSON.parse(readFileSync(join(cwd, 'new.json'), 'utf8'))
-  expect(covers.modes).toEqual(expect.arrayContaining(['sequential', 'terminate-idle']))
-  expect(faults.map(({ cell }) => cell)).toContain('default/terminate-idle/load')
-})
-
 test('a file of format 2 excuses its faults and no others, and a newer format is refused', async () => {
   const sample = fixtureText('records/known-faults-2/known-faults.json')
   const cwd = addonProject('not-context-aware')
@@ -46,7 +35,7 @@ test('a file of format 2 excuses its faults and no others, and a newer format is
   }
   expect((await checkWith(sample)).exitCode).toBe(0)
   expect((await checkWith(sample.replace('"failed"', '"exited"'))).exitCode).toBe(1)
-  expect(await checkWith(sample.replace(': 2,', ': 3,'))).toMatchObject({
+  expect(await checkWith(sample.replace(': 2,', ': 4,'))).toMatchObject({
     exitCode: 2,
     stderr: expect.stringMatching('newer isomatrix'),
   })

@@ -66,8 +66,8 @@ test.for([
   { args: ['plain', 'typo.cjs'], says: /typo\.cjs cannot be loaded.*plian/ },
   { args: ['plain', 'load.cjs'], says: /its own workload named "load"/ },
   { args: ['plain', '--with', 'other@1.0.0'], says: /--with installs beside/ },
-  { args: ['plain', '--expect', 'notes.txt'], says: /written by check --record/ },
-  { args: ['plain', '--record', 'notes.txt'], says: /written by check --record/ },
+  { args: ['plain', '--expect', 'notes.txt'], says: /written by --record/ },
+  { args: ['plain', '--record', 'notes.txt'], says: /written by --record/ },
   { args: ['plain', '--record', 'absent/faults.json'], says: /Cannot write/ },
 ])('check $args gets one message and exit code 2', async ({ args, says }) => {
   const cwd = project({
@@ -114,7 +114,7 @@ test('recorded faults pass, and a new one still fails', async () => {
   const args = ['addon', '--mode', 'main-first', '--repeat', '1', '--workers', '1']
   expect((await check(cwd, [...args, '--record', 'faults.json'])).exitCode).toBe(1)
   expect(JSON.parse(readFileSync(join(cwd, 'faults.json'), 'utf8')).faults).toEqual([
-    { cell: 'default/main-first/load', outcome: 'failed', reason: 'not-context-aware' },
+    { signature: 'second-load addon', package: 'addon', needs: 'worker-thread', cause: 'not-context-aware' },
   ])
 
   const known = await checkJson(cwd, [...args, '--expect', 'faults.json'])

@@ -1,8 +1,6 @@
 // One real trial of each fixture, and what is read from it. The nightly suite of this name runs whole checks.
 import { describe, expect, test } from 'vitest'
-import { CAUSES } from '../../../harness/diagnose/causes/index.js'
-import { diagnose } from '../../../harness/diagnose/diagnose.js'
-import { describeBinaries, escapedError, loadedBinaries } from '../../../harness/diagnose/evidence.js'
+import { escapedError } from '../../../harness/diagnose/causes/rule.js'
 import { cleanupStepIn } from '../../../harness/host/runtime/node-symbols.js'
 import { isomatrixJson } from '../../support/cli.js'
 import { addonProject, checkJson } from './support.js'
@@ -10,36 +8,24 @@ import { projectOf, TEARDOWN_CASES } from './teardown-cases.js'
 
 const FOUR = ['teardown-order', 'freed-shared-state', 'held-open', 'memory-error']
 
-/** In a mode that stops workers at random, the cell presents a failed trial if there was one. */
-async function trialOf(cwd, { mode, flags = [] }) {
+async function resultOf(cwd, { mode, flags = [] }) {
   const repeat = mode === 'terminate' ? ['--repeat', '3'] : []
   const args = ['run', 'calls.cjs', '--mode', mode, '--workers', '2', '--no-compare', ...repeat, ...flags]
-  return (await isomatrixJson(args, { cwd })).result.cells[0]
-}
-
-/** Which of the four causes fit, whatever their order. */
-async function fitting(trial, mode) {
-  const evidence = { trial, mode, binaries: await describeBinaries(loadedBinaries(trial)), contrast: async () => {} }
-  const fits = async (cause) => (await cause.match?.(evidence)) ?? (await cause.matchByContrast?.(evidence))
-  const causes = CAUSES.filter(({ code }) => FOUR.includes(code))
-  return (await Promise.all(causes.map(async (cause) => ((await fits(cause)) ? [cause.code] : [])))).flat()
+  return (await isomatrixJson(args, { cwd })).result
 }
 
 describe.for(TEARDOWN_CASES)('$binary', (entry) => {
-  const { cause, mode, says, flags } = entry
+  const { cause, says } = entry
 
   test(`is ${cause}, from one trial of a binary without symbols`, async () => {
-    const trial = await trialOf(await projectOf(entry, { strip: true }), entry)
-    const diagnosis = await diagnose({ trial, mode })
-    expect(diagnosis).toMatchObject({ code: cause, evidence: expect.stringMatching(says) })
-    expect((await diagnosis.advise({ isOwn: false, workloadThrows: false })).workaround).not.toBeNull()
-    // Every report of AddressSanitizer's fits the broad cause too.
-    const allowed = flags.length > 0 ? [cause, 'memory-error'] : [cause]
-    expect(allowed).toEqual(expect.arrayContaining(await fitting(trial, mode)))
+    const { findings } = await resultOf(await projectOf(entry, { strip: true }), entry)
+    expect(findings).toMatchObject([{ cause: { code: cause, evidence: expect.stringMatching(says) } }])
+    expect(findings[0].cause.workaround).not.toBeNull()
+    expect(findings[0].cause.evidence).not.toContain('as well')
   })
 
   test('passes when it is fixed', async () => {
-    expect((await trialOf(await projectOf(entry, { fixed: true }), entry)).outcome).toBe('passed')
+    expect((await resultOf(await projectOf(entry, { fixed: true }), entry)).cells[0].outcome).toBe('passed')
   })
 })
 
@@ -50,9 +36,10 @@ test.for([
   { binary: 'throw-during-teardown', calls: 'throw-during-teardown', mode: 'terminate' },
   { binary: 'teardown-deadlock', calls: 'teardown-deadlock', mode: 'terminate' },
 ])('none of the four causes fits $binary', async (entry) => {
-  const trial = await trialOf(await projectOf(entry), entry)
-  expect(trial.ok).toBe(false)
-  expect(await fitting(trial, entry.mode)).toEqual([])
+  const { ok, findings } = await resultOf(await projectOf(entry), entry)
+  expect(ok).toBe(false)
+  const said = findings.map(({ cause }) => `${cause?.code} ${cause?.evidence}`).join()
+  expect(FOUR.filter((code) => said.includes(code))).toEqual([])
 })
 
 test('a worker that holds the process is named with its line, and not held against a mode that ends it', async () => {
@@ -65,7 +52,7 @@ test('a worker that holds the process is named with its line, and not held again
   const flags = ['--workload', 'calls', '--workers', '1', '--repeat', '1']
   const { cells } = await checkJson(cwd, ['addon', 'calls.cjs', '--mode', 'worker-throw', ...flags])
   expect(cells['default/worker-throw/calls'].outcome).toBe('passed')
-  const { code, evidence } = await diagnose({ trial: await trialOf(cwd, { mode: 'serial' }), mode: 'serial' })
+  const { code, evidence } = (await resultOf(cwd, { mode: 'serial' })).findings[0].cause
   expect(code).toBe('held-open')
   expect(evidence).toMatch(/kept alive by 1 worker of addon 1\.2\.3 started at index\.js:3\.$/)
 })

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
-import { withWayOut } from '../../../harness/packages/versions/way-out.js'
+import { withSearchOffered } from '../../../harness/packages/versions/offer.js'
 import { isomatrix, project } from '../../support/cli.js'
 import { registry } from './registry.js'
 import { check, checkJson } from './support.js'
@@ -116,6 +116,6 @@ test('the search that a check suggests asks the same question', () => {
   const request = { workloads: [], companions: [], uses: ['jest'], strict: true, overrides: {} }
   const target = { folder: '/app/node_modules/kite', specifier: 'kite', version: '1.0.0' }
   const result = { check: { findings: [{}] }, cells: [{ ok: false }] }
-  const { check } = withWayOut(result, { request, target, cells: [{ runtime: { path: '/bin/bun' } }] })
+  const { check } = withSearchOffered(result, { request, target, cells: [{ runtime: { path: '/bin/bun' } }] })
   expect(check.versionsArguments.join(' ')).toBe('kite --for jest --strict --runtime /bin/bun --versions >=1.0.0')
 })

@@ -14,7 +14,7 @@ import { expect, onTestFinished, test } from 'vitest'
 import { KEPT_RUNS } from '../../../harness/record/folders.js'
 import { artifactFolder } from '../../../harness/record/layout.js'
 import { readRecord } from '../../../harness/record/read.js'
-import { beginRun, runCells } from '../../../harness/run/run-cells.js'
+import { runCells } from '../../../harness/run/run-cells.js'
 import { project } from '../../support/cli.js'
 import { cellOf } from './support.js'
 
@@ -38,12 +38,17 @@ test('old default folders are pruned, except those that are in use or that someo
   const named = await record({ out: join(runs, '19990101-000000-000-myname') })
 
   const newer = []
-  const inUse = beginRun([cellOf('a', { skip: 'Not here.' })], { seed: 1 })
-  const result = await inUse.execute()
-  for (let n = 0; n < KEPT_RUNS + 1; n++) newer.push(await record())
-  expect([existsSync(result.folder), existsSync(plain)]).toEqual([true, false])
-  inUse.deliver(result)
-  inUse.close()
+  const whileInUse = async (result) => {
+    for (let n = 0; n < KEPT_RUNS + 1; n++) newer.push(await record())
+    return result
+  }
+  let seen = []
+  const look = (result) => {
+    seen = [existsSync(result.folder), existsSync(plain)]
+    return result
+  }
+  await runCells([cellOf('a', { skip: 'Not here.' })], { seed: 1, steps: [whileInUse, look] })
+  expect(seen).toEqual([true, false])
 
   const kept = [added, edited, named, ...newer.slice(1)].map((folder) => basename(folder))
   expect(readdirSync(runs).sort()).toEqual(

@@ -1,27 +1,36 @@
-import { existsSync, readdirSync } from 'node:fs'
+import { existsSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
-import { CAUSES } from '../../../harness/diagnose/causes/index.js'
-import { sharedHandle } from '../../../harness/diagnose/causes/shared-handle.js'
-import { unknown } from '../../../harness/diagnose/causes/unknown.js'
-import { diagnose } from '../../../harness/diagnose/diagnose.js'
+import { CAUSES, diagnose } from '../../../harness/diagnose/causes/index.js'
+import { workaroundIn } from '../../../harness/diagnose/finding.js'
+import { fixesFor } from '../../../harness/diagnose/fixes/index.js'
 import { lowestRate, trialsToTell } from '../../../harness/diagnose/rates.js'
-import { chooseWorkaround } from '../../../harness/diagnose/workarounds.js'
+import { MODES } from '../../../harness/model/modes.js'
 import { CHECK_MODES, withDefaultTrials } from '../../../harness/packages/check/plan.js'
+import { factsOf } from '../../../harness/verdict/facts.js'
+import { classed } from '../../../harness/verdict/frames.js'
 import { ROOT } from '../../support/cli.js'
 import { docText } from '../../support/docs.js'
 
 const FILE = '/p/a.node'
 const binary = (more) => ({ file: FILE, nodelete: false, exported: [], imported: ['napi_create_reference'], ...more })
-const worker = (more) => ({ calls: 10, binaries: [FILE], loadErrors: [], ...more })
+const worker = (more) => ({ worker: 0, calls: 10, binaries: [FILE], loadErrors: [], ...more })
 const frame = (library, name = null, source = null) => ({ library, function: name, offset: 2, source, unloaded: false })
 const inNode = (name) => frame('/bin/node', name)
-const stack = (state, nativeFrames, fault = null) => ({ thread: 'worker 0', state, nativeFrames, fault })
+const stack = (state, nativeFrames, fault = null) => ({
+  pid: 1,
+  thread: 'worker 0',
+  worker: 0,
+  state,
+  activity: state === 'running' ? state : 'lock',
+  nativeFrames,
+  fault,
+})
 const trial = (outcome, more) => ({
   outcome,
   signal: null,
   phase: 'call',
-  faults: [],
+  pid: 1,
   workers: [worker()],
   main: null,
   stacks: [],
@@ -34,7 +43,23 @@ const clean = { trials: 5, fault: null, conclusive: true }
 const tooShort = { ...clean, conclusive: false }
 const fails = (fault) => ({ trials: 1, fault, conclusive: true })
 const causeNamed = (code) => CAUSES.find((cause) => cause.code === code)
-const answering = (contrasts) => async (change) => contrasts[change]
+
+/** The facts of a trial with one fault, which struck during a stop if the mode makes stops. */
+function factsFor(trial, mode) {
+  const fault = { ...trial, ...(MODES[mode].interrupts && { condition: 'call-in-flight' }) }
+  return factsOf(fault, { ...trial, stacks: trial.stacks.map((one) => classed(one, [FILE])) }, mode)
+}
+
+const answering = (contrasts) => async (change) =>
+  contrasts[change]?.fault
+    ? { ...contrasts[change], fault: factsFor(contrasts[change].fault, 'threads') }
+    : contrasts[change]
+const diagnosed = (mode, trial, contrasts, flags) =>
+  diagnose({ ...factsFor(trial, mode), binaries: [binary(flags)], contrast: answering(contrasts) })
+const workaroundFor = async (cause, contrasts) =>
+  workaroundIn(
+    await fixesFor({ facts: factsFor(unloaded, 'threads'), cause, owner: null, contrast: answering(contrasts) }),
+  )
 
 const refused = worker({ binaries: [], loadErrors: [{ file: FILE, message: 'Module did not self-register' }] })
 const thrown = crash({ signal: 'SIGABRT', stderr: "terminate called after throwing an instance of 'Napi::Error'" })
@@ -55,7 +80,10 @@ const untraced = crash({ phase: 'teardown' })
 const stuck = trial('deadlocked', {
   stacks: [stack('waiting on a lock', [frame('/lib/libc.so.6', 'pthread_mutex_lock'), frame(FILE)])],
 })
-const idlePool = trial('lingered', { phase: 'teardown', stacks: [{ ...stuck.stacks[0], thread: 'pool' }] })
+const idlePool = trial('lingered', {
+  phase: 'teardown',
+  stacks: [{ ...stuck.stacks[0], thread: 'pool', worker: undefined }],
+})
 const atOnce = crash({ workers: [worker({ calls: 0 })] })
 const spinning = trial('timed-out', { stacks: [stack('running', [frame(FILE, 'spin')])] })
 
@@ -90,58 +118,64 @@ test.for([
   ['unknown', 'threads', idlePool, {}],
   ['teardown-deadlock', 'threads', { ...stuck, phase: 'teardown' }, {}],
   ['unknown', 'terminate', spinning, { uninterrupted: clean }],
-  ['data-race', 'threads', trial('failed', { stderr: 'WARNING: ThreadSanitizer: data race' }), {}],
+  ['data-race', 'threads', trial('failed', { report: { number: 0, sanitizer: 'thread', kind: 'data race' } }), {}],
   ['data-race', 'threads', trial('wrong-result'), { processes: clean, 'one-worker': clean }],
   ['unknown', 'threads', trial('wrong-result'), { processes: fails(trial('wrong-result')), 'one-worker': clean }],
   ['unknown', 'reevaluate', trial('failed'), { 'one-evaluation': clean }],
-  ['evaluated-twice', 'reevaluate', trial('failed', { main: worker() }), { 'one-evaluation': clean }],
-  ['unknown', 'reevaluate', trial('failed', { main: worker() }), { 'one-evaluation': fails(trial('failed')) }],
+  ['evaluated-twice', 'reevaluate', trial('failed', { main: worker({ worker: null }) }), { 'one-evaluation': clean }],
+  [
+    'unknown',
+    'reevaluate',
+    trial('failed', { main: worker({ worker: null }) }),
+    { 'one-evaluation': fails(trial('failed')) },
+  ],
 ])('row %# is %s in %s', async ([code, mode, trial, contrasts, flags]) => {
   for (const build of [{}, { source: 'a.c:7' }, { function: null }]) {
     const stacks = trial.stacks.map((each) => ({
       ...each,
       nativeFrames: each.nativeFrames.map((one) => (one.library === FILE ? { ...one, ...build } : one)),
     }))
-    const evidence = { mode, trial: { ...trial, stacks }, binaries: [binary(flags)], contrast: answering(contrasts) }
-    expect((await diagnose(evidence)).code, JSON.stringify(build)).toBe(code)
+    const diagnosis = await diagnosed(mode, { ...trial, stacks }, contrasts, flags)
+    expect(diagnosis?.cause.code ?? 'unknown', JSON.stringify(build)).toBe(code)
   }
 })
 
 test.for([
   ['throw-during-teardown', 'terminate', thrown, { uninterrupted: clean }, null],
   ['throw-during-teardown', 'terminate', thrown, { uninterrupted: tooShort }, /too few times/],
-  ['throw-during-teardown', 'exit-busy', fatal, {}, /too few times/],
+  ['throw-during-teardown', 'exit-busy', fatal, {}, /No contrast run/],
   ['throw-during-teardown', 'exit-busy', fatal, { uninterrupted: fails(unloaded) }, /failed too/],
   ['teardown-deadlock', 'exit-busy', stuck, { uninterrupted: tooShort }, /too few times/],
   ['shared-handle', 'main-first', inV8, { 'one-worker': tooShort }, /too few times/],
   ['data-race', 'threads', trial('wrong-result'), { processes: tooShort, 'one-worker': clean }, /too few times/],
   ['unloaded-code', 'threads', untraced, { 'main-loads-first': tooShort }, /too few times/],
   ['unloaded-code', 'threads', unloaded, {}, null],
-  ['collected-while-in-use', 'handover', inAddon, { collections: fails(atOnce) }, /too few times/],
-  ['evaluated-twice', 'reevaluate', trial('failed', { main: worker() }), { 'one-evaluation': tooShort }, /too few/],
+  ['collected-while-in-use', 'handover', inAddon, { collections: fails(atOnce) }, /No contrast run/],
+  [
+    'evaluated-twice',
+    'reevaluate',
+    trial('failed', { main: worker({ worker: null }) }),
+    { 'one-evaluation': tooShort },
+    /too few/,
+  ],
 ])('row %#: %s is in doubt unless its contrast confirms it', async ([code, mode, trial, contrasts, doubt]) => {
-  const diagnosis = await diagnose({ mode, trial, binaries: [binary()], contrast: answering(contrasts) })
-  expect(diagnosis).toMatchObject({ code, doubt: doubt && expect.stringMatching(doubt) })
+  const diagnosis = await diagnosed(mode, trial, contrasts)
+  expect(diagnosis).toMatchObject({ cause: { code }, doubt: doubt && expect.stringMatching(doubt) })
 })
 
 test('direct evidence for a later cause wins over a contrast run for an earlier one', async () => {
-  const trial = { ...unlocked, phase: 'teardown' }
-  const evidence = { mode: 'threads', trial, binaries: [binary()], contrast: async () => clean }
-  expect((await diagnose(evidence)).code).toBe('shared-handle')
-  expect((await diagnose({ ...evidence, trial: untraced })).code).toBe('unloaded-code')
+  const contrasts = { 'one-worker': clean, 'main-loads-first': clean }
+  expect((await diagnosed('threads', { ...unlocked, phase: 'teardown' }, contrasts)).cause.code).toBe('shared-handle')
+  expect((await diagnosed('threads', untraced, contrasts)).cause.code).toBe('unloaded-code')
 })
 
-test('without contrast runs, a cause that needs one is a suspicion, and says why', async () => {
-  expect(await diagnose({ mode: 'exit-busy', trial: fatal, binaries: [binary()] })).toMatchObject({
-    code: 'throw-during-teardown',
-    doubt: 'No contrast run was made to confirm it.',
+test('if two rules fit, the cause is a suspicion that names both', async () => {
+  const cleanup = [frame(FILE, 'close'), inNode('node::CleanupQueue::Drain'), inNode('node::Environment::RunCleanup')]
+  const both = { ...unlocked, phase: 'teardown', stacks: [stack('crashed', cleanup)] }
+  expect(await diagnosed('threads', both, { 'one-worker': clean })).toMatchObject({
+    cause: { code: 'shared-handle' },
+    doubt: expect.stringContaining('teardown-order'),
   })
-})
-
-test('a stack from an older record, which has its frames only as text, supports no cause', async () => {
-  const old = crash({ stacks: [{ thread: 'worker 0', state: 'crashed', frames: ['a.node!run+0x3'], fault: null }] })
-  const contrast = answering({ 'one-worker': clean })
-  expect((await diagnose({ mode: 'threads', trial: old, binaries: [binary()], contrast })).code).toBe('unknown')
 })
 
 test.for([
@@ -156,13 +190,15 @@ test.for([
   ['untested if too few trials were clean', 'unloaded-code', { 'main-loads-first': tooShort }, /too few/, false],
   ['untested if no run could tell', 'unloaded-code', {}, /main thread/, false],
 ])('the workaround is %s', async ([, code, contrasts, text, tested]) => {
-  const workaround = await chooseWorkaround(causeNamed(code), { mode: 'threads', contrast: answering(contrasts) })
+  const workaround = await workaroundFor(causeNamed(code), contrasts)
   expect(workaround).toEqual({ text: expect.stringMatching(text), tested })
 })
 
 test('no workaround is offered if all failed, or on a guess', async () => {
-  expect(await chooseWorkaround(sharedHandle, { mode: 'threads', contrast: async () => fails(inV8) })).toBeNull()
-  expect(await chooseWorkaround(unknown, { mode: 'threads', contrast: answering({}) })).toBeNull()
+  expect(
+    await workaroundFor(causeNamed('shared-handle'), { processes: fails(inV8), 'one-worker': fails(inV8) }),
+  ).toBeNull()
+  expect(await workaroundFor(undefined, {})).toBeNull()
 })
 
 test('a rarer fault needs more clean trials before a change is said to end it', () => {
@@ -181,12 +217,7 @@ test.for([
   expect(lowestRate(faults, trials)).toBeCloseTo(rate, 3)
 })
 
-test('every file in causes/ is in the list', () => {
-  const files = [...CAUSES, unknown].map(({ code }) => `${code}.ts`)
-  expect(readdirSync(join(ROOT, 'harness/diagnose/causes')).sort()).toEqual([...files, 'index.ts'].sort())
-})
-
-test.for([...CAUSES, unknown].map(({ code }) => code))('%s has a page, linked from docs/detection.md', (code) => {
+test.for([...CAUSES.map(({ code }) => code), 'unknown'])('%s has a page, linked from docs/detection.md', (code) => {
   expect(docText('detection')).toContain(`| [\`${code}\`](causes/${code}.md) |`)
   expect(existsSync(join(ROOT, 'docs/causes', `${code}.md`))).toBe(true)
 })

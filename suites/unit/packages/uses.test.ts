@@ -4,17 +4,23 @@ import { MODES } from '../../../harness/model/modes.js'
 import { withNotices } from '../../../harness/model/notices.js'
 import { USE_IDS, USES } from '../../../harness/model/uses.js'
 import { CHECK_MODES, modesFor, withScope } from '../../../harness/packages/check/plan.js'
-import { withExpectations } from '../../../harness/packages/known-faults.js'
 import { answerUses } from '../../../harness/packages/uses/answers.js'
+import { withKnownFaults } from '../../../harness/record/known-faults.js'
 import { useVerdict } from '../../../harness/reporters/view/check.js'
 import { modesNeededBy } from '../../../harness/verdict/bearing.js'
-import { judgeCell } from '../../../harness/verdict/cell.js'
 import { withExcuses } from '../../../harness/verdict/excuses.js'
 import { judgeGrowth } from '../../../harness/verdict/growth.js'
 import { PressureFacts } from '../../../harness/verdict/pressure-facts.js'
 import { docText } from '../../support/docs.js'
 
-const fault = (outcome, phase, more) => ({ outcome, phase, signal: null, message: `${outcome} in ${phase}`, ...more })
+const fault = (outcome, phase, more) => ({
+  signature: outcome,
+  outcome,
+  phase,
+  signal: null,
+  message: `${outcome} in ${phase}`,
+  ...more,
+})
 const IN_FLIGHT = fault('crashed', 'teardown', { condition: 'call-in-flight' })
 const SUSPECTED = fault('failed', 'call', { condition: 'call-in-flight', suspected: true })
 const LOADING = fault('crashed', 'load', { condition: 'stopped-while-loading' })
@@ -134,8 +140,8 @@ describe('what fails a check', () => {
       { id: `default/${mode}/w`, mode, workload: { name: 'w' }, expected: { outcome: 'passed' } },
       { uses: null, strict: false, ...scope },
     )
-  const judged = (cell, ...faults) => withExcuses(cell, { ok: false, stderr: '', ...faults[0], faults })
-  const file = (faults, modes = ['terminate']) => ({ file: 'k.json', covers: { modes, workloads: ['w'] }, faults })
+  const judged = (cell, ...faults) =>
+    withExcuses(cell, { ok: false, stderr: '', stacks: [], workers: [], main: null, ...faults[0], faults })
 
   test('a fault while loading fails only with --strict, and hides no other', () => {
     expect(judged(cellIn('terminate'), LOADING)).toMatchObject({ ok: true, excused: expect.stringMatching('--strict') })
@@ -157,16 +163,14 @@ describe('what fails a check', () => {
   })
 
   test('a recorded fault while loading does not excuse the same crash in a call', () => {
-    const known = { cell: 'default/terminate/w', outcome: 'crashed', condition: 'stopped-while-loading' }
-    const cell = withExpectations(cellIn('terminate', { strict: true }), file([known]))
+    const known = { signature: 'crashed', needs: 'stopped-while-loading' }
+    const cell = withKnownFaults(cellIn('terminate', { strict: true }), { faults: [known] })
     expect([judged(cell, LOADING).ok, judged(cell, IN_FLIGHT).ok]).toEqual([true, false])
   })
 
-  test("in a cell that the file does not cover, only the harness's own error fails", () => {
-    const cell = withExpectations(cellIn('realm'), file([]))
-    expect(judged(cell, fault('failed', 'call')).ok).toBe(true)
-    expect(judged(cell, fault('harness-error', null)).ok).toBe(false)
-    const skipped = withExcuses(cell, { ok: true, outcome: 'skipped', faults: [], trials: { total: 1 } })
-    expect(judgeCell(skipped, null, true).ok).toBe(true)
+  test("a known fault excuses neither another fault, nor another package's", () => {
+    const known = { faults: [{ signature: 'crashed', package: 'a', needs: 'nothing' }] }
+    const okFor = (name, outcome) => judged(withKnownFaults(cellIn('realm'), known, name), fault(outcome, 'call')).ok
+    expect([okFor('a', 'crashed'), okFor('a', 'failed'), okFor('b', 'crashed')]).toEqual([true, false, false])
   })
 })

@@ -76,8 +76,9 @@ test.for([
   expect((1 - faults / trials) ** trialsToClear(faults, trials)).toBeLessThan(0.01)
 })
 
-test('a fault that is harder to meet is not the one that is followed', () => {
-  const trial = { outcome: 'crashed', faults: [{ condition: 'call-in-flight' }] }
+test('a fault that is harder to meet, or is another finding, is not the one that is followed', () => {
+  const trial = { faults: [{ outcome: 'crashed', signature: 'crash a!f', condition: 'call-in-flight' }] }
   const followed = [null, 'call-in-flight', 'stopped-while-loading']
-  expect(followed.map((condition) => showsFault(trial, condition))).toEqual([false, true, true])
+  expect(followed.map((condition) => showsFault(trial, { condition, others: [] }))).toEqual([false, true, true])
+  expect(showsFault(trial, { condition: 'call-in-flight', others: ['crash a!f'] })).toBe(false)
 })

@@ -1,10 +1,10 @@
 import { join } from 'node:path'
 import { describe, expect, onTestFinished, test, vi } from 'vitest'
 import { readManifest } from '../../../harness/installed/manifest.js'
-import { readKnownFaults } from '../../../harness/packages/known-faults-file.js'
 import { loadConfig } from '../../../harness/plan/config/load.js'
 import { readTimings } from '../../../harness/plan/cost/history.js'
 import { readHostProfile } from '../../../harness/plan/cost/profile.js'
+import { readKnownFaults } from '../../../harness/record/known-faults.js'
 import { project } from '../../support/cli.js'
 
 const FORMS = {
@@ -15,7 +15,7 @@ const FORMS = {
   'with CRLF, a comment and a trailing comma': (text) => `// note\r\n${text.replace(/}$/, ',\r\n}')}`,
   'with a comment in Latin-1': (text) => Buffer.concat([Buffer.from('// é\n', 'latin1'), Buffer.from(text)]),
 }
-const FAULT = { cell: 'default/serial/é', outcome: 'crashed' }
+const FAULT = { signature: 'crash a!é' }
 const CELL = { workload: 'é', outcome: 'passed', totalDurationMs: 6, trials: { total: 2 }, workers: [] }
 
 describe.each([
@@ -23,7 +23,7 @@ describe.each([
   ['package.json', { name: 'é' }, readManifest, { name: 'é' }],
   [
     'known faults',
-    { target: 'a', faults: [FAULT] },
+    { formatVersion: 3, faults: [FAULT] },
     (folder) => readKnownFaults(join(folder, 'package.json'), '--expect'),
     { faults: [FAULT] },
   ],

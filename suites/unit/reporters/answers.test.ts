@@ -2,18 +2,28 @@
 import { symlinkSync } from 'node:fs'
 import { join } from 'node:path'
 import { describe, expect, test } from 'vitest'
-import { failureText } from '../../../harness/reporters/failure-text.js'
 import { markdownReport } from '../../../harness/reporters/markdown.js'
 import { prettyReport } from '../../../harness/reporters/pretty/report.js'
 import { terminalOf } from '../../../harness/reporters/pretty/terminal.js'
 import { conclusionOf } from '../../../harness/reporters/view/conclusion.js'
 import { project } from '../../support/cli.js'
-import { BAD_RUNS, CAUSE, checkOf, crashed, passed, runOf, skipped, stack } from './support/results.js'
+import {
+  BAD_RUNS,
+  CAUSE,
+  checkOf,
+  crashed,
+  findingOf,
+  passed,
+  runOf,
+  skipped,
+  stack,
+  textOf,
+} from './support/results.js'
 
 const piped = (run) => prettyReport(run, terminalOf({ isTTY: false }, {}))
 const BINARY = '/app/node_modules/@parser/linux-x64/addon.node'
 const culprit = { package: 'parser', version: '1.2.3', binary: BINARY, via: [] }
-const CLEAR = [{ use: 'Jest', verdict: 'no-faults-seen', detail: '0 of 10 trials in serial' }]
+const CLEAR = [{ id: 'jest', use: 'Jest', verdict: 'no-faults-seen', detail: '0 of 10 trials in serial' }]
 const once = (changes) => ({ trials: { total: 1, unexpected: 0, outcomes: { passed: 1 }, bound: 0.95, ...changes } })
 const sweepOf = (sites, usingV8 = []) => ({
   sweep: { sites: { fatal: 0, notReached: 0, cut: 0, ...sites }, usingV8, faults: [] },
@@ -23,17 +33,11 @@ const checked = (cells, check, changes) =>
 
 function faulty({ reproduction = null, ...changes } = {}) {
   const inCall = { ...CAUSE, condition: 'call-in-flight' }
-  const inLoading = { ...CAUSE, condition: 'stopped-while-loading' }
   const cells = [
     crashed('default/terminate/w', { cause: inCall, culprit }),
     crashed('default/exit-busy/w', { cause: inCall, culprit }),
-    crashed('default/stop-sweep/load', { cause: inLoading, culprit, ok: true, excused: 'Add --strict.' }),
   ]
-  const findings = [
-    { cause: inLoading, cells: [cells[2].id], reproduction: null },
-    { cause: inCall, cells: [cells[0].id, cells[1].id], reproduction },
-  ]
-  return checked(cells, { findings }, changes)
+  return checked(cells, {}, { findings: [findingOf(cells, { reproduction })], ...changes })
 }
 
 describe('a check', () => {
@@ -42,25 +46,15 @@ describe('a check', () => {
     expect(text.split('\n')[0]).toBe(
       'parser 1.2.3 crashed with SIGSEGV, only if a worker is stopped during a call (unloaded-code)',
     )
-    expect(text).toMatch(
-      /✗ Vitest threads.*✗ parser 1\.2\.3 crashed.*When: .*Workaround.*Fix: .*Native stack.*--strict/s,
-    )
+    expect(text).toMatch(/✗ Vitest threads.*✗ parser 1\.2\.3 crashed.*When: .*Workaround.*Fix: .*Native stack/s)
     expect(text).toContain('Seen in: terminate 3 of 10, exit-busy 3 of 10.')
-    for (const part of ['nodelete', 'Native stack', '--strict']) expect(text.split(part)).toHaveLength(2)
+    for (const part of ['nodelete', 'Native stack']) expect(text.split(part)).toHaveLength(2)
   })
 
-  test('puts an explained finding before an unexplained one', () => {
-    const [unknown, known] = [{ ...CAUSE, code: 'unknown' }, CAUSE].map((cause) => ({ ...cause, condition: null }))
-    const cells = [
-      crashed('default/main-first/w', { cause: unknown, outcome: 'failed', signal: null, message: 'oops', stacks: [] }),
-      crashed('default/threads/w', { cause: known, culprit }),
-    ]
-    const findings = cells.map(({ id, cause }) => ({ cause, cells: [id], reproduction: null }))
-    expect(conclusionOf(checked(cells, { findings })).text).toBe(
+  test('names its first finding, and counts the others', () => {
+    const cells = [crashed('default/threads/w', { cause: CAUSE, culprit }), crashed('default/fork/w')]
+    expect(conclusionOf(checked(cells, {}, { findings: cells.map((cell) => findingOf([cell])) })).text).toBe(
       'parser 1.2.3 crashed with SIGSEGV in plain use (unloaded-code), and 1 more finding',
-    )
-    expect(conclusionOf(checked([cells[0]], { findings: [findings[0]] })).text).toBe(
-      'parser 1.2.3: main-first failed: oops',
     )
   })
 
@@ -92,7 +86,10 @@ describe('a check', () => {
 
   test.each([
     [{ callsTested: false }, 'calls were not tested'],
-    [{ uses: [...CLEAR, { use: 'Vitest forks', verdict: 'not-tested', detail: 'no result' }] }, 'not every use'],
+    [
+      { uses: [...CLEAR, { id: 'vitest-forks', use: 'Vitest forks', verdict: 'not-tested', detail: 'no result' }] },
+      'not every use',
+    ],
   ])('with %j does not open as if all were clear', (check, words) => {
     expect(piped(checked([passed('default/serial/w')], check)).split('\n')[0]).toContain(words)
   })
@@ -106,7 +103,7 @@ test.each(Object.keys(BAD_RUNS))('the title of a run %s is not that of a clean o
 
 describe('a stack', () => {
   const shown = (changes) =>
-    failureText(crashed('a/threads/w', { stacks: [stack({ jsFrames: [], ...changes })] })).match(/(?<=│ ).*/g)
+    textOf(crashed('a/threads/w', { stacks: [stack({ jsFrames: [], ...changes })] })).match(/(?<=│ ).*/g)
   const inNode = ['a', 'b', 'c', 'd', 'e'].map((name) => `node!${name}+0x1`)
 
   test('starts at what chose to abort, and ends soon after the addon', () => {

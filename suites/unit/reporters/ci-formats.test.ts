@@ -8,6 +8,7 @@ import {
   CAUSE,
   checkOf,
   crashed,
+  fault,
   idsOf,
   mixedRun,
   passed,
@@ -61,7 +62,7 @@ describe('junit', () => {
 })
 
 describe('github', () => {
-  test('gives one error for a cause, however many cells it struck', async () => {
+  test('gives one error for a finding, however many cells it struck', async () => {
     const cells = idsOf(['a', 'b'], 10, ['w']).map((id) => crashed(id, { cause: CAUSE }))
     const titles = (await render('github', runOf(cells))).match(/^::error title=[^:]*/gm)
     expect(titles).toEqual(['::error title=isomatrix%3A FAILED', '::error title=a/serial/w and 19 more%3A crashed'])
@@ -97,7 +98,7 @@ describe('markdown', () => {
   test('stays under the size of a job summary, and says what it left out', async () => {
     const stderr = `${'x'.repeat(300)}\n`.repeat(12)
     const cells = Array.from({ length: 400 }, (_, index) =>
-      crashed(`a/threads/w${index}`, { message: `error ${index}`, stderr }),
+      crashed(`a/threads/w${index}`, { faults: [fault({ signature: `error ${index}` })], stderr }),
     )
     const text = await render('markdown', runOf(cells))
     expect(Buffer.byteLength(text)).toBeLessThan(1024 * 1024)

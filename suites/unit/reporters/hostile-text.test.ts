@@ -50,7 +50,8 @@ test('a wrapped line cannot start a log command', () => {
 })
 
 test('failureText spells out escape codes and NUL', () => {
-  const text = failureText(runSaying(HOSTILE).cells[0])
+  const { cells, findings } = runSaying(HOSTILE)
+  const text = failureText(cells[0], findings)
   expect(text).toContain('\\x1b[2J\\x1b]0;title\\x07\\x9b31m\\x08\\x00')
   expect(text).not.toMatch(RAW)
   expect(logCommands(text)).toEqual([])

@@ -2,7 +2,6 @@ import fc from 'fast-check'
 import stringWidth from 'string-width'
 import { describe, expect, test } from 'vitest'
 import { percentAtMost } from '../../../harness/model/quantities.js'
-import { failureText } from '../../../harness/reporters/failure-text.js'
 import { prettyReport } from '../../../harness/reporters/pretty/report.js'
 import { terminalOf } from '../../../harness/reporters/pretty/terminal.js'
 import {
@@ -12,11 +11,13 @@ import {
   checkOf,
   crashed,
   fault,
+  findingOf,
   idsOf,
   mixedRun,
   passed,
   runOf,
   stack,
+  textOf,
 } from './support/results.js'
 
 const piped = (run) => prettyReport(run, terminalOf({ isTTY: false }, {}))
@@ -30,6 +31,7 @@ test('shows failures, then the grid, then the verdict', () => {
     "✗ native/threads/loop
       crashed: SIGSEGV while a worker was exiting (3 of 10 trials)
       Workaround (tested in this run): Load the package on the main thread first.
+        0 of 10 trials failed with it.
       Cause (unloaded-code): Passes 10 of 10 when the main thread loads the
         package first.
       Fix: Link the addon with -z nodelete.
@@ -146,53 +148,8 @@ describe('clean cells', () => {
 })
 
 describe('failures', () => {
-  const titles = (cells) => piped(runOf(cells)).match(/^✗ \w+\/\S+/gm)
-
-  test('with one cause are told once, through the cell that fails most often', () => {
-    const always = { total: 10, unexpected: 10, outcomes: { crashed: 10 }, bound: null }
-    const cells = [
-      crashed('a/threads/w', { cause: CAUSE }),
-      crashed('a/sequential/w', { cause: CAUSE, message: 'other', trials: always }),
-    ]
-    expect(titles(cells)).toEqual(['✗ a/sequential/w'])
-    expect(piped(runOf(cells))).toContain('│ a/threads/w   crashed (3 of 10 trials)')
-  })
-
-  test('without a cause are grouped across workers, and not across places or errors', () => {
-    const elsewhere = [stack({ frames: ['other.node!f+0x1'] })]
-    const cells = [
-      crashed('a/threads/w', { message: 'SIGSEGV in worker 1' }),
-      crashed('a/fork/w', { message: 'SIGSEGV in worker 3' }),
-      crashed('a/spawn/w', { message: 'SIGSEGV in worker 1', stacks: elsewhere }),
-      crashed('a/serial/w', { outcome: 'failed', message: 'threw' }),
-    ]
-    expect(titles(cells)).toEqual(['✗ a/threads/w', '✗ a/spawn/w', '✗ a/serial/w'])
-  })
-
-  test('that abort in different Rust functions are told apart, wherever in them', () => {
-    const abortIn = (id, place) =>
-      crashed(id, { stacks: [stack({ frames: ['a.node!std::process::abort+0x9', `a.node!${place}`] })] })
-    const cells = [
-      abortIn('a/threads/w', 'parse+0x1'),
-      abortIn('a/fork/w', 'parse+0x2'),
-      abortIn('a/spawn/w', 'print+0x1'),
-    ]
-    expect(titles(cells)).toEqual(['✗ a/threads/w', '✗ a/spawn/w'])
-  })
-
-  test('are told apart by the parts of their frames, where the record has them', () => {
-    const crashIn = (id, text, name) =>
-      crashed(id, { stacks: [stack({ frames: [text], nativeFrames: [{ library: '/p/a.node', function: name }] })] })
-    const cells = [
-      crashIn('a/threads/w', 'one text', 'parse'),
-      crashIn('a/fork/w', 'another text', 'parse'),
-      crashIn('a/spawn/w', 'one text', 'print'),
-    ]
-    expect(titles(cells)).toEqual(['✗ a/threads/w', '✗ a/spawn/w'])
-  })
-
   test('say how they differ from what was expected', () => {
-    const text = failureText(
+    const text = textOf(
       crashed('a/fork/w', { expected: aborted('a/fork/w').expected, mismatch: 'the signal was SIGSEGV' }),
     )
     expect(text).toContain('Not as expected: the signal was SIGSEGV')
@@ -202,7 +159,7 @@ describe('failures', () => {
   test("show the culprit first and equal stacks once, and leave out Node's own threads", () => {
     const waiting = (thread, frame) => stack({ thread, state: 'waiting', frames: [frame], jsFrames: [], fault: null })
     const pool = ['pool 0', 'pool 1'].map((thread) => waiting(thread, 'libgomp.so.1!wait+0x1'))
-    const text = failureText(crashed('a/threads/w', { stacks: [waiting('node', 'node!uv_run+0x1'), ...pool, stack()] }))
+    const text = textOf(crashed('a/threads/w', { stacks: [waiting('node', 'node!uv_run+0x1'), ...pool, stack()] }))
     expect(text.match(/Native stack of .*|\d+ more thread/g)).toEqual([
       'Native stack of worker 1 (crashed):',
       'Native stack of pool 0, pool 1 (waiting):',
@@ -213,9 +170,11 @@ describe('failures', () => {
   test("fold recursion and V8's frames, but never the frame that crashed", () => {
     const inV8 = ['node!Builtins_CEntry+0x1', 'node!Builtins_JSEntry+0x1']
     const frames = [...inV8, ...Array(50).fill('a.node!dive+0x1'), ...inV8]
-    expect(
-      failureText(crashed('a/threads/w', { stacks: [stack({ frames, jsFrames: [] })] })).match(/(?<=│ ).*/g),
-    ).toEqual([...inV8, 'a.node!dive+0x1 (50 times)', '… 2 frames in V8'])
+    expect(textOf(crashed('a/threads/w', { stacks: [stack({ frames, jsFrames: [] })] })).match(/(?<=│ ).*/g)).toEqual([
+      ...inV8,
+      'a.node!dive+0x1 (50 times)',
+      '… 2 frames in V8',
+    ])
   })
 
   test('list a fault of another kind, but not the same one for each worker', () => {
@@ -223,12 +182,12 @@ describe('failures', () => {
       fault({ message: `SIGSEGV in worker ${index}` }),
       fault({ outcome: 'failed', message: `worker ${index} threw` }),
     ])
-    const text = failureText(crashed('a/threads/w', { message: faults[0].message, faults, stacks: [] }))
+    const text = textOf(crashed('a/threads/w', { message: faults[0].message, faults, stacks: [] }))
     expect(text.match(/(?<=│ ).*/g)).toEqual(['failed: worker 0 threw (and 2 alike)'])
   })
 
   test('keep the end of a flood, and say what was cut', () => {
-    const text = failureText(
+    const text = textOf(
       crashed('a/threads/w', { stderr: `${'noise\n'.repeat(5000)}${'\0'.repeat(50_000)}\nthe end\n` }),
     )
     expect(text).toMatch(/… 4990 more lines.*… 49700 more characters\n {2}│ the end$/s)
@@ -243,16 +202,11 @@ describe('failures', () => {
 })
 
 describe('check', () => {
-  const finding = (changes) => ({
-    cause: CAUSE,
-    cells: ['a/threads/w'],
-    reproduction: { file: 'repro.cjs', failures: 9, runs: 10 },
-    ...changes,
-  })
-  const checked = (check, cell = crashed('a/threads/w')) => piped(runOf([cell], { check: checkOf(check) }))
+  const checked = (check, changes, cell = crashed('a/threads/w', { cause: CAUSE })) =>
+    piped(runOf([cell], { check: checkOf(check), findings: [findingOf([cell], changes)] }))
 
   test('gives the cause, the reproduction and the answer by use', () => {
-    const text = checked({ findings: [finding()] })
+    const text = checked({}, { reproduction: { file: 'repro.cjs', failures: 9, runs: 10 } })
     expect(text).toContain('Fix: Link the addon with -z nodelete.')
     expect(text).toContain('Workaround (tested in this run): Load')
     expect(text).toContain('Reproduction (failed 9 of 10 runs): node runs/one/repro.cjs')
@@ -261,24 +215,14 @@ describe('check', () => {
   })
 
   test('does not claim a workaround or a reproduction that it has not seen work', () => {
-    const cause = { ...CAUSE, workaround: { text: 'Use forks.', tested: false } }
-    const text = checked({ findings: [finding({ cause, reproduction: { file: 'repro.cjs', failures: 0, runs: 10 } })] })
+    const fixes = [{ kind: 'setting', text: 'Use forks.', tried: null }]
+    const text = checked({}, { fixes, reproduction: { file: 'repro.cjs', failures: 0, runs: 10 } })
     expect(text).toContain('Workaround (not tested): Use forks.')
     expect(text).toContain('Reproduction (unconfirmed: failed 0 of 10 runs)')
   })
 
   test('still explains a finding that was expected', () => {
-    expect(checked({ findings: [finding()] }, aborted('a/threads/w'))).toMatch(/◆ a\/threads\/w .* as expected.*Fix: /s)
-  })
-
-  test('shows a second cause of one cell, without the stack of the first', () => {
-    const second = finding({
-      cause: { ...CAUSE, code: 'shared-handle' },
-      reproduction: { file: 'second.cjs', failures: 1, runs: 9 },
-    })
-    const text = checked({ findings: [finding(), second] }, crashed('a/threads/w', { cause: CAUSE }))
-    expect(text).toMatch(/repro\.cjs.*drop_cache.*also show shared-handle.*second\.cjs/s)
-    expect(text.match(/drop_cache/g)).toHaveLength(1)
+    expect(checked({}, { cause: CAUSE }, aborted('a/threads/w'))).toMatch(/◆ a\/threads\/w .* as expected.*Fix: /s)
   })
 
   test('says if there is no native code', () => {

@@ -4,7 +4,6 @@ import { join } from 'node:path'
 import { execa } from 'execa'
 import { expect, test } from 'vitest'
 import { isRaisedByJavaScript } from '../../../../harness/host/runtime/node-symbols.js'
-import { failureGroups } from '../../../../harness/reporters/view/failures.js'
 import { projectWith, runCommand } from '../../../support/addon-project.js'
 import { isomatrixJson } from '../../../support/cli.js'
 import { letCellsWrite } from '../../../support/view.js'
@@ -68,7 +67,7 @@ test('a failed assertion has no culprit', async () => {
   expect(text).not.toContain('Culprit')
 })
 
-test('repeats are grouped by culprit', async () => {
+test('each distinct crash among the repeats is a finding', async () => {
   letCellsWrite()
   const cwd = projectWith('faults', {
     'main.cjs': `const fs = require('fs')
@@ -79,9 +78,10 @@ test('repeats are grouped by culprit', async () => {
       if (turn === 3) require('kit').abortNow()`,
   })
   const { result } = await runCommand(cwd, ['node', 'main.cjs'], { repeat: 4 })
-  expect(failureGroups(result).map(({ lead, headline }) => [lead.culprit?.package, headline.slice(-13)])).toEqual([
-    ['fast', '(2 of 4 runs)'],
-    [undefined, '(1 of 4 runs)'],
+  expect(result.findings.map(({ signature, count }) => [signature, count]).sort()).toEqual([
+    [expect.stringMatching(/^abort fast!/), 1],
+    [expect.stringMatching(/^crash fast!/), 1],
+    ['raised by JavaScript with SIGABRT', 1],
   ])
 })
 

@@ -1,4 +1,7 @@
+import { groupBy } from '../../../../harness/model/collections.js'
 import { MODE_NAMES } from '../../../../harness/model/modes.js'
+import { failureText } from '../../../../harness/reporters/failure-text.js'
+import { classed } from '../../../../harness/verdict/frames.js'
 
 const STARTED_AT = '2026-01-01T00:00:00.000Z'
 
@@ -21,6 +24,7 @@ export const worker = (index, changes = {}) => ({
 })
 
 export const fault = (changes = {}) => ({
+  signature: 'crash parser!drop_cache',
   outcome: 'crashed',
   phase: 'teardown',
   worker: 1,
@@ -34,21 +38,33 @@ export const fault = (changes = {}) => ({
   ...changes,
 })
 
-export const stack = (changes = {}) => ({
-  pid: 100,
-  thread: 'worker 1',
-  frames: ['parser.node!drop_cache+0x1f', 'libc.so.6!start_thread+0x2b'],
-  state: 'crashed',
-  jsFrames: ['parse (file:///app/parse.mjs:3:9)'],
-  fault: { address: '0x7f00beef', library: 'parser.node', unloaded: true, stackOverflow: false },
-  ...changes,
-})
+/** Its `nativeFrames` follow from its `frames`, unless they are given. */
+export function stack({ frames = ['parser.node!drop_cache+0x1f', 'libc.so.6!start_thread+0x2b'], ...changes } = {}) {
+  const nativeFrames = frames
+    .map((text) => text.split(/[!+]0x|!/))
+    .map(([library, name = null]) => ({ library, function: name }))
+  const fault = { address: '0x7f00beef', library: 'parser.node', unloaded: true, stackOverflow: false }
+  const jsFrames = ['parse (file:///app/parse.mjs:3:9)']
+  return classed(
+    { pid: 100, thread: 'worker 1', state: 'crashed', frames, nativeFrames, jsFrames, fault, ...changes },
+    [],
+  )
+}
 
 export const CAUSE = {
   code: 'unloaded-code',
   evidence: 'Passes 10 of 10 when the main thread loads the package first.',
+  suspected: false,
+  condition: null,
   remedy: 'Link the addon with -z nodelete.',
-  workaround: { text: 'Load the package on the main thread first.', tested: true },
+  workaround: null,
+}
+
+export const WORKAROUND = {
+  kind: 'code',
+  text: 'Load the package on the main thread first.',
+  tried: { failed: 0, of: 10 },
+  confirmed: true,
 }
 
 export function passed(id, changes = {}) {
@@ -58,7 +74,7 @@ export function passed(id, changes = {}) {
     ...{ trial: 0, ok: true, outcome: 'passed', signal: null, exitCode: 0, phase: null, worker: null, message: null },
     ...{ mismatch: null, layer: 'native', startedAt: STARTED_AT, durationMs: 100, totalDurationMs: 1000 },
     ...{ compared: true, faults: [], workers: [worker(0), worker(1)], main: null, stacks: [], stdout: '', stderr: '' },
-    ...{ metrics: {}, artifacts: [], keptFolder: null, notices: [], cause: null },
+    ...{ metrics: {}, artifacts: [], keptFolder: null, notices: [], cause: null, culprit: null },
     trials: { total: 10, unexpected: 0, outcomes: { passed: 10 }, bound: 0.2589 },
     ...changes,
   }
@@ -75,6 +91,7 @@ export const crashed = (id, changes = {}) =>
 export const aborted = (id) =>
   crashed(id, {
     ...{ ok: true, signal: 'SIGABRT', message: 'SIGABRT in worker 0', stacks: [] },
+    faults: [fault({ signature: 'abort parser!fork', signal: 'SIGABRT', message: 'SIGABRT in worker 0' })],
     expected: { outcome: 'crashed', signal: 'SIGABRT', in: 'all-workers', reason: 'not fork-safe' },
     trials: { total: 10, unexpected: 0, outcomes: { crashed: 10 }, bound: null },
   })
@@ -86,16 +103,38 @@ export const skipped = (id, changes = {}) =>
     ...changes,
   })
 
+/** The finding that these cells share, as the first one shows it. */
+export function findingOf(cells, changes = {}) {
+  const [lead] = cells
+  const standing = !lead.ok ? 'new' : lead.excused ? 'excused' : 'expected'
+  const counts = Object.fromEntries(cells.map(({ id, trials }) => [id, trials.total - (trials.outcomes.passed ?? 0)]))
+  return {
+    ...{ signature: lead.faults[0].signature, symptoms: [], outcome: lead.outcome, fails: !lead.ok, standing },
+    ...{ excuse: lead.excused ?? null, needs: lead.cause?.condition ?? 'nothing', cells: Object.keys(counts), counts },
+    ...{ culprit: lead.culprit, blame: { on: 'unknown', reason: '', suspects: [] }, cause: lead.cause },
+    ...{ testFile: null, callSite: null, fixes: lead.cause ? [WORKAROUND] : [], next: null, reproduction: null },
+    count: Object.values(counts).reduce((sum, count) => sum + count),
+    example: lead,
+    ...changes,
+  }
+}
+
+/** Unless `findings` are given, it has one for each signature. */
 export function runOf(cells, changes = {}) {
   const ok = cells.every((cell) => cell.ok)
+  const faulty = cells.filter(({ faults, outcome }) => faults.length > 0 && outcome !== 'harness-error')
+  const findings = [...groupBy(faulty, ({ faults }) => faults[0].signature).values()].map((same) => findingOf(same))
   return {
     ...{ formatVersion: 1, ok, complete: true, seed: 7, startedAt: STARTED_AT, durationMs: 3200, exitCode: ok ? 0 : 1 },
-    ...{ folder: 'runs/one', cells, unfinished: [], notices: [], provenance: null, check: null },
+    ...{ folder: 'runs/one', findings, cells, unfinished: [], notices: [], provenance: null, check: null },
     ...changes,
   }
 }
 
 export const checkOf = (changes = {}) => ({
+  targetArguments: [changes.target ?? 'parser'],
+  esModule: true,
+  owners: [],
   target: 'parser',
   specifier: 'parser',
   version: '1.2.3',
@@ -103,9 +142,9 @@ export const checkOf = (changes = {}) => ({
   callsTested: true,
   findings: [],
   uses: [
-    { use: 'Vitest threads', verdict: 'faults', detail: 'crashed in 3 of 10 trials' },
-    { use: 'Vitest forks', verdict: 'no-faults-seen', detail: '0 of 10 trials' },
-    { use: 'Jest', verdict: 'not-tested', detail: 'reevaluate was not selected' },
+    { id: 'vitest-threads', use: 'Vitest threads', verdict: 'faults', detail: 'crashed in 3 of 10 trials' },
+    { id: 'vitest-forks', use: 'Vitest forks', verdict: 'no-faults-seen', detail: '0 of 10 trials' },
+    { id: 'jest', use: 'Jest', verdict: 'not-tested', detail: 'reevaluate was not selected' },
   ],
   ...changes,
 })
@@ -116,6 +155,8 @@ export function idsOf(backends, modes, workloads) {
     MODE_NAMES.slice(0, modes).flatMap((mode) => workloads.map((workload) => `${backend}/${mode}/${workload}`)),
   )
 }
+
+export const textOf = (cell) => failureText(cell, runOf([cell]).findings)
 
 /** A stopped run with a cell of every status. */
 export const mixedRun = () =>
@@ -143,13 +184,18 @@ export const BAD_RUNS = {
   'with a forbidden skip': runOf([passed('a/serial/w'), skipped('a/fork/w', { ok: false })]),
   'whose harness failed': runOf([passed('a/serial/w')], { ok: false, exitCode: 4 }),
   'that failed for no cell': runOf([passed('a/serial/w')], { ok: false, exitCode: 1 }),
+  'with a finding that fails it': runOf([passed('a/threads/w')], {
+    findings: [findingOf([crashed('a/threads/w')])],
+    ok: false,
+    exitCode: 1,
+  }),
   'with a crash': runOf([crashed('a/threads/w')]),
 }
 
 /** A run with this text in every place that a user, a package or a workload can fill. */
 export function runSaying(text) {
   const name = text.replace(/[/@,]/g, '')
-  const cause = { code: text, evidence: text, remedy: text, workaround: { text, tested: false } }
+  const cause = { code: text, evidence: text, remedy: text, workaround: null }
   const thread = worker(1, { layer: text, binaries: [text], loadErrors: [{ file: text, message: text }] })
   const failed = crashed(`${name}/threads/${name}`, {
     ...{ message: text, mismatch: text, layer: text, stdout: text, stderr: text, runtime: text, keptFolder: text },
@@ -167,10 +213,20 @@ export function runSaying(text) {
     metrics: { [text]: { values: [1], count: 1, min: 1, max: 1, mean: 1, median: 1 } },
     artifacts: [{ path: text, bytes: 1, sha256: '0' }],
   })
-  const findings = [{ cause, cells: [failed.id], reproduction: { file: text, failures: 1, runs: 2 } }]
-  const uses = [{ use: text, verdict: 'not-tested', detail: text }]
+  const culprit = { package: text, version: text, binary: text, via: [text] }
+  const fixes = [
+    { kind: 'setting', text: `${text}.`, lines: [text], tried: null },
+    { kind: 'code', text: `${text}!`, tried: null },
+  ]
+  const finding = findingOf([failed], {
+    ...{ culprit, blame: { on: 'package', reason: text, suspects: [culprit] }, fixes, next: [text], excuse: text },
+    ...{ testFile: text, callSite: { file: text, line: 1 }, reproduction: { file: text, failures: 1, runs: 2 } },
+  })
+  const findings = [{ signature: finding.signature, cause, cells: finding.cells, reproduction: finding.reproduction }]
+  const uses = [{ id: 'jest', use: text, verdict: 'not-tested', detail: text }]
   return runOf([failed, skipped(`${name}/fork/${name}`, { message: text })], {
     ...{ complete: false, unfinished: [`${name}/spawn/${name}`], notices: [text], folder: text },
+    findings: [finding],
     check: checkOf({
       target: text,
       specifier: text,

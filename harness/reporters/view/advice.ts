@@ -1,0 +1,78 @@
+// What every report says of one finding: who is at fault, when it matters, what to do, and then why.
+import type { Cause, Culprit, Finding, Fix } from '../../model/finding.js'
+import { counted, someOf } from '../../model/quantities.js'
+import { IN_A_WORKER } from '../../model/uses.js'
+import { type Block, command, listed, local, said } from './blocks.js'
+import { packageName } from './names.js'
+import { crashInTest } from './status.js'
+import { fatalStops, isOnlyStopTold } from './sweep.js'
+
+const MAX_SUSPECTS = 20
+
+export function adviceOn(finding: Finding, cause: Cause | null = finding.cause): Block[] {
+  const { example, fixes } = finding
+  return [
+    ...culpritOf(finding),
+    ...userAdviceOn(finding),
+    ...said(
+      cause && (cause.evidence || 'no evidence'),
+      `${cause?.suspected ? 'Suspected cause' : 'Cause'} (${cause?.code})`,
+    ),
+    ...(fixes.some(({ text }) => text === cause?.remedy) ? [] : remedyOf(cause)),
+    ...(isOnlyStopTold(example, cause) ? [] : fatalStops(example)),
+    ...local(said(example.keptFolder, 'Working folder')),
+  ]
+}
+
+/** The part that a user of the package acts on. */
+export function userAdviceOn(finding: Finding): Block[] {
+  const { standing, excuse, cause, testFile, callSite, example, next } = finding
+  // The excuse for a stop during loading names that condition itself.
+  const condition = excuse && cause?.condition === 'stopped-while-loading' ? null : cause?.condition
+  return [
+    ...said(standing === 'known' ? 'It is a known fault, in the file of --expect.' : excuse, 'Does not fail the run'),
+    ...said(condition && `${IN_A_WORKER[condition]}.`, 'When'),
+    ...said(crashInTest(example) ? null : testFile, 'Test file'),
+    ...said(callSite && `${callSite.file}:${callSite.line}`, 'Called from'),
+    ...fixesOf(finding),
+    ...command('Next', next),
+  ]
+}
+
+function culpritOf({ culprit, blame }: Finding): Block[] {
+  const suspects = blame.suspects.map(packageName)
+  const possible = suspects.length > 0 ? ` Possible: ${someOf(suspects, MAX_SUSPECTS)}.` : ''
+  const who = culprit ? `${packageName(culprit)}${chainOf(culprit)}.` : 'none named.'
+  return said(blame.reason && `${who} ${blame.reason}${possible}`, 'Culprit')
+}
+
+function chainOf({ via: [project, ...between] }: Culprit): string {
+  if (project === undefined) return ''
+  return between.length === 0 ? `, a dependency of ${project}` : `, through ${[project, ...between].join(' > ')}`
+}
+
+const remedyOf = (cause: Cause | null): Block[] =>
+  said(cause?.remedy, cause?.suspected ? 'Fix, if that is the cause' : 'Fix')
+
+function fixesOf({ fixes, cause }: Finding): Block[] {
+  const others = fixes.filter(({ text }) => text !== cause?.remedy)
+  return fixes.flatMap((fix) => {
+    if (!others.includes(fix)) return remedyOf(cause)
+    const { kind, text, lines, tried, confirmed } = fix
+    const isFirst = fix === others[0]
+    if (!lines && (kind === 'code' || kind === 'setting')) {
+      const proof = confirmed ? 'tested in this run' : tried ? 'not confirmed' : 'not tested'
+      return said(
+        tried ? `${text} ${trialsOf(fix)}.` : text,
+        `${isFirst ? 'Workaround' : 'Other workaround'} (${proof})`,
+      )
+    }
+    const label = `${isFirst ? 'Do now' : 'Or'}${tried ? ` (${trialsOf(fix)})` : ''}`
+    return lines ? listed(text, lines).map((block) => ({ ...block, label })) : said(text, label)
+  })
+}
+
+function trialsOf({ tried, confirmed }: Fix): string {
+  const { failed = 0, of = 0 } = tried ?? {}
+  return `${failed} of ${counted(of, 'trial')} failed with it${confirmed || failed > 0 ? '' : ', too few to rule out luck'}`
+}

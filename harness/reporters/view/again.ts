@@ -1,0 +1,79 @@
+// The commands that show a fault again, on this machine or on another.
+import { readFileSync, realpathSync } from 'node:fs'
+import { basename, join, sep } from 'node:path'
+import type { Finding, Reproduction } from '../../model/finding.js'
+import { counted } from '../../model/quantities.js'
+import type { CellResult, RunResult } from '../../model/result.js'
+import { readHeader } from '../../record/read.js'
+import { linesOf } from '../text/escape.js'
+import { type Block, command, said } from './blocks.js'
+import { nearPath } from './names.js'
+
+/** The standalone script if `check` wrote one, and the cell itself. */
+export function repetition(cell: CellResult, run: RunResult, finding?: Finding): Block[] {
+  const script = finding?.reproduction
+  const { id } = cell
+  const { folder } = run
+  return [
+    ...(script
+      ? command(labelOf(script), [...(script.runWith ?? ['node']), nearPath(join(folder ?? '.', script.file))])
+      : []),
+    ...(folder === null
+      ? againByFlags(cell, run)
+      : command('Again', ['npx', 'isomatrix', 'replay', nearPath(folder), ...(id.startsWith('-') ? ['--'] : []), id])),
+  ]
+}
+
+/** The same for a reader who has neither the run folder nor the paths of this machine. */
+export function standalone(cell: CellResult, run: RunResult, finding?: Finding): Block[] {
+  const argv = commandOf(cell, run)
+  const again = argv ? command('Again', ['npx', 'isomatrix', 'exec', '--', ...argv]) : againByFlags(cell, run)
+  if (!finding?.reproduction) return again
+  const { file, runWith = ['node'] } = finding.reproduction
+  const text = run.folder === null ? null : readInside(run.folder, file)
+  const label = labelOf(finding.reproduction)
+  if (text === null) return [...said('Its script is missing from the run folder.', label), ...again]
+  return [
+    ...command(label, [
+      ...runWith.slice(0, -1).map(inTheirProject),
+      basename(runWith.at(-1) ?? 'node'),
+      basename(file),
+    ]),
+    { kind: 'listing', title: basename(file), lines: linesOf(inTheirProject(text)), language: 'js' },
+  ]
+}
+
+/** The command line that `exec` ran. Only the record's header has it. */
+export function commandOf({ id, mode }: CellResult, { folder }: RunResult): string[] | null {
+  if (mode !== 'command' || folder === null) return null
+  const ran = ifReadable(() => readHeader(folder))?.cells.find((cell) => cell.id === id)?.command
+  return ran?.attached ? ran.argv : null
+}
+
+const labelOf = ({ failures, runs }: Reproduction): string =>
+  `Reproduction (${failures > 0 ? '' : 'unconfirmed: '}failed ${failures} of ${counted(runs, 'run')})`
+
+function againByFlags({ backend, mode, workload }: CellResult, { check, seed }: RunResult): Block[] {
+  const flags = [...(check ? [] : ['--backend', backend]), '--mode', mode, '--workload', workload]
+  return command('Again, by adding to the same command', [...flags, '--seed', String(seed)])
+}
+
+/** Where a reader who has installed isomatrix finds its watcher. */
+const inTheirProject = (text: string): string =>
+  text.replace(/(?<==)\/[^=:\n]*\/dist\/native\//g, './node_modules/isomatrix/dist/native/')
+
+/** A record may come from anyone, so it cannot put a file from outside its folder into a report. */
+function readInside(folder: string, file: string): string | null {
+  return ifReadable(() => {
+    const path = realpathSync(join(folder, file))
+    return path.startsWith(realpathSync(folder) + sep) ? readFileSync(path, 'utf8') : null
+  })
+}
+
+function ifReadable<T>(read: () => T): T | null {
+  try {
+    return read()
+  } catch {
+    return null
+  }
+}
