@@ -21,11 +21,7 @@ export function kernelProcessId(): number {
 
 /** The number by which the kernel knows this thread, or null if the system does not say. */
 export function kernelThreadId(): number | null {
-  try {
-    return Number(readlinkSync('/proc/thread-self').split('/').at(-1))
-  } catch {
-    return null
-  }
+  return orNull(() => Number(readlinkSync('/proc/thread-self').split('/').at(-1)))
 }
 
 /** Where each library is now, so that a later crash can be traced to one that has been unloaded. */

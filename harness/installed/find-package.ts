@@ -1,7 +1,9 @@
 // Finds installed packages the way Node does.
+
 import { existsSync, realpathSync } from 'node:fs'
 import Module from 'node:module'
 import { join, resolve } from 'node:path'
+import { orElse } from '../host/or-else.js'
 import { upwardsFrom } from './folders.js'
 
 const PACKAGE = /^((?:@\w[\w.~-]*\/)?\w[\w.~-]*)(?:@([\w.+^~*<>=| -]+))?(\/.+)?$/
@@ -26,12 +28,8 @@ export function findPackage(name: string, from: string): string | null {
 function findWithYarn(name: string, from: string): string | undefined {
   type Api = { resolveToUnqualified(request: string, issuer: string): string | null }
   const issuer = join(from, '/')
-  try {
-    const folder = (Module as { findPnpApi?(path: string): Api | null })
-      .findPnpApi?.(issuer)
-      ?.resolveToUnqualified(name, issuer)
-    return folder && existsSync(folder) ? resolve(folder) : undefined
-  } catch {
-    return undefined // It throws for a package that the issuer does not depend on.
-  }
+  const yarn = Module as { findPnpApi?(path: string): Api | null }
+  // It throws for a package that the issuer does not depend on.
+  const folder = orElse(null, () => yarn.findPnpApi?.(issuer)?.resolveToUnqualified(name, issuer))
+  return folder && existsSync(folder) ? resolve(folder) : undefined
 }

@@ -1,6 +1,8 @@
 // Reads what a package says about itself in its package.json.
+
 import { dirname, join } from 'node:path'
 import { readJsonFile } from '../host/json-file.js'
+import { orElse } from '../host/or-else.js'
 import { codeOf, messageOf, UsageError } from '../model/errors.js'
 import { folderHolding } from './folders.js'
 
@@ -34,11 +36,7 @@ export function readManifest(folder: string): Manifest {
 
 /** For a package that is only passed on the way: a broken manifest there must not stop the search. */
 export function manifestOrEmpty(folder: string): Manifest {
-  try {
-    return readManifest(folder)
-  } catch {
-    return {}
-  }
+  return orElse({}, () => readManifest(folder))
 }
 
 /** The name of the package that a file, such as a binary, lies in. */

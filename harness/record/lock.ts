@@ -1,6 +1,7 @@
 import { readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { hostname } from 'node:os'
 import { join } from 'node:path'
+import { orElse } from '../host/or-else.js'
 import { SYSTEM } from '../host/system.js'
 import { codeOf, UsageError } from '../model/errors.js'
 import { LOCK_FILE } from './layout.js'
@@ -35,13 +36,8 @@ export function unlock(folder: string): void {
 
 /** The process that may still be writing a run folder. One on another host cannot be checked, and is assumed to live. */
 export function holderOf(folder: string): Holder | null {
-  let holder: Holder
-  try {
-    holder = JSON.parse(readFileSync(join(folder, LOCK_FILE), 'utf8'))
-  } catch {
-    return null
-  }
-  return holder.host !== hostname() || isAlive(holder) ? holder : null
+  const holder = orElse<Holder | null>(null, () => JSON.parse(readFileSync(join(folder, LOCK_FILE), 'utf8')))
+  return holder && (holder.host !== hostname() || isAlive(holder)) ? holder : null
 }
 
 function isAlive({ pid, birth }: Holder): boolean {

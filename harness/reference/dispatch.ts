@@ -1,8 +1,7 @@
 import { UsageError } from '../model/errors.js'
 import type { Layer, OnFork, Request, Values } from './layers/layer.js'
 import { LAYER_NAMES, LAYERS, type LayerName, loadAddon, tryLayer } from './layers/table.js'
-import type { Settings } from './settings.js'
-import { settingsFrom } from './settings.js'
+import { type Settings, settingsFrom } from './settings.js'
 
 export interface KernelOptions {
   /** Computes on one thread, without starting or entering the pool. */

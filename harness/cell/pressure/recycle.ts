@@ -5,6 +5,7 @@ import { makeCalls } from '../calls.js'
 import { report } from '../channel.js'
 import { createContext, heartbeat } from '../context.js'
 import type { LoadedWorkload } from '../load.js'
+import type { MainStage } from '../modes/mode.js'
 import { currentUsage } from '../platform.js'
 import { type CellSpec, type Moment, monotonicNow, TMP_FOLDER } from '../protocol.js'
 import { nextTurn, pause } from '../timers.js'
@@ -21,11 +22,7 @@ const SETTLE_MS = 1000
 /** The shares of the timeout within which the series, and then the worker that measures its calls, should end. */
 const SHARE_OF_TIMEOUT = { series: 0.5, all: 0.7 }
 
-export interface Recycler {
-  needsWorker(id: number): Promise<boolean>
-  startAgain(id: number): ThreadHandle
-  weighGrowth(): Promise<void>
-}
+type Recycler = Pick<MainStage, 'needsWorker' | 'startAgain' | 'weighGrowth'>
 
 export function createRecycler(spec: CellSpec, start: (spec: CellSpec, id: number) => ThreadHandle): Recycler {
   const series: Usage[] = []

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
+import { orElse } from '../or-else.js'
 import { upwardsFrom } from '../paths.js'
-import { orElse } from './proc.js'
 
 /** The tightest limits of this process's cgroups and their ancestors, in either version. Infinity where there is none. */
 export function cgroupLimits(root: string): { cores: number; memory: number } {

@@ -1,10 +1,12 @@
 // Reads an idle thread's libuv loop from outside, to learn which handles keep it running. Node lists neither
 // thread-safe functions nor an addon's own handles, and this way nothing has to run inside the process.
 // The offsets are those of libuv 1.x on 64-bit Linux, whose structures are a stable part of its ABI.
+
 import { closeSync, openSync, readSync } from 'node:fs'
 import { constants } from 'node:os'
 import type { CodePointer, LoopHandle, ThreadWait } from '../inspector.js'
-import { orElse, readProc } from './proc.js'
+import { orElse } from '../or-else.js'
+import { readProc } from './proc.js'
 
 const WORD = 8
 const LOOP = { handles: 16n, epoll: 64n }

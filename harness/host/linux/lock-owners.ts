@@ -1,6 +1,6 @@
 // Which thread a blocked thread waits for, where the C library keeps that beside the futex.
 import { closeSync, existsSync, openSync, readSync } from 'node:fs'
-import { orElse } from './proc.js'
+import { orElse } from '../or-else.js'
 
 /** The futex word of a mutex that is locked and has waiters. */
 const CONTENDED = 2

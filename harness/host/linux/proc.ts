@@ -2,6 +2,7 @@
 
 import { readdirSync, readFileSync, readlinkSync } from 'node:fs'
 import { commandName } from '../command-name.js'
+import { orElse } from '../or-else.js'
 
 export function readProc(path: string): string {
   return orElse('', () => readFileSync(`/proc/${path}`, 'utf8'))
@@ -81,12 +82,4 @@ export function memoryOver(limit: number, pids: number[]): number | null {
   // Where Pss is hidden, the largest process is all that the cell is sure to use.
   const used = total(sizes('smaps_rollup', 'Pss')) || Math.max(...resident)
   return used > limit ? used : null
-}
-
-export function orElse<T>(fallback: T, read: () => T): T {
-  try {
-    return read()
-  } catch {
-    return fallback
-  }
 }

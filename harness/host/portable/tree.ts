@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises'
+import { orElse } from '../or-else.js'
 import { SYSTEM } from '../system.js'
 import type { KnownProcess } from './protocol.js'
 
@@ -41,9 +42,5 @@ export function descendantsOf(pids: number[]): number[] {
 
 /** False if there is no such process or group. */
 export function send(pid: number, signal: NodeJS.Signals | 0): boolean {
-  try {
-    return process.kill(pid, signal)
-  } catch {
-    return false
-  }
+  return orElse<boolean>(false, () => process.kill(pid, signal))
 }

@@ -5,65 +5,55 @@ import {
   configHome,
   entriesOf,
   envBeside,
-  envLayer,
+  envSource,
   expand,
-  keyOf,
-  type NpmLayers,
+  type NpmSources,
+  type Pair,
   projectFiles,
   type Reading,
   type Route,
-  readLayers,
   readNpmrcs,
+  readSources,
+  registryPairs,
   scopeRoute,
   type Values,
   valuesOf,
-} from './layers.js'
+} from './sources.js'
 
-type BunRegistry = string | { url?: string; token?: string; username?: string; password?: string }
+type BunRegistry = { url?: string; token?: string; username?: string; password?: string }
 
 interface Bunfig {
-  install?: { registry?: BunRegistry; scopes?: Record<string, BunRegistry> }
+  install?: { registry?: string | BunRegistry; scopes?: Record<string, string | BunRegistry> }
 }
 
-export async function bunReadings(cwd: string, npm: NpmLayers): Promise<Reading[]> {
+export async function bunReadings(cwd: string, npm: NpmSources): Promise<Reading[]> {
   const { BUN_CONFIG_REGISTRY, BUN_CONFIG_TOKEN } = process.env
-  const env = valuesOf([
-    ['registry', BUN_CONFIG_REGISTRY || undefined],
-    ['_authToken', BUN_CONFIG_TOKEN],
-  ])
-  const first = [envLayer('BUN_CONFIG_REGISTRY', env), npm.env]
-  const bunfigs = await readLayers(projectFiles('bunfig.toml', cwd), 'project', parseBunfig)
+  const env = valuesOf(registryPairs('', BUN_CONFIG_REGISTRY || undefined, BUN_CONFIG_TOKEN))
+  const first = [envSource('BUN_CONFIG_REGISTRY', env), npm.env]
+  const bunfigs = await readSources(projectFiles('bunfig.toml', cwd), 'project', parseBunfig)
   const npmrcs = await readNpmrcs(projectFiles('.npmrc', cwd), 'project')
   const userFiles = [configHome(), homedir()].map((folder) => join(folder, '.bunfig.toml'))
   const last = [
-    ...(await readLayers(userFiles, 'user', parseBunfig)),
+    ...(await readSources(userFiles, 'user', parseBunfig)),
     ...(await readNpmrcs([join(configHome(), '.npmrc')], 'user')),
     ...npm.user,
   ]
   // Bun does not document which of a project's two files wins.
   return [
-    { manager: 'bun', layers: [...first, ...bunfigs, ...npmrcs, ...last] },
-    { manager: 'bun', layers: [...first, ...npmrcs, ...bunfigs, ...last] },
+    { manager: 'bun', sources: [...first, ...bunfigs, ...npmrcs, ...last] },
+    { manager: 'bun', sources: [...first, ...npmrcs, ...bunfigs, ...last] },
   ]
 }
 
 async function parseBunfig(text: string, file: string): Promise<Values> {
   const { install = {} }: Bunfig = (await import('smol-toml')).parse(text)
   const env = envBeside(file, ['.env', '.env.local'])
-  const filled = (value?: string) =>
-    value &&
-    expand(
-      value.replace(/^\$(\w+)$/, (_, name) => `\${${name}}`),
-      env,
-    )
-  const pairs = (route: Route, registry: BunRegistry = {}): [string, unknown][] => {
-    const { url, token, username, password } =
-      typeof registry === 'string' ? ({ url: registry } as Exclude<BunRegistry, string>) : registry
-    return [
-      [keyOf(route, 'registry'), filled(url)],
-      [keyOf(route, '_authToken'), filled(token)],
-      [keyOf(route, '_auth'), username && password && basic(`${filled(username)}:${filled(password)}`)],
-    ]
+  const withBraces = (value: string) => value.replace(/^\$(\w+)$/, (_, name) => `\${${name}}`)
+  const filled = (value?: string) => value && expand(withBraces(value), env)
+  const pairs = (route: Route, registry: string | BunRegistry = {}): Pair[] => {
+    const { url, token, username, password }: BunRegistry = typeof registry === 'string' ? { url: registry } : registry
+    const auth = username && password && basic(`${filled(username)}:${filled(password)}`)
+    return registryPairs(route, filled(url), filled(token), auth)
   }
   const scopes = entriesOf(install.scopes).flatMap(([scope, registry]) => pairs(scopeRoute(scope), registry))
   return valuesOf([...pairs('', install.registry), ...scopes], env)

@@ -1,7 +1,7 @@
 // Turns the credentials of any package manager into npm's, each bound to the registry that it was meant for.
 import { unescape as decode } from 'node:querystring'
-import { basic, hostKey, keyOf, type Reading, type Route } from './layers.js'
 import { addressOf, claimOf, routesIn } from './routes.js'
+import { basic, hostKey, keyOf, type Reading, type Route } from './sources.js'
 
 export const DEFAULT_REGISTRY = 'https://registry.npmjs.org/'
 
@@ -27,15 +27,15 @@ export function credentialsFor(urls: string[], readings: Reading[]): Record<stri
 
 /** By the start of their keys, best first. */
 function loginsOf(reading: Reading): [string, Login][] {
-  const { layers, manager } = reading
-  const values = Object.assign({}, ...layers.toReversed().map((layer) => layer.values))
+  const { sources, manager } = reading
+  const values = Object.assign({}, ...sources.toReversed().map((source) => source.values))
   const hosts = new Map<string, Login>()
   for (const [key, value] of Object.entries(values)) {
     const [, host, name = ''] = OF_A_HOST.exec(key) ?? []
     if (host !== undefined) hosts.set(hostKey(host), [...(hosts.get(hostKey(host)) ?? []), [name, value]])
   }
   const routes = routesIn([reading]).flatMap((route) => {
-    const claim = claimOf(layers, route)
+    const claim = claimOf(sources, route)
     const url = claim ? claim.url : new URL(DEFAULT_REGISTRY)
     return url ? { route, url, host: hostKey(addressOf(url)) } : []
   })
@@ -44,7 +44,7 @@ function loginsOf(reading: Reading): [string, Login][] {
     manager === 'yarn' || manager === 'bun'
       ? ['_authToken', '_auth'].map((name) => {
           const key = keyOf(route, name)
-          return [name, layers.find(({ from, values }) => !from.endsWith('npmrc') && key in values)?.values[key]]
+          return [name, sources.find(({ from, values }) => !from.endsWith('npmrc') && key in values)?.values[key]]
         })
       : []
   return [

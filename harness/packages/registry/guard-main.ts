@@ -1,7 +1,9 @@
 // Runs npm for the runner: `npm-guard.js FOLDER WORDS...`. Its input closes when the runner ends, however that happens.
 // It then ends npm with all that npm started, and removes the folder.
+
 import { rmSync } from 'node:fs'
 import { execa } from 'execa'
+import { send } from '../../host/portable/tree.js'
 import { endTree } from '../../host/windows/end-tree.js'
 
 const [folder = '', ...words] = process.argv.slice(2)
@@ -11,12 +13,8 @@ let isAbandoned = false
 
 function endNpm(): void {
   if (npm.pid === undefined) return
-  try {
-    if (!isWindows) process.kill(-npm.pid, 'SIGKILL')
-    else if (npm.exitCode === null) endTree(npm.pid)
-  } catch {
-    // Nothing is left of the group.
-  }
+  if (!isWindows) send(-npm.pid, 'SIGKILL')
+  else if (npm.exitCode === null) endTree(npm.pid)
 }
 
 function abandon(): void {

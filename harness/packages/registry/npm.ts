@@ -6,7 +6,7 @@ import { execa } from 'execa'
 import { distFile } from '../../host/paths.js'
 import { HarnessError, UsageError } from '../../model/errors.js'
 import { visible } from '../../reporters/text/escape.js'
-import type { Values } from './layers.js'
+import type { Values } from './sources.js'
 
 export interface NpmSettings {
   /** The project's root, which relative paths in its settings start from. */

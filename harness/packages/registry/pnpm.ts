@@ -5,19 +5,20 @@ import { pnpmMajorOf } from '../target/project.js'
 import {
   configHome,
   entriesOf,
-  envLayer,
+  envSource,
   hostKey,
   keyOf,
-  type NpmLayers,
+  type NpmSources,
+  type Pair,
   parseYaml,
   projectFiles,
   type Reading,
-  readLayers,
   readNpmrcs,
+  readSources,
   scopeRoute,
   settingsInEnv,
   valuesOf,
-} from './layers.js'
+} from './sources.js'
 
 /** By registry, then by scope. It also routes each scope to its registry. */
 type Auth = Record<string, Record<string, { authToken?: string }>>
@@ -30,26 +31,26 @@ interface PnpmSettings {
   _auth: Auth
 }
 
-export async function pnpmReadings(cwd: string, npm: NpmLayers): Promise<Reading[]> {
+export async function pnpmReadings(cwd: string, npm: NpmSources): Promise<Reading[]> {
   const folder = configFolder()
   const env = settingsInEnv('pnpm_config_')
-  const workspace = await readLayers(projectFiles('pnpm-workspace.yaml', cwd), 'project', parseSettings)
-  const global = await readLayers([join(folder, 'config.yaml')], 'user', parseSettings)
+  const workspace = await readSources(projectFiles('pnpm-workspace.yaml', cwd), 'project', parseSettings)
+  const global = await readSources([join(folder, 'config.yaml')], 'user', parseSettings)
   const authFiles = [env.values.npmrc_auth_file, ...[...workspace, ...global].map(({ values }) => values.npmrcAuthFile)]
     .filter((file) => typeof file === 'string')
     .map((file) => file.replace(/^~(?=\/)/, homedir()))
   const first = [
-    envLayer('pnpm_config__auth', valuesOf(authPairs(authIn(env.values._auth)))),
+    envSource('pnpm_config__auth', valuesOf(authPairs(authIn(env.values._auth)))),
     env,
     ...workspace.slice(0, 1),
   ]
   const project = await readNpmrcs(projectFiles('.npmrc', cwd), 'project')
   const user = await readNpmrcs([join(folder, 'auth.ini'), join(folder, 'rc'), ...authFiles], 'user')
-  const logins = await readLayers([join(folder, 'config.yaml')], 'user', parseLogins)
+  const logins = await readSources([join(folder, 'config.yaml')], 'user', parseLogins)
   // pnpm 10 ranks npm's variables above a project's `.npmrc`. pnpm 12 ignores them, and ranks its `config.yaml` there.
   const last = [...user, ...npm.user, ...logins]
-  const pnpm10: Reading = { manager: 'pnpm', layers: [...first, npm.env, ...project, ...global, ...last] }
-  const pnpm12: Reading = { manager: 'pnpm', layers: [...first, ...global, ...project, ...last] }
+  const pnpm10: Reading = { manager: 'pnpm', sources: [...first, npm.env, ...project, ...global, ...last] }
+  const pnpm12: Reading = { manager: 'pnpm', sources: [...first, ...global, ...project, ...last] }
   const major = pnpmMajorOf(cwd)
   if (major === null || major === 11) return [pnpm10, pnpm12]
   return [major <= 10 ? pnpm10 : pnpm12]
@@ -65,7 +66,7 @@ function configFolder(): string {
 
 async function parseSettings(text: string) {
   const { registries, ...others } = await parseYaml<PnpmSettings>(text)
-  const routes = entriesOf(registries).flatMap(([key, value]): [string, unknown][] =>
+  const routes = entriesOf(registries).flatMap(([key, value]): Pair[] =>
     typeof value === 'string'
       ? [[keyOf(key === 'default' ? '' : scopeRoute(key), 'registry'), value]]
       : (value?.scopes ?? []).map((scope) => [keyOf(scopeRoute(scope), 'registry'), key]),
@@ -83,9 +84,9 @@ function authIn(json: unknown = '{}'): Auth {
   }
 }
 
-function authPairs(auth: Auth | undefined): [string, unknown][] {
+function authPairs(auth: Auth | undefined): Pair[] {
   return entriesOf(auth).flatMap(([url, scopes]) =>
-    entriesOf(scopes).flatMap(([scope, credential]): [string, unknown][] => [
+    entriesOf(scopes).flatMap(([scope, credential]): Pair[] => [
       [keyOf(scopeRoute(scope), 'registry'), url],
       [`${hostKey(url)}:_authToken`, credential?.authToken],
     ]),

@@ -5,10 +5,10 @@ import { UsageError } from '../../model/errors.js'
 import { packageManagersOf } from '../target/project.js'
 import { bunReadings } from './bun.js'
 import { credentialsFor, DEFAULT_REGISTRY } from './credentials.js'
-import { keyOf, type Reading, type Route, readNpmrcs, settingsInEnv, type Values } from './layers.js'
 import { askNpm, type NpmSettings, UNREACHABLE } from './npm.js'
 import { pnpmReadings } from './pnpm.js'
 import { type Choice, chooseRoutes, routeOf } from './routes.js'
+import { keyOf, type Reading, type Route, readNpmrcs, settingsInEnv, type Values } from './sources.js'
 import { berryReading, classicReading } from './yarn.js'
 
 /** The settings for fetching these packages in the project that holds `cwd`. It refuses if a registry is in doubt. */
@@ -28,7 +28,7 @@ export async function readNpmSettings(names: string[], cwd: string, signal?: Abo
     user: await readNpmrcs([config.userconfig, config.globalconfig], 'user'),
   }
   const readings: Reading[] = [
-    { manager: 'npm', layers: [npm.env, ...project, ...npm.user] },
+    { manager: 'npm', sources: [npm.env, ...project, ...npm.user] },
     ...(await pnpmReadings(cwd, npm)),
     await berryReading(cwd),
     await classicReading(cwd, npm),
@@ -59,6 +59,6 @@ export async function readNpmSettings(names: string[], cwd: string, signal?: Abo
 function doubtOf(route: Route, choice: Exclude<Choice, { kind: 'registry' }>): string {
   const what = route === '' ? 'default registry' : `registry for ${route}`
   return choice.kind === 'disputed'
-    ? `The ${what} differs between ${choice.sources.join(' and ')}. Make them agree.`
-    : `The ${what} in ${choice.source} is not an http or https address. Fix it, or set the variable that it names.`
+    ? `The ${what} differs between ${choice.places.join(' and ')}. Make them agree.`
+    : `The ${what} in ${choice.place} is not an http or https address. Fix it, or set the variable that it names.`
 }

@@ -5,21 +5,22 @@ import {
   configHome,
   entriesOf,
   envBeside,
-  envLayer,
+  envSource,
   expand,
   hostKey,
-  keyOf,
-  type NpmLayers,
+  type NpmSources,
+  type Pair,
   parseYaml,
   projectFiles,
   type Reading,
-  readLayers,
   readNpmrcs,
+  readSources,
+  registryPairs,
   scopeRoute,
   settingsInEnv,
   type Values,
   valuesOf,
-} from './layers.js'
+} from './sources.js'
 
 interface BerryRegistry {
   npmRegistryServer?: string
@@ -43,12 +44,12 @@ export async function berryReading(cwd: string): Promise<Reading> {
     npmAuthToken: YARN_NPM_AUTH_TOKEN,
     npmAuthIdent: YARN_NPM_AUTH_IDENT,
   }
-  const layers = [
-    envLayer('the variables YARN_NPM_*', berryValues(env, process.env)),
-    ...(await readLayers(projectFiles(name, cwd), 'project', parseBerry)),
-    ...(await readLayers([join(homedir(), name)], 'user', parseBerry)),
+  const sources = [
+    envSource('the variables YARN_NPM_*', berryValues(env, process.env)),
+    ...(await readSources(projectFiles(name, cwd), 'project', parseBerry)),
+    ...(await readSources([join(homedir(), name)], 'user', parseBerry)),
   ]
-  return { manager: 'yarn', layers }
+  return { manager: 'yarn', sources }
 }
 
 async function parseBerry(text: string, file: string): Promise<Values> {
@@ -58,13 +59,10 @@ async function parseBerry(text: string, file: string): Promise<Values> {
 }
 
 function berryValues(settings: BerrySettings, env: NodeJS.ProcessEnv): Values {
-  const pairs = (owner: string, registry: BerryRegistry | null): [string, unknown][] => {
+  const pairs = (owner: string, registry: BerryRegistry | null): Pair[] => {
     const ident = registry?.npmAuthIdent && expand(registry.npmAuthIdent, env)
-    return [
-      [keyOf(owner, 'registry'), registry?.npmRegistryServer],
-      [keyOf(owner, '_authToken'), registry?.npmAuthToken],
-      [keyOf(owner, '_auth'), ident?.includes(':') ? basic(ident) : ident],
-    ]
+    const auth = ident?.includes(':') ? basic(ident) : ident
+    return registryPairs(owner, registry?.npmRegistryServer, registry?.npmAuthToken, auth)
   }
   const scopes = entriesOf(settings.npmScopes).flatMap(([scope, registry]) => pairs(scopeRoute(scope), registry))
   const hosts = entriesOf(settings.npmRegistries).flatMap(([url, registry]) => pairs(hostKey(url), registry))
@@ -72,21 +70,21 @@ function berryValues(settings: BerrySettings, env: NodeJS.ProcessEnv): Values {
 }
 
 /** Yarn 1 asks every `.npmrc` before any `.yarnrc`, unless that gives it the flag `--registry`. */
-export async function classicReading(cwd: string, npm: NpmLayers): Promise<Reading> {
+export async function classicReading(cwd: string, npm: NpmSources): Promise<Reading> {
   const userFiles = [join(homedir(), '.yarnrc'), join(configHome(), 'yarn'), '/usr/local/share/.yarnrc']
   const yarnrcs = [
-    ...(await readLayers(projectFiles('.yarnrc', cwd), 'project', parseClassic)),
-    ...(await readLayers(userFiles, 'user', parseClassic)),
+    ...(await readSources(projectFiles('.yarnrc', cwd), 'project', parseClassic)),
+    ...(await readSources(userFiles, 'user', parseClassic)),
   ]
-  const layers = [
-    ...yarnrcs.map((layer) => ({ ...layer, values: valuesOf([['registry', layer.values['--registry']]]) })),
+  const sources = [
+    ...yarnrcs.map((source) => ({ ...source, values: valuesOf([['registry', source.values['--registry']]]) })),
     npm.env,
     settingsInEnv('yarn_'),
     ...(await readNpmrcs(projectFiles('.npmrc', cwd), 'project')),
     ...npm.user,
     ...yarnrcs,
   ]
-  return { manager: 'yarn-classic', layers }
+  return { manager: 'yarn-classic', sources }
 }
 
 /** Each line is a key and a value, either of which may be in quotes. A flag may name its command: `--add.registry`. */

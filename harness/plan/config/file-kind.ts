@@ -1,6 +1,8 @@
 // Tells from a file's source whether it is a workload, a file of tests or a script. Nothing in it is run.
+
 import { readFileSync } from 'node:fs'
 import { createRequire } from 'node:module'
+import { orElse } from '../../host/or-else.js'
 import type { FileKind } from '../../model/workload.js'
 import { shellWord } from '../../reporters/text/shell.js'
 import { shownPath } from './files.js'
@@ -69,9 +71,5 @@ function useExec(file: string, problem: string, command: string): Refusal {
 }
 
 function canResolve(name: string, from: string): boolean {
-  try {
-    return Boolean(createRequire(from).resolve(`${name}/package.json`))
-  } catch {
-    return false
-  }
+  return orElse('', () => createRequire(from).resolve(`${name}/package.json`)) !== ''
 }

@@ -1,6 +1,7 @@
 import { statSync } from 'node:fs'
 import { join, resolve } from 'node:path'
 import { parseJson, readJsonFile } from '../../host/json-file.js'
+import { orElse } from '../../host/or-else.js'
 import { followPointer } from '../../host/pointer.js'
 import type { Cell } from '../../model/cell.js'
 import type { ResolvedConfig } from '../../model/config.js'
@@ -16,7 +17,8 @@ export function estimatesFor(cells: Cell[], { timings, hostProfile }: ResolvedCo
   const history = timings === null ? latestTimings(cells) : readTimings(timings)
   const sizes = new Map<string, number>()
   const sizeOf = (file: string): number => {
-    const size = sizes.get(file) ?? sizeIfThere(file)
+    // A binary that an earlier run loaded may be gone, or on another host.
+    const size = sizes.get(file) ?? orElse(0, () => statSync(file).size)
     sizes.set(file, size)
     return size
   }
@@ -39,14 +41,10 @@ export function readTimings(path: string): Timing[] {
 }
 
 function latestTimings(cells: Cell[]): Timing[] {
-  try {
-    const timings = readTimings(join(RUNS_FOLDER, LATEST))
-    const names = new Set(cells.map(({ workload }) => workload.name))
-    return timings.some(({ workload }) => names.has(workload)) ? timings : []
-  } catch {
-    // Nobody asked for this record, so nothing about it may stop a run.
-    return []
-  }
+  // Nobody asked for this record, so nothing about it may stop a run.
+  const timings = orElse([], () => readTimings(join(RUNS_FOLDER, LATEST)))
+  const names = new Set(cells.map(({ workload }) => workload.name))
+  return timings.some(({ workload }) => names.has(workload)) ? timings : []
 }
 
 function hasRun({ outcome, trials }: CellResult): boolean {
@@ -58,13 +56,4 @@ function timingOf({ backend, mode, workload, runtime, totalDurationMs, trials, m
   if (!(trialMs >= 0)) throw new TypeError('A cell has no duration.')
   const binaries = [main, ...workers].flatMap((worker) => worker?.binaries ?? [])
   return { backend, mode, workload, runtime, trialMs, binaries }
-}
-
-/** A binary that an earlier run loaded may be gone, or on another host. */
-function sizeIfThere(file: string): number {
-  try {
-    return statSync(file).size
-  } catch {
-    return 0
-  }
 }

@@ -6,7 +6,7 @@ import { MODE_NAMES } from '../../model/modes.js'
 import { FAULT_ORDER } from '../../model/outcome.js'
 import { USE_IDS } from '../../model/uses.js'
 import { collectSecrets, escapeUrl, type Variables } from './collect.js'
-import { credentialsIn, type Labelled, labelledAt, mapStrings, PLACEHOLDER, type Place } from './recognize.js'
+import { credentialsIn, type JsonPlace, type Labelled, labelledAt, mapStrings, PLACEHOLDER } from './recognize.js'
 
 export interface Mask {
   /** For events, results and messages, in which a secret may have been cut short. */
@@ -16,7 +16,7 @@ export interface Mask {
   /** For JavaScript, which must stay valid. */
   source(code: string): string
   /** Whether `input` would change this string. */
-  finds(text: string, place: Place): boolean
+  finds(text: string, place: JsonPlace): boolean
 }
 
 interface Span {
@@ -59,7 +59,7 @@ export function createMask(given: { cells?: Cell[]; config?: unknown } = {}, env
 
   const whole = (text: string): Span[] =>
     spellings.flatMap((one) => indicesOf(one.text, text).map((start) => spanOf(start, one.text.length, one)))
-  const asWords = (text: string, { key, variable }: Place): Span[] =>
+  const asWords = (text: string, { key, variable }: JsonPlace): Span[] =>
     words.flatMap((word) => {
       if (!text.includes(word.text) || key === undefined) return []
       if (text === word.text && variable === undefined && !FREE_TEXT.has(key)) return []
@@ -84,7 +84,7 @@ export function createMask(given: { cells?: Cell[]; config?: unknown } = {}, env
       if (inner !== undefined) return [spanOf(from, bare.length, { name: inner, form: '' })]
       return [{ start: from, end: from + bare.length, placeholder: '<secret>' }]
     })
-  const exact = (text: string, place: Place): Span[] => [
+  const exact = (text: string, place: JsonPlace): Span[] => [
     ...whole(text),
     ...asWords(text, place),
     ...labelled(labelledAt(text, place)),

@@ -40,7 +40,7 @@ export function isSecretName(name: string): boolean {
 }
 
 /** A flag that takes the next word as a secret. `--pass-with-no-tests` and `--no-auth` take none. */
-export function isSecretFlag(word: string): boolean {
+function isSecretFlag(word: string): boolean {
   return /^--?(?!no-)[a-z][\w.-]*$/i.test(word) && SECRET_WORD.test(wordsOf(word).at(-1) ?? '')
 }
 
@@ -90,7 +90,7 @@ export function labelledIn(text: string): Labelled[] {
 }
 
 /** The same for a string in JSON, which may be one word of a command line or the value of a variable. */
-export function labelledAt(text: string, { variable, previous }: Place): Labelled[] {
+export function labelledAt(text: string, { variable, previous }: JsonPlace): Labelled[] {
   const flag = /^(-[\w.-]+|[A-Z_\d]+)=/.exec(text)
   const whole =
     variable !== undefined && isSecretName(variable)
@@ -109,7 +109,7 @@ function groupOf(match: RegExpMatchArray, group: number, label: string): Labelle
 }
 
 /** Where a string stands in JSON. */
-export interface Place {
+export interface JsonPlace {
   /** The key of the nearest object. Absent for a string that is itself a key. */
   key?: string
   /** Set for a value in an `env`. */
@@ -119,7 +119,11 @@ export interface Place {
 }
 
 /** A copy of JSON data with each string, and each key, changed. */
-export function mapStrings<T>(data: T, change: (text: string, place: Place) => string, place: Place = { key: '' }): T {
+export function mapStrings<T>(
+  data: T,
+  change: (text: string, place: JsonPlace) => string,
+  place: JsonPlace = { key: '' },
+): T {
   if (typeof data === 'string') return change(data, place) as T
   if (typeof data !== 'object' || data === null) return data
   if (Array.isArray(data)) {

@@ -16,7 +16,7 @@ interface LayerEntry {
   forkSafe: boolean
   /** Vendors whose runtime is fork-safe all the same. Selection cannot count on getting one. */
   forkSafeVendors?: string[]
-  load(): Layer
+  load(name: LayerName): Layer
   howToGet: string
 }
 
@@ -25,54 +25,29 @@ const WITH_RUST = `Install ${NEEDED_RUST}, then run \`npm run setup\` in a clone
 const withScript = (needs: string, part: string): string =>
   `It needs ${needs}: run \`scripts/install-layers.sh ${part} && npm run setup\` in a clone of isomatrix.`
 
+const POOL = { threaded: true, threadSafe: true, forkSafe: true, load: loadAddon<Layer>, howToGet: WITH_RUST }
+const NO_POOL = { threaded: false, threadSafe: true, forkSafe: true }
+
 /** In the default order of priority. */
 export const LAYERS: Record<LayerName, LayerEntry> = {
-  native: {
-    summary: 'a rayon pool',
-    threaded: true,
-    threadSafe: true,
-    forkSafe: false,
-    load: () => loadAddon('native'),
-    howToGet: WITH_RUST,
-  },
+  native: { ...POOL, summary: 'a rayon pool', forkSafe: false },
   tbb: {
+    ...POOL,
     summary: 'oneTBB',
-    threaded: true,
-    threadSafe: true,
-    forkSafe: true,
-    load: () => loadAddon('tbb'),
     howToGet: withScript('oneTBB (`apt-get install libtbb-dev`) and, to build it, Rust', 'tbb'),
   },
   openmp: {
+    ...POOL,
     summary: "the system's OpenMP runtime",
-    threaded: true,
-    threadSafe: true,
     forkSafe: false,
     forkSafeVendors: ['LLVM'],
-    load: () => loadAddon('openmp'),
     howToGet: withScript('OpenMP (`apt-get install gcc`) and, to build it, Rust', 'openmp'),
   },
-  workqueue: {
-    summary: 'a minimal pool that takes one region at a time',
-    threaded: true,
-    threadSafe: false,
-    forkSafe: true,
-    load: () => loadAddon('workqueue'),
-    howToGet: WITH_RUST,
-  },
-  js: {
-    summary: 'the kernels in TypeScript',
-    threaded: false,
-    threadSafe: true,
-    forkSafe: true,
-    load: loadJs,
-    howToGet: 'It is built in.',
-  },
+  workqueue: { ...POOL, summary: 'a minimal pool that takes one region at a time', threadSafe: false },
+  js: { ...NO_POOL, summary: 'the kernels in TypeScript', load: loadJs, howToGet: 'It is built in.' },
   wasm: {
+    ...NO_POOL,
     summary: 'the Rust kernels as WebAssembly',
-    threaded: false,
-    threadSafe: true,
-    forkSafe: true,
     load: loadWasm,
     howToGet: withScript("wasm-pack and Rust's wasm32 target", 'wasm'),
   },
@@ -83,7 +58,7 @@ export const LAYER_NAMES = Object.keys(LAYERS) as LayerName[]
 /** The layer, or a line on why it is missing and how to get it. Loading starts no thread and selects nothing. */
 export function tryLayer(name: LayerName): Layer | string {
   try {
-    return LAYERS[name].load()
+    return LAYERS[name].load(name)
   } catch (error) {
     return `The ${name} layer cannot load: ${messageOf(error).split('\n')[0]}. ${LAYERS[name].howToGet}`
   }

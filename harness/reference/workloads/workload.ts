@@ -2,7 +2,7 @@ import { isMainThread } from 'node:worker_threads'
 import type { Workload } from '../../model/workload.js'
 import { selectedLayer } from '../dispatch.js'
 import { LAYERS } from '../layers/table.js'
-import { meet } from '../probes.js'
+import { probe } from '../probes.js'
 import { type MakeProblem, verify } from './problems.js'
 
 /** A workload that makes one synchronous parallel call, and checks it. */
@@ -21,5 +21,5 @@ export function workloadOf(makeProblem: MakeProblem): Workload {
  */
 export function forceOverlap(): void {
   const hasCompany = !isMainThread && Number(process.env.ISOMATRIX_CELL_THREADS) > 1
-  if (hasCompany && !LAYERS[selectedLayer()].threadSafe) meet(2)
+  if (hasCompany && !LAYERS[selectedLayer()].threadSafe) probe('meet', [2])
 }

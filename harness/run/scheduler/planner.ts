@@ -2,8 +2,8 @@ import type { Capacity } from '../../host/capacity.js'
 import type { CellResources } from '../../model/cell.js'
 import { UsageError } from '../../model/errors.js'
 import { Dependencies, runningOrder } from './dependencies.js'
+import { Fifo } from './fifo.js'
 import { checkFits, demandOf } from './pool.js'
-import { Queue } from './queue.js'
 import { type Admitted, ResourceQueue } from './resource-queue.js'
 
 /** What the planner needs to know about a job. */
@@ -29,10 +29,10 @@ export class Planner<T extends Plannable> {
     (job, whyBlocked) => (whyBlocked === null ? this.#joinGroup(job) : this.#skip(job, whyBlocked)),
   )
   /** For each group that has a job running or waiting for resources, the jobs that wait behind that one. */
-  readonly #groups = new Map<string, Queue<T>>()
+  readonly #groups = new Map<string, Fifo<T>>()
   readonly #ready: ResourceQueue<T>
   /** Skipped jobs whose own dependents are yet to be skipped. */
-  readonly #skipped = new Queue<T>()
+  readonly #skipped = new Fifo<T>()
 
   constructor(capacity: Capacity, onSkip: (job: T, reason: string) => void) {
     this.#capacity = capacity
@@ -118,7 +118,7 @@ export class Planner<T extends Plannable> {
       behind.push(job)
       return
     }
-    if (job.group !== null) this.#groups.set(job.group, new Queue())
+    if (job.group !== null) this.#groups.set(job.group, new Fifo())
     this.#awaitResources(job)
   }
 

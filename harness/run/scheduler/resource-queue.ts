@@ -1,6 +1,6 @@
 import type { Capacity } from '../../host/capacity.js'
+import { Fifo } from './fifo.js'
 import { type Demand, type Grant, grantOf, Pool } from './pool.js'
-import { Queue } from './queue.js'
 
 /** How far behind a job that does not fit the queue is searched for one that does. */
 export const LOOK_AHEAD = 1000
@@ -18,7 +18,7 @@ export interface Admitted<T> {
 export class ResourceQueue<T> {
   readonly #capacity: Capacity
   readonly #pool: Pool
-  readonly #waiting = new Queue<{ item: T; demand: Demand }>()
+  readonly #waiting = new Fifo<{ item: T; demand: Demand }>()
   #timesPassed = 0
   #besideFirst: Pool | null = null
 
@@ -58,7 +58,7 @@ export class ResourceQueue<T> {
     for (let index = from; index < LOOK_AHEAD; index++) {
       const entry = this.#waiting.at(index)
       if (!entry) break
-      if (!holdAll(pools, entry.demand)) continue
+      if (!pools.every((pool) => pool.holds(entry.demand.min))) continue
       this.#waiting.remove(index)
       const share = pools.reduce((wanted, pool) => pool.limit(wanted), entry.demand.max)
       for (const pool of pools) pool.take(share)
@@ -69,9 +69,4 @@ export class ResourceQueue<T> {
     }
     return null
   }
-}
-
-function holdAll(pools: Pool[], { min }: Demand): boolean {
-  for (const pool of pools) if (!pool.holds(min)) return false
-  return true
 }

@@ -1,23 +1,17 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { Cell } from '../../../model/cell.js'
+import type { ResolvedConfig } from '../../../model/config.js'
 import type { ExecutorContext } from '../executor.js'
 import { type Batching, memoryOf, needsOf, planBatches } from './batches.js'
 import { mappedBytesOf } from './data-limit.js'
 import { whyKilled } from './job-log.js'
 import type { ClusterJobEnd } from './mailbox.js'
+import { QueuePoller } from './poller.js'
 import { Progress } from './progress.js'
 import type { Queue } from './queue.js'
 import { type Accepted, Submissions } from './submissions.js'
-import { Watch } from './watch.js'
 
-export interface ClusterSettings {
-  /** For the scheduler's submit command. */
-  args: string[]
-  batchTimeMs: number
-  maxBatches: number
-  /** How many times the cells of a job that fails are submitted again. */
-  retries: number
-}
+export type ClusterSettings = ResolvedConfig['cluster']
 
 interface Batch {
   cells: Cell[]
@@ -38,7 +32,7 @@ export class Dispatcher {
   readonly #context: ExecutorContext & { folder: string }
   readonly #progress: Progress
   readonly #submissions: Submissions
-  readonly #watch: Watch
+  readonly #poller: QueuePoller
   readonly #repeatUntil: number | null
   readonly #waiting: Batch[] = []
   readonly #jobs = new Set<Job>()
@@ -52,7 +46,7 @@ export class Dispatcher {
     this.#repeatUntil = context.durationMs === null ? null : Date.now() + context.durationMs
     this.#progress = new Progress(cells, context)
     this.#submissions = new Submissions(queue, context.folder)
-    this.#watch = new Watch(queue, (message) => this.#notice(message))
+    this.#poller = new QueuePoller(queue, (message) => this.#notice(message))
     this.#cells = cells
   }
 
@@ -65,9 +59,10 @@ export class Dispatcher {
       await this.#submit()
       while (this.#jobs.size + this.#waiting.length > 0 && !this.#stop.aborted) {
         await sleep(READ_EVERY_MS)
-        if (this.#watch.isDue && this.#jobs.size > 0) await this.#watch.query([...this.#jobs])
+        if (this.#poller.isDue && this.#jobs.size > 0) await this.#poller.query([...this.#jobs])
         for (const job of this.#jobs) this.#follow(job)
-        if (this.#watch.isDue || !this.#watch.isDown) await this.#submit().catch((error) => this.#watch.failed(error))
+        if (this.#poller.isDue || !this.#poller.isDown)
+          await this.#submit().catch((error) => this.#poller.failed(error))
       }
     } finally {
       await this.#cancelAll()
@@ -101,7 +96,7 @@ export class Dispatcher {
       ids.push(accepted.id)
       if (this.#stop.aborted) return
     }
-    this.#watch.submitted()
+    this.#poller.submitted()
     this.#notice(
       ids.length === 1 ? `Submitted job ${ids[0]}.` : `Submitted ${ids.length} jobs, ${ids[0]} to ${ids.at(-1)}.`,
     )
@@ -109,7 +104,7 @@ export class Dispatcher {
 
   #follow(job: Job): void {
     const ending = this.#read(job)
-    const failure = ending === null ? this.#watch.whyLost(job) : ending.state === 'failed' ? ending.reason : null
+    const failure = ending === null ? this.#poller.whyLost(job) : ending.state === 'failed' ? ending.reason : null
     if (ending === null && failure === null) return
     this.#jobs.delete(job)
     if (failure === null) this.#submissions.ended(job)
@@ -135,7 +130,7 @@ export class Dispatcher {
 
   #read(job: Job): ClusterJobEnd | null {
     for (const { events, ending } of job.mailbox.take()) {
-      this.#watch.heard()
+      this.#poller.heard()
       for (const event of events) this.#progress.accept(event)
       job.ranTrials ||= events.some(({ type }) => type === 'trial-end')
       if (ending) return ending

@@ -1,5 +1,7 @@
 // What a job's log says about how the job ended.
+
 import { readFileSync } from 'node:fs'
+import { orElse } from '../../../host/or-else.js'
 
 /** What Slurm writes to a job's output when it kills the job, and what that means for the user. */
 const KILLS: [RegExp, string][] = [
@@ -30,10 +32,4 @@ export function describeLost(log: string): string {
   return text === '' ? lost : `${lost} (its log, ${log}, ends: ${text.slice(-300).replace(/\s+/g, ' ')})`
 }
 
-function read(log: string): string | null {
-  try {
-    return readFileSync(log, 'utf8').trim()
-  } catch {
-    return null
-  }
-}
+const read = (log: string): string | null => orElse(null, () => readFileSync(log, 'utf8').trim())

@@ -1,6 +1,8 @@
 // How the runner and a job talk through the shared folder. Each file appears whole, and names the job that it is from.
+
 import { readdirSync, readFileSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
+import { orElse } from '../../../host/or-else.js'
 import type { Cell } from '../../../model/cell.js'
 import { codeOf } from '../../../model/errors.js'
 import { writeAtomically } from '../../../record/write-atomically.js'
@@ -70,7 +72,8 @@ export class Mailbox {
     const names = new Set(this.#list())
     while (names.has(`${this.#next}.json`)) {
       const file = join(this.#folder, `${this.#next++}.json`)
-      const message = parse(readFileSync(file, 'utf8'))
+      const text = readFileSync(file, 'utf8')
+      const message = orElse<Message | null>(null, () => JSON.parse(text))
       if (message?.job !== this.#job) {
         yield {
           job: this.#job,
@@ -91,13 +94,5 @@ export class Mailbox {
       if (codeOf(error) === 'ENOENT') return []
       throw error
     }
-  }
-}
-
-function parse(text: string): Message | null {
-  try {
-    return JSON.parse(text)
-  } catch {
-    return null
   }
 }

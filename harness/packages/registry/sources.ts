@@ -14,19 +14,7 @@ import type { PackageManager } from '../target/project.js'
  */
 export type Values = Record<string, unknown>
 
-/** What one file, or the environment, says. */
-export interface Layer {
-  from: string
-  isProjects: boolean
-  values: Values
-}
-
-/** How a package manager sees the settings. One whose versions differ in that has several readings. */
-export interface Reading {
-  manager: PackageManager
-  /** The first that has a key decides it. */
-  layers: Layer[]
-}
+export type Pair = [key: string, value: unknown]
 
 /** Where packages come from: a scope such as `@acme`, or `''` for all that no scope covers. */
 export type Route = string
@@ -51,6 +39,36 @@ export function expand(text: string, env: NodeJS.ProcessEnv = process.env): stri
   })
 }
 
+/** Settings from pairs, without those that are unset, and with variables filled in. */
+export function valuesOf(pairs: Pair[], env: NodeJS.ProcessEnv = process.env): Values {
+  const filled = (value: unknown): unknown =>
+    Array.isArray(value) ? value.map(filled) : typeof value === 'string' ? expand(value, env) : value
+  return Object.fromEntries(
+    pairs.filter(([, value]) => value !== undefined).map(([key, value]) => [expand(key, env), filled(value)]),
+  )
+}
+
+/** A registry's address and credentials, for a route or a host. */
+export const registryPairs = (owner: string, url: unknown, token: unknown, auth?: unknown): Pair[] => [
+  [keyOf(owner, 'registry'), url],
+  [keyOf(owner, '_authToken'), token],
+  [keyOf(owner, '_auth'), auth],
+]
+
+/** What one file, or the environment, says. */
+export interface Source {
+  from: string
+  isProjects: boolean
+  values: Values
+}
+
+/** How a package manager sees the settings. One whose versions differ in that has several readings. */
+export interface Reading {
+  manager: PackageManager
+  /** The first that has a key decides it. */
+  sources: Source[]
+}
+
 /** The environment, over what these files beside `file` set. A later file wins. */
 export function envBeside(file: string, names: string[]): NodeJS.ProcessEnv {
   const files = names.map((name) => join(dirname(file), name)).filter(isFile)
@@ -67,9 +85,9 @@ export const projectFiles = (name: string, cwd: string): string[] =>
 
 type Parse = (text: string, file: string) => Values | Promise<Values>
 
-/** A layer for each of these files that exists. One that cannot be read is refused, since it may name a registry. */
-export async function readLayers(files: string[], whose: 'project' | 'user', parse: Parse): Promise<Layer[]> {
-  const read = async (file: string): Promise<Layer> => {
+/** A source for each of these files that exists. One that cannot be read is refused, since it may name a registry. */
+export async function readSources(files: string[], whose: 'project' | 'user', parse: Parse): Promise<Source[]> {
+  const read = async (file: string): Promise<Source> => {
     try {
       return { from: file, isProjects: whose === 'project', values: await parse(readText(file), file) }
     } catch (error) {
@@ -83,42 +101,33 @@ export async function readLayers(files: string[], whose: 'project' | 'user', par
   return Promise.all(files.filter(isFile).map(read))
 }
 
-export const envLayer = (names: string, values: Values): Layer => ({ from: names, isProjects: false, values })
+export const envSource = (names: string, values: Values): Source => ({ from: names, isProjects: false, values })
 
 export async function parseYaml<T>(text: string): Promise<Partial<T>> {
   const { parse } = await import('yaml')
   return parse(text, { merge: true, uniqueKeys: false, logLevel: 'error' }) ?? {}
 }
 
-/** Settings from pairs, without those that are unset, and with variables filled in. */
-export function valuesOf(pairs: [string, unknown][], env: NodeJS.ProcessEnv = process.env): Values {
-  const filled = (value: unknown): unknown =>
-    Array.isArray(value) ? value.map(filled) : typeof value === 'string' ? expand(value, env) : value
-  return Object.fromEntries(
-    pairs.filter(([, value]) => value !== undefined).map(([key, value]) => [expand(key, env), filled(value)]),
-  )
-}
-
 /** npm's settings, which most other package managers read too. */
-export interface NpmLayers {
-  env: Layer
+export interface NpmSources {
+  env: Source
   /** The user's file, then the machine's. */
-  user: Layer[]
+  user: Source[]
 }
 
-export function readNpmrcs(files: string[], whose: 'project' | 'user'): Promise<Layer[]> {
-  return readLayers(files, whose, async (text) => valuesOf(entriesOf((await import('ini')).parse(text))))
+export function readNpmrcs(files: string[], whose: 'project' | 'user'): Promise<Source[]> {
+  return readSources(files, whose, async (text) => valuesOf(entriesOf((await import('ini')).parse(text))))
 }
 
 /** The settings in variables that start with `prefix`, named as npm names them. */
-export function settingsInEnv(prefix: string): Layer {
+export function settingsInEnv(prefix: string): Source {
   const pairs = Object.entries(process.env)
     .filter(([name, value]) => name.toLowerCase().startsWith(prefix) && value !== '')
-    .map(([name, value]): [string, unknown] => {
+    .map(([name, value]): Pair => {
       const key = name.slice(prefix.length)
       return [/^(\/\/|@)/.test(key) ? key : key.toLowerCase(), value]
     })
     // `yarn run` of Yarn 1 passes on its built-in default, whatever the project's files say.
     .filter(([key, value]) => !(key === 'registry' && /^https:\/\/registry\.yarnpkg\.com\/?$/.test(String(value))))
-  return envLayer(`the variables ${prefix}*`, valuesOf(pairs))
+  return envSource(`the variables ${prefix}*`, valuesOf(pairs))
 }

@@ -11,7 +11,7 @@ const LATE_FILES_MS = 3000
 const PATIENCE_MS = 30 * 60_000
 
 /** Decides when to ask the scheduler, and tells a job that is lost from a scheduler that is down. */
-export class Watch {
+export class QueuePoller {
   readonly #queue: Queue
   readonly #notice: (message: string) => void
   readonly #missingSince = new WeakMap<Accepted, number>()

@@ -1,5 +1,5 @@
 /** First in, first out, with cheap removal near the front. `Array.shift` copies the whole of a long array. */
-export class Queue<T> {
+export class Fifo<T> {
   #items: (T | undefined)[] = []
   #start = 0
 
