@@ -9,6 +9,7 @@ import { ARTIFACTS_FOLDER, EVENTS_FILE, type RecordHeader, type RecordLine, STAR
 import { readLines } from '../lines.js'
 import { migrateLine } from '../migrate.js'
 import { type RunRecord, readRecord } from '../read.js'
+import { createMask } from '../secrets/mask.js'
 import { RecordWriter, recording } from '../write.js'
 import { checkShards, nameOf, type Shard, shareOf } from './compatible.js'
 
@@ -27,7 +28,8 @@ export async function mergeRecords(
     const result = mergedResult(shards, header, writer.folder)
     writer.saveResult(result)
     if (out === undefined) recording(writer.folder, () => linkLatest(writer.folder))
-    return result
+    // Shards from 0.1.0 have their secrets unmasked.
+    return createMask(header).output(result)
   } finally {
     writer.close()
   }

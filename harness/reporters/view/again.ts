@@ -5,6 +5,7 @@ import type { Finding, Reproduction } from '../../model/finding.js'
 import { counted } from '../../model/quantities.js'
 import type { CellResult, RunResult } from '../../model/result.js'
 import { readHeader } from '../../record/read.js'
+import { createMask } from '../../record/secrets/mask.js'
 import { linesOf } from '../text/escape.js'
 import { type Block, command, said } from './blocks.js'
 import { nearPath } from './names.js'
@@ -24,6 +25,9 @@ export function repetition(cell: CellResult, run: RunResult, finding?: Finding):
   ]
 }
 
+const MAY_HOLD_SECRETS =
+  'in the run folder is from isomatrix 0.1.0, and may hold secrets and ignored files. Read it before you share it.'
+
 /** The same for a reader who has neither the run folder nor the paths of this machine. */
 export function standalone(cell: CellResult, run: RunResult, finding?: Finding): Block[] {
   const argv = commandOf(cell, run)
@@ -33,6 +37,8 @@ export function standalone(cell: CellResult, run: RunResult, finding?: Finding):
   const text = run.folder === null ? null : readInside(run.folder, file)
   const label = labelOf(finding.reproduction)
   if (text === null) return [...said('Its script is missing from the run folder.', label), ...again]
+  // No mask can tell what came from a data file or an ignored one.
+  if (run.provenance?.versions.isomatrix === '0.1.0') return [...said(`${file} ${MAY_HOLD_SECRETS}`, label), ...again]
   return [
     ...command(label, [
       ...runWith.slice(0, -1).map(inTheirProject),
@@ -43,11 +49,12 @@ export function standalone(cell: CellResult, run: RunResult, finding?: Finding):
   ]
 }
 
-/** The command line that `exec` ran. Only the record's header has it. */
+/** The command line that `exec` ran. Only the record's header has it, and in a record of 0.1.0 it is not masked. */
 export function commandOf({ id, mode }: CellResult, { folder }: RunResult): string[] | null {
   if (mode !== 'command' || folder === null) return null
-  const ran = ifReadable(() => readHeader(folder))?.cells.find((cell) => cell.id === id)?.command
-  return ran?.attached ? ran.argv : null
+  const header = ifReadable(() => readHeader(folder))
+  const ran = header?.cells.find((cell) => cell.id === id)?.command
+  return header && ran?.attached ? createMask(header).input(ran).argv : null
 }
 
 const labelOf = ({ failures, runs }: Reproduction): string =>

@@ -1,11 +1,20 @@
 // Plants secrets in all that each command is given, has the code under test print them, and reads every file written.
-import { chmodSync, existsSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs'
+import {
+  appendFileSync,
+  chmodSync,
+  cpSync,
+  existsSync,
+  readdirSync,
+  readFileSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs'
 import { delimiter, join } from 'node:path'
 import { execa } from 'execa'
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { REPORTER_NAMES } from '../../../harness/reporters/index.js'
-import { isomatrix, project } from '../../support/cli.js'
+import { fixture, isomatrix, project } from '../../support/cli.js'
 import { addonProject } from '../check/support.js'
 
 const ONE_CALL = ['--workers=1', '--iterations=1', '--repeat=1']
@@ -184,4 +193,27 @@ test('check and scan write no secret, and a reproduction holds no data or ignore
   )
   const script = await execa('node', [join('checked', file)], { cwd, env: planted.env, reject: false })
   expect(script.signal).toBe('SIGSEGV')
+})
+
+test('reports of records that 0.1.0 left unmasked have no secret', async () => {
+  const planted = plant(5)
+  const { flag, variable, data } = planted.secrets
+  const cwd = project()
+  await isomatrix(['exec', '--out=exec', '--', 'sh', '-c', 'kill -SEGV $$', '--password=ONE', 'TWO'], { cwd })
+  const header = join(cwd, 'exec/run.json')
+  const unmasked = readFileSync(header, 'utf8').replaceAll('<secret:SECRET_PASSWORD>', flag)
+  writeFileSync(header, unmasked.replaceAll('"TWO"', `"${variable}"`))
+  cpSync(fixture('records/release-0.1'), cwd, { recursive: true })
+  const shard = join(cwd, 'shard-2/result.json')
+  writeFileSync(shard, readFileSync(shard, 'utf8').replaceAll('no luck', variable))
+  appendFileSync(join(cwd, 'check/reproductions/unloaded-code.cjs'), `const inlined = { other: '${data}' }`)
+  const { run, leaks, read } = watch(cwd, planted)
+  await run(['report', 'exec'])
+  await run(['report', 'check'])
+  await run(['merge', 'shard-1', 'shard-2', '--out=whole'])
+
+  expect(leaks()).toEqual([])
+  expect(read('report-0.markdown')).toMatch(/--password=<secret:SECRET_PASSWORD>' '<secret:\w+>/)
+  expect(read('report-1.markdown')).toContain('Read it before you share it')
+  expect(read('report-2.markdown')).toContain('<secret:')
 })
