@@ -3,7 +3,13 @@ import { dirname, join } from 'node:path'
 import { HarnessError, messageOf } from '../../model/errors.js'
 
 /** The contents of a folder: for each relative path, a file's text or where a link points. */
-export type Tree = Record<string, string | { link: string }>
+export type Tree = Record<string, string | Link>
+
+export interface Link {
+  link: string
+  /** For a package: the file that each subpath in use stands for, by its key in `exports`. */
+  entries?: Record<string, string>
+}
 
 /** The file system has no links to folders, as on FAT and on many network drives. */
 export class NoLinksError extends HarnessError {}

@@ -1,5 +1,5 @@
 import { readdirSync, readFileSync, realpathSync } from 'node:fs'
-import { isBuiltin } from 'node:module'
+import { createRequire, isBuiltin } from 'node:module'
 import { basename, dirname, isAbsolute, join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import type { BuildOptions, ImportKind, OnResolveResult, Plugin } from 'esbuild'
@@ -9,10 +9,11 @@ import { isOwnCode } from '../../installed/folders.js'
 import type { CellWorkload } from '../../model/cell.js'
 import { LOAD, type Target } from '../../model/target.js'
 import type { TestFileKind } from '../../model/workload.js'
+import type { Link } from './file-tree.js'
 import { fromProject, isCode, isIgnored, pathExpression } from './private-files.js'
 import { readTemplate } from './templates.js'
 
-export type Links = Record<string, { link: string }>
+export type Links = Record<string, Link>
 
 export interface InlinedWorkload {
   /** The body of an async function that evaluates the workload and returns its function. */
@@ -66,16 +67,16 @@ export async function inlineWorkload(
   }
 }
 
-function onlyLoad({ specifier, name, folder, entry }: Target, esm: boolean, parts: Parts): string {
+function onlyLoad({ specifier, folder, entry }: Target, esm: boolean, parts: Parts): string {
   const isOwn = folder !== null && isOwnCode(folder)
   if (folder === null) parts.needs[basename(specifier)] = { link: entry }
-  else if (!isOwn) parts.needs[`node_modules/${name}`] = { link: folder }
+  else if (!isOwn) needPackage(specifier, folder, entry, parts)
   return `${esm ? 'await import' : 'require'}(${JSON.stringify(isOwn ? leaveOut(entry, parts) : specifier)})\nreturn () => {}`
 }
 
-function asTestFile(kind: TestFileKind, file: string, body: string, { needs }: Parts): string {
+function asTestFile(kind: TestFileKind, file: string, body: string, parts: Parts): string {
   const mocha = kind === 'mocha' ? findPackage('mocha', dirname(file)) : null
-  if (mocha !== null) needs['node_modules/mocha'] = { link: mocha }
+  if (mocha !== null) needPackage('mocha', mocha, createRequire(file).resolve('mocha'), parts)
   const { runWithMocha, runWithNodeTest } = readTemplate('test-files')
   const runs = {
     script: 'return evaluate',
@@ -123,6 +124,13 @@ function isShippedText(file: string): boolean {
   return readdirSync(folder).some((name) => readFileSync(join(folder, name), 'utf8') === text)
 }
 
+/** `file` is what the specifier stands for, and is empty if it stands for none. */
+function needPackage(specifier: string, folder: string, file: string, { needs }: Parts): void {
+  const { name, subpath } = parsePackage(specifier) ?? { name: specifier, subpath: '' }
+  const path = `node_modules/${name}`
+  needs[path] = { link: folder, entries: { ...needs[path]?.entries, ...(file && { [`.${subpath}`]: file }) } }
+}
+
 function leaveOut(file: string, { leftOut }: Parts): string {
   return LEFT_OUT + [...leftOut.add(file)].indexOf(file)
 }
@@ -139,16 +147,15 @@ function holdOnlyOwnCode(target: Target, parts: Parts): Plugin {
   return {
     name: 'hold-only-own-code',
     setup(build) {
-      /** The user's own package is loaded from the project. A link to it would lead an uploader to its ignored files. */
+      /** The user's own package is loaded from the project, since it cannot be installed elsewhere. */
       async function external(path: string, kind: ImportKind, from: string): Promise<OnResolveResult> {
         const name = parsePackage(path)?.name ?? ''
         const resolveDir = target.resolveFrom[name] ?? from
         const folder = name === '' ? null : findPackage(name, resolveDir)
-        if (folder !== null && isOwnCode(folder)) {
-          const { errors, path: file } = await build.resolve(path, { kind, resolveDir, pluginData: 'inner' })
-          return errors.length > 0 ? { errors } : { path: leaveOut(file, parts), external: true }
-        }
-        if (folder !== null) needs[`node_modules/${name}`] = { link: folder }
+        if (folder === null) return { path, external: true }
+        const { errors, path: file } = await build.resolve(path, { kind, resolveDir, pluginData: 'inner' })
+        if (isOwnCode(folder)) return errors.length > 0 ? { errors } : { path: leaveOut(file, parts), external: true }
+        needPackage(path, folder, file, parts)
         return { path, external: true }
       }
       build.onResolve({ filter: /./ }, async ({ path, kind, resolveDir, pluginData }) => {

@@ -1,8 +1,7 @@
-import { mkdir, rm, writeFile } from 'node:fs/promises'
+import { mkdir, writeFile } from 'node:fs/promises'
 import { basename, dirname, join } from 'node:path'
 import { withAllocatorSettings } from '../../host/allocator.js'
 import { adapterOf } from '../../host/runtime/adapters.js'
-import { findPackage } from '../../installed/find-package.js'
 import { groupBy } from '../../model/collections.js'
 import type { Reproduction } from '../../model/finding.js'
 import { MODES } from '../../model/modes.js'
@@ -15,13 +14,14 @@ import { standingOf } from '../../verdict/excuses.js'
 import { needOf } from '../../verdict/facts.js'
 import { type ExtraTrialRunner, repeatUntil } from '../extra-trials.js'
 import type { Reproduce } from '../finding.js'
-import { NoLinksError, type Tree, writeTree } from './file-tree.js'
-import { PACKAGES, setUpLines } from './heading.js'
+import { NoLinksError, type Tree } from './file-tree.js'
+import { setUpLines } from './heading.js'
 import { inlineWorkload } from './inline.js'
 import { PROJECT_VARIABLE } from './private-files.js'
 import { runScript } from './run-script.js'
 import { showsSameFault } from './same-fault.js'
 import { reproductionScript, type ScriptPlan, sweepScript } from './script.js'
+import { writeStandIns } from './stand-ins.js'
 
 interface Attempt {
   script: string
@@ -83,22 +83,12 @@ async function reproduce(
   const file = `reproductions/${name}.cjs`
   const folder = dirname(join(context.runFolder, file))
   await mkdir(folder, { recursive: true })
-  await linkWhatIsMissing(folder, needs)
+  await writeStandIns(folder, needs)
   await writeFile(
     join(context.runFolder, file),
     `// Failed ${failures} of ${runs} runs when it was written.\n${script}`,
   )
   return { file, failures, runs, ...(runWith.join() !== 'node' && { runWith }) }
-}
-
-/** Links what a script needs into its folder, where Node would otherwise find another version of a package, or none. */
-async function linkWhatIsMissing(folder: string, needs: Tree): Promise<void> {
-  for (const [path, to] of Object.entries(needs)) {
-    const found = path.startsWith(PACKAGES) ? findPackage(path.slice(PACKAGES.length), folder) : null
-    if (typeof to !== 'string' && found === to.link) continue
-    await rm(join(folder, path), { recursive: true, force: true })
-    await writeTree(folder, { [path]: to })
-  }
 }
 
 async function tryCell(

@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process'
-import { readFileSync, symlinkSync } from 'node:fs'
+import { readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs'
 import { basename, join } from 'node:path'
 import { execa } from 'execa'
 import { expect, test } from 'vitest'
@@ -7,8 +7,9 @@ import { writeTree } from '../../../harness/diagnose/reproduce/file-tree.js'
 import { setUpLines } from '../../../harness/diagnose/reproduce/heading.js'
 import { inlineWorkload } from '../../../harness/diagnose/reproduce/inline.js'
 import { reproductionScript } from '../../../harness/diagnose/reproduce/script.js'
+import { writeStandIns } from '../../../harness/diagnose/reproduce/stand-ins.js'
 import { MODE_NAMES, MODES } from '../../../harness/model/modes.js'
-import { isomatrixJson, project } from '../../support/cli.js'
+import { fixture, isomatrixJson, project } from '../../support/cli.js'
 
 /** Runs a script as its reader would, in a folder that has only what it needs. */
 async function runScript(script, needs = {}, env = {}) {
@@ -159,4 +160,27 @@ test.for([
   const [line] = setUpLines({ needs, holds: [], leavesOut: [] }, false)
   expect(line).toContain('kite@1.0.0')
   expect(line.includes('npm install')).toBe(isGiven)
+})
+
+test('scripts run in a folder outside the project, from which no link leads to its files', async () => {
+  const cwd = project({
+    'node_modules/kite/package.json': '{ "exports": { ".": { "import": "./index.mjs" }, "./tail": "./tail.cjs" } }',
+    'node_modules/kite/index.mjs': 'export default 1; export const two = await 2',
+    'node_modules/kite/tail.cjs': 'exports.length = 4',
+    'node_modules/kite/.env': 'copied with a file: dependency',
+    'a.mjs': "import one, { two } from 'kite'; export default () => console.log(one + two)",
+    'b.cjs': `const binary = require(${JSON.stringify(fixture('build/faults.node'))})
+      module.exports = () => console.log(require('kite/tail').length, typeof binary.segfault)`,
+  })
+  const folder = join(project({ 'package.json': '{ "type": "module" }' }), 'reproductions')
+  for (const name of ['a.mjs', 'b.cjs']) {
+    const { body, needs } = await inlineWorkload({ name, file: join(cwd, name) }, { name: null, resolveFrom: {} })
+    await writeStandIns(folder, needs)
+    writeFileSync(join(folder, `${name}.cjs`), reproductionScript({ ...plan, mode: 'threads', workload: body }))
+  }
+  const printed = async (name) => (await execa(process.execPath, [join(folder, `${name}.cjs`)])).stdout.split('\n')
+  expect(await printed('a.mjs')).toContain('3')
+  expect(await printed('b.cjs')).toContain('4 function')
+  const files = readdirSync(folder, { recursive: true, withFileTypes: true })
+  expect(files.filter((file) => file.isSymbolicLink() || /^\.env$|\.node$/.test(file.name))).toEqual([])
 })
