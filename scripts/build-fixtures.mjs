@@ -25,6 +25,8 @@ const VARIANTS = {
   // Node would unload these with their only worker, which would reset their statics.
   'lock-left-held': twins('lock-left-held', ...STAY_LOADED),
   'unchecked-status': twins('unchecked-status', ...STAY_LOADED),
+  'stale-function': { 'stale-function': STAY_LOADED },
+  'two-crashes': { 'two-crashes': [], 'two-crashes-rebuilt': ['-DREBUILT'] },
   'memcpy-race': { 'memcpy-race-tsan': ['-fsanitize=thread'] },
   'freed-shared-state': { ...twins('freed-shared-state'), ...twins('freed-shared-state-asan', '-fsanitize=address') },
   'heap-overflow': { 'heap-overflow': [], ...twins('heap-overflow-asan', '-fsanitize=address') },
