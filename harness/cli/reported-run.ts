@@ -6,17 +6,17 @@ import type { RunOptions } from '../run/run-cells.js'
 import { withSignals } from './signals.js'
 
 /** What makes a run the command's own: its reporters, and the signals that the user sends. */
-export type Attachments = Required<Pick<RunOptions, 'listeners' | 'steps' | 'signal'>> & Manner['options']
+export type Attachments = Required<Pick<RunOptions, 'listeners' | 'steps' | 'signal'>> & Frontend['options']
 
-/** How a run meets the user. `exec` has a manner of its own. */
-export interface Manner {
+/** How a run meets the user. `exec` has its own. */
+export interface Frontend {
   createReporters: typeof createReporters
   options: Required<Pick<RunOptions, 'handleSigusr1' | 'recordIsOptional'>>
   /** Runs `work` with a signal that aborts when the user stops it, and gives the exit code. */
   withSignals(work: (signal: AbortSignal) => Promise<RunResult>): Promise<number>
 }
 
-const USUAL: Manner = {
+const USUAL: Frontend = {
   createReporters,
   options: { handleSigusr1: true, recordIsOptional: false },
   withSignals: (work) => withSignals(async (signal) => (await work(signal)).exitCode),
@@ -29,10 +29,10 @@ const USUAL: Manner = {
 export async function reportedRun(
   reporters: ResolvedConfig['reporters'],
   run: (attachments: Attachments) => Promise<RunResult>,
-  manner: Manner = USUAL,
+  frontend: Frontend = USUAL,
 ): Promise<number> {
-  const listeners = await manner.createReporters(withDefaultReporter(reporters))
-  return manner.withSignals((signal) => run({ listeners, steps: [explain], signal, ...manner.options }))
+  const listeners = await frontend.createReporters(withDefaultReporter(reporters))
+  return frontend.withSignals((signal) => run({ listeners, steps: [explain], signal, ...frontend.options }))
 }
 
 /** Reports a run that has already ended, and gives its exit code. The reporters are checked before `resultOf` runs. */

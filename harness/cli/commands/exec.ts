@@ -4,7 +4,7 @@ import { planExec } from '../../plan/matrix/exec.js'
 import { openKnownFaults, recordKnownFaults, withKnownFaults } from '../../record/known-faults.js'
 import type { Step } from '../../run/options.js'
 import { runCells } from '../../run/run-cells.js'
-import { EXEC_MANNER } from '../exec-manner.js'
+import { EXEC_FRONTEND } from '../exec-frontend.js'
 import type { Invocation } from '../invocation.js'
 import { reportedRun } from '../reported-run.js'
 
@@ -20,5 +20,5 @@ export default async function exec({ args, flags, overrides }: Invocation): Prom
   if (out == null && !existsSync(process.cwd()))
     Object.assign(options, { out: null, notices: ["The run was not recorded, since its folder's name is not UTF-8."] })
   const steps: Step[] = [explain, (result) => recordKnownFaults(result, files, expected)]
-  return reportedRun(reporters, (attachments) => runCells(cells, { ...options, ...attachments, steps }), EXEC_MANNER)
+  return reportedRun(reporters, (attachments) => runCells(cells, { ...options, ...attachments, steps }), EXEC_FRONTEND)
 }

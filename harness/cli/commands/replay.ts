@@ -3,7 +3,7 @@ import { parseDuration, parseInteger } from '../../plan/config/units.js'
 import { readRecord } from '../../record/read.js'
 import { planReplay } from '../../run/replay.js'
 import { runCells } from '../../run/run-cells.js'
-import { EXEC_MANNER } from '../exec-manner.js'
+import { EXEC_FRONTEND } from '../exec-frontend.js'
 import type { Invocation } from '../invocation.js'
 import { reportedRun } from '../reported-run.js'
 
@@ -35,6 +35,6 @@ export default async function replay({ args: [folder = '', id], overrides }: Inv
   return reportedRun(
     reporters,
     (attachments) => runCells(cells, { ...options, ...attachments }),
-    isExec ? EXEC_MANNER : undefined,
+    isExec ? EXEC_FRONTEND : undefined,
   )
 }

@@ -2,9 +2,9 @@
 import { createExecReporters } from '../reporters/index.js'
 import { isInterrupt, PASSED_ON } from '../trial/command/interrupts.js'
 import { execExitCode, signalOf } from '../verdict/exit-code.js'
-import type { Manner } from './reported-run.js'
+import type { Frontend } from './reported-run.js'
 
-export const EXEC_MANNER: Manner = {
+export const EXEC_FRONTEND: Frontend = {
   createReporters: createExecReporters,
   options: { handleSigusr1: false, recordIsOptional: true },
   async withSignals(work) {
