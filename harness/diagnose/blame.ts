@@ -6,7 +6,7 @@ import { type Owner, ownerOf } from '../installed/owner.js'
 import { groupBy } from '../model/collections.js'
 import { asSignal } from '../model/ending.js'
 import type { Blame } from '../model/finding.js'
-import { type Facts, isHang, secondLoadIn, stuckInAddons } from '../verdict/facts.js'
+import { type Facts, isHang, isQuit, secondLoadIn, stuckInAddons } from '../verdict/facts.js'
 import { addonIn, allocates, namesIn } from '../verdict/frames.js'
 import { heldLoop } from '../verdict/held-loop.js'
 
@@ -41,6 +41,10 @@ function leadIn(facts: Facts): Lead {
   const { fault, addon } = facts
   if (fault.outcome === 'out-of-memory' && asSignal(fault.signal) === 'SIGABRT')
     return noAddon('your-code', 'The JavaScript heap reached its limit.')
+  if (isQuit(fault))
+    return addon
+      ? certain([addon.binary], 'Its code called exit().')
+      : possible(facts.loaded ?? [], 'Node itself exits only from its main thread.')
   if (fault.outcome === 'crashed') return inCrash(facts)
   if (isHang(fault)) return inHeldLoop(facts) ?? inHang(facts)
   if (addon) return certain([addon.binary], 'Its code is on the stacks of the report.')

@@ -25,7 +25,8 @@ export interface ProcessExit extends ProcessEnding {
 
 /** `held` says that a signal from outside, such as Ctrl-C, is kept back from an attached cell until `deliver`. */
 export type HostEvent =
-  Extract<Event, { event: 'started' | 'held' | 'untraced' | 'addons' | 'crash' }> | ({ event: 'exit' } & ProcessExit)
+  | Extract<Event, { event: 'started' | 'held' | 'untraced' | 'addons' | 'quit' | 'crash' }>
+  | ({ event: 'exit' } & ProcessExit)
 
 export interface CellOutput {
   stdout: string

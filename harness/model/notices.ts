@@ -1,11 +1,14 @@
 // The notices that a decision or a report acts on. Code reads their `code` and `data`, and never their sentence.
 import { basename } from 'node:path'
 import { type Amounts, amountsInWords } from './growth.js'
+import { counted } from './quantities.js'
 
 export type CodedNotice =
   | { code: 'no-call-met'; data: null }
   | { code: 'growth-per-worker'; data: { amounts: Amounts } }
   | { code: 'growth-not-judged'; data: { isGrowing: boolean } }
+  | { code: 'worker-out-of-heap'; data: { count: number } }
+  | { code: 'killed'; data: { count: number } }
   | { code: 'sweep-cut'; data: null }
   | { code: 'uses-v8'; data: { binaries: string[]; unseenBy: 'sweep' | 'rules' } }
   | { code: 'shipped-calls'; data: { file: string } }
@@ -49,6 +52,10 @@ export function noticeText(notice: Notice): string {
       return `Growth per worker: ${amountsInWords(data.amounts)}.`
     case 'growth-not-judged':
       return `A leak was not ruled out. ${tooFewWorkers(data.isGrowing ? 'tell whether the growth is a leak for each worker' : 'measure growth')}`
+    case 'worker-out-of-heap':
+      return `${counted(data.count, 'worker thread')} ran out of heap (ERR_WORKER_OUT_OF_MEMORY). Look for a leak, or raise the limit in \`resourceLimits\`.`
+    case 'killed':
+      return `SIGKILL ended ${data.count === 1 ? 'a Node process' : `${data.count} Node processes`} that the command started. That is taken to be meant, but it can hide a hang.`
     case 'sweep-cut':
       return "The sweep's budget left sites untried. It is largest when the mode is asked for by name: --mode stop-sweep."
     case 'uses-v8':

@@ -13,6 +13,8 @@ export interface CommandThread {
   state: 'running' | 'exiting' | 'ended'
   /** Whether `terminate()` was called on it. */
   terminated: boolean
+  /** Set if Node ended it at its heap limit. */
+  outOfHeap?: true
   binaries: string[]
   /** The binary that it last began to load. */
   loading?: string
@@ -42,6 +44,7 @@ export function threadsIn(notes: SignedNote[]): CommandThread[] {
     else if (note.type === 'binary-error') thread.loadErrors.push({ file: note.file, message: note.message })
     else if (note.type === 'test') thread.test = { runner: note.runner, file: note.file, inContext: note.inContext }
     else if (note.type === 'terminating') thread.terminated = true
+    else if (note.type === 'out-of-heap') thread.outOfHeap = true
     else if (thread.state !== 'ended') thread.state = note.type
   }
   return [...threads.values()]

@@ -5,6 +5,7 @@ import { isInAddon, isRaisedByJavaScript } from '../host/runtime/node-symbols.js
 import type { Limits } from '../model/cell.js'
 import { killerOf } from '../model/ending.js'
 import type { Fault } from '../model/trial.js'
+import { quitFaults } from './command-endings.js'
 import { hangFault, stacksOfHang } from './command-hangs.js'
 import { bySeverity, cellFault } from './fault.js'
 import type { ProcessFacts } from './process-facts.js'
@@ -15,6 +16,7 @@ export function commandFaults(limits: Limits, facts: ProcessFacts): Fault[] {
   if (facts.harnessErrors.length > 0) return harnessFaults(facts)
   const faults = [
     ...[...facts.exits.keys()].map((pid) => deathOf(facts, pid)),
+    ...quitFaults(facts),
     memoryFault(limits, facts, 'The command'),
     hangFault(limits, facts),
   ].filter((fault) => fault !== null)

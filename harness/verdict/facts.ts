@@ -39,6 +39,9 @@ export const isFault = ({ outcome }: { outcome: Outcome }): boolean =>
 export const isHang = ({ outcome }: { outcome: Outcome }): boolean =>
   outcome === 'deadlocked' || outcome === 'timed-out' || outcome === 'lingered'
 
+/** Whether native code called `exit` in the middle of a command's script. */
+export const isQuit = ({ outcome, signal, exitCode }: Fault): boolean =>
+  outcome === 'crashed' && signal === null && exitCode !== null
 export const isEnding = ({ phase }: Pick<Fault, 'phase'>): boolean => phase === 'teardown' || phase === 'exit'
 
 export const threadsOf = ({ main, workers }: Observed): WorkerResult[] => (main === null ? workers : [main, ...workers])
@@ -87,7 +90,7 @@ export const factsIn = (trial: Observed, mode: ModeName): Facts[] =>
 function bearsOn(fault: Fault, stack: Stack): boolean {
   if (fault.report) return stack.pid === fault.pid && stack.report?.number === fault.report.number
   if (stack.report) return false
-  if (stack.state === 'crashed') return stack.pid === fault.pid && fault.signal !== null
+  if (stack.state === 'crashed') return stack.pid === fault.pid && (fault.signal !== null || isQuit(fault))
   return isHang(fault) || (fault.outcome === 'out-of-memory' && fault.signal === null)
 }
 

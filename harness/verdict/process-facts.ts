@@ -4,6 +4,7 @@ import type { AddonUser, Crash, ProcessExit, ThreadStack, UntracedProcess } from
 import type { HolderInWords, LoopHandle, Sight, ThreadWait } from '../host/inspector.js'
 import type { RuntimeAdapter } from '../host/runtime/adapter.js'
 import { NODE } from '../host/runtime/node.js'
+import { endingOf } from '../model/ending.js'
 import type { CommandThread } from './command-threads.js'
 
 /** Why the supervisor ended a trial. `orphaned` means that its main process died and left the others. */
@@ -20,6 +21,8 @@ export class ProcessFacts {
   /** By pid. Exits after a stop are the supervisor's doing, and are left out. */
   readonly exits = new Map<number, ProcessExit & { at: number }>()
   readonly crashes: Crash[] = []
+  /** A command's processes that an addon may have ended, each with the stack that exited if that was the main thread. */
+  readonly quits = new Map<number, ThreadStack | null>()
   /** The native binaries known to have been loaded, by any process. */
   readonly binaries = new Set<string>()
   /** A command's threads that ran JavaScript, with what each loaded. */
@@ -61,6 +64,12 @@ export class ProcessFacts {
 
   noteStart(pid: number): void {
     this.mainPid = pid
+  }
+
+  /** A crash whose signal handler exits is a crash all the same. */
+  noteExit(exit: ProcessExit, at: number): void {
+    const handled = exit.signal === null ? this.crashOf(exit.pid) : undefined
+    this.exits.set(exit.pid, { ...exit, ...(handled && { crash: endingOf(null, handled.signal).crash }), at })
   }
 
   /** `place` is null once the worker has ended. */

@@ -33,11 +33,13 @@ export function deathFault(facts: ProcessFacts, pid: number | null, signal: stri
   }
   const overflow = crash?.stackOverflow ? ' (stack overflow)' : ''
   const thread = nativeThread === undefined ? '' : `, on the native thread "${nativeThread}"`
+  const exitCode = crash && facts.exits.get(crash.pid)?.signal === null ? facts.exits.get(crash.pid)?.exitCode : null
+  const handler = typeof exitCode === 'number' ? `. A signal handler then exited with code ${exitCode}` : ''
   const hint =
     signal === 'SIGKILL'
       ? ". The harness did not send it; the kernel's out-of-memory killer may have"
       : nearLimitHint(crash)
-  return cellFault('crashed', `${signal}${overflow} ${when}${thread}${hint}`, place)
+  return cellFault('crashed', `${signal}${overflow} ${when}${thread}${handler}${hint}`, place)
 }
 
 /** A subject may end its own children with any signal, so only a child's crash is a fault. */

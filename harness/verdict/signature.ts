@@ -3,7 +3,7 @@ import { createHash } from 'node:crypto'
 import { basename } from 'node:path'
 import { cleanupStepIn, isLoadingAddon, isRaisedByJavaScript } from '../host/runtime/node-symbols.js'
 import { asSignal } from '../model/ending.js'
-import { type Facts, isHang, secondLoadIn } from './facts.js'
+import { type Facts, isHang, isQuit, secondLoadIn } from './facts.js'
 import { abortIn, allocates, has, namesIn } from './frames.js'
 import { heldLoop } from './held-loop.js'
 
@@ -25,6 +25,7 @@ export function signatureOf(facts: Facts, names: Names): string {
   const packages = [...new Set(loaded?.map(names.packageOf))].sort().join('+')
   // A command's process has its test runner's addons too.
   const whose = (!fault.scene && packages) || names.subject
+  if (isQuit(fault)) return addon ? `exit ${placeOf(facts, names)}` : `exit ${whose} from a native thread`
   if (fault.outcome === 'crashed' || fault.report) return unsafeUse(facts, names, whose)
   if (isHang(fault)) {
     if (addon) return `hang ${placeOf(facts, names)}`

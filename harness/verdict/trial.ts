@@ -13,7 +13,7 @@ import { withPressure, withPressureNotices } from './pressure.js'
 import { type Difference, valueFaults } from './values.js'
 import { judge, observedFaults } from './verdict.js'
 
-export interface Gathered extends Pick<TrialResult, 'stacks' | 'artifacts' | 'notices'> {
+export interface Gathered extends Pick<TrialResult, 'stacks' | 'artifacts' | 'notices' | 'codedNotices'> {
   seen: Observations
   evidence: Evidence[]
   baseline: Baseline<unknown>

@@ -19,7 +19,7 @@ export type Note =
   | { type: 'binary-error'; file: string; message: string; mapped: Mapped[] }
   /** `file` is null while a runner prepares for a file that it has not yet named. */
   | { type: 'test'; runner: TestRunner; file: string | null; inContext: boolean }
-  | { type: 'terminating' | 'ended'; worker: number }
+  | { type: 'terminating' | 'out-of-heap' | 'ended'; worker: number }
   /** The thread started a worker at this `file:line`, or with null, that worker has ended. */
   | { type: 'own-worker'; id: number; place: string | null }
   | { type: 'exiting' }

@@ -61,6 +61,10 @@ function watchWorkers(): void {
   process.getBuiltinModule('node:diagnostics_channel').subscribe('worker_threads', (message) => {
     const { worker } = message as { worker: Worker }
     const { threadId } = worker
+    // A listener for `error` itself would keep an unhandled one from being thrown.
+    worker.on(process.getBuiltinModule('node:events').errorMonitor, (error) => {
+      if (error?.code === 'ERR_WORKER_OUT_OF_MEMORY') note({ type: 'out-of-heap', worker: threadId })
+    })
     worker.once('exit', () => note({ type: 'ended', worker: threadId }))
   })
 }

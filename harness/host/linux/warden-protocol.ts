@@ -36,7 +36,7 @@ fixedAddresses: boolean,
  */
 keepBytes: number, trace: boolean, additions?: Array<Addition>,
 /**
- * Asks for `addons` events.
+ * Asks for `addons` and `quit` events.
  */
 listsAddons?: boolean,
 /**
@@ -92,7 +92,7 @@ scratch: string, };
 /**
  * One line of the warden's output.
  */
-export type Event = { "event": "started", pid: number, traced: boolean, fixedAddresses: boolean, } | { "event": "refused", message: string, } | { "event": "crash" } & Crash | { "event": "exit", pid: number, exitCode: number | null, signal: number | null, peakBytes: number, } | { "event": "held", pid: number, } | { "event": "addons", pid: number, program: string, script: string | null, files: Array<string>, } | { "event": "untraced", pid: number, name: string, reason: Conflict, } | { "event": "processes", pids: Array<number>, } | { "event": "stacks", threads: Array<ThreadStack>, } | { "event": "done", stdout: KeptOutput, stderr: KeptOutput, };
+export type Event = { "event": "started", pid: number, traced: boolean, fixedAddresses: boolean, } | { "event": "refused", message: string, } | { "event": "crash" } & Crash | { "event": "exit", pid: number, exitCode: number | null, signal: number | null, peakBytes: number, } | { "event": "held", pid: number, } | { "event": "addons", pid: number, program: string, script: string | null, files: Array<string>, } | { "event": "quit", pid: number, thread: ThreadStack | null, } | { "event": "untraced", pid: number, name: string, reason: Conflict, } | { "event": "processes", pids: Array<number>, } | { "event": "stacks", threads: Array<ThreadStack>, } | { "event": "done", stdout: KeptOutput, stderr: KeptOutput, };
 
 /**
  * Why a program cannot work while it is traced.
@@ -100,7 +100,7 @@ export type Event = { "event": "started", pid: number, traced: boolean, fixedAdd
 export type Conflict = "tracer" | "leak-checker" | "setuid";
 
 /**
- * A thread that died of a fault.
+ * A thread that died of a fault, or whose handler for that fault exited.
  */
 export type Crash = { signal: number,
 /**

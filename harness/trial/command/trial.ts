@@ -3,8 +3,10 @@ import type { Host } from '../../host/host.js'
 import { findCommand, whyNoProgram } from '../../host/programs.js'
 import { adapterOf } from '../../host/runtime/adapters.js'
 import type { Cell, CellCommand } from '../../model/cell.js'
+import { withNotices } from '../../model/notices.js'
 import type { TrialResult } from '../../model/trial.js'
 import { commandFaults, excuseOwnAborts, leftBehind, narrowToFault } from '../../verdict/command.js'
+import { confirmQuits, unseenEndings } from '../../verdict/command-endings.js'
 import { interruptedMessage } from '../../verdict/command-hangs.js'
 import { NO_BASELINE } from '../../verdict/establish-baseline.js'
 import { instrumentFaults } from '../../verdict/evidence.js'
@@ -66,17 +68,20 @@ export async function runCommandTrial(host: Host, attempt: CommandAttempt, trial
   const ownAborts = excuseOwnAborts(seen)
   const evidence = await collectEvidence(cell, folder, [...seen.binaries])
   const loads = gatherLoads(cell, seen, folder)
-  const faults = [...instrumentFaults(evidence), ...commandFaults(limits, seen), ...loadFaults(cell, seen, loads)]
+  const reported = instrumentFaults(evidence)
+  confirmQuits(seen, reported)
+  const faults = [...reported, ...commandFaults(limits, seen), ...loadFaults(cell, seen, loads)]
   const gathered = {
     ...{ seen, evidence, baseline: NO_BASELINE, differences: [], artifacts: [] },
     stacks: await describeStacks(seen, null),
-    notices: [
+    ...withNotices({ notices: [] }, [
       ...unmadeChecks(cell, seen),
       ...unwatchedNotices(cell, seen, folder, takesNotes(env)),
       ...loadNotices(cell, loads),
       ...ownAborts,
+      ...unseenEndings(seen),
       ...leftBehind(seen, attached),
-    ],
+    ]),
   }
   const { faults: placed, ...place } = placeFaults(seen, faults, cwd)
   return { ...judgeTrial(cell, trial, gathered, placed), ...place }

@@ -71,7 +71,8 @@ export async function supervise(
 
 function note(host: Host, seen: ProcessFacts, event: HostEvent, { limits, command }: Supervision): void {
   command?.note(event)
-  if (event.event === 'exit') seen.exits.set(event.pid, { ...event, at: monotonicNow() })
+  if (event.event === 'exit') seen.noteExit(event, monotonicNow())
+  else if (event.event === 'quit') seen.quits.set(event.pid, event.thread)
   else if (event.event === 'crash') seen.crashes.push(event)
   else if (event.event === 'addons') seen.addonUsers.push(event)
   else if (event.event === 'untraced') seen.untraced.push(event)

@@ -21,6 +21,7 @@ mod processor;
 mod procfs;
 mod protocol;
 mod ptrace;
+mod quit;
 mod resources;
 mod serve;
 mod snapshot;

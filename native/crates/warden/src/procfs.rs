@@ -12,6 +12,18 @@ pub fn read_word(memory: &fs::File, address: u64) -> io::Result<u64> {
     Ok(u64::from_ne_bytes(bytes))
 }
 
+/// Up to `most` words, as far as they are mapped.
+pub fn read_words(memory: &fs::File, address: u64, most: u64) -> Vec<u64> {
+    let mut bytes = vec![0; 8 * most as usize];
+    let length = memory.read_at(&mut bytes, address).unwrap_or(0);
+    bytes[..length].as_chunks().0.iter().map(|&word| u64::from_ne_bytes(word)).collect()
+}
+
+/// The number of the system call that a stopped thread is in, or -1.
+pub fn system_call(tid: i32) -> Option<libc::c_long> {
+    fs::read_to_string(format!("/proc/{tid}/syscall")).ok()?.split(' ').next()?.parse().ok()
+}
+
 /// The process that a thread belongs to.
 pub fn process_of(tid: i32) -> Option<i32> {
     let status = fs::read(format!("/proc/{tid}/status")).ok()?;

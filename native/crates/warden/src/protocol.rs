@@ -55,7 +55,7 @@ pub struct Start {
     pub trace: bool,
     #[cfg_attr(test, ts(optional))]
     pub additions: Option<Vec<Addition>>,
-    /// Asks for `addons` events.
+    /// Asks for `addons` and `quit` events.
     #[cfg_attr(test, ts(optional))]
     pub lists_addons: Option<bool>,
     /// Asks for the JavaScript stacks of crashes. It is the start of the paths to which threads may write them.
@@ -119,6 +119,7 @@ pub enum Event {
     Exit { pid: i32, exit_code: Option<i32>, signal: Option<i32>, peak_bytes: i64 },
     Held { pid: i32 },
     Addons { pid: i32, program: String, script: Option<String>, files: Vec<String> },
+    Quit { pid: i32, thread: Option<ThreadStack> },
     Untraced { pid: i32, name: String, reason: Conflict },
     Processes { pids: Vec<i32> },
     Stacks { threads: Vec<ThreadStack> },
@@ -135,7 +136,7 @@ pub enum Conflict {
     Setuid,
 }
 
-/// A thread that died of a fault.
+/// A thread that died of a fault, or whose handler for that fault exited.
 #[derive(Serialize)]
 #[cfg_attr(test, derive(TS))]
 #[serde(rename_all = "camelCase")]

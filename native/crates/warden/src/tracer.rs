@@ -8,7 +8,7 @@ use crate::conflict::Conflicts;
 use crate::processor::Registers;
 use crate::protocol::{Addition, Crash, Event, Resources, ThreadStack};
 use crate::ptrace::{self, Change};
-use crate::{addons, binary::Binaries, crash_stack, procfs, resources, stack::AddressSpace, variable};
+use crate::{addons, binary::Binaries, crash_stack, procfs, quit, resources, stack::AddressSpace, variable};
 
 const FAULT_SIGNALS: [c_int; 7] =
     [libc::SIGSEGV, libc::SIGBUS, libc::SIGILL, libc::SIGFPE, libc::SIGABRT, libc::SIGTRAP, libc::SIGSYS];
@@ -122,6 +122,7 @@ impl Tracer {
                 events.extend(self.crash(tid, binaries));
                 if self.listed.as_mut().is_some_and(|listed| listed.remove(&tid)) {
                     events.extend(addons::at_exit(tid));
+                    events.extend(quit::by_addon(tid, binaries));
                 }
                 ptrace::resume(tid, 0);
             }
@@ -173,14 +174,20 @@ impl Tracer {
         ptrace::stop_at_exit(tid);
     }
 
-    /// The stack of a thread that is dying of its fault. The process is past saving, so this delay changes nothing.
+    /// The stack of a thread that is dying of its fault, or whose handler for it exits. The process is past saving, so
+    /// this delay changes nothing.
     fn crash(&mut self, tid: i32, binaries: &mut Binaries) -> Option<Event> {
         let fault = self.faults.remove(&tid)?;
         let status = ptrace::event_message(tid)? as c_int;
-        if !libc::WIFSIGNALED(status) || Registers::read(tid)?.program_counter() != fault.last_pc {
+        let now = Registers::read(tid)?;
+        let is_killed = libc::WIFSIGNALED(status) && now.program_counter() == fault.last_pc;
+        if !is_killed && !is_handling(tid, &fault.registers, &now) {
             return None;
         }
         let mut space = AddressSpace::open(tid, binaries).ok()?;
+        if !is_killed && !quit::by_handler(tid, &now, &mut space) {
+            return None;
+        }
         let stack_overflow = fault.is_stack_overflow();
         let thread = ThreadStack {
             pid: procfs::process_of(tid)?,
@@ -204,8 +211,7 @@ impl Tracer {
 fn is_handling(tid: i32, earlier: &Registers, now: &Registers) -> bool {
     const MOST_WORDS: u64 = 8192;
     let Ok(memory) = File::open(format!("/proc/{tid}/mem")) else { return false };
-    let read = |index| procfs::read_word(&memory, now.stack_pointer() + 8 * index).ok();
-    let words: Vec<u64> = (0..MOST_WORDS).map_while(read).collect();
+    let words = procfs::read_words(&memory, now.stack_pointer(), MOST_WORDS);
     words.windows(2).any(|pair| pair == [earlier.stack_pointer(), earlier.program_counter()])
 }
 

@@ -15,6 +15,8 @@ const ADDRESS_BITS: u64 = (1 << 48) - 1;
 /// The bits of the status register that say what kind of branch has just been taken.
 const BRANCH_TYPE: u64 = 3 << 10;
 const SUPERVISOR_CALL: u32 = 0xd400_0001;
+/// The code to which a signal handler returns: `mov x8, #139; svc #0`.
+pub const RETURN_FROM_HANDLER: [u8; 8] = [0x68, 0x11, 0x80, 0xd2, 0x01, 0, 0, 0xd4];
 
 /// The general registers of a stopped thread.
 #[derive(Clone, Copy)]

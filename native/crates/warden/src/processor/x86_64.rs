@@ -10,6 +10,8 @@ use crate::{procfs::read_word, ptrace};
 
 /// A function may use this much below its stack pointer.
 const RED_ZONE: u64 = 128;
+/// The code to which a signal handler returns: `mov $15, %rax; syscall`.
+pub const RETURN_FROM_HANDLER: [u8; 9] = [0x48, 0xc7, 0xc0, 0x0f, 0, 0, 0, 0x0f, 0x05];
 
 /// The general registers of a stopped thread.
 #[derive(Clone, Copy)]
