@@ -72,7 +72,7 @@ export const SCOPE_OPTIONS: OptionSpec[] = [
   { flags: '--for <uses>', list: 'names', help: `test and judge only these uses: ${USE_IDS.join(', ')}` },
   {
     flags: '--strict',
-    help: 'also fail on faults that need a stop while loading, and on those that the workload may cause',
+    help: 'also fail on faults that need a stop while loading',
   },
 ]
 

@@ -86,10 +86,6 @@ export interface Limits {
 export interface Excuses {
   /** For faults with the condition `stopped-while-loading`. */
   whileLoading?: string
-  /** For wrong values and uncaught errors in calls that overlap, which the workload itself may cause. */
-  overlapValues?: string
-  /** For errors after a sweep has stopped a worker, which what the workload left behind may cause. */
-  afterStop?: string
   /** For faults that count against none of these uses. */
   outsideUses?: UseId[]
 }

@@ -26,7 +26,7 @@ export interface Fault {
   detail: string | null
   /** True if it struck the workload's serial baseline, and not the trial's own processes. */
   inBaseline?: boolean
-  /** True for an error that the workload itself may have caused. It fails `check` only with `--strict`. */
+  /** True for an error in a worker that followed a stopped one. A sweep shows any other fault before it. */
   suspected?: boolean
   /** The first line of the message of the error that was thrown, if one was. */
   thrown?: string

@@ -3,22 +3,13 @@ import { MODES, type ModeName, modesWhere } from '../model/modes.js'
 import type { Fault } from '../model/trial.js'
 import { USES, type UseId } from '../model/uses.js'
 
-/**
- * `hidden` is a fault that the use has, but that its runner never shows because of how it ends its workers.
- * `suspected` is one that may be the workload's own, so the use is neither faulty nor clear.
- */
-export type Bearing = 'counts' | 'hidden' | 'suspected' | 'none'
+/** `hidden` is a fault that the use has, but that its runner never shows because of how it ends its workers. */
+export type Bearing = 'counts' | 'hidden' | 'none'
 
-export type JudgedFault = Pick<Fault, 'outcome' | 'phase' | 'condition' | 'inBaseline' | 'suspected'>
+export type JudgedFault = Pick<Fault, 'outcome' | 'phase' | 'condition' | 'inBaseline'>
 
 /** The mode in which a fault struck. A trial also carries the faults of its serial baseline. */
 export const modeOf = (mode: ModeName, { inBaseline }: JudgedFault): ModeName => (inBaseline ? 'serial' : mode)
-
-/** Whether the workload may be to blame. One that shares state gives wrong values in `overlap` with any package. */
-export function isSuspicion(mode: ModeName, fault: JudgedFault): boolean {
-  if (fault.suspected) return true
-  return MODES[modeOf(mode, fault)].pressure === 'overlap' && fault.outcome === 'wrong-result'
-}
 
 /** Whether a mode's faults can count against a use. */
 export function bearsOn(use: UseId, mode: ModeName): boolean {
@@ -29,7 +20,6 @@ export function bearsOn(use: UseId, mode: ModeName): boolean {
 export function bearingOn(use: UseId, cellMode: ModeName, fault: JudgedFault): Bearing {
   const mode = modeOf(cellMode, fault)
   if (!bearsOn(use, mode)) return 'none'
-  if (isSuspicion(cellMode, fault)) return 'suspected'
   const { ending } = USES[use]
   if (ending === 'killed') return fault.phase === 'exit' ? 'hidden' : 'counts'
   if (ending === 'exit') return 'counts'

@@ -1,9 +1,8 @@
 // Faults that are reported, but do not fail the run.
 import type { Cell } from '../model/cell.js'
 import { type KnownFault, NEEDS, type Standing } from '../model/finding.js'
-import { MODES } from '../model/modes.js'
 import type { Fault, TrialResult } from '../model/trial.js'
-import { bearingOn, isSuspicion } from './bearing.js'
+import { bearingOn } from './bearing.js'
 import { isAllowed } from './expectation.js'
 import { type Facts, factsOf, needOf } from './facts.js'
 import { isSameFault } from './signature.js'
@@ -62,8 +61,6 @@ export function isKnownAs(known: KnownFault, { id }: Pick<Cell, 'id'>, facts: Fa
 
 function excuseFor({ mode, excuses = {} }: Excusable, fault: Fault): string | undefined {
   if (fault.condition === 'stopped-while-loading' && excuses.whileLoading) return excuses.whileLoading
-  const doubt = MODES[mode].sweeps ? excuses.afterStop : excuses.overlapValues
-  if (doubt && isSuspicion(mode, fault)) return doubt
   if (excuses.outsideUses?.every((use) => ['hidden', 'none'].includes(bearingOn(use, mode, fault))))
     return `It does not show in ${excuses.outsideUses.join(' or ')}, given in --for.`
   return undefined

@@ -81,7 +81,7 @@ function refusalOf(cell: Cell, seen: Observations, baseline: BaselineFindings): 
 
 /**
  * Drops the errors of a refusal, and what follows from them. A crash, a hang in native code, or a wrong value from
- * before it remains. An uncaught error is no refusal, but state that the workload shares can cause one too.
+ * before it remains. An uncaught error is no refusal.
  */
 function withOverlapErrors(cell: Cell, seen: Observations, baseline: BaselineFindings, faults: Fault[]): Fault[] {
   const first = overlapError(cell, seen, baseline)
@@ -92,6 +92,5 @@ function withOverlapErrors(cell: Cell, seen: Observations, baseline: BaselineFin
     (outcome === 'wrong-result' && !seen.pressure.returnedBeforeError.has(worker)) ||
     (outcome === 'deadlocked' && seen.isMainIdle)
   const own = faults.filter((fault) => !followsFromIt(fault))
-  if (first.source === 'call') return own.filter((fault) => !isThrown(fault))
-  return own.map((fault) => (isThrown(fault) ? { ...fault, suspected: true } : fault))
+  return first.source === 'call' ? own.filter((fault) => !isThrown(fault)) : own
 }

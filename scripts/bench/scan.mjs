@@ -20,7 +20,8 @@ export default async function scan({ smoke }) {
     })
     /** @type {import('../../harness/model/result.js').RunResult} */
     const result = JSON.parse(readFileSync(join(out, 'result.json'), 'utf8'))
-    if (result.exitCode > 1) throw new Error(`isomatrix ${args.join(' ')} exited with ${result.exitCode}.`)
+    if (![0, 1, 3].includes(result.exitCode))
+      throw new Error(`isomatrix ${args.join(' ')} exited with ${result.exitCode}.`)
     return { wallMs, result }
   }
   // Each side is hundreds of trials, so one round is steady enough.

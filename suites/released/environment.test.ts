@@ -38,7 +38,10 @@ test('ISOMATRIX_TRACE=off leaves a cell free for a debugger', async () => {
 test('XDG_CACHE_HOME holds the cache of check', async () => {
   const cwd = project({ 'node_modules/plain/index.js': '', 'node_modules/plain/package.json': '{ "name": "plain" }' })
   const env = { XDG_CACHE_HOME: join(cwd, 'xdg') }
-  const { exitCode } = await isomatrix(['check', 'plain', '--mode=serial', '--repeat=1'], { cwd, env })
+  const { exitCode } = await isomatrix(['check', 'plain', '--workload=load', '--mode=serial', '--repeat=1'], {
+    cwd,
+    env,
+  })
   expect([exitCode, existsSync(join(cwd, 'xdg/isomatrix'))]).toEqual([0, true])
 })
 

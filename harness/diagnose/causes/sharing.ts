@@ -58,13 +58,10 @@ export const notReentrant: CauseDefinition = {
     if (setup.pressure !== 'overlap' || fault.phase === 'load') return null
     const plain = await contrast('one-at-a-time')
     if (plain?.fault !== null) return null
-    const match = matched(
+    return matched(
       `It fails when calls overlap on one thread, and passes ${plain.trials} trials with one call at a time.${addon ? ` It crashed${where(stack)}.` : ''}`,
       plain,
     )
-    const doubt =
-      'The workload itself may share state between its calls. If it does, give each call its own, or leave this mode out.'
-    return fault.outcome === 'wrong-result' || fault.suspected ? { ...match, doubt } : match
   },
   remedy: 'Give each call its own state, queue the calls, or throw an error while another is in flight.',
   workarounds: ['one-at-a-time'],

@@ -24,8 +24,6 @@ export function modesFor({ uses }: Scope): ModeName[] {
 
 const UNLESS_STRICT: Cell['excuses'] = {
   whileLoading: 'It strikes only if a worker is stopped while it loads the package. To fail on it, add --strict.',
-  overlapValues: 'The workload may share state between its calls. If it does not, add --strict to fail on this.',
-  afterStop: 'The stopped workload may have left files or state behind. If it did not, add --strict to fail on this.',
 }
 
 /** Excuses the faults that lie outside the scope. They are still reported. */

@@ -20,11 +20,9 @@ export interface Preflight {
   untested: Untested
   /** The workloads that get the target only with import hooks. */
   needHooks: string[]
-  /** The workloads that throw even in a serial call. */
+  /** The user's workloads that throw even in a serial call. */
   throwing: string[]
   notices: string[]
-  /** Says so if the shipped workload throws in a plain serial call. It does not suit this copy, and must be left out. */
-  misfit: string | null
 }
 
 /**
@@ -45,17 +43,10 @@ export async function preflight(
     if (missingBinary() && target.origin === 'registry' && !target.scriptsSkipped) await discardInstall(target)
     throw error
   }
-  const misfits: string[] = []
   for (const cell of serialCells) {
     const run = await (cell.workload.name === LOAD ? runUnwatched : runWatched)(cell, runner)
     const { trial } = run
     const isShipped = cell.workload.file === shippedFile
-    if (isShipped && onlyThrows(trial)) {
-      misfits.push(
-        `The shipped workload does not fit this copy of ${target.name}, so it was left out. It threw: ${trial.message ?? ''}`,
-      )
-      continue
-    }
     runs.push(run)
     if (trial.outcome === 'harness-error') throw new HarnessError(`Cannot run ${cell.id}: ${trial.message}`)
     if (!isShipped && trial.faults.some(({ phase }) => phase === 'load'))
@@ -68,7 +59,6 @@ export async function preflight(
   const untested = findUntested(target, native, runs)
   const calling = runs.filter((run) => nameOf(run) !== LOAD)
   const notices = [
-    ...misfits,
     ...calling
       .filter(({ trial }) => trial.outcome === 'failed')
       .map(
@@ -87,8 +77,7 @@ export async function preflight(
     serialMs: Object.fromEntries(runs.map((run) => [nameOf(run), run.trial.durationMs])),
     untested,
     needHooks: runs.filter((run) => run.needsHooks).map(nameOf),
-    throwing: calling.filter(({ trial }) => onlyThrows(trial)).map(nameOf),
+    throwing: calling.filter(({ cell, trial }) => onlyThrows(trial) && cell.workload.file !== shippedFile).map(nameOf),
     notices: [...new Set(notices)],
-    misfit: misfits[0] ?? null,
   }
 }

@@ -1,6 +1,7 @@
 // From a request to the cells of a check: finds the target, makes sure that it loads, and plans the trials.
 
 import type { ExtraTrialRunner } from '../../diagnose/extra-trials.js'
+import { isOwnCode } from '../../installed/folders.js'
 import { ownerOf } from '../../installed/owner.js'
 import type { Cell } from '../../model/cell.js'
 import type { Overrides, ResolvedConfig } from '../../model/config.js'
@@ -11,7 +12,7 @@ import { resolveConfig } from '../../plan/config/resolve.js'
 import { cellsOf } from '../../plan/matrix/build.js'
 import { refuseUnrunnable } from '../../plan/matrix/test-files.js'
 import { type KnownFaults, withKnownFaults } from '../../record/known-faults.js'
-import { NO_SHIPPED, SHIPPED, shippedNotices, withoutShipped, writeShippedWorkload } from '../shipped/shipped.js'
+import { NO_SHIPPED, SHIPPED, shippedNotices, writeShippedWorkload } from '../shipped/shipped.js'
 import { resolveTarget } from '../target/resolve-target.js'
 import { withLoadWorkload, writeLoadWorkload } from './load-workload.js'
 import {
@@ -81,11 +82,12 @@ export async function prepareCheck(
   const bound = tellingCells(cellsOf(config)).map((cell) => bindToTarget(target, cell))
 
   const flight = await preflight(target, serialCells(bound, loadFile), runner, shipped.file)
-  const fitting = flight.misfit ? withoutShipped(bound, flight.notices) : bound
   const chosen = { modes: overrides.mode !== undefined, trials: Boolean(overrides.repeat || overrides.duration) }
-  const planned = fitting
+  // A maintainer can fix what strikes only while loading, so their own package is not let off.
+  const scope = { ...request, strict: request.strict || request.target === '.' || isOwnCode(target.entry) }
+  const planned = bound
     .map((cell) => (flight.needHooks.includes(cell.workload.name) ? withImportHooks(cell) : cell))
-    .map((cell) => withScope(cell, request))
+    .map((cell) => withScope(cell, scope))
     .map((cell) => withKnownFaults(cell, expected, nameInKnownFaults(target)))
     .map((cell) => (chosen.trials ? cell : withDefaultTrials(cell, recordFile !== undefined)))
     .map((cell) =>
@@ -94,8 +96,8 @@ export async function prepareCheck(
   const saves = !chosen.modes && !chosen.trials && recordFile === undefined
   const kept = saves ? withSavings(planned, flight.untested) : planned
   const cells = await planSweeps(kept, chosen, flight.binariesOfLoad, runner)
-  const notices = [...shippedNotices(shipped, fitting), ...flight.notices]
-  const misfit = flight.misfit ?? (overrides.workload ? null : (shipped.misfit ?? null))
+  const notices = [...shippedNotices(shipped, bound), ...flight.notices]
+  const misfit = overrides.workload ? null : (shipped.misfit ?? null)
   return { ...flight, request, target, loadFile, config, cells, notices, misfit }
 }
 

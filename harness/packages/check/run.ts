@@ -11,7 +11,7 @@ import { runConfigured } from '../../run/run-configured.js'
 import { withSearchOffered } from '../versions/offer.js'
 import { firstLooks } from './first-looks.js'
 import { type CheckRequest, checkFlags, nameInKnownFaults, type PreparedCheck, prepareCheck } from './prepare.js'
-import { summarizeCheck } from './summarize.js'
+import { summarizeCheck, withUntestedExit } from './summarize.js'
 
 export type Attachments = Required<Pick<RunOptions, 'listeners' | 'signal'>> & Partial<RunOptions>
 
@@ -22,7 +22,7 @@ export async function runCheck(request: CheckRequest, attachments: Attachments):
     const prepared = await prepareCheck(request, runner, expected)
     return runPrepared(prepared, runner, attachments, (result) => {
       const recorded = recordKnownFaults(result, request, expected, () => nameInKnownFaults(prepared.target))
-      return withSearchOffered(recorded, prepared)
+      return withSearchOffered(withUntestedExit(recorded, request.overrides.workload), prepared)
     })
   })
 }

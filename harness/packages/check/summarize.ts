@@ -62,11 +62,21 @@ export function summarizeCheck(result: RunResult, context: CheckContext): RunRes
       owners: binaries
         .map((file) => ownerOf(file))
         .map(({ binary, package: name, version }) => ({ binary, package: name, version })),
-      callsTested: planned.some(({ workload }) => workload !== LOAD && !context.untested.has(workload)),
+      callsTested: result.cells.some(
+        ({ workload, outcome }) => workload !== LOAD && outcome !== 'skipped' && !context.untested.has(workload),
+      ),
       findings,
       uses: answerUsesByRuntime(judgedCells(result.cells, faults), planned, context.untested, context.uses),
     },
   }
+}
+
+/** A check that could not test what it was asked to exits with 3, unless it found a fault. */
+export function withUntestedExit(result: RunResult, workloads: string[] | undefined): RunResult {
+  const { check, exitCode } = result
+  const asksOnlyToLoad = workloads?.every((name) => name.toLowerCase() === LOAD) ?? false
+  if (exitCode !== 0 || check === null || check.callsTested || asksOnlyToLoad) return result
+  return { ...result, ok: false, exitCode: 3 }
 }
 
 /** The cells, each with the faults of all its trials. */
@@ -75,14 +85,11 @@ export const judgedCells = (cells: CellResult[], log: FaultLog): CellResult[] =>
 
 /** Where to start, when no cause fits. */
 function unknownCause({ fixes, example }: Finding, cells: Cell[], { target, throwing }: CheckContext): Cause {
-  const mayBeWorkload = example.faults.some(({ suspected }) => suspected)
   const remedy = cells.every(({ workload }) => throwing.includes(workload.name))
     ? 'It fails without any threads or child processes, so first check how the workload calls it.'
-    : mayBeWorkload
-      ? 'First check whether the workload keeps a file or other state outside ctx.tmpDir, which could cause this.'
-      : isOwnCode(target.entry)
-        ? 'Start from the evidence in this report. In native code, a build with -g gives source lines, and a sanitizer finds memory errors and races.'
-        : 'Send this report to the maintainer, with the reproduction if there is one.'
+    : isOwnCode(target.entry)
+      ? 'Start from the evidence in this report. In native code, a build with -g gives source lines, and a sanitizer finds memory errors and races.'
+      : 'Send this report to the maintainer, with the reproduction if there is one.'
   const condition = example.faults[0]?.condition ?? null
   const evidence = 'The evidence fits no known cause.'
   return { code: 'unknown', evidence, suspected: false, condition, remedy, workaround: workaroundIn(fixes) }

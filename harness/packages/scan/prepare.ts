@@ -129,7 +129,7 @@ async function prepareOn(
     const loadsCleanly = faulty.every(({ cell }) => cell.workload.name !== LOAD)
     const notices = [shipped.misfit ?? [], seen.notices].flat()
     const loaded = { ...seen, target, loadFile, loadsCleanly, notices }
-    const cells = cellsFor([load, ...(seen.misfit ? [] : ours), ...own]).map((cell) => bindToTarget(target, cell))
+    const cells = cellsFor([load, ...ours, ...own]).map((cell) => bindToTarget(target, cell))
     return { cells: plans ? await planCells(cells, loaded, settings) : [], loaded, problem: null, brokenWorkload: null }
   } catch (error) {
     if (!(error instanceof UsageError || error instanceof LoadFaultError)) throw error

@@ -7,7 +7,6 @@ import { NoLinksError } from '../../diagnose/reproduce/file-tree.js'
 import { distFile } from '../../host/paths.js'
 import { readManifest } from '../../installed/manifest.js'
 import type { Cell } from '../../model/cell.js'
-import { UsageError } from '../../model/errors.js'
 import type { Notice } from '../../model/notices.js'
 import type { Target } from '../../model/target.js'
 import { cacheFolderWith, cachePath } from '../registry/cache.js'
@@ -53,13 +52,6 @@ export async function writeShippedWorkload({ folder, version }: Target): Promise
       misfit: `The shipped workload for ${name} was not run: it needs a junction in the cache. ${advice}`,
     }
   }
-}
-
-/** What remains once the shipped workload has turned out not to fit. `reasons` say why. */
-export function withoutShipped(cells: Cell[], reasons: string[]): Cell[] {
-  const others = cells.filter(({ workload }) => workload.name !== SHIPPED)
-  if (others.length > 0) return others
-  throw new UsageError([...reasons, 'Nothing else was chosen. Add a workload that calls the target.'].join('\n'))
 }
 
 /** Tells the user that calls which they did not write were made, or why they were not. */

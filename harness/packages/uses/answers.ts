@@ -2,7 +2,6 @@
 import { faultCount } from '../../diagnose/rates.js'
 import { groupBy } from '../../model/collections.js'
 import { conditionOf } from '../../model/condition.js'
-import { MODES } from '../../model/modes.js'
 import { hasNotice } from '../../model/notices.js'
 import type { CellResult, CheckSummary } from '../../model/result.js'
 import { LOAD } from '../../model/target.js'
@@ -78,8 +77,6 @@ function withoutFaults(
   const wanted = [...needed, ...planned.filter((cell) => !isIn(skipped, cell))].filter(isEvidence)
   const missing = wanted.filter((cell) => !isIn(ran, cell))
   if (missing.length > 0) return notTested(`no result for ${modesOf(missing)}`)
-  const suspicions = withBearing(use, 'suspected', ran).map(describeSuspicion)
-  if (suspicions.length > 0) return notTested([...new Set(suspicions)].join('; '))
   if (calling.length === 0) return { ...notTested('calls not tested'), loadsOnly: true }
   const unjudged = ran.filter((cell) => hasNotice(cell, 'growth-not-judged'))
   if (unjudged.length > 0)
@@ -115,13 +112,6 @@ function exitNotesOf(use: UseId, faulty: JudgedCell[]): string[] {
   const { exitNote } = USES[use]
   const isAtExit = faulty.every(({ faults }) => faults.every(({ phase }) => phase === 'exit'))
   return exitNote && isAtExit ? [exitNote] : []
-}
-
-function describeSuspicion({ mode, faults }: JudgedCell): string {
-  if (MODES[mode].sweeps)
-    return 'a worker fails after another was stopped, from the package or from what the workload left behind'
-  const what = faults.some(({ outcome }) => outcome === 'wrong-result') ? 'wrong values' : 'an uncaught error'
-  return `${what} when calls overlap, from the package or from state that the workload shares`
 }
 
 function describeHidden(use: UseId, cells: JudgedCell[]): string {

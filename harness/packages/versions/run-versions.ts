@@ -11,6 +11,7 @@ import type { RunResult } from '../../model/result.js'
 import { type Judgement, type Trail, VERSION_VERDICTS } from '../../model/versions.js'
 import { type CheckRequest, type PreparedCheck, prepareCheck } from '../check/prepare.js'
 import { type Attachments, runPrepared, withRunner } from '../check/run.js'
+import { withUntestedExit } from '../check/summarize.js'
 import { type Candidates, candidatesFor } from './candidates.js'
 import { sameCheck } from './offer.js'
 import { probe } from './probe.js'
@@ -112,8 +113,9 @@ async function conclude(search: Search, first: PreparedCheck, result: RunResult)
       notices: [...result.notices, `The installed ${search.ownLoadFault.message}`],
     }
   if (result.ok && tested.every(({ verdict }) => verdict === 'not-tested'))
-    return { ...result, check, ok: false, exitCode: 2 }
-  return { ...result, check, ...(firstFaulty !== null && { ok: false, exitCode: 1 }) }
+    return { ...result, check, ok: false, exitCode: 3 }
+  if (firstFaulty !== null) return { ...result, check, ok: false, exitCode: 1 }
+  return withUntestedExit({ ...result, check }, request.overrides.workload)
 }
 
 /** Notes what a whole check says of its version, and gives the finding to follow, if there is one. */

@@ -8,7 +8,7 @@ import { type CellCard, failureCards } from './cards.js'
 import { checkTitle } from './check.js'
 import { packageName } from './names.js'
 import { asForeseen, type Status, statusOf } from './status.js'
-import { summaryOf } from './summary.js'
+import { isUntestedCheck, summaryOf } from './summary.js'
 
 const MAX_MESSAGE = 80
 
@@ -21,7 +21,8 @@ export function conclusionOf(run: RunResult): Conclusion {
   const { green, verdict, problem } = summaryOf(run)
   const found = run.scan ? inScan(run.scan, run) : inFailures(failureCards(run), run)
   if (verdict === 'INCOMPLETE') return { status: 'unfinished', text: `Incomplete run${found ? `: ${found.text}` : ''}` }
-  if (!green) return { status: 'failed', text: found?.status === 'failed' ? found.text : (problem ?? 'The run failed') }
+  if (!green && !isUntestedCheck(run))
+    return { status: 'failed', text: found?.status === 'failed' ? found.text : (problem ?? 'The run failed') }
   if (found) return found
   const status = verdict === 'OK' ? 'passed' : 'skipped'
   if (run.check) return { status, text: `${checkTitle(run.check)}: ${healthOf(run.check)}` }

@@ -8,7 +8,9 @@ export interface Summary {
   green: boolean
   verdict:
     | 'OK'
+    | 'OK, BUT FAULTS SEEN'
     | 'CALLS NOT TESTED'
+    | 'NOT FULLY TESTED'
     | 'OK, BUT NO USE FULLY TESTED'
     | 'OK, BUT NOT ALL TESTED'
     | 'FAILED'
@@ -34,7 +36,7 @@ export function summaryOf(run: RunResult): Summary {
   const green = problem === null && !statuses.includes('failed') && !run.findings.some(({ fails }) => fails)
   return {
     green,
-    verdict: green ? greenVerdict(run) : isIncomplete(run) ? 'INCOMPLETE' : 'FAILED',
+    verdict: green ? greenVerdict(run) : otherVerdict(run),
     counts,
     legend: counts.map(({ status }) => marked(status)),
     tally: `${counted(statuses.length, 'cell')}${parts.length > 0 ? ': ' : ''}${parts.join(', ')}`,
@@ -54,7 +56,8 @@ export function environment({ provenance, cells }: RunResult): string | null {
 }
 
 /** A check that had nothing to fail on must not read as a pass. */
-function greenVerdict({ check, scan, gaps = [] }: RunResult): Summary['verdict'] {
+function greenVerdict({ check, scan, findings, gaps = [] }: RunResult): Summary['verdict'] {
+  if ((check || scan) && findings.length > 0) return 'OK, BUT FAULTS SEEN'
   if (
     gaps.length > 0 ||
     scan?.some(({ callsTested, uses }) => !callsTested || uses.some(({ verdict }) => verdict === 'not-tested'))
@@ -64,6 +67,14 @@ function greenVerdict({ check, scan, gaps = [] }: RunResult): Summary['verdict']
   if (!check.callsTested) return 'CALLS NOT TESTED'
   return check.uses.every(({ verdict }) => verdict === 'not-tested') ? 'OK, BUT NO USE FULLY TESTED' : 'OK'
 }
+
+function otherVerdict(run: RunResult): Summary['verdict'] {
+  if (isIncomplete(run)) return 'INCOMPLETE'
+  if (!isUntestedCheck(run)) return 'FAILED'
+  return run.check?.callsTested ? 'NOT FULLY TESTED' : 'CALLS NOT TESTED'
+}
+
+export const isUntestedCheck = ({ check, exitCode }: RunResult): boolean => check !== null && exitCode === 3
 
 function isIncomplete(run: RunResult): boolean {
   return !run.complete || run.unfinished.length > 0
@@ -81,5 +92,7 @@ function problemOf(run: RunResult): string | null {
   if (run.scan && run.exitCode === 0) return null
   if (run.check?.firstFaulty) return `Version ${run.check.version} passed, but ${run.check.firstFaulty} has faults.`
   if (run.cells.every((cell) => cell.outcome === 'skipped')) return 'No cell ran.'
+  if (isUntestedCheck(run))
+    return 'No call of the package was tested. Give a workload that calls it, or ask only for loading with --workload load.'
   return run.ok && run.exitCode === 0 ? null : `The run failed with exit code ${run.exitCode}.`
 }

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest'
 import { addonProject, check } from './support.js'
 
-const FLAGS = ['addon', '--workers', '1', '--iterations', '1', '--jobs', '1']
+const FLAGS = ['addon', '--workload', 'load', '--workers', '1', '--iterations', '1', '--jobs', '1']
 
 test('a finding is told once, before the search for causes, and stays out of the report', async () => {
   const { stderr, stdout } = await check(addonProject('unloaded-code'), [

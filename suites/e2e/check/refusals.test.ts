@@ -24,7 +24,7 @@ test.for([
   expect(stderr).toContain('has native code, but no binary')
   expect(exitCode).toBe(2)
   await execa(stderr.match(/: (npm .*)/)[1], { cwd, shell: true })
-  expect((await check(cwd, [target, ...ONCE])).exitCode).toBe(0)
+  expect((await check(cwd, [target, '--workload', 'load', ...ONCE])).exitCode).toBe(0)
 })
 
 test.for([

@@ -31,7 +31,7 @@ test('a file of format 2 excuses its faults and no others, and a newer format is
   const cwd = addonProject('not-context-aware')
   const checkWith = (text) => {
     writeFileSync(join(cwd, 'k.json'), text)
-    return check(cwd, ['addon', '--mode', 'main-first', ...SMALL, '--expect', 'k.json'])
+    return check(cwd, ['addon', '--workload', 'load', '--mode', 'main-first', ...SMALL, '--expect', 'k.json'])
   }
   expect((await checkWith(sample)).exitCode).toBe(0)
   expect((await checkWith(sample.replace('"failed"', '"exited"'))).exitCode).toBe(1)

@@ -38,11 +38,11 @@ test('with no workload, the shipped one calls the very copy that is checked', as
   expect(result.notices.join()).toContain('isomatrix ships')
 })
 
-test('one that throws leaves the uses not tested', async () => {
-  const { exitCode, result } = await checkJson(withBcrypt("throw new Error('renamed')"), ['bcrypt', ...SERIAL])
-  expect(exitCode).toBe(0)
-  expect([...new Set(result.check.uses.map(({ verdict }) => verdict))]).toEqual(['not-tested'])
-  expect(result.notices.join()).toMatch(/does not fit.*renamed/)
+test('one that throws on a version that it supports is a fault', async () => {
+  const { exitCode, result } = await checkJson(withBcrypt("throw new Error('corrupt')"), ['bcrypt', ...SERIAL])
+  expect(exitCode).toBe(1)
+  expect([...new Set(result.check.uses.map(({ verdict }) => verdict))]).toEqual(['faults'])
+  expect(result.check.findings).toMatchObject([{ cause: { remedy: expect.stringContaining('maintainer') } }])
 })
 
 test('a crash is still a crash, but not against a released file of known faults', async () => {

@@ -18,7 +18,7 @@ test.for([
     'node_modules/addon/package.json': JSON.stringify({ name: 'addon', exports }),
     'node_modules/addon/index.mjs': `${REQUIRE_BINARY}await null\n`,
   })
-  const { exitCode, result } = await checkJson(cwd, [target, ...ONCE])
+  const { exitCode, result } = await checkJson(cwd, [target, '--workload', 'load', ...ONCE])
   expect(result.check).toMatchObject({ binaries: [join(cwd, 'node_modules/addon/addon.node')], callsTested: false })
   expect(exitCode).toBe(0)
 })
@@ -53,7 +53,7 @@ test('the report says what was not tested: calls, and native code', async () => 
   expect(stdout).toContain('calls were not tested')
   expect(stdout).toMatch(/Vitest threads +not tested/)
   expect(stdout).toMatch(/^CALLS NOT TESTED /m)
-  expect(exitCode).toBe(0)
+  expect(exitCode).toBe(3)
 })
 
 test.for([
@@ -111,7 +111,7 @@ test('name@version is cached, runs scripts only if allowed, and is what workload
 
 test('recorded faults pass, and a new one still fails', async () => {
   const cwd = addonProject('not-context-aware')
-  const args = ['addon', '--mode', 'main-first', '--repeat', '1', '--workers', '1']
+  const args = ['addon', '--workload', 'load', '--mode', 'main-first', '--repeat', '1', '--workers', '1']
   expect((await check(cwd, [...args, '--record', 'faults.json'])).exitCode).toBe(1)
   expect(JSON.parse(readFileSync(join(cwd, 'faults.json'), 'utf8')).faults).toEqual([
     { signature: 'second-load addon', package: 'addon', needs: 'worker-thread', cause: 'not-context-aware' },

@@ -44,7 +44,7 @@ test('a range in which no version installs does not pass, though the installed c
     'node_modules/kite/index.js': '',
   })
   const { exitCode, result } = await checkJson(cwd, ['kite', '--versions', '^1', ...SMALL], env)
-  expect([exitCode, result.check.versions]).toMatchObject([2, [{ version: '1.1.0', verdict: 'not-tested' }]])
+  expect([exitCode, result.check.versions]).toMatchObject([3, [{ version: '1.1.0', verdict: 'not-tested' }]])
 })
 
 test.for([

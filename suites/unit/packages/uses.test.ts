@@ -22,7 +22,7 @@ const fault = (outcome, phase, more) => ({
   ...more,
 })
 const IN_FLIGHT = fault('crashed', 'teardown', { condition: 'call-in-flight' })
-const SUSPECTED = fault('failed', 'call', { condition: 'call-in-flight', suspected: true })
+const AFTER_STOP = fault('failed', 'call', { condition: 'call-in-flight', suspected: true })
 const LOADING = fault('crashed', 'load', { condition: 'stopped-while-loading' })
 
 /** Answers for a whole check. `given` has a fault or a cell's outcomes, by mode or `mode/workload`; the rest pass. */
@@ -57,15 +57,12 @@ describe('the answer for each use', () => {
     expect(withVerdict('not-tested', all)).toEqual([])
   })
 
-  test('a wrong value in calls that overlap gives neither a fault nor a tick, and a crash there is a fault', () => {
-    expect(withVerdict('not-tested', answers({ overlap: fault('wrong-result', 'call') }))).toEqual(USE_IDS)
-    expect(withVerdict('faults', answers({ overlap: fault('crashed', 'call') }))).toEqual(USE_IDS)
+  test('a wrong value in calls that overlap counts against every use', () => {
+    expect(withVerdict('faults', answers({ overlap: fault('wrong-result', 'call') }))).toEqual(USE_IDS)
   })
 
-  test('an error that the workload may have caused gives neither a fault nor a tick', () => {
-    const all = answers({ 'stop-sweep': SUSPECTED })
-    expect(withVerdict('not-tested', all)).toEqual(['vitest-threads', 'worker-pool'])
-    expect(all['worker-pool'].detail).toContain('after another was stopped')
+  test('an error after another worker was stopped counts against the uses that stop workers', () => {
+    expect(withVerdict('faults', answers({ 'stop-sweep': AFTER_STOP }))).toEqual(['vitest-threads', 'worker-pool'])
   })
 
   test.for([3, 8])('growth over %i workers is too short to judge, and gives neither a fault nor a tick', (count) => {
@@ -149,10 +146,9 @@ describe('what fails a check', () => {
     expect(judged(cellIn('terminate'), LOADING, IN_FLIGHT)).toMatchObject({ ok: false, message: IN_FLIGHT.message })
   })
 
-  test.for(['stop-sweep', 'overlap'])('a suspicion in %s fails only with --strict, and hides no other', (mode) => {
-    expect(judged(cellIn(mode), SUSPECTED)).toMatchObject({ ok: true, excused: expect.stringMatching('--strict') })
-    expect(judged(cellIn(mode, { strict: true }), SUSPECTED).ok).toBe(false)
-    expect(judged(cellIn(mode), SUSPECTED, IN_FLIGHT).ok).toBe(false)
+  test('a wrong value in overlap, and an error after a stop, fail without --strict', () => {
+    expect(judged(cellIn('overlap'), fault('wrong-result', 'call')).ok).toBe(false)
+    expect(judged(cellIn('stop-sweep'), AFTER_STOP).ok).toBe(false)
   })
 
   test('with --for, only a fault that counts against a chosen use fails', () => {

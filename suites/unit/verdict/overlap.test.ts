@@ -15,13 +15,13 @@ test.for([
   ['a wrong value before a refusal', [wrong(0), refused(1)], ['wrong-result']],
   ["a wrong value before the same worker's refusal", [wrong(0), refused(0)], ['wrong-result']],
   ['an uncaught error after a refusal', [refused(0), uncaught(1)], []],
-  ['an uncaught error', [uncaught(0)], ['suspected failed']],
-  ['an uncaught error before a refusal', [uncaught(1), refused(0)], ['suspected failed', 'suspected failed']],
+  ['an uncaught error', [uncaught(0)], ['failed']],
+  ['an uncaught error before a refusal', [uncaught(1), refused(0)], ['failed', 'failed']],
 ])('what remains in check of %s', ([, steps, expected]) => {
   const seen = observe(started, say('overlapped'), steps)
   const differences = steps.filter(({ type }) => type === 'returned').map(({ who }) => ({ who, text: 'not' }))
   const found = [...errorFaults(IN_CHECK, seen), ...valueFaults(IN_CHECK, seen, differences)]
   const faults = withPressure(IN_CHECK, seen, { faulty: [] }, found)
-  expect(faults.map(({ outcome, suspected }) => (suspected ? `suspected ${outcome}` : outcome))).toEqual(expected)
+  expect(faults.map(({ outcome }) => outcome)).toEqual(expected)
   expect(withPressure({ ...IN_CHECK, compareIfPossible: false }, seen, { faulty: [] }, found)).toEqual(found)
 })
