@@ -45,10 +45,10 @@ test('one that throws on a version that it supports is a fault', async () => {
   expect(result.check.findings).toMatchObject([{ cause: { remedy: expect.stringContaining('maintainer') } }])
 })
 
-test('a crash is still a crash, but not against a released file of known faults', async () => {
+test('a crash is a fault, also with a file of known faults that was recorded without it', async () => {
   const cwd = withBcrypt(CRASH, { files: { 'known.json': '{ "target": "bcrypt", "faults": [] }' } })
   const { exitCode, result } = await checkJson(cwd, ['bcrypt', ...SERIAL])
   expect(exitCode).toBe(1)
   expect(result.check.versionsArguments).toEqual(['bcrypt', '--versions', '>=6.0.0'])
-  expect((await checkJson(cwd, ['bcrypt', '--expect', 'known.json', ...SERIAL])).exitCode).toBe(0)
+  expect((await checkJson(cwd, ['bcrypt', '--expect', 'known.json', ...SERIAL])).exitCode).toBe(1)
 })
