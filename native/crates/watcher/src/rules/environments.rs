@@ -54,7 +54,11 @@ pub fn begin(thread: &Thread, init: &Callback) {
     thread.runs_javascript.set(true);
     alive().push(owner.clone());
     let made = Step { function: "", site: init.address + 1, tid };
-    table::insert(Kind::Env, env, Entry { owner: owner.clone(), made, ended: None, holds: 0, serial: 0 });
+    table::insert(
+        Kind::Env,
+        env,
+        Entry { owner: owner.clone(), made, ended: None, holds: 0, serial: 0, finalized_before: None },
+    );
 
     // Node runs an environment's finalizers as the last step before it frees it, the newest first. So this one, on an
     // object that is never collected, runs after all of the addon's cleanup hooks and finalizers.

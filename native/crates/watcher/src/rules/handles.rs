@@ -9,7 +9,11 @@ use crate::call::Call;
 pub fn remember(thread: &Thread, call: &Call, kind: Kind, handle: usize) {
     let Some(owner) = table::with(Kind::Env, call.arguments[0], |env| env.owner.clone()) else { return };
     let (holds, serial) = if kind == Kind::ThreadsafeFunction { threadsafe::first_holds(call) } else { (0, 0) };
-    table::insert(kind, handle, Entry { owner, made: thread.step(call), ended: None, holds, serial });
+    table::insert(
+        kind,
+        handle,
+        Entry { owner, made: thread.step(call), ended: None, holds, serial, finalized_before: None },
+    );
 }
 
 pub fn check(thread: &Thread, kind: Kind, handle: usize) -> Result<(), Box<Misuse>> {

@@ -81,7 +81,10 @@ pub fn entering(callback: &Callback) {
 
 pub fn left(callback: &Callback) {
     if is_on() && matches!(callback.role, Role::CallJs | Role::Finalizer) {
-        Thread::with(|thread| thread.draining.set(thread.draining.get() - 1));
+        Thread::with(|thread| {
+            thread.draining.set(thread.draining.get() - 1);
+            thread.finalized.set(thread.finalized.get().wrapping_add((callback.role == Role::Finalizer).into()));
+        });
     }
 }
 

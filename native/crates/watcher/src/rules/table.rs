@@ -22,6 +22,8 @@ pub struct Entry {
     /// For a thread-safe function: how many holds are left, and a number that no other one has.
     pub holds: usize,
     pub serial: usize,
+    /// If its own thread gave up the last hold: how many finalizers that thread had run by then.
+    pub finalized_before: Option<u32>,
 }
 
 impl Entry {

@@ -19,6 +19,8 @@ pub struct Thread {
     pub callback: Cell<usize>,
     /// How many finalizers and callbacks of thread-safe functions are running.
     pub draining: Cell<u32>,
+    /// How many finalizers it has run.
+    pub finalized: Cell<u32>,
     /// Whether it has called a function whose outputs the watcher cannot see.
     pub has_unseen_values: Cell<bool>,
     /// Something that a `before` hook keeps for `after`, during a call that runs no other.

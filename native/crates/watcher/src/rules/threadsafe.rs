@@ -24,8 +24,12 @@ pub fn check(thread: &Thread, call: &Call, function: usize) -> Result<(), Box<Mi
     let judge = |entry: &mut Entry| {
         // Node empties the queue and runs the finalizer after the last release, and the function is still there then.
         let is_draining = entry.owner.thread == thread.number() && thread.draining.get() > 0;
+        // Until that finalizer, Node refuses another release on its own thread safely. `Abort(); Release();` makes one.
+        let is_refused = call.api() == Api::napi_release_threadsafe_function
+            && entry.owner.thread == thread.number()
+            && entry.finalized_before == Some(thread.finalized.get());
         let rule = match entry.ended {
-            Some(_) if is_draining && !entry.owner.is_gone() => None,
+            Some(_) if (is_draining || is_refused) && !entry.owner.is_gone() => None,
             Some(step) if step.function == "napi_call_threadsafe_function" => Some(Rule::AfterClosing),
             Some(_) => Some(Rule::AfterRelease),
             // The functions that take an environment, to ref and to unref, are for its own thread only.
@@ -70,5 +74,6 @@ fn let_go(entry: &mut Entry, thread: &Thread, call: &Call) {
     entry.holds = entry.holds.saturating_sub(1);
     if entry.holds == 0 && entry.ended.is_none() {
         entry.ended = Some(thread.step(call));
+        entry.finalized_before = (entry.owner.thread == thread.number()).then(|| thread.finalized.get());
     }
 }
