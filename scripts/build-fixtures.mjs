@@ -8,11 +8,9 @@ import { execa } from 'execa'
 import { napiRsBuild } from './setup/rust.mjs'
 import { hashOf, hasStamp, writeStamp } from './setup/stamps.mjs'
 
+const OPENS_ITSELF = ['-include', fileURLToPath(new URL('../fixtures/portable/stay-loaded.h', import.meta.url))]
 /** Apple's linker has no flag that keeps a library from being unloaded. */
-const STAY_LOADED =
-  process.platform === 'darwin'
-    ? ['-include', fileURLToPath(new URL('../fixtures/portable/stay-loaded.h', import.meta.url))]
-    : ['-Wl,-z,nodelete']
+const STAY_LOADED = process.platform === 'darwin' ? OPENS_ITSELF : ['-Wl,-z,nodelete']
 
 /**
  * Source name to its outputs, each with extra compiler flags. A source that is not listed is built as it is, and once
@@ -20,7 +18,13 @@ const STAY_LOADED =
  * @type {Record<string, Record<string, string[]>>}
  */
 const VARIANTS = {
-  'unloaded-code': { 'unloaded-code': [], 'unloaded-code-fixed': STAY_LOADED },
+  'unloaded-code': {
+    'unloaded-code': [],
+    'unloaded-code-fixed': STAY_LOADED,
+    'unloaded-code-opens-itself': OPENS_ITSELF,
+    'unloaded-code-old': ['-DOLD_REGISTRATION'],
+    'unloaded-code-old-kept': ['-DOLD_REGISTRATION', ...STAY_LOADED],
+  },
   'data-race': { ...twins('data-race'), ...twins('data-race-tsan', '-fsanitize=thread') },
   // Node would unload these with their only worker, which would reset their statics.
   'lock-left-held': twins('lock-left-held', ...STAY_LOADED),

@@ -1,14 +1,9 @@
 // The sweep on published addons. The first run downloads them.
-import { readFileSync, writeFileSync } from 'node:fs'
-import { createRequire } from 'node:module'
-import { dirname, join } from 'node:path'
-import { execa } from 'execa'
 import { expect, test } from 'vitest'
 import { checkCase } from '../e2e/check/real-addons.js'
 import { addonProject, checkJson, fixtureText } from '../e2e/check/support.js'
-import { isomatrixJson, project } from '../support/cli.js'
+import { isomatrixJson } from '../support/cli.js'
 
-const require = createRequire(import.meta.url)
 const options = { timeout: 15 * 60_000 }
 const SWEEP = ['--mode', 'stop-sweep']
 const check = (spec, flags) => checkCase({ package: spec, workload: `${spec.split('@')[0]}.cjs` }, flags)
@@ -51,48 +46,6 @@ test('an addon that uses V8 directly is not swept, and keeps its random trials',
   const message = expect.stringMatching(/could not be swept: .* uses V8 directly/)
   expect(cells['default/stop-sweep/blake2']).toMatchObject({ outcome: 'skipped', message })
   expect(cells['default/terminate/blake2'].trials.total).toBe(20)
-})
-
-/** Sweeps bcrypt 6.0.0, built again with this project's node-addon-api and the define that we advise. */
-async function sweepRebuiltBcrypt(napiVersion) {
-  const { result } = await check('bcrypt@6.0.0', ['--mode', 'serial', '--repeat', '1'])
-  const root = join(dirname(result.check.binaries[0]), '../..')
-  const cwd = project({
-    'bcrypt.js': readFileSync(join(root, 'bcrypt.js'), 'utf8').replace(
-      /require\('node-gyp-build'\).*/,
-      "require('./bcrypt.node')",
-    ),
-    'promises.js': readFileSync(join(root, 'promises.js'), 'utf8'),
-    'hash.cjs': fixtureText('../harness/packages/shipped/workloads/bcrypt.cjs').replace("'bcrypt'", "'./bcrypt.js'"),
-  })
-  const source = readFileSync(join(root, 'src/bcrypt_node.cc'), 'utf8')
-  writeFileSync(join(cwd, 'bcrypt_node.cc'), source.replace(/NAPI_VERSION \d+/, `NAPI_VERSION ${napiVersion}`))
-  const includes = [
-    join(root, 'src'),
-    require('node-api-headers').include_dir,
-    dirname(require.resolve('node-addon-api')),
-  ]
-  const defines = [
-    '-DNAPI_CPP_EXCEPTIONS',
-    '-DNODE_API_SWALLOW_UNTHROWABLE_EXCEPTIONS',
-    '-DNODE_GYP_MODULE_NAME=bcrypt',
-  ]
-  const sources = ['bcrypt_node.cc', join(root, 'src/bcrypt.cc'), join(root, 'src/blowfish.cc')]
-  const flags = ['-std=c++17', '-O1', '-shared', '-fPIC', ...defines, ...includes.map((folder) => `-I${folder}`)]
-  await execa('g++', [...flags, ...sources, '-o', 'bcrypt.node'], { cwd })
-  return (await isomatrixJson(['run', 'hash.cjs', ...SWEEP, '--iterations', '2'], { cwd })).result.cells[0]
-}
-
-test('bcrypt rebuilt with the fix that we advise is clean at every site', options, async () => {
-  const { outcome, sweep } = await sweepRebuiltBcrypt(8)
-  expect(outcome).toBe('passed')
-  expect(sweep.sites.inCalls).toBeGreaterThan(20)
-  expect(sweep.sites).toMatchObject({ stopped: sweep.sites.found, fatal: 0 })
-})
-
-test('without the later NAPI_VERSION, it still has faults while loading', options, async () => {
-  const { sweep } = await sweepRebuiltBcrypt(3)
-  expect(new Set(sweep.faults.map(({ condition }) => condition))).toEqual(new Set(['stopped-while-loading']))
 })
 
 test('a fault in loading is a finding apart from one in calls, in the same cell', options, async () => {

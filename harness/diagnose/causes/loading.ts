@@ -64,7 +64,8 @@ export const unloadedCode: CauseDefinition = {
     )
   },
   explains: ['unchecked-status', 'shared-handle', 'freed-shared-state', 'teardown-order', 'data-race'],
-  remedy: 'Link the addon with -z nodelete, or remove its thread destructors and callbacks in a cleanup hook.',
+  remedy:
+    'Keep the binary loaded. With napi-rs, update napi-build. Otherwise link with -z nodelete (on macOS, have it dlopen itself with RTLD_NODELETE), and register with NODE_MODULE_INIT() or current Node-API headers.',
   workarounds: ['main-loads-first', 'processes'],
 }
 

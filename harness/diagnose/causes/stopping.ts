@@ -35,7 +35,7 @@ export const throwDuringTeardown: CauseDefinition = {
   },
   explains: ['unchecked-status', 'shared-handle', 'freed-shared-state', 'teardown-order'],
   remedy:
-    'Return quietly when a Node-API call fails in a stopping worker. With node-addon-api, update it, define NODE_API_SWALLOW_UNTHROWABLE_EXCEPTIONS, and build with NAPI_VERSION=8 or later.',
+    'Return quietly when a Node-API call fails in a stopping worker. With node-addon-api, update it, define NODE_API_SWALLOW_UNTHROWABLE_EXCEPTIONS, and set NAPI_VERSION=8, also in any source file that defines it.',
   workarounds: ['uninterrupted', 'processes'],
 }
 
