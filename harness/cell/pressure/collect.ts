@@ -9,6 +9,7 @@ import { type CellSpec, monotonicNow } from '../protocol.js'
 import { nextTurn, pause } from '../timers.js'
 import { WATCHER_VARIABLE } from '../watcher.js'
 import { collectFully, collectOnce } from './collector.js'
+import { stopwatch } from './stopwatch.js'
 
 /** The workers share this time for collections. A large heap uses it up, and later calls then go without. */
 const COLLECTING_MS = 1000
@@ -28,9 +29,10 @@ export function callCollecting(spec: CellSpec, workload: LoadedWorkload, worker:
   let mustTell = worker === 0
 
   async function timed(collect: () => unknown): Promise<void> {
-    const start = monotonicNow()
+    const [start, spent] = [monotonicNow(), stopwatch()]
     await collect()
-    timeLeft -= monotonicNow() - start
+    // Worker 0's limit keeps the trial within its timeout.
+    timeLeft -= worker === 0 ? monotonicNow() - start : spent()
   }
 
   async function callOnce(...parameters: unknown[]): Promise<unknown> {

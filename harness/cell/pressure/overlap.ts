@@ -8,9 +8,10 @@ import { type CellSpec, monotonicNow } from '../protocol.js'
 import { nextTurn } from '../timers.js'
 import { range } from '../workers/worker.js'
 import { RoundValues, reportRounds } from './rounds.js'
+import { stopwatch } from './stopwatch.js'
 
 export const OVERLAP_ROUNDS = 10
-/** The workers share this time. Each starts no further round once its share is used. */
+/** The workers share this time, of work and of waiting. Each starts no further round once its share is used. */
 const OVERLAP_MS = 400
 
 /**
@@ -47,12 +48,15 @@ export function callAtOnce(spec: CellSpec, workload: LoadedWorkload, worker: num
   }
 
   return reportRounds(workload, async () => {
-    const end = monotonicNow() + OVERLAP_MS / spec.workers
+    const spent = stopwatch()
+    const end = monotonicNow() + spec.timeoutMs / 3 / spec.workers
     await makeTogether([0], 0)
     await makeTogether(all.slice(1), 0)
     const isFew = spec.iterations <= 2
     const wantsRound = (round: number): boolean =>
-      overlapped ? round < OVERLAP_ROUNDS && monotonicNow() < end : isFew && round === 1
+      overlapped
+        ? round < OVERLAP_ROUNDS && spent() < OVERLAP_MS / spec.workers && monotonicNow() < end
+        : isFew && round === 1
     for (let round = 1; wantsRound(round); round++) {
       if (round === 1 && !(await values.tryAgain(0, () => call(createContext(spec, worker, 0, true))))) return
       if (round > 1 && !isFew) await makeTogether([0], round)

@@ -9,7 +9,7 @@ import type { Untested } from '../uses/answers.js'
  * Threads meet in a narrow window at a rate that goes with the square of their rate of calls. So where calls are slow,
  * two trials of a tight loop find a wide window, and a few more would not find a narrow one.
  */
-const SLOW_CALLS = { trials: 2, fewerThan: 20_000 }
+export const SLOW_CALLS = { trials: 2, fewerThan: 20_000 }
 
 /** A fault usually shows in several modes, each of which would otherwise confirm it again. */
 const UNEXPECTED = 3

@@ -4,6 +4,7 @@ import type { Cell } from '../../model/cell.js'
 import { MODES } from '../../model/modes.js'
 import type { SweepBudgets } from '../../model/sweep.js'
 import { LOAD } from '../../model/target.js'
+import { SLOW_CALLS } from '../check/savings.js'
 import { NOTHING } from '../check/sweeps.js'
 
 const SHARE = 1 / 3
@@ -32,6 +33,9 @@ export function neededCells(cells: Cell[], strict: boolean): Cell[] {
 
 /** Takes a cell with the trials of `check`. One fault decides its answer, so it stops there. */
 export function withFewerTrials(cell: Cell, strict: boolean): Cell {
+  // A narrow race needs all of these. Two threads did not meet in @node-rs/xxhash 1.3.0 once in 16 trials, and four did 6 times.
+  if (MODES[cell.mode].pressure === 'tight-loop')
+    return { ...cell, stopAfter: { unexpected: 1, hangs: 1, slowCalls: SLOW_CALLS } }
   const budgets = strict ? SWEEP : { ...SWEEP, 'stopped-while-loading': NOTHING }
   return {
     ...cell,
