@@ -2,6 +2,7 @@
 import { existsSync, realpathSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { globSync } from 'tinyglobby'
+import { groupBy } from '../model/collections.js'
 import { findPackage } from './find-package.js'
 import { isOwnCode, upwardsFrom } from './folders.js'
 import { type Manifest, manifestOrEmpty } from './manifest.js'
@@ -26,27 +27,60 @@ export interface Layout {
 /** By folder: the project that holds `from`, its workspaces, and all that they depend on. The nearest come first. */
 export function dependenciesFrom(from: string): Map<string, Installed> {
   const found = new Map<string, Installed>()
-  for (const root of projectFolders(from))
-    addWithDependencies(found, root, null, { find: findPackage, manifest: manifestOrEmpty })
+  addProjects(found, projectFolders(from), { find: findPackage, manifest: manifestOrEmpty })
   return found
 }
+
+/** Adds projects, and all that they depend on. What isomatrix needs comes last, so that any other chain is preferred. */
+export function addProjects(found: Map<string, Installed>, folders: string[], layout: Layout): void {
+  for (const folder of folders) addWithDependencies(found, folder, null, layout, isHarness)
+  for (const harness of [...found.values()].filter(isHarness))
+    for (const name of namesNeededBy(harness))
+      addWithDependencies(found, layout.find(name, harness.folder), harness, layout)
+}
+
+const isHarness = ({ manifest, parent }: Installed): boolean => manifest.name === 'isomatrix' && parent !== null
 
 /** Adds a package, and all that it depends on, to those already `found`. */
 export function addWithDependencies(
   found: Map<string, Installed>,
-  start: string,
+  start: string | null,
   startParent: Installed | null,
   layout: Layout,
+  isLeaf?: (installed: Installed) => boolean,
 ): void {
   const queue: Installed[] = []
   const add = (folder: string | null, parent: Installed | null): void => {
     if (folder === null || found.has(folder)) return
     const installed = { folder, manifest: layout.manifest(folder), parent }
     found.set(folder, installed)
-    queue.push(installed)
+    if (!isLeaf?.(installed)) queue.push(installed)
   }
   add(start, startParent)
   for (const next of queue) for (const name of namesNeededBy(next)) add(layout.find(name, next.folder), next)
+}
+
+/** The folders of the packages that the project cannot do without: some chain to each has no optional dependency. */
+export function requiredIn(found: Map<string, Installed>, layout: Layout): Set<string> {
+  const required = new Set([...found.values()].filter(({ parent }) => parent === null).map(({ folder }) => folder))
+  const children = groupBy([...found.values()], ({ parent }) => parent?.folder)
+  for (const folder of required) {
+    const installed = found.get(folder)
+    if (installed === undefined || isHarness(installed)) continue
+    const { optionalDependencies, peerDependenciesMeta, dependencies, devDependencies } = installed.manifest
+    const declared = new Set<string | null>()
+    for (const name of namesNeededBy(installed)) {
+      const other = layout.find(name, folder)
+      const isOnlyPeer = !dependencies?.[name] && !(isOwnCode(folder) && devDependencies?.[name])
+      const isOptional =
+        optionalDependencies?.[name] !== undefined || (isOnlyPeer && peerDependenciesMeta?.[name]?.optional)
+      declared.add(other)
+      if (other !== null && !isOptional) required.add(other)
+    }
+    // Nothing says that what lies here undeclared is optional.
+    for (const child of children.get(folder) ?? []) if (!declared.has(child.folder)) required.add(child.folder)
+  }
+  return required
 }
 
 /** The names from the project down to the package's parent, such as `['my-app', 'vite']`. */

@@ -15,6 +15,7 @@ export interface Manifest {
   devDependencies?: Record<string, string>
   optionalDependencies?: Record<string, string>
   peerDependencies?: Record<string, string>
+  peerDependenciesMeta?: Record<string, { optional?: boolean } | null>
   main?: string
   os?: string | string[]
   cpu?: string | string[]
@@ -37,6 +38,15 @@ export function readManifest(folder: string): Manifest {
 /** For a package that is only passed on the way: a broken manifest there must not stop the search. */
 export function manifestOrEmpty(folder: string): Manifest {
   return orElse({}, () => readManifest(folder))
+}
+
+/**
+ * Whether it configures a tool that builds or downloads an addon: napi-rs with `napi`, and node-pre-gyp, prebuild or
+ * cmake-js with `binary`. A `binary` that only lists versions of Node-API says so only beside an install script.
+ */
+export function declaresBuild({ napi, binary, scripts }: Manifest): boolean {
+  if (napi && typeof napi === 'object') return true
+  return Boolean(binary && typeof binary === 'object' && ('module_name' in binary || scripts?.install))
 }
 
 /** The name of the package that a file, such as a binary, lies in. */

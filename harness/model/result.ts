@@ -4,7 +4,7 @@ import type { ModeName, WorkerKind } from './modes.js'
 import type { CodedNotice } from './notices.js'
 import type { Expectation, Outcome } from './outcome.js'
 import type { TrialResult } from './trial.js'
-import type { UseId } from './uses.js'
+import type { ProjectUses, UseId } from './uses.js'
 import type { TestedVersion, VersionSearch } from './versions.js'
 
 export interface Metric {
@@ -116,6 +116,8 @@ export interface ScanEntry extends CheckSummary {
   backend: string
   /** Whether it is the project's own code, such as a workspace. */
   isOwn: boolean
+  /** Set if only the uses that the project was found to have can fail the scan. */
+  projectUses?: ProjectUses
   /** Why it could not be checked at all. */
   problem: string | null
   /** Whether the problem is that it has no binary for this platform. */

@@ -21,6 +21,15 @@ export interface Use {
   conditions: Record<Condition, string>
 }
 
+/** How a project was found to run. */
+export interface ProjectUses {
+  uses: UseId[]
+  runners: string[]
+  /** A pool of worker threads that it depends on, or else one of its files that starts a worker. */
+  threadPool: string | null
+  startsWorkers: string | null
+}
+
 const IN_A_TEST_FILE: Use['conditions'] = {
   'call-in-flight': 'only if a call is still running when a test file ends',
   'stopped-while-loading': 'only if a test file is stopped while it loads the package',

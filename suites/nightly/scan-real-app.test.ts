@@ -29,6 +29,6 @@ test.for(['npm', 'pnpm'])('installed by %s', { timeout: 1_800_000 }, async (mana
   expect(seen['tree-sitter']['vitest-threads']).not.toBe('faults')
   expect(new Set(Object.values(seen.msgpackr))).toEqual(new Set([CLEAN]))
   // Rollup crashes only in a worker that imports it and makes no call.
-  const failed = result.cells.filter(({ backend, ok }) => backend === 'rollup' && !ok)
+  const failed = result.cells.filter(({ backend, excused }) => backend === 'rollup' && excused)
   expect(new Set(failed.map(({ workload }) => workload))).toEqual(new Set(['load']))
 })

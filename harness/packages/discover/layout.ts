@@ -1,21 +1,21 @@
 // Reads an install that lies in `node_modules` folders, as those of npm, pnpm, Bun and classic Yarn do.
 import { type Dirent, existsSync, readdirSync, readFileSync, realpathSync } from 'node:fs'
 import { dirname, join, sep } from 'node:path'
-import { isForThisPlatform } from '../../host/binary-format.js'
 import type { Layout } from '../../installed/dependencies.js'
 import { type Manifest, readManifest } from '../../installed/manifest.js'
 import { codeOf, messageOf } from '../../model/errors.js'
+import { kindOfFile } from './file-kind.js'
 
 /** What a package has on disk, without what is installed inside it. */
 export interface Contents {
-  /** Whether it has a `.node` file for this platform. */
-  hasBinary: boolean
+  /** Its addons for this platform, and those that are too damaged to be for any. */
+  binaries: string[]
   hasGypFile: boolean
 }
 
 export interface ScanLayout extends Layout {
   contents(folder: string): Contents
-  /** What is installed at the top of a project, whether or not anything depends on it. */
+  /** What is installed in a folder's own `node_modules`, whether or not anything depends on it. */
   topNames(folder: string): string[]
 }
 
@@ -70,28 +70,36 @@ export function manifestAt(folder: string, onUnreadable: OnUnreadable): Manifest
   }
 }
 
+/** Resolvers and bundlers are tested on empty files with every extension. */
+const TEST_DATA = /[\\/]_*(tests?|fixtures?|specs?|examples?)_*[\\/]/
+
 /** Links to folders are not followed, so a cycle of them cannot trap it. */
 export function contentsAt(
   folder: string,
   onUnreadable: OnUnreadable,
   isSkipped?: (path: string) => boolean,
 ): Contents {
-  const holdsBinary = (parent: string, entries: Dirent[]): boolean =>
-    entries.some((entry) => {
-      if (!entry.isDirectory()) return entry.name.endsWith('.node') && isBinary(`${parent}/${entry.name}`)
+  const top = entriesOf(folder, onUnreadable)
+  const contents: Contents = { binaries: [], hasGypFile: top.some(({ name }) => name === 'binding.gyp') }
+  function search(parent: string, entries: Dirent[]): void {
+    for (const entry of entries) {
       const path = `${parent}${sep}${entry.name}`
-      return entry.name !== 'node_modules' && !isSkipped?.(path) && holdsBinary(path, entriesOf(path, onUnreadable))
-    })
-  const isBinary = (file: string): boolean => {
-    try {
-      return isForThisPlatform(file)
-    } catch (error) {
-      onUnreadable(describe(file, error))
-      return false
+      if (entry.isFile() || (entry.isSymbolicLink() && entry.name.endsWith('.node'))) add(path)
+      else if (entry.isDirectory() && entry.name !== 'node_modules' && !isSkipped?.(path))
+        search(path, entriesOf(path, onUnreadable))
     }
   }
-  const top = entriesOf(folder, onUnreadable)
-  return { hasBinary: holdsBinary(folder, top), hasGypFile: top.some(({ name }) => name === 'binding.gyp') }
+  function add(file: string): void {
+    try {
+      const kind = kindOfFile(file)
+      if (kind === 'addon' || (kind === 'damaged' && !TEST_DATA.test(file.slice(folder.length))))
+        contents.binaries.push(file)
+    } catch (error) {
+      onUnreadable(describe(file, error))
+    }
+  }
+  search(folder, top)
+  return contents
 }
 
 export function realFolder(path: string, onUnreadable: OnUnreadable): string | null {

@@ -78,6 +78,6 @@ function readArchive(folder: string, onUnreadable: OnUnreadable): (Contents & { 
   } catch (error) {
     onUnreadable(`Cannot read ${archive}: ${messageOf(error)}.`)
   }
-  const hasBinary = names.some((name) => name.endsWith('.node'))
-  return { manifest, hasBinary, hasGypFile: names.includes(`${inside}/binding.gyp`) }
+  const binaries = names.flatMap((name) => (name.endsWith('.node') ? join(archive, name) : []))
+  return { manifest, binaries, hasGypFile: names.includes(`${inside}/binding.gyp`) }
 }

@@ -2,7 +2,7 @@
 import { existsSync, readFileSync, realpathSync, statSync } from 'node:fs'
 import { dirname, join, resolve } from 'node:path'
 import { globSync } from 'tinyglobby'
-import { addWithDependencies, type Installed } from '../../installed/dependencies.js'
+import { addProjects, addWithDependencies, type Installed } from '../../installed/dependencies.js'
 import { folderHolding } from '../../installed/folders.js'
 import { readManifest } from '../../installed/manifest.js'
 import { UsageError } from '../../model/errors.js'
@@ -48,11 +48,11 @@ export function readProjectTree(folder: string): ProjectTree {
   if (missing.length > 0) gaps.add(`The project depends on packages that are not installed: ${someOf(missing, 5)}.`)
 
   const packages = new Map<string, Installed>()
-  for (const from of own) addWithDependencies(packages, from, null, layout)
-  // A program can also load what nothing declares.
-  for (const from of own)
-    for (const found of layout.topNames(from).flatMap((name) => layout.find(name, from) ?? []))
-      addWithDependencies(packages, found, packages.get(from) ?? null, layout)
+  addProjects(packages, own, layout)
+  // A program can also load what nothing declares. The loop goes on to the packages that it adds.
+  for (const holder of packages.values())
+    for (const name of layout.topNames(holder.folder))
+      addWithDependencies(packages, layout.find(name, holder.folder), holder, layout)
   return { root, packages, layout, isPnp: pnpRoot !== undefined, gaps }
 }
 

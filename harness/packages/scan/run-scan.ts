@@ -19,6 +19,7 @@ import { cacheFolderWith } from '../registry/cache.js'
 import { needsYarn } from '../target/refusals/not-installed.js'
 import { inParallel } from './in-parallel.js'
 import { type Prepared, prepare, type ScanSettings } from './prepare.js'
+import { judgedBy, projectUses } from './project-uses.js'
 import { findSubjects, type Subject, TOGETHER } from './subjects.js'
 import { summarizePackage } from './summarize.js'
 import { findClashes, planTogether } from './together.js'
@@ -53,6 +54,7 @@ export async function runScan(request: ScanRequest, attachments: Attachments): P
     timeout: Boolean(overrides.timeout),
   }
   const { uses, strict } = request
+  const project = uses === null && subjects.length > 0 ? projectUses(tree) : null
   const settings: ScanSettings = { uses, strict, config, chosen, runner, isRecording: recordFile !== undefined }
   try {
     const isMine = (index: number) => config.shard === null || index % config.shard.count === config.shard.index - 1
@@ -68,7 +70,9 @@ export async function runScan(request: ScanRequest, attachments: Attachments): P
       // Nothing excuses a broken workload, since it keeps its package from being tested.
       ...prepared.flatMap(({ subject, cells, brokenWorkload }) =>
         cells.map((cell) =>
-          cell.workload.name === brokenWorkload ? cell : withKnownFaults(cell, expected, subject.name),
+          cell.workload.name === brokenWorkload
+            ? cell
+            : withKnownFaults(judgedBy(project, cell), expected, subject.name),
         ),
       ),
       ...together.map(({ cell }) => cell),
@@ -89,7 +93,7 @@ export async function runScan(request: ScanRequest, attachments: Attachments): P
         ...grid,
         ...(grid.exitCode === 3 && mayRunNothing && { ok: true, exitCode: 0 }),
         cells: grid.cells.map((cell) => explained.get(cell.id) ?? cell),
-        scan: rows.map(({ entry }) => entry),
+        scan: rows.map(({ entry }) => ({ ...entry, ...(project && { projectUses: project }) })),
         gaps: [...tree.gaps, ...leftOut],
         clashes: await findClashes(together, grid, settings),
         notices: [...grid.notices, ...rows.flatMap((row) => row.notices)],

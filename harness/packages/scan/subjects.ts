@@ -34,7 +34,7 @@ export async function findSubjects(
   const others = [...workloads.keys()]
     .filter((name) => !addons.some((addon) => addon.name === name))
     .flatMap((name) => [...tree.packages.values()].find(({ manifest }) => manifest.name === name) ?? [])
-  const all = [...addons, ...others.map((installed) => addonOf(installed, null))].sort(byNameAndVersion)
+  const all = [...addons, ...others.map(addonOf)].sort(byNameAndVersion)
   const taken = new Set<string>()
   return all.map((addon) => {
     const isAlone = all.every((other) => other === addon || other.name !== addon.name)

@@ -2,16 +2,16 @@
 import { existsSync } from 'node:fs'
 import { basename, join } from 'node:path'
 import { globSync } from 'tinyglobby'
-import { isForThisPlatform } from '../../host/binary-format.js'
 import { PLATFORM } from '../../host/paths.js'
 import { findPackage } from '../../installed/find-package.js'
-import { readManifest } from '../../installed/manifest.js'
+import { declaresBuild, readManifest } from '../../installed/manifest.js'
 import type { Target } from '../../model/target.js'
+import { contentsAt } from '../discover/layout.js'
 
 export interface NativeCode {
   /** The folders of the target and of the dependencies that were searched. */
   folders: string[]
-  /** The binaries in them that were built for this platform. */
+  /** The binaries in them that were built for this platform, or are damaged. */
   binaries: string[]
   /** If there are no binaries: the package that should have had one. */
   missingBinary: MissingBinary | null
@@ -29,7 +29,7 @@ export function findNativeCode({ folder, entry }: Target): NativeCode {
   if (folder === null) return { folders: [], binaries: [entry], missingBinary: null }
   const near = [folder, ...dependenciesOf(folder)]
   const folders = [...new Set([...near, ...near.flatMap(dependenciesOf)])]
-  const binaries = folders.flatMap(addonsIn).filter(isForThisPlatform)
+  const binaries = folders.flatMap(binariesIn)
   return { folders, binaries, missingBinary: binaries.length > 0 ? null : (near.flatMap(lackOf)[0] ?? null) }
 }
 
@@ -44,17 +44,19 @@ function dependenciesOf(folder: string): string[] {
   return Object.keys({ ...dependencies, ...optionalDependencies }).flatMap((name) => findPackage(name, folder) ?? [])
 }
 
-function addonsIn(cwd: string): string[] {
-  return globSync('**/*.node', { cwd, absolute: true, ignore: '**/node_modules/**', followSymbolicLinks: false })
+function binariesIn(folder: string): string[] {
+  const isHidden = (path: string): boolean => basename(path).startsWith('.')
+  return contentsAt(folder, () => {}, isHidden).binaries
 }
 
 function lackOf(folder: string): MissingBinary[] {
-  const { name = basename(folder), optionalDependencies = {}, napi, binary } = readManifest(folder)
+  const manifest = readManifest(folder)
+  const { name = basename(folder), optionalDependencies = {} } = manifest
   const forHere = Object.keys(optionalDependencies).filter((optional) => optional.includes(PLATFORM))
   if (forHere.length > 0 && !forHere.some((optional) => findPackage(optional, folder))) {
     return [{ name, folder, has: 'optional-dependency' }]
   }
-  // `napi` configures napi-rs, and `binary` node-pre-gyp, prebuild and cmake-js.
-  if (napi || binary || existsSync(join(folder, 'binding.gyp'))) return [{ name, folder, has: 'sources' }]
-  return addonsIn(folder).length > 0 ? [{ name, folder, has: 'foreign-binaries' }] : []
+  if (declaresBuild(manifest) || existsSync(join(folder, 'binding.gyp'))) return [{ name, folder, has: 'sources' }]
+  const others = globSync('**/*.node', { cwd: folder, ignore: '**/node_modules/**', followSymbolicLinks: false })
+  return others.length > 0 ? [{ name, folder, has: 'foreign-binaries' }] : []
 }

@@ -37,7 +37,7 @@ function scanActions(run: RunResult): Card[] {
     ),
     ...scan.toSorted((a, b) => weight(b) - weight(a)).flatMap((entry) => onPackage(entry, run)),
     ...failureCards({ ...run, cells: run.cells.filter((cell) => !isListed(cell)) }),
-    ...scan.flatMap(onRuntimes),
+    ...scan.flatMap((entry) => onRuntimes(entry, run)),
     ...onUntestedCalls(run),
   ]
   return actions.sort((a, b) => URGENCY.indexOf(a.status) - URGENCY.indexOf(b.status))
@@ -81,15 +81,17 @@ function onClash([{ cell: id, packages, narrowed }, reversed]: [Clash, ...Clash[
 
 function onPackage(entry: ScanEntry, run: RunResult): Card[] {
   const subject = checkTitle(entry)
-  const cells = run.cells.filter(({ backend }) => backend === entry.backend)
+  const cells = run.cells.filter(
+    ({ backend, runtime }) =>
+      backend === entry.backend && !entry.runtimeProblems.some((one) => one.runtime === runtime),
+  )
   const statuses = cells.map(statusOf)
   const through = said(entry.via.length > 1 ? entry.via.join(' > ') : null, 'Comes through')
   if (entry.problem !== null) {
     const status = URGENCY.find((each) => statuses.includes(each)) ?? 'skipped'
-    // The problem already quotes an error that was thrown.
-    const others = cells.filter(({ outcome }) => outcome !== 'failed' && outcome !== 'skipped')
-    const advice = [...listed('Why', entry.problem.split('\n')), ...through, ...seenIn(others, run)]
-    return [{ status, subject, headline: 'could not be checked', advice }]
+    const advice = [...listed('Why', entry.problem.split('\n')), ...through, ...seenInLoading(cells, run)]
+    const isUnloadable = status !== 'skipped' && entry.brokenWorkload === null
+    return [{ status, subject, headline: isUnloadable ? 'cannot be loaded' : 'could not be checked', advice }]
   }
   const status = URGENCY.find((each) => each !== 'skipped' && statuses.includes(each))
   const faulty = entry.uses.filter(({ verdict }) => verdict === 'faults')
@@ -122,16 +124,28 @@ function onPackage(entry: ScanEntry, run: RunResult): Card[] {
       : faulty.length > 0
         ? `unsafe only at times, for ${ids(faulty)}`
         : 'not as expected, but in none of these uses'
-  return [{ status, subject, headline: status === 'expected' ? `${unsafe} (recorded)` : unsafe, advice }]
+  const isUnused = faulty.length > 0 && faulty.every(({ id }) => entry.projectUses?.uses.includes(id) === false)
+  const aside = status === 'expected' ? ' (recorded)' : isUnused ? ', which this project does not use' : ''
+  return [{ status, subject, headline: unsafe + aside, advice }]
 }
 
-function onRuntimes(entry: ScanEntry): Card[] {
-  return entry.runtimeProblems.map(({ runtime, problem }) => ({
-    status: 'skipped',
-    subject: checkTitle(entry),
-    headline: `could not be checked on ${runtime}`,
-    advice: listed('Why', problem.split('\n')),
-  }))
+/** The problem already quotes an error that was thrown, so only its cause is added. */
+function seenInLoading(cells: CellResult[], run: RunResult): Block[] {
+  const telling = cells.filter(({ outcome, cause }) => outcome !== 'skipped' && (outcome !== 'failed' || cause))
+  return seenIn(telling, run)
+}
+
+function onRuntimes(entry: ScanEntry, run: RunResult): Card[] {
+  return entry.runtimeProblems.map(({ runtime, problem }) => {
+    const cells = run.cells.filter((cell) => cell.backend === entry.backend && cell.runtime === runtime)
+    const status = URGENCY.find((each) => cells.map(statusOf).includes(each)) ?? 'skipped'
+    return {
+      status,
+      subject: checkTitle(entry),
+      headline: `${status === 'skipped' ? 'could not be checked' : 'cannot be loaded'} on ${runtime}`,
+      advice: [...listed('Why', problem.split('\n')), ...seenInLoading(cells, run)],
+    }
+  })
 }
 
 function onUntestedCalls({ scan = [], folder }: RunResult): Card[] {

@@ -46,9 +46,21 @@ function noteOn({ problem, lacksBinary, brokenWorkload, runtimeProblems, callsTe
   return binaries.length > 0 ? 'loading only' : 'binary not loaded'
 }
 
+function judgedText(project: ScanEntry['projectUses']): string | null {
+  if (project === undefined) return null
+  const { uses, runners, threadPool, startsWorkers } = project
+  const workers = threadPool
+    ? `depends on ${threadPool}`
+    : startsWorkers
+      ? `starts workers in ${startsWorkers}`
+      : 'starts no worker threads'
+  return `This project tests with ${runners.join(' and ')}, and ${workers}. So only these uses can fail the scan: ${uses.join(', ')}. To choose others, add --for.`
+}
+
 export function scanNotes({ scan = [], notices }: RunResult): Block[] {
   const hasTick = scan.some(({ uses }) => uses.some(({ verdict }) => verdict === 'no-faults-seen'))
   return [
+    ...said(judgedText(scan[0]?.projectUses), 'Note'),
     ...[...new Set(notices)].flatMap((notice) => said(notice, 'Note')),
     ...said(hasTick ? 'A scan runs few trials, and can miss a rare fault. For more: npx isomatrix check NAME' : null),
   ]

@@ -2,6 +2,7 @@ import { existsSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { strToU8, zipSync } from 'fflate'
 import { expect, test } from 'vitest'
+import { createOwnerFinder } from '../../../harness/installed/owner.js'
 import { findAddons } from '../../../harness/packages/discover/addons.js'
 import { readProjectTree } from '../../../harness/packages/discover/project-tree.js'
 import { findInProject } from '../../../harness/packages/target/resolve-target.js'
@@ -131,6 +132,54 @@ test('an addon without its binary is found, and what is only for other platforms
     'node_modules/events/binding.gyp': '{}',
   })
   expect(found(root)).toEqual(['fast 2.0.0 app (optional-dependency)', 'unbuilt 1.0.0 app (sources)'])
+})
+
+test('so are an empty binary, one under another extension and a nested one that nothing declares', () => {
+  const manifest = (name, more) => ({ [`node_modules/${name}/package.json`]: { name, version: '1.0.0', ...more } })
+  const root = tree({
+    'package.json': { name: 'app' },
+    ...Object.assign({}, ...['empty', 'page', 'so', 'outer', 'plain'].map((name) => manifest(name))),
+    'node_modules/empty/addon.node': '',
+    'node_modules/page/addon.node': '<html>Access denied</html>',
+    'node_modules/so/addon.so': binary(),
+    ...addon('node_modules/outer/node_modules/inner', 'inner'),
+    // None of these is an addon.
+    'node_modules/plain/Dockerfile.node': 'FROM node',
+    'node_modules/plain/test/empty.node': '',
+    'node_modules/plain/helper.so': { copy: '/bin/sh' },
+    ...manifest('utils', { binary: { note: 'for its own tests', napi_versions: [2, 3] } }),
+  })
+  expect(found(root)).toEqual(['empty 1.0.0 app', 'inner 1.0.0 app outer', 'page 1.0.0 app', 'so 1.0.0 app'])
+})
+
+test('a chain goes through isomatrix only if there is no other', () => {
+  const root = tree({
+    'package.json': { name: 'app', devDependencies: { isomatrix: '1', kit: '1' } },
+    'node_modules/isomatrix/package.json': { name: 'isomatrix', dependencies: { fast: '1', ours: '1' } },
+    'node_modules/kit/package.json': { name: 'kit', dependencies: { middle: '1' } },
+    'node_modules/middle/package.json': { name: 'middle', dependencies: { fast: '1' } },
+    ...addon('node_modules/fast', 'fast'),
+    ...addon('node_modules/ours', 'ours'),
+  })
+  expect(found(root)).toEqual(['fast 1.0.0 app kit middle', 'ours 1.0.0 app isomatrix'])
+  expect(createOwnerFinder(root)(join(root, 'node_modules/fast/a.node')).via).toEqual(['app', 'kit', 'middle'])
+})
+
+test('an addon is required if some chain to it has no optional dependency', () => {
+  const root = tree({
+    'package.json': { name: 'app', optionalDependencies: { both: '1', extra: '1' }, dependencies: { kit: '1' } },
+    'node_modules/kit/package.json': {
+      name: 'kit',
+      dependencies: { both: '1' },
+      peerDependencies: { peer: '1' },
+      peerDependenciesMeta: { peer: { optional: true } },
+    },
+    'node_modules/extra/package.json': { name: 'extra', dependencies: { below: '1' } },
+    ...Object.assign({}, ...['both', 'below', 'peer', 'undeclared'].map((name) => addon(`node_modules/${name}`, name))),
+    ...addon('node_modules/kit/node_modules/inner', 'inner'),
+  })
+  const required = findAddons(readProjectTree(root)).filter(({ isRequired }) => isRequired)
+  expect(required.map(({ name }) => name)).toEqual(['both', 'inner', 'undeclared'])
 })
 
 test('an optional dependency is folded only into a package that it is named after', () => {
