@@ -21,9 +21,21 @@ export function migrateCell({ exploratory, preload, enough, ...cell }: StoredCel
   }
 }
 
-export function migrateLine(line: RecordLine): RecordLine {
-  if (line.type === 'cell-end') return { ...line, result: migrateCellResult(line.result) }
-  return line.type === 'trial-end' ? { ...line, result: migrateTrial(line.cell, line.result) } : line
+/** Takes a record's lines in order. Of a cell's trials that ended alike, only the first has the stacks to sign them by. */
+export function createLineMigrator(): (line: RecordLine) => RecordLine {
+  const signatures = new Map<string, string>()
+  return (line) => {
+    if (line.type === 'cell-end') return { ...line, result: migrateCellResult(line.result) }
+    if (line.type !== 'trial-end') return line
+    const trial = migrateTrial(line.cell, line.result)
+    if (trial === line.result) return line
+    const faults = trial.faults.map((fault) => {
+      const ending = `${line.cell} ${fault.outcome} ${fault.signal}`
+      if (trial.main !== null || !signatures.has(ending)) signatures.set(ending, fault.signature)
+      return { ...fault, signature: signatures.get(ending) as string }
+    })
+    return { ...line, result: { ...trial, faults } }
+  }
 }
 
 export function migrateResult(result: RunResult): RunResult {

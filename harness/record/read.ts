@@ -16,7 +16,7 @@ import {
 } from './layout.js'
 import { readLines } from './lines.js'
 import { holderOf } from './lock.js'
-import { migrateCell, migrateLine, migrateResult } from './migrate.js'
+import { createLineMigrator, migrateCell, migrateResult } from './migrate.js'
 import { RunState } from './run-state.js'
 
 export interface RunRecord {
@@ -71,6 +71,7 @@ export function readHeader(folder: string): RecordHeader {
 export function readRunState(folder: string, header: RecordHeader): { state: RunState; bytes: number } {
   const file = join(folder, EVENTS_FILE)
   const state = new RunState(header)
+  const migrateLine = createLineMigrator()
   let bytes = 0
   try {
     for (const { value, end } of readLines<RecordLine>(file)) {

@@ -7,7 +7,7 @@ import { linkLatest } from '../folders.js'
 import { joinFindings } from '../join-findings.js'
 import { ARTIFACTS_FOLDER, EVENTS_FILE, type RecordHeader, type RecordLine, STARTERS_FOLDER } from '../layout.js'
 import { readLines } from '../lines.js'
-import { migrateLine } from '../migrate.js'
+import { createLineMigrator } from '../migrate.js'
 import { type RunRecord, readRecord } from '../read.js'
 import { createMask } from '../secrets/mask.js'
 import { RecordWriter, recording } from '../write.js'
@@ -99,6 +99,7 @@ function copyRecord(folder: string, writer: RecordWriter): void {
     for (const name of [ARTIFACTS_FOLDER, STARTERS_FOLDER].filter((each) => existsSync(join(folder, each)))) {
       cpSync(join(folder, name), join(writer.folder, name), { recursive: true, verbatimSymlinks: true })
     }
+    const migrateLine = createLineMigrator()
     for (const { value } of readLines<RecordLine>(join(folder, EVENTS_FILE))) writer.append(migrateLine(value))
   })
 }

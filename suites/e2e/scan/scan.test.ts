@@ -43,7 +43,7 @@ test('one scan has a row for every addon, whatever becomes of the others', async
   ])
   const report = (name) => readFileSync(join(cwd, `${name}.txt`), 'utf8')
   expect(report('pretty')).toMatch(
-    /crashy 1.0.0: unsafe for vitest-threads.*pool: 'forks'.*check crashy --for vitest-threads,vitest-forks --strict --versions '>=1.0.0'.*no binary.*no licence/s,
+    /crashy 1.0.0: unsafe for vitest-threads.*pool: "forks".*check crashy --for vitest-threads,vitest-forks --strict --versions '>=1.0.0'.*no binary.*no licence/s,
   )
   for (const name of ['pretty', 'junit', 'github', 'markdown', 'html']) {
     expect(report(name)).toContain('unsafe for vitest-threads')

@@ -97,7 +97,6 @@ test('a second package that crashed in the same trial is named too', async () =>
   const cwd = projectWith('faults', { 'node_modules/other/package.json': '{ "name": "other", "main": "a.node" }' })
   copyFileSync(join(cwd, 'node_modules/blob/a.node'), join(cwd, 'node_modules/other/a.node'))
   const crash = (name) => `node -e "require('${name}').segfault()"`
-  const { cell } = await runCommand(cwd, ['sh', '-c', `${crash('kit')}; ${crash('other')}; true`])
-  expect(cell.culprit.package).toBe('fast')
-  expect(cell.blame.reason).toContain('Other processes crashed in other.')
+  const { result } = await runCommand(cwd, ['sh', '-c', `${crash('kit')}; ${crash('other')}; true`])
+  expect(result.findings.map(({ culprit }) => culprit.package).sort()).toEqual(['fast', 'other'])
 })
