@@ -4,21 +4,21 @@ import { basename } from 'node:path'
 import { whyNotHere, whyUnusable } from './binaries.js'
 import { nativeFile } from './paths.js'
 
-const FILE_NAME = 'isomatrix-watcher.so'
+export const WATCHER_NAME = 'isomatrix-watcher.so'
 const PROBE = `try { process.dlopen({ exports: {} }, process.argv[1]) } catch (error) { console.log(error.message) }`
 const PROBE_TIMEOUT_MS = 60_000
 
 const reasons = new Map<string, string | null>()
 
-export const watcherFile = (): string | null => nativeFile(FILE_NAME)
+export const watcherFile = (): string | null => nativeFile(WATCHER_NAME)
 
 /** Whether a stack frame's library is the watcher. Such frames are not the program's own. */
-export const isWatcher = (library: string | null | undefined): boolean => basename(library ?? '') === FILE_NAME
+export const isWatcher = (library: string | null | undefined): boolean => basename(library ?? '') === WATCHER_NAME
 
 /** Why the watcher cannot be installed in the Node at this path, or null if it can. It is tried once, in a process. */
 export function whyNoWatcher(runtime: string = process.execPath): string | null {
   if (!reasons.has(runtime)) {
-    const missing = whyNotHere() ?? whyUnusable(FILE_NAME)
+    const missing = whyNotHere() ?? whyUnusable(WATCHER_NAME)
     if (missing !== null) return `Watching Node-API needs the native watcher. ${missing}`
     const file = watcherFile() as string
     const env = { ...process.env, NODE_OPTIONS: '' }

@@ -58,3 +58,22 @@ frames: [Place, ...Place[]],
  * Where the addon's outermost frame returns to, or 0 if that is not known. It tells a call from a completion.
  */
 entry: number, };
+
+/**
+ * One line of a process's record of its async calls.
+ */
+export type CallRecord = { "type": "caller", number: number, frames: Array<JsFrame>, } | { "type": "origin", number: number, kind: CallKind, place: Place, caller: number | null, };
+
+/**
+ * Work for Node's thread pool, or a promise that an addon is to settle.
+ */
+export type CallKind = "work" | "promise";
+
+/**
+ * A position in the code that V8 was given, which a test runner may have transformed.
+ */
+export type JsFrame = { name: string | null, file: string, line: number, column: number,
+/**
+ * The URL of the script's source map. It comes only with the first frame that is in that script.
+ */
+sourceMap: string | null, };

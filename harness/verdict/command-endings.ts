@@ -17,7 +17,16 @@ export function confirmQuits(facts: ProcessFacts, reported: Fault[]): void {
     const hasAddons = facts.threads.some((thread) => thread.pid === pid && thread.loading)
     const isByAddon = stack ? isExitOfAddon(stack, facts) : hasAddons
     if (isExplained || !isByAddon || main?.state === 'exiting') facts.quits.delete(pid)
-    else if (stack) facts.crashes.push({ ...stack, signal: 0, address: null, stackOverflow: false })
+    else if (stack)
+      facts.crashes.push({
+        ...stack,
+        signal: 0,
+        address: null,
+        stackOverflow: false,
+        printed: null,
+        instruction: null,
+        addons: [],
+      })
   }
 }
 

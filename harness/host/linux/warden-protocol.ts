@@ -106,15 +106,37 @@ export type Crash = { signal: number,
 /**
  * The address that could not be used, if the kernel gave one.
  */
-address: Place | null, stackOverflow: boolean, pid: number, tid: number, name: string, frames: Array<Place>,
+address: Place | null, stackOverflow: boolean,
 /**
- * The JavaScript stack, as Node prints it.
+ * The end of what native code had written to stderr, as far as the process's memory shows it.
+ */
+printed: string | null,
+/**
+ * What the processor refused, if that was the fault.
+ */
+instruction: Instruction | null,
+/**
+ * The addons that the process had mapped.
+ */
+addons: Array<string>, pid: number, tid: number, name: string, frames: Array<Place>,
+/**
+ * The JavaScript stack: the watcher's `JsFrame`s as JSON if it is loaded, and otherwise as Node prints it.
  */
 js: string | null, resources: Resources, };
 
+export type Instruction = { name: string,
+/**
+ * What a processor must have to run it.
+ */
+features: Array<string>,
+/**
+ * Whether it is meant to stop a program, on any processor.
+ */
+isTrap: boolean, };
+
 export type ThreadStack = { pid: number, tid: number, name: string, frames: Array<Place>,
 /**
- * The JavaScript stack, as Node prints it.
+ * The JavaScript stack: the watcher's `JsFrame`s as JSON if it is loaded, and otherwise as Node prints it.
  */
 js: string | null, resources: Resources, };
 
@@ -178,4 +200,8 @@ functions: Array<[string, number] | null>, };
 /**
  * `isomatrix-warden lines` prints one of these, or null, for each address.
  */
-export type SourceLine = { file: string, line: number, };
+export type SourceLine = { file: string, line: number,
+/**
+ * The files and lines into which that code was inlined, innermost first.
+ */
+callers: Array<[string, number]>, };

@@ -6,11 +6,7 @@ use crate::{maps, protocol::Event};
 
 /// For a process that is stopped at its exit. None if it has no addon.
 pub fn at_exit(pid: i32) -> Option<Event> {
-    let paths = maps::read(pid).ok()?.into_iter().map(|mapping| mapping.path);
-    let files: BTreeSet<String> = paths
-        .map(|path| path.strip_suffix(" (deleted)").unwrap_or(&path).to_owned())
-        .filter(|path| path.ends_with(".node"))
-        .collect();
+    let files = mapped(pid);
     if files.is_empty() {
         return None;
     }
@@ -25,5 +21,14 @@ pub fn at_exit(pid: i32) -> Option<Event> {
         .map(|argument| Path::new(&folder).join(OsStr::from_bytes(argument)))
         .find(|path| path.is_file())
         .and_then(|path| name(&path));
-    Some(Event::Addons { pid, program, script, files: files.into_iter().collect() })
+    Some(Event::Addons { pid, program, script, files })
+}
+
+pub fn mapped(tid: i32) -> Vec<String> {
+    let paths = maps::read(tid).unwrap_or_default().into_iter().map(|mapping| mapping.path);
+    let files: BTreeSet<String> = paths
+        .map(|path| path.strip_suffix(" (deleted)").unwrap_or(&path).to_owned())
+        .filter(|path| path.ends_with(".node"))
+        .collect();
+    files.into_iter().collect()
 }

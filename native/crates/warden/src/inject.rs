@@ -16,7 +16,9 @@ const PATIENCE: Duration = Duration::from_millis(800);
 pub struct NodeFunctions {
     current_isolate: u64,
     request_interrupt: u64,
-    dump_backtrace: u64,
+    /// The watcher's function, if it is loaded. Older releases of Node lack their own.
+    write_stack: Option<u64>,
+    dump_backtrace: Option<u64>,
     fopen: u64,
     fileno: u64,
     dup: u64,
@@ -28,7 +30,8 @@ impl NodeFunctions {
         Some(Self {
             current_isolate: space.export("_ZN2v87Isolate13TryGetCurrentEv")?,
             request_interrupt: space.export("_ZN2v87Isolate16RequestInterruptEPFvPS0_PvES2_")?,
-            dump_backtrace: space.export("_ZN4node23DumpJavaScriptBacktraceEP8_IO_FILE")?,
+            write_stack: space.export("isomatrix_write_js_stack"),
+            dump_backtrace: space.export("_ZN4node23DumpJavaScriptBacktraceEP8_IO_FILE"),
             fopen: space.export("fopen")?,
             fileno: space.export("fileno")?,
             dup: space.export("dup")?,
@@ -42,7 +45,7 @@ pub struct Borrowed<'a> {
     tid: i32,
     memory: &'a fs::File,
     /// Where the thread goes on when it is given back.
-    home: Registers,
+    pub home: Registers,
     floats: Option<FloatRegisters>,
     /// The thread's death, if it died in our hands.
     death: Option<Change>,
@@ -62,14 +65,21 @@ impl<'a> Borrowed<'a> {
         }
         let text = format!("w\0{file}\0");
         let at = self.home.free_stack(text.len());
+        let read = || fs::read(file).ok().map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+        if let Some(write_stack) = node.write_stack
+            && self.call(write_stack, [at + 2, 0, 0], text.as_bytes())? != 0
+        {
+            return read();
+        }
+        let dump_backtrace = node.dump_backtrace?;
         let stream = self.call(node.fopen, [at + 2, at, 0], text.as_bytes()).filter(|&stream| stream != 0)?;
         // Node writes only a heading to the stream that it is given, and the frames to stderr.
         let descriptor = self.call(node.fileno, [stream, 0, 0], &[])?;
         let stderr = self.call(node.dup, [2, 0, 0], &[])?;
         self.call(node.dup2, [descriptor, 2, 0], &[])?;
-        self.call(node.dump_backtrace, [stream, 0, 0], &[]);
+        self.call(dump_backtrace, [stream, 0, 0], &[]);
         self.call(node.dup2, [stderr, 2, 0], &[]);
-        fs::read(file).ok().map(|bytes| String::from_utf8_lossy(&bytes).into_owned())
+        read()
     }
 
     /// Lets the thread go on. Returns its death instead, if it has died.

@@ -1,7 +1,7 @@
 //! Source lines, from a binary's debug information. The runner asks a separate process for them once the cell has
 //! gone, so a huge or damaged line table can neither delay a verdict nor bring down a warden that has a cell.
 
-use std::io;
+use std::{io, iter};
 
 use addr2line::Context;
 use addr2line::gimli::{DwarfSections, EndianSlice, NativeEndian};
@@ -21,7 +21,13 @@ pub fn look_up(path: &str, addresses: &[u64]) -> io::Result<Vec<Option<SourceLin
     let context = Context::from_dwarf(dwarf).map_err(io::Error::other)?;
     let line_at = |&address: &u64| {
         let location = context.find_location(address).ok()??;
-        Some(SourceLine { file: location.file?.to_owned(), line: location.line? })
+        let mut callers = Vec::new();
+        if let Ok(mut frames) = context.find_frames(address).skip_all_loads() {
+            // The first frame is `location` itself.
+            let locations = iter::from_fn(|| frames.next().ok()?).skip(1).filter_map(|frame| frame.location);
+            callers.extend(locations.filter_map(|at| Some((at.file?.to_owned(), at.line?))));
+        }
+        Some(SourceLine { file: location.file?.to_owned(), line: location.line?, callers })
     };
     Ok(addresses.iter().map(line_at).collect())
 }

@@ -17,6 +17,7 @@ mod lines;
 mod maps;
 mod musl;
 mod output;
+mod printed;
 mod processor;
 mod procfs;
 mod protocol;

@@ -147,6 +147,23 @@ pub struct Crash {
     /// The address that could not be used, if the kernel gave one.
     pub address: Option<Place>,
     pub stack_overflow: bool,
+    /// The end of what native code had written to stderr, as far as the process's memory shows it.
+    pub printed: Option<String>,
+    /// What the processor refused, if that was the fault.
+    pub instruction: Option<Instruction>,
+    /// The addons that the process had mapped.
+    pub addons: Vec<String>,
+}
+
+#[derive(Serialize)]
+#[cfg_attr(test, derive(TS))]
+#[serde(rename_all = "camelCase")]
+pub struct Instruction {
+    pub name: String,
+    /// What a processor must have to run it.
+    pub features: Vec<String>,
+    /// Whether it is meant to stop a program, on any processor.
+    pub is_trap: bool,
 }
 
 #[derive(Serialize)]
@@ -156,7 +173,7 @@ pub struct ThreadStack {
     pub tid: i32,
     pub name: String,
     pub frames: Vec<Place>,
-    /// The JavaScript stack, as Node prints it.
+    /// The JavaScript stack: the watcher's `JsFrame`s as JSON if it is loaded, and otherwise as Node prints it.
     pub js: Option<String>,
     pub resources: Resources,
 }
@@ -229,6 +246,8 @@ pub struct BinaryFacts {
 pub struct SourceLine {
     pub file: String,
     pub line: u32,
+    /// The files and lines into which that code was inlined, innermost first.
+    pub callers: Vec<(String, u32)>,
 }
 
 #[cfg(test)]
@@ -273,6 +292,9 @@ mod tests {
             declare::<watcher::Step>(),
             declare::<watcher::Visit>(),
             declare::<watcher::Site>(),
+            declare::<watcher::CallRecord>(),
+            declare::<watcher::CallKind>(),
+            declare::<watcher::JsFrame>(),
         ];
         check_types("watcher", "model", &declarations);
     }
@@ -289,6 +311,7 @@ mod tests {
             declare::<Event>(),
             declare::<Conflict>(),
             declare::<Crash>(),
+            declare::<Instruction>(),
             declare::<ThreadStack>(),
             declare::<Place>(),
             declare::<Resources>(),

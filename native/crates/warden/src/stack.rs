@@ -9,7 +9,7 @@ use crate::maps::{self, Mapping};
 use crate::processor::{Frame, Registers, UnwindCache, Unwinder};
 use crate::{musl, procfs::read_word, protocol::Place};
 
-const MAX_FRAMES: usize = 48;
+pub const MAX_FRAMES: usize = 48;
 
 struct Library {
     path: String,

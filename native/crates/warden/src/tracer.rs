@@ -5,10 +5,10 @@ use std::{ffi::c_int, fs::File};
 
 use crate::attached::Interrupts;
 use crate::conflict::Conflicts;
-use crate::processor::Registers;
+use crate::processor::{self, Registers};
 use crate::protocol::{Addition, Crash, Event, Resources, ThreadStack};
 use crate::ptrace::{self, Change};
-use crate::{addons, binary::Binaries, crash_stack, procfs, quit, resources, stack::AddressSpace, variable};
+use crate::{addons, binary::Binaries, crash_stack, printed, procfs, quit, resources, stack::AddressSpace, variable};
 
 const FAULT_SIGNALS: [c_int; 7] =
     [libc::SIGSEGV, libc::SIGBUS, libc::SIGILL, libc::SIGFPE, libc::SIGABRT, libc::SIGTRAP, libc::SIGSYS];
@@ -82,7 +82,9 @@ impl Tracer {
                 if FAULT_SIGNALS.contains(&signal) {
                     self.note_fault(tid, signal);
                     let scratch = self.crash_scratch.as_ref().filter(|_| !self.js_stacks.contains_key(&tid));
-                    if let Some(stack) = scratch.and_then(|scratch| crash_stack::take(tid, signal, scratch, binaries)) {
+                    let is_overflow = self.faults.get(&tid).is_some_and(Fault::is_stack_overflow);
+                    let take = |scratch: &String| crash_stack::take(tid, signal, is_overflow, scratch, binaries);
+                    if let Some(stack) = scratch.and_then(take) {
                         self.js_stacks.insert(tid, stack.js);
                         return stack.death.into_iter().for_each(|death| self.handle(death, binaries, events));
                     }
@@ -197,7 +199,11 @@ impl Tracer {
             frames: space.frames(&fault.registers),
             js: self.js_stacks.get_mut(&tid).and_then(Option::take),
         };
+        let refused = fault.address.filter(|_| fault.signal == libc::SIGILL);
         Some(Event::Crash(Box::new(Crash {
+            printed: printed::by_crashed(&space, &fault.registers, &thread.frames),
+            instruction: refused.and_then(|address| processor::instruction_at(address, &space.memory)),
+            addons: addons::mapped(tid),
             thread,
             signal: fault.signal,
             address: fault.address.map(|address| space.describe(address, false)),

@@ -23,23 +23,36 @@ pub struct Object {
     segments: Vec<Elf64_Phdr>,
 }
 
+/// Chooses an object by its path, its bias and its segments.
+type Test<'a> = dyn Fn(&CStr, usize, &[Elf64_Phdr]) -> bool + 'a;
+
 impl Object {
     pub fn containing(address: usize) -> Option<Self> {
-        type Search = (usize, Option<Object>);
+        Self::find(&|_, bias, segments| {
+            segments.iter().any(|one| one.p_type == libc::PT_LOAD && span(bias, one).contains(&address))
+        })
+    }
+
+    pub fn named(fits: impl Fn(&str) -> bool) -> Option<Self> {
+        Self::find(&|path, _, _| path.to_str().is_ok_and(&fits))
+    }
+
+    fn find(fits: &Test) -> Option<Self> {
+        type Search<'a> = (&'a Test<'a>, Option<Object>);
         unsafe extern "C" fn visit(info: *mut dl_phdr_info, _: usize, search: *mut c_void) -> c_int {
             // SAFETY: the linker passes a valid description, and the pointer to `search` below.
-            let (info, (address, found)) = unsafe { (&*info, &mut *search.cast::<Search>()) };
+            let (info, (fits, found)) = unsafe { (&*info, &mut *search.cast::<Search>()) };
             // SAFETY: the description has that many headers.
             let segments = unsafe { slice::from_raw_parts(info.dlpi_phdr, info.dlpi_phnum.into()) };
             let bias = info.dlpi_addr as usize;
-            if segments.iter().any(|one| one.p_type == libc::PT_LOAD && span(bias, one).contains(address)) {
-                // SAFETY: the name is a C string.
-                let path = unsafe { CStr::from_ptr(info.dlpi_name) }.to_string_lossy().into_owned();
-                *found = Some(Object { path, bias, segments: segments.to_vec() });
+            // SAFETY: the name is a C string.
+            let path = unsafe { CStr::from_ptr(info.dlpi_name) };
+            if fits(path, bias, segments) {
+                *found = Some(Object { path: path.to_string_lossy().into_owned(), bias, segments: segments.to_vec() });
             }
             found.is_some().into()
         }
-        let mut search: Search = (address, None);
+        let mut search: Search = (fits, None);
         // SAFETY: `visit` takes its last argument for a `Search`.
         unsafe { libc::dl_iterate_phdr(Some(visit), (&raw mut search).cast()) };
         search.1

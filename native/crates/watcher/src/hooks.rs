@@ -7,6 +7,7 @@ use crate::api::Status;
 use crate::call::{Call, Callback};
 use crate::fork::Guards;
 use crate::node::{Env, Value};
+use crate::recorder;
 use crate::rules;
 use crate::sweep;
 use crate::work_gate;
@@ -20,6 +21,7 @@ pub fn installing() {
 #[inline]
 pub fn before(call: &mut Call) {
     rules::before(call);
+    recorder::before(call);
     work_gate::before(call);
     sweep::before(call);
 }
@@ -28,6 +30,7 @@ pub fn before(call: &mut Call) {
 #[inline]
 pub fn after(call: &Call, status: Status) {
     rules::after(call, status);
+    recorder::after(call, status);
     sweep::after(call, status);
 }
 
@@ -35,6 +38,7 @@ pub fn after(call: &Call, status: Status) {
 #[inline]
 pub fn entering(callback: &Callback) {
     rules::entering(callback);
+    recorder::entering(callback);
     work_gate::entering(callback);
     sweep::entering(callback);
 }
@@ -43,12 +47,14 @@ pub fn entering(callback: &Callback) {
 #[inline]
 pub fn left(callback: &Callback) {
     rules::left(callback);
+    recorder::left(callback);
     sweep::left(callback);
 }
 
 /// The process is about to fork. A module takes each of its locks here.
 pub fn forking(guards: &mut Guards) {
     rules::forking(guards);
+    recorder::forking(guards);
     work_gate::forking(guards);
     sweep::forking(guards);
 }

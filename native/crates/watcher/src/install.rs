@@ -6,22 +6,37 @@ use std::sync::OnceLock;
 
 use crate::api::{Api, FUNCTIONS, Function, Role};
 use crate::dispatch::{FUNCTION_STUBS, REAL};
-use crate::{callbacks, elf::Object, fork, hooks, log, node, place, processor, protocol::Event};
+use crate::{callbacks, elf::Object, fork, hooks, log, node, place, processor, protocol::Event, recorder};
 
-pub fn once() -> &'static Result<(), String> {
-    static RESULT: OnceLock<Result<(), String>> = OnceLock::new();
-    RESULT.get_or_init(install)
+/// Set once all of Node-API is redirected, and not only what the recorder needs.
+static WHOLE: OnceLock<Result<(), String>> = OnceLock::new();
+
+/// Words of Node's, each with its new value.
+type Patches = Vec<(usize, usize)>;
+
+/// The recorder alone may be installed first, and the rest later.
+pub fn once(is_whole: bool) -> Result<(), String> {
+    static FOR_RECORDER: OnceLock<Result<(Object, Patches), String>> = OnceLock::new();
+    let (node, rest) = FOR_RECORDER.get_or_init(install_for_recorder).as_ref()?;
+    if !is_whole {
+        return Ok(());
+    }
+    let install = || {
+        log::open();
+        hooks::installing();
+        apply(node, rest).inspect(|()| log::write(Event::Installed))
+    };
+    WHOLE.get_or_init(install).clone()
 }
 
-fn install() -> Result<(), String> {
-    log::open();
-    hooks::installing();
+/// Gives Node, and the patches that are left to make.
+fn install_for_recorder() -> Result<(Object, Patches), String> {
     fork::guard_locks()?;
     // Its first use takes a lock of its own, which no fork must find held.
     place::is_own(0);
     let node = Object::containing(node::napi_throw_error as *const () as usize).ok_or("Node-API is in no library")?;
     let mut real = Vec::new();
-    let mut patches = Vec::new();
+    let (mut patches, mut rest) = (Vec::new(), Vec::new());
     for (name, symbol) in node.symbols() {
         let Some(name) = name.to_str().ok().filter(|name| name.starts_with("napi_") || name.starts_with("node_api_"))
         else {
@@ -31,8 +46,10 @@ fn install() -> Result<(), String> {
         let (entry, value) = unsafe { (*symbol, &raw mut (*symbol).st_value) };
         const STT_FUNC: u8 = 2;
         if entry.st_shndx != 0 && entry.st_info & 0xf == STT_FUNC {
-            patches.push((value as usize, processor::stub(real.len()).wrapping_sub(node.bias)));
-            real.push((describe(name), node.bias + entry.st_value as usize));
+            let function = describe(name);
+            let list = if recorder::NEEDS.contains(&function.api) { &mut patches } else { &mut rest };
+            list.push((value as usize, processor::stub(real.len()).wrapping_sub(node.bias)));
+            real.push((function, node.bias + entry.st_value as usize));
         }
     }
     if real.is_empty() || real.len() > FUNCTION_STUBS {
@@ -44,11 +61,15 @@ fn install() -> Result<(), String> {
     }
     patches.extend(lookups.into_iter().map(|word| (word, find_symbol as *const () as usize)));
     REAL.get_or_init(|| real);
-    for (address, value) in patches {
+    apply(&node, &patches)?;
+    Ok((node, rest))
+}
+
+fn apply(node: &Object, patches: &Patches) -> Result<(), String> {
+    for &(address, value) in patches {
         // SAFETY: each word holds a function's address, and gets that of one which does the same.
         unsafe { node.patch(address, value) }.map_err(|error| format!("its symbols cannot be rewritten: {error}"))?;
     }
-    log::write(Event::Installed);
     Ok(())
 }
 
@@ -62,9 +83,9 @@ fn describe(name: &'static str) -> &'static Function {
 unsafe extern "C" fn find_symbol(library: *mut c_void, name: *const c_char) -> usize {
     // SAFETY: these are the arguments that Node meant for `dlsym`, so the name is a C string.
     let (address, name) = unsafe { (libc::dlsym(library, name) as usize, CStr::from_ptr(name)) };
-    if name == c"napi_register_module_v1" && !place::is_own(address) {
-        callbacks::stub_for(Role::Init, address)
-    } else {
-        address
+    if name != c"napi_register_module_v1" || place::is_own(address) {
+        return address;
     }
+    Object::containing(address).inspect(recorder::watch);
+    if WHOLE.get().is_some() { callbacks::stub_for(Role::Init, address) } else { address }
 }

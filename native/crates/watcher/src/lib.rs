@@ -17,6 +17,7 @@ pub mod node;
 pub mod place;
 mod processor;
 pub mod protocol;
+mod recorder;
 mod rules;
 mod sweep;
 #[rustfmt::skip]
@@ -28,10 +29,12 @@ use std::{ffi::CString, ptr::null};
 /// Node calls this on each thread that loads the watcher. The first call installs it for the whole process.
 #[unsafe(no_mangle)]
 extern "C" fn napi_register_module_v1(env: node::Env, exports: node::Value) -> node::Value {
-    match install::once() {
-        Ok(()) => hooks::export(env, exports),
-        Err(reason) => {
-            let message = CString::new(reason.as_str()).unwrap_or_default();
+    let Ok(folder) = recorder::folder_in(env, exports) else { return exports };
+    match (install::once(folder.is_none()), folder) {
+        (Ok(()), None) => hooks::export(env, exports),
+        (Ok(()), Some(folder)) => recorder::start(env, exports, folder),
+        (Err(reason), _) => {
+            let message = CString::new(reason).unwrap_or_default();
             // SAFETY: `env` is this thread's, and the message is a C string that outlives the call.
             unsafe { node::napi_throw_error(env, null(), message.as_ptr()) };
         }

@@ -96,3 +96,34 @@ pub struct Site {
     /// Where the addon's outermost frame returns to, or 0 if that is not known. It tells a call from a completion.
     pub entry: usize,
 }
+
+/// One line of a process's record of its async calls.
+#[derive(Serialize)]
+#[cfg_attr(test, derive(TS))]
+#[serde(tag = "type", rename_all = "camelCase")]
+pub enum CallRecord {
+    Caller { number: u32, frames: Vec<JsFrame> },
+    Origin { number: u32, kind: CallKind, place: Place, caller: Option<u32> },
+}
+
+/// Work for Node's thread pool, or a promise that an addon is to settle.
+#[derive(Clone, Copy, Serialize)]
+#[cfg_attr(test, derive(TS))]
+#[serde(rename_all = "camelCase")]
+pub enum CallKind {
+    Work,
+    Promise,
+}
+
+/// A position in the code that V8 was given, which a test runner may have transformed.
+#[derive(Serialize)]
+#[cfg_attr(test, derive(TS))]
+#[serde(rename_all = "camelCase")]
+pub struct JsFrame {
+    pub name: Option<String>,
+    pub file: String,
+    pub line: i32,
+    pub column: i32,
+    /// The URL of the script's source map. It comes only with the first frame that is in that script.
+    pub source_map: Option<String>,
+}

@@ -6,7 +6,7 @@ pub use framehop::aarch64::{CacheAarch64 as UnwindCache, UnwinderAarch64 as Unwi
 use framehop::aarch64::{PtrAuthMask, UnwindRegsAarch64};
 
 use super::Call;
-use crate::{procfs::read_word, ptrace};
+use crate::{procfs::read_word, protocol::Instruction, ptrace};
 
 const FRAME: usize = 29;
 const LINK: usize = 30;
@@ -142,6 +142,39 @@ pub fn call_before(address: u64, memory: &File) -> Option<Call> {
         return Some(Call::To(through_stub(target, memory).unwrap_or(target)));
     }
     (word & 0xffff_fc1f == 0xd63f_0000).then_some(Call::Indirect)
+}
+
+/// The constant that was the first argument of the call that `address` follows, if `adrp` and `add x0` made it.
+pub fn constant_arguments(address: u64, memory: &File) -> Vec<u64> {
+    let before = || {
+        (2..8).filter_map(|back| address.checked_sub(4 * back)).filter_map(|at| Some((at, instruction(memory, at)?)))
+    };
+    let find = || {
+        let (_, add) = before().find(|(_, word)| word & 0xffc0_001f == 0x9100_0000)?;
+        let (at, page) = before().find(|(_, word)| word & 0x9f00_001f == 0x9000_0000 | add >> 5 & 0x1f)?;
+        let pages = signed(page >> 5, 19) << 2 | i64::from(page >> 29 & 3);
+        Some((at & !0xfff).wrapping_add_signed(pages << 12) + u64::from(add >> 10 & 0xfff))
+    };
+    find().into_iter().collect()
+}
+
+/// None unless it is `udf`, or in the encodings of an extension that compilers use and some processors lack.
+pub fn instruction_at(address: u64, memory: &File) -> Option<Instruction> {
+    /// A mask, the bits under it, and the extension.
+    const EXTENSIONS: [(u32, u32, &str); 7] = [
+        (0x1e00_0000, 0x0400_0000, "SVE"),
+        (0x9e00_0000, 0x8000_0000, "SME"),
+        (0x3fff_fc00, 0x38bf_c000, "LRCPC"),
+        (0x3f20_0c00, 0x3820_0000, "LSE"),
+        (0x3fa0_7c00, 0x08a0_7c00, "LSE"),
+        (0x9fe0_fc00, 0x0e80_9400, "DotProd"),
+        (0xdfe0_f400, 0x4e80_a400, "I8MM"),
+    ];
+    let word = instruction(memory, address)?;
+    let extension = EXTENSIONS.iter().find(|&&(mask, bits, _)| word & mask == bits);
+    let features = extension.map(|&(.., name)| name.to_owned()).into_iter().collect();
+    let is_trap = word >> 16 == 0;
+    (is_trap || extension.is_some()).then(|| Instruction { name: format!("{word:#010x}"), features, is_trap })
 }
 
 /// Where the linker's stub for an imported function leads. It starts with `adrp x16` and `ldr x17, [x16, #offset]`.

@@ -5,8 +5,10 @@ use std::{fs::File, os::unix::fs::FileExt};
 use framehop::x86_64::UnwindRegsX86_64;
 pub use framehop::x86_64::{CacheX86_64 as UnwindCache, UnwinderX86_64 as Unwinder};
 
+use iced_x86::{Decoder, DecoderOptions, Mnemonic};
+
 use super::Call;
-use crate::{procfs::read_word, ptrace};
+use crate::{procfs::read_word, protocol::Instruction, ptrace};
 
 /// A function may use this much below its stack pointer.
 const RED_ZONE: u64 = 128;
@@ -132,6 +134,35 @@ pub fn call_before(address: u64, memory: &File) -> Option<Call> {
             .any(|length| bytes[8 - length] == 0xff && bytes[9 - length] >> 3 & 7 == 2)
             .then_some(Call::Indirect),
     }
+}
+
+/// The constants that may have been the first argument of the call that `address` follows, the likeliest first.
+pub fn constant_arguments(address: u64, memory: &File) -> Vec<u64> {
+    let mut bytes = [0; 24];
+    let start = address.saturating_sub(bytes.len() as u64);
+    let _ = memory.read_exact_at(&mut bytes, start);
+    let constant_at = |index: usize| match bytes[index..] {
+        // `lea rdi, [rip + offset]` and `mov edi, value`
+        [0x48, 0x8d, 0x3d, a, b, c, d, ..] => {
+            Some((start + index as u64 + 7).wrapping_add_signed(i32::from_le_bytes([a, b, c, d]).into()))
+        }
+        [0xbf, a, b, c, d, ..] => Some(u32::from_le_bytes([a, b, c, d]).into()),
+        _ => None,
+    };
+    (0..bytes.len()).rev().filter_map(constant_at).collect()
+}
+
+/// None if the bytes there are an instruction of no processor.
+pub fn instruction_at(address: u64, memory: &File) -> Option<Instruction> {
+    let mut bytes = [0; 15];
+    let length = memory.read_at(&mut bytes, address).ok()?;
+    let found =
+        Some(Decoder::new(64, &bytes[..length], DecoderOptions::NONE).decode()).filter(|one| !one.is_invalid())?;
+    Some(Instruction {
+        name: format!("{:?}", found.mnemonic()).to_lowercase(),
+        features: found.cpuid_features().iter().map(|feature| format!("{feature:?}")).collect(),
+        is_trap: matches!(found.mnemonic(), Mnemonic::Ud0 | Mnemonic::Ud1 | Mnemonic::Ud2),
+    })
 }
 
 /// Where the linker's stub for an imported function leads. It is a jump through a word, perhaps after `endbr64`.
