@@ -115,19 +115,19 @@ test('each package that is not loaded with the others is named, and is no clash'
     { calm: undefined, other: undefined },
     {
       ...lazy('uncalled'),
-      ...lazy('picky', undefined, "process.dlopen({ exports: {} }, __dirname + '/a.bin')"),
-      'node_modules/picky/a.bin': binary(),
+      'node_modules/plain/package.json': { name: 'plain' },
+      'node_modules/plain/index.js': '',
+      'plain.cjs': "module.exports = () => void require('plain')",
       ...lazy('dying'),
       'node_modules/dying/index.js': "require('./a.node'); process.on('exit', () => process.abort())",
-      'isomatrix.config.json': { packages: { picky: ['picky.cjs'] } },
+      'isomatrix.config.json': { packages: { plain: ['plain.cjs'] } },
     },
   )
   const { result } = await scanJson(cwd, SERIAL)
   expect(result.clashes).toEqual([])
   expect(result.gaps).toEqual([
     expect.stringMatching(/^dying was not loaded with the others.*fault/),
-    expect.stringMatching(/^picky was not loaded with the others.*by itself/),
-    expect.stringMatching(/^uncalled was not loaded with the others.*no binary/),
+    expect.stringMatching(/^plain was not loaded with the others.*no binary/),
   ])
   expect(result.notices).toEqual(expect.arrayContaining(result.gaps))
 })

@@ -86,12 +86,12 @@ test('a package that one runtime cannot load is still scanned on the others', as
   const { exitCode, result } = await isomatrixJson(args, { cwd, env })
   expect([exitCode, ...result.cells.map(({ id, outcome }) => `${id} ${outcome}`)]).toEqual([
     1,
-    `addon/serial/load@${BUN.label} skipped`,
+    `addon/serial/load@${BUN.label} failed`,
     `addon/sequential/load@${NODE_LABEL} crashed`,
   ])
   const report = readFileSync(join(cwd, 'r.txt'), 'utf8')
   expect(report).toContain(`Runtimes differ: addon 1.2.3 can be loaded on ${NODE_LABEL} but not on ${BUN.label}.`)
-  expect(report).toMatch(/check addon --versions.*could not be checked on bun.*no Bun/s)
+  expect(report).toMatch(/check addon --versions.*cannot be loaded on bun.*no Bun/s)
 })
 
 test('each report starts with where the runtimes differ, and a command is skipped', async () => {

@@ -71,7 +71,7 @@ export function manifestAt(folder: string, onUnreadable: OnUnreadable): Manifest
 }
 
 /** Resolvers and bundlers are tested on empty files with every extension. */
-const TEST_DATA = /[\\/]_*(tests?|fixtures?|specs?|examples?)_*[\\/]/
+export const TEST_DATA = /[\\/]_*(tests?|fixtures?|specs?|examples?)_*[\\/]/
 
 /** Links to folders are not followed, so a cycle of them cannot trap it. */
 export function contentsAt(

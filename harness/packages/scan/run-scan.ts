@@ -18,7 +18,8 @@ import { readProjectTree } from '../discover/project-tree.js'
 import { cacheFolderWith } from '../registry/cache.js'
 import { needsYarn } from '../target/refusals/not-installed.js'
 import { inParallel } from './in-parallel.js'
-import { type Prepared, prepare, type ScanSettings } from './prepare.js'
+import { prepareAndLoad } from './must-load.js'
+import type { Prepared, ScanSettings } from './prepare.js'
 import { judgedBy, projectUses } from './project-uses.js'
 import { findSubjects, type Subject, TOGETHER } from './subjects.js'
 import { summarizePackage } from './summarize.js'
@@ -141,7 +142,9 @@ async function baseConfig(request: ScanRequest): Promise<ResolvedConfig> {
 }
 
 function prepareAll(subjects: Subject[], mine: Subject[], settings: ScanSettings): Promise<Prepared[]> {
-  return inParallel(subjects, settings.runner.jobs, (subject) => prepare(subject, settings, !mine.includes(subject)))
+  return inParallel(subjects, settings.runner.jobs, (subject) =>
+    prepareAndLoad(subject, settings, !mine.includes(subject)),
+  )
 }
 
 /** A recorded clash would hide a new one, so one of its packages is not loaded with the rest. */

@@ -1,15 +1,13 @@
 // Loads all the addons in one process, and narrows a clash to those that cause it.
-import { join } from 'node:path'
 import { isInPackage } from '../../installed/folders.js'
 import type { Cell, CellWorkload, Runtime } from '../../model/cell.js'
 import type { Clash, RunResult } from '../../model/result.js'
 import type { Fault } from '../../model/trial.js'
 import { cellsOf } from '../../plan/matrix/build.js'
 import { isFault } from '../../verdict/facts.js'
-import { isEsModule } from '../check/load-workload.js'
-import { cacheFolderWith } from '../registry/cache.js'
 import { findNativeCode } from '../target/native-code.js'
 import { inParallel } from './in-parallel.js'
+import { loadingBinary, loadingModule, workloadOf } from './load-scripts.js'
 import type { Loaded, Prepared, ScanSettings } from './prepare.js'
 import { type Subject, TOGETHER } from './subjects.js'
 
@@ -111,19 +109,10 @@ async function cellLoading(name: string, members: Member[], runtime: Runtime, { 
   // Not every binary can be loaded twice.
   const eager = members.flatMap(({ loaded }) => loaded.binariesOfLoad)
   const loads = members.flatMap(({ loaded: { target }, lazy }) => [
-    isEsModule(target.entry)
-      ? `await import(pathToFileURL(${JSON.stringify(target.entry)}))`
-      : `require(${JSON.stringify(target.entry)})`,
-    ...lazy.filter((file) => !eager.includes(file)).map((file) => `require(${JSON.stringify(file)})`),
+    loadingModule(target.entry),
+    ...lazy.filter((file) => !eager.includes(file)).map(loadingBinary),
   ])
-  const source = [
-    "import { createRequire } from 'node:module'",
-    "import { pathToFileURL } from 'node:url'",
-    'const require = createRequire(import.meta.url)',
-    ...loads,
-    'export default () => {}\n',
-  ].join('\n')
-  const file = join(await cacheFolderWith({ 'together.mjs': source }), 'together.mjs')
+  const file = await workloadOf(loads)
   const workloads = [{ ...(config.workloads[0] as CellWorkload), name, file, compare: false }]
   const backends = config.backends.map((backend) => ({ ...backend, name: TOGETHER }))
   const cells = cellsOf({ ...config, modes: ['serial'], workloads, backends })

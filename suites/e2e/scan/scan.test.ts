@@ -32,19 +32,21 @@ test('one scan has a row for every addon, whatever becomes of the others', async
     ...files,
   ])
   const untested = { 'vitest-threads': 'not-tested', 'vitest-forks': 'not-tested' }
+  const unusable = { 'vitest-threads': 'faults', 'vitest-forks': 'faults' }
   expect([exitCode, answers(result)]).toEqual([
     1,
     {
       calm: { ...untested, 'vitest-forks': 'no-faults-seen' },
       crashy: { ...untested, 'vitest-threads': 'faults' },
-      throws: untested,
-      [HOSTILE]: untested,
+      throws: unusable,
+      [HOSTILE]: unusable,
     },
   ])
   const report = (name) => readFileSync(join(cwd, `${name}.txt`), 'utf8')
   expect(report('pretty')).toMatch(
-    /crashy 1.0.0: unsafe for vitest-threads.*pool: "forks".*check crashy --for vitest-threads,vitest-forks --strict --versions '>=1.0.0'.*no binary.*no licence/s,
+    /crashy 1.0.0: unsafe for vitest-threads.*pool: "forks".*check crashy --for vitest-threads,vitest-forks --strict --versions '>=1.0.0'/s,
   )
+  expect(report('pretty')).toMatch(/cannot be loaded.*no binary.*cannot be loaded.*no licence/s)
   for (const name of ['pretty', 'junit', 'github', 'markdown', 'html']) {
     expect(report(name)).toContain('unsafe for vitest-threads')
     expect(report(name)).not.toMatch(/^::error::/m)
