@@ -25,6 +25,9 @@ type Loader = (module: NodeJS.Module, file: string) => void
 
 function loadBinary(load: Loader, _: unknown, parameters: unknown[]): void {
   const file = binaryPath(parameters[1])
+  // Loading it again cannot fail for what the file is.
+  const isFirst = !loadedBinaries.includes(file)
+  if (isFirst) report({ type: 'binary-loading', file })
   try {
     Reflect.apply(load, process, parameters)
   } catch (error) {
@@ -32,7 +35,7 @@ function loadBinary(load: Loader, _: unknown, parameters: unknown[]): void {
     throw error
   }
   binaryLoads++
-  if (loadedBinaries.includes(file)) return
+  if (!isFirst) return
   loadedBinaries.push(file)
   report({ type: 'binary', file, mapped: mappedLibraries() })
 }

@@ -1,4 +1,5 @@
 // All that a cell asks of the operating system beyond what Node tells. Mostly, only Linux answers.
+import type { RuntimeVersions } from '../model/failed-load.js'
 import type { Usage } from '../model/growth.js'
 import type { Mapped } from './protocol.js'
 
@@ -12,6 +13,11 @@ export function binaryPath(given: unknown): string {
   return String(given)
     .replace(/^\\\\\?\\UNC\\/, '\\\\')
     .replace(/^\\\\\?\\/, '')
+}
+
+export function runtimeVersions(): RuntimeVersions {
+  const { node, modules, napi } = process.versions
+  return { path: process.execPath, version: node, abi: Number(modules), napi: Number(napi) }
 }
 
 /** This process's pid as it is now. After fork(2), `process.pid` still holds the parent's. */

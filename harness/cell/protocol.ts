@@ -98,6 +98,7 @@ export type OwnReport =
   | { type: 'called'; handles: string[] }
   | { type: 'error'; source: 'load' | 'call' | 'value' | 'uncaught'; error: ErrorFacts }
   | { type: 'binary'; file: string; mapped: Mapped[] }
+  | { type: 'binary-loading'; file: string }
   | { type: 'binary-error'; file: string; message: string }
   /** The workload started a worker thread at this `file:line`, or with null, that worker has ended. */
   | { type: 'own-worker'; threadId: number; place: string | null }

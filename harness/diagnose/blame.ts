@@ -1,4 +1,5 @@
 // Whose fault it is. A package is named only if the evidence leaves no other.
+
 import { basename } from 'node:path'
 import { isLoadingAddon, isRaisedByJavaScript } from '../host/runtime/node-symbols.js'
 import { isOwnCode } from '../installed/folders.js'
@@ -9,6 +10,7 @@ import type { Blame } from '../model/finding.js'
 import { type Facts, isHang, isQuit, secondLoadIn, stuckInAddons } from '../verdict/facts.js'
 import { addonIn, allocates, namesIn } from '../verdict/frames.js'
 import { heldLoop } from '../verdict/held-loop.js'
+import { blameForLoad } from './causes/not-loading.js'
 
 /** The binaries that the evidence points at. With `on: 'unknown'` they are merely possible. */
 interface Lead extends Omit<Blame, 'suspects'> {
@@ -27,6 +29,7 @@ const HEAP_DAMAGED = 'The allocator found the heap damaged, which any addon can 
 
 /** `hasNativeCause` says that some addon is surely at fault. `folder` is the project's. */
 export function blameFor(facts: Facts, folder: string, hasNativeCause: boolean): { owner: Owner | null; blame: Blame } {
+  if (facts.fault.load) return blameForLoad(facts.fault.load, folder)
   const found = leadIn(facts)
   const isOpen = hasNativeCause && found.on === 'unknown' && facts.loaded?.length
   const { on, reason, binaries } = isOpen ? certain(facts.loaded ?? [], 'The cause lies in a loaded addon.') : found

@@ -17,6 +17,7 @@ export interface Manifest {
   peerDependencies?: Record<string, string>
   peerDependenciesMeta?: Record<string, { optional?: boolean } | null>
   main?: string
+  engines?: { node?: string }
   os?: string | string[]
   cpu?: string | string[]
   workspaces?: unknown

@@ -106,6 +106,10 @@ export interface Fix {
   confirmed?: true
   /** What to paste into the file that `text` names. */
   lines?: string[]
+  /** The shell command with which `text` ends. */
+  command?: string
+  /** The range of Node's versions that it asks for. */
+  node?: string
   /** What it changes in a trial. */
   change?: Change
 }

@@ -1,9 +1,12 @@
 // The notices that a decision or a report acts on. Code reads their `code` and `data`, and never their sentence.
+
 import { basename } from 'node:path'
+import { describeLoad, type FailedLoad } from './failed-load.js'
 import { type Amounts, amountsInWords } from './growth.js'
 import { counted } from './quantities.js'
 
 export type CodedNotice =
+  | { code: 'failed-loads'; data: { loads: (FailedLoad & { package: string })[] } }
   | { code: 'no-call-met'; data: null }
   | { code: 'growth-per-worker'; data: { amounts: Amounts } }
   | { code: 'growth-not-judged'; data: { isGrowing: boolean } }
@@ -46,6 +49,12 @@ export function noticeText(notice: Notice): string {
   if (typeof notice === 'string') return notice
   const { code, data } = notice
   switch (code) {
+    case 'failed-loads': {
+      const [first, ...rest] = data.loads
+      const others =
+        rest.length > 0 ? ` Nor did ${rest.map((load) => `${load.package} (${load.problem.code})`).join(', ')}.` : ''
+      return `${first?.package} did not load its binary (${first?.problem.code}), and no failure was traced to that. ${first && describeLoad(first)}${others}`
+    }
     case 'no-call-met':
       return 'No stop met a call in flight, so only stops between calls were tested. Longer, asynchronous calls are easier to meet.'
     case 'growth-per-worker':

@@ -21,6 +21,7 @@ import { compileFault, judgeTrial, trialFaults, unstarted } from '../verdict/tri
 import { type Difference, differences } from '../verdict/values.js'
 import { createArea, isDiskFull, moveArtifacts, removeArea } from './area.js'
 import { baselineKey, makeBaseline, needsBaseline } from './baseline.js'
+import { withWorkloadLoads } from './failed-loads/explain.js'
 import { whyUninstrumented } from './instruments/table.js'
 import { type Attempt, launchCell } from './launch.js'
 import { gatherLoads } from './loads.js'
@@ -152,7 +153,7 @@ async function runAttempt(
   const { seen, evidence } = await launchCell(host, attempt)
   const facts = { seen, evidence, baseline, differences: compareValues(seen, folder, baseline) }
   const loads = gatherLoads(cell, seen, folder)
-  const faults = [...trialFaults(cell, facts), ...loadFaults(cell, seen, loads)]
+  const faults = [...(await withWorkloadLoads(cell, seen, trialFaults(cell, facts))), ...loadFaults(cell, seen, loads)]
   if (faults.length > 0 && isDiskFull(folder)) faults.unshift(fullDiskFault(folder))
   const gathered = {
     ...facts,

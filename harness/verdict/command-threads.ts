@@ -1,5 +1,7 @@
 // What the notes of a command's Node processes add up to.
+
 import type { SignedNote } from '../cell/command/protocol.js'
+import type { ReportedError, RuntimeVersions } from '../model/failed-load.js'
 import type { TestRunner } from '../model/trial.js'
 
 /** A thread of a command that runs JavaScript. */
@@ -18,7 +20,13 @@ export interface CommandThread {
   binaries: string[]
   /** The binary that it last began to load. */
   loading?: string
+  /** The same, until that load has ended. */
+  unfinished?: string
   loadErrors: { file: string; message: string }[]
+  notFound: { request: string; from: string }[]
+  /** Its uncaught errors, and those that were reported after a failed load. */
+  errors: ReportedError[]
+  runtime: RuntimeVersions
 }
 
 export function threadsIn(notes: SignedNote[]): CommandThread[] {
@@ -34,13 +42,23 @@ export function threadsIn(notes: SignedNote[]): CommandThread[] {
       // A pid can come round again, and what the earlier process loaded still counts.
       const earlier = threads.get(`${pid} ${threadId}`)
       if (earlier) threads.set(`earlier ${threads.size}`, { ...earlier, state: 'ended' })
-      threads.set(`${pid} ${threadId}`, { ...thread, state: 'running' })
+      threads.set(`${pid} ${threadId}`, {
+        ...thread,
+        state: 'running',
+        notFound: [],
+        errors: [],
+        runtime: note.runtime,
+      })
       continue
     }
     const thread = threads.get(`${pid} ${'worker' in note ? note.worker : threadId}`)
     if (thread === undefined || note.type === 'own-worker') continue
+    if (note.type === 'binary' || note.type === 'binary-error') thread.unfinished = undefined
+    if (note.type === 'loading') thread.unfinished = note.file ?? undefined
     if (note.type === 'binary') thread.binaries.push(note.file)
-    else if (note.type === 'loading') thread.loading = note.file
+    else if (note.type === 'loading') thread.loading = note.file ?? thread.loading
+    else if (note.type === 'not-found') thread.notFound.push(note)
+    else if (note.type === 'error') thread.errors.push(note)
     else if (note.type === 'binary-error') thread.loadErrors.push({ file: note.file, message: note.message })
     else if (note.type === 'test') thread.test = { runner: note.runner, file: note.file, inContext: note.inContext }
     else if (note.type === 'terminating') thread.terminated = true

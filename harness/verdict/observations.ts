@@ -30,6 +30,8 @@ export interface Participant {
   /** `afterCalls` is how many calls had returned when it was loaded. */
   binaries: { file: string; afterCalls: number }[]
   loadErrors: { file: string; message: string }[]
+  /** The binary that it is in the middle of loading. */
+  unfinished?: string
   handles: string[]
   pauses: number
   /** Times on the monotonic clock. */
@@ -122,12 +124,17 @@ export class Observations extends ProcessFacts {
         if (message.source === 'call' || message.source === 'uncaught')
           this.pressure.firstError ??= { source: message.source, error: message.error }
         break
+      case 'binary-loading':
+        self.unfinished = message.file
+        break
       case 'binary':
+        self.unfinished = undefined
         self.binaries.push({ file: message.file, afterCalls: self.returned.length })
         this.binaries.add(message.file)
         this.mapped.push({ pid: self.pid, libraries: message.mapped })
         break
       case 'binary-error':
+        self.unfinished = undefined
         self.loadErrors.push({ file: message.file, message: message.message })
         break
       case 'own-worker':

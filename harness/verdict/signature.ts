@@ -22,6 +22,7 @@ export const NULL_PAGE = 4096
 /** Such as `crash bcrypt!encode_base64`. docs/records.md lists the forms. */
 export function signatureOf(facts: Facts, names: Names): string {
   const { fault, addon, loaded, stack } = facts
+  if (fault.load) return `load ${names.packageOf(fault.load.file)} ${fault.load.problem.code}`
   const packages = [...new Set(loaded?.map(names.packageOf))].sort().join('+')
   // A command's process has its test runner's addons too.
   const whose = (!fault.scene && packages) || names.subject
@@ -115,6 +116,7 @@ export function isSameFault(one: string, other: string): boolean {
  * the addon chose, is a bug of its own.
  */
 export function mayFollowMisuse({ fault, stack, addon }: Facts): boolean {
+  if (fault.load) return false
   if (fault.outcome !== 'crashed') return !fault.report
   if (stack?.fault?.unloaded || abortIn(stack) !== null || isRaisedByJavaScript(namesIn(stack))) return false
   return !addon?.isActive || addon.called.some(({ origin }) => origin === 'runtime') || allocates(addon.called)

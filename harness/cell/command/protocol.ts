@@ -1,4 +1,5 @@
 // What the Node processes of a command note about themselves, as lines of JSON in one file.
+import type { ReportedError, RuntimeVersions } from '../../model/failed-load.js'
 import type { TestRunner } from '../../model/trial.js'
 import type { Mapped } from '../protocol.js'
 
@@ -13,8 +14,18 @@ export const PRELOAD_NAME = 'isomatrix:/node_modules/command-preload'
 
 export type Note =
   /** `startsTests` is set for `node --test`, and `testScript` for a process that it may have started. */
-  | { type: 'thread'; tid: number | null; parent: number; startsTests: boolean; testScript: string | null }
-  | { type: 'loading'; file: string }
+  | {
+      type: 'thread'
+      tid: number | null
+      parent: number
+      startsTests: boolean
+      testScript: string | null
+      runtime: RuntimeVersions
+    }
+  /** `file` is null when a binary that this thread had before has loaded again. */
+  | { type: 'loading'; file: string | null }
+  | { type: 'not-found'; request: string; from: string }
+  | ({ type: 'error' } & ReportedError)
   | { type: 'binary'; file: string; mapped: Mapped[] }
   | { type: 'binary-error'; file: string; message: string; mapped: Mapped[] }
   /** `file` is null while a runner prepares for a file that it has not yet named. */

@@ -1,5 +1,7 @@
 // Notes which test file this thread is running.
+
 import type { TestRunner } from '../../model/trial.js'
+import { watchSandboxes } from './failed-loads.js'
 import { afterCall, onRead, quietly } from './hooks.js'
 import { note } from './notes.js'
 
@@ -33,6 +35,8 @@ export function watchVitestAndJest(): void {
   })
   const look = (): void => {
     const candidate = newest?.deref()
+    if (runners === undefined && (candidate?.__vitest_worker__ || candidate?.[JEST_GLOBAL]))
+      watchSandboxes(() => runners?.deref())
     if (candidate?.__vitest_worker__ || candidate?.[JEST_GLOBAL]) runners = newest
     const context = runners?.deref()
     const vitest = (context ?? (globalThis as Scope)).__vitest_worker__

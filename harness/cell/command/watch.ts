@@ -1,7 +1,9 @@
 // Notes what a crash report needs to know of one thread of a command: its binaries, its workers and its test file.
+
 import type { Worker } from 'node:worker_threads'
-import { binaryPath, kernelThreadId, mappedLibraries } from '../platform.js'
+import { binaryPath, kernelThreadId, mappedLibraries, runtimeVersions } from '../platform.js'
 import { watchWorkerStarts } from '../worker-starts.js'
+import { loadFailed, loadSucceeded, noteErrorsAtExit, watchFailedLoads } from './failed-loads.js'
 import { quietly } from './hooks.js'
 import { markAlive, note } from './notes.js'
 import { PRELOAD_NAME } from './protocol.js'
@@ -15,8 +17,23 @@ export function watchThread(): void {
   Object.defineProperty(process, WATCHED, {})
   const testScript = process.env.NODE_TEST_CONTEXT ? (process.argv[1] ?? null) : null
   const startsTests = process.execArgv.includes('--test')
-  note({ type: 'thread', tid: kernelThreadId(), parent: process.ppid, startsTests, testScript })
-  for (const watch of [markAlive, watchBinaries, watchWorkers, watchExit, watchVitestAndJest, watchMocha])
+  note({
+    type: 'thread',
+    tid: kernelThreadId(),
+    parent: process.ppid,
+    startsTests,
+    testScript,
+    runtime: runtimeVersions(),
+  })
+  for (const watch of [
+    markAlive,
+    watchBinaries,
+    watchFailedLoads,
+    watchWorkers,
+    watchExit,
+    watchVitestAndJest,
+    watchMocha,
+  ])
     quietly(watch)
 }
 
@@ -36,8 +53,9 @@ function watchBinaries(): void {
     } finally {
       if (canKeepMore) Error.stackTraceLimit--
     }
-    if (!loaded.has(file)) note({ type: 'binary', file, mapped: mappedLibraries() })
+    note(loaded.has(file) ? { type: 'loading', file: null } : { type: 'binary', file, mapped: mappedLibraries() })
     loaded.add(file)
+    quietly(loadSucceeded)
   }
   process.dlopen = new Proxy(process.dlopen, { apply })
 }
@@ -46,6 +64,7 @@ function noteRefusal(file: string, error: Error): void {
   note({ type: 'binary-error', file, message: String(error?.message), mapped: mappedLibraries() })
   const lines = (error.stack as string).split('\n')
   error.stack = lines.filter((line) => !line.includes(PRELOAD_NAME)).join('\n')
+  loadFailed(file)
 }
 
 function watchWorkers(): void {
@@ -76,6 +95,7 @@ function watchExit(): void {
   Object.defineProperty(process, '_exiting', {
     set(value) {
       if (value) note({ type: 'exiting' })
+      if (value) quietly(noteErrorsAtExit)
       set.call(this, value)
     },
   })

@@ -1,14 +1,17 @@
 // The list of causes, and the choice among those that fit.
+
 import { describeMisuse, describeStep, type Misuse } from '../../model/misuse.js'
 import { freedSharedState, heldOpen, leakPerWorker, teardownOrder } from './ending.js'
 import { evaluatedTwice, notContextAware, realmMismatch, silentFallback, unloadedCode } from './loading.js'
 import { collectedWhileInUse, memoryError } from './memory.js'
+import { LOAD_CAUSES, matchOfLoad } from './not-loading.js'
 import { type CauseDefinition, type Evidence, type Match, matched } from './rule.js'
 import { dataRace, notReentrant, sharedHandle, usedAfterTeardown, wrongThread } from './sharing.js'
 import { teardownDeadlock, throwDuringTeardown, uncheckedStatus } from './stopping.js'
 
 /** A cause comes before those that it `explains`. */
 export const CAUSES: CauseDefinition[] = [
+  ...LOAD_CAUSES,
   wrongThread,
   usedAfterTeardown,
   silentFallback,
@@ -34,7 +37,9 @@ export type Diagnosis = Match & { cause: CauseDefinition }
 
 /** Null if no cause fits. If several do, it is a suspicion of the first that names the others. */
 export async function diagnose(evidence: Evidence): Promise<Diagnosis | null> {
-  const { misuse } = evidence.fault
+  const { misuse, load } = evidence.fault
+  const unloaded = load && CAUSES.find(({ code }) => code === load.problem.code)
+  if (load && unloaded) return { cause: unloaded, ...matchOfLoad(load) }
   const broken = misuse && CAUSES.find(({ misuses }) => misuses?.includes(misuse.rule))
   if (misuse && broken) return { cause: broken, ...matched(storyOf(misuse)) }
   for (const rule of ['match', 'matchByContrast'] as const) {

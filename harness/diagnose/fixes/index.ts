@@ -1,4 +1,5 @@
 // The one source of what to do about a finding.
+
 import { isAbsolute, relative, sep } from 'node:path'
 import { findPackage } from '../../installed/find-package.js'
 import { isOwnCode } from '../../installed/folders.js'
@@ -7,6 +8,7 @@ import type { Change, Fix } from '../../model/finding.js'
 import { type Facts, isEnding } from '../../verdict/facts.js'
 import type { CauseDefinition } from '../causes/rule.js'
 import type { Contrast } from '../experiments.js'
+import { fixesForLoad } from './install.js'
 import { configFor, type Measure } from './runner-config.js'
 
 const inThreads = ({ setup }: Facts): boolean => setup.workerThreads
@@ -59,6 +61,7 @@ export interface Subject {
 
 /** Best first. Workarounds are tried until one is shown to work, and one that failed is left out. */
 export async function fixesFor({ facts, cause, owner, contrast }: Subject): Promise<Fix[]> {
+  if (facts.fault.load) return fixesForLoad(facts.fault.load, facts.fault.scene?.folder ?? process.cwd())
   const setting = runnerSetting(facts, cause, owner)
   const workarounds: Fix[] = []
   for (const change of cause?.workarounds ?? GUESSES) {
@@ -97,7 +100,7 @@ const SHOWN_BY_LOADING = ['unloaded-code', 'not-context-aware']
 /** The command that tests the culprit of a command's fault alone. */
 export function nextCommand({ facts, cause, owner }: Subject): string[] | null {
   const project = facts.fault.scene?.folder
-  if (!owner || project === undefined) return null
+  if (!owner || project === undefined || facts.fault.load) return null
   const { package: name, version, folder, binary } = owner
   const check = ['npx', 'isomatrix', 'check']
   if (folder !== null && !isOwnCode(folder) && version !== null && SHOWN_BY_LOADING.includes(cause?.code ?? ''))

@@ -1,7 +1,7 @@
 import { homedir } from 'node:os'
 import { join } from 'node:path'
+import { pnpmMajorOf } from '../../installed/package-manager.js'
 import { UsageError } from '../../model/errors.js'
-import { pnpmMajorOf } from '../target/project.js'
 import {
   configHome,
   entriesOf,

@@ -1,5 +1,5 @@
 // Decides which registry each package comes from. Where the settings leave a doubt, none is chosen.
-import type { PackageManager } from '../target/project.js'
+import type { PackageManager } from '../../installed/package-manager.js'
 import { keyOf, type Reading, type Route, type Source } from './sources.js'
 
 export type Choice =

@@ -1,8 +1,8 @@
 // What npm must be told so that it fetches packages from where the project's own package manager would.
 import { join } from 'node:path'
 import { folderHolding } from '../../installed/folders.js'
+import { packageManagersOf } from '../../installed/package-manager.js'
 import { UsageError } from '../../model/errors.js'
-import { packageManagersOf } from '../target/project.js'
 import { bunReadings } from './bun.js'
 import { credentialsFor, DEFAULT_REGISTRY } from './credentials.js'
 import { askNpm, type NpmSettings, UNREACHABLE } from './npm.js'

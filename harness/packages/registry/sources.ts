@@ -5,8 +5,8 @@ import { dirname, join } from 'node:path'
 import { parseEnv } from 'node:util'
 import { readText } from '../../host/json-file.js'
 import { upwardsFrom } from '../../installed/folders.js'
+import type { PackageManager } from '../../installed/package-manager.js'
 import { codeOf, UsageError } from '../../model/errors.js'
-import type { PackageManager } from '../target/project.js'
 
 /**
  * Settings by the keys of an `.npmrc`: `registry`, `@acme:registry`, `//host/:_authToken`. A credential may also belong

@@ -3,6 +3,7 @@ import { createRequire, isBuiltin } from 'node:module'
 import { basename, extname, isAbsolute, join, resolve } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { execa } from 'execa'
+import { pathWord } from '../../diagnose/fixes/commands.js'
 import { NoLinksError } from '../../diagnose/reproduce/file-tree.js'
 import { dependenciesFrom, type Installed } from '../../installed/dependencies.js'
 import { findPackage, parsePackage } from '../../installed/find-package.js'
@@ -13,7 +14,6 @@ import { visible } from '../../reporters/text/escape.js'
 import { cacheFolderWith } from '../registry/cache.js'
 import { type InstallOptions, installInCache, type PackageVersion } from '../registry/install.js'
 import { notInstalled } from './refusals/not-installed.js'
-import { pathWord } from './refusals/text.js'
 
 export interface TargetOptions extends InstallOptions {
   cwd: string

@@ -18,7 +18,7 @@ export function adviceOn(finding: Finding, cause: Cause | null = finding.cause):
       cause && (cause.evidence || 'no evidence'),
       `${cause?.suspected ? 'Suspected cause' : 'Cause'} (${cause?.code})`,
     ),
-    ...(fixes.some(({ text }) => text === cause?.remedy) ? [] : remedyOf(cause)),
+    ...(example.faults[0]?.load || fixes.some(({ text }) => text === cause?.remedy) ? [] : remedyOf(cause)),
     ...(isOnlyStopTold(example, cause) ? [] : fatalStops(example)),
     ...local(said(example.keptFolder, 'Working folder')),
   ]
@@ -54,13 +54,13 @@ function chainOf({ via: [project, ...between] }: Culprit): string {
 const remedyOf = (cause: Cause | null): Block[] =>
   said(cause?.remedy, cause?.suspected ? 'Fix, if that is the cause' : 'Fix')
 
-function fixesOf({ fixes, cause }: Finding): Block[] {
+function fixesOf({ fixes, cause, example }: Finding): Block[] {
   const others = fixes.filter(({ text }) => text !== cause?.remedy)
   return fixes.flatMap((fix) => {
     if (!others.includes(fix)) return remedyOf(cause)
     const { kind, text, lines, tried, confirmed } = fix
     const isFirst = fix === others[0]
-    if (!lines && (kind === 'code' || kind === 'setting')) {
+    if (!lines && !example.faults[0]?.load && (kind === 'code' || kind === 'setting')) {
       const proof = confirmed ? 'tested in this run' : tried ? 'not confirmed' : 'not tested'
       return said(
         tried ? `${text} ${trialsOf(fix)}.` : text,
@@ -68,6 +68,8 @@ function fixesOf({ fixes, cause }: Finding): Block[] {
       )
     }
     const label = `${isFirst ? 'Do now' : 'Or'}${tried ? ` (${trialsOf(fix)})` : ''}`
+    if (fix.command)
+      return listed(text.slice(0, -fix.command.length - 2), [fix.command]).map((block) => ({ ...block, label }))
     return lines ? listed(text, lines).map((block) => ({ ...block, label })) : said(text, label)
   })
 }

@@ -122,6 +122,11 @@ function titleOf(finding: Finding, lead: CellResult, run: RunResult): Pick<Card,
   if (!isExec) return { subject: lead.id, headline: headlineIn(finding, lead) }
   const inTest = crashInTest(finding.example)
   const rate = lead.trials.total > 1 ? ` (${rateIn(finding, lead).replace('trial', 'run')})` : ''
+  if (finding.culprit && finding.example.faults[0]?.load && finding.outcome === null)
+    return {
+      subject: packageName(finding.culprit),
+      headline: `could not load its binary, and ${lead.workload} failed${rate}`,
+    }
   return inTest
     ? { subject: inTest.runner, headline: `crashed${foreseen} with ${inTest.signal} ${inTest.when}${rate}` }
     : { subject: lead.workload, headline: `${end}${rate}` }

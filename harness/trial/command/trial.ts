@@ -1,4 +1,5 @@
 // One trial of a cell whose subject is a command.
+
 import type { Host } from '../../host/host.js'
 import { findCommand, whyNoProgram } from '../../host/programs.js'
 import { adapterOf } from '../../host/runtime/adapters.js'
@@ -15,6 +16,7 @@ import { loadFaults, loadNotices } from '../../verdict/loads.js'
 import { Observations } from '../../verdict/observations.js'
 import { placeFaults } from '../../verdict/scene.js'
 import { judgeTrial, unstarted } from '../../verdict/trial.js'
+import { withCommandLoads } from '../failed-loads/explain.js'
 import { attachInstruments, collectEvidence } from '../instruments/table.js'
 import type { Attempt } from '../launch.js'
 import { gatherLoads, watchLoads } from '../loads.js'
@@ -70,7 +72,8 @@ export async function runCommandTrial(host: Host, attempt: CommandAttempt, trial
   const loads = gatherLoads(cell, seen, folder)
   const reported = instrumentFaults(evidence)
   confirmQuits(seen, reported)
-  const faults = [...reported, ...commandFaults(limits, seen), ...loadFaults(cell, seen, loads)]
+  const own = withCommandLoads(seen, commandFaults(limits, seen))
+  const faults = [...reported, ...own.faults, ...loadFaults(cell, seen, loads)]
   const gathered = {
     ...{ seen, evidence, baseline: NO_BASELINE, differences: [], artifacts: [] },
     stacks: await describeStacks(seen, null),
@@ -79,6 +82,7 @@ export async function runCommandTrial(host: Host, attempt: CommandAttempt, trial
       ...unwatchedNotices(cell, seen, folder, takesNotes(env)),
       ...loadNotices(cell, loads),
       ...ownAborts,
+      ...own.notices,
       ...unseenEndings(seen),
       ...leftBehind(seen, attached),
     ]),

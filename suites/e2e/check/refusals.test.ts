@@ -28,8 +28,8 @@ test.for([
 })
 
 test.for([
-  { target: 'foreign', says: /no binary for.*Try another version/s },
-  { target: 'split', says: /no binary for.*optional dependency/s },
+  { target: 'foreign', says: /no binary for.*Use a version of/s },
+  { target: 'split', says: /no binary for.*npm install --include=optional/s },
   { target: 'asan', says: /--sanitizer address/ },
   { target: 'throws', says: /Fix the cause of that error/ },
   { target: 'aborts', says: /SIGABRT.*Native stack:\n {2}\S/s },

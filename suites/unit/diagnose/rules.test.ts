@@ -1,5 +1,3 @@
-import { existsSync } from 'node:fs'
-import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { CAUSES, diagnose } from '../../../harness/diagnose/causes/index.js'
 import { workaroundIn } from '../../../harness/diagnose/finding.js'
@@ -9,7 +7,6 @@ import { MODES } from '../../../harness/model/modes.js'
 import { CHECK_MODES, withDefaultTrials } from '../../../harness/packages/check/plan.js'
 import { factsOf } from '../../../harness/verdict/facts.js'
 import { classed } from '../../../harness/verdict/frames.js'
-import { ROOT } from '../../support/cli.js'
 import { docText } from '../../support/docs.js'
 
 const FILE = '/p/a.node'
@@ -218,8 +215,8 @@ test.for([
 })
 
 test.for([...CAUSES.map(({ code }) => code), 'unknown'])('%s has a page, linked from docs/detection.md', (code) => {
-  expect(docText('detection')).toContain(`| [\`${code}\`](causes/${code}.md) |`)
-  expect(existsSync(join(ROOT, 'docs/causes', `${code}.md`))).toBe(true)
+  const page = new RegExp(`^\\| \\[\`${code}\`\\]\\((causes/[\\w-]+)\\.md`, 'm').exec(docText('detection'))?.[1]
+  expect(docText(page)).toMatch(new RegExp(`^#+ \`${code}\``, 'm'))
 })
 
 test.for(CHECK_MODES)('docs/check.md has the trials of %s', (mode) => {

@@ -4,7 +4,7 @@ import { LOAD, type Target } from '../../../model/target.js'
 import type { TrialResult } from '../../../model/trial.js'
 import { visible } from '../../../reporters/text/escape.js'
 import { findNativeCode, hasInstallScripts, type MissingBinary } from '../native-code.js'
-import { ALLOW_SCRIPTS, NoBinaryError, noBinary } from './no-binary.js'
+import { ALLOW_SCRIPTS, explainLoad, NoBinaryError, noBinary } from './no-binary.js'
 
 const MAX_LINES = 12
 
@@ -37,9 +37,11 @@ export function cannotLoad(
   const isFault = !onlyThrows(trial) && !needsSanitizer && (missingBinary === null || fault?.outcome === 'crashed')
   const advice = needsSanitizer
     ? `It was built with -fsanitize=${builtWith}, so check it with --sanitizer ${builtWith}.`
-    : isFault
-      ? 'This happens while it loads, before any parallel use. Fix that fault first.'
-      : adviceFor(target, cell, trial, missingBinary)
+    : fault?.load && !missingBinary
+      ? explainLoad(target, fault.load)
+      : isFault
+        ? 'This happens while it loads, before any parallel use. Fix that fault first.'
+        : adviceFor(target, cell, trial, missingBinary)
   const lines = [
     `${isTarget ? target.specifier : `The workload ${workload.file}`} cannot be loaded${on}, even on a main thread: ${headline}`,
     ...indented(more),

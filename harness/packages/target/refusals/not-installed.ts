@@ -1,7 +1,7 @@
+import { pathWord } from '../../../diagnose/fixes/commands.js'
 import { folderHolding } from '../../../installed/folders.js'
 import { shellWord } from '../../../reporters/text/shell.js'
 import { findOwnPackage, isDeclared } from '../project.js'
-import { pathWord } from './text.js'
 
 /** What to tell a user who names a package that Node cannot find. */
 export function notInstalled(name: string, subpath: string, cwd: string): string {
