@@ -37,7 +37,7 @@ export function enterCell(spec: CellSpec, who: Who, threadId = 0): void {
   watchBinaries()
   // Bun ignores NODE_OPTIONS, and Deno leaves its preloads out of worker threads.
   if (!ON_NODE && process.env[WATCH_VARIABLE]) require(`${__dirname}/target-preload.cjs`)
-  watchWorkerStarts((threadId, place) => report({ type: 'own-worker', threadId, place }))
+  watchWorkerStarts((threadId, callers) => report({ type: 'own-worker', threadId, callers }))
   process.on('uncaughtExceptionMonitor', (error) => {
     const handled = process.listenerCount('uncaughtException') > 0 || process.hasUncaughtExceptionCaptureCallback()
     if (!handled && error !== ON_PURPOSE) report({ type: 'error', source: 'uncaught', error: describeError(error) })

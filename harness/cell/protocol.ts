@@ -101,7 +101,7 @@ export type OwnReport =
   | { type: 'binary-loading'; file: string }
   | { type: 'binary-error'; file: string; message: string }
   /** The workload started a worker thread at this `file:line`, or with null, that worker has ended. */
-  | { type: 'own-worker'; threadId: number; place: string | null }
+  | { type: 'own-worker'; threadId: number; callers: string[] | null }
   | { type: 'metric'; name: string; value: number }
   | { type: 'heartbeat' }
   | { type: 'pause'; change: 1 | -1 }

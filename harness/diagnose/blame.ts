@@ -2,7 +2,7 @@
 
 import { basename } from 'node:path'
 import { isLoadingAddon, isRaisedByJavaScript } from '../host/runtime/node-symbols.js'
-import { isOwnCode } from '../installed/folders.js'
+import { makersOf, ownLineIn } from '../installed/makers.js'
 import { type Owner, ownerOf } from '../installed/owner.js'
 import { groupBy } from '../model/collections.js'
 import { asSignal } from '../model/ending.js'
@@ -10,7 +10,9 @@ import type { Blame } from '../model/finding.js'
 import { type Facts, isHang, isQuit, secondLoadIn, stuckInAddons } from '../verdict/facts.js'
 import { addonIn, allocates, namesIn } from '../verdict/frames.js'
 import { heldLoop } from '../verdict/held-loop.js'
+import { starvedPool } from '../verdict/starved-pool.js'
 import { blameForLoad } from './causes/not-loading.js'
+import { leadInMemory } from './memory-use.js'
 
 /** The binaries that the evidence points at. With `on: 'unknown'` they are merely possible. */
 interface Lead extends Omit<Blame, 'suspects'> {
@@ -30,7 +32,7 @@ const HEAP_DAMAGED = 'The allocator found the heap damaged, which any addon can 
 /** `hasNativeCause` says that some addon is surely at fault. `folder` is the project's. */
 export function blameFor(facts: Facts, folder: string, hasNativeCause: boolean): { owner: Owner | null; blame: Blame } {
   if (facts.fault.load) return blameForLoad(facts.fault.load, folder)
-  const found = leadIn(facts)
+  const found = leadIn(facts, folder)
   const isOpen = hasNativeCause && found.on === 'unknown' && facts.loaded?.length
   const { on, reason, binaries } = isOpen ? certain(facts.loaded ?? [], 'The cause lies in a loaded addon.') : found
   const all = binaries.map((binary) => ownerOf(binary, folder))
@@ -40,7 +42,7 @@ export function blameFor(facts: Facts, folder: string, hasNativeCause: boolean):
   return { owner: null, blame: { on: on === 'package' ? 'unknown' : on, reason, suspects } }
 }
 
-function leadIn(facts: Facts): Lead {
+function leadIn(facts: Facts, folder: string): Lead {
   const { fault, addon } = facts
   if (fault.outcome === 'out-of-memory' && asSignal(fault.signal) === 'SIGABRT')
     return noAddon('your-code', 'The JavaScript heap reached its limit.')
@@ -48,8 +50,9 @@ function leadIn(facts: Facts): Lead {
     return addon
       ? certain([addon.binary], 'Its code called exit().')
       : possible(facts.loaded ?? [], 'Node itself exits only from its main thread.')
+  if (fault.memory) return leadInMemory(fault.memory)
   if (fault.outcome === 'crashed') return inCrash(facts)
-  if (isHang(fault)) return inHeldLoop(facts) ?? inHang(facts)
+  if (isHang(fault)) return inHeldLoop(facts, folder) ?? inHang(facts)
   if (addon) return certain([addon.binary], 'Its code is on the stacks of the report.')
   const refused = secondLoadIn(facts)
   if (!refused) return NO_LEAD
@@ -90,12 +93,20 @@ function inCrash({ fault, stack, addon, loaded }: Facts): Lead {
   return possible(loaded, `${where}, with no addon at work. Node may be at fault, or an addon that did damage earlier.`)
 }
 
-function inHeldLoop(facts: Facts): Lead | null {
+function inHeldLoop(facts: Facts, folder: string): Lead | null {
   const loop = heldLoop(facts)
-  // A worker that the user's own script started is no package's doing.
-  const files = loop?.holders.flatMap(({ kind, file }) => (!file || (kind === 'worker' && isOwnCode(file)) ? [] : file))
-  if (!loop || !files?.length) return null
-  return (loop.isCertain ? certain : possible)(files, 'It made what keeps the event loop running.')
+  if (loop === null) return null
+  const files = loop.holders.flatMap(({ role, file, callers }) => {
+    if (callers === undefined) return file ?? []
+    // A socket that the user's own code asked a package for is the user's to close.
+    return role !== undefined && role !== 'timer' && ownLineIn(callers)
+      ? []
+      : (makersOf(callers, folder).at(-1)?.binary ?? [])
+  })
+  if (files.length > 0)
+    return (loop.isCertain ? certain : possible)(files, 'It made what keeps the event loop running.')
+  if (!loop.holders.some(({ callers }) => callers)) return null
+  return noAddon(loop.isCertain ? 'your-code' : 'unknown', 'Your own code opened what keeps the event loop running.')
 }
 
 function inHang({ fault, example, loaded }: Facts): Lead {
@@ -103,6 +114,11 @@ function inHang({ fault, example, loaded }: Facts): Lead {
   if (example.stacks.length === 0 || !(fault.scene || loaded?.length)) return NO_LEAD
   const stuck = stuckInAddons(example.stacks).map((stack) => ({ ...stack, binary: addonIn(stack)?.binary as string }))
   if (stuck.length === 0) return possible([], 'No JavaScript thread was inside an addon.')
+  if (starvedPool(example.stacks))
+    return certain(
+      stuck.map(({ binary }) => binary),
+      "Its calls occupy every thread of Node's pool.",
+    )
   const where = stuck.map(
     ({ thread, pid, state, binary }) => `Thread "${thread}" of pid ${pid} was ${state} in ${basename(binary)}.`,
   )

@@ -16,6 +16,7 @@ import type { Binary } from './causes/rule.js'
 import type { Experiment } from './experiments.js'
 import { fixesFor, nextCommand, type Subject } from './fixes/index.js'
 import type { Bug } from './group.js'
+import { placeOfHolder } from './holder-place.js'
 
 /** Writes a standalone script that shows one of these. `cause` names it. */
 export type Reproduce = (occurrences: Occurrence[], cause: string) => Promise<Reproduction | null>
@@ -64,6 +65,7 @@ export async function findingOf(bug: Bug, experiment: Experiment, reproduce?: Re
     cause: diagnosis && causeOf(diagnosis, condition, fixes, isUnreproduced),
     testFile: facts.fault.testFile ?? null,
     callSite: callSiteOf(facts, folder),
+    ...placeOfHolder(facts),
     fixes,
     next: nextCommand(subject),
     reproduction,

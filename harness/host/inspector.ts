@@ -1,5 +1,5 @@
 // What a host can tell about running processes, without disturbing them.
-import type { Activity } from '../model/trial.js'
+import type { Activity, MemoryUse } from '../model/trial.js'
 
 export interface ThreadWait {
   pid: number
@@ -14,6 +14,8 @@ export interface ThreadWait {
   /** In a command, the address of the lock that it waits on, and the thread that seems to hold that lock. */
   lock?: string
   awaits?: number
+  /** Set by whoever has seen that it did not run for a while. */
+  isStill?: boolean
 }
 
 export interface CodePointer {
@@ -29,6 +31,14 @@ export interface LoopHandle {
   callback: CodePointer | null
   /** The code that the object around an async handle points to. */
   ownerCallbacks: CodePointer[]
+  endpoint?: Endpoint
+}
+
+/** What a socket or a pipe leads to. `input` is the runner's own standard input. An address is a port or a path. */
+export interface Endpoint {
+  role: 'server' | 'connection' | 'udp' | 'input'
+  local?: string
+  remote?: string
 }
 
 export interface CellFacts {
@@ -49,11 +59,6 @@ export interface Sight {
   memory: 'shared' | 'resident' | 'none'
 }
 
-export interface HolderInWords {
-  text: string
-  isTimer: boolean
-}
-
 /** A process that has ended, or that the system hides, gives an empty answer and never an error. */
 export interface Inspector {
   /** Null if the process has ended. What can be seen of its memory is only tested `withMemory`. */
@@ -62,13 +67,19 @@ export interface Inspector {
   commandOf(pid: number): string
   /** The resident memory of these processes in bytes, if it is over `limit`. */
   memoryOver(limit: number, pids: number[]): number | null
+  residentBytes(pid: number): number
+  /** Far slower than `residentBytes`. */
+  memoryUseOf(pid: number): MemoryUse | null
+  /** The processor time that these processes have used, and a number that changes when they write data. */
+  workOf(pids: number[]): { cpuMs: number; output: number }
   /** Whether a thread of these processes is running, or is ready to. Far cheaper than `threadsOf`. */
   anyRunning(pids: number[]): boolean
   threadsOf(cell: CellFacts): ThreadWait[]
   /** What keeps the event loop of an idle thread running. */
   handlesHolding(thread: ThreadWait): LoopHandle[]
-  /** The same in a user's words, such as `a server on port 3000`, without child processes and workers. */
-  holdersOf(thread: ThreadWait): HolderInWords[]
+  /** How many requests that loop awaits. Most are work for Node's pool. */
+  requestsOf(thread: ThreadWait): number
+  watchesFiles(pid: number): boolean
   /** Whether the event loop of an idle thread listens for a signal from outside. */
   listensForSignals(thread: ThreadWait): boolean
   /** Inodes of the pipes and sockets that only connect these processes with one another. */

@@ -3,6 +3,13 @@ import type { CodedNotice } from './notices.js'
 import type { CellResult, RunResult } from './result.js'
 import type { TrialResult } from './trial.js'
 
+export interface Waiting {
+  /** With `signal`, nothing in the command could wake it. With `pool`, Node's pool is starved. */
+  reason: 'signal' | 'held' | 'pool'
+  /** What it waits for. */
+  state: string | null
+}
+
 /** The one stream that reporters and the run record read. */
 export type RunEvent =
   | {
@@ -23,8 +30,8 @@ export type RunEvent =
   | { type: 'trial-end'; cell: string; result: TrialResult }
   | { type: 'cell-end'; result: CellResult }
   | { type: 'notice'; message: string; coded?: CodedNotice }
-  /** Nothing in a command has moved for a while. It is no fault, and is not recorded. `state` is what it waits for. */
-  | { type: 'waiting'; cell: string; state: string | null }
+  /** Nothing in a command has moved for a while. It is no fault, and is not recorded. */
+  | ({ type: 'waiting'; cell: string } & Waiting)
   | { type: 'run-end'; result: RunResult }
 
 export type RunListener = (event: RunEvent) => void

@@ -112,6 +112,10 @@ export interface Fix {
   node?: string
   /** What it changes in a trial. */
   change?: Change
+  /** The variables that it sets. */
+  env?: Record<string, string>
+  /** The flag that it gives to the test runner. */
+  runnerFlag?: string
 }
 
 /** The one thing that an experiment does differently from a trial that failed. */

@@ -35,10 +35,23 @@ export interface Fault {
   /** For a command: the process that it struck, and the test file that was running there or had just finished. */
   scene?: Scene
   testFile?: string | null
+  /** Set if a command timed out after it had been idle for seconds. */
+  wasIdle?: true
+  /** If it ran out of memory: what filled the process, when it was last measured. */
+  memory?: MemoryUse
   /** Set if the fault is a broken rule of Node-API. */
   misuse?: Misuse
   /** What must happen for the fault to strike. Absent if plain use meets it. */
   condition?: Condition
+}
+
+export interface MemoryUse {
+  /** JavaScript's heap, in all threads. */
+  heapBytes: number
+  /** The rest that no file backs, which includes Buffers and WebAssembly. */
+  nativeBytes: number
+  /** The binaries that were loaded. */
+  addons: string[]
 }
 
 export type TestRunner = 'vitest' | 'jest' | 'mocha' | 'node:test'
@@ -114,6 +127,14 @@ export interface Holder {
   name: string
   /** Set on the `node-handle` of a message port. Only another thread of the process can wake it. */
   isMessagePort?: true
+  /** What a `node-handle` is for. `input` is the command's own, and `child` a process or a pipe to one. */
+  role?: 'timer' | 'server' | 'connection' | 'udp' | 'watcher' | 'input' | 'child'
+  /** Such as `on port 3000`. */
+  address?: string
+  /** Set on a timer that repeats, or that is not due for a long time. */
+  isLasting?: true
+  /** Each `file:line:column` that led to its making, innermost first. */
+  callers?: string[]
   count: number
   /** The binary or script that made it, if that is known. */
   file: string | null
@@ -144,6 +165,10 @@ export interface Stack {
   fault: FaultAddress | null
   /** For a thread that was idle in its event loop: what kept it from ending. */
   holders?: Holder[]
+  /** For such a thread: how many requests it awaited, if any. Most are work for Node's pool. */
+  requests?: number
+  /** Set if the thread is known not to have run for a while. */
+  isStill?: true
 }
 
 export interface Artifact {

@@ -33,7 +33,7 @@ export async function createExecReporters(specs: string[]): Promise<RunListener[
   const pretty = async (): Promise<Reporter> => (await import('./pretty/exec.js')).execReporter()
   const requests = chooseReports(specs, { ...REPORTERS, pretty })
   const tellOfWaiting: RunListener = (event) => {
-    if (event.type === 'waiting') process.stderr.write(waitingLine('isomatrix', event.state))
+    if (event.type === 'waiting') process.stderr.write(waitingLine('isomatrix', event))
   }
   const reports = requests.map(async ({ entry: load, file }) => reportTo(file, await load(), process.stderr))
   return [tellOfWaiting, ...(await Promise.all(reports))]

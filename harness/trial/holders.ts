@@ -2,11 +2,13 @@
 import { basename } from 'node:path'
 import { findSourceLines, inspectBinary } from '../host/elf.js'
 import type { Place } from '../host/host.js'
-import type { CodePointer, LoopHandle } from '../host/inspector.js'
+import type { CodePointer, Endpoint, Inspector, LoopHandle } from '../host/inspector.js'
 import { isInAddon, isNodeLibrary, ownerOfCallback } from '../host/runtime/node-symbols.js'
+import { lineOf } from '../installed/makers.js'
 import { groupBy } from '../model/collections.js'
 import type { Holder } from '../model/trial.js'
-import type { ProcessFacts } from '../verdict/process-facts.js'
+import { LASTING_MS } from '../verdict/held-loop.js'
+import type { Opened, ProcessFacts } from '../verdict/process-facts.js'
 
 type Names = (pointer: CodePointer | null) => { function: string | undefined; place: string } | undefined
 
@@ -22,32 +24,82 @@ const IN_WORDS: Record<string, string> = {
   udp: 'UDP socket',
 }
 
-/** By thread id. */
-export async function describeHolders({ loops, ownWorkers }: ProcessFacts): Promise<Map<number, Holder[]>> {
-  const pointers = [...loops.values()].flat().flatMap(({ callback, ownerCallbacks }) => [callback, ...ownerCallbacks])
-  const names = await nameCode(pointers.filter((pointer) => pointer !== null))
-  return new Map(
-    [...loops].map(([tid, handles]) => {
-      const workers = [...ownWorkers.values()].filter(({ parent }) => parent === tid).map(({ place }) => place)
-      return [tid, holdersOf(handles, workers, names)]
-    }),
-  )
+const ENDPOINTS: Record<Endpoint['role'], string> = {
+  server: 'server',
+  connection: 'connection',
+  udp: 'UDP socket',
+  input: 'its standard input',
 }
 
-function holdersOf(handles: LoopHandle[], workers: string[], names: Names): Holder[] {
-  const all = handles.map((handle) => holderOf(handle, names))
-  // Node holds the loop for a worker through its message ports, and through one handle that all workers share.
-  const others = all.filter(
-    ({ kind }, at) => handles[at]?.type !== 'async' || !['worker', 'node-handle'].includes(kind),
+/** Reads the event loop of each thread in `waits` that is idle in one. */
+export function noteLoops(inspector: Inspector, { waits, loops, requests }: ProcessFacts): void {
+  loops.clear()
+  requests.clear()
+  for (const wait of waits) {
+    loops.set(wait.tid, inspector.handlesHolding(wait))
+    const count = inspector.requestsOf(wait)
+    if (count > 0) requests.set(wait.tid, count)
+  }
+}
+
+/** By thread id. They are looked up once, and kept in the facts. */
+export async function describeHolders(facts: ProcessFacts): Promise<Map<number, Holder[]>> {
+  if (facts.holders) return facts.holders
+  const { loops, ownWorkers } = facts
+  const pointers = [...loops.values()].flat().flatMap(({ callback, ownerCallbacks }) => [callback, ...ownerCallbacks])
+  const names = await nameCode(pointers.filter((pointer) => pointer !== null))
+  facts.holders = new Map(
+    [...loops].map(([tid, handles]) => {
+      const workers = [...ownWorkers.values()].filter(({ parent }) => parent === tid).map(({ callers }) => callers)
+      const opened = facts.opened.filter((one) => one.tid === tid)
+      return [tid, holdersOf(handles, workers, opened, names)]
+    }),
   )
-  const holders = workers.length > 0 && others.length < all.length ? [...workers.map(workerAt), ...others] : all
-  return [...groupBy(holders, (holder) => JSON.stringify(holder)).values()]
+  return facts.holders
+}
+
+function holdersOf(handles: LoopHandle[], workers: string[][], opened: Opened[], names: Names): Holder[] {
+  const each = handles.map((handle) => ({ handle, holder: holderOf(handle, names) }))
+  // Node holds the loop for a worker through its message ports, and through one handle that all workers share.
+  const others = each.filter(
+    ({ handle, holder }) => handle.type !== 'async' || !['worker', 'node-handle'].includes(holder.kind),
+  )
+  const hasWorkers = workers.length > 0 && others.length < each.length
+  const holders = [
+    ...(hasWorkers ? workers.map((callers): Holder => ({ ...WORKER, ...madeAt(callers) })) : []),
+    ...(hasWorkers ? others : each).flatMap(({ handle, holder }) => withMakers(holder, handle, opened)),
+  ]
+  return [...groupBy(holders, ({ callers, ...holder }) => JSON.stringify(holder)).values()]
     .map((same) => ({ ...same[0], count: same.length }))
     .slice(0, MAX_HOLDERS)
 }
 
-function workerAt(place: string): Holder {
-  return { kind: 'worker', name: 'worker', count: 1, file: place.replace(/:\d+$/, ''), place: basename(place) }
+const WORKER: Holder = { kind: 'worker', name: 'worker', count: 1, file: null, place: null }
+
+function madeAt(callers: string[] = []): Partial<Holder> {
+  if (callers[0] === undefined) return {}
+  const { file, line } = lineOf(callers[0])
+  return { file, place: `${basename(file)}:${line}`, callers }
+}
+
+/** Node has one handle for all the timers of a thread. */
+function withMakers(holder: Holder, { type, endpoint }: LoopHandle, opened: Opened[]): Holder[] {
+  if (holder.kind !== 'node-handle') return [holder]
+  if (type === 'timer') {
+    const timers = opened.filter(({ key }) => key.startsWith('timer '))
+    if (timers.length === 0) return [{ ...holder, role: 'timer' }]
+    return timers.map(({ callers, endsInMs }) => ({
+      ...{ ...holder, role: 'timer', ...madeAt(callers) },
+      ...(endsInMs > LASTING_MS && { isLasting: true }),
+    }))
+  }
+  if (type.startsWith('fs_')) return [{ ...holder, role: 'watcher' }]
+  if (type === 'tty') return [{ ...holder, role: 'input', name: 'input from the terminal' }]
+  if (endpoint === undefined) return [type === 'process' || type === 'pipe' ? { ...holder, role: 'child' } : holder]
+  const { role, local, remote } = endpoint
+  const address = remote ? `to port ${remote}` : local && (/^\d+$/.test(local) ? `on port ${local}` : `on ${local}`)
+  const maker = role === 'udp' ? undefined : opened.find(({ key }) => key === `socket ${local}`)
+  return [{ ...holder, role, name: ENDPOINTS[role], ...(address && { address }), ...madeAt(maker?.callers) }]
 }
 
 function holderOf({ type, callback, ownerCallbacks }: LoopHandle, names: Names): Holder {

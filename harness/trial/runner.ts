@@ -9,6 +9,7 @@ import { adapterOf } from '../host/runtime/adapters.js'
 import { currentRuntime } from '../host/runtime/current.js'
 import type { Cell, Limits } from '../model/cell.js'
 import { messageOf } from '../model/errors.js'
+import type { Waiting } from '../model/events.js'
 import { MODES } from '../model/modes.js'
 import type { TrialResult } from '../model/trial.js'
 import { type Baseline, NO_BASELINE } from '../verdict/establish-baseline.js'
@@ -45,7 +46,7 @@ export interface TrialOptions {
   keep?: boolean | undefined
   env?: Record<string, string> | undefined
   /** Hears what a command is waiting for, once nothing in it has moved for a while. */
-  onWaiting?: (state: string | null) => void
+  onWaiting?: (waiting: Waiting) => void
 }
 
 /** Its promises reject only with the reason of an aborted signal: every other failure is a result. */

@@ -40,6 +40,8 @@ export async function describeStacks(seen: Observations, bundle: Bundle | null):
       jsFrames: jsFrames(seen.adapter.jsFramesIn(js ?? ''), bundle),
       fault: null,
       ...(holders.get(tid)?.length && { holders: holders.get(tid) ?? [] }),
+      ...(seen.requests.has(tid) && { requests: seen.requests.get(tid) as number }),
+      ...(wait?.isStill && { isStill: true }),
     }
   }
   const describeCrash = (crash: Crash): Stack => {

@@ -52,7 +52,7 @@ export function threadsIn(notes: SignedNote[]): CommandThread[] {
       continue
     }
     const thread = threads.get(`${pid} ${'worker' in note ? note.worker : threadId}`)
-    if (thread === undefined || note.type === 'own-worker') continue
+    if (thread === undefined || note.type === 'own-worker' || 'key' in note) continue
     if (note.type === 'binary' || note.type === 'binary-error') thread.unfinished = undefined
     if (note.type === 'loading') thread.unfinished = note.file ?? undefined
     if (note.type === 'binary') thread.binaries.push(note.file)

@@ -9,7 +9,7 @@ import { quitFaults } from './command-endings.js'
 import { hangFault, stacksOfHang } from './command-hangs.js'
 import { bySeverity, cellFault } from './fault.js'
 import type { ProcessFacts } from './process-facts.js'
-import { deathFault, harnessFaults, memoryFault } from './processes.js'
+import { deathFault, harnessFaults, memoryFault, whatFilled } from './processes.js'
 
 /** The gravest first. It has none only if its main process was seen to exit with code 0, or the user interrupted it. */
 export function commandFaults(limits: Limits, facts: ProcessFacts): Fault[] {
@@ -41,7 +41,7 @@ function deathOf(facts: ProcessFacts, pid: number): Fault | null {
   const place = { inMain, pid, signal, exitCode: exit.exitCode }
   if (facts.killedForMemory?.has(pid)) {
     const message = `The kernel's out-of-memory killer ended ${what}. Run fewer workers at once, or give the machine more memory.`
-    return cellFault('out-of-memory', message, place)
+    return cellFault('out-of-memory', message, { ...place, ...whatFilled([facts.memory.get(pid)]) })
   }
   const mayBeKernels = inMain && signal === 'SIGKILL' && facts.killedForMemory === null
   if (exit.crash === null && !mayBeKernels) return null

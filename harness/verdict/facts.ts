@@ -1,11 +1,11 @@
 // What was observed of one fault, in the same terms for a workload and for a command.
-import { isEventLoopThread } from '../host/runtime/node-symbols.js'
+import { isEventLoopThread, isPoolThread } from '../host/runtime/node-symbols.js'
 import type { Example, Need } from '../model/finding.js'
 import { MODES, type ModeName, type ModeTraits } from '../model/modes.js'
 import type { Outcome } from '../model/outcome.js'
 import type { SweepFault } from '../model/sweep.js'
 import type { Fault, Stack, TrialResult, WorkerResult } from '../model/trial.js'
-import { addonIn, has, type InAddon } from './frames.js'
+import { addonIn, type InAddon } from './frames.js'
 
 export interface Facts {
   fault: Fault
@@ -101,7 +101,7 @@ function bearsOn(fault: Fault, stack: Stack): boolean {
 export function stuckInAddons(stacks: Stack[]): Stack[] {
   const inside = stacks.filter((stack) => addonIn(stack)?.isActive)
   const callers = inside.filter(({ worker }) => worker !== undefined)
-  const stuck = callers.length > 0 ? callers : inside.filter(({ nativeFrames }) => has(nativeFrames, /ThreadPoolWork/))
+  const stuck = callers.length > 0 ? callers : inside.filter(({ nativeFrames }) => isPoolThread(nativeFrames))
   const placeOf = (stack: Stack): string => String(addonIn(stack)?.frame.function ?? addonIn(stack)?.frame.offset)
   return stuck.toSorted((a, b) => placeOf(a).localeCompare(placeOf(b), 'en'))
 }

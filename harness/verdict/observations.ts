@@ -138,7 +138,7 @@ export class Observations extends ProcessFacts {
         self.loadErrors.push({ file: message.file, message: message.message })
         break
       case 'own-worker':
-        this.noteOwnWorker(self, message.threadId, message.place)
+        this.noteOwnWorker(self, message.threadId, message.callers)
         break
       case 'metric':
         if (!this.metrics.get(message.name)?.push(message.value)) this.metrics.set(message.name, [message.value])

@@ -1,10 +1,11 @@
 // What is seen of a trial's processes, whether they run a workload or a command. The supervisor fills it in.
 import type { Who } from '../cell/protocol.js'
 import type { AddonUser, Crash, ProcessExit, ThreadStack, UntracedProcess } from '../host/host.js'
-import type { HolderInWords, LoopHandle, Sight, ThreadWait } from '../host/inspector.js'
+import type { LoopHandle, Sight, ThreadWait } from '../host/inspector.js'
 import type { RuntimeAdapter } from '../host/runtime/adapter.js'
 import { NODE } from '../host/runtime/node.js'
 import { endingOf } from '../model/ending.js'
+import type { Holder, MemoryUse } from '../model/trial.js'
 import type { CommandThread } from './command-threads.js'
 
 /** Why the supervisor ended a trial. `orphaned` means that its main process died and left the others. */
@@ -14,6 +15,15 @@ export type Stop =
   | { reason: 'memory'; bytes: number }
   | { reason: 'leaked'; commands: string[] }
   | { reason: 'damaged'; message: string }
+
+/** A timer or a socket of a command's thread, with the lines that made it. */
+export interface Opened {
+  tid: number | null
+  /** `timer`, or `socket` and its own port or path. */
+  key: string
+  callers: string[]
+  endsInMs: number
+}
 
 export class ProcessFacts {
   /** The process that was launched. Null until it has started. */
@@ -41,13 +51,22 @@ export class ProcessFacts {
   stacks: ThreadStack[] = []
   /** By thread id, the handles that kept each idle event loop running at the stop. */
   readonly loops = new Map<number, LoopHandle[]>()
+  /** By thread id, how many requests each of those loops awaited, if any. Most are work for Node's pool. */
+  readonly requests = new Map<number, number>()
+  /** By thread id, the same handles with their makers. Null until they have been looked up. */
+  holders: Map<number, Holder[]> | null = null
+  opened: Opened[] = []
+  /** For how long a command had written nothing, and hardly run. */
+  idleMs = 0
+  /** By pid, what last filled each large process. */
+  readonly memory = new Map<number, MemoryUse>()
   /** The running worker threads that the code under test started: the id of the thread that did so, and where. */
-  readonly ownWorkers = new Map<string, { parent: number | null; place: string }>()
+  readonly ownWorkers = new Map<string, { parent: number | null; callers: string[] }>()
   /** A command's processes at that moment, and its threads that were found to be stuck. */
-  processes: { pid: number; command: string; holders: HolderInWords[] }[] = []
+  processes: { pid: number; command: string }[] = []
   stuck: number[] | null = null
   /** Set if the user interrupted an attached command. `quietMs` is null unless it had long made no progress. */
-  interrupt: { signal: string; quietMs: number | null } | null = null
+  interrupt: { signal: string; quietMs: number | null; state?: string } | null = null
   /** A command's processes that the kernel killed for want of memory. Null if the system does not say. */
   killedForMemory: Set<number> | null = null
   stdout = ''
@@ -72,11 +91,11 @@ export class ProcessFacts {
     this.exits.set(exit.pid, { ...exit, ...(handled && { crash: endingOf(null, handled.signal).crash }), at })
   }
 
-  /** `place` is null once the worker has ended. */
-  noteOwnWorker(parent: { pid: number | null; tid: number | null }, threadId: number, place: string | null): void {
+  /** `callers` is null once the worker has ended. */
+  noteOwnWorker(parent: { pid: number | null; tid: number | null }, threadId: number, callers: string[] | null): void {
     const key = `${parent.pid} ${threadId}`
-    if (place === null) this.ownWorkers.delete(key)
-    else this.ownWorkers.set(key, { parent: parent.tid, place })
+    if (callers === null) this.ownWorkers.delete(key)
+    else this.ownWorkers.set(key, { parent: parent.tid, callers })
   }
 
   get mainExit(): (ProcessExit & { at: number }) | undefined {

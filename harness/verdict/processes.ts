@@ -4,7 +4,7 @@
 import type { Crash } from '../host/host.js'
 import type { Limits } from '../model/cell.js'
 import { asSignal } from '../model/ending.js'
-import type { Fault } from '../model/trial.js'
+import type { Fault, MemoryUse } from '../model/trial.js'
 import { cellFault, mebibytes } from './fault.js'
 import type { ProcessFacts } from './process-facts.js'
 import { limitBehind, limitBehindHang, nearLimitHint } from './shortages.js'
@@ -56,13 +56,25 @@ export function lostProcess(facts: ProcessFacts, pid: number, signal: string, wh
   return limit ? cellFault('harness-error', limit) : cellFault('crashed', `${signal} in ${what}`, { pid, signal })
 }
 
-export function memoryFault({ maxMemoryBytes }: Limits, { stop, exits }: ProcessFacts, subject: string): Fault | null {
+export function memoryFault({ maxMemoryBytes }: Limits, facts: ProcessFacts, subject: string): Fault | null {
+  const { stop, exits } = facts
   // A process can pass the limit and end between two samples. The kernel remembers its peak.
   const peak =
     stop?.reason === 'memory' ? stop.bytes : Math.max(0, ...[...exits.values()].map((exit) => exit.peakBytes))
   if (maxMemoryBytes === null || peak <= maxMemoryBytes) return null
   const message = `${subject} used ${mebibytes(peak)}, over its limit of ${mebibytes(maxMemoryBytes)}. Look for a leak, or raise --max-memory.`
-  return cellFault('out-of-memory', message)
+  return cellFault('out-of-memory', message, whatFilled([...facts.memory.values()]))
+}
+
+/** The memory of these processes together. One that runs no JavaScript has no heap to tell apart, and is left out. */
+export function whatFilled(uses: (MemoryUse | undefined)[]): Pick<Fault, 'memory'> {
+  const known = uses.filter((use) => use !== undefined)
+  const sum = (some: MemoryUse[], part: 'heapBytes' | 'nativeBytes') =>
+    some.reduce((total, use) => total + use[part], 0)
+  const [nodes, others] = [known.filter((use) => use.heapBytes > 0), known.filter((use) => use.heapBytes === 0)]
+  const [heapBytes, nativeBytes] = [sum(nodes, 'heapBytes'), sum(nodes, 'nativeBytes')]
+  if (heapBytes + nativeBytes <= sum(others, 'nativeBytes')) return {}
+  return { memory: { heapBytes, nativeBytes, addons: [...new Set(nodes.flatMap(({ addons }) => addons))] } }
 }
 
 export function leakFault({ stop }: ProcessFacts, subject: string): Fault | null {

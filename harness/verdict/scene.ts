@@ -1,7 +1,7 @@
 // Which thread of a command a fault struck, and what that thread was doing.
 import { relative } from 'node:path'
 import type { ThreadStack } from '../host/host.js'
-import { isLoadingAddon } from '../host/runtime/node-symbols.js'
+import { isLoadingAddon, isPoolThread } from '../host/runtime/node-symbols.js'
 import type { Phase } from '../model/outcome.js'
 import type { Fault, TrialResult } from '../model/trial.js'
 import type { CommandThread } from './command-threads.js'
@@ -69,7 +69,7 @@ function stuckThread({ stacks, threads }: ProcessFacts): ThreadStack | undefined
   const inAddon = stacks.filter(({ frames }) => frames.some(({ library }) => library?.endsWith('.node')))
   return (
     inAddon.find((stack) => threads.some(({ tid }) => tid === stack.tid)) ??
-    inAddon.find(({ frames }) => frames.some((frame) => /^node::ThreadPoolWork::/.test(frame.function?.[0] ?? '')))
+    inAddon.find(({ frames }) => isPoolThread(frames))
   )
 }
 

@@ -49,8 +49,8 @@ test("a command's own idle worker is named by its line, and no package is blamed
 })
 
 test.for([
-  ['a timer', "require('addon').setLogger(() => {})\nsetTimeout(() => {}, 1e6)"],
-  ["a worker's timer", 'isMainThread ? new Worker(__filename) : setTimeout(() => {}, 1e6)'],
+  ['a timer', "require('addon').setLogger(() => {})\nsetTimeout(() => {}, 5e4)"],
+  ["a worker's timer", 'isMainThread ? new Worker(__filename) : setTimeout(() => {}, 5e4)'],
 ])('a command that still waits for %s is not held open', async ([, script]) => {
   expect(await runScript('held-open', script)).toMatchObject({ outcome: 'timed-out', cause: null })
 })

@@ -31,8 +31,11 @@ export type Note =
   /** `file` is null while a runner prepares for a file that it has not yet named. */
   | { type: 'test'; runner: TestRunner; file: string | null; inContext: boolean }
   | { type: 'terminating' | 'out-of-heap' | 'ended'; worker: number }
-  /** The thread started a worker at this `file:line`, or with null, that worker has ended. */
-  | { type: 'own-worker'; id: number; place: string | null }
+  /** The thread started a worker through these lines, or with null, that worker has ended. */
+  | { type: 'own-worker'; id: number; callers: string[] | null }
+  /** These lines made a timer or a socket. `dueAt` is the time of day at which a timer ends, if it does. */
+  | { type: 'opened'; key: string; callers: string[]; dueAt: number | null }
+  | { type: 'closed'; key: string }
   | { type: 'exiting' }
 
 /** `threadId` is Node's, which is 0 on a main thread. */

@@ -4,6 +4,7 @@ import type { Worker } from 'node:worker_threads'
 import { binaryPath, kernelThreadId, mappedLibraries, runtimeVersions } from '../platform.js'
 import { watchWorkerStarts } from '../worker-starts.js'
 import { loadFailed, loadSucceeded, noteErrorsAtExit, watchFailedLoads } from './failed-loads.js'
+import { watchSockets, watchTimers } from './handles.js'
 import { quietly } from './hooks.js'
 import { markAlive, note } from './notes.js'
 import { PRELOAD_NAME } from './protocol.js'
@@ -31,6 +32,8 @@ export function watchThread(): void {
     watchFailedLoads,
     watchWorkers,
     watchExit,
+    watchTimers,
+    watchSockets,
     watchVitestAndJest,
     watchMocha,
   ])
@@ -68,7 +71,7 @@ function noteRefusal(file: string, error: Error): void {
 }
 
 function watchWorkers(): void {
-  watchWorkerStarts((id, place) => note({ type: 'own-worker', id, place }))
+  watchWorkerStarts((id, callers) => note({ type: 'own-worker', id, callers }))
   const { prototype } = process.getBuiltinModule('node:worker_threads').Worker
   // The note comes first, since the worker may crash as soon as it is told to stop.
   prototype.terminate = new Proxy(prototype.terminate, {

@@ -1,10 +1,7 @@
 // Causes that lie in what a thread frees, or fails to free, when it ends.
 import { REGISTERS_CLEANUP } from '../../host/runtime/node-symbols.js'
-import { isOwnCode } from '../../installed/folders.js'
-import { ownerOf } from '../../installed/owner.js'
-import { counted, someOf } from '../../model/quantities.js'
-import type { Holder } from '../../model/trial.js'
 import { heldLoop } from '../../verdict/held-loop.js'
+import { holdersText } from '../../verdict/holder-text.js'
 import {
   ASSERTION,
   type CauseDefinition,
@@ -25,23 +22,16 @@ export const heldOpen: CauseDefinition = {
     if (loop === null) return null
     const when = evidence.fault.scene ? 'No JavaScript was running' : 'The calls finished'
     const subject = loop.worker === null ? 'the process' : `worker ${loop.worker}`
-    const text = `${when}, but ${subject} is kept alive by ${someOf(loop.holders.map(holderText), 3)}.`
+    const text = `${when}, but ${subject} is kept alive by ${holdersText(loop.holders, '1', evidence.fault.scene?.folder)}.`
     if (loop.isCertain) return matched(text)
     return { evidence: `${text} It may have been waiting for work that was still to come.`, doubt: 'It timed out.' }
   },
   explains: ['teardown-deadlock'],
   remedy:
-    'Unref it while it has no work (napi_unref_threadsafe_function, uv_unref, worker.unref()), or offer a function that closes it.',
+    'Unref it while it has no work (napi_unref_threadsafe_function, uv_unref, or unref() in JavaScript), or offer a function that closes it.',
   workarounds: [],
   lastResort:
-    "Call the package's function for closing or shutting down, if it has one. Otherwise end with worker.terminate() or process.exit() when all work is done.",
-}
-
-function holderText({ kind, name, count, file, place }: Holder): string {
-  if (file === null) return counted(count, name)
-  const owner = isOwnCode(file) ? null : ownerOf(file)
-  const whose = owner?.folder ? ` of ${[owner.package, owner.version].filter(Boolean).join(' ')}` : ''
-  return `${counted(count, name)}${whose} ${kind === 'worker' ? 'started at' : 'whose callback is'} ${place}`
+    "Close, clear or terminate it when all work is done, through the package's function for that if it has one. Otherwise end with process.exit().",
 }
 
 /** Each worker leaves memory, threads or descriptors behind. */

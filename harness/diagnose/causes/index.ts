@@ -5,6 +5,7 @@ import { freedSharedState, heldOpen, leakPerWorker, teardownOrder } from './endi
 import { evaluatedTwice, notContextAware, realmMismatch, silentFallback, unloadedCode } from './loading.js'
 import { collectedWhileInUse, memoryError } from './memory.js'
 import { LOAD_CAUSES, matchOfLoad } from './not-loading.js'
+import { poolStarved } from './pool.js'
 import { type CauseDefinition, type Evidence, type Match, matched } from './rule.js'
 import { dataRace, notReentrant, sharedHandle, usedAfterTeardown, wrongThread } from './sharing.js'
 import { teardownDeadlock, throwDuringTeardown, uncheckedStatus } from './stopping.js'
@@ -18,6 +19,7 @@ export const CAUSES: CauseDefinition[] = [
   notContextAware,
   unloadedCode,
   throwDuringTeardown,
+  poolStarved,
   heldOpen,
   uncheckedStatus,
   teardownDeadlock,

@@ -6,8 +6,10 @@ import { isOwnCode } from '../../installed/folders.js'
 import type { Owner } from '../../installed/owner.js'
 import type { Change, Fix } from '../../model/finding.js'
 import { type Facts, isEnding } from '../../verdict/facts.js'
+import { heldLoop } from '../../verdict/held-loop.js'
 import type { CauseDefinition } from '../causes/rule.js'
 import type { Contrast } from '../experiments.js'
+import { forcedExit, largerPool } from './hang-settings.js'
 import { fixesForLoad } from './install.js'
 import { configFor, type Measure } from './runner-config.js'
 
@@ -76,15 +78,18 @@ export async function fixesFor({ facts, cause, owner, contrast }: Subject): Prom
   const rank = ({ confirmed, tried }: Fix): number => (confirmed ? 0 : tried ? 1 : 2)
   return [
     ...plain(owner && isOwnCode(owner.binary) ? cause?.remedy : undefined),
+    ...(cause?.code === 'pool-starved' ? largerPool(facts) : []),
     ...(setting ? [setting] : []),
     ...workarounds.sort((a, b) => rank(a) - rank(b)),
     ...plain(workarounds.length === 0 ? cause?.lastResort : undefined),
+    ...(cause?.code === 'held-open' ? forcedExit(facts) : []),
   ]
 }
 
 function runnerSetting({ fault }: Facts, cause: CauseDefinition | undefined, owner: Owner | null): Fix | null {
   const { scene, testFile } = fault
-  if (!scene || !testFile) return null
+  // What holds a process open may come from any file that it ran.
+  if (!scene || !testFile || cause?.code === 'held-open') return null
   const leavesThreads = cause?.workarounds.includes('processes') || (owner && fault.phase === 'teardown')
   // What strikes at the end of a process may come from any file that it ran.
   const otherwise = owner && !isEnding(fault) ? 'leave-out' : null
@@ -101,6 +106,8 @@ const SHOWN_BY_LOADING = ['unloaded-code', 'not-context-aware']
 export function nextCommand({ facts, cause, owner }: Subject): string[] | null {
   const project = facts.fault.scene?.folder
   if (!owner || project === undefined || facts.fault.load) return null
+  // A check's own calls would miss what these need.
+  if (cause?.code === 'pool-starved' || heldLoop(facts)?.holders[0]?.callers) return null
   const { package: name, version, folder, binary } = owner
   const check = ['npx', 'isomatrix', 'check']
   if (folder !== null && !isOwnCode(folder) && version !== null && SHOWN_BY_LOADING.includes(cause?.code ?? ''))

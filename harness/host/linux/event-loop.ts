@@ -7,10 +7,13 @@ import { constants } from 'node:os'
 import type { CodePointer, LoopHandle, ThreadWait } from '../inspector.js'
 import { orElse } from '../or-else.js'
 import { readProc } from './proc.js'
+import { endpointFinder } from './sockets.js'
 
 const WORD = 8
-const LOOP = { handles: 16n, epoll: 64n }
+const LOOP = { handles: 16n, requests: 32n, epoll: 64n }
 const HANDLE = { loop: 8n, type: 16n, link: 32n, flags: 88n, callbacks: 96n, signal: 104n }
+/** Where each type of handle has its descriptor. */
+const DESCRIPTOR: Record<string, bigint> = { tcp: 184n, pipe: 184n, udp: 176n }
 const ASYNC_HANDLE_BYTES = 128n
 const [CLOSING, ACTIVE, REFERENCED] = [1, 4, 8]
 /** In the order of `uv_handle_type`. */
@@ -28,18 +31,24 @@ const MAX_HANDLES = 10_000
 type Read = (address: bigint, words: number) => bigint[]
 
 export function handlesHolding(thread: ThreadWait): LoopHandle[] {
-  return fromActiveHandles(thread, (read, handles) => holdersIn(read, handles, codeFinder(thread.pid)))
+  return fromLoop(thread, (read, loop) => holdersIn(read, activeHandlesOf(read, loop), thread.pid))
+}
+
+export function requestsOf(thread: ThreadWait): number {
+  return fromLoop(thread, (read, loop) => [intAt(read, loop + LOOP.requests)])[0] ?? 0
 }
 
 /** Node listens by itself for the end of a child and for a new size of the terminal. */
 export function listensForSignals(thread: ThreadWait): boolean {
   const { SIGCHLD, SIGWINCH } = constants.signals
-  return fromActiveHandles(thread, (read, handles) =>
-    handles.filter((handle) => typeOf(read, handle) === 'signal').map((handle) => intAt(read, handle + HANDLE.signal)),
+  return fromLoop(thread, (read, loop) =>
+    activeHandlesOf(read, loop)
+      .filter((handle) => typeOf(read, handle) === 'signal')
+      .map((handle) => intAt(read, handle + HANDLE.signal)),
   ).some((signal) => signal !== SIGCHLD && signal !== SIGWINCH)
 }
 
-function fromActiveHandles<T>({ pid, tid, kind }: ThreadWait, use: (read: Read, handles: bigint[]) => T[]): T[] {
+function fromLoop<T>({ pid, tid, kind }: ThreadWait, use: (read: Read, loop: bigint) => T[]): T[] {
   const [, epoll, , , , , , stack] = readProc(`${pid}/task/${tid}/syscall`).split(' ')
   if (kind !== 'events' || epoll === undefined || stack === undefined) return []
   const memory = orElse(null, () => openSync(`/proc/${pid}/mem`, 'r'))
@@ -51,7 +60,7 @@ function fromActiveHandles<T>({ pid, tid, kind }: ThreadWait, use: (read: Read, 
   }
   try {
     const loop = [...new Set(read(BigInt(stack), STACK_WORDS))].find((word) => isLoop(read, word, Number(epoll)))
-    return loop === undefined ? [] : use(read, activeHandlesOf(read, loop))
+    return loop === undefined ? [] : use(read, loop)
   } finally {
     closeSync(memory)
   }
@@ -79,13 +88,17 @@ function activeHandlesOf(read: Read, loop: bigint): bigint[] {
   return handles
 }
 
-function holdersIn(read: Read, handles: bigint[], codeAt: (address: bigint) => CodePointer[]): LoopHandle[] {
+function holdersIn(read: Read, handles: bigint[], pid: number): LoopHandle[] {
+  const [codeAt, endpointOf] = [codeFinder(pid), endpointFinder(pid)]
   return handles
     .filter((handle) => intAt(read, handle + HANDLE.flags) & REFERENCED)
     .map((handle) => {
       const type = typeOf(read, handle)
+      const descriptor = DESCRIPTOR[type]
+      const endpoint = descriptor && endpointOf(intAt(read, handle + descriptor))
       return {
         type,
+        ...(endpoint ? { endpoint } : {}),
         callback: read(handle + HANDLE.callbacks, 3).flatMap(codeAt)[0] ?? null,
         ownerCallbacks: type === 'async' ? read(handle + ASYNC_HANDLE_BYTES, OWNER_WORDS).flatMap(codeAt) : [],
       }

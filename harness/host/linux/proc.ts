@@ -60,6 +60,18 @@ export function writesBy(pids: number[]): number {
   return pids.reduce((sum, pid) => sum + Number(field(readProc(`${pid}/io`), 'syscw')), 0)
 }
 
+/** Threads wake one another by writing 8 bytes, as V8's do in an idle process. That is no output. */
+export function workOf(pids: number[]): { cpuMs: number; output: number } {
+  const work = { cpuMs: 0, output: 0 }
+  for (const pid of pids) {
+    const [io, stat] = [readProc(`${pid}/io`), statOf(pid)]
+    work.output += Number(field(io, 'wchar')) - 8 * Number(field(io, 'syscw'))
+    // Fields 14 and 15, in hundredths of a second.
+    work.cpuMs += 10 * (Number(stat[11] ?? 0) + Number(stat[12] ?? 0))
+  }
+  return work
+}
+
 /** When a living process started, which is field 22 of `stat`. */
 export function birthOf(pid: number): string | null {
   const fields = statOf(pid)

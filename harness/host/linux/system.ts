@@ -3,9 +3,10 @@ import type { System } from '../host.js'
 import type { Sight } from '../inspector.js'
 import { cgroupLimits, outOfMemoryKills } from './cgroups.js'
 import { channelsAmong } from './channels.js'
-import { handlesHolding, listensForSignals } from './event-loop.js'
-import { holdersOf } from './holders.js'
-import { birthOf, commandOf, field, groupMembers, memoryOver, parents, readProc, writesBy } from './proc.js'
+import { handlesHolding, listensForSignals, requestsOf } from './event-loop.js'
+import { memoryUseOf, residentBytes } from './memory.js'
+import { birthOf, commandOf, field, groupMembers, memoryOver, parents, readProc, workOf, writesBy } from './proc.js'
+import { watchesFiles } from './sockets.js'
 import { SYSTEM_CALLS } from './system-calls.js'
 import { anyRunning, observeThreads } from './waits.js'
 
@@ -19,7 +20,11 @@ export const LINUX: System = {
     handlesHolding,
     listensForSignals,
     channelsAmong,
-    holdersOf,
+    requestsOf,
+    watchesFiles,
+    residentBytes,
+    memoryUseOf,
+    workOf,
     writesBy,
     outOfMemoryKills: () => outOfMemoryKills('/'),
   },

@@ -112,7 +112,7 @@ function epollWait(pid: number, [epoll, , , timeout = 0n]: Arguments, cell: Cell
   return events('idle, with nothing to wait for', info !== '')
 }
 
-export function watchedBy(pid: number, epollInfo: string): string[] {
+function watchedBy(pid: number, epollInfo: string): string[] {
   return [...epollInfo.matchAll(/^tfd:\s+(\d+)/gm)].map(([, descriptor]) => linkOf(`${pid}/fd/${descriptor}`))
 }
 

@@ -84,6 +84,16 @@ export function isEventLoopThread(frames: Named[]): boolean {
   return frames.some((frame) => /^node::(Start|SpinEventLoop\w*|worker::Worker::Run)\b/.test(frame.function ?? ''))
 }
 
+/** Whether a stack is that of a thread of Node's pool. A distribution's libuv does not name its inner functions. */
+export function isPoolThread(
+  frames: { library?: string | null; function?: string | null | [string, number] }[],
+): boolean {
+  const names = frames.map(({ function: name }) => (Array.isArray(name) ? name[0] : name) ?? '')
+  if (names.some((name) => name.startsWith('node::ThreadPoolWork::ScheduleWork()::{lambda(uv_work_s*)#'))) return true
+  const entry = frames.findLastIndex(({ library }) => isNodeLibrary(library ?? ''))
+  return names[entry] === 'worker' || (names[entry] === '' && /\/libuv\.so/.test(frames[entry]?.library ?? ''))
+}
+
 export const isNodeLibrary = (path: string): boolean => /\/(node(js)?[-\d.v]*|lib(node|uv)\.so[.\d]*)$/.test(path)
 
 /** Whether a frame, or any other place in code, lies in an addon. */

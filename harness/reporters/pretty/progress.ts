@@ -1,4 +1,4 @@
-import type { RunListener } from '../../model/events.js'
+import type { RunListener, Waiting } from '../../model/events.js'
 import { duration } from '../../model/quantities.js'
 import type { CellResult } from '../../model/result.js'
 import { truncate } from '../text/columns.js'
@@ -38,7 +38,7 @@ function plainProgress(stream: NodeJS.WriteStream): RunListener {
   return (event) => {
     if (event.type === 'run-start') total = event.cells.length
     else if (event.type === 'notice') stream.write(noticeText(event.message))
-    else if (event.type === 'waiting') stream.write(waitingLine(event.cell, event.state))
+    else if (event.type === 'waiting') stream.write(waitingLine(event.cell, event))
     else if (event.type === 'cell-end') {
       done += 1
       stream.write(withoutLogCommands(`[${done}/${total}] ${cellLine(event.result)}\n`))
@@ -70,7 +70,7 @@ function liveProgress(stream: NodeJS.WriteStream): RunListener {
     } else if (event.type === 'notice') {
       draw(noticeText(event.message))
     } else if (event.type === 'waiting') {
-      draw(waitingLine(event.cell, event.state))
+      draw(waitingLine(event.cell, event))
     } else if (event.type === 'run-end' || (tracker !== undefined && tracker.done >= tracker.total)) {
       // After the last cell, `check` has its own progress to print.
       clearInterval(timer)
@@ -105,8 +105,13 @@ function cellLine(cell: CellResult): string {
   return `${STATUSES[status].mark} ${visible(cell.id)}  ${text}  ${duration(cell.totalDurationMs)}`
 }
 
-export function waitingLine(subject: string, state: string | null): string {
-  const line = `${subject}: Nothing is running${state ? `: ${state}` : ''}. It may be waiting for a signal, so it is left alone. To end it, press Ctrl-C or give --timeout.`
+export function waitingLine(subject: string, { reason, state }: Waiting): string {
+  const what = {
+    signal: `Nothing is running${state ? `: ${state}` : ''}. It may be waiting for a signal, so it is left alone.`,
+    held: `Nothing has happened for a while: ${state}. It is left running.`,
+    pool: `${state}. It is left running.`,
+  }[reason]
+  const line = `${subject}: ${what} To end it, press Ctrl-C or give --timeout.`
   return withoutLogCommands(`${visible(line)}\n`)
 }
 

@@ -1,6 +1,8 @@
 import { basename } from 'node:path'
 import { groupBy } from '../../model/collections.js'
 import type { Cause, Example } from '../../model/finding.js'
+import type { Stack } from '../../model/trial.js'
+import { isHang, runsJavaScript, stuckInAddons } from '../../verdict/facts.js'
 import { linesOf } from '../text/escape.js'
 import { type Block, listed, said } from './blocks.js'
 import { excerpt, FULL, type Room } from './room.js'
@@ -23,10 +25,21 @@ export function evidence(trial: Example, room: Room, cause: Cause | null = null)
     // The cause already says that.
     ...said(cause?.code === 'unloaded-code' ? null : faultAddressText(trial)),
     // The stack of an idle event loop says nothing about what holds it.
-    ...(cause?.code === 'held-open' ? [] : stackBlocks(trial.stacks, room)),
+    ...(cause?.code === 'held-open'
+      ? []
+      : stackBlocks(room === FULL || !isHang(trial) ? trial.stacks : withoutIdle(trial.stacks), room)),
     // The end of the output is nearest to the fault.
     ...(['stderr', 'stdout'] as const).flatMap((name) => listed(name, excerpt(linesOf(trial[name]), room, 'tail'))),
   ]
+}
+
+/** An addon's own threads always wait inside it. They matter only beside a call that is stuck there. */
+function withoutIdle(stacks: Stack[]): Stack[] {
+  const stuck = stuckInAddons(stacks)
+  if (stuck.some(runsJavaScript)) return stacks
+  const isBusy = (stack: Stack): boolean =>
+    runsJavaScript(stack) ? stack.activity !== 'events' : stack.activity === 'running'
+  return stacks.filter((stack) => stuck.includes(stack) || isBusy(stack) || stack.activity === undefined)
 }
 
 /** Where a crash struck, in a sentence. */

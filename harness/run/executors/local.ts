@@ -3,6 +3,7 @@ import { join } from 'node:path'
 import { detectCapacity } from '../../host/capacity.js'
 import type { Cell } from '../../model/cell.js'
 import { messageOf } from '../../model/errors.js'
+import type { Waiting } from '../../model/events.js'
 import type { TrialResult } from '../../model/trial.js'
 import { artifactFolder } from '../../record/layout.js'
 import { unrunTrial } from '../../record/trial-totals.js'
@@ -42,7 +43,7 @@ export async function runLocally(cells: Cell[], context: ExecutorContext, runner
     emit({ type: 'trial-start', cell: cell.id, trial })
     const artifacts = folder === null ? {} : { artifactDir: join(folder, artifactFolder(cell.id, trial)) }
     const env = grantEnv(cell.workload.resources, grant)
-    const onWaiting = (state: string | null): void => emit({ type: 'waiting', cell: cell.id, state })
+    const onWaiting = (waiting: Waiting): void => emit({ type: 'waiting', cell: cell.id, ...waiting })
     try {
       return await runner.run(cell, trial, { signal, keep, env, onWaiting, ...artifacts })
     } catch (error) {

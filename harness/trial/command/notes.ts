@@ -7,6 +7,7 @@ import { distFile } from '../../host/paths.js'
 import type { Limits } from '../../model/cell.js'
 import { threadsIn } from '../../verdict/command-threads.js'
 import type { Observations } from '../../verdict/observations.js'
+import type { Opened } from '../../verdict/process-facts.js'
 import { preloadOf } from '../instruments/additions.js'
 import type { Setup } from '../instruments/instrument.js'
 
@@ -48,12 +49,28 @@ export function addNotes(seen: Observations, folder: string): void {
   for (const note of notes) {
     if (note.type !== 'own-worker') continue
     const parent = seen.threads.findLast(({ pid, threadId }) => pid === note.pid && threadId === note.threadId)
-    if (parent) seen.noteOwnWorker(parent, note.id, note.place)
+    if (parent) seen.noteOwnWorker(parent, note.id, note.callers)
   }
   for (const file of seen.threads.flatMap(({ binaries }) => binaries)) seen.binaries.add(file)
   seen.main.binaries = [...seen.binaries].map((file) => ({ file, afterCalls: 0 }))
   const errors = seen.threads.flatMap(({ loadErrors }) => loadErrors)
   seen.main.loadErrors = [...new Map(errors.map((error) => [error.file, error])).values()]
+}
+
+/** The timers that hold a thread now, and the sockets that it has ever opened. */
+export function openedIn(folder: string): Opened[] {
+  const tids = new Map<string, number | null>()
+  const opened = new Map<string, Opened>()
+  for (const note of readNotes(folder)) {
+    const thread = `${note.pid} ${note.threadId}`
+    if (note.type === 'thread') tids.set(thread, note.tid)
+    if (note.type === 'closed') opened.delete(`${thread} ${note.key}`)
+    if (note.type !== 'opened') continue
+    const { key, callers, dueAt } = note
+    const endsInMs = dueAt === null ? Number.POSITIVE_INFINITY : dueAt - Date.now()
+    opened.set(`${thread} ${key}`, { tid: tids.get(thread) ?? null, key, callers, endsInMs })
+  }
+  return [...opened.values()]
 }
 
 /** The threads that run JavaScript now, as the kernel numbers them. */

@@ -4,6 +4,7 @@ import type { Host } from '../../host/host.js'
 import { findCommand, whyNoProgram } from '../../host/programs.js'
 import { adapterOf } from '../../host/runtime/adapters.js'
 import type { Cell, CellCommand } from '../../model/cell.js'
+import type { Waiting } from '../../model/events.js'
 import { withNotices } from '../../model/notices.js'
 import type { TrialResult } from '../../model/trial.js'
 import { commandFaults, excuseOwnAborts, leftBehind, narrowToFault } from '../../verdict/command.js'
@@ -17,6 +18,7 @@ import { Observations } from '../../verdict/observations.js'
 import { placeFaults } from '../../verdict/scene.js'
 import { judgeTrial, unstarted } from '../../verdict/trial.js'
 import { withCommandLoads } from '../failed-loads/explain.js'
+import { describeHolders } from '../holders.js'
 import { attachInstruments, collectEvidence } from '../instruments/table.js'
 import type { Attempt } from '../launch.js'
 import { gatherLoads, watchLoads } from '../loads.js'
@@ -31,7 +33,7 @@ import { CommandWatch } from './watch.js'
 interface CommandAttempt extends Omit<Attempt, 'bundle' | 'spec'> {
   cell: Cell
   command: CellCommand
-  onWaiting?: (state: string | null) => void
+  onWaiting?: (waiting: Waiting) => void
 }
 
 /** Rejects with the signal's reason if it was aborted. */
@@ -65,6 +67,7 @@ export async function runCommandTrial(host: Host, attempt: CommandAttempt, trial
   if (seen.stop?.reason === 'aborted' || (seen.mainPid === null && signal?.aborted)) throw signal?.reason
 
   addNotes(seen, folder)
+  await describeHolders(seen)
   if (seen.interrupt) seen.skipped = interruptedMessage(seen)
   narrowToFault(seen)
   const ownAborts = excuseOwnAborts(seen)

@@ -2,15 +2,20 @@
 import { monotonicNow } from '../../cell/protocol.js'
 import type { CellProcesses, HostEvent, ThreadStack } from '../../host/host.js'
 import type { Inspector, ThreadWait } from '../../host/inspector.js'
+import type { Waiting } from '../../model/events.js'
 import { addonCalledIn } from '../../verdict/command-deadlock.js'
+import type { Accepts } from '../../verdict/command-hangs.js'
 import { waitingState } from '../../verdict/command-hangs.js'
 import type { ProcessFacts, Stop } from '../../verdict/process-facts.js'
 import type { CommandWatcher } from '../supervisor/supervise.js'
+import { IdleTracker } from './idle-tracker.js'
 import { Interrupts } from './interrupts.js'
-import { Stillness } from './stillness.js'
+import { awaitsItsUser, lookAtWait, noteWaits } from './waiting.js'
 
 /** After this much silence, an interrupt is taken as the question why nothing happens. */
 const LONG_MS = 5000
+/** After this much, a command is told of even if what holds it may end by itself. */
+const VERY_LONG_MS = 30_000
 /** The kernel counts a kill as it sends the signal. A large process may take this long to die of it. */
 const DYING_MS = 10_000
 /** Such a thread may be waiting for the very interrupt that has come. */
@@ -21,29 +26,35 @@ interface WatchOptions {
   attached: boolean
   jsThreads: () => number[]
   /** Hears once what the command is waiting for, while it still runs. */
-  tell: (state: string | null) => void
+  tell: (waiting: Waiting) => void
 }
 
 export class CommandWatch implements CommandWatcher {
   readonly jsThreads: () => number[]
   readonly #inspector: Inspector
   readonly #seen: ProcessFacts
-  readonly #stillness: Stillness
+  readonly #idle: IdleTracker
   readonly #interrupts: Interrupts | null
   /** The out-of-memory kills that are accounted for, and when those of other programs were last written off. */
   #kills: { count: number | null; at: number }
   #killsAtLastLook = 0
   readonly #tell: WatchOptions['tell']
-  #hasTold = false
+  readonly #folder: string
+  #told: Waiting | null = null
+  /** How long the command must have been idle for the next look at what holds it. */
+  #nextLookMs = LONG_MS
+  /** When the requests that wait for Node's pool were last counted, what they were, and those that stacks have cleared. */
+  #queues = { at: monotonicNow(), last: '', judged: new Set<string>() }
   /** The waits on which a verdict rests. A later look could catch these threads just woken for their stacks. */
   #stuck: ThreadWait[] = []
 
   constructor(inspector: Inspector, seen: ProcessFacts, { folder, attached, jsThreads, tell }: WatchOptions) {
     this.jsThreads = jsThreads
     this.#tell = tell
+    this.#folder = folder
     this.#inspector = inspector
     this.#seen = seen
-    this.#stillness = new Stillness(inspector, folder, monotonicNow(), attached)
+    this.#idle = new IdleTracker(inspector, folder, monotonicNow(), attached)
     this.#interrupts = attached ? new Interrupts() : null
     this.#kills = { count: inspector.outOfMemoryKills(), at: monotonicNow() }
     if (this.#kills.count !== null) seen.killedForMemory = new Set()
@@ -65,13 +76,14 @@ export class CommandWatch implements CommandWatcher {
       const signal = seen.interrupt === null ? this.#interrupts.first : null
       if (signal !== null && (await this.#isHungAtInterrupt(signal, pids, now, snapshot)))
         return { reason: 'interrupted' }
+      if (signal !== null) await this.#noteWaitAtInterrupt(pids, now, snapshot)
       this.#interrupts.deliver(cell, seen.traced)
     }
     // What outlives the main process holds nothing up.
-    const stuck = seen.mainExit ? null : await this.#stillness.deadlock(pids, now, snapshot)
+    const stuck = seen.mainExit ? null : await this.#idle.deadlock(pids, now, snapshot)
     if (seen.mainExit) return null
     if (stuck === null) {
-      this.#tellOfLongWait(pids)
+      if (this.#interrupts && !this.#told && !seen.interrupt) await this.#tellOfLongWait(pids, now, snapshot)
       return null
     }
     this.#noteStuck(stuck)
@@ -79,15 +91,11 @@ export class CommandWatch implements CommandWatcher {
   }
 
   describe(pids: number[]): void {
-    const inspector = this.#inspector
-    this.#seen.waits = this.#stillness
-      .threads(pids, inspector.channelsAmong(pids))
+    const waits = this.#idle
+      .threads(pids, this.#inspector.channelsAmong(pids))
       .map((wait) => this.#stuck.find(({ tid }) => tid === wait.tid) ?? wait)
-    this.#seen.processes = pids.map((pid) => ({
-      pid,
-      command: inspector.commandOf(pid),
-      holders: this.#seen.waits.filter((wait) => wait.pid === pid && wait.tid === pid).flatMap(inspector.holdersOf),
-    }))
+    noteWaits(this.#inspector, this.#seen, waits, this.#folder)
+    this.#seen.idleMs = this.#idle.idleMs
   }
 
   close(): void {
@@ -101,11 +109,61 @@ export class CommandWatch implements CommandWatcher {
     this.#seen.stuck = waits.map(({ tid }) => tid)
   }
 
-  #tellOfLongWait(pids: number[]): void {
-    if (this.#hasTold || this.#stillness.allWaitingMs < LONG_MS) return
-    this.#hasTold = true
-    this.describe(pids)
-    this.#tell(waitingState(this.#seen))
+  async #tellOfLongWait(pids: number[], now: number, snapshot: () => Promise<ThreadStack[]>): Promise<void> {
+    const { idleMs, allWaitingMs } = this.#idle
+    if (idleMs === 0) this.#nextLookMs = LONG_MS
+    if (idleMs >= this.#nextLookMs && !this.#inspector.anyRunning(pids)) {
+      this.#nextLookMs = idleMs < VERY_LONG_MS ? Math.min(VERY_LONG_MS, 2 * idleMs) : 2 * idleMs
+      this.#told = await this.#look(pids, now, idleMs >= VERY_LONG_MS ? 'any' : 'clear', snapshot)
+    } else if (this.#isQueueStuck(now)) this.#told = await this.#look(pids, now, 'pool', snapshot)
+    if (this.#told === null && allWaitingMs >= LONG_MS) {
+      this.describe(pids)
+      this.#told = { reason: 'signal', state: waitingState(this.#seen) }
+    }
+    if (this.#told) this.#tell(this.#told)
+  }
+
+  /** A runner may redraw its progress while a pool is starved. So this asks if the same requests have long been waiting. */
+  #isQueueStuck(now: number): boolean {
+    const queues = this.#queues
+    if (now - queues.at < LONG_MS) return false
+    const threads = this.#idle.lastSeen
+    const isCalm = (pid: number): boolean => !threads.some((one) => one.pid === pid && one.kind === 'running')
+    const key = threads
+      .filter(({ pid, kind }) => kind === 'events' && isCalm(pid))
+      .map((wait) => [wait.tid, this.#inspector.requestsOf(wait)])
+      .filter(([, count]) => count !== 0)
+      .join(' ')
+    const isStuck = key !== '' && key === queues.last && !queues.judged.has(key)
+    Object.assign(queues, { at: now, last: key })
+    if (isStuck) queues.judged.add(key)
+    return isStuck
+  }
+
+  #look(
+    pids: number[],
+    now: number,
+    accepts: Accepts,
+    snapshot: () => Promise<ThreadStack[]>,
+  ): Promise<Waiting | null> {
+    // An earlier look has woken the threads of a starved pool, which then went back to their waits.
+    const stillMs = this.#told?.reason === 'pool' ? 0 : LONG_MS / 2
+    const waits = this.#idle
+      .threads(pids, this.#inspector.channelsAmong(pids))
+      .map((wait) => ({ ...wait, isStill: wait.kind !== 'running' && this.#idle.stillMs(wait, now) >= stillMs }))
+    return lookAtWait(this.#inspector, { folder: this.#folder, waits, accepts, snapshot })
+  }
+
+  /** Says again what held the command, unless it was at work or was waiting for its user. */
+  async #noteWaitAtInterrupt(pids: number[], now: number, snapshot: () => Promise<ThreadStack[]>): Promise<void> {
+    const seen = this.#seen
+    if (seen.interrupt === null || seen.mainExit || now - seen.startedAt < LONG_MS) return
+    const isIdle = this.#idle.idleMs >= LONG_MS
+    if (awaitsItsUser(this.#inspector, seen)) seen.interrupt.quietMs = null
+    else if (isIdle) seen.interrupt.quietMs = this.#idle.idleMs
+    if (!isIdle && seen.requests.size === 0) return
+    const state = (await this.#look(pids, now, isIdle ? 'any' : 'pool', snapshot))?.state
+    if (state) seen.interrupt.state = state
   }
 
   /** Whether a thread that runs JavaScript has long been inside an addon. Anything else gets the signal undisturbed. */
@@ -116,7 +174,7 @@ export class CommandWatch implements CommandWatcher {
     snapshot: () => Promise<ThreadStack[]>,
   ): Promise<boolean> {
     const seen = this.#seen
-    const silentMs = this.#stillness.silentMs(pids, now)
+    const silentMs = this.#idle.silentMs(pids, now)
     seen.interrupt = { signal, quietMs: silentMs >= LONG_MS ? silentMs : null }
     if (now - seen.startedAt < LONG_MS) return false
     this.describe(pids)
@@ -124,7 +182,7 @@ export class CommandWatch implements CommandWatcher {
     // A runner may redraw its progress while a worker is stuck, so a thread that has long been blocked counts too.
     const suspects = seen.waits
       .filter(({ tid, kind }) => js.includes(tid) && !AWAITING_THE_USER.includes(kind))
-      .map((wait) => ({ ...wait, quietMs: Math.max(silentMs, this.#stillness.stillMs(wait, now)) }))
+      .map((wait) => ({ ...wait, quietMs: Math.max(silentMs, this.#idle.stillMs(wait, now)) }))
       .filter(({ quietMs }) => quietMs >= LONG_MS)
     const stacks = suspects.length > 0 ? await snapshot() : []
     const stuck = suspects.filter(({ tid }) => stacks.some((stack) => stack.tid === tid && addonCalledIn(stack)))

@@ -7,12 +7,15 @@ import type { Sight } from '../../host/inspector.js'
 import type { Limits } from '../../model/cell.js'
 import { HarnessError, messageOf } from '../../model/errors.js'
 import type { ProcessFacts, Stop } from '../../verdict/process-facts.js'
+import { noteLoops } from '../holders.js'
 import { RunningClock } from './clock.js'
+import { trackMemory } from './memory.js'
 import { type CallProgress, createWatchdog } from './watchdog.js'
 
 const TICK_MS = 100
 /** A process can touch about 1 GB of new memory a second. */
 const MEMORY_TICK_MS = 25
+const STILL_MS = 1000
 /** Between SIGTERM and SIGKILL. */
 const GRACE_MS = 500
 /** A process in an uninterruptible wait, such as on a dead network disk, outlives even SIGKILL. */
@@ -100,6 +103,7 @@ async function watch(
   const tickMs = limits.maxMemoryBytes === null ? TICK_MS : MEMORY_TICK_MS
   const clock = new RunningClock(tickMs, seen.startedAt)
   const watchdog = createWatchdog(host.inspector, seen, limits, folder, clock, calls?.progress)
+  const measure = trackMemory(host.inspector, seen)
   let over = false
   const ending = cell.done
     .catch(() => {})
@@ -128,11 +132,26 @@ async function watch(
     calls?.update()
     if (signal?.aborted) seen.stop = { reason: 'aborted' }
     if (pids.length > 0) seen.stop ??= watchdog.check(pids, now)
+    if (command || limits.maxMemoryBytes !== null) measure(pids)
     if (pids.length > 0 && command) seen.stop ??= await command.check(cell, pids, now)
     if (!seen.stop || !HANGS.includes(seen.stop.reason)) continue
-    if (command) command.describe(pids)
-    else seen.waits = watchdog.threadsOf(pids)
-    for (const wait of seen.waits) seen.loops.set(wait.tid, host.inspector.handlesHolding(wait))
+    if (command) {
+      // An idle command runs for a moment whenever a timer fires, and its event loop cannot be read then.
+      const mayWait = seen.stop.reason === 'timeout'
+      for (let tries = 0; mayWait && tries < 5 && host.inspector.anyRunning(pids); tries++) await pause(TICK_MS)
+      command.describe(pids)
+    } else {
+      seen.waits = watchdog.threadsOf(pids)
+      noteLoops(host.inspector, seen)
+    }
+    // Work that waits for Node's pool is stuck only if the pool's threads stand still.
+    if (seen.requests.size > 0) {
+      if (seen.stop.reason !== 'deadlock') await pause(STILL_MS)
+      const later = new Map(watchdog.threadsOf(pids).map(({ tid, switches }) => [tid, switches]))
+      for (const wait of seen.waits)
+        wait.isStill =
+          wait.kind !== 'running' && (seen.stop.reason === 'deadlock' || later.get(wait.tid) === wait.switches)
+    }
     const jsThreads = [...(calls?.progress.occupants.keys() ?? command?.jsThreads() ?? [])]
     if (seen.traced) seen.stacks = await cell.snapshot(idleLast(jsThreads, seen), join(folder, 'stack'))
   }

@@ -114,5 +114,5 @@ test('an interrupt after a long silence names what the command was waiting for',
   expect([stuck.exitCode, stuck.cell.outcome]).toEqual([1, 'timed-out'])
   expect(stuck.cell.message).toMatch(/^Interrupted by SIGINT after \d+ s without progress: .* in faults.node$/)
   expect([server.exitCode, server.cell.outcome]).toEqual([0, 'skipped'])
-  expect(server.stderr).toMatch(/^isomatrix: Interrupted by SIGINT after .* held open by a server on port \d+\.$/)
+  expect(server.stderr).toMatch(/^isomatrix: Interrupted by SIGINT after .* held open by a server on port \d+\.$/m)
 })

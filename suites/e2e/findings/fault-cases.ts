@@ -171,6 +171,7 @@ export const FAULT_CASES = [
     execFlags: ['--timeout', '8s'],
     signature: 'held-open addon by thread-safe-function',
   },
+  { name: 'pool-starved', mode: 'serial', signature: 'hang addon!take_lock' },
   {
     name: 'held-by-handle',
     calls: LOADS,

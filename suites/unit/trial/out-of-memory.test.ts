@@ -34,10 +34,12 @@ test('of the children that SIGKILL ended, only the one that the kernel counted i
     watch.note(exit)
     facts.exits.set(pid, exit)
   }
+  const memory = { heapBytes: 1, nativeBytes: 9, addons: ['a.node'] }
+  facts.memory.set(2, { ...memory, heapBytes: 99 }).set(3, memory)
   end(2, 'SIGKILL')
   kills++
   end(3, 'SIGKILL')
   end(4, 'SIGKILL')
   end(1, null)
-  expect(commandFaults({ maxMemoryBytes: null }, facts)).toMatchObject([{ outcome: 'out-of-memory', pid: 3 }])
+  expect(commandFaults({ maxMemoryBytes: null }, facts)).toMatchObject([{ outcome: 'out-of-memory', pid: 3, memory }])
 })

@@ -5,8 +5,10 @@ import { isAddonsKnot, type Knot, knotsAmong, stillWaiting } from '../../verdict
 
 /** A look reads every thread, and the command's own speed must not suffer. */
 const LOOK_EVERY_MS = 1000
+/** Of one core. Timers and V8's own housekeeping take less. */
+const IDLE_SHARE = 0.1
 
-export class Stillness {
+export class IdleTracker {
   readonly #inspector: Inspector
   readonly #folder: string
   readonly #takesSignals: boolean
@@ -22,6 +24,11 @@ export class Stillness {
   #suspect: Knot | null = null
   /** For how long, at the last look, every thread had been waiting for another. */
   allWaitingMs = 0
+  /** For how long, at the last look, the command had written no data and had hardly run. */
+  idleMs = 0
+  /** The threads at the last look. */
+  lastSeen: ThreadWait[] = []
+  #work = { cpuMs: 0, output: 0 }
 
   /** `takesSignals` is set for a command to which its user can send a signal. */
   constructor(inspector: Inspector, folder: string, now: number, takesSignals: boolean) {
@@ -55,9 +62,11 @@ export class Stillness {
     const confirmed = this.#confirmed(pids)
     if (confirmed) return confirmed
     this.#suspect = null
+    this.idleMs = this.#isIdle(pids, now) ? this.idleMs + now - this.#lookedAt : 0
     this.#lookedAt = now
     this.silentMs(pids, now)
     const threads = this.threads(pids)
+    this.lastSeen = threads
     const still = new Set(threads.filter((thread) => this.stillMs(thread, now) > 0))
     const isSameThreads = threads.length === this.#threads.size
     const knots = knotsAmong(threads)
@@ -84,6 +93,12 @@ export class Stillness {
     if (this.#suspect === null)
       for (const knot of unjudged) if (knot.threads.every(isSeen)) this.#harmless.add(keyOf(knot))
     return null
+  }
+
+  #isIdle(pids: number[], now: number): boolean {
+    const [before, work] = [this.#work, this.#inspector.workOf(pids)]
+    this.#work = work
+    return work.output === before.output && Math.abs(work.cpuMs - before.cpuMs) < IDLE_SHARE * (now - this.#lookedAt)
   }
 
   /** All `count` threads, if each has been waiting for another of them since the last look. */
