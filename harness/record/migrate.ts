@@ -13,8 +13,11 @@ type StoredCell = Cell & { exploratory?: boolean; preload?: string; enough?: Cel
 type Stored<Today> = Partial<Today> & Today
 
 export function migrateCell({ exploratory, preload, enough, ...cell }: StoredCell): Cell {
+  const { whileLoading, outsideUses } = cell.excuses ?? {}
   return {
     ...cell,
+    // There were excuses for other faults too, which now fail a run.
+    ...(cell.excuses && { excuses: { ...(whileLoading && { whileLoading }), ...(outsideUses && { outsideUses }) } }),
     ...(exploratory !== undefined && { alwaysBaseline: exploratory, compareIfPossible: exploratory }),
     ...(enough !== undefined && { stopAfter: enough }),
     ...(preload !== undefined && { mainLoadsFirst: preload }),
