@@ -29,6 +29,7 @@ const VARIANTS = {
   // Node would unload these with their only worker, which would reset their statics.
   'lock-left-held': twins('lock-left-held', ...STAY_LOADED),
   'unchecked-status': twins('unchecked-status', ...STAY_LOADED),
+  ordinary: twins('ordinary', ...STAY_LOADED),
   'stale-function': { 'stale-function': STAY_LOADED },
   'two-crashes': { 'two-crashes': [], 'two-crashes-rebuilt': ['-DREBUILT'] },
   'memcpy-race': { 'memcpy-race-tsan': ['-fsanitize=thread'] },

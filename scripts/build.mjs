@@ -32,6 +32,7 @@ const STANDALONE = {
   'cell/main': 'harness/cell/entries/main.ts',
   'cell/plain-main': 'harness/cell/entries/plain-main.ts',
   'cell/pooled': 'harness/cell/entries/pooled.ts',
+  'cell/probe-preload': 'harness/cell/entries/probe-preload.ts',
   'cell/program': 'harness/cell/entries/program.ts',
   'cell/spawned': 'harness/cell/entries/spawned.ts',
   'cell/target-hooks': 'harness/cell/entries/target-hooks.ts',

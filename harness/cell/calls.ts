@@ -3,6 +3,7 @@ import { describeError, report } from './channel.js'
 import { createContext, heartbeat } from './context.js'
 import { handlesSince } from './handles.js'
 import type { LoadedWorkload } from './load.js'
+import { probe } from './probe/hooks.js'
 import { ARGUMENTS_FILE, type CellSpec } from './protocol.js'
 import { nextTurn } from './timers.js'
 import { encodeValue, storeValue, ValueError } from './values.js'
@@ -59,6 +60,7 @@ export async function makeCalls(
 /** Reports the start and the end of the calls that `calls` makes, or the error that it throws. Says whether it ended well. */
 export async function reportCalls(workload: LoadedWorkload, calls: () => Promise<void>): Promise<boolean> {
   report({ type: 'calling' })
+  probe()?.calling()
   try {
     await calls()
     // A rejection that a call left unhandled surfaces only now, and belongs to the calls.
@@ -69,6 +71,8 @@ export async function reportCalls(workload: LoadedWorkload, calls: () => Promise
     if (workload.excuse?.(error)) return false
     report({ type: 'error', source: error instanceof ValueError ? 'value' : 'call', error: describeError(error) })
     return false
+  } finally {
+    probe()?.called()
   }
 }
 

@@ -1,5 +1,6 @@
 import { describeError, report } from './channel.js'
 import { openHandles } from './handles.js'
+import { probe } from './probe/hooks.js'
 import type { CellSpec, TestFileSpec } from './protocol.js'
 import { redirectPackages } from './redirect.js'
 
@@ -28,6 +29,7 @@ export async function loadWorkload(
   const handlesBefore = openHandles()
   report({ type: 'loading' })
   try {
+    probe()?.loading()
     if (spec.sourceMaps) process.setSourceMapsEnabled(true)
     if (spec.resolveFrom) redirectPackages(spec.resolveFrom)
     const [exports] = await (spec.testFile && file === spec.file
@@ -36,6 +38,8 @@ export async function loadWorkload(
         ? [evaluate(file)]
         : importModule(file, needsImport(spec, file)))
     const { tolerance, ...workload } = readExports(exports)
+    const wrapped = probe()?.wrap(workload.call, file, spec.iterations, (other) => readExports(other).call)
+    if (wrapped) workload.call = await wrapped
     report({ type: 'loaded', compare: workload.compare, tolerance, hasLayer: workload.layer !== null })
     // A test file may be evaluated only in the call.
     return { ...workload, handlesBefore, ...(spec.testFile && { excuse: (error) => skipsAwait(spec, causeOf(error)) }) }

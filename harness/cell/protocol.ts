@@ -33,8 +33,8 @@ export interface CellSpec {
   /** `unless-opted-out` leaves it to the workload's `compare` export. */
   keepValues: 'always' | 'never' | 'unless-opted-out'
   maxValueBytes: number
-  /** In a serial baseline: the order of the calls, and whether to make them for a workload that opts out. */
-  baseline: { reversed: Reversal; evenIfOptedOut: boolean } | null
+  /** In a serial baseline: the order of the calls, and whether to make them for a workload that opts out, or twice. */
+  baseline: { reversed: Reversal; evenIfOptedOut: boolean; twice?: boolean } | null
   /** Call the workload with the arguments in `ARGUMENTS_FILE` instead of a context. */
   withArguments: boolean
   processHelper: string | null
@@ -130,8 +130,7 @@ export type CellReport =
 export type Moment =
   'after-worker' | 'after-empty-worker' | 'after-measured-worker' | 'after-calls' | 'after-collection'
 /** Something that kept a mode from doing all it should. */
-export type Limit =
-  'repeat-throws' | 'repeat-differs' | 'calls-pile-up' | 'work-not-held' | 'not-collected' | 'not-poisoned'
+export type Limit = 'repeat-throws' | 'calls-pile-up' | 'work-not-held' | 'not-collected' | 'not-poisoned'
 
 /** What only the modes that put pressure on a workload say. */
 export type PressureReport =

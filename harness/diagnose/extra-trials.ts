@@ -15,11 +15,19 @@ export interface ExtraTrialRunner {
 
 export function createExtraTrialRunner(jobs: number, signal: AbortSignal): ExtraTrialRunner {
   const runner = createTrialRunner()
+  const lastOfGroup = new Map<string, Promise<unknown>>()
+  function run(cell: Cell, trial: number): Promise<TrialResult> {
+    const start = () => runner.run({ ...cell, expected: { outcome: 'passed' }, excuses: undefined }, trial, { signal })
+    const { group } = cell.workload
+    if (group === null) return start()
+    const result = (lastOfGroup.get(group) ?? Promise.resolve()).then(start, start)
+    lastOfGroup.set(group, result)
+    return result
+  }
   return {
     signal,
     jobs,
-    run: (cell, trial) =>
-      runner.run({ ...cell, expected: { outcome: 'passed' }, excuses: undefined }, trial, { signal }),
+    run,
     close: () => runner.close(),
   }
 }

@@ -1,6 +1,7 @@
 import type { KnownFault } from './finding.js'
 import type { ModeName, WorkerKind } from './modes.js'
 import type { Expectation } from './outcome.js'
+import type { Probe, TargetCode } from './probe.js'
 import type { SweepOptions } from './sweep.js'
 import type { UseId } from './uses.js'
 import type { TestFileKind } from './workload.js'
@@ -140,6 +141,9 @@ export interface Cell {
   alwaysBaseline?: boolean
   /** Values that cannot be compared, such as those that differ between serial runs, give a notice and not a fault. */
   compareIfPossible?: boolean
+  /** Set for a user's workload in a check, whose own code may be to blame for a fault: what is the package's. */
+  target?: TargetCode
+  probe?: Probe
   /** A workload file that the main thread loads before the mode starts, and never calls. */
   mainLoadsFirst?: string
   /** Folders of ours to which the cell really writes, even if they lie in the project. */

@@ -19,6 +19,9 @@ export const MOST_MEASURED = 28
 /** If time runs out sooner, growth over fewer workers than this is too short to judge. */
 export const FEWEST_TO_BLAME = 12
 
+/** Memory that has grown by less than this in all may be a cache that is still filling. */
+export const LARGEST_CACHE: number = 144 * 2 ** 20
+
 /** The mean growth from one measurement to the next. Null if there is none to tell it from. */
 export function meanGrowth(series: Usage[], resource: Resource): number | null {
   const [first, last] = [series[0]?.[resource], series.at(-1)?.[resource]]
@@ -37,6 +40,13 @@ export function steadyGrowth(series: Usage[], resource: Resource): number | null
 export function mayBeGrowing(series: Usage[]): boolean {
   const recent = series.slice(-FEWEST_MEASURED - 1)
   return RESOURCES.some((resource) => (meanGrowth(recent, resource) ?? 0) >= LEAK_PER_WORKER[resource] / 2)
+}
+
+export const grownBy = (series: Usage[]): number => (meanGrowth(series, 'bytes') ?? 0) * (series.length - 1)
+
+/** Whether memory grows as with a leak, but not yet by more than a cache might. It errs towards yes. */
+export function mayBeFilling(series: Usage[]): boolean {
+  return (steadyGrowth(series, 'bytes') ?? 0) >= 0.8 * LEAK_PER_WORKER.bytes && grownBy(series) < 1.1 * LARGEST_CACHE
 }
 
 export type Amounts = [Resource, number][]

@@ -45,6 +45,12 @@ export const distinctNotices = (notices: Notice[]): Notice[] => [
 export const hasNotice = ({ codedNotices = [] }: Partial<Notices>, code: CodedNotice['code']): boolean =>
   codedNotices.some((notice) => notice.code === code)
 
+/** Whether a process was still growing when the time for telling a leak from a cache ran out. */
+export const mayLeak = ({ cells }: { cells: Partial<Notices>[] }): boolean =>
+  cells.some(({ codedNotices = [] }) =>
+    codedNotices.some(({ code, data }) => code === 'growth-not-judged' && data.isGrowing),
+  )
+
 export function noticeText(notice: Notice): string {
   if (typeof notice === 'string') return notice
   const { code, data } = notice

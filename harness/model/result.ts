@@ -1,5 +1,6 @@
 import type { Condition } from './condition.js'
 import type { Blame, Cause, Culprit, Finding, Reproduction } from './finding.js'
+import type { Flaw } from './flaw.js'
 import type { ModeName, WorkerKind } from './modes.js'
 import type { CodedNotice } from './notices.js'
 import type { Expectation, Outcome } from './outcome.js'
@@ -84,6 +85,8 @@ export interface CheckSummary {
   owners: Omit<Culprit, 'via'>[]
   /** False if only loading was tested. */
   callsTested: boolean
+  /** What kept its workloads from testing it, if anything did. Each is among the run's findings too. */
+  flaws?: Flaw[]
   /** The run's findings in the target's cells. One with no known cause has the code `unknown`. */
   findings: { signature: string; cause: Cause; cells: string[]; reproduction: Reproduction | null }[]
   /** For each way that users run code, such as "Vitest threads", whether faults were seen. */

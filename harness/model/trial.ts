@@ -1,8 +1,10 @@
 import type { Condition } from './condition.js'
+import type { Flaw } from './flaw.js'
 import type { Misuse } from './misuse.js'
 import type { WorkerKind } from './modes.js'
 import type { CodedNotice } from './notices.js'
 import type { FaultOutcome, Outcome, Phase } from './outcome.js'
+import type { ProbeNote } from './probe.js'
 import type { SiteCounts, SweepFault } from './sweep.js'
 
 /** One thing that went wrong in a trial. */
@@ -218,6 +220,12 @@ export interface TrialResult {
   startedAt: string
   durationMs: number
   compared: boolean
+  /** The parts of its values that were not compared, because they differ between serial runs. */
+  varying?: string[]
+  /** Set if the workload itself kept the trial from testing the package. */
+  flaw?: Flaw
+  /** Only in a probe. */
+  probeNotes?: ProbeNote[]
   faults: Fault[]
   workers: WorkerResult[]
   /** The cell's main thread, which in some modes calls the workload too. */

@@ -174,10 +174,11 @@ export class TrialTotals {
   }
 }
 
-/** Unexpected trials come first, then faults, passes and skips; within each, the most easily met, then the earliest. */
+/** Unexpected trials come first, then faults, flaws, passes and skips; within each, the most easily met, then the earliest. */
 function byInterest(a: TrialResult, b: TrialResult): number {
-  const rank = ({ ok, outcome }: TrialResult): number => {
+  const rank = ({ ok, outcome, flaw }: TrialResult): number => {
     if (!ok) return 0
+    if (flaw && (outcome === 'passed' || outcome === 'skipped')) return 1.5
     return outcome === 'passed' ? 2 : outcome === 'skipped' ? 3 : 1
   }
   const rarity = ({ faults }: TrialResult): number => [null, ...CONDITIONS].indexOf(conditionOf(faults))

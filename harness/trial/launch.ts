@@ -19,6 +19,7 @@ import type { Observations } from '../verdict/observations.js'
 import { attachInstruments, collectEvidence } from './instruments/table.js'
 import { watchLoads } from './loads.js'
 import { type Bundle, isEsModule } from './prepare/source.js'
+import { probeAdditions } from './probe.js'
 import { superviseWorkload } from './supervisor/workload.js'
 import { withRealPaths } from './view/copies.js'
 import { usersFolderOf } from './view/projects.js'
@@ -95,12 +96,10 @@ async function launchInView(
   const instrumented = withWorkGate(cell)
   const launch = {
     argv: [cell.runtime.path, ...adapter.flags({ forks }), main, JSON.stringify(spec)],
-    ...(await attachInstruments(
-      instrumented,
-      environment(cell, folder, view, attempt.env),
-      folder,
-      watchLoads(cell, folder),
-    )),
+    ...(await attachInstruments(instrumented, environment(cell, folder, view, attempt.env), folder, [
+      ...watchLoads(cell, folder),
+      ...probeAdditions(cell, file, folder, view),
+    ])),
     cwd: view.place(process.cwd()),
     ...(view.overlay && { overlay: view.overlay }),
     folder: attempt.keep ? null : folder,

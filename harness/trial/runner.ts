@@ -10,6 +10,7 @@ import { currentRuntime } from '../host/runtime/current.js'
 import type { Cell, Limits } from '../model/cell.js'
 import { messageOf } from '../model/errors.js'
 import type { Waiting } from '../model/events.js'
+import { type Flaw, flawWords } from '../model/flaw.js'
 import { MODES } from '../model/modes.js'
 import type { TrialResult } from '../model/trial.js'
 import { type Baseline, NO_BASELINE } from '../verdict/establish-baseline.js'
@@ -19,15 +20,16 @@ import { loadFaults, loadNotices } from '../verdict/loads.js'
 import type { Observations } from '../verdict/observations.js'
 import { fullDiskFault } from '../verdict/shortages.js'
 import { compileFault, judgeTrial, trialFaults, unstarted } from '../verdict/trial.js'
-import { type Difference, differences } from '../verdict/values.js'
 import { createArea, isDiskFull, moveArtifacts, removeArea } from './area.js'
-import { baselineKey, makeBaseline, needsBaseline } from './baseline.js'
+import { baselineKey, compareValues, makeBaseline, needsBaseline } from './baseline.js'
 import { withWorkloadLoads } from './failed-loads/explain.js'
 import { whyUninstrumented } from './instruments/table.js'
 import { type Attempt, launchCell } from './launch.js'
 import { gatherLoads } from './loads.js'
 import { type Prepared, prepareWorkload } from './prepare/prepare.js'
 import type { Bundle } from './prepare/source.js'
+import { probeNotes } from './probe.js'
+import { findSharedState, mayShareState } from './shared-state.js'
 import { signTrial } from './sign.js'
 import { describeStacks } from './stacks.js'
 import { runSweep } from './sweep/trial.js'
@@ -65,6 +67,7 @@ export function createTrialRunner(): TrialRunner {
   const host = openHost()
   const releaseCopies = retainCopies()
   const bundles = new Map<string, Promise<Prepared>>()
+  const sharedStates = new Map<string, Promise<Flaw | null>>()
   const baselines = new Map<string, Promise<Baseline<Values>>>()
 
   /** Runs `body` in a new working area, unless the cell is skipped or its workload does not compile. */
@@ -114,7 +117,15 @@ export function createTrialRunner(): TrialRunner {
           folder: open(),
           spec: { trial, keepValues: baseline.keepValues ? 'always' : 'never' },
         } as const
-        return (await runAttempt(host, attempt, trial, baseline)).result
+        const { result } = await runAttempt(host, attempt, trial, baseline)
+        if (!mayShareState(cell, result)) return result
+        const runProbe = (changed: Cell) =>
+          inArea(changed, trial, { signal: options.signal }, async (_, openOwn) => {
+            const probe = { ...request, cell: changed, folder: openOwn(), spec: attempt.spec }
+            return (await runAttempt(host, probe, trial, baseline)).result
+          })
+        const flaw = await cached(sharedStates, baselineKey(cell), () => findSharedState(cell, runProbe))
+        return flaw ? { ...unstarted(cell, trial, `The workload ${flawWords(flaw).does}.`), flaw } : result
       }).then((result) => withExcuses(cell, signTrial(cell, result))),
 
     async call(file, parameters, options): Promise<{ result: TrialResult; value: unknown }> {
@@ -152,7 +163,7 @@ async function runAttempt(
 ): Promise<{ result: TrialResult; seen: Observations }> {
   const { cell, folder, artifactDir } = attempt
   const { seen, evidence } = await launchCell(host, attempt)
-  const facts = { seen, evidence, baseline, differences: compareValues(seen, folder, baseline) }
+  const facts = { seen, evidence, baseline, differences: await compareValues(host, attempt, seen, baseline) }
   const loads = gatherLoads(cell, seen, folder)
   const faults = [...(await withWorkloadLoads(cell, seen, trialFaults(cell, facts))), ...loadFaults(cell, seen, loads)]
   if (faults.length > 0 && isDiskFull(folder)) faults.unshift(fullDiskFault(folder))
@@ -162,17 +173,9 @@ async function runAttempt(
     artifacts: artifactDir ? await moveArtifacts(folder, artifactDir) : [],
     notices: [...unmadeChecks(cell, seen), ...loadNotices(cell, loads)],
   }
-  return { result: judgeTrial(cell, trial, gathered, faults), seen }
-}
-
-function compareValues(seen: Observations, folder: string, baseline: Baseline<Values>): Difference[] {
-  if (!baseline.values) return []
-  const values = new Values(folder, seen)
-  try {
-    return differences(seen, values, baseline.values, baseline.tolerance)
-  } finally {
-    values.close()
-  }
+  const isExperiment = cell.probe?.does.some((action) => action !== 'release')
+  const noted = isExperiment && { probeNotes: probeNotes(folder) }
+  return { result: { ...judgeTrial(cell, trial, gathered, faults), ...noted }, seen }
 }
 
 /** A rejection is not cached: its cause may have been the machine, or an abort. */

@@ -1,11 +1,14 @@
 // The values that a trial returned stay on disk, and are read one at a time: a run's values need not fit in memory.
+
 import { closeSync, fstatSync, openSync, readFileSync, readSync } from 'node:fs'
 import { join } from 'node:path'
 import { isDeepStrictEqual } from 'node:util'
 import { valuesFile, type Who } from '../cell/protocol.js'
 import type { RuntimeAdapter } from '../host/runtime/adapter.js'
-import { findDifference } from '../verdict/compare.js'
+import { findMismatches } from '../verdict/compare.js'
 import type { Observations, Participant, Returned } from '../verdict/observations.js'
+import type { CallDifference } from '../verdict/values.js'
+import type { Varying } from '../verdict/varying.js'
 import { withRealPaths } from './view/copies.js'
 
 /** Smaller files are read whole, so that many workloads do not mean many open descriptors. */
@@ -41,16 +44,28 @@ export class Values {
     return bytes
   }
 
-  /** The first of a participant's values that differs from what the same call returned in `baseline`. */
-  firstDifference(one: Participant, baseline: Values, tolerance: number | null): string | null {
-    for (const call of one.returned) {
-      const twin = baseline.#byCall.get(`${call.worker}/${call.iteration}`)
-      const [actual, expected] = [this.read(one.who, call), twin && baseline.read(twin.who, twin.call)]
-      const difference =
-        !actual || !expected ? 'its value was not recorded' : this.#compare(actual, expected, tolerance)
-      if (difference) return `call ${call.iteration}: ${difference}`
+  *differencesOf(
+    one: Participant,
+    baseline: Values,
+    tolerance: number | null,
+    varying?: Varying,
+  ): Generator<CallDifference, void> {
+    const parse = (bytes: Buffer): unknown => withRealPaths(this.#adapter.deserialize(bytes))
+    const made = new Set<string>()
+    for (const returned of one.returned) {
+      const call = `${returned.worker}/${returned.iteration}`
+      const isRepeat = made.has(call)
+      made.add(call)
+      const twin = baseline.#byCall.get(call)
+      const [actual, expected] = [this.read(one.who, returned), twin && baseline.read(twin.who, twin.call)]
+      if (actual && expected?.equals(actual)) continue
+      const mismatches =
+        actual && expected
+          ? findMismatches(parse(actual), parse(expected), tolerance, (part) => varying?.has(part, isRepeat) ?? false)
+          : [{ part: 'value', describe: () => 'its value was not recorded' }]
+      for (const { part, describe } of mismatches)
+        yield { part, call, isRepeat, describe: () => `call ${returned.iteration}: ${describe()}` }
     }
-    return null
   }
 
   /** If so, comparing them shows nothing: an addon's wrapped object usually clones as `{}`, whatever it holds. */
@@ -64,11 +79,5 @@ export class Values {
   close(): void {
     for (const file of this.#files.values()) if (typeof file === 'number') closeSync(file)
     this.#files.clear()
-  }
-
-  #compare(actual: Buffer, expected: Buffer, tolerance: number | null): string | null {
-    if (actual.equals(expected)) return null
-    const read = (bytes: Buffer): unknown => withRealPaths(this.#adapter.deserialize(bytes))
-    return findDifference(read(actual), read(expected), tolerance)
   }
 }

@@ -1,13 +1,16 @@
 // What serial runs establish: the values, layer and binaries that a cell's trials are compared with.
+
 import type { Reversal } from '../cell/protocol.js'
 import type { Cell } from '../model/cell.js'
+import { someOf } from '../model/quantities.js'
 import type { Fault, Stack } from '../model/trial.js'
 import type { BaselineFindings } from './baseline.js'
 import { type Evidence, instrumentFaults } from './evidence.js'
-import { cellFault } from './fault.js'
+import { cellFault, workerNumbers } from './fault.js'
 import { layerFaults, type RequiredBinary, requiredBinaries } from './layers.js'
 import type { Observations } from './observations.js'
 import { type Comparable, type Difference, differences } from './values.js'
+import { familyOf, seldomDiffering, Varying } from './varying.js'
 import { observedFaults } from './verdict.js'
 
 /** `V` is the type that stores a run's values. */
@@ -17,7 +20,12 @@ export interface SerialRun<V> extends SerialVerdict {
   stacks: Stack[]
 }
 
-export type SerialRunner<V> = (reversed: Reversal, wantsValues: boolean) => Promise<SerialRun<V>>
+/** With `again`, every call is made twice. If that is `shifted`, the clocks jump as well. */
+export type SerialRunner<V> = (
+  reversed: Reversal,
+  wantsValues: boolean,
+  again?: 'plain' | 'shifted',
+) => Promise<SerialRun<V>>
 
 export interface Baseline<V> extends BaselineFindings {
   /** Null if values are not to be compared, or cannot be. */
@@ -25,6 +33,8 @@ export interface Baseline<V> extends BaselineFindings {
   /** Whether trials keep their values. They do even with none to compare with, if keeping one is what failed here. */
   keepValues: boolean
   tolerance: number | null
+  /** It grows as later serial runs show more. */
+  varying: Varying
   layer: string | null
   binaries: RequiredBinary[]
   /** Set if the workload's values differ from one serial run to the next. */
@@ -36,6 +46,7 @@ export const NO_BASELINE: Baseline<never> = {
   values: null,
   keepValues: false,
   tolerance: null,
+  varying: new Varying(),
   layer: null,
   binaries: [],
   unrepeatable: null,
@@ -76,17 +87,78 @@ export async function establishBaseline<V extends Comparable<V>>(
   const baseline: Baseline<V> = {
     ...NO_BASELINE,
     tolerance,
+    varying: new Varying(),
     binaries: requiredBinaries(firstWorker, second.seen.participant(cell.workers - 1), cell.iterations),
     layer: firstWorker.layers[0] ?? null,
     faulty: faultyAmong(counted),
   }
   if (!compare) return baseline
   const difference = differenceIn(second)
-  if (!difference) return { ...baseline, values: first.values, keepValues: true, notices: lossNotices(name, first) }
-  const message = `Two serial runs of ${name} differ (worker ${difference.who}, ${difference.text}), so it is racy or not repeatable (clocks, salts, counters).`
-  if (cell.compareIfPossible) return { ...baseline, notices: [`${message} Its values were not compared.`] }
-  const advice = 'If it is meant to vary, set `compare: false`.'
-  return { ...baseline, unrepeatable: cellFault('wrong-result', `${message} ${advice}`, { phase: 'call' }) }
+  const compared = { ...baseline, values: first.values, keepValues: true, notices: lossNotices(name, first) }
+  if (!difference) return compared
+  if (!cell.compareIfPossible) {
+    const message = `Two serial runs of ${name} differ (worker ${difference.who}, ${difference.text}), so it is racy or not repeatable (clocks, salts, counters). If it is meant to vary, set \`compare: false\`.`
+    return { ...baseline, unrepeatable: cellFault('wrong-result', message, { phase: 'call' }) }
+  }
+
+  const { varying } = baseline
+  const found = allDifferences(second, first.values, tolerance)
+  const seldom = seldomDiffering(found, cell.workers * cell.iterations)
+  if (seldom.length > 0) {
+    // What follows from the order of the calls is the same in that order again. What follows a clock changes with it.
+    const unordered = allDifferences(await run('workers', true), second.values, tolerance).map(({ part }) => part)
+    const doubtful = seldom.filter((part) => unordered.includes(part))
+    const shifted = doubtful.length > 0 ? await learnVarying(cell, compared, run) : []
+    varying.unsteady ??= doubtful.find((part) => !shifted.includes(familyOf(part))) ?? null
+  }
+  for (const { part } of found) varying.always.add(part)
+  return varying.always.has('value') ? { ...compared, values: null, keepValues: false } : compared
+}
+
+const allDifferences = <V extends Comparable<V>>(run: SerialRun<V>, baseline: V, tolerance: number | null) =>
+  run.seen.everyone.flatMap((one) => [...run.values.differencesOf(one, baseline, tolerance)])
+
+/**
+ * Makes one more serial run, with each call twice, and adds the parts that vary in it to the baseline. No call meets
+ * another there, so a race between threads or calls cannot pass for such a part. Gives those that changed in most calls.
+ */
+export async function learnVarying<V extends Comparable<V>>(
+  cell: Cell,
+  { values, tolerance, varying }: Baseline<V>,
+  run: SerialRunner<V>,
+): Promise<string[]> {
+  if (values === null) return []
+  const calls = cell.workers * cell.iterations
+  const madeAll = ({ seen }: SerialRun<V>): boolean =>
+    workerNumbers(cell).every((worker) => seen.participant(worker).returned.length >= cell.iterations)
+  const shifted = cell.compareIfPossible ? await run(null, true, 'shifted') : null
+  // A workload with a deadline of its own may not bear clocks that jump.
+  const found = allDifferences(
+    shifted && madeAll(shifted) ? shifted : await run(null, true, 'plain'),
+    values,
+    tolerance,
+  )
+  for (const { part, isRepeat } of found) if (isRepeat) varying.whenRepeated.add(part)
+  if (!cell.compareIfPossible) return []
+  const changed = found.filter(({ isRepeat }) => !isRepeat)
+  const seldom = seldomDiffering(changed, calls)
+  varying.unsteady ??= seldom.find((part) => !varying.always.has(part)) ?? null
+  for (const { part } of changed) varying.always.add(part)
+  return changed.flatMap(({ part }) => (seldom.includes(part) ? [] : familyOf(part)))
+}
+
+/** Says which parts of the values were left out. */
+export function varyingNotices(name: string, { always, whenRepeated }: Varying, repeats: boolean): string[] {
+  const list = (parts: string[]): string => someOf([...new Set(parts.map(familyOf))], 5)
+  const repeated = whenRepeated.all.filter((part) => repeats && !always.has(part))
+  return [
+    always.has('value')
+      ? `Two serial runs of ${name} differ, as with salts or clocks, so its values were not compared.`
+      : always.all.length > 0 &&
+        `Serial runs of ${name} differ in ${list(always.all)}, as with clocks or ids. All else in its values was compared.`,
+    repeated.length > 0 &&
+      `A call that is made again with the same ctx changes ${list(repeated)}, so that was not compared in repeated calls.`,
+  ].filter((notice) => notice !== false)
 }
 
 const faultyAmong = (runs: SerialRun<unknown>[]): BaselineFindings['faulty'] =>

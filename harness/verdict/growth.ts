@@ -6,6 +6,8 @@ import {
   amountsInWords,
   FEWEST_MEASURED,
   FEWEST_TO_BLAME,
+  grownBy,
+  LARGEST_CACHE,
   LEAK_PER_WORKER,
   meanGrowth,
   RESOURCES,
@@ -42,7 +44,9 @@ export function judgeGrowth(cell: Pick<Cell, 'iterations' | 'sanitizer'>, facts:
   const perWorker = amounts((resource) => growthPerWorker(facts, resource))
   const growing = perWorker.filter(([resource, amount]) => amount >= LEAK_PER_WORKER[resource])
   const knowsCalls = facts.series('after-measured-worker').length > 0 && facts.series('after-collection').length > 1
-  const leaks = workers >= FEWEST_TO_BLAME && knowsCalls ? growing : []
+  const isBeyondCache = ([resource]: Amounts[number]): boolean =>
+    resource !== 'bytes' || grownBy(series) >= LARGEST_CACHE
+  const leaks = workers >= FEWEST_TO_BLAME && knowsCalls ? growing.filter(isBeyondCache) : []
   const perCall = amounts((one) => growthPerTurn(facts, one) / cell.iterations).filter(([, amount]) => amount > 0)
   // What the last call was still closing must not count.
   const collected = amounts((one) => freedByCollection(facts, one) / cell.iterations).filter(([, each]) => each > 0.5)
@@ -54,7 +58,9 @@ export function judgeGrowth(cell: Pick<Cell, 'iterations' | 'sanitizer'>, facts:
     notices: [
       unmeasured.length > 0 &&
         `Growth in ${unmeasured.join(' and ')} was not measured: ${hidesMemory && unmeasured.length === 1 ? 'the sanitizer keeps memory of its own' : 'this system does not show it'}.`,
-      leaks.length < growing.length ? unjudged(true) : !knowsCalls && tooFewWorkers('measure growth for each call'),
+      leaks.length === 0 && growing.length > 0
+        ? unjudged(true)
+        : !knowsCalls && tooFewWorkers('measure growth for each call'),
     ].filter((notice) => notice !== false),
     figures: [
       leaks.length === 0 &&

@@ -13,8 +13,6 @@ import type { Observations } from './observations.js'
 const LIMITS: Record<Limit, string> = {
   'repeat-throws':
     'A call threw when it was made again with the same ctx, so its worker stopped early. For the full test, make calls repeatable.',
-  'repeat-differs':
-    'A call returned another value when it was made again with the same ctx, so repeated calls were not compared.',
   'calls-pile-up':
     'The calls piled up memory, threads or descriptors, so the tight loop was ended early. Release what each call takes.',
   'work-not-held':

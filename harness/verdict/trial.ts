@@ -1,10 +1,11 @@
 // The verdict on a trial of a workload, from all that was gathered about it.
 
 import type { Cell } from '../model/cell.js'
+import { MODES } from '../model/modes.js'
 import { noticesOf, withNotices } from '../model/notices.js'
 import type { Fault, TrialResult } from '../model/trial.js'
 import { withBaseline } from './baseline.js'
-import type { Baseline } from './establish-baseline.js'
+import { type Baseline, varyingNotices } from './establish-baseline.js'
 import { type Evidence, instrumentFaults, instrumentStacks } from './evidence.js'
 import { cellFault, workerNumbers } from './fault.js'
 import { binaryFaults, layerFaults } from './layers.js'
@@ -21,6 +22,10 @@ export interface Gathered extends Pick<TrialResult, 'stacks' | 'artifacts' | 'no
   differences: Difference[]
 }
 
+const MAX_VARYING = 100
+
+export const repeatsCalls = ({ mode }: Cell): boolean => ['overlap', 'tight-loop'].includes(MODES[mode].pressure ?? '')
+
 export function trialFaults(
   cell: Cell,
   { seen, evidence, baseline, differences }: Pick<Gathered, 'seen' | 'evidence' | 'baseline' | 'differences'>,
@@ -36,13 +41,22 @@ export function trialFaults(
 
 export function judgeTrial(cell: Cell, trial: number, gathered: Gathered, faults: Fault[]): TrialResult {
   const { seen, evidence, baseline, artifacts } = gathered
+  const { always, unsteady } = baseline.varying
+  const { name } = cell.workload
   const result = {
     ...judge(cell, trial, seen, faults),
-    compared: baseline.values !== null,
+    compared: baseline.values !== null && !always.has('value'),
+    ...(always.all.length > 0 && { varying: always.all.slice(0, MAX_VARYING) }),
+    ...(unsteady !== null && {
+      flaw: { kind: 'unsteady-value', workload: name, what: unsteady, place: null } as const,
+    }),
     stacks: [...instrumentStacks(evidence), ...gathered.stacks],
     artifacts,
   }
-  const notices = [baseline, ...evidence, gathered].flatMap(noticesOf)
+  const notices = [
+    ...[baseline, ...evidence, gathered].flatMap(noticesOf),
+    ...varyingNotices(name, baseline.varying, repeatsCalls(cell)),
+  ]
   return withBaseline(cell, withPressureNotices(cell, seen, baseline, withNotices(result, notices)), baseline)
 }
 

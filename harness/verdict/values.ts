@@ -1,16 +1,26 @@
 // Faults in the values that calls returned.
+
 import type { Fault } from '../model/trial.js'
+import type { Mismatch } from './compare.js'
 import { capitalise, faultOf, nameOf, type Shape } from './fault.js'
 import type { Observations, Participant } from './observations.js'
+import type { Varying } from './varying.js'
 
 /** The values that one run's calls returned. `V` is the type that stores them. */
 export interface Comparable<V> {
-  /** The first of a participant's values that differs from what the same call returned in `baseline`. */
-  firstDifference(one: Participant, baseline: V, tolerance: number | null): string | null
+  /** Where a participant's values differ from what the same calls returned in `baseline`. */
+  differencesOf(one: Participant, baseline: V, tolerance: number | null, varying?: Varying): Iterable<CallDifference>
   areAllEmptyObjects(): boolean
 }
 
-export interface Difference {
+export interface CallDifference extends Mismatch {
+  /** Tells one call of the workload from another. */
+  call: string
+  /** Whether the participant had made that call before. */
+  isRepeat: boolean
+}
+
+export interface Difference extends Pick<CallDifference, 'part' | 'isRepeat'> {
   who: number | null
   text: string
 }
@@ -21,10 +31,11 @@ export function differences<V extends Comparable<V>>(
   values: V,
   baseline: V,
   tolerance: number | null,
+  varying?: Varying,
 ): Difference[] {
   return seen.everyone.flatMap((one) => {
-    const text = values.firstDifference(one, baseline, tolerance)
-    return text === null ? [] : { who: one.who, text }
+    const [first] = values.differencesOf(one, baseline, tolerance, varying)
+    return first ? { who: one.who, text: first.describe(), part: first.part, isRepeat: first.isRepeat } : []
   })
 }
 

@@ -42,25 +42,6 @@ test.for([
   })
 })
 
-test('a wrong value from state that the workload shares is only a suspicion', async () => {
-  const cwd = addonProject('not-reentrant-fixed', {
-    'calls.cjs': `const { twice } = require('addon')
-      let input
-      module.exports = async (ctx) => {
-        input = ctx.iteration
-        return (await twice(input)) + input
-      }`,
-  })
-  const { result, exitCode } = await checkJson(cwd, ['addon', 'calls.cjs', '--mode', 'overlap'])
-  expect(result.cells[0]).toMatchObject({ outcome: 'wrong-result', cause: { code: 'not-reentrant', suspected: true } })
-  expect(result.check.uses.filter(({ verdict }) => verdict !== 'not-tested')).toEqual([])
-  expect(exitCode).toBe(0)
-
-  const strict = await checkJson(cwd, ['addon', 'calls.cjs', '--mode', 'overlap', '--strict'])
-  expect(strict.result.check.findings[0].reproduction.failures).toBeGreaterThan(0)
-  expect(strict.exitCode).toBe(1)
-})
-
 test('a fault that the collector brings on in another mode is not blamed on that mode', async () => {
   // The second evaluation makes garbage enough for a collection, and its work waits for a slow job ahead of it.
   const cwd = addonProject('collected-while-in-use', {

@@ -61,7 +61,7 @@ test('a package that crashes as it loads fails the scan, and a test file can mak
       ...addon('node_modules/fatal', 'fatal', undefined, { main: 'index.js' }),
       'node_modules/fatal/index.js': 'process.abort()',
       'isomatrix.config.json': { packages: { calm: 'test/*.test.cjs' } },
-      'test/calm.test.cjs': "require('node:test')('loads', () => { require('calm') })",
+      'test/calm.test.cjs': "require('node:test')('sums', () => { require('calm').sum(1) })",
     },
   )
   const { result } = await scanJson(cwd, ['--for', 'vitest-forks'])

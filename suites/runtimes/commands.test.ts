@@ -10,7 +10,7 @@ import { BUN, DENO, NODE_LABEL, RUNTIMES, saying } from './support.js'
 
 const SMALL = ['--repeat=1', '--workers=1', '--iterations=1']
 const NODE = `--runtime=${process.execPath}`
-const CALLS = "const addon = require('addon')\nmodule.exports = () => Object.keys(addon)"
+const CALLS = "const addon = require('addon')\nmodule.exports = () => addon.sum(1)"
 
 describe.each(RUNTIMES)('on $name', ({ name, title, path, scriptFlags, flag, label }) => {
   test('isomatrix itself asks for Node', async () => {

@@ -1,6 +1,13 @@
 // Measures what the process uses as workers come and go.
 
-import { FEWEST_MEASURED, MOST_MEASURED, mayBeGrowing, type Usage, WARM_UP_WORKERS } from '../../model/growth.js'
+import {
+  FEWEST_MEASURED,
+  MOST_MEASURED,
+  mayBeFilling,
+  mayBeGrowing,
+  type Usage,
+  WARM_UP_WORKERS,
+} from '../../model/growth.js'
 import { makeCalls } from '../calls.js'
 import { report } from '../channel.js'
 import { createContext, heartbeat } from '../context.js'
@@ -37,7 +44,9 @@ export function createRecycler(spec: CellSpec, start: (spec: CellSpec, id: numbe
 
   function isEnough(): boolean {
     const measured = series.length - 1
-    return !hasTimeFor(1) || measured >= MOST_MEASURED || (measured >= FEWEST_MEASURED && !mayBeGrowing(series))
+    if (!hasTimeFor(1)) return true
+    if (mayBeFilling(series)) return false
+    return measured >= MOST_MEASURED || (measured >= FEWEST_MEASURED && !mayBeGrowing(series))
   }
 
   return {

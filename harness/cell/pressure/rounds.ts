@@ -5,8 +5,8 @@ import type { LoadedWorkload } from '../load.js'
 import type { CellSpec } from '../protocol.js'
 import { encodeValue, storeValue } from '../values.js'
 
-/** One changed value is a fault, but values within a tolerance change too. The supervisor gets this many to judge. */
-const MAX_CHANGED_VALUES = 50
+/** A value with a clock in it changes in every round, and its other parts must still be compared. So many are reported. */
+const MAX_CHANGED = { values: 4000, bytes: 16 * 2 ** 20 }
 
 /** Reports the values of a worker's first round, and after that only those that differ from them. */
 export class RoundValues {
@@ -14,7 +14,7 @@ export class RoundValues {
   readonly #spec: CellSpec
   readonly #worker: number
   #keeps: boolean
-  #changed = 0
+  readonly #changed = { values: 0, bytes: 0 }
 
   constructor(spec: CellSpec, worker: number) {
     this.#spec = spec
@@ -29,24 +29,21 @@ export class RoundValues {
 
   add(iteration: number, bytes: Buffer | null): void {
     if (this.#first[iteration] === undefined) this.#first[iteration] = bytes
-    else if (!this.hasChanged(iteration, bytes)) return
-    else if (++this.#changed === MAX_CHANGED_VALUES) this.#keeps = false
+    else if (bytes === null || this.#first[iteration]?.equals(bytes) !== false) return
+    else {
+      this.#changed.bytes += bytes.length
+      this.#keeps = ++this.#changed.values < MAX_CHANGED.values && this.#changed.bytes < MAX_CHANGED.bytes
+    }
     report({ type: 'returned', worker: this.#worker, iteration, value: bytes && storeValue(bytes) })
-  }
-
-  hasChanged(iteration: number, bytes: Buffer | null): boolean {
-    return bytes !== null && this.#first[iteration]?.equals(bytes) === false
   }
 
   /**
    * Makes a call for the second time, and says whether that works. A workload may well create the same file or key
-   * again, or count its calls. That is no fault of the code under test, so it only limits what later rounds can show.
+   * again. That is no fault of the code under test, so it only limits what later rounds can show.
    */
   async tryAgain(iteration: number, call: () => unknown): Promise<boolean> {
     try {
-      if (!this.hasChanged(iteration, this.encode(await call()))) return true
-      this.#keeps = false
-      report({ type: 'limit', limit: 'repeat-differs' })
+      this.add(iteration, this.encode(await call()))
       return true
     } catch {
       report({ type: 'limit', limit: 'repeat-throws' })

@@ -16,7 +16,7 @@ export function createPlainStage(spec: CellSpec): PlainStage {
     load: () => loadUnlessOptedOut(spec),
     call: (workload, id) => makeCalls(spec, workload, id),
     async inTurn(act) {
-      for (const id of ids) {
+      for (const id of spec.baseline?.twice ? [...ids, ...ids] : ids) {
         become(id)
         await act(id)
       }

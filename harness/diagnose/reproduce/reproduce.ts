@@ -127,6 +127,7 @@ async function tryCell(
     trial: trial.trial,
     takesContext: cell.workload.name !== LOAD,
     workload: workload.body,
+    varying: occurrence.trial.varying,
     binaries: binaries
       .filter((file) => facts.threads.some((thread) => thread.calls > 0 && !thread.binaries.includes(file)))
       .map((file) => basename(file)),

@@ -27,6 +27,8 @@ export interface ScriptPlan {
   workload: string
   /** For `wrong-layer`: the base names of the binaries that every thread must load. */
   binaries: string[]
+  /** For `wrong-result`: the parts of the values that are not to be compared. */
+  varying?: string[]
 }
 
 /** The faults that show as an uncaught error, which the script reports in a line of JSON. */
@@ -79,6 +81,7 @@ function declarations(plan: ScriptPlan, templates: Record<string, boolean>): Dec
   }
   return Object.assign(
     constants({ WORKERS, CALLS, SEED, TRIAL, BINARIES, MAX_DELAY_MS, OVERLAP_ROUNDS, BURST_MS }),
+    constants({ VARYING: plan.varying ?? [] }),
     // A plain call costs more than a cell's, so the script gets more time.
     constants({ CPU_MS: 3 * HAMMER_CPU_MS, WARM_UP_WORKERS, MEASURED_WORKERS: 20, LEAK_PER_WORKER }),
     ...Object.entries(wanted).flatMap(([name, isWanted]) => (isWanted ? [readTemplate(name)] : [])),

@@ -49,7 +49,12 @@ export function withDefaultTrials(cell: Cell, recorded: boolean): Cell {
 /** Shortens the timeout if the serial run was quick, so that each hang does not cost a whole minute. */
 export function withShorterTimeout(cell: Cell, serialMs: number): Cell {
   const isQuick = serialMs * Math.max(15, 4 * cell.workers) < SHORT_TIMEOUT_MS
-  const limits = isQuick ? { ...cell.limits, timeoutMs: SHORT_TIMEOUT_MS } : cell.limits
+  // It takes many workers to tell a leak from a cache, so there only a single call gets less time.
+  const shorter =
+    MODES[cell.mode].pressure === 'turnover'
+      ? { idleTimeoutMs: cell.limits.idleTimeoutMs ?? SHORT_TIMEOUT_MS }
+      : { timeoutMs: SHORT_TIMEOUT_MS }
+  const limits = isQuick ? { ...cell.limits, ...shorter } : cell.limits
   return { ...cell, limits, chosenForUser: { ...cell.chosenForUser, timeout: true } }
 }
 

@@ -7,6 +7,7 @@ import { findNativeCode } from '../target/native-code.js'
 import { cannotLoad, onlyThrows } from '../target/refusals/cannot-load.js'
 import { NoBinaryError, noBinary } from '../target/refusals/no-binary.js'
 import type { Untested } from '../uses/answers.js'
+import { type Observed, observe } from './examine.js'
 import { runUnwatched, runWatched, type WatchedTrial } from './watched-trial.js'
 import { findUntested, loadedBinary, nameOf, nativeNotices, otherCopies } from './what-loaded.js'
 
@@ -18,6 +19,8 @@ export interface Preflight {
   /** How long each workload's serial run took, by name. */
   serialMs: Record<string, number>
   untested: Untested
+  /** What each workload was seen to do by itself. */
+  observed: Observed[]
   /** The workloads that get the target only with import hooks. */
   needHooks: string[]
   /** The user's workloads that throw even in a serial call. */
@@ -58,6 +61,17 @@ export async function preflight(
   const binaries = [...new Set(runs.flatMap((run) => run.binaries))]
   const untested = findUntested(target, native, runs)
   const calling = runs.filter((run) => nameOf(run) !== LOAD)
+  const code = {
+    folders: native.folders,
+    binaries: [...native.binaries, ...runs.flatMap((run) => (nameOf(run) === LOAD ? run.binaries : []))],
+  }
+  const observed: Observed[] = []
+  for (const run of calling) {
+    const isDone = untested.has(nameOf(run)) || observed.some(({ cell }) => cell.workload.name === nameOf(run))
+    const seen = isDone ? null : await observe(run, code, runner)
+    if (seen) observed.push(seen)
+    if (seen?.mayReachAddon === false) untested.set(nameOf(run), 'made no call that reached the addon')
+  }
   const notices = [
     ...calling
       .filter(({ trial }) => trial.outcome === 'failed')
@@ -76,6 +90,7 @@ export async function preflight(
     binariesOfLoad: [...new Set(runs.flatMap((run) => (nameOf(run) === LOAD ? run.binaries : [])))],
     serialMs: Object.fromEntries(runs.map((run) => [nameOf(run), run.trial.durationMs])),
     untested,
+    observed,
     needHooks: runs.filter((run) => run.needsHooks).map(nameOf),
     throwing: calling.filter(({ cell, trial }) => onlyThrows(trial) && cell.workload.file !== shippedFile).map(nameOf),
     notices: [...new Set(notices)],

@@ -6,6 +6,7 @@ import { ownerOf } from '../../installed/owner.js'
 import type { Cell } from '../../model/cell.js'
 import type { Overrides, ResolvedConfig } from '../../model/config.js'
 import { UsageError } from '../../model/errors.js'
+import type { Flaw } from '../../model/flaw.js'
 import type { Notice } from '../../model/notices.js'
 import type { Target } from '../../model/target.js'
 import { resolveConfig } from '../../plan/config/resolve.js'
@@ -14,6 +15,7 @@ import { refuseUnrunnable } from '../../plan/matrix/test-files.js'
 import { type KnownFaults, withKnownFaults } from '../../record/known-faults.js'
 import { NO_SHIPPED, SHIPPED, shippedNotices, writeShippedWorkload } from '../shipped/shipped.js'
 import { resolveTarget } from '../target/resolve-target.js'
+import { aroundFlaws } from './examine.js'
 import { withLoadWorkload, writeLoadWorkload } from './load-workload.js'
 import {
   bindToTarget,
@@ -51,6 +53,7 @@ export interface PreparedCheck extends Pick<Preflight, 'binaries' | 'untested' |
   loadFile: string
   config: ResolvedConfig
   cells: Cell[]
+  flaws: Flaw[]
   /** Why the shipped workload, which was to make the calls, is not among the cells. */
   misfit: string | null
 }
@@ -95,10 +98,11 @@ export async function prepareCheck(
     )
   const saves = !chosen.modes && !chosen.trials && recordFile === undefined
   const kept = saves ? withSavings(planned, flight.untested) : planned
-  const cells = await planSweeps(kept, chosen, flight.binariesOfLoad, runner)
+  const { cells: fitted, flaws } = await aroundFlaws(kept, flight.observed, runner)
+  const cells = await planSweeps(fitted, chosen, flight.binariesOfLoad, runner)
   const notices = [...shippedNotices(shipped, bound), ...flight.notices]
   const misfit = overrides.workload ? null : (shipped.misfit ?? null)
-  return { ...flight, request, target, loadFile, config, cells, notices, misfit }
+  return { ...flight, request, target, loadFile, config, cells, notices, misfit, flaws }
 }
 
 export const nameInKnownFaults = ({ name, entry }: Target): string => name ?? ownerOf(entry).package

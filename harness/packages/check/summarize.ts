@@ -1,9 +1,13 @@
 // What a check adds to the findings: the target, and the answer for each use.
+
 import { workaroundIn } from '../../diagnose/finding.js'
 import { isOwnCode } from '../../installed/folders.js'
 import { ownerOf } from '../../installed/owner.js'
 import type { Cell } from '../../model/cell.js'
+import { groupBy } from '../../model/collections.js'
 import type { Cause, Finding } from '../../model/finding.js'
+import { type Flaw, flawWords } from '../../model/flaw.js'
+import { mayLeak } from '../../model/notices.js'
 import type { CellResult, RunResult } from '../../model/result.js'
 import { LOAD, type Target } from '../../model/target.js'
 import type { UseId } from '../../model/uses.js'
@@ -11,6 +15,7 @@ import type { FaultLog } from '../../record/fault-log.js'
 import { runtimeArguments, targetArguments } from '../target/target-arguments.js'
 import type { Untested } from '../uses/answers.js'
 import { answerUsesByRuntime } from '../uses/by-runtime.js'
+import { flawFinding } from './flaw-finding.js'
 
 export interface CheckContext {
   /** The target as the user wrote it. */
@@ -24,6 +29,8 @@ export interface CheckContext {
   /** The uses to answer for. */
   uses: readonly UseId[]
   cells: Cell[]
+  /** Those that were found before the cells ran. */
+  flaws?: Flaw[]
   faults: FaultLog
 }
 
@@ -48,6 +55,13 @@ export function summarizeCheck(result: RunResult, context: CheckContext): RunRes
     workload: workload.name,
     runtime: runtime.label,
   }))
+  const allFlaws = [...(context.flaws ?? []), ...result.cells.flatMap(({ flaw }) => flaw ?? [])]
+  const flaws = [...groupBy(allFlaws, ({ workload, kind }) => `${kind} ${workload}`).values()].map(([first]) => first)
+  // The faults of a flawed workload count, but its passes earn no tick.
+  const unproven = new Map([
+    ...context.untested,
+    ...flaws.map((flaw) => [flaw.workload, flawWords(flaw).does] as const),
+  ])
   return {
     ...result,
     cells: result.cells.map(explained),
@@ -63,20 +77,24 @@ export function summarizeCheck(result: RunResult, context: CheckContext): RunRes
         .map((file) => ownerOf(file))
         .map(({ binary, package: name, version }) => ({ binary, package: name, version })),
       callsTested: result.cells.some(
-        ({ workload, outcome }) => workload !== LOAD && outcome !== 'skipped' && !context.untested.has(workload),
+        ({ workload, outcome, flaw }) =>
+          workload !== LOAD && (outcome !== 'skipped' || flaw) && !context.untested.has(workload),
       ),
+      ...(flaws.length > 0 && { flaws }),
       findings,
-      uses: answerUsesByRuntime(judgedCells(result.cells, faults), planned, context.untested, context.uses),
+      uses: answerUsesByRuntime(judgedCells(result.cells, faults), planned, unproven, context.uses),
     },
   }
 }
 
-/** A check that could not test what it was asked to exits with 3, unless it found a fault. */
+/** A check that could not test what it was asked to exits with 3, unless it found a fault. Flaws join its findings. */
 export function withUntestedExit(result: RunResult, workloads: string[] | undefined): RunResult {
-  const { check, exitCode } = result
+  if (result.check === null) return result
+  const { callsTested, flaws = [] } = result.check
   const asksOnlyToLoad = workloads?.every((name) => name.toLowerCase() === LOAD) ?? false
-  if (exitCode !== 0 || check === null || check.callsTested || asksOnlyToLoad) return result
-  return { ...result, ok: false, exitCode: 3 }
+  const isUntested = result.exitCode === 0 && (flaws.length > 0 || mayLeak(result) || !(callsTested || asksOnlyToLoad))
+  const findings = [...result.findings, ...flaws.map(flawFinding)]
+  return { ...result, findings, ...(isUntested && { ok: false, exitCode: 3 }) }
 }
 
 /** The cells, each with the faults of all its trials. */

@@ -4,11 +4,13 @@ import type { ExtraTrialRunner } from '../../diagnose/extra-trials.js'
 import type { Cell, CellWorkload, Runtime } from '../../model/cell.js'
 import type { ResolvedConfig } from '../../model/config.js'
 import { LoadFaultError, UsageError } from '../../model/errors.js'
+import type { Flaw } from '../../model/flaw.js'
 import { MODES } from '../../model/modes.js'
 import { LOAD, type Target } from '../../model/target.js'
 import type { TrialResult } from '../../model/trial.js'
 import { cellsOf } from '../../plan/matrix/build.js'
 import { isFault } from '../../verdict/facts.js'
+import { aroundFlaws } from '../check/examine.js'
 import { writeLoadWorkload } from '../check/load-workload.js'
 import {
   bindToTarget,
@@ -42,6 +44,7 @@ export interface Loaded extends Preflight {
   loadFile: string
   /** Whether loading it, and nothing else, has no fault. */
   loadsCleanly: boolean
+  flaws?: Flaw[]
 }
 
 /** `loaded` is null, and `problem` says why, if the package cannot be checked. */
@@ -89,6 +92,7 @@ function joined(one: Loaded, other: Loaded): Loaded {
     binaries: [...new Set([...one.binaries, ...other.binaries])],
     notices: [...new Set([...one.notices, ...other.notices])],
     untested: new Map([...one.untested, ...other.untested]),
+    flaws: [one.flaws ?? [], other.flaws ?? []].flat(),
     loadsCleanly: one.loadsCleanly && other.loadsCleanly,
   }
 }
@@ -110,7 +114,7 @@ async function prepareOn(
   const faulty: { cell: Cell; trial: TrialResult }[] = []
   const run: ExtraTrialRunner['run'] = async (cell, number) => {
     const trial = await runner.run(cell, number)
-    if (isFault(trial)) faulty.push({ cell, trial })
+    if (isFault(trial) && !cell.probe) faulty.push({ cell, trial })
     return trial
   }
   const plain = config.workloads[0] as CellWorkload
@@ -130,7 +134,8 @@ async function prepareOn(
     const notices = [shipped.misfit ?? [], seen.notices].flat()
     const loaded = { ...seen, target, loadFile, loadsCleanly, notices }
     const cells = cellsFor([load, ...ours, ...own]).map((cell) => bindToTarget(target, cell))
-    return { cells: plans ? await planCells(cells, loaded, settings) : [], loaded, problem: null, brokenWorkload: null }
+    const planned = await aroundFlaws(plans ? await planCells(cells, loaded, settings) : [], seen.observed, runner)
+    return { cells: planned.cells, loaded: { ...loaded, flaws: planned.flaws }, problem: null, brokenWorkload: null }
   } catch (error) {
     if (!(error instanceof UsageError || error instanceof LoadFaultError)) throw error
     const refused = {
@@ -160,7 +165,8 @@ async function planCells(all: Cell[], loaded: Loaded, settings: ScanSettings): P
   const { chosen, strict, isRecording, runner } = settings
   const telling = all.filter(({ mode, workload }) => {
     // Trials that never load the binary say nothing about it. The serial one stays, to show that it was tried.
-    if (loaded.untested.has(workload.name)) return MODES[mode].isBaseline
+    const loadsBinary = loaded.observed.some(({ cell }) => cell.workload.name === workload.name)
+    if (loaded.untested.has(workload.name) && !loadsBinary) return MODES[mode].isBaseline
     return workload.name !== LOAD || MODES[mode].checkTrials.load > 0
   })
   // A later scan may need any of these cells: under --strict, or once no workload fits the package.

@@ -5,6 +5,7 @@ import valid from 'semver/functions/valid.js'
 import type { ExtraTrialRunner } from '../../diagnose/extra-trials.js'
 import { isOwnCode } from '../../installed/folders.js'
 import { HarnessError, LoadFaultError, UsageError } from '../../model/errors.js'
+import { flawWords } from '../../model/flaw.js'
 import { noticeText } from '../../model/notices.js'
 import { someOf } from '../../model/quantities.js'
 import type { RunResult } from '../../model/result.js'
@@ -141,6 +142,8 @@ function wholeJudgement(
   trail: Trail | null,
 ): Judgement {
   if (trail !== null) return { verdict: 'faults', detail: `${trail.cause} in a whole check` }
+  const [flaw] = check?.flaws ?? []
+  if (flaw) return { verdict: 'not-tested', detail: `the workload ${flawWords(flaw).does}` }
   if (misfit !== null) return { verdict: 'not-tested', detail: misfit }
   if (!ok || (untested.size > 0 && !check?.callsTested))
     return { verdict: 'not-tested', detail: noticeText(notices.at(-1) ?? 'its check did not finish') }

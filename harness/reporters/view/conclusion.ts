@@ -1,4 +1,5 @@
 // What a run found, in one sentence: the first line of a check, and the title of a page.
+import { flawWords } from '../../model/flaw.js'
 import { counted, someOf } from '../../model/quantities.js'
 import type { CheckSummary, RunResult, ScanEntry } from '../../model/result.js'
 import { IN_A_WORKER } from '../../model/uses.js'
@@ -23,6 +24,12 @@ export function conclusionOf(run: RunResult): Conclusion {
   if (verdict === 'INCOMPLETE') return { status: 'unfinished', text: `Incomplete run${found ? `: ${found.text}` : ''}` }
   if (!green && !isUntestedCheck(run))
     return { status: 'failed', text: found?.status === 'failed' ? found.text : (problem ?? 'The run failed') }
+  const [flaw] = run.check?.flaws ?? []
+  if (run.check && flaw)
+    return {
+      status: 'skipped',
+      text: `${checkTitle(run.check)} was not fully tested: your workload ${visible(flawWords(flaw).does)}`,
+    }
   if (found) return found
   const status = verdict === 'OK' ? 'passed' : 'skipped'
   if (run.check) return { status, text: `${checkTitle(run.check)}: ${healthOf(run.check)}` }

@@ -1,4 +1,5 @@
 // What the developer of an application can do about a scan's findings. The fixes for maintainers are in `check`.
+
 import { basename, join } from 'node:path'
 import { groupBy } from '../../model/collections.js'
 import { counted } from '../../model/quantities.js'
@@ -9,6 +10,7 @@ import { repetition } from './again.js'
 import { type Block, checkCommand, listed, local, said } from './blocks.js'
 import { type Card, cellsOf, failureCards, headlineIn, unexplained } from './cards.js'
 import { checkTitle, useVerdict } from './check.js'
+import { flawCards } from './flaws.js'
 import { nearPath, packageName } from './names.js'
 import { BRIEF } from './room.js'
 import { stackBlocks } from './stacks.js'
@@ -22,7 +24,10 @@ const STACK_ROOM = { ...BRIEF, stacks: 1, lines: 4 }
 const URGENCY: Status[] = ['failed', 'expected', 'skipped', 'excused']
 
 /** The cards of any run. A scan's speak of packages, and not of cells. */
-export const cardsOf = (run: RunResult): Card[] => (run.scan ? scanActions(run) : failureCards(run))
+export const cardsOf = (run: RunResult): Card[] => [
+  ...(run.scan ? scanActions(run) : failureCards(run)),
+  ...flawCards(run),
+]
 
 /** The most urgent first: what fails the run, plain use before a condition, and many uses before few. */
 function scanActions(run: RunResult): Card[] {

@@ -1,4 +1,5 @@
 import { constants } from 'node:os'
+import { mayLeak } from '../../model/notices.js'
 import { counted, duration } from '../../model/quantities.js'
 import type { RunResult } from '../../model/result.js'
 import { marked, STATUSES, type Status, statusOf } from './status.js'
@@ -91,7 +92,10 @@ function problemOf(run: RunResult): string | null {
   if (run.cells.some((cell) => !cell.ok)) return null
   if (run.scan && run.exitCode === 0) return null
   if (run.check?.firstFaulty) return `Version ${run.check.version} passed, but ${run.check.firstFaulty} has faults.`
+  if (isUntestedCheck(run) && run.check?.flaws)
+    return 'The workload kept the package from being tested. Change it, and check again.'
   if (run.cells.every((cell) => cell.outcome === 'skipped')) return 'No cell ran.'
+  if (isUntestedCheck(run) && mayLeak(run)) return 'The process was still growing when time ran out. Raise --timeout.'
   if (isUntestedCheck(run))
     return 'No call of the package was tested. Give a workload that calls it, or ask only for loading with --workload load.'
   return run.ok && run.exitCode === 0 ? null : `The run failed with exit code ${run.exitCode}.`

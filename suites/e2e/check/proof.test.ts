@@ -49,7 +49,7 @@ test('a binary that loads late is tested only by a workload that loads it, in a 
   const cwd = addonProject('data-race-fixed', {
     'node_modules/addon/index.js': "exports.open = () => require('./addon.node')",
     'shallow.cjs': "require('addon')\nmodule.exports = () => 1",
-    'open.cjs': "require('addon').open()",
+    'open.cjs': "require('addon').open().sum(1)",
     'deep.cjs':
       "module.exports = () => void require('child_process').execFileSync(process.execPath, [__dirname + '/open.cjs'])",
   })

@@ -9,8 +9,8 @@ const SMALL = ['--repeat', '1', '--workers', '1', '--iterations', '1']
 
 test('a crash at exit fails the check for child processes, and is hidden in Vitest forks', async () => {
   const calls =
-    "const addon = require('addon')\nmodule.exports = () => void process.on('exit', () => process.send && addon.segfault())"
-  const cwd = addonProject('faults', { 'calls.cjs': calls })
+    "const addon = require('addon')\nmodule.exports = () => process.on('exit', () => process.send && process.kill(process.pid, 'SIGSEGV')) && addon.sum(1)"
+  const cwd = addonProject('data-race-fixed', { 'calls.cjs': calls })
   const args = ['addon', 'calls.cjs', '--mode', 'fork', '--workload', 'calls', ...SMALL, '--for']
   const hidden = await checkJson(cwd, [...args, 'vitest-forks'])
   expect(hidden.result.cells).toMatchObject([{ ok: true, outcome: 'crashed', excused: expect.stringMatching('--for') }])

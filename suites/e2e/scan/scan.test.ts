@@ -16,7 +16,7 @@ test('one scan has a row for every addon, whatever becomes of the others', async
       ...addon('node_modules/throws', 'throws', undefined, { main: 'index.js' }),
       'node_modules/throws/index.js': "throw new Error('no licence')",
       'isomatrix.config.json': { packages: { calm: ['use.cjs'] } },
-      'use.cjs': "const calm = require('calm')\nmodule.exports = () => typeof calm",
+      'use.cjs': "const calm = require('calm')\nmodule.exports = () => calm.sum(1)",
     },
   )
   const files = ['pretty', 'junit', 'github', 'markdown', 'html'].flatMap((name) => [

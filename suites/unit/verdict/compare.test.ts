@@ -1,6 +1,11 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { findDifference } from '../../../harness/verdict/compare.js'
+import { findMismatches } from '../../../harness/verdict/compare.js'
+
+const findDifference = (...given) =>
+  findMismatches(...given)
+    .next()
+    .value?.describe() ?? null
 
 const cyclic = (value) => {
   const object = { value }

@@ -19,7 +19,7 @@ function judged(series, { sanitizer = null, threads = 7 } = {}) {
 }
 
 test('steady growth is a leak, with its amount', () => {
-  const { faults, metrics } = judged({ 'after-worker': rising(29, 1), 'after-empty-worker': flat(4, 78) })
+  const { faults, metrics } = judged({ 'after-worker': rising(160, 1), 'after-empty-worker': flat(4, 209) })
   expect(faults).toMatchObject([{ outcome: 'leaked', message: expect.stringContaining('1 MiB of memory') }])
   expect(metrics['growthPerWorker.bytes']).toEqual([MIB])
 })
@@ -53,6 +53,7 @@ test("one turn of calls cannot tell their growth from the worker's", () => {
 test.for([
   ['too few workers to measure', rising(3, 1), {}, 'Too few workers'],
   ['too few to blame', rising(8, 1), {}, 'whether the growth is a leak'],
+  ['growth that a cache may still account for', rising(60, 1), {}, 'whether the growth is a leak'],
   ['a sanitizer', rising(29, 1), { sanitizer: 'address' }, 'memory was not measured'],
   ['no count of threads', flat(5, 50), { threads: null }, 'threads was not measured'],
 ])('with %s, it says what it could not do', ([, sizes, options, text]) => {
