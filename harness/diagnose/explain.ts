@@ -36,6 +36,12 @@ export async function explain(
   return { ...result, ok: exitCode === 0, exitCode, findings, cells }
 }
 
+/** The result, with findings that a later step has added to. */
+export function withAllFindings(result: RunResult, findings: Finding[], log: FaultLog): RunResult {
+  const cells = result.cells.map(({ advice: _, ...cell }) => withFindings(cell, findings, log))
+  return { ...result, findings, cells }
+}
+
 /** A run that was killed has not explained its faults. */
 export const explainRecord = async ({ result, header, faults }: RunRecord): Promise<RunResult> =>
   faults ? explain(result, { cells: header.cells, faults }) : result

@@ -1,5 +1,6 @@
 // A finding is one distinct bug. Every command reports its faults as findings.
 import type { Condition } from './condition.js'
+import type { FixSearch } from './fix-search.js'
 import type { FaultOutcome } from './outcome.js'
 import type { TrialResult } from './trial.js'
 
@@ -34,6 +35,8 @@ export interface Finding {
   fixes: Fix[]
   /** The words of the command to run next. */
   next: string[] | null
+  /** Only from `exec --try-fixes`. */
+  fixSearch?: FixSearch
   reproduction: Reproduction | null
   example: Example
 }
@@ -104,6 +107,8 @@ export interface Fix {
   tried: { failed: number; of: number } | null
   /** Set if those trials were enough to rule out luck. */
   confirmed?: true
+  /** Set if the fault is still there, and only no longer shows. */
+  hides?: true
   /** What to paste into the file that `text` names. */
   lines?: string[]
   /** The shell command with which `text` ends. */

@@ -14,6 +14,7 @@ export const RESULT_FILE = 'result.json'
 export const LOCK_FILE = 'running.json'
 export const ARTIFACTS_FOLDER = 'artifacts'
 export const STARTERS_FOLDER = 'starters'
+export const BUG_REPORTS_FOLDER = 'bug-reports'
 
 /** Every name that the harness may create in a run folder. Anything else there is the user's. */
 export const OWN_NAMES: readonly string[] = [
@@ -24,6 +25,7 @@ export const OWN_NAMES: readonly string[] = [
   ARTIFACTS_FOLDER,
   'reproductions',
   STARTERS_FOLDER,
+  BUG_REPORTS_FOLDER,
   'cluster',
 ]
 

@@ -67,7 +67,7 @@ export function configFor(
   measure: Measure,
   { folder, test }: Scene,
   testFile: string,
-): { text: string; lines: string[] } | null {
+): { text: string; lines: string[]; file: string } | null {
   if (test === null) return null
   const { files, lines } = CONFIGS[test.runner]
   const path = resolve(folder, testFile)
@@ -82,11 +82,16 @@ export function configFor(
     const place = config
       ? relative(folder, config)
       : `"${test.runner}" of ${relative(folder, join(root, 'package.json'))}`
-    return { text: `${PURPOSES[measure]}. In ${place}`, lines: [line] }
+    return {
+      text: `${PURPOSES[measure]}. In ${place}`,
+      lines: [line],
+      file: relative(folder, config ?? join(root, 'package.json')),
+    }
   }
   const [name, whole] =
     test.runner === 'vitest'
       ? ['vitest.config.mjs', `export default { ${line.replace(/,$/, '')} }`]
       : [files.find((file) => file.endsWith('.json')) as string, `{ ${line.replace(/,$/, '')} }`]
-  return { text: `${PURPOSES[measure]}. In a new file ${relative(folder, join(root, name))}`, lines: [whole] }
+  const file = relative(folder, join(root, name))
+  return { text: `${PURPOSES[measure]}. In a new file ${file}`, lines: [whole], file }
 }

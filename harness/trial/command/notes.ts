@@ -79,7 +79,7 @@ export function jsThreadsIn(folder: string): number[] {
 }
 
 /** A line that a dying process left unfinished is skipped. There are none if the command removed the file. */
-function readNotes(folder: string): SignedNote[] {
+export function readNotes(folder: string): SignedNote[] {
   const text = orNull(() => readFileSync(notesFile(folder), 'utf8')) ?? ''
   return text.split('\n').flatMap((line) => orNull<SignedNote>(() => JSON.parse(line)) ?? [])
 }

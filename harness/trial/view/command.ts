@@ -3,25 +3,36 @@ import type { Host } from '../../host/host.js'
 import type { CellCommand } from '../../model/cell.js'
 import type { TrialResult } from '../../model/trial.js'
 import { isInsideItself } from '../command/environment.js'
+import { type RanTest, testsIn } from '../command/tests.js'
 import { runCommandTrial } from '../command/trial.js'
 import type { Attempt } from '../launch.js'
 import { withRealPaths } from './copies.js'
+import type { Edit } from './edits.js'
 import { replaceStrings } from './strings.js'
 import { openView } from './view.js'
 
-type CommandAttempt = Omit<Attempt, 'bundle' | 'spec'> & { command: CellCommand }
+/** For a command that is not attached. */
+export interface ViewOptions {
+  edits?: Edit[]
+  /** Hears which test files it ran. */
+  onTests?: (tests: RanTest[]) => void
+}
+
+type CommandAttempt = Omit<Attempt, 'bundle' | 'spec'> & ViewOptions & { command: CellCommand }
 
 /** An attached command, as under `exec`, runs as the shell would run it, in the project itself. */
 export async function runCommandInView(host: Host, attempt: CommandAttempt, trial: number): Promise<TrialResult> {
   const { cell, folder } = attempt
   if (attempt.command.attached || isInsideItself(cell, attempt.command)) return runCommandTrial(host, attempt, trial)
-  const { overlay, place, placeIn, close } = openView({ around: [cell.workload.file], folder })
+  const { overlay, place, placeIn, close } = openView({ around: [cell.workload.file], folder, edits: attempt.edits })
   const start: Host['start'] = (launch, listener) =>
     host.start({ ...launch, env: replaceStrings({ ...launch.env }, placeIn), ...(overlay && { overlay }) }, listener)
   const command = { ...attempt.command, argv: attempt.command.argv.map(placeIn) }
   const placed = { ...cell, command, workload: { ...cell.workload, file: place(cell.workload.file) } }
   try {
-    return withRealPaths(await runCommandTrial({ ...host, start }, { ...attempt, cell: placed, command }, trial))
+    const result = await runCommandTrial({ ...host, start }, { ...attempt, cell: placed, command }, trial)
+    attempt.onTests?.(withRealPaths(testsIn(folder)))
+    return withRealPaths(result)
   } finally {
     close()
   }

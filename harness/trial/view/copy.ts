@@ -2,6 +2,7 @@
 // files are copied and all else is linked, so every relative path leads where it did.
 import * as fs from 'node:fs'
 import { basename, dirname, isAbsolute, join, parse, relative, sep } from 'node:path'
+import { upwardsFrom } from '../../host/paths.js'
 import { codeOf } from '../../model/errors.js'
 import { removeArea } from '../area.js'
 import { isWithin, type Project, realPath } from './projects.js'
@@ -17,6 +18,8 @@ const PNP_MAPS = ['.pnp.cjs', '.pnp.data.json']
 export class ProjectCopy {
   readonly folder: string
   #projects: Project[] = []
+  #whole = new Set<string>()
+  #opened = new Set<string>()
   /** For each mirrored path, how the original and its mirror were when they last matched. */
   readonly #stamps = new Map<string, string>()
 
@@ -33,9 +36,14 @@ export class ProjectCopy {
     return join(this.folder, root.replace(/\W/g, ''), path.slice(root.length))
   }
 
-  /** Makes the copy match the projects. Only what has changed since the last time, on either side, is copied again. */
-  refresh(projects: Project[]): void {
+  /**
+   * Makes the copy match the projects. Only what has changed since the last time, on either side, is copied again.
+   * Folders that would be links are copied if they are in `whole`, and hold links if they are in `opened`.
+   */
+  refresh(projects: Project[], whole: string[] = [], opened: string[] = []): void {
     this.#projects = projects
+    this.#whole = new Set(whole)
+    this.#opened = new Set([...whole, ...opened].flatMap(upwardsFrom))
     for (const top of new Set(projects.map(({ root }) => parse(root).root))) this.#mirrorFolder(top, 'outside')
   }
 
@@ -60,7 +68,7 @@ export class ProjectCopy {
     }
     for (const entry of entries.filter(({ name }) => !ways.includes(name))) {
       const path = join(folder, entry.name)
-      const inner = entry.isDirectory() ? (this.#hasLinks ? zoneOf : zoneWithoutLinks)(path, zone) : null
+      const inner = entry.isDirectory() ? this.#zoneOf(path, zone) : null
       if (!this.#hasLinks && !inner && (zone === 'outside' || !entry.isFile())) continue
       try {
         if (inner) this.#mirrorFolder(path, inner)
@@ -74,6 +82,13 @@ export class ProjectCopy {
       unwanted.delete(entry.name)
     }
     for (const name of unwanted.keys()) remove(join(mirror, name))
+  }
+
+  #zoneOf(folder: string, around: Zone): Zone | null {
+    if (!this.#hasLinks) return zoneWithoutLinks(folder, around)
+    if (around === 'outside') return null
+    if (this.#whole.has(folder)) return 'project'
+    return zoneOf(folder, around) ?? (this.#opened.has(folder) ? 'packages' : null)
   }
 
   #mirrorEntry(path: string, mirror: string, entry: fs.Dirent, onlyLinks = false): void {

@@ -10,6 +10,7 @@ import { HarnessError, messageOf } from '../../model/errors.js'
 import { createArea, removeArea } from '../area.js'
 import { borrowCopy } from './copies.js'
 import type { ProjectCopy } from './copy.js'
+import { dependentsIn, type Edit, editCopy, editOverlay } from './edits.js'
 import { isWithin, type Project, projectsAround, realPath } from './projects.js'
 import { escapeRegExp } from './strings.js'
 
@@ -35,22 +36,26 @@ export interface ViewRequest {
   folder: string
   /** Other folders of ours, to which the cell must really write. */
   shared?: string[] | undefined
+  /** With these, even if there are none, there is always a view. */
+  edits?: Edit[] | undefined
 }
 
 const unchanged = (text: string): string => text
 /** The project itself. */
 export const NO_VIEW: View = { place: unchanged, placeIn: unchanged, close: () => {} }
 
-export function openView({ around, folder, shared = [] }: ViewRequest): View {
+export function openView({ around, folder, shared = [], edits }: ViewRequest): View {
   const choice = process.env.ISOMATRIX_VIEW?.trim() ?? ''
-  if (choice === 'off') return NO_VIEW
-  if (choice !== '' && choice !== 'copy')
+  if (choice === 'off' && edits === undefined) return NO_VIEW
+  if (!['', 'copy', 'off'].includes(choice))
     throw new HarnessError(`ISOMATRIX_VIEW is "${choice}". Set it to "copy" or "off", or leave it unset.`)
   const projects = projectsAround(around)
   const roots = projects.map(({ root }) => root)
   const folders = roots.filter((root) => !roots.some((other) => other !== root && isWithin(root, other)))
-  if (choice === 'copy' || !overlayWorks(folders)) return openCopy(projects)
-  return { ...NO_VIEW, overlay: overlayOf(folders, folder, shared) }
+  if (choice === 'copy' || !overlayWorks(folders)) return openCopy(projects, edits ?? [])
+  const overlay = overlayOf(folders, folder, shared)
+  editOverlay(edits ?? [], folders, overlay.scratch)
+  return { ...NO_VIEW, overlay }
 }
 
 function overlayOf(folders: string[], area: string, shared: string[]): NonNullable<Launch['overlay']> {
@@ -75,10 +80,15 @@ function overlayWorks(folders: string[]): boolean {
   return tried.get(key) === true
 }
 
-function openCopy(projects: Project[]): View {
+function openCopy(projects: Project[], edits: Edit[]): View {
   const { copy, giveBack } = borrowCopy()
   try {
-    copy.refresh(projects)
+    copy.refresh(
+      projects,
+      dependentsIn(edits),
+      edits.map(({ path }) => dirname(path)),
+    )
+    editCopy(edits, copy)
   } catch (error) {
     giveBack()
     const roots = projects.map(({ root }) => root).join(' and ')
