@@ -33,7 +33,7 @@ export const OPTIONS: Record<OptionGroup, OptionSpec[]> = {
     { flags: '--backend <names>', key: 'backend', list: 'names', help: 'only these backends' },
     { flags: '--mode <names>', key: 'mode', list: 'names', help: 'these modes, in place of the configured ones' },
     { flags: '--workload <names>', key: 'workload', list: 'names', help: 'only these workloads' },
-    { flags: '--runtime <path>', key: 'runtimes', list: 'repeated', help: 'a Node, Bun or Deno binary to run the cells on; repeatable' },
+    { flags: '--runtime <path>', key: 'runtimes', list: 'repeated', help: 'a Node, Bun or Deno binary, or node@24, to run on; repeatable' },
     { flags: '--workers <n>', key: 'workers', help: `threads or processes in a cell (default: ${DEFAULTS.workers})` },
     { flags: '--iterations <n>', key: 'iterations', help: `calls by each worker (default: ${DEFAULTS.iterations})` },
     { flags: '--seed <n>', key: 'seed', help: `for inputs and plans; "random" picks one (default: ${DEFAULTS.seed})` },

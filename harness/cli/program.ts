@@ -6,6 +6,7 @@ import { UsageError } from '../model/errors.js'
 import { MODE_NAMES } from '../model/modes.js'
 import { splitNames } from '../plan/config/names.js'
 import { COMMANDS, type CommandSpec, optionsOf } from './commands.js'
+import { fetchNodes } from './fetch-nodes.js'
 import type { Invocation } from './invocation.js'
 import type { OptionGroup, OptionSpec } from './options.js'
 import { noteReports, replaceStaleReports } from './stale-reports.js'
@@ -63,6 +64,7 @@ function addCommand(program: Command, spec: CommandSpec, onExitCode: (code: numb
     if (empty) throw new UsageError(`The value of ${empty.flags} is empty. Give one, or leave the flag out.`)
     // `report` and `merge` may be told to write over a file that they have yet to read.
     if (optionsOf(spec).some(({ row }) => row.key === 'repeat')) await replaceStaleReports()
+    await fetchNodes(invocation.overrides)
     const { default: handler } = await spec.load()
     onExitCode(await handler({ ...invocation, args: command.args }))
   })
