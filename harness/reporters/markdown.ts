@@ -2,6 +2,7 @@ import { counted } from '../model/quantities.js'
 import type { CheckSummary, RunResult } from '../model/result.js'
 import { visible, withoutLogCommands } from './text/escape.js'
 import { code, fenced, prose } from './text/markdown.js'
+import { maintainerAdviceOn } from './view/advice.js'
 import { standalone } from './view/again.js'
 import { type Block, said } from './view/blocks.js'
 import type { Card } from './view/cards.js'
@@ -82,7 +83,11 @@ function cardSections(
   run: RunResult,
 ): string[] {
   const title = `${run.scan ? '####' : '###'} ${marked(status, code(subject))}${cells ? '' : ':'} ${prose(headline)}`
-  const blocks = [...advice.filter(({ isLocal }) => !isLocal), ...evidence]
+  const blocks = [
+    ...advice.filter(({ isLocal }) => !isLocal),
+    ...(finding ? maintainerAdviceOn(finding) : []),
+    ...evidence,
+  ]
   const again = cells ? [standalone(cells[0], run, finding).map(blockText).join('\n\n')] : []
   return [[title, ...blocks.map(blockText)].join('\n\n'), ...again]
 }

@@ -8,8 +8,10 @@ import { USE_IDS } from '../../model/uses.js'
 import { openKnownFaults, recordKnownFaults } from '../../record/known-faults.js'
 import type { RunOptions, Step } from '../../run/options.js'
 import { runConfigured } from '../../run/run-configured.js'
+import { TargetLoadFault } from '../target/refusals/cannot-load.js'
 import { withSearchOffered } from '../versions/offer.js'
 import { firstLooks } from './first-looks.js'
+import { checkOfLoadFault } from './load-fault.js'
 import { type CheckRequest, checkFlags, nameInKnownFaults, type PreparedCheck, prepareCheck } from './prepare.js'
 import { summarizeCheck, withUntestedExit } from './summarize.js'
 
@@ -19,7 +21,10 @@ export type Attachments = Required<Pick<RunOptions, 'listeners' | 'signal'>> & P
 export async function runCheck(request: CheckRequest, attachments: Attachments): Promise<RunResult> {
   const expected = await openKnownFaults(request)
   return withRunner(request, attachments.signal, async (runner) => {
-    const prepared = await prepareCheck(request, runner, expected)
+    const prepared = await prepareCheck(request, runner, expected).catch((error) => {
+      if (error instanceof TargetLoadFault) return checkOfLoadFault(request, error, expected)
+      throw error
+    })
     return runPrepared(prepared, runner, attachments, (result) => {
       const recorded = recordKnownFaults(result, request, expected, () => nameInKnownFaults(prepared.target))
       return withSearchOffered(withUntestedExit(recorded, request.overrides.workload), prepared)

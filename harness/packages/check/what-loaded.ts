@@ -1,8 +1,12 @@
 // Judges from the pre-flight's trials whether each workload really loaded the target and its binary.
+
 import { basename, join, sep } from 'node:path'
+import { runtimeVersions } from '../../cell/platform.js'
 import { isInPackage } from '../../installed/folders.js'
 import { LOAD, type Target } from '../../model/target.js'
+import { problemOf } from '../../trial/failed-loads/problem.js'
 import { hasInstallScripts, type NativeCode } from '../target/native-code.js'
+import { explainLoad } from '../target/refusals/no-binary.js'
 import type { Untested } from '../uses/answers.js'
 import type { WatchedTrial } from './watched-trial.js'
 
@@ -52,6 +56,24 @@ export function nativeNotices(target: Target, native: NativeCode, runs: WatchedT
         : ''
     return [`${target.specifier} loaded no native code, so only its JavaScript was checked.${why}${hint}`]
   }
+  const unloadable = whyNoneLoads(
+    target,
+    refused ? [refused] : native.binaries.map((file) => ({ file, message: '' })),
+    runs,
+  )
+  if (unloadable) return [`${target.specifier} has a binary that does not load here. ${unloadable}`]
   const advice = why || ' Add a workload that makes a call which needs it.'
   return [`${target.specifier} has a binary, ${basename(unused)}, but no workload loaded it.${advice}`]
+}
+
+/** Some problems show in the file alone, so they are told even if no call tried to load it. */
+function whyNoneLoads(target: Target, tries: { file: string; message: string }[], runs: WatchedTrial[]): string | null {
+  const runtime = runtimeVersions()
+  if (runs.some(({ cell }) => cell.runtime.path !== runtime.path)) return null
+  const loads = tries.flatMap(({ file, message }) => {
+    const problem = problemOf(file, message, { runtime, addons: [], libraries: [] })
+    return problem ? { file, problem, runtime } : []
+  })
+  const load = loads.find(({ problem }) => problem.code !== 'wrong-libc') ?? loads[0]
+  return load && loads.length === tries.length ? explainLoad(target, load).replaceAll('\n', ' ') : null
 }

@@ -1,7 +1,7 @@
 // What a file is, by its bytes: an addon for this platform, or one that is damaged.
 import { closeSync, openSync, readSync } from 'node:fs'
 import { basename } from 'node:path'
-import { isForThisPlatform } from '../../host/binary-format.js'
+import { isForThisPlatform } from '../../host/binary-file.js'
 
 const ELF = '7f454c46'
 /** The starts of ELF, Windows, Mach-O and AIX binaries. */

@@ -1,9 +1,10 @@
 // What every report says of one finding: who is at fault, when it matters, what to do, and then why.
+
 import type { Cause, Culprit, Finding, Fix } from '../../model/finding.js'
 import { counted, someOf } from '../../model/quantities.js'
 import { IN_A_WORKER } from '../../model/uses.js'
 import { type Block, command, listed, local, said } from './blocks.js'
-import { packageName } from './names.js'
+import { installedIn, packageName } from './names.js'
 import { crashInTest } from './status.js'
 import { fatalStops, isOnlyStopTold } from './sweep.js'
 
@@ -18,10 +19,28 @@ export function adviceOn(finding: Finding, cause: Cause | null = finding.cause):
       cause && (cause.evidence || 'no evidence'),
       `${cause?.suspected ? 'Suspected cause' : 'Cause'} (${cause?.code})`,
     ),
-    ...(example.faults[0]?.load || fixes.some(({ text }) => text === cause?.remedy) ? [] : remedyOf(cause)),
+    ...(isOthersToFix(finding, cause) || example.faults[0]?.load || fixes.some(({ text }) => text === cause?.remedy)
+      ? []
+      : remedyOf(cause)),
     ...(isOnlyStopTold(example, cause) ? [] : fatalStops(example)),
     ...local(said(example.keptFolder, 'Working folder')),
   ]
+}
+
+/** Whether the remedy is for the maintainer of a package that the reader only depends on. */
+function isOthersToFix({ culprit, blame, fixes, example }: Finding, cause: Cause | null): boolean {
+  if (cause === null || cause.code === 'unknown' || fixes.some(({ text }) => text === cause.remedy)) return false
+  const binaries = culprit
+    ? [culprit.binary]
+    : blame.suspects.length > 0
+      ? blame.suspects.map(({ binary }) => binary)
+      : (example.scene?.binaries ?? [])
+  return binaries.length > 0 && binaries.every((binary) => installedIn(`${binary}/`) !== null)
+}
+
+/** What only the text for a bug report has. */
+export function maintainerAdviceOn(finding: Finding): Block[] {
+  return said(isOthersToFix(finding, finding.cause) ? finding.cause?.remedy : null, 'For the maintainer')
 }
 
 /** The part that a user of the package acts on. */
@@ -41,7 +60,7 @@ export function userAdviceOn(finding: Finding): Block[] {
 
 function culpritOf({ culprit, blame }: Finding): Block[] {
   const suspects = blame.suspects.map(packageName)
-  const possible = suspects.length > 0 ? ` Possible: ${someOf(suspects, MAX_SUSPECTS)}.` : ''
+  const possible = suspects.length > 0 && !culprit ? ` Possible: ${someOf(suspects, MAX_SUSPECTS)}.` : ''
   const who = culprit ? `${packageName(culprit)}${chainOf(culprit)}.` : 'none named.'
   return said(blame.reason && `${who} ${blame.reason}${possible}`, 'Culprit')
 }

@@ -1,4 +1,5 @@
 // The body of a report: a card for each finding, and for each failed cell that no finding accounts for.
+
 import { groupBy } from '../../model/collections.js'
 import type { Finding } from '../../model/finding.js'
 import { counted, someOf } from '../../model/quantities.js'
@@ -8,10 +9,10 @@ import { bearingOn } from '../../verdict/bearing.js'
 import { isFault } from '../../verdict/facts.js'
 import { adviceOn } from './advice.js'
 import { repetition } from './again.js'
-import { type Block, listed, local, said } from './blocks.js'
+import { type Block, command, listed, local, said } from './blocks.js'
 import { useName } from './check.js'
 import { evidence } from './evidence.js'
-import { cellName, isLoading, packageName, withPackages } from './names.js'
+import { cellName, installedIn, isLoading, nearPath, packageName, withPackages } from './names.js'
 import { BRIEF } from './room.js'
 import { asForeseen, crashInTest, ending, expectationText, headline, rateText, type Status } from './status.js'
 
@@ -90,11 +91,19 @@ function findingCard(finding: Finding, cells: Cells, run: RunResult): CellCard {
     status: statusOfFinding(finding),
     ...titleOf(finding, lead, run),
     advice: withPackages([...adviceOn(finding, cause), ...expectationOf(lead), ...places], run),
-    again: repetition(lead, run, finding),
+    again: [...repetition(lead, run, finding), ...bugReport(finding, run)],
     evidence: withPackages(evidence(finding.example, BRIEF, finding.cause), run),
     cells,
     finding,
   }
+}
+
+/** The Markdown report has what a maintainer needs, their fix included. */
+function bugReport({ culprit, blame, fails }: Finding, { folder }: RunResult): Block[] {
+  if (!fails || folder === null || blame.on !== 'package' || installedIn(culprit?.binary ?? '') === null) return []
+  return local(
+    command('Text for a bug report', ['npx', 'isomatrix', 'report', nearPath(folder), '--reporter', 'markdown']),
+  )
 }
 
 function cellCard(cells: Cells, run: RunResult): CellCard {

@@ -1,8 +1,10 @@
 // What `check` says when it cannot start, and that its advice works.
+import { existsSync } from 'node:fs'
 import { execa } from 'execa'
 import { expect, test } from 'vitest'
 import { fixture, project } from '../../support/cli.js'
-import { check } from './support.js'
+import { unloadable } from '../../support/unloadable.js'
+import { check, checkJson } from './support.js'
 
 const ONCE = ['--mode', 'serial', '--repeat', '1']
 const FALLS_BACK = "try { require('./addon.node') } catch {}"
@@ -32,7 +34,6 @@ test.for([
   { target: 'split', says: /no binary for.*npm install --include=optional/s },
   { target: 'asan', says: /--sanitizer address/ },
   { target: 'throws', says: /Fix the cause of that error/ },
-  { target: 'aborts', says: /SIGABRT.*Native stack:\n {2}\S/s },
   { target: '@acme/core', says: /Cannot load @acme\/core from .*packages\/core.*Build the package first/s },
   { target: 'root', says: /Cannot load root from .*Build the package first/s },
   { target: 'declared', says: /install the project's dependencies/ },
@@ -47,10 +48,36 @@ test.for([
     'node_modules/split/package.json': JSON.stringify({ optionalDependencies }),
     'node_modules/asan/index.js': "throw new Error('addon.node: undefined symbol: __asan_init')",
     'node_modules/throws/index.js': "throw new Error('set LICENCE_FILE')",
-    'node_modules/aborts/index.js': 'process.abort()',
   })
   const { exitCode, stderr } = await check(cwd, [target, ...ONCE])
   expect(stderr).toMatch(says)
   expect(stderr).not.toMatch(/rebuild|@latest/i)
-  expect(exitCode).toBe(target === 'aborts' ? 1 : 2)
+  expect(exitCode).toBe(2)
+})
+
+test('a crash while the target loads has a record and a finding, and no use is called clean', async () => {
+  const { exitCode, result } = await checkJson(unloadable('cut short', 'plain'), ['fast'])
+  expect(result.findings).toMatchObject([
+    { signature: 'load fast damaged-binary', outcome: 'crashed', fails: true, fixes: [{ kind: 'install' }, {}] },
+  ])
+  expect(result.check.uses.map(({ verdict }) => verdict)).not.toContain('no-faults-seen')
+  expect(existsSync(result.folder)).toBe(true)
+  expect(exitCode).toBe(1)
+})
+
+test('so does a crash with no binary behind it', async () => {
+  const { exitCode, result } = await checkJson(project({ 'node_modules/aborts/index.js': 'process.abort()' }), [
+    'aborts',
+  ])
+  expect(result.findings).toMatchObject([{ outcome: 'crashed', example: { signal: 'SIGABRT', phase: 'load' } }])
+  expect(exitCode).toBe(1)
+})
+
+test.for([
+  ['for a future glibc', 'misworded', 2, /Cause \(wrong-libc\): a.node needs glibc 2.99.*\nDo now: Use a system/],
+  ['for Node-API 99', 'lazy', 3, /Cause \(needs-newer-node\): a.node needs Node-API 99/],
+])('a binary that is %s is explained as under exec', async ([binary, loader, code, says]) => {
+  const { exitCode, stdout, stderr } = await check(unloadable(binary, loader), ['fast', ...ONCE])
+  expect(stdout + stderr).toMatch(says)
+  expect(exitCode).toBe(code)
 })

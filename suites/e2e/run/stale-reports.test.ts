@@ -38,12 +38,14 @@ test("a refused config's own report files are replaced by run, and not by list o
 })
 
 test.for([
-  ["process.kill(process.pid, 'SIGSEGV'); for (;;);", /cannot be loaded.*SIGSEGV/],
-  ['process.exit(0)', /cannot be loaded.*exit/],
+  ["process.kill(process.pid, 'SIGSEGV'); for (;;);", /SIGSEGV while the main thread was loading/],
+  ['process.exit(0)', /exit.* while the main thread was loading/],
 ])('%s while the target loads is a fault', async ([code, says]) => {
   const cwd = project({ 'r.xml': GREEN['r.xml'], 'node_modules/kite/index.js': code })
-  expect(await check(cwd, ['kite', ...FILES])).toMatchObject({ exitCode: 1, stderr: expect.stringMatching(says) })
-  expectRed(cwd, 1)
+  expect(await check(cwd, ['kite', ...FILES])).toMatchObject({ exitCode: 1 })
+  const report = readFileSync(join(cwd, 'r.xml'), 'utf8')
+  expect(report).toMatch(/<(failure|error) /)
+  expect(report).toMatch(says)
 })
 
 test('no green report outlives a check that is killed while its target loads', async () => {

@@ -41,14 +41,19 @@ function faulty({ reproduction = null, ...changes } = {}) {
 }
 
 describe('a check', () => {
+  test("gives a dependency's maintainer their fix only in the text for a bug report", () => {
+    expect(piped(faulty())).not.toContain('nodelete')
+    expect(markdownReport(faulty())).toMatch(/For the maintainer.*nodelete/)
+  })
+
   test('opens with who is at fault and when, and tells one cause once', () => {
     const text = piped(faulty())
     expect(text.split('\n')[0]).toBe(
       'parser 1.2.3 crashed with SIGSEGV, only if a worker is stopped during a call (unloaded-code)',
     )
-    expect(text).toMatch(/✗ Vitest threads.*✗ parser 1\.2\.3 crashed.*When: .*Workaround.*Fix: .*Native stack/s)
+    expect(text).toMatch(/✗ Vitest threads.*✗ parser 1\.2\.3 crashed.*When: .*Workaround.*Cause .*Native stack/s)
     expect(text).toContain('Seen in: terminate 3 of 10, exit-busy 3 of 10.')
-    for (const part of ['nodelete', 'Native stack']) expect(text.split(part)).toHaveLength(2)
+    for (const part of ['Cause (', 'Native stack']) expect(text.split(part)).toHaveLength(2)
   })
 
   test('names its first finding, and counts the others', () => {

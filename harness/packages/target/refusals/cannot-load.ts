@@ -8,6 +8,18 @@ import { ALLOW_SCRIPTS, explainLoad, NoBinaryError, noBinary } from './no-binary
 
 const MAX_LINES = 12
 
+/** With the serial cell that showed the fault. */
+export class TargetLoadFault extends LoadFaultError {
+  readonly target: Target
+  readonly cell: Cell
+
+  constructor(message: string, target: Target, cell: Cell) {
+    super(message)
+    this.target = target
+    this.cell = cell
+  }
+}
+
 /**
  * The error for a target or workload that fails to load, even on a main thread. A crash, a hang or an exit is its fault.
  * What merely throws, lacks its binary or needs a sanitizer's runtime cannot be checked as it was given.
@@ -49,7 +61,7 @@ export function cannotLoad(
     ...stackLines(trial),
   ]
   const message = [...lines.map(visible), advice].join('\n')
-  if (isFault) return new LoadFaultError(message)
+  if (isFault) return new TargetLoadFault(message, target, cell)
   return missingBinary && !needsSanitizer ? new NoBinaryError(message) : new UsageError(message)
 }
 
