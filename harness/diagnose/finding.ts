@@ -37,7 +37,7 @@ export async function findingOf(bug: Bug, experiment: Experiment, reproduce?: Re
   // Most addons fail when they are stopped while loading, and few trials are spent on what does not fail the run.
   const mayRun = standing !== 'excused' || needOf(facts) !== 'stopped-while-loading'
   const contrast: Subject['contrast'] = (change, wanted) => experiment(lead, change, wanted && mayRun)
-  const subject = { facts, cause: diagnosis?.cause, owner, contrast }
+  const subject = { facts, cause: diagnosis?.cause, owner, contrast, needsNoWorker: isMisuseInAnyThread(bug) }
   const fixes = await fixesFor(subject)
   const condition = await conditionOf(occurrences, experiment)
   const reproduction = (await reproduce?.(occurrences, diagnosis?.cause.code ?? 'unknown')) ?? null
@@ -71,6 +71,14 @@ export async function findingOf(bug: Bug, experiment: Experiment, reproduce?: Re
     reproduction,
     example: exampleOf(occurrences),
   }
+}
+
+/** A command is not run again without its workers, so there the rule that was broken must tell. */
+function isMisuseInAnyThread({ misuse, occurrences }: Bug): boolean {
+  if (misuse === null) return false
+  const { fault } = misuse
+  const isOfOneThread = ['wrong-thread', 'after-delete', 'after-release'].includes(fault.misuse?.rule ?? '')
+  return (fault.scene && isOfOneThread) || occurrences.some(({ facts }) => needOf(facts) === 'nothing')
 }
 
 /** One bug can end trials in several ways, and only some leave evidence. So they are asked until a cause is confirmed. */

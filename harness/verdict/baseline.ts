@@ -23,7 +23,9 @@ export function withBaseline(cell: Cell, result: TrialResult, { faulty, lacksVal
   if (result.outcome === 'skipped') return result
   const expected = cell.expectedSerially ?? (MODES[cell.mode].isBaseline ? cell.expected : { outcome: 'passed' })
   const isUncompared = lacksValues && !cell.compareIfPossible
-  const isNew = (fault: Fault): boolean => result.ok || !result.faults.some(({ outcome }) => outcome === fault.outcome)
+  // Only this run can show that a misuse of Node-API needs no worker, since the cell of `serial` is not watched.
+  const isNew = (fault: Fault): boolean =>
+    result.ok || fault.misuse !== undefined || !result.faults.some(({ outcome }) => outcome === fault.outcome)
   // `check` answers for each mode apart, and a process that lingers in `serial` may well end in this one.
   const isPassedOn = (fault: Fault): boolean =>
     !(cell.compareIfPossible && fault.outcome === 'lingered' && !lacksValues)
@@ -46,7 +48,10 @@ function withFaults(result: TrialResult, run: BaselineFindings['faulty'][number]
     inBaseline: true,
     detail: fault.detail ?? (run.stderr || null),
   }))
-  const faults = bySeverity([...result.faults, ...added])
+  const isRepeat = ({ misuse }: Fault): boolean =>
+    misuse !== undefined &&
+    added.some((one) => one.misuse?.rule === misuse.rule && one.misuse.used.place === misuse.used.place)
+  const faults = bySeverity([...result.faults.filter((fault) => !isRepeat(fault)), ...added])
   // A fault that the cell was expected to have is not why it fails.
   const decisive = (result.ok ? added[0] : faults[0]) as Fault
   const stacks = run.stacks.map((stack) => ({ ...stack, thread: `${stack.thread} of the serial baseline` }))

@@ -62,6 +62,6 @@ export function isKnownAs(known: KnownFault, { id }: Pick<Cell, 'id'>, facts: Fa
 function excuseFor({ mode, excuses = {} }: Excusable, fault: Fault): string | undefined {
   if (fault.condition === 'stopped-while-loading' && excuses.whileLoading) return excuses.whileLoading
   if (excuses.outsideUses?.every((use) => ['hidden', 'none'].includes(bearingOn(use, mode, fault))))
-    return `It does not show in ${excuses.outsideUses.join(' or ')}, given in --for.`
+    return `It does not show in ${excuses.outsideUses.join(' or ')}. To fail on it, name other uses in --for.`
   return undefined
 }

@@ -32,3 +32,14 @@ test.for(['npm', 'pnpm'])('installed by %s', { timeout: 1_800_000 }, async (mana
   const failed = result.cells.filter(({ backend, excused }) => backend === 'rollup' && excused)
   expect(new Set(failed.map(({ workload }) => workload))).toEqual(new Set(['load']))
 })
+
+test('the race in @node-rs/xxhash 1.3.0 is found in at least 9 scans of 10', { timeout: 1_800_000 }, async () => {
+  const cwd = project({ 'package.json': '{ "dependencies": { "@node-rs/xxhash": "1.3.0" } }' })
+  await execa('npm', ['install', '--ignore-scripts'], { cwd })
+  let found = 0
+  for (let seed = 1; seed <= 10; seed++) {
+    const { result } = await scanJson(cwd, ['--seed', String(seed)])
+    found += Number(result.cells.some(({ mode, ok }) => mode === 'hammer' && !ok))
+  }
+  expect(found).toBeGreaterThanOrEqual(9)
+})

@@ -57,16 +57,18 @@ export interface Subject {
   facts: Facts
   cause: CauseDefinition | undefined
   owner: Owner | null
+  /** Set for a misuse of Node-API that no change to workers can end. */
+  needsNoWorker?: boolean
   /** With `mayRun` false, it answers only from the trials that have been run. */
   contrast(change: Change, mayRun: boolean): Promise<Contrast | undefined>
 }
 
 /** Best first. Workarounds are tried until one is shown to work, and one that failed is left out. */
-export async function fixesFor({ facts, cause, owner, contrast }: Subject): Promise<Fix[]> {
+export async function fixesFor({ facts, cause, owner, contrast, needsNoWorker }: Subject): Promise<Fix[]> {
   if (facts.fault.load) return fixesForLoad(facts.fault.load, facts.fault.scene?.folder ?? process.cwd())
-  const setting = runnerSetting(facts, cause, owner)
+  const setting = runnerSetting(facts, cause, owner, needsNoWorker)
   const workarounds: Fix[] = []
-  for (const change of cause?.workarounds ?? GUESSES) {
+  for (const change of needsNoWorker ? [] : (cause?.workarounds ?? GUESSES)) {
     const { suits, ...fix } = WORKAROUNDS[change] ?? { kind: 'code', text: '' }
     if (!suits?.(facts) || change === setting?.change) continue
     const result = await contrast(change, !workarounds.some(({ confirmed }) => confirmed))
@@ -86,11 +88,17 @@ export async function fixesFor({ facts, cause, owner, contrast }: Subject): Prom
   ]
 }
 
-function runnerSetting({ fault }: Facts, cause: CauseDefinition | undefined, owner: Owner | null): Fix | null {
+function runnerSetting(
+  { fault }: Facts,
+  cause: CauseDefinition | undefined,
+  owner: Owner | null,
+  needsNoWorker = false,
+): Fix | null {
   const { scene, testFile } = fault
   // What holds a process open may come from any file that it ran.
   if (!scene || !testFile || cause?.code === 'held-open') return null
-  const leavesThreads = cause?.workarounds.includes('processes') || (owner && fault.phase === 'teardown')
+  const leavesThreads =
+    !needsNoWorker && (cause?.workarounds.includes('processes') || (owner && fault.phase === 'teardown'))
   // What strikes at the end of a process may come from any file that it ran.
   const otherwise = owner && !isEnding(fault) ? 'leave-out' : null
   const measure: Measure | null =

@@ -17,9 +17,9 @@ export interface Scope {
   strict: boolean
 }
 
-/** The default modes that bear on the chosen uses. */
+/** The default modes that bear on the chosen uses. One that checks rules may find a misuse that needs no worker. */
 export function modesFor({ uses }: Scope): ModeName[] {
-  return CHECK_MODES.filter((mode) => uses?.some((use) => bearsOn(use, mode)) ?? true)
+  return CHECK_MODES.filter((mode) => uses?.some((use) => bearsOn(use, mode) || MODES[mode].checksRules) ?? true)
 }
 
 const UNLESS_STRICT: Cell['excuses'] = {

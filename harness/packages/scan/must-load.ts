@@ -101,8 +101,10 @@ const refused = (outcome: OnRuntime, failure: Failure): OnRuntime => ({
   problem: whyNot(failure),
 })
 
-const whyNot = ({ binary, cell, trial }: Failure): string =>
-  `${basename(binary)} cannot be loaded on ${cell.runtime.label}: ${trial.faults[0]?.thrown ?? trial.message}`
+function whyNot({ binary, cell, trial }: Failure): string {
+  const said = trial.main?.loadErrors[0]?.message.replace(/\s*\n/g, ' ') ?? trial.message
+  return `${basename(binary)} cannot be loaded on ${cell.runtime.label}: ${said}`
+}
 
 /** Loads each of a package's addons that its own code has neither loaded nor done without. One build of each is enough. */
 async function loadDirectly({ subject, attempts, attempt }: Context) {

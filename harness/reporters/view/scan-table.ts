@@ -54,7 +54,7 @@ function judgedText(project: ScanEntry['projectUses']): string | null {
     : startsWorkers
       ? `starts workers in ${startsWorkers}`
       : 'starts no worker threads'
-  return `This project tests with ${runners.join(' and ')}, and ${workers}. So only these uses can fail the scan: ${uses.join(', ')}. To choose others, add --for.`
+  return `This project tests with ${new Intl.ListFormat('en-GB').format(runners)}, and ${workers}. So only these uses can fail the scan: ${uses.join(', ')}. To choose others, add --for.`
 }
 
 export function scanNotes({ scan = [], notices }: RunResult): Block[] {
