@@ -50,11 +50,12 @@ pub fn take(tid: i32, signal: i32, is_overflow: bool, scratch: &str, binaries: &
 }
 
 /// Whether JavaScript may have called an addon, or a part of Node whose assertion failed. A thread that died in the
-/// allocator may hold its lock, and is left alone.
+/// allocator may hold its lock, and V8 cannot take a stack while it collects garbage, so those are left alone.
 fn is_call_of_addon(frames: &[Place]) -> bool {
     let names = || frames.iter().filter_map(|frame| Some(frame.function.as_ref()?.0.as_str()));
     let has_addon = frames.iter().any(|frame| frame.library.as_ref().is_some_and(|library| library.ends_with(".node")));
     (has_addon || names().any(|name| name == "node::Assert"))
         && (frames.len() >= MAX_FRAMES || names().any(|name| name.starts_with("Builtins_")))
-        && !names().any(|name| name.ends_with("alloc") || name.ends_with("free"))
+        && !names()
+            .any(|name| name.ends_with("alloc") || name.ends_with("free") || name.contains("Heap::CollectGarbage"))
 }

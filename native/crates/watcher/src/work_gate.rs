@@ -19,6 +19,8 @@ const PATIENCE: Duration = Duration::from_secs(2);
 thread_local!(static CLOSED: Cell<bool> = const { Cell::new(false) });
 static HOLDING: Mutex<bool> = Mutex::new(false);
 static LET_THROUGH: Condvar = Condvar::new();
+/// Until then the pool's threads take no lock.
+static EVER_CLOSED: AtomicBool = AtomicBool::new(false);
 static GAVE_UP: AtomicBool = AtomicBool::new(false);
 
 unsafe extern "C" {
@@ -34,7 +36,7 @@ pub fn before(call: &Call) {
 
 #[inline]
 pub fn entering(callback: &Callback) {
-    if !matches!(callback.role, Role::Execute) {
+    if !matches!(callback.role, Role::Execute) || !EVER_CLOSED.load(Relaxed) {
         return;
     }
     let waited = LET_THROUGH.wait_timeout_while(holding(), PATIENCE, |holding| *holding);
@@ -59,6 +61,7 @@ pub fn export(env: Env, exports: Value) {
 }
 
 extern "C" fn close_gate(_: Env, _: CallbackInfo) -> Value {
+    EVER_CLOSED.store(true, Relaxed);
     CLOSED.set(true);
     0
 }

@@ -6,12 +6,13 @@ use std::io::Write;
 use std::os::fd::AsRawFd;
 use std::path::PathBuf;
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize, Ordering::Relaxed};
 use std::{process, ptr};
 
-use crate::protocol::CallRecord;
+use super::origins::Origin;
+use crate::{log, protocol::CallRecord};
 
-pub const THREADS: usize = 256;
+const THREADS: usize = 256;
 pub const ORIGINS: usize = 4096;
 
 /// `trial/async-calls.ts` depends on this layout.
@@ -66,4 +67,29 @@ fn create() -> Option<&'static Table> {
         let start = libc::mmap(ptr::null_mut(), size_of::<Table>(), access, libc::MAP_SHARED, file.as_raw_fd(), 0);
         (start != libc::MAP_FAILED).then(|| &*start.cast())
     }
+}
+
+/// Changes how many calls of an origin are in flight.
+pub fn count(origin: Origin, change: i32) {
+    if let Some(table) = (origin != 0).then(table).flatten() {
+        table.in_flight[origin as usize].fetch_add(change as u32, Relaxed);
+    }
+}
+
+/// Notes whose work this thread is running, or with 0 that it has finished.
+pub fn set_running(origin: Origin) {
+    let Some(table) = table() else { return };
+    let (id, row) = this_thread();
+    table.threads[row][0].store(id as u32, Relaxed);
+    table.threads[row][1].store(origin, Relaxed);
+}
+
+/// Its id and its row. Rows are handed out in turn, and two threads that come to share one can only lose their entries.
+pub fn this_thread() -> (i32, usize) {
+    static NEXT_ROW: AtomicUsize = AtomicUsize::new(0);
+    thread_local! {
+        // The first threads get a cache line each.
+        static THREAD: (i32, usize) = (log::thread_id(), NEXT_ROW.fetch_add(9, Relaxed) % THREADS);
+    }
+    THREAD.with(|thread| *thread)
 }

@@ -4,6 +4,7 @@
 mod calls;
 mod file;
 mod js_stack;
+mod origins;
 mod printed;
 mod uv;
 
@@ -18,16 +19,9 @@ use crate::fork::Guards;
 use crate::node::{self, CallbackInfo, Env, Value};
 
 /// The functions of Node-API that it must see.
-pub const NEEDS: [Api; 6] = {
+pub const NEEDS: [Api; 5] = {
     use Api::*;
-    [
-        napi_create_async_work,
-        napi_queue_async_work,
-        napi_delete_async_work,
-        napi_create_promise,
-        napi_resolve_deferred,
-        napi_reject_deferred,
-    ]
+    [napi_create_async_work, napi_queue_async_work, napi_create_promise, napi_resolve_deferred, napi_reject_deferred]
 };
 
 /// Two threads must not change the protection of one page at once.
@@ -76,8 +70,7 @@ pub fn watch(addon: &Object) {
 
 pub fn forking(guards: &mut Guards) {
     guards.push(Box::new(PATCHING.lock().unwrap_or_else(PoisonError::into_inner)));
-    calls::forking(guards);
-    uv::forking(guards);
+    origins::forking(guards);
 }
 
 extern "C" fn watch_binary(env: Env, info: CallbackInfo) -> Value {
