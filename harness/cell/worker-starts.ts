@@ -6,9 +6,10 @@ import { callersOf } from './callers.js'
 export function watchWorkerStarts(listener: (threadId: number, callers: string[] | null) => void): void {
   const isOurs = (place: string): boolean => place.startsWith(__dirname)
   const onWorker = (message: unknown): void => {
-    const callers = callersOf(onWorker)
-    if (callers[0] === undefined || isOurs(callers[0])) return
     const { worker } = message as { worker: Worker }
+    // Node runs module hooks in a worker of its own, which holds nothing.
+    const callers = worker.constructor.name === 'InternalWorker' ? [] : callersOf(onWorker)
+    if (callers[0] === undefined || isOurs(callers[0])) return
     const { threadId } = worker
     listener(
       threadId,

@@ -10,7 +10,7 @@ import type { Blame } from '../model/finding.js'
 import { type Facts, isHang, isQuit, secondLoadIn, stuckInAddons } from '../verdict/facts.js'
 import { addonIn, allocates, namesIn } from '../verdict/frames.js'
 import { heldLoop } from '../verdict/held-loop.js'
-import { starvedPool } from '../verdict/starved-pool.js'
+import { fullPool, starvedPool, starvedPoolText } from '../verdict/starved-pool.js'
 import { blameForLoad } from './causes/not-loading.js'
 import { leadInMemory } from './memory-use.js'
 
@@ -119,6 +119,12 @@ function inHang({ fault, example, loaded }: Facts): Lead {
       stuck.map(({ binary }) => binary),
       "Its calls occupy every thread of Node's pool.",
     )
+  const full = fullPool(example.stacks)
+  if (full)
+    return possible(
+      stuck.map(({ binary }) => binary),
+      `${starvedPoolText(full)}. They may only be slow, but files, DNS and other addons wait for them.`,
+    )
   const where = stuck.map(
     ({ thread, pid, state, binary }) => `Thread "${thread}" of pid ${pid} was ${state} in ${basename(binary)}.`,
   )
@@ -126,6 +132,6 @@ function inHang({ fault, example, loaded }: Facts): Lead {
   const isCertain = fault.outcome === 'deadlocked' || stuck.every(({ activity }) => activity !== 'running')
   return (isCertain ? certain : possible)(
     stuck.map(({ binary }) => binary),
-    where.slice(0, 3).join(' '),
+    [...new Set(where)].slice(0, 3).join(' '),
   )
 }

@@ -64,7 +64,7 @@ function holdersOf(handles: LoopHandle[], workers: string[][], opened: Opened[],
   const others = each.filter(
     ({ handle, holder }) => handle.type !== 'async' || !['worker', 'node-handle'].includes(holder.kind),
   )
-  const hasWorkers = workers.length > 0 && others.length < each.length
+  const hasWorkers = workers.length > 0 && each.some((one) => !others.includes(one) && !one.holder.isMessagePort)
   const holders = [
     ...(hasWorkers ? workers.map((callers): Holder => ({ ...WORKER, ...madeAt(callers) })) : []),
     ...(hasWorkers ? others : each).flatMap(({ handle, holder }) => withMakers(holder, handle, opened)),
@@ -93,12 +93,22 @@ function withMakers(holder: Holder, { type, endpoint }: LoopHandle, opened: Open
       ...(endsInMs > LASTING_MS && { isLasting: true }),
     }))
   }
+  if (holder.isMessagePort) {
+    // Ports cannot be told apart from outside, so a line is given only if they all have the same.
+    const ports = opened.filter(({ key }) => key.startsWith('port '))
+    return [
+      {
+        ...holder,
+        ...madeAt(ports.every(({ callers }) => callers[0] === ports[0]?.callers[0]) ? ports[0]?.callers : []),
+      },
+    ]
+  }
   if (type.startsWith('fs_')) return [{ ...holder, role: 'watcher' }]
   if (type === 'tty') return [{ ...holder, role: 'input', name: 'input from the terminal' }]
   if (endpoint === undefined) return [type === 'process' || type === 'pipe' ? { ...holder, role: 'child' } : holder]
   const { role, local, remote } = endpoint
   const address = remote ? `to port ${remote}` : local && (/^\d+$/.test(local) ? `on port ${local}` : `on ${local}`)
-  const maker = role === 'udp' ? undefined : opened.find(({ key }) => key === `socket ${local}`)
+  const maker = opened.find(({ key }) => key === `${role === 'udp' ? role : 'socket'} ${local}`)
   return [{ ...holder, role, name: ENDPOINTS[role], ...(address && { address }), ...madeAt(maker?.callers) }]
 }
 

@@ -64,7 +64,11 @@ export function waitingOf(facts: ProcessFacts, stacks: Stack[], accepts: Accepts
   if (blocked?.isInAddon) return { reason, state: blocked.text }
   const testsInThreads = facts.threads.some(({ test, threadId }) => test !== null && threadId > 0)
   const loop = mostTelling(idleInCommand(stacks, testsInThreads))
-  if (loop) return { reason: 'held', state: heldText(facts, loop.pid, loop.holders, loop.worker) }
+  if (loop) {
+    // That is how a program waits for a signal without a timer.
+    const isParked = loop.holders.every(({ isMessagePort }) => isMessagePort)
+    return { reason: isParked ? reason : 'held', state: heldText(facts, loop.pid, loop.holders, loop.worker) }
+  }
   // A timer that is known to be due soon will move things on.
   const isDue = facts.opened.some(
     ({ tid, endsInMs }) => endsInMs > 0 && endsInMs <= LASTING_MS && facts.loops.has(tid ?? 0),

@@ -39,7 +39,7 @@ export function mostTelling(loops: Stack[]): (Stack & { holders: Holder[] }) | u
 function isSettled({ kind, role, file }: Holder, { pid }: Stack, stacks: Stack[], { wasIdle }: Fault): boolean {
   const threads = stacks.filter((stack) => stack.pid === pid)
   if (kind === 'worker') return wasIdle === true || threads.every(({ activity }) => activity !== 'running')
-  if (kind === 'node-handle') return wasIdle === true && role !== 'connection' && role !== 'udp'
+  if (kind === 'node-handle') return wasIdle === true && role !== 'connection'
   return wasIdle === true && !threads.some(({ nativeFrames }) => nativeFrames.some(({ library }) => library === file))
 }
 
@@ -63,8 +63,11 @@ export function idleInCommand(stacks: Stack[], testsInThreads: boolean): Stack[]
     loops.some((other) => other !== stack && other.pid === stack.pid && (hasHandles(other) || other.requests))
   // While a test or a program waits for a timer or a request, the servers and timers around it may be needed.
   const isAnyWaiting = loops.some(isWaiting)
-  const tells = (stack: Stack, { kind, isMessagePort }: Holder): boolean =>
-    kind === 'node-handle' ? !isMessagePort && !isAnyWaiting : kind !== 'worker' || !mayNeedWorkers(stack)
+  const tells = (stack: Stack, { kind, isMessagePort }: Holder): boolean => {
+    // A worker's port only waits for its parent.
+    if (isMessagePort) return stack.worker === null && !isAnyWaiting && !mayNeedWorkers(stack)
+    return kind === 'node-handle' ? !isAnyWaiting : kind !== 'worker' || !mayNeedWorkers(stack)
+  }
   return loops
     .filter((stack) => !isWaiting(stack) && !stack.holders?.some(mayBringWork))
     .map((stack) => ({ ...stack, holders: (stack.holders ?? []).filter((one) => tells(stack, one)) }))

@@ -16,10 +16,10 @@ export type Stop =
   | { reason: 'leaked'; commands: string[] }
   | { reason: 'damaged'; message: string }
 
-/** A timer or a socket of a command's thread, with the lines that made it. */
+/** A timer, a socket or a message port of a command's thread, with the lines that made it. */
 export interface Opened {
   tid: number | null
-  /** `timer`, or `socket` and its own port or path. */
+  /** `timer` or `port` and a number, or `socket` or `udp` and its own port or path. */
   key: string
   callers: string[]
   endsInMs: number

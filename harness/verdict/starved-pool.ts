@@ -18,14 +18,17 @@ export interface StarvedPool {
   enough: number | null
 }
 
-export function starvedPool(stacks: Stack[]): StarvedPool | null {
+/** Threads that have just run are working through the queue, however slowly. */
+export const starvedPool = (stacks: Stack[]): StarvedPool | null => fullPool(stacks, ({ isStill }) => isStill === true)
+
+/** A pool whose threads are all inside addons, with work queued behind them. */
+export function fullPool(stacks: Stack[], counts: (thread: Stack) => boolean = () => true): StarvedPool | null {
   for (const own of groupBy(stacks, ({ pid }) => String(pid)).values()) {
     const [first, ...others] = own.filter(({ nativeFrames }) => isPoolThread(nativeFrames))
     if (first === undefined) continue
     const threads: StarvedPool['threads'] = [first, ...others]
     const requests = own.reduce((sum, stack) => sum + (stack.requests ?? 0), 0)
-    // Threads that have just run are working through the queue, however slowly.
-    if (requests <= threads.length || !threads.every((stack) => stack.isStill && addonIn(stack))) continue
+    if (requests <= threads.length || !threads.every((stack) => counts(stack) && addonIn(stack))) continue
     const size = 2 ** Math.ceil(Math.log2(requests + 1))
     return { threads, queued: requests - threads.length, enough: size <= MOST_THREADS ? size : null }
   }

@@ -19,13 +19,13 @@ export function onRead(object: object, key: string, listener: () => void): void 
 export function afterCall<Result>(
   object: object,
   key: string,
-  listener: (parameters: unknown[], result: Result) => void,
+  listener: (parameters: unknown[], result: Result, self: object) => void,
 ): void {
   const method = Reflect.get(object, key)
   if (typeof method !== 'function') return
   const apply = (_: unknown, self: unknown, parameters: unknown[]): Result => {
     const result = Reflect.apply(method, self, parameters) as Result
-    quietly(() => listener(parameters, result))
+    quietly(() => listener(parameters, result, self as object))
     return result
   }
   Reflect.set(object, key, new Proxy(method, { apply }))

@@ -33,7 +33,7 @@ export type Note =
   | { type: 'terminating' | 'out-of-heap' | 'ended'; worker: number }
   /** The thread started a worker through these lines, or with null, that worker has ended. */
   | { type: 'own-worker'; id: number; callers: string[] | null }
-  /** These lines made a timer or a socket. `dueAt` is the time of day at which a timer ends, if it does. */
+  /** These lines made a timer, a socket or a port. `dueAt` is the time of day at which a timer ends, if it does. */
   | { type: 'opened'; key: string; callers: string[]; dueAt: number | null }
   | { type: 'closed'; key: string }
   | { type: 'exiting' }

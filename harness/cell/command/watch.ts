@@ -4,7 +4,7 @@ import type { Worker } from 'node:worker_threads'
 import { binaryPath, kernelThreadId, mappedLibraries, runtimeVersions } from '../platform.js'
 import { watchWorkerStarts } from '../worker-starts.js'
 import { loadFailed, loadSucceeded, noteErrorsAtExit, watchFailedLoads } from './failed-loads.js'
-import { watchSockets, watchTimers } from './handles.js'
+import { watchPorts, watchSockets, watchTimers } from './handles.js'
 import { quietly } from './hooks.js'
 import { markAlive, note } from './notes.js'
 import { PRELOAD_NAME } from './protocol.js'
@@ -34,6 +34,7 @@ export function watchThread(): void {
     watchExit,
     watchTimers,
     watchSockets,
+    watchPorts,
     watchVitestAndJest,
     watchMocha,
   ])

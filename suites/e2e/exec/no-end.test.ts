@@ -75,6 +75,17 @@ test("a worker that outlives the tests is the fault of the user's dependency, an
   expect(finding.fixes.at(-1)).toMatchObject({ kind: 'setting', text: expect.stringMatching(/--exit.*only hides/) })
 })
 
+test("a message port is named, and a worker that was unref'd is not", async () => {
+  const script = `new (require('node:worker_threads').Worker)("require('node:worker_threads').parentPort.on('message', () => {})", { eval: true }).unref()
+    new MessageChannel().port1.on('message', () => {})`
+  const finding = await findingOf(
+    projectWith('faults', { 'port.cjs': script }),
+    ['--timeout', '4s'],
+    ['node', 'port.cjs'],
+  )
+  expect(finding.cause.evidence).toContain('kept alive by 1 message port opened at port.cjs:2.')
+})
+
 test('what holds a command is said once and again on Ctrl-C, but never of a watch mode, a prompt or a long sleep', async () => {
   const cwd = () => projectWith('faults', HOLDING)
   const quiet = ["fs.watch('.')", 'process.stdin.resume()', 'setTimeout(() => {}, 50_000)'].map((code) =>
