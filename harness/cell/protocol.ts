@@ -134,7 +134,9 @@ export type Limit = 'repeat-throws' | 'calls-pile-up' | 'work-not-held' | 'not-c
 
 /** What only the modes that put pressure on a workload say. */
 export type PressureReport =
-  { type: 'overlapped' } | { type: 'limit'; limit: Limit } | { type: 'usage'; moment: Moment; usage: Usage }
+  | { type: 'overlapped' }
+  | { type: 'limit'; limit: Limit; error?: ErrorFacts }
+  | { type: 'usage'; moment: Moment; usage: Usage }
 
 export type Report = PressureReport | OwnReport | ParentReport | CellReport
 

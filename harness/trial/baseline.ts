@@ -25,7 +25,7 @@ import { probed } from './probe.js'
 import { describeStacks } from './stacks.js'
 import { Values } from './values.js'
 
-type BaselineRequest = Pick<Attempt, 'cell' | 'bundle' | 'env' | 'signal'>
+export type BaselineRequest = Pick<Attempt, 'cell' | 'bundle' | 'env' | 'signal'>
 
 export const needsBaseline = (cell: Cell): boolean => cell.workload.compare !== false || cell.alwaysBaseline === true
 
@@ -50,7 +50,7 @@ export async function makeBaseline(host: Host, request: BaselineRequest): Promis
   )
 }
 
-async function withSerialRuns<T>(
+export async function withSerialRuns<T>(
   host: Host,
   request: BaselineRequest,
   work: (run: SerialRunner<Values>) => Promise<T>,

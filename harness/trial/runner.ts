@@ -29,6 +29,7 @@ import { gatherLoads } from './loads.js'
 import { type Prepared, prepareWorkload } from './prepare/prepare.js'
 import type { Bundle } from './prepare/source.js'
 import { probeNotes } from './probe.js'
+import { withRepeatsJudged } from './repeats.js'
 import { findSharedState, mayShareState } from './shared-state.js'
 import { signTrial } from './sign.js'
 import { describeStacks } from './stacks.js'
@@ -165,7 +166,8 @@ async function runAttempt(
   const { seen, evidence } = await launchCell(host, attempt)
   const facts = { seen, evidence, baseline, differences: await compareValues(host, attempt, seen, baseline) }
   const loads = gatherLoads(cell, seen, folder)
-  const faults = [...(await withWorkloadLoads(cell, seen, trialFaults(cell, facts))), ...loadFaults(cell, seen, loads)]
+  const judged = await withRepeatsJudged(host, attempt, seen, trialFaults(cell, facts))
+  const faults = [...(await withWorkloadLoads(cell, seen, judged)), ...loadFaults(cell, seen, loads)]
   if (faults.length > 0 && isDiskFull(folder)) faults.unshift(fullDiskFault(folder))
   const gathered = {
     ...facts,

@@ -10,9 +10,12 @@ export class PressureFacts {
   /** Those that reported values before that error. A worker that throws reports none after it. */
   readonly returnedBeforeError = new Set<Who>()
   readonly limits = new Set<Limit>()
+  /** What each worker's first repeat of a call threw. */
+  readonly repeatErrors: Map<Who, ErrorFacts> = new Map()
   readonly #usage: { moment: Moment; usage: Usage }[] = []
 
-  add(report: PressureReport, hasErrors: boolean): void {
+  add(report: PressureReport & { who?: Who }, hasErrors: boolean): void {
+    if (report.type === 'limit' && report.error) this.repeatErrors.set(report.who ?? null, report.error)
     if (report.type === 'overlapped') this.overlapped ||= !hasErrors
     else if (report.type === 'limit') this.limits.add(report.limit)
     else this.#usage.push(report)

@@ -95,7 +95,7 @@ function entryOf(frames: NonNullable<Facts['stack']>['nativeFrames']): string {
 }
 
 /** Paths and numbers differ from run to run. The rest is hashed, since a message may hold a secret. */
-function digest(message: string): string {
+export function digest(message: string): string {
   const general = message.replace(/(?:\w:)?[\\/][^\s'"`]+/g, '/').replace(/0x[\da-f]+|[\da-f-]{16,}|\d+/gi, '0')
   return createHash('sha256').update(general).digest('hex').slice(0, 8)
 }

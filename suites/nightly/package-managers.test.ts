@@ -40,7 +40,8 @@ test.for(MANAGERS)('by name, after $title blocked the build', async (manager) =>
   const files = {
     'binding.gyp': '{}',
     'install.js': `require('fs').copyFileSync(${JSON.stringify(BINARY)}, 'addon.node')`,
-    'index.js': "try { require('./addon.node') } catch {}\nexports.version = 2",
+    'index.js': `try { exports.sum = require('./addon.node').sum } catch {}
+      Object.defineProperty(exports, 'version', { get: () => (exports.sum?.(1), 2) })`,
   }
   const served = await registry({ files })
   const cwd = project({

@@ -1,6 +1,6 @@
 // For the modes that make one worker's calls again and again. A round is each of its iterations once.
 import { reportCalls, reportLayer } from '../calls.js'
-import { report } from '../channel.js'
+import { describeError, report } from '../channel.js'
 import type { LoadedWorkload } from '../load.js'
 import type { CellSpec } from '../protocol.js'
 import { encodeValue, storeValue } from '../values.js'
@@ -45,8 +45,8 @@ export class RoundValues {
     try {
       this.add(iteration, this.encode(await call()))
       return true
-    } catch {
-      report({ type: 'limit', limit: 'repeat-throws' })
+    } catch (error) {
+      report({ type: 'limit', limit: 'repeat-throws', error: describeError(error) })
       return false
     }
   }

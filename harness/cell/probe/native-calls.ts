@@ -12,6 +12,7 @@ const { types } = process.getBuiltinModule('node:util')
 const followed = new WeakMap<object, object>()
 /** For the prototype of a native class: followed copies of the methods that cannot be replaced in it. */
 const locked = new WeakMap<object, PropertyDescriptorMap>()
+const handedOver = new Set<unknown>()
 let hasCalled = false
 
 export function followNativeCalls(): void {
@@ -89,6 +90,7 @@ function replaceMembers(holder: object, depth: number): PropertyDescriptorMap {
 function followFunction(native: Native): Native {
   function standIn(this: unknown, ...parameters: unknown[]): unknown {
     noteCall(parameters)
+    if (!hasCalled) followArguments(parameters)
     const maker = new.target as unknown
     if (maker)
       return followResult(Reflect.construct(native, parameters, maker === standIn ? native : (maker as Native)))
@@ -103,8 +105,9 @@ function followFunction(native: Native): Native {
 
 /** What a call returns keeps its identity, since the addon may get it back. */
 function followResult(value: unknown): unknown {
+  followHandedObjects()
   if (types.isPromise(value)) {
-    if (!hasCalled) note({ type: 'lost-track' })
+    if (!hasCalled) value.then(followResult, () => {})
     return value
   }
   if (!isObject(value) || (hasCalled && !does('queue'))) return value
@@ -114,14 +117,30 @@ function followResult(value: unknown): unknown {
   return value
 }
 
-/** What a package calls to set itself up does not count. It may hand the addon an object to put functions on. */
+/** What a package calls to set itself up does not count. */
 function noteCall(parameters: unknown[]): void {
   if (does('observe')) mayHandFiles(parameters)
   if (hasCalled) return
   hasCalled = !current.isLoading && caller('target')?.origin !== 'loader'
   if (hasCalled) note({ type: 'native-call' })
-  else if (parameters.some((one) => typeof one === 'function' || (isObject(one) && isPlain(one))))
-    note({ type: 'lost-track' })
+}
+
+/** A call that does not count may get more of the addon through a callback, or have functions put on an object. */
+function followArguments(parameters: unknown[]): void {
+  for (const [at, given] of parameters.entries()) {
+    if (typeof given !== 'function') handedOver.add(given)
+    else if (!followed.has(given))
+      parameters[at] = new Proxy(given, {
+        apply: (callback, self, answers) => Reflect.apply(callback, self, answers.map(followResult)),
+      })
+  }
+}
+
+function followHandedObjects(): void {
+  for (const given of handedOver)
+    if (isObject(given) && isPlain(given) && Object.keys(replaceMembers(given, MAX_DEPTH)).length > 0)
+      note({ type: 'lost-track' })
+  handedOver.clear()
 }
 
 /** How each function was seen to give its result later. The first call of `overlap` runs alone, and shows it. */

@@ -1,5 +1,6 @@
 // Finds out, before the grid runs, what a workload does by itself: whether it reaches the addon, and whether it gets in
 // its own way. Evidence says which experiments are worth making, and only an experiment finds a flaw.
+
 import type { ExtraTrialRunner } from '../../diagnose/extra-trials.js'
 import { adapterOf } from '../../host/runtime/adapters.js'
 import type { Cell } from '../../model/cell.js'
@@ -11,6 +12,7 @@ import type { TrialResult } from '../../model/trial.js'
 import { probed } from '../../trial/probe.js'
 import { hasOnlyPlainFaults } from '../../trial/shared-state.js'
 import { isShipped } from '../shipped/shipped.js'
+import { OUTSIDE } from './plan.js'
 import { type WatchedTrial, withImportHooks } from './watched-trial.js'
 
 /** What one watched serial run shows of a workload. */
@@ -22,9 +24,6 @@ export interface Observed {
   uses: ResourceUse[]
   leftOpen: Flaw | null
 }
-
-/** Trials of workloads that use ports, or files outside their own folder, take turns. */
-const OUTSIDE = 'outside the trial'
 
 const notesOf = <T extends ProbeNote['type']>({ probeNotes = [] }: TrialResult, type: T) =>
   probeNotes.filter((note): note is ProbeNote & { type: T } => note.type === type)

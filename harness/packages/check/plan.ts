@@ -7,8 +7,12 @@ import { LOAD, type Target } from '../../model/target.js'
 import type { UseId } from '../../model/uses.js'
 import { SHORT_TIMEOUT_MS } from '../../plan/config/defaults.js'
 import { bearsOn } from '../../verdict/bearing.js'
+import { isShipped } from '../shipped/shipped.js'
 
 export const CHECK_MODES: ModeName[] = modesWhere(({ byDefault }) => byDefault.check)
+
+/** The group of the workloads that may use ports, or files outside their trial's folder. Their trials take turns. */
+export const OUTSIDE = 'outside the trial'
 
 /** What decides a check's modes, rows and exit code. */
 export interface Scope {
@@ -81,7 +85,12 @@ export function serialCells(cells: Cell[], loadFile: string): Cell[] {
         ...alone,
         instruments: [],
         id,
-        workload: { ...workload, compare: false },
+        // What a user's workload uses is not known yet, and a scan prepares several packages at once.
+        workload: {
+          ...workload,
+          compare: false,
+          ...(workload.name !== LOAD && !isShipped(cell) && { group: OUTSIDE }),
+        },
       })
     }
   }

@@ -75,12 +75,29 @@ test('a race shows beside a clock, even in one text', async () => {
   expect(exitCode).toBe(1)
 })
 
-test('a value that is wrong only once calls are repeated in threads does not end the comparison', async () => {
+test.for([
+  ['differs', 'return 2', 'value is 2, not 1'],
+  ['throws', "throw new Error('torn')", 'Error: torn'],
+])('a repeat that %s only in threads does not switch its own detector off', async ([, wrong, message]) => {
   const source = `let count = 0
-    module.exports = () => require('addon').twice(!require('node:worker_threads').isMainThread && ++count > 4 ? 2 : 1)`
-  const cwd = addonProject('ordinary-fixed', { 'w.cjs': source })
-  const { stdout } = await isomatrix(['run', 'w.cjs', '--mode', 'hammer', ...SMALL], { cwd })
-  expect(stdout).toContain('value is 4, not 2')
+    module.exports = () => { if (!require('node:worker_threads').isMainThread && ++count > 4) ${wrong}; return 1 }`
+  const { exitCode, stdout } = await isomatrix(['run', 'w.cjs', '--mode', 'hammer', ...SMALL], {
+    cwd: project({ 'w.cjs': source }),
+  })
+  expect([exitCode, stdout]).toEqual([1, expect.stringContaining(message)])
+})
+
+test('a call that cannot be made twice is no fault, whatever its error says', async () => {
+  const source = `const keys = new Set()
+    module.exports = ({ worker, iteration }) => {
+      if (keys.size === keys.add(worker + '/' + iteration).size) throw new Error('Constraint ' + iteration + ' failed')
+      return require('addon').twice(1)
+    }`
+  const { exitCode, result } = await checked('ordinary-fixed', source, 'handover')
+  expect([exitCode, result.cells[0].notices]).toEqual([
+    0,
+    expect.arrayContaining([expect.stringContaining('made again')]),
+  ])
 })
 
 test('a part that changes in only a few serial calls earns no tick', async () => {
