@@ -28,6 +28,7 @@ const LIBRARY = {
  */
 const STANDALONE = {
   'cell/command-preload': 'harness/cell/entries/command-preload.ts',
+  'cell/fix-preload': 'harness/cell/entries/fix-preload.ts',
   'cell/json-value': 'harness/cell/json-value.ts',
   'cell/main': 'harness/cell/entries/main.ts',
   'cell/plain-main': 'harness/cell/entries/plain-main.ts',

@@ -53,8 +53,14 @@ export const COMMANDS: CommandSpec[] = [
     takesCommand: true,
     groups: ['reports'],
     options: [
+      { flags: '--try-fixes', help: 'after a failure, try other versions, Nodes and settings, and say which work' },
+      { flags: '--allow-scripts', help: 'run the install scripts of what --try-fixes installs' },
       { flags: '--repeat <n>', key: 'repeat', help: 'run the command this many times' },
-      { flags: '--duration <time>', key: 'duration', help: 'repeat it until this much time has passed' },
+      {
+        flags: '--duration <time>',
+        key: 'duration',
+        help: 'repeat it for this long; for --try-fixes, the budget (default: 10m)',
+      },
       { flags: '--jobs <n>', key: 'jobs', help: 'repeats at once, with their output mixed (default: 1)' },
       {
         flags: '--timeout <time>',
@@ -65,7 +71,7 @@ export const COMMANDS: CommandSpec[] = [
         flags: '--runtime <path>',
         key: 'runtimes',
         list: 'repeated',
-        help: 'put this program first on its PATH, as node; repeatable',
+        help: 'put this program, or node@24, first on its PATH as node; repeatable',
       },
       ...[...OPTIONS.cells, ...OPTIONS.running].filter(({ key = '' }) =>
         ['maxMemory', 'sanitizer', 'coreDumps', 'maxFailures', 'out', 'keep'].includes(key),
@@ -73,7 +79,11 @@ export const COMMANDS: CommandSpec[] = [
       ...KNOWN_FAULT_OPTIONS,
     ],
     wording: { maxFailures: 'with 1, stop repeating at the first failure' },
-    examples: ['isomatrix exec -- npm test', 'isomatrix exec --repeat 20 --timeout 2m -- vitest run --pool=threads'],
+    examples: [
+      'isomatrix exec -- npm test',
+      'isomatrix exec --try-fixes -- npm test',
+      'isomatrix exec --repeat 20 --timeout 2m -- vitest run --pool=threads',
+    ],
     load: () => import('./commands/exec.js'),
   },
   {

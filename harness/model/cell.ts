@@ -64,6 +64,8 @@ export interface CellCommand {
   attached?: boolean
   /** It finds `node` on the user's `PATH`. Otherwise the cell's runtime comes first there. */
   usesOwnNode?: boolean
+  /** Nobody is there to interrupt it. So it is killed, as hung, once it has long been idle and is known to be held. */
+  unattended?: boolean
 }
 
 export interface Runtime {
@@ -118,6 +120,8 @@ export interface Cell {
   stopAfter?: {
     unexpected: number
     hangs: number
+    /** It also ends once its trials have taken this long. */
+    ms?: number
     /** It also ends after this many trials of a tight loop, if all passed and each made fewer calls than this. */
     slowCalls?: { trials: number; fewerThan: number }
   }

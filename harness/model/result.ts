@@ -166,6 +166,8 @@ export interface RunResult {
   codedNotices?: CodedNotice[]
   provenance: Provenance | null
   check: CheckSummary | null
+  /** From `exec`: the words of the command that tries fixes for its findings. */
+  next?: string[]
   /** Only from `scan`. */
   scan?: ScanEntry[]
   clashes?: Clash[]

@@ -63,6 +63,7 @@ export class TrialTotals {
     const { stopAfter } = this.#cell
     const hangs = (this.#outcomes['timed-out'] ?? 0) + (this.#outcomes.lingered ?? 0)
     if (stopAfter === undefined) return false
+    if (this.#durationMs >= (stopAfter.ms ?? Infinity)) return true
     const areCallsSlow = this.#passedWithSlowCalls >= Math.max(this.#counted, stopAfter.slowCalls?.trials ?? Infinity)
     return this.#unexpected >= stopAfter.unexpected || hangs >= stopAfter.hangs || areCallsSlow
   }

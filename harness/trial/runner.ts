@@ -36,12 +36,12 @@ import { describeStacks } from './stacks.js'
 import { runSweep } from './sweep/trial.js'
 import { unmadeChecks } from './unmade-checks.js'
 import { Values } from './values.js'
-import { runCommandInView } from './view/command.js'
+import { runCommandInView, type ViewOptions } from './view/command.js'
 import { retainCopies } from './view/copies.js'
 
 const MAX_CALL_VALUE_BYTES = 2 ** 30
 
-export interface TrialOptions {
+export interface TrialOptions extends ViewOptions {
   signal?: AbortSignal | undefined
   /** Where artifacts move to. Without it they are removed with the rest. */
   artifactDir?: string | undefined

@@ -85,7 +85,8 @@ function heldText(facts: ProcessFacts, pid: number, holders: Holder[], worker?: 
   return `${subject} was idle, and held open by ${holdersText(holders, 'a')}${from}`
 }
 
-function interruption({ interrupt }: ProcessFacts): string {
+function interruption({ interrupt, idleMs }: ProcessFacts): string {
+  if (interrupt === null) return `Killed after ${Math.round(idleMs / 1000)} s without progress`
   const quiet = interrupt?.quietMs ? ` after ${Math.round(interrupt.quietMs / 1000)} s without progress` : ''
   return `Interrupted by ${interrupt?.signal}${quiet}`
 }

@@ -6,7 +6,7 @@ import { hasCommandFault } from '../../verdict/exit-code.js'
 import type { Reporter } from '../destination.js'
 import { visible, withoutLogCommands } from '../text/escape.js'
 import { blockLines, type Layout, paragraph } from '../text/plain.js'
-import { said } from '../view/blocks.js'
+import { command, said } from '../view/blocks.js'
 import { failureCards, findingsIn } from '../view/cards.js'
 import { nearPath } from '../view/names.js'
 import { boundText } from '../view/status.js'
@@ -49,6 +49,7 @@ function execReport(run: RunResult, unjudged: string | null, terminal: Terminal)
       ...paragraph(`isomatrix: ${tallyOf(run)}${duration(run.durationMs)}${record}`, '', layout.width).map(
         terminal.dim,
       ),
+      ...blockLines(command('To find a fix that works', run.next), '', layout),
     ],
   ]
   return `\n${sections.map((lines) => lines.join('\n')).join('\n\n')}\n`

@@ -12,6 +12,7 @@ import { repetition } from './again.js'
 import { type Block, command, listed, local, said } from './blocks.js'
 import { useName } from './check.js'
 import { evidence } from './evidence.js'
+import { fixSearchBlocks } from './fix-search.js'
 import { cellName, installedIn, isLoading, nearPath, packageName, withPackages } from './names.js'
 import { BRIEF } from './room.js'
 import { asForeseen, crashInTest, ending, expectationText, headline, rateText, type Status } from './status.js'
@@ -90,7 +91,10 @@ function findingCard(finding: Finding, cells: Cells, run: RunResult): CellCard {
   return {
     status: statusOfFinding(finding),
     ...titleOf(finding, lead, run),
-    advice: withPackages([...adviceOn(finding, cause), ...expectationOf(lead), ...places], run),
+    advice: withPackages(
+      [...adviceOn(finding, cause), ...fixSearchBlocks(finding, run.folder), ...expectationOf(lead), ...places],
+      run,
+    ),
     again: [...repetition(lead, run, finding), ...bugReport(finding, run)],
     evidence: withPackages(evidence(finding.example, BRIEF, finding.cause), run),
     cells,

@@ -48,7 +48,7 @@ export async function runCommandTrial(host: Host, attempt: CommandAttempt, trial
   const program = findCommand(name, cwd, path)
   if (program === null) return unstarted(cell, trial, cellFault('harness-error', whyNoProgram(name, cwd)))
 
-  const { argv, attached = false } = command
+  const { argv, attached = false, unattended } = command
   const setup = await attachInstruments(cell, env, folder, [...watchLoads(cell, folder), ...startNotes(env, folder)])
   const launch = {
     ...{ argv, program, attached, cwd },
@@ -59,7 +59,8 @@ export async function runCommandTrial(host: Host, attempt: CommandAttempt, trial
   }
   const seen = new Observations(adapterOf(cell.runtime))
   signal?.throwIfAborted()
-  const watch = new CommandWatch(host.inspector, seen, { folder, attached, jsThreads: () => jsThreadsIn(folder), tell })
+  const jsThreads = (): number[] => jsThreadsIn(folder)
+  const watch = new CommandWatch(host.inspector, seen, { folder, attached, unattended, jsThreads, tell })
   // An attached command gets the user's signals itself, and decides whether to end.
   await supervise(host, { launch, folder, limits, signal: attached ? undefined : signal, command: watch }, seen)
   watch.close()

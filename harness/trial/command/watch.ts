@@ -16,6 +16,8 @@ import { awaitsItsUser, lookAtWait, noteWaits } from './waiting.js'
 const LONG_MS = 5000
 /** After this much, a command is told of even if what holds it may end by itself. */
 const VERY_LONG_MS = 30_000
+/** After this much, an unattended command that is known to be held is given up. */
+const HOPELESS_MS = 15_000
 /** The kernel counts a kill as it sends the signal. A large process may take this long to die of it. */
 const DYING_MS = 10_000
 /** Such a thread may be waiting for the very interrupt that has come. */
@@ -24,6 +26,7 @@ const AWAITING_THE_USER: ThreadWait['kind'][] = ['events', 'device', 'signal']
 interface WatchOptions {
   folder: string
   attached: boolean
+  unattended?: boolean
   jsThreads: () => number[]
   /** Hears once what the command is waiting for, while it still runs. */
   tell: (waiting: Waiting) => void
@@ -40,6 +43,7 @@ export class CommandWatch implements CommandWatcher {
   #killsAtLastLook = 0
   readonly #tell: WatchOptions['tell']
   readonly #folder: string
+  readonly #isUnattended: boolean
   #told: Waiting | null = null
   /** How long the command must have been idle for the next look at what holds it. */
   #nextLookMs = LONG_MS
@@ -48,7 +52,9 @@ export class CommandWatch implements CommandWatcher {
   /** The waits on which a verdict rests. A later look could catch these threads just woken for their stacks. */
   #stuck: ThreadWait[] = []
 
-  constructor(inspector: Inspector, seen: ProcessFacts, { folder, attached, jsThreads, tell }: WatchOptions) {
+  constructor(inspector: Inspector, seen: ProcessFacts, options: WatchOptions) {
+    const { folder, attached, unattended = false, jsThreads, tell } = options
+    this.#isUnattended = unattended
     this.jsThreads = jsThreads
     this.#tell = tell
     this.#folder = folder
@@ -83,8 +89,11 @@ export class CommandWatch implements CommandWatcher {
     const stuck = seen.mainExit ? null : await this.#idle.deadlock(pids, now, snapshot)
     if (seen.mainExit) return null
     if (stuck === null) {
-      if (this.#interrupts && !this.#told && !seen.interrupt) await this.#tellOfLongWait(pids, now, snapshot)
-      return null
+      if (seen.interrupt || !(this.#interrupts || this.#isUnattended)) return null
+      // It has moved on, so what held it was no hang.
+      if (this.#isUnattended && this.#told?.reason === 'held' && this.#idle.idleMs === 0) this.#told = null
+      if (!this.#told) await this.#tellOfLongWait(pids, now, snapshot)
+      return this.#isUnattended && this.#told && this.#idle.idleMs >= HOPELESS_MS ? { reason: 'interrupted' } : null
     }
     this.#noteStuck(stuck)
     return { reason: 'deadlock' }
@@ -120,7 +129,8 @@ export class CommandWatch implements CommandWatcher {
       this.describe(pids)
       this.#told = { reason: 'signal', state: waitingState(this.#seen) }
     }
-    if (this.#told) this.#tell(this.#told)
+    // One that is about to be given up needs no advice on how to end it.
+    if (this.#told && !(this.#isUnattended && idleMs > 0)) this.#tell(this.#told)
   }
 
   /** A runner may redraw its progress while a pool is starved. So this asks if the same requests have long been waiting. */
