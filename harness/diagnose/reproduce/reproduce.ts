@@ -12,6 +12,7 @@ import { shellWord } from '../../reporters/text/shell.js'
 import { attachInstruments, instrumentsOf } from '../../trial/instruments/table.js'
 import { standingOf } from '../../verdict/excuses.js'
 import { needOf } from '../../verdict/facts.js'
+import { starvedPool } from '../../verdict/starved-pool.js'
 import { type ExtraTrialRunner, repeatUntil } from '../extra-trials.js'
 import type { Reproduce } from '../finding.js'
 import { NoLinksError, type Tree } from './file-tree.js'
@@ -139,8 +140,9 @@ async function tryCell(
   const masked = createMask({ cells: [cell] }).source(unmasked)
   const script = masked === unmasked ? masked : `// It needs a secret wherever one is masked below.\n${masked}`
 
-  // A script that lingers is ended only by its timeout, and has made its calls long before that.
-  const patienceMs = trial.outcome === 'lingered' ? 3 * occurrence.trial.durationMs + 5000 : Infinity
+  // A script that lingers or starves the pool is ended only by its timeout, and has made its calls long before that.
+  const isStuckSoon = trial.outcome === 'lingered' || starvedPool(trial.stacks) !== null
+  const patienceMs = isStuckSoon ? 3 * occurrence.trial.durationMs + 5000 : Infinity
   const timeoutMs = Math.min(cell.limits.timeoutMs, patienceMs)
   const options = {
     runtime: cell.runtime,
