@@ -11,7 +11,7 @@ export const POOLS = ['threads', 'forks', 'vmThreads', 'vmForks'] as const
 export type Pool = (typeof POOLS)[number]
 
 export interface ProjectRunner {
-  runner: TestRunner | 'ava'
+  runner: TestRunner
   /** Each that it may use. That is all of them if its config computes the pool, or may take it from a package. */
   pools: Pool[]
 }

@@ -1,4 +1,5 @@
 import type { Condition } from './condition.js'
+import type { FailedLoad } from './failed-load.js'
 import type { Flaw } from './flaw.js'
 import type { Misuse } from './misuse.js'
 import type { WorkerKind } from './modes.js'
@@ -41,6 +42,8 @@ export interface Fault {
   wasIdle?: true
   /** If it ran out of memory: what filled the process, when it was last measured. */
   memory?: MemoryUse
+  /** Set if a binary that did not load lies behind it. */
+  load?: FailedLoad
   /** Set if the fault is a broken rule of Node-API. */
   misuse?: Misuse
   /** What must happen for the fault to strike. Absent if plain use meets it. */
@@ -56,7 +59,16 @@ export interface MemoryUse {
   addons: string[]
 }
 
-export type TestRunner = 'vitest' | 'jest' | 'mocha' | 'node:test'
+export type TestRunner = 'vitest' | 'jest' | 'mocha' | 'ava' | 'node:test'
+
+/** The folder that a test runner was started in, and what its flags said. */
+export interface RunnerStart {
+  folder: string
+  config?: string
+  root?: string
+  /** The flag that asked for worker threads, as it was typed. */
+  threadsFlag?: string
+}
 
 /** The process of a command that a fault struck, as it was at that moment. */
 export interface Scene {
@@ -65,7 +77,7 @@ export interface Scene {
   /** Null if the process said nothing of itself, as one that is not Node does not. */
   binaries: string[] | null
   /** The runner whose test it was, whether that ran in a worker thread, and whether in a `vm` context. */
-  test: { runner: TestRunner; inThread: boolean; inContext: boolean; finished: boolean } | null
+  test: { runner: TestRunner; inThread: boolean; inContext: boolean; finished: boolean; start?: RunnerStart } | null
   /** Whether the process had started worker threads. */
   hasWorkers: boolean
   /** Whether a worker that had to do with the fault was told to stop. */

@@ -7,6 +7,9 @@ import type { TestRunner } from '../model/trial.js'
 /** A thread of a command that runs JavaScript. */
 export interface CommandThread {
   pid: number
+  parent: number
+  /** Set on the main thread of a test runner's own command. */
+  start?: { runner: TestRunner; folder: string; words: string[] }
   tid: number | null
   /** Node's number for it, which is 0 for a main thread. */
   threadId: number
@@ -48,6 +51,7 @@ export function threadsIn(notes: SignedNote[]): CommandThread[] {
         notFound: [],
         errors: [],
         runtime: note.runtime,
+        parent: note.parent,
       })
       continue
     }
@@ -58,6 +62,7 @@ export function threadsIn(notes: SignedNote[]): CommandThread[] {
     if (note.type === 'binary') thread.binaries.push(note.file)
     else if (note.type === 'loading') thread.loading = note.file ?? thread.loading
     else if (note.type === 'not-found') thread.notFound.push(note)
+    else if (note.type === 'runner') thread.start = note
     else if (note.type === 'error') thread.errors.push(note)
     else if (note.type === 'binary-error') thread.loadErrors.push({ file: note.file, message: note.message })
     else if (note.type === 'test') thread.test = { runner: note.runner, file: note.file, inContext: note.inContext }

@@ -1,4 +1,5 @@
 // Which thread of a command a fault struck, and what that thread was doing.
+
 import { relative } from 'node:path'
 import type { ThreadStack } from '../host/host.js'
 import { isLoadingAddon, isPoolThread } from '../host/runtime/node-symbols.js'
@@ -7,6 +8,7 @@ import type { Fault, TrialResult } from '../model/trial.js'
 import type { CommandThread } from './command-threads.js'
 import { bySeverity } from './fault.js'
 import type { ProcessFacts } from './process-facts.js'
+import { startOf } from './runner-start.js'
 
 const WORKER_ENDING = /^node::(FreeEnvironment|Environment::RunCleanup)|deallocate_tsd|call_tls_dtors/
 const PROCESS_ENDING = /^(exit|__run_exit_handlers|node::FreeEnvironment)$/
@@ -38,6 +40,7 @@ function whereStruck(facts: ProcessFacts, fault: Fault, folder: string): Place &
   const phase = stack ? phaseOf(stack, struck, crash ? interrupted : struck?.terminated === true, isExiting) : null
   const test = tester?.test && {
     runner: tester.test.runner,
+    start: startOf(tester.test.runner, tester, facts.threads),
     inThread: tester.threadId > 0,
     inContext: tester.test.inContext,
     finished: tester.terminated || phase === 'exit' || (phase === 'teardown' && tester === struck),

@@ -57,6 +57,7 @@ export const BINARIES = {
   'for musl': (folder) => against(folder, 'libc.musl-x86_64.so.1', 'ANY'),
   'without its library': (folder) => against(folder, 'libanswer.so.1', 'ANY'),
   'beside an older library, bound at once': (folder) => beside(folder, ['-DOLD'], '-Wl,-z,now'),
+  'beside a library that crashes': (folder) => beside(folder, ['-DUNLIKE']),
   'beside an older library, bound late': (folder) => beside(folder, ['-DOLD'], '-Wl,-z,lazy'),
 }
 

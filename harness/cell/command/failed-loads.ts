@@ -23,6 +23,8 @@ const waiting = new Map<string, string | undefined>()
 /** By each watched prototype, its plain `name`. */
 const plainNames = new Map<object, PropertyDescriptor>()
 const unread: [error: unknown, reader: { stack?: string }][] = []
+/** These are noted only if no success follows at once. */
+let notFound: { request: string; from: string }[] = []
 let errorsSeen = 0
 let isBusy = false
 let hasJustFailed = false
@@ -34,7 +36,10 @@ export function watchFailedLoads(): void {
     if (from) sought(String(request), from, () => Module._findPath(String(request), paths))
   })
   process.on('uncaughtExceptionMonitor', (error) =>
-    quietly(() => note({ type: 'error', text: textOf(error), how: 'uncaught' })),
+    quietly(() => {
+      noteErrors()
+      note({ type: 'error', text: textOf(error), how: 'uncaught' })
+    }),
   )
 }
 
@@ -49,7 +54,7 @@ export function watchSandboxes(currentSandbox: () => object | undefined): void {
 }
 
 function sought(request: string, from: string, find: () => unknown): void {
-  if (BINARY.test(request) && !find()) note({ type: 'not-found', request, from })
+  if (BINARY.test(request) && !find()) notFound.push({ request, from })
   else if (!FINDER.test(request)) return
   loadFailed(from)
 }
@@ -65,6 +70,7 @@ export function loadFailed(file: string): void {
   hasJustFailed = true
   later(() => {
     hasJustFailed = false
+    noteErrors()
   })
   const context = sandbox()
   const inSandbox = context ? process.getBuiltinModule('node:vm').runInContext('[Error, TypeError]', context) : []
@@ -74,8 +80,9 @@ export function loadFailed(file: string): void {
 /** A package tries several places, so most failures are followed by a success. Then nothing of ours is left in place. */
 export function loadSucceeded(): void {
   if (waiting.size === 0) return
-  const stack = String(stackHere(40).stack)
+  const stack = plainStack(40)
   for (const place of waiting.keys()) if (stack.includes(place)) waiting.delete(place)
+  notFound = notFound.filter(({ from }) => [...waiting.keys()].some((place) => from.startsWith(place)))
   if (waiting.size > 0) return
   for (const [prototype, plain] of plainNames) Reflect.defineProperty(prototype, 'name', plain)
   plainNames.clear()
@@ -84,7 +91,7 @@ export function loadSucceeded(): void {
 
 export function noteErrorsAtExit(): void {
   noteErrors()
-  if (waiting.size > 0 && hasJustFailed) note({ type: 'error', text: String(stackHere(10).stack), how: 'exit' })
+  if (waiting.size > 0 && hasJustFailed) note({ type: 'error', text: plainStack(10), how: 'exit' })
   // Node takes a module that threw out of its cache.
   for (const [place, entry] of waiting)
     if (entry && !Module._cache[entry]) note({ type: 'error', text: `${entry}\n${place}`, how: 'caught' })
@@ -110,6 +117,7 @@ function watchName(prototype: object): void {
 
 /** This waits for the reader to finish, since it may be in the middle of formatting that very stack. */
 function noteErrors(): void {
+  for (const request of notFound.splice(0)) note({ type: 'not-found', ...request })
   isBusy = true
   for (const [error, reader] of unread.splice(0))
     quietly(() => note({ type: 'error', text: textOf(error), how: 'read', reader: String(reader.stack) }))
@@ -124,6 +132,15 @@ function stackHere(frames: number): { stack?: string } {
   Reflect.set(Error, 'stackTraceLimit', limit)
   isBusy = wasBusy
   return trace as object
+}
+
+/** A test runner's own way to format stacks reads source maps, which takes time. */
+function plainStack(frames: number): string {
+  const own = Object.getOwnPropertyDescriptor(Error, 'prepareStackTrace')
+  if (own?.writable) Reflect.set(Error, 'prepareStackTrace', undefined)
+  const stack = String(stackHere(frames).stack)
+  if (own?.writable) Reflect.set(Error, 'prepareStackTrace', own.value)
+  return stack
 }
 
 function textOf(error: unknown, depth = 0): string {

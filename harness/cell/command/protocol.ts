@@ -24,6 +24,8 @@ export type Note =
     }
   /** `file` is null when a binary that this thread had before has loaded again. */
   | { type: 'loading'; file: string | null }
+  /** The process is a test runner's command, with these arguments. */
+  | { type: 'runner'; runner: TestRunner; folder: string; words: string[] }
   | { type: 'not-found'; request: string; from: string }
   | ({ type: 'error' } & ReportedError)
   | { type: 'binary'; file: string; mapped: Mapped[] }

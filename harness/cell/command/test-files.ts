@@ -10,6 +10,8 @@ const vm = process.getBuiltinModule('node:vm')
 const JEST_GLOBAL = Symbol.for('jest-native-promise')
 const JEST_EXPECT = Symbol.for('$$jest-matchers-object')
 const MOCHA_RUNNER = /(?<=[\\/]mocha[\\/]lib[\\/])runner\.js$/
+const AVA_WORKER = /[\\/]ava[\\/]lib[\\/]worker[\\/]base\.js$/
+const RUNNER_COMMAND = /[\\/]_?(vitest|jest|mocha|ava)(?:\.[cm]?js)?$|[\\/](ava)[\\/]entrypoints[\\/]cli\.m?js$/
 
 interface Scope {
   __vitest_worker__?: { filepath?: string }
@@ -17,6 +19,8 @@ interface Scope {
   [JEST_EXPECT]?: { state?: { testPath?: string } }
 }
 
+/** A worker thread learns its script only after the preload. */
+const script = (): string => process.argv[1] ?? ''
 let current: string | null | undefined
 
 function running(runner: TestRunner, path: unknown, inContext = false): void {
@@ -51,21 +55,42 @@ export function watchVitestAndJest(): void {
     onRead(vm, key, look)
 }
 
-/** Mocha listens for uncaught exceptions just before its first test. By then its classes are loaded. */
+/** Mocha and AVA listen for uncaught exceptions just before their first test. By then their modules are loaded. */
 export function watchMocha(): void {
   const look = (event: string): void => {
     if (event !== 'uncaughtException') return
+    if (AVA_WORKER.test(script())) running('ava', avaOptions().file)
     const runner = Object.keys(require.cache).find((file) => MOCHA_RUNNER.test(file))
     if (runner === undefined) return
     process.off('newListener', listener)
-    const prototypeIn = (file: string): object => require.cache[runner.replace(MOCHA_RUNNER, file)]?.exports.prototype
-    afterCall(prototypeIn('context.js'), 'runnable', ([runnable]) => {
+    // Mocha 12 exports each class by name.
+    const prototypeOf = (name: string): object => {
+      const exports = require.cache[runner.replace(MOCHA_RUNNER, `${name.toLowerCase()}.js`)]?.exports
+      return (exports[name] ?? exports).prototype
+    }
+    afterCall(prototypeOf('Context'), 'runnable', ([runnable]) => {
       const file = (runnable as { file?: string } | undefined)?.file
       if (file) running('mocha', file)
     })
     // In parallel mode, a worker goes on to load further files.
-    afterCall(prototypeIn('suite.js'), 'emit', ([name, , file]) => name === 'pre-require' && running('mocha', file))
+    afterCall(prototypeOf('Suite'), 'emit', ([name, , file]) => name === 'pre-require' && running('mocha', file))
   }
   const listener = (event: string): void => quietly(() => look(event))
   process.on('newListener', listener)
+  quietly(noteRunner)
+}
+
+/** The worker has loaded this module already. From AVA 8 it is an ES module, which was not in the cache. */
+function avaOptions(): { file?: string } {
+  const commonJs = require.cache[script().replace(/base\.js$/, 'options.cjs')]
+  if (commonJs) return commonJs.exports.get()
+  const file = script().replace(/base\.js$/, 'options.js')
+  const options = require(file).get()
+  delete require.cache[file]
+  return options
+}
+
+function noteRunner(): void {
+  const runner = RUNNER_COMMAND.exec(script())?.slice(1).find(Boolean) as TestRunner | undefined
+  if (runner) note({ type: 'runner', runner, folder: process.cwd(), words: process.argv.slice(2) })
 }

@@ -50,6 +50,8 @@ export const LOAD_CAUSES: CauseDefinition[] = Object.entries(CAUSES).map(([code,
 }))
 
 export function matchOfLoad(load: FailedLoad): Match {
+  if (load.problem.code === 'library-clash' && load.problem.lacks === null)
+    return { evidence: describeLoad(load), doubt: 'It crashed in that library, but its own copy was not tried.' }
   const doubt = load.wasCaught ? 'The program caught that error, and may have failed for another reason.' : null
   return { evidence: describeLoad(load), doubt }
 }

@@ -6,12 +6,11 @@ import { isOwnCode } from '../../installed/folders.js'
 import type { Owner } from '../../installed/owner.js'
 import type { Change, Fix } from '../../model/finding.js'
 import { type Facts, isEnding } from '../../verdict/facts.js'
-import { heldLoop } from '../../verdict/held-loop.js'
 import type { CauseDefinition } from '../causes/rule.js'
 import type { Contrast } from '../experiments.js'
 import { forcedExit, largerPool } from './hang-settings.js'
 import { fixesForLoad } from './install.js'
-import { configFor, type Measure } from './runner-config.js'
+import { configFor, flagForProcesses, type Measure } from './runner-config.js'
 
 const inThreads = ({ setup }: Facts): boolean => setup.workerThreads
 
@@ -70,7 +69,7 @@ export async function fixesFor({ facts, cause, owner, contrast, needsNoWorker }:
   const workarounds: Fix[] = []
   for (const change of needsNoWorker ? [] : (cause?.workarounds ?? GUESSES)) {
     const { suits, ...fix } = WORKAROUNDS[change] ?? { kind: 'code', text: '' }
-    if (!suits?.(facts) || change === setting?.change) continue
+    if (!suits?.(facts) || change === setting?.fix.change) continue
     const result = await contrast(change, !workarounds.some(({ confirmed }) => confirmed))
     if (result?.fault || !(cause || result?.conclusive)) continue
     const tried = result ? { failed: 0, of: result.trials } : null
@@ -78,13 +77,21 @@ export async function fixesFor({ facts, cause, owner, contrast, needsNoWorker }:
   }
   const plain = (text: string | undefined): Fix[] => (text ? [{ kind: 'code', text, tried: null }] : [])
   const rank = ({ confirmed, tried }: Fix): number => (confirmed ? 0 : tried ? 1 : 2)
-  return [
-    ...plain(owner && isOwnCode(owner.binary) ? cause?.remedy : undefined),
+  const isOwn = owner !== null && isOwnCode(owner.folder ?? owner.binary)
+  const fixes = [
+    ...plain(isOwn ? cause?.remedy : undefined),
     ...(cause?.code === 'pool-starved' ? largerPool(facts) : []),
-    ...(setting ? [setting] : []),
+    ...(setting && !setting.leavesOut ? [setting.fix] : []),
     ...workarounds.sort((a, b) => rank(a) - rank(b)),
     ...plain(workarounds.length === 0 ? cause?.lastResort : undefined),
     ...(cause?.code === 'held-open' ? forcedExit(facts) : []),
+  ]
+  if (!setting?.leavesOut) return fixes
+  const text = `Try the newest version of ${owner?.package}. If it fails too, tell its maintainer.`
+  return [
+    ...fixes,
+    ...(fixes.length === 0 && !isOwn ? [{ kind: 'upgrade' as const, text, tried: null }] : []),
+    setting.fix,
   ]
 }
 
@@ -93,7 +100,7 @@ function runnerSetting(
   cause: CauseDefinition | undefined,
   owner: Owner | null,
   needsNoWorker = false,
-): Fix | null {
+): { fix: Fix; leavesOut: boolean } | null {
   const { scene, testFile } = fault
   // What holds a process open may come from any file that it ran.
   if (!scene || !testFile || cause?.code === 'held-open') return null
@@ -103,23 +110,24 @@ function runnerSetting(
   const otherwise = owner && !isEnding(fault) ? 'leave-out' : null
   const measure: Measure | null =
     fault.outcome === 'out-of-memory' ? 'recycle' : scene.test?.inThread && leavesThreads ? 'processes' : otherwise
-  const config = measure && configFor(measure, scene, testFile)
-  return config && { kind: 'setting', ...config, tried: null, ...(measure === 'processes' && { change: measure }) }
+  const config =
+    (measure === 'processes' && flagForProcesses(scene)) || (measure && configFor(measure, scene, testFile))
+  if (!config) return null
+  const { text, lines } = config
+  const fix: Fix = { kind: 'setting', text, lines, tried: null, ...(measure === 'processes' && { change: measure }) }
+  return { fix, leavesOut: measure === 'leave-out' }
 }
 
 /** Loading a package is enough to show these, so its other versions can be judged without a workload. */
 const SHOWN_BY_LOADING = ['unloaded-code', 'not-context-aware']
 
-/** The command that tests the culprit of a command's fault alone. */
+/** The command that tests the culprit of a command's fault alone. A check's own calls may miss any other fault. */
 export function nextCommand({ facts, cause, owner }: Subject): string[] | null {
   const project = facts.fault.scene?.folder
-  if (!owner || project === undefined || facts.fault.load) return null
-  // A check's own calls would miss what these need.
-  if (cause?.code === 'pool-starved' || heldLoop(facts)?.holders[0]?.callers) return null
+  if (!owner || project === undefined || !SHOWN_BY_LOADING.includes(cause?.code ?? '')) return null
   const { package: name, version, folder, binary } = owner
   const check = ['npx', 'isomatrix', 'check']
-  if (folder !== null && !isOwnCode(folder) && version !== null && SHOWN_BY_LOADING.includes(cause?.code ?? ''))
-    return [...check, name, '--versions', `>=${version}`]
+  if (folder !== null && !isOwnCode(folder) && version !== null) return [...check, name, '--versions', `>=${version}`]
   if (folder !== null && findPackage(name, project) === folder) return [...check, name]
   const path = relative(project, folder ?? binary)
   return [...check, isAbsolute(path) || path.startsWith('..') ? path : `.${sep}${path}`]

@@ -9,14 +9,7 @@ import type { Fault } from '../../model/trial.js'
 import { fatalErrors } from '../../verdict/load-errors.js'
 import type { Observations } from '../../verdict/observations.js'
 import { failedLoadsIn } from './find.js'
-import { type Loader, problemOf, unboundProblemOf } from './problem.js'
-
-declare module '../../model/trial.js' {
-  interface Fault {
-    /** Set if a binary that did not load lies behind it. */
-    load?: FailedLoad
-  }
-}
+import { clashIn, type Loader, problemOf, unboundProblemOf } from './problem.js'
 
 /** The dynamic loader ends a process with this code when a function cannot be bound. */
 const UNBOUND = 127
@@ -66,7 +59,7 @@ export async function withWorkloadLoads(cell: Cell, seen: Observations, faults: 
   const mayBeLoad = ({ outcome, thrown, exitCode }: Fault): boolean =>
     thrown !== undefined ||
     exitCode === UNBOUND ||
-    (outcome === 'crashed' && seen.everyone.some((one) => one.unfinished))
+    (outcome === 'crashed' && (seen.binaries.size > 1 || seen.everyone.some((one) => one.unfinished)))
   const runtime = faults.some(mayBeLoad) && (await versionsOf(cell, seen))
   if (!runtime) return faults
   const threads = seen.everyone.map((one) => ({ ...one, binaries: one.binaries.map(({ file }) => file) }))
@@ -101,7 +94,12 @@ function fatalLoadIn(seen: Observations, threads: Thread[], pid: number | null, 
       (isUnbound ? unboundProblemOf(file, loader) : null)
     if (problem) return [{ file, problem, runtime: loader.runtime }]
   }
-  return []
+  const onStack = seen.crashOf(pid)?.frames.flatMap(({ library }) => library ?? []) ?? []
+  const callers = [...unfinished, ...loader.addons].filter((file) => onStack.includes(file))
+  return callers.flatMap((file) => {
+    const problem = clashIn(file, onStack, loader)
+    return problem ? { file, problem, runtime: loader.runtime } : []
+  })
 }
 
 const asked = new Map<string, Promise<RuntimeVersions | null>>()

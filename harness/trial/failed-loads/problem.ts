@@ -1,5 +1,5 @@
 // Why one binary does not load, from the file, the machine and what the loader said.
-import { existsSync, realpathSync } from 'node:fs'
+import { existsSync, readFileSync, realpathSync } from 'node:fs'
 import { basename, dirname, join } from 'node:path'
 import { type BinaryFile, readBinary, suitsThisPlatform } from '../../host/binary-file.js'
 import { libc } from '../../host/linux/libc.js'
@@ -66,6 +66,15 @@ export function unboundProblemOf(file: string, loader: Loader): LoadProblem | nu
   return symbols.length > 0 ? lackOfSymbols(own, symbols, loader) : null
 }
 
+/** For a crash in a library that the binary called: was that another package's, and unlike the one that it came with? */
+export function clashIn(file: string, onStack: string[], loader: Loader): LoadProblem | null {
+  const binary = readBinary(file)
+  const clashes = binary ? clashesOf(withOwnLibraries(binary), { ...loader, libraries: [...new Set(onStack)] }) : []
+  return (
+    clashes.find(({ mine, theirs }) => mine && !readFileSync(mine.file).equals(readFileSync(theirs)))?.problem ?? null
+  )
+}
+
 /** For a package that found no binary. It may have looked under this Node's ABI, and have one only for another. */
 export function whyNoBinary(folder: string, runtime: RuntimeVersions): LoadProblem {
   const missing = missingBinaryOf(folder)
@@ -83,7 +92,7 @@ export function whyNoBinary(folder: string, runtime: RuntimeVersions): LoadProbl
 }
 
 /** The binary, and the libraries that it finds through its own search path. */
-export function withOwnLibraries(binary: BinaryFile): BinaryFile[] {
+function withOwnLibraries(binary: BinaryFile): BinaryFile[] {
   const found = [binary]
   for (const { needed, searchPath } of found)
     for (const name of needed) {
@@ -174,7 +183,7 @@ function lackOfLibrary(file: string, message: string): LoadProblem | null {
 }
 
 /** The libraries that the binary names, and that another package had already brought into the process. */
-export function clashesOf(own: BinaryFile[], { addons, libraries }: Pick<Loader, 'addons' | 'libraries'>) {
+function clashesOf(own: BinaryFile[], { addons, libraries }: Pick<Loader, 'addons' | 'libraries'>) {
   const folder = folderOf(own[0]?.file ?? '')
   const needed = new Set(own.flatMap((one) => one.needed))
   return libraries.flatMap((theirs) => {

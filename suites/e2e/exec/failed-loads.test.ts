@@ -52,6 +52,14 @@ test.for([
   expect(cell).toMatchObject({ outcome: 'exited', stdout: 'Error\n', notices: [] })
 })
 
+test("a crash in another package's copy of a library is a suspected clash, and names both", async () => {
+  const { result } = await runCommand(unloadable('beside a library that crashes', 'plain'), MAIN)
+  const suspects = [{ package: 'fast' }, { package: 'other' }]
+  expect(result.findings).toMatchObject([
+    { outcome: 'crashed', cause: { code: 'library-clash', suspected: true }, blame: { suspects } },
+  ])
+})
+
 const USE = "require('fast').answer()"
 const WAYS = {
   'an ES module': [['node', 'a.mjs'], { 'a.mjs': "import fast from 'fast'\nfast.answer()" }],

@@ -43,7 +43,10 @@ test('unloaded code under Vitest threads gets its cause, its config and the sear
   expect(cell).toMatchObject({ culprit: FAST, cause: { code: 'unloaded-code', suspected: false }, phase: 'teardown' })
   expect(text).toContain('SIGSEGV in vitest, after a.test.js had finished')
   expect(text).toContain("Next: npx isomatrix check fast --versions '>=2.1.0'")
-  expect(cell.advice.now.lines).toEqual(["export default { test: { pool: 'forks' } }"])
+  expect(cell.advice.now).toEqual({
+    text: expect.stringContaining('replace --pool=threads with'),
+    lines: ['--pool=forks'],
+  })
 })
 
 test('a crash at exit under node:test names the file whose process it was', async () => {
@@ -59,4 +62,19 @@ test('a deadlock names the thread, its package, its test file and its JavaScript
   expect(cell).toMatchObject({ outcome: 'deadlocked', culprit: FAST, testFile: 'test/bad.test.js' })
   expect(cell.blame.reason).toMatch(/^Thread "main" of pid \d+ was waiting on a lock in a.node/)
   expect(cell.stacks.flatMap(({ jsFrames }) => jsFrames).join()).toContain('test/bad.test.js:1')
+})
+
+test('in a monorepo, the config is that of the folder where the runner started', async () => {
+  const cwd = projectWith('faults', {
+    'vitest.config.mjs': 'export default {}',
+    'apps/web/unit.mjs': 'export default {}',
+    'apps/web/lib/package.json': '{}',
+    'apps/web/lib/a.test.js': "it('a', () => { require('kit').segfault() })",
+  })
+  const script = 'cd apps/web && node ../../node_modules/vitest/vitest.mjs run --globals --config unit.mjs'
+  const { result } = await runCommand(cwd, ['sh', '-c', script])
+  expect(result.findings[0].fixes.at(-1)).toMatchObject({
+    text: expect.stringMatching(/In apps\/web\/unit.mjs$/),
+    lines: [expect.any(String), 'test: { exclude: [...configDefaults.exclude, "lib/a.test.js"] },'],
+  })
 })
