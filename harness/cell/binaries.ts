@@ -1,5 +1,6 @@
 import { describeError, report } from './channel.js'
 import { binaryPath, mappedLibraries } from './platform.js'
+import { recordAfter, recordBefore } from './recorder.js'
 import { ON_DENO } from './runtime.js'
 
 const plainDlopen: typeof process.dlopen = process.dlopen
@@ -28,12 +29,14 @@ function loadBinary(load: Loader, _: unknown, parameters: unknown[]): void {
   // Loading it again cannot fail for what the file is.
   const isFirst = !loadedBinaries.includes(file)
   if (isFirst) report({ type: 'binary-loading', file })
+  recordBefore(file)
   try {
     Reflect.apply(load, process, parameters)
   } catch (error) {
     report({ type: 'binary-error', file, message: describeError(error).message })
     throw error
   }
+  recordAfter(file)
   binaryLoads++
   if (!isFirst) return
   loadedBinaries.push(file)

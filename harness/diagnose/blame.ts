@@ -7,8 +7,9 @@ import { type Owner, ownerOf } from '../installed/owner.js'
 import { groupBy } from '../model/collections.js'
 import { asSignal } from '../model/ending.js'
 import type { Blame } from '../model/finding.js'
+import { abortMessageOf, isRuntimesCheck } from '../verdict/crash.js'
 import { type Facts, isHang, isQuit, secondLoadIn, stuckInAddons } from '../verdict/facts.js'
-import { addonIn, allocates, namesIn } from '../verdict/frames.js'
+import { addonIn, allocates, collectsGarbage, namesIn } from '../verdict/frames.js'
 import { heldLoop } from '../verdict/held-loop.js'
 import { fullPool, starvedPool, starvedPoolText } from '../verdict/starved-pool.js'
 import { blameForLoad } from './causes/not-loading.js'
@@ -34,7 +35,9 @@ export function blameFor(facts: Facts, folder: string, hasNativeCause: boolean):
   if (facts.fault.load) return blameForLoad(facts.fault.load, folder)
   const found = leadIn(facts, folder)
   const isOpen = hasNativeCause && found.on === 'unknown' && facts.loaded?.length
-  const { on, reason, binaries } = isOpen ? certain(facts.loaded ?? [], 'The cause lies in a loaded addon.') : found
+  const { on, reason, binaries } = isOpen
+    ? certain(found.binaries.length === 1 ? found.binaries : (facts.loaded ?? []), 'The cause lies in a loaded addon.')
+    : found
   const all = binaries.map((binary) => ownerOf(binary, folder))
   const owners = [...groupBy(all, (one) => one.folder ?? one.binary).values()].map(([first]) => first)
   if (on === 'package' && owners.length === 1) return { owner: owners[0] as Owner, blame: { on, reason, suspects: [] } }
@@ -60,7 +63,8 @@ function leadIn(facts: Facts, folder: string): Lead {
   return (fault.scene ? possible : certain)([refused.file], 'Its binary refused to load a second time.')
 }
 
-function inCrash({ fault, stack, addon, loaded }: Facts): Lead {
+function inCrash(facts: Facts): Lead {
+  const { fault, stack, addon, loaded } = facts
   if (stack === null && fault.signal === 'SIGKILL')
     return noAddon('unknown', "It was killed from outside, as the kernel's out-of-memory killer does.")
   if (stack === null) return possible(loaded ?? [], 'No stack could be taken.')
@@ -70,6 +74,13 @@ function inCrash({ fault, stack, addon, loaded }: Facts): Lead {
   const { loading } = fault.scene ?? {}
   const atWork = addon?.isActive ? addon.binary : loading
   if (atWork && allocates(inner)) return possible([atWork, ...(loaded ?? [])], HEAP_DAMAGED)
+  if (atWork && collectsGarbage(inner))
+    return possible([atWork, ...(loaded ?? [])], "V8's garbage collector crashed, which Node or any addon can cause.")
+  if (addon?.isActive && isRuntimesCheck(facts))
+    return possible([addon.binary], "A check of Node's own failed in a function that an addon had called.")
+  if (stack.work && !addon) return certain([stack.work.binary], 'The crash was in async work that it had queued.')
+  if (addon?.isActive && abortMessageOf(facts))
+    return certain([addon.binary], 'Its code gave up, and aborted the process.')
   if (addon?.isActive) {
     const callee = inner.length > 0 && basename(inner.at(-1)?.library ?? 'code')
     return certain(
@@ -86,7 +97,7 @@ function inCrash({ fault, stack, addon, loaded }: Facts): Lead {
       'Node crashed while it was loading its binary, which may be built for another version of Node.',
     )
   if (isLoadingAddon(namesIn(stack))) return possible([], 'Node crashed while it was loading an addon.')
-  const first = inner.find(({ library }) => library)
+  const first = inner.find(({ origin }) => origin === 'runtime') ?? inner.find(({ library }) => library)
   const where = `The crash was in ${basename(first?.library ?? 'unknown code')}`
   if (loaded === null) return possible([], `${where}, and it is not known what that process had loaded.`)
   if (loaded.length === 0) return noAddon('runtime', `${where}, in a process that had loaded no addon.`)

@@ -14,6 +14,7 @@ import { blameFor } from './blame.js'
 import { type Diagnosis, diagnose } from './causes/index.js'
 import type { Binary } from './causes/rule.js'
 import type { Experiment } from './experiments.js'
+import { withCrashFixes } from './fixes/crashes.js'
 import { fixesFor, nextCommand, type Subject } from './fixes/index.js'
 import type { Bug } from './group.js'
 import { placeOfHolder } from './holder-place.js'
@@ -31,14 +32,21 @@ export async function findingOf(bug: Bug, experiment: Experiment, reproduce?: Re
   const { facts, cell } = lead
   const { standing, excuse } = standings.get(ranked[0] as Occurrence) ?? { standing: 'new', excuse: null }
   const folder = facts.fault.scene?.folder ?? process.cwd()
-  const { owner, blame } = blameFor(misuse ?? facts, folder, diagnosis?.doubt === null)
+  const { owner, blame } = blameFor(misuse ?? facts, folder, diagnosis?.doubt === null && !diagnosis.isBroad)
   const { folder: _, ...culprit } = owner ?? {}
 
   // Most addons fail when they are stopped while loading, and few trials are spent on what does not fail the run.
   const mayRun = standing !== 'excused' || needOf(facts) !== 'stopped-while-loading'
   const contrast: Subject['contrast'] = (change, wanted) => experiment(lead, change, wanted && mayRun)
-  const subject = { facts, cause: diagnosis?.cause, owner, contrast, needsNoWorker: isMisuseInAnyThread(bug) }
-  const fixes = await fixesFor(subject)
+  // A broad cause knows no workaround, so the same ones are tried as for none.
+  const subject = {
+    facts,
+    cause: diagnosis?.isBroad ? undefined : diagnosis?.cause,
+    owner,
+    contrast,
+    needsNoWorker: isMisuseInAnyThread(bug),
+  }
+  const fixes = withCrashFixes(await fixesFor(subject), diagnosis, owner)
   const condition = await conditionOf(occurrences, experiment)
   const reproduction = (await reproduce?.(occurrences, diagnosis?.cause.code ?? 'unknown')) ?? null
   // A script can only aim at the site where a sweep held its worker, so a miss says nothing against the cause.
@@ -67,7 +75,8 @@ export async function findingOf(bug: Bug, experiment: Experiment, reproduce?: Re
     callSite: callSiteOf(facts, folder),
     ...placeOfHolder(facts),
     fixes,
-    next: nextCommand(subject),
+    // A check's own calls would miss a crash that needs this input, or this machine.
+    next: diagnosis?.isBroad ? null : nextCommand(subject),
     reproduction,
     example: exampleOf(occurrences),
   }
@@ -93,8 +102,9 @@ async function bestDiagnosis(ranked: Occurrence[], misuse: Facts | null, experim
       binaries: await suspectsIn(facts),
       contrast: (change) => experiment(lead, change),
     })
-    if (diagnosis?.doubt === null) return { lead, diagnosis }
-    if (diagnosis && best.diagnosis === null) best = { lead, diagnosis }
+    if (diagnosis?.doubt === null && !diagnosis.isBroad) return { lead, diagnosis }
+    if (diagnosis && (best.diagnosis === null || (best.diagnosis.isBroad && !diagnosis.isBroad)))
+      best = { lead, diagnosis }
   }
   return best
 }
@@ -161,9 +171,9 @@ function exampleOf([{ facts, trial }]: Occurrence[] | [Occurrence]): Finding['ex
   return { ...facts.example, faults: facts.stop ? [facts.fault] : trial.faults.filter(isSame), ...(sweep && { sweep }) }
 }
 
-/** The innermost line on the JavaScript stack that is the user's own. */
+/** The innermost line on the JavaScript stack, or on the one that started the thread's async work, that is the user's own. */
 function callSiteOf({ stack }: Facts, folder: string): Finding['callSite'] {
-  for (const frame of stack?.jsFrames ?? []) {
+  for (const frame of [...(stack?.jsFrames ?? []), ...(stack?.work?.jsFrames ?? [])]) {
     const [, place, line] = /((?:file:\/\/|\w:)?[\\/][^()]*):(\d+):\d+\)?$/.exec(frame.replace(/node:\S*/, '')) ?? []
     const file = place?.startsWith('file:') ? fileURLToPath(place) : place
     if (file && isOwnCode(file)) return { file: relative(folder, file), line: Number(line) }

@@ -1,4 +1,5 @@
 import type { Condition } from './condition.js'
+import type { AbortMessage, AsyncWork, RefusedInstruction } from './crash.js'
 import type { FailedLoad } from './failed-load.js'
 import type { Flaw } from './flaw.js'
 import type { Misuse } from './misuse.js'
@@ -129,6 +130,8 @@ export interface NativeFrame {
   offset: number | null
   /** Such as `addon.c:12`, if the library has debug information. */
   source: string | null
+  /** In Rust, the crate that the code comes from if it is not the addon's own, such as `napi 2.16.0`. */
+  dependency?: string
   /** Whether the library had been unloaded by then. */
   unloaded: boolean
 }
@@ -177,6 +180,11 @@ export interface Stack {
   activity?: Activity
   jsFrames: string[]
   fault: FaultAddress | null
+  /** The async call that the thread was working on. */
+  work?: AsyncWork
+  /** For a crashed thread: what was printed as it gave up, and the instruction that the processor refused. */
+  message?: AbortMessage
+  instruction?: RefusedInstruction
   /** For a thread that was idle in its event loop: what kept it from ending. */
   holders?: Holder[]
   /** For such a thread: how many requests it awaited, if any. Most are work for Node's pool. */

@@ -8,6 +8,7 @@ import { lineOf } from '../installed/makers.js'
 import { groupBy } from '../model/collections.js'
 import type { Holder } from '../model/trial.js'
 import { LASTING_MS } from '../verdict/held-loop.js'
+import { ownLineOf } from '../verdict/native-source.js'
 import type { Opened, ProcessFacts } from '../verdict/process-facts.js'
 
 type Names = (pointer: CodePointer | null) => { function: string | undefined; place: string } | undefined
@@ -139,7 +140,7 @@ async function nameCode(pointers: CodePointer[]): Promise<Names> {
     for (const [index, offset] of offsets.entries()) {
       const [name, line] = [functions[index]?.[0], lines.get(places[index] as Place)]
       const where = name === undefined ? `+0x${offset.toString(16)}` : `!${name}`
-      const source = line ? ` (${basename(line.file)}:${line.line})` : ''
+      const source = line ? ` (${ownLineOf(line).source})` : ''
       named.set(`${offset} ${library}`, { function: name, place: `${basename(library)}${where}${source}` })
     }
   }

@@ -6,13 +6,20 @@ import { fileURLToPath } from 'node:url'
 import { PRELOAD_NAME } from '../cell/command/protocol.js'
 import { findSourceLines, inspectBinary } from '../host/elf.js'
 import type { Crash, Place, ThreadStack } from '../host/host.js'
+import { orElse } from '../host/or-else.js'
 import { distFile } from '../host/paths.js'
 import { isWatcher } from '../host/watcher.js'
 import type { NativeFrame, Stack } from '../model/trial.js'
+import { abortMessageIn } from '../verdict/abort-message.js'
+import { workOf } from '../verdict/async-work.js'
 import { isRuntimeLibrary } from '../verdict/frames.js'
+import { ownLineOf } from '../verdict/native-source.js'
 import type { Observations } from '../verdict/observations.js'
 import { describeHolders } from './holders.js'
 import type { Bundle } from './prepare/source.js'
+import { createFrameMapper } from './source-maps.js'
+
+type Line = ReturnType<typeof ownLineOf>
 
 export async function describeStacks(seen: Observations, bundle: Bundle | null): Promise<Stack[]> {
   const crashes = await Promise.all(seen.crashes.map((crash) => traceUnloaded(seen, crash)))
@@ -29,6 +36,12 @@ export async function describeStacks(seen: Observations, bundle: Bundle | null):
     const threadId = seen.threads.findLast((thread) => thread.tid === tid)?.threadId
     const who = threadId === undefined ? seen.occupants.get(tid)?.who : threadId || null
     const wait = seen.waits.find((one) => one.tid === tid)
+    const nativeFrames = frames.map((frame) => nativeFrame(frame, lines.get(frame)))
+    const work = workOf(tid, nativeFrames, seen.asyncCalls.get(pid) ?? [])
+    // The recorder writes JSON. Without it, the runtime prints its own text.
+    const calling = js?.startsWith('[')
+      ? createFrameMapper()(orElse([], () => JSON.parse(js)))
+      : seen.adapter.jsFramesIn(js ?? '')
     return {
       pid,
       thread: who === undefined ? name : who === null ? 'main' : `worker ${who}`,
@@ -36,16 +49,17 @@ export async function describeStacks(seen: Observations, bundle: Bundle | null):
       state: wait?.description ?? 'unknown',
       ...(wait && { activity: wait.kind }),
       frames: frames.map((frame) => formatFrame(frame, lines.get(frame))),
-      nativeFrames: frames.map((frame) => nativeFrame(frame, lines.get(frame))),
-      jsFrames: jsFrames(seen.adapter.jsFramesIn(js ?? ''), bundle),
+      nativeFrames,
+      jsFrames: jsFrames(calling, bundle),
       fault: null,
+      ...(work && { work: { ...work, jsFrames: jsFrames(work.jsFrames, bundle) } }),
       ...(holders.get(tid)?.length && { holders: holders.get(tid) ?? [] }),
       ...(seen.requests.has(tid) && { requests: seen.requests.get(tid) as number }),
       ...(wait?.isStill && { isStill: true }),
     }
   }
   const describeCrash = (crash: Crash): Stack => {
-    const { address, stackOverflow } = crash
+    const { address, stackOverflow, printed, instruction } = crash
     const fault = address && {
       address: address.address,
       library: address.library ?? null,
@@ -53,7 +67,8 @@ export async function describeStacks(seen: Observations, bundle: Bundle | null):
       stackOverflow,
     }
     const { activity: _, ...stack } = describe(crash)
-    return { ...stack, state: 'crashed', fault }
+    const message = abortMessageIn(printed ?? '')
+    return { ...stack, state: 'crashed', fault, ...(message && { message }), ...(instruction && { instruction }) }
   }
   return [...crashes.map(describeCrash), ...hung.map(describe)]
 }
@@ -67,9 +82,9 @@ export async function describeFrames(places: Place[]): Promise<Required<Pick<Sta
 }
 
 /** Gives frames their `file:line`. Node's own line table is large, and its frames are not the ones to fix. */
-async function sourceLines(frames: Place[]): Promise<Map<Place, string>> {
+async function sourceLines(frames: Place[]): Promise<Map<Place, Line>> {
   const found = await findSourceLines(frames.filter(({ library = '' }) => !isRuntimeLibrary(library)))
-  return new Map([...found].map(([frame, { file, line }]) => [frame, `${basename(file)}:${line}`]))
+  return new Map([...found].map(([frame, line]) => [frame, ownLineOf(line)]))
 }
 
 /** Finds the library and function for each address of a crash that lies in a library which has been unloaded. */
@@ -91,22 +106,23 @@ async function traceUnloaded(seen: Observations, crash: Crash): Promise<Crash> {
   }
 }
 
-function nativeFrame(place: Place, line: string | undefined): NativeFrame {
+function nativeFrame(place: Place, line: Line | undefined): NativeFrame {
   return {
     library: place.library ?? null,
     function: place.function?.[0] ?? null,
     offset: place.offset ?? null,
-    source: line ?? null,
+    source: null,
+    ...line,
     unloaded: 'unloaded' in place,
   }
 }
 
-function formatFrame(place: Place, line: string | undefined): string {
+function formatFrame(place: Place, line: Line | undefined): string {
   if (!place.library) return place.code ? `${place.address} (generated code)` : place.address
   const where = place.function
     ? `!${place.function[0]}+0x${place.function[1].toString(16)}`
     : `+0x${place.offset?.toString(16)}`
-  return `${basename(place.library)}${where}${'unloaded' in place ? ' (unloaded)' : ''}${line ? ` (${line})` : ''}`
+  return `${basename(place.library)}${where}${'unloaded' in place ? ' (unloaded)' : ''}${line ? ` (${line.source}${line.dependency ? `, in the crate ${line.dependency}` : ''})` : ''}`
 }
 
 /** Drops the harness's own frames, and maps those in a bundle to their sources. */

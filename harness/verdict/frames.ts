@@ -60,6 +60,9 @@ export const namesIn = (stack: Stack | null): string[] => stack?.nativeFrames.ma
 /** Whether the allocator was at work. It is where damage to the heap shows, and not where it was done. */
 export const allocates = (frames: NativeFrame[]): boolean => has(frames, /^(__libc_)?(malloc|calloc|realloc)$/)
 
+/** The collector runs in whichever call happens to allocate. */
+export const collectsGarbage = (frames: NativeFrame[]): boolean => has(frames, /^v8::internal::Heap::CollectGarbage$/)
+
 /** How an addon gave up: by a C++ exception that nothing caught, by `napi_fatal_error`, or by abort() or an assertion. */
 export type Abort = 'exception' | 'fatal-error' | 'abort'
 

@@ -4,6 +4,7 @@ import type { AddonUser, Crash, ProcessExit, ThreadStack, UntracedProcess } from
 import type { LoopHandle, Sight, ThreadWait } from '../host/inspector.js'
 import type { RuntimeAdapter } from '../host/runtime/adapter.js'
 import { NODE } from '../host/runtime/node.js'
+import type { AsyncCall } from '../model/crash.js'
 import { endingOf } from '../model/ending.js'
 import type { Holder, MemoryUse } from '../model/trial.js'
 import type { CommandThread } from './command-threads.js'
@@ -33,6 +34,8 @@ export class ProcessFacts {
   readonly crashes: Crash[] = []
   /** A command's processes that an addon may have ended, each with the stack that exited if that was the main thread. */
   readonly quits = new Map<number, ThreadStack | null>()
+  /** By pid, the async calls of each process that has a stack here. */
+  readonly asyncCalls = new Map<number, AsyncCall[]>()
   /** The native binaries known to have been loaded, by any process. */
   readonly binaries = new Set<string>()
   /** A command's threads that ran JavaScript, with what each loaded. */

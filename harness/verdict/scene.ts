@@ -1,8 +1,8 @@
 // Which thread of a command a fault struck, and what that thread was doing.
 
 import { relative } from 'node:path'
-import type { ThreadStack } from '../host/host.js'
-import { isLoadingAddon, isPoolThread } from '../host/runtime/node-symbols.js'
+import type { Crash, ThreadStack } from '../host/host.js'
+import { isLoadingAddon, isNodeLibrary, isPoolThread } from '../host/runtime/node-symbols.js'
 import type { Phase } from '../model/outcome.js'
 import type { Fault, TrialResult } from '../model/trial.js'
 import type { CommandThread } from './command-threads.js'
@@ -48,7 +48,7 @@ function whereStruck(facts: ProcessFacts, fault: Fault, folder: string): Place &
   const names = stack?.frames.map((frame) => frame.function?.[0] ?? '') ?? []
   const scene = {
     folder,
-    binaries: all.length === 0 ? null : [...new Set(all.flatMap(({ binaries }) => binaries))],
+    binaries: all.length === 0 ? addonsOfUnnoted(crash) : [...new Set(all.flatMap(({ binaries }) => binaries))],
     test: test ?? null,
     hasWorkers: all.some(({ threadId }) => threadId > 0),
     interrupted,
@@ -58,9 +58,16 @@ function whereStruck(facts: ProcessFacts, fault: Fault, folder: string): Place &
   return { scene, testFile: file ? relative(folder, file) : null, phase }
 }
 
+/** A Node that is too old for our preload notes nothing. Code in no library may be that of an addon that has gone. */
+function addonsOfUnnoted(crash: Crash | undefined): string[] | null {
+  const isNode = crash?.frames.some(({ library = '' }) => isNodeLibrary(library))
+  return crash && isNode && (crash.frames[0]?.code || crash.addons.length > 0) ? crash.addons : null
+}
+
 function phaseOf(stack: ThreadStack, thread: CommandThread | undefined, isStopped: boolean, isExiting: boolean) {
   const shows = (pattern: RegExp): boolean => stack.frames.some((frame) => pattern.test(frame.function?.[0] ?? ''))
   if (stack.tid === stack.pid) return isExiting || shows(PROCESS_ENDING) ? 'exit' : null
+  if (isExiting && thread === undefined && !isStopped) return 'exit'
   // The C library runs a thread's destructors when no frame of Node is left on its stack.
   const hasLeftNode =
     thread !== undefined && !shows(/^(node|v8)::|^uv_|^Builtins_/) && shows(/^(start_thread|_*clone3?)$/)

@@ -2,6 +2,7 @@
 
 import type { Worker } from 'node:worker_threads'
 import { binaryPath, kernelThreadId, mappedLibraries, runtimeVersions } from '../platform.js'
+import { recordAfter, recordBefore } from '../recorder.js'
 import { watchWorkerStarts } from '../worker-starts.js'
 import { loadFailed, loadSucceeded, noteErrorsAtExit, watchFailedLoads } from './failed-loads.js'
 import { watchPorts, watchSockets, watchTimers } from './handles.js'
@@ -45,6 +46,7 @@ function watchBinaries(): void {
   const loaded = new Set<string>()
   const apply = (dlopen: typeof process.dlopen, self: unknown, parameters: unknown[]): void => {
     const file = binaryPath(parameters[1])
+    recordBefore(file)
     // A load that crashes never gets to the note below.
     note({ type: 'loading', file })
     // One more frame is kept, to make up for this one, which is taken out of an error's stack.
@@ -60,6 +62,7 @@ function watchBinaries(): void {
     note(loaded.has(file) ? { type: 'loading', file: null } : { type: 'binary', file, mapped: mappedLibraries() })
     loaded.add(file)
     quietly(loadSucceeded)
+    recordAfter(file)
   }
   process.dlopen = new Proxy(process.dlopen, { apply })
 }

@@ -2,6 +2,7 @@
 import { REGISTERS_CLEANUP } from '../../host/runtime/node-symbols.js'
 import { heldLoop } from '../../verdict/held-loop.js'
 import { holdersText } from '../../verdict/holder-text.js'
+import { crashAtExit } from './crashing.js'
 import {
   ASSERTION,
   type CauseDefinition,
@@ -117,6 +118,7 @@ export const teardownOrder: CauseDefinition = {
       `While its thread was ending, a ${step}${where(stack, 'at')} ${what}${assertion ? `: ${assertion}` : ''}.`,
     )
   },
+  matchBroadly: crashAtExit,
   explains: ['memory-error'],
   remedy:
     'When a thread ends, Node finalizes every object, in use or not. Close what is still open in one cleanup hook, dependents first, and let finalizers run in any order.',

@@ -1,6 +1,7 @@
 // The list of causes, and the choice among those that fit.
 
 import { describeMisuse, describeStep, type Misuse } from '../../model/misuse.js'
+import { nullPointer, panic, runtimeBug, stackOverflow, unsupportedCpu, withMessage } from './crashing.js'
 import { freedSharedState, heldOpen, leakPerWorker, teardownOrder } from './ending.js'
 import { evaluatedTwice, notContextAware, realmMismatch, silentFallback, unloadedCode } from './loading.js'
 import { collectedWhileInUse, memoryError } from './memory.js'
@@ -30,12 +31,18 @@ export const CAUSES: CauseDefinition[] = [
   sharedHandle,
   realmMismatch,
   freedSharedState,
+  unsupportedCpu,
+  stackOverflow,
+  panic,
+  runtimeBug,
+  nullPointer,
   teardownOrder,
   evaluatedTwice,
   memoryError,
 ]
 
-export type Diagnosis = Match & { cause: CauseDefinition }
+/** One that `isBroad` says how it crashed, and not why, so it does not show that an addon is at fault. */
+export type Diagnosis = Match & { cause: CauseDefinition; isBroad?: true }
 
 /** Null if no cause fits. If several do, it is a suspicion of the first that names the others. */
 export async function diagnose(evidence: Evidence): Promise<Diagnosis | null> {
@@ -44,6 +51,8 @@ export async function diagnose(evidence: Evidence): Promise<Diagnosis | null> {
   if (load && unloaded) return { cause: unloaded, ...matchOfLoad(load) }
   const broken = misuse && CAUSES.find(({ misuses }) => misuses?.includes(misuse.rule))
   if (misuse && broken) return { cause: broken, ...matched(storyOf(misuse)) }
+  const sure = await firstToFit('matchSurely', evidence)
+  if (sure) return sure
   for (const rule of ['match', 'matchByContrast'] as const) {
     const fitting: Diagnosis[] = []
     for (const cause of CAUSES) {
@@ -53,7 +62,15 @@ export async function diagnose(evidence: Evidence): Promise<Diagnosis | null> {
     }
     const [first, ...others] = fitting
     const rivals = others.map(({ cause, evidence: why }) => `It fits ${cause.code} as well: ${why}`)
-    if (first) return rivals.length === 0 ? first : { ...first, doubt: rivals.join(' ') }
+    if (first) return withMessage(rivals.length === 0 ? first : { ...first, doubt: rivals.join(' ') }, evidence)
+  }
+  return firstToFit('matchBroadly', evidence)
+}
+
+async function firstToFit(rule: 'matchSurely' | 'matchBroadly', evidence: Evidence): Promise<Diagnosis | null> {
+  for (const cause of CAUSES) {
+    const match = await cause[rule]?.(evidence)
+    if (match) return { cause, ...match, isBroad: true }
   }
   return null
 }

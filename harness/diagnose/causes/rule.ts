@@ -1,6 +1,6 @@
 // What a cause is made of, and what its rules see. No rule sees the name of a package or of a mode.
 import { type CleanupStep, cleanupStepIn } from '../../host/runtime/node-symbols.js'
-import type { Change } from '../../model/finding.js'
+import type { Change, Fix } from '../../model/finding.js'
 import type { MisuseRule } from '../../model/misuse.js'
 import type { Stack } from '../../model/trial.js'
 import type { Facts } from '../../verdict/facts.js'
@@ -12,10 +12,14 @@ export interface CauseDefinition {
   code: string
   /** The rules of Node-API whose breach is this cause. That is the surest evidence, so it is looked for first. */
   misuses?: MisuseRule[]
+  /** Recognises the cause by what the processor refused. No other cause can account for that, so it is tried first. */
+  matchSurely?: Rule
   /** Recognises the cause by what the trial left: messages, stacks or addresses. A contrast may confirm it. */
   match?: Rule
   /** Infers the cause from contrasts. That is weaker, so it is tried only after no cause's `match` has fitted. */
   matchByContrast?: Rule
+  /** Says how it crashed, where no narrower cause fits. The first that fits is taken, and it has no rivals. */
+  matchBroadly?: Rule
   /** The later causes whose evidence this one accounts for. Any other that fits too makes it a suspicion. */
   explains?: string[]
   /** The maintainer's fix. */
@@ -52,6 +56,8 @@ export interface Match {
   evidence: string
   /** Why it is only a suspicion, or null. */
   doubt: string | null
+  /** What a user can do in this very case. */
+  fixes?: Fix[]
 }
 
 /** A match that rests on these contrasts. It is a suspicion unless each of them was clean for enough trials. */

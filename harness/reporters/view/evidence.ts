@@ -8,6 +8,9 @@ import { type Block, listed, said } from './blocks.js'
 import { excerpt, FULL, type Room } from './room.js'
 import { stackBlocks } from './stacks.js'
 
+/** The causes that already say what the fault's address means. */
+const TELL_ADDRESS = ['unloaded-code', 'null-pointer', 'stack-overflow', 'unsupported-cpu']
+
 /** A trial's further faults, error details, stacks and output. What `cause` makes needless is left out. */
 export function evidence(trial: Example, room: Room, cause: Cause | null = null): Block[] {
   const distinct = trial.faults.filter(({ message }) =>
@@ -22,8 +25,7 @@ export function evidence(trial: Example, room: Room, cause: Cause | null = null)
   return [
     ...listed('Other faults', excerpt(others, { ...room, lines: room.faults }, 'head')),
     ...shownDetails.flatMap((detail) => listed('Detail', excerpt(linesOf(detail), room, 'head'))),
-    // The cause already says that.
-    ...said(cause?.code === 'unloaded-code' ? null : faultAddressText(trial)),
+    ...said(TELL_ADDRESS.includes(cause?.code ?? '') ? null : faultAddressText(trial)),
     // The stack of an idle event loop says nothing about what holds it.
     ...(cause?.code === 'held-open'
       ? []

@@ -14,7 +14,7 @@ export function stackBlocks(stacks: Stack[], room: Room): Block[] {
   const suspects = groups.filter(([stack]) => suspicion(stack) > 0)
   const chosen = (room === FULL || suspects.length === 0 ? groups : suspects).slice(0, room.stacks)
   const shown = chosen.flatMap((group) => {
-    const [{ state, frames, jsFrames }] = group
+    const [{ state, frames, jsFrames, work }] = group
     const threads = group.map(({ thread, pid }) => (room === FULL ? `${thread} in pid ${pid}` : thread))
     const title = `${someOf(threads, room === FULL ? ALL : 4)} (${state})`
     if (frames.length + jsFrames.length === 0) return said(title, 'No stack')
@@ -24,6 +24,7 @@ export function stackBlocks(stacks: Stack[], room: Room): Block[] {
         excerpt(room === FULL ? frames : framesThatMatter(framesOf(group[0])), room, 'head'),
       ),
       ...listed(`JavaScript stack of ${title}`, excerpt(jsFrames, room, 'head')),
+      ...listed('JavaScript that started this work', excerpt(work?.jsFrames ?? [], room, 'head')),
     ]
   })
   const hidden = stacks.length - chosen.flat().length

@@ -2,9 +2,8 @@
 import { readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { NOTES_VARIABLE, type SignedNote } from '../../cell/command/protocol.js'
-import type { Addition, Launch } from '../../host/host.js'
+import type { Addition } from '../../host/host.js'
 import { distFile } from '../../host/paths.js'
-import type { Limits } from '../../model/cell.js'
 import { threadsIn } from '../../verdict/command-threads.js'
 import type { Observations } from '../../verdict/observations.js'
 import type { Opened } from '../../verdict/process-facts.js'
@@ -16,12 +15,6 @@ const notesFile = (folder: string): string => join(folder, 'notes')
 const PERMISSION_FLAG = /^--(experimental[-_])?permission(=|$)/
 
 export const takesNotes = (env: Record<string, string>): boolean => env[NOTES_VARIABLE] !== 'off'
-
-/** What the warden is to do for the report: list each process's addons, and take stacks. */
-export function tracingFor(env: Record<string, string>, folder: string, { coreDumps }: Limits): Partial<Launch> {
-  // Taking a JavaScript stack changes the memory that a core dump would show.
-  return { listsAddons: true, ...(takesNotes(env) && !coreDumps && { crashScratch: join(folder, 'stack') }) }
-}
 
 /** Makes the file of notes, and gives what the environment needs for them. */
 export function startNotes(env: Record<string, string>, folder: string): Addition[] {

@@ -26,7 +26,7 @@ import { describeStacks } from '../stacks.js'
 import { supervise } from '../supervisor/supervise.js'
 import { unmadeChecks } from '../unmade-checks.js'
 import { commandEnvironment, isInsideItself } from './environment.js'
-import { addNotes, jsThreadsIn, sparingPermissions, startNotes, takesNotes, tracingFor } from './notes.js'
+import { addNotes, jsThreadsIn, sparingPermissions, startNotes, takesNotes } from './notes.js'
 import { unwatchedNotices } from './unwatched.js'
 import { CommandWatch } from './watch.js'
 
@@ -55,7 +55,7 @@ export async function runCommandTrial(host: Host, attempt: CommandAttempt, trial
     ...sparingPermissions(setup, argv, env),
     folder: attempt.keep ? null : folder,
     coreDumps: limits.coreDumps,
-    ...tracingFor(env, folder, limits),
+    listsAddons: true,
   }
   const seen = new Observations(adapterOf(cell.runtime))
   signal?.throwIfAborted()

@@ -7,6 +7,7 @@ import type { Sight } from '../../host/inspector.js'
 import type { Limits } from '../../model/cell.js'
 import { HarnessError, messageOf } from '../../model/errors.js'
 import type { ProcessFacts, Stop } from '../../verdict/process-facts.js'
+import { readAsyncCalls, withRecording } from '../async-calls.js'
 import { noteLoops } from '../holders.js'
 import { RunningClock } from './clock.js'
 import { trackMemory } from './memory.js'
@@ -58,13 +59,19 @@ export async function supervise(
   seen: ProcessFacts,
   calls?: CallReports,
 ): Promise<void> {
+  const { launch, folder, limits } = supervision
   let cell: CellProcesses | undefined
   try {
     seen.startedAt = monotonicNow()
     // Once the supervisor has stopped a trial, what its processes do is the supervisor's doing.
-    cell = host.start(supervision.launch, (event) => seen.stop || note(host, seen, event, supervision))
+    cell = host.start(
+      withRecording(launch, folder, limits),
+      (event) => seen.stop || note(host, seen, event, supervision),
+    )
     Object.assign(seen, await watch(host, cell, seen, calls, supervision))
     if (!seen.stop) calls?.update()
+    for (const pid of new Set([...seen.crashes, ...seen.stacks].map((thread) => thread.pid)))
+      seen.asyncCalls.set(pid, readAsyncCalls(folder, pid))
   } catch (error) {
     cell?.kill()
     seen.harnessErrors.push(messageOf(error))

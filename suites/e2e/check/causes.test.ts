@@ -50,7 +50,7 @@ test.for([
     '2',
   ])
   const { cause, stacks } = cells['default/main-first/calls']
-  expect(cause).toMatchObject({ code: 'unknown', suspected: false, remedy: expect.stringContaining('maintainer') })
+  expect(cause).toMatchObject({ code: 'null-pointer', suspected: false })
   expect(stacks[0].nativeFrames).toHaveLength(stacks[0].frames.length)
   expect(stacks[0].nativeFrames[0]).toMatchObject({
     library: expect.stringMatching(/node_modules.addon.addon\.node$/),

@@ -23,12 +23,12 @@ const misuse = (name, cause, place = name, program = 'sequential') => ({
   cause,
   signature: `crash addon!${place}`,
 })
-const plain = (name, signature) => ({
+const plain = (name, signature, cause = null) => ({
   name: `faults ${name}`,
   binary: 'faults',
   calls: calling(name),
   mode: 'serial',
-  cause: null,
+  cause,
   signature,
 })
 
@@ -78,14 +78,13 @@ export const FAULT_CASES = [
     name: 'null-dereference',
     calls: calling('lookUp'),
     mode: 'main-first',
-    cause: null,
+    cause: 'null-pointer',
     signature: 'crash addon!look_up',
   },
   {
     name: 'panic',
     calls: "module.exports = require('addon')",
     mode: 'serial',
-    cause: null,
     signature: 'abort addon!fixture::give_up',
   },
   {
@@ -96,11 +95,25 @@ export const FAULT_CASES = [
     cause: null,
     signature: 'crash addon!parse',
   },
+  {
+    name: 'bad-input',
+    calls: "const addon = require('addon')\nmodule.exports = () => addon.throws(1)",
+    mode: 'serial',
+    cause: 'panic',
+    signature: /^abort addon!throws/,
+  },
+  {
+    name: 'inlined-null',
+    calls: "module.exports = require('addon')",
+    mode: 'serial',
+    cause: 'null-pointer',
+    signature: 'crash addon!Count',
+  },
   plain('segfault', 'crash addon!write_to_nowhere'),
   plain('segfaultOnThread', 'crash addon!write_to_nowhere'),
-  plain('segfaultAtExit', 'crash addon!write_to_nowhere'),
+  plain('segfaultAtExit', 'crash addon!write_to_nowhere', 'teardown-order'),
   plain('abortNow', 'abort addon!abortNow'),
-  plain('overflowStack', 'stack-overflow addon'),
+  plain('overflowStack', 'stack-overflow addon', 'stack-overflow'),
   plain('deadlock', 'hang addon!lock_twice'),
 
   { name: 'shared-handle', mode: 'main-first', signature: 'crash addon!create' },
@@ -198,7 +211,7 @@ export const FAULT_CASES = [
   misuse('failedOutput', 'unchecked-status'),
 ].map((row) => ({ binary: row.name, cause: row.name, calls: row.calls ?? workload(row.name), ...row }))
 
-/** Only `check` has the budget to confirm every cause. The others may name none, but no other. */
+/** Only `check` has the budget to confirm every cause. The others may name none or say only how it crashed. */
 export async function expectOneFinding(row) {
   const { binary, calls, wrapper, cause, signature, commands = ['exec', 'run', 'check', 'scan'] } = row
   const seen = {}
@@ -214,7 +227,7 @@ export async function expectOneFinding(row) {
       ...row,
       flags: [row.flags ?? [], own ?? [], repeats].flat(),
     })
-    const isUnnamed = (code) => code === 'unknown' && command !== 'check'
+    const isUnnamed = (code) => ['unknown', 'null-pointer', 'panic'].includes(code) && command !== 'check'
     const codes = findings.map((finding) => finding.cause?.code ?? 'unknown')
     seen[command] = {
       exitCode,
