@@ -1,6 +1,6 @@
 // Tries other versions of Node.
 import { basename } from 'node:path'
-import { gt, major, prerelease } from 'semver'
+import { gt, major, maxSatisfying, prerelease, satisfies } from 'semver'
 import { findCommand, withLocalPrograms } from '../../host/programs.js'
 import { identifyRuntimes } from '../../host/runtime/identify.js'
 import { installNode, nodeVersions } from '../registry/node.js'
@@ -11,8 +11,14 @@ const SUPPORTED_MAJORS = 3
 /** From this major on, each gets long-term support. Before it, only the even ones do. */
 const FIRST_YEARLY = 27
 
-/** The newest of this major, then of each newer supported one, then of each older. `published` is oldest first. */
-export function nodesToTry(current: string, published: string[]): string[] {
+/** Those in the range that the finding asks for, if it asks for one. `published` is oldest first. */
+export function nodesToTry(current: string, published: string[], range = '*'): string[] {
+  const usual = usualNodes(current, published).filter((version) => satisfies(version, range))
+  return usual.length > 0 || range === '*' ? usual : [maxSatisfying(published, range) ?? []].flat()
+}
+
+/** The newest of this major, then of each newer supported one, then of each older. */
+function usualNodes(current: string, published: string[]): string[] {
   const newest = new Map(published.filter((one) => !prerelease(one)).map((one) => [major(one), one]))
   const lasting = [...newest].filter(([number]) => number % 2 === 0 || number >= FIRST_YEARLY).slice(-SUPPORTED_MAJORS)
   const own = newest.get(major(current))
@@ -29,9 +35,10 @@ export async function tryNodes(bench: Bench): Promise<void> {
   const options = { cwd, signal: session.signal }
   const [program = '', ...words] = bench.argv
   if (/^(bun|deno)x?(\.exe)?$/.test(basename(program))) return
+  const range = bench.finding.fixes.find(({ node }) => node)?.node
   const isNode = /^node(\.exe)?$/.test(basename(program))
   const versions = await orSkipped(bench, 'runtime', 'another Node', async () =>
-    nodesToTry(await versionInUse(bench, isNode ? program : 'node'), await nodeVersions(options)),
+    nodesToTry(await versionInUse(bench, isNode ? program : 'node'), await nodeVersions(options), range),
   )
   for (const version of versions ?? []) {
     const title = `Node ${version}`

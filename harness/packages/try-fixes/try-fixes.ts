@@ -12,10 +12,7 @@ import { Bench, type Session } from './bench.js'
 import { writeBugReport } from './bug-report.js'
 import { concluded } from './conclude.js'
 import { fewestFiles } from './fewest-files.js'
-import { tryNodes } from './nodes.js'
-import { settingsFor } from './settings.js'
-import { dependencyOf } from './swap.js'
-import { publishedFor, tryFreshInstall, tryVersions } from './versions.js'
+import { runPlan } from './plan.js'
 
 export type TryOptions = Omit<Session, 'runner'> & {
   /** When the budget began, on the clock of `performance`. */
@@ -73,7 +70,7 @@ async function search(bench: Bench, interrupt: AbortSignal): Promise<Finding> {
     const { failed, of } = bench.rate
     say(`  ${failed} of ${counted(of, 'run')} failed${failed > 0 ? `, so a fix must pass ${bench.needed}` : ''}`)
     if (failed > 0) {
-      await tryAll(bench)
+      await runPlan(bench)
       if (bench.finding.outcome !== null) for await (const files of fewestFiles(bench)) testFiles = files
     }
     return concluded(bench, { stopped: null, testFiles })
@@ -81,50 +78,4 @@ async function search(bench: Bench, interrupt: AbortSignal): Promise<Finding> {
     if (!signal.aborted) throw error
     return concluded(bench, { stopped: interrupt.aborted ? 'interrupt' : 'budget', testFiles })
   }
-}
-
-interface Stage {
-  title: string
-  /** It is left out if an earlier stage has found a cure. */
-  isFallback: boolean
-  run(): Promise<void>
-}
-
-/** Settings come first: they need no download, and their runs show how many tests a whole run has. */
-async function tryAll(bench: Bench): Promise<void> {
-  const { finding, folder, session } = bench
-  const dependency = dependencyOf(finding.culprit, folder)
-  const settings = settingsFor(bench, dependency).flatMap((ways): Stage[] => {
-    const run = async (): Promise<void> => {
-      for (const way of ways) if (await bench.attempt(way)) return
-    }
-    return ways[0] ? [{ title: ways[0].title, isFallback: false, run }] : []
-  })
-
-  let published: Promise<string[] | null> | undefined
-  const install = finding.fixes.find(({ kind }) => kind === 'install')
-  const suspectsNode = finding.blame.on === 'runtime' || finding.fixes[0]?.node !== undefined
-  const fromRegistry = (title: string, isFallback: boolean, work: (versions: string[]) => Promise<void>): Stage => ({
-    ...{ title, isFallback },
-    async run() {
-      published ??= dependency ? publishedFor(bench, dependency) : undefined
-      const versions = await published
-      if (versions) await work(versions)
-    },
-  })
-  const fresh =
-    dependency && install && fromRegistry('a fresh install', false, () => tryFreshInstall(bench, dependency, install))
-  const versions =
-    dependency &&
-    fromRegistry(`other versions of ${dependency.name}`, suspectsNode || Boolean(fresh), (all) =>
-      tryVersions(bench, dependency, all),
-    )
-  const nodes = { title: 'other versions of Node', isFallback: !suspectsNode, run: () => tryNodes(bench) }
-  const stages = [
-    ...settings,
-    ...[fresh, ...(suspectsNode ? [nodes, versions] : [versions, nodes])].flatMap((one) => one || []),
-  ]
-
-  session.say(`Plan: ${stages.map(({ title, isFallback }) => title + (isFallback ? ', if need be' : '')).join('; ')}`)
-  for (const { isFallback, run } of stages) if (!isFallback || bench.cures.length === 0) await run()
 }

@@ -8,6 +8,8 @@ test('Nodes are tried from this major, then upwards, then downwards', () => {
   const published = ['20.9.0', '22.1.0', '22.5.0', '23.1.0', '24.1.0', '24.3.0', '25.0.0', '26.2.0', '28.0.0-rc.1']
   expect(nodesToTry('24.1.0', published)).toEqual(['24.3.0', '26.2.0', '22.5.0'])
   expect(nodesToTry('20.9.0', published)).toEqual(['22.5.0', '24.3.0', '26.2.0'])
+  expect(nodesToTry('20.9.0', published, '>=24')).toEqual(['24.3.0', '26.2.0'])
+  expect(nodesToTry('20.9.0', published, '23')).toEqual(['23.1.0'])
 })
 
 test.each([[[0]], [[3, 4]], [[0, 5, 12]]])('narrows 13 files down to %j', async (needed) => {
