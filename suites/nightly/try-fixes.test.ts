@@ -1,0 +1,128 @@
+// `exec --try-fixes` on faults that are rare, under real runners, and on published packages.
+import { join } from 'node:path'
+import { execa } from 'execa'
+import { expect, test } from 'vitest'
+import { CRASHES, contentsOf, FIXED, kite, MOCHA, projectWithKite, tryFixes } from '../e2e/exec/fix-cases.js'
+import { cleanEnv, project } from '../support/cli.js'
+
+test('luck is no fix, for a fault that strikes one run in five', async () => {
+  // Each version counts its runs outside the project, and has its first fault after so many.
+  const counters = project()
+  const rare = (first) =>
+    kite(`const fs = require('fs'), file = ${JSON.stringify(join(counters, `${first}`))}
+      fs.appendFileSync(file, '.')
+      const run = fs.statSync(file).size
+      if (run >= ${first} && run % 5 === 0) exports.fly = faults.segfault`)
+  const app = await projectWithKite(
+    { '1.0.0': rare(5), '1.0.1': rare(20), '1.0.2': FIXED },
+    { 'main.js': "require('kite').fly()" },
+  )
+  const { finding } = await tryFixes(app, ['node', 'main.js'])
+  expect(finding.fixSearch).toMatchObject({ rate: { failed: 5, of: 25 }, needed: 54 })
+  expect(finding.fixSearch.attempts).toMatchObject([
+    { title: 'kite 1.0.2', verdict: 'works', tried: { failed: 0, of: 54 } },
+    { title: 'kite 1.0.1', verdict: 'same-fault', tried: { failed: 1, of: 20 } },
+  ])
+})
+
+const FLIES = "(kite.supported ? test : test.skip)('flies', () => kite.fly())"
+const SKIPS = kite('exports.supported = false')
+
+test.each([
+  [
+    'Vitest',
+    ['node', 'node_modules/vitest/vitest.mjs', 'run'],
+    `import { test } from 'vitest'; import kite from 'kite'; ${FLIES}`,
+    SKIPS,
+  ],
+  ['Jest', ['node', 'node_modules/jest/bin/jest.js'], `const kite = require('kite'); ${FLIES}`, SKIPS],
+  ['node:test', ['node', '--test'], `const { test } = require('node:test'), kite = require('kite'); ${FLIES}`, SKIPS],
+  ['plain Node', ['node', 'a.test.js'], "require('kite').fly()", kite('process.exit(0)')],
+])('under %s, a version that skips the test is no fix', async (_, command, code, skips) => {
+  const app = await projectWithKite({ '1.0.0': CRASHES, '1.0.1': skips, '1.0.2': FIXED }, { 'a.test.js': code })
+  const { verdicts } = await tryFixes(app, command)
+  expect(verdicts).toEqual({ 'kite 1.0.1': 'fewer-tests', 'kite 1.0.2': 'works' })
+})
+
+test('an older version in the declared range comes before a newer one beyond it', async () => {
+  const versions = { '0.9.0': FIXED, '1.0.0': CRASHES, '2.0.0': FIXED }
+  const app = await projectWithKite(versions, { 'main.js': "require('kite').fly()" }, { range: '<2' })
+  const before = contentsOf(app.cwd)
+  const { finding } = await tryFixes(app, ['node', 'main.js'])
+  expect(finding.fixes.map(({ lines }) => lines)).toEqual([['npm install --save-exact kite@0.9.0']])
+  expect(contentsOf(app.cwd)).toEqual(before)
+})
+
+test('a version that needs its install script is tried only with --allow-scripts', async () => {
+  const built = {
+    ...FIXED,
+    'index.js': "require('./built')\nexports.fly = () => {}",
+    'install.js': "require('fs').writeFileSync('built.js', '')",
+  }
+  const app = await projectWithKite({ '1.0.0': CRASHES, '1.0.1': built }, { 'main.js': "require('kite').fly()" })
+  expect((await tryFixes(app, ['node', 'main.js'])).verdicts['kite 1.0.1']).toBe('not-tried')
+  expect((await tryFixes(app, ['node', 'main.js'], ['--allow-scripts'])).verdicts['kite 1.0.1']).toBe('works')
+})
+
+test("no version of a private package is fetched, since the registry's may be a stranger's", async () => {
+  const options = { fields: { '1.0.0': { private: true } } }
+  const app = await projectWithKite(
+    { '1.0.0': CRASHES, '1.0.1': FIXED },
+    { 'main.js': "require('kite').fly()" },
+    options,
+  )
+  app.requests.length = 0
+  expect((await tryFixes(app, ['node', 'main.js'])).verdicts['another copy of kite']).toBe('not-tried')
+  expect(app.requests.filter((url) => !url.startsWith('/node-'))).toEqual([])
+})
+
+test('a forced exit that skips a crash is labelled as hiding it', async () => {
+  const late =
+    "it('passes', () => { process.on('beforeExit', () => require('kite').fly()); process.on('exit', () => {}) })"
+  const app = await projectWithKite({ '1.0.0': kite('exports.fly = faults.deadlock') }, { 'test/a.js': late })
+  const { verdicts, finding } = await tryFixes(app, MOCHA)
+  expect(verdicts['--exit']).toBe('hides')
+  expect(finding.fixes[0]).toMatchObject({ hides: true, text: expect.stringContaining('hides the fault') })
+  expect(finding.fixSearch.bugReport).not.toBeNull()
+})
+
+test('a worker gets the stack that it needs', async () => {
+  const main = `new (require('node:worker_threads').Worker)("require('kite').fly()", { eval: true })`
+  const app = await projectWithKite({ '1.0.0': kite('exports.fly = faults.overflowStack') }, { 'main.js': main })
+  const { verdicts } = await tryFixes(app, ['node', 'main.js'])
+  // This recursion has no end, so no size is enough, and none is offered.
+  expect(verdicts).toMatchObject({ 'stackSizeMb: 16': 'same-fault', 'stackSizeMb: 256': 'same-fault' })
+})
+
+async function installed(dependencies, files, flags = []) {
+  const cwd = project({ 'package.json': JSON.stringify({ name: 'app', dependencies }), ...files })
+  await execa('npm', ['install', '--ignore-scripts', '--no-audit', '--no-fund', ...flags], { cwd })
+  return { cwd, env: { VITEST: '' } }
+}
+
+const shell = (line, { cwd }) =>
+  execa('sh', ['-c', line], { cwd, env: cleanEnv({ VITEST: '' }), extendEnv: false, preferLocal: true, reject: false })
+
+test("lightningcss under Vitest's threads gets the pool and the first clean version", async () => {
+  const app = await installed(
+    { lightningcss: '1.29.1', vitest: '3.2.4' },
+    {
+      'vitest.config.ts': "export default { test: { pool: 'threads' } }",
+      'a.test.mjs': "import { test } from 'vitest'; import 'lightningcss'; test('loads', () => {})",
+    },
+  )
+  const { finding } = await tryFixes(app, ['vitest', 'run'])
+  const lines = finding.fixes.flatMap((fix) => (fix.confirmed ? fix.lines : []))
+  expect(lines.slice(0, 2)).toEqual(['npm install --save-exact lightningcss@1.30.1', "test: { pool: 'forks' },"])
+  await shell(lines[0], app)
+  expect((await shell('vitest run', app)).exitCode).toBe(0)
+})
+
+test("a fresh install brings rollup's missing binary", async () => {
+  const files = { 'a.test.mjs': "import { test } from 'vitest'; test('nothing', () => {})" }
+  const app = await installed({ vitest: '1.6.1', rollup: '4.71.1' }, files, ['--omit=optional'])
+  const [fix] = (await tryFixes(app, ['vitest', 'run'])).finding.fixes
+  expect(fix).toMatchObject({ kind: 'install', confirmed: true })
+  await shell(fix.command, app)
+  expect((await shell('vitest run', app)).exitCode).toBe(0)
+})
