@@ -40,6 +40,7 @@ const STANDALONE = {
   'cell/target-preload': 'harness/cell/entries/target-preload.ts',
   'cell/test-file': 'harness/cell/test-files/workload.ts',
   'cell/thread': 'harness/cell/entries/thread.ts',
+  'cell/heap-preload': 'harness/cell/entries/heap-preload.ts',
   'cell/watcher-preload': 'harness/cell/entries/watcher-preload.ts',
   'reference/loop': 'harness/reference/workloads/loop.ts',
   'reference/elementwise': 'harness/reference/workloads/elementwise.ts',

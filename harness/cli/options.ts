@@ -42,7 +42,7 @@ export const OPTIONS: Record<OptionGroup, OptionSpec[]> = {
     { flags: '--idle-timeout <time>', key: 'idleTimeout', help: 'kill a trial that makes no progress for this long' },
     { flags: '--max-memory <size>', key: 'maxMemory', help: 'kill a trial whose processes use more, such as 2G' },
     { flags: '--no-compare', key: 'compare', sets: false, help: 'do not compare values with a serial baseline' },
-    { flags: '--sanitizer <name>', key: 'sanitizer', help: 'napi for any addon; thread or address for one built with it' },
+    { flags: '--sanitizer <names>', key: 'sanitizer', list: 'names', help: 'heap or napi for any addon; thread or address for one built with it' },
     { flags: '--core-dumps', key: 'coreDumps', help: 'let crashing processes dump core' },
     { flags: '--cores <n>', key: 'resources.cores', help: 'cores to reserve for each trial, such as 2 or 2-4' },
     { flags: '--memory <size>', key: 'resources.memory', help: 'memory to reserve for each trial, such as 1G or 1G-4G' },

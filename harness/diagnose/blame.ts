@@ -53,6 +53,8 @@ function leadIn(facts: Facts, folder: string): Lead {
     return addon
       ? certain([addon.binary], 'Its code called exit().')
       : possible(facts.loaded ?? [], 'Node itself exits only from its main thread.')
+  if (fault.report?.sanitizer === 'heap' && addon)
+    return certain([addon.binary], 'The guarded heap traced it to its code.')
   if (fault.memory) return leadInMemory(fault.memory)
   if (fault.outcome === 'crashed') return inCrash(facts)
   if (isHang(fault)) return inHeldLoop(facts, folder) ?? inHang(facts)

@@ -49,6 +49,7 @@ async function misuseBehind(occurrence: Occurrence, experiment: Experiment): Pro
 function clearestFirst(a: Occurrence, b: Occurrence): number {
   const ranks = ({ facts, trials, cell }: Occurrence): number[] => [
     Number(facts.fault.outcome === 'exited'),
+    Number(facts.fault.report?.sanitizer !== 'heap'),
     Number(facts.fault.suspected === true),
     Math.max(1, NEEDS.indexOf(needOf(facts))),
     Number(facts.fault.inBaseline === true),

@@ -2,6 +2,7 @@
 import { spawnSync } from 'node:child_process'
 import { basename } from 'node:path'
 import { whyNotHere, whyUnusable } from './binaries.js'
+import { HEAP_NAME } from './guarded-heap.js'
 import { nativeFile } from './paths.js'
 
 export const WATCHER_NAME = 'isomatrix-watcher.so'
@@ -12,8 +13,9 @@ const reasons = new Map<string, string | null>()
 
 export const watcherFile = (): string | null => nativeFile(WATCHER_NAME)
 
-/** Whether a stack frame's library is the watcher. Such frames are not the program's own. */
-export const isWatcher = (library: string | null | undefined): boolean => basename(library ?? '') === WATCHER_NAME
+/** Whether a stack frame's library is the watcher or the guarded heap. Such frames are not the program's own. */
+export const isWatcher = (library: string | null | undefined): boolean =>
+  [WATCHER_NAME, HEAP_NAME].includes(basename(library ?? ''))
 
 /** Why the watcher cannot be installed in the Node at this path, or null if it can. It is tried once, in a process. */
 export function whyNoWatcher(runtime: string = process.execPath): string | null {

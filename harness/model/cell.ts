@@ -93,8 +93,10 @@ export interface Excuses {
   outsideUses?: UseId[]
 }
 
-export const SANITIZERS = ['thread', 'address', 'napi'] as const
+export const SANITIZERS = ['thread', 'address', 'napi', 'heap'] as const
 export type Sanitizer = (typeof SANITIZERS)[number]
+
+export const sanitizersOf = ({ sanitizer }: Pick<Cell, 'sanitizer'>): Sanitizer[] => [sanitizer ?? []].flat()
 
 /** What can watch a cell from inside its processes. `watcher` sees Node-API's calls, and `napi` also checks them. */
 export type InstrumentName = Sanitizer | 'watcher'
@@ -136,7 +138,7 @@ export interface Cell {
   /** From `--expect`. */
   known?: KnownFault[]
   limits: Limits
-  sanitizer: Sanitizer | null
+  sanitizer: Sanitizer | Sanitizer[] | null
   /** Instruments to run under, besides the sanitizer. */
   instruments?: InstrumentName[]
   /** For `stop-sweep`. Without it the whole workload is swept, on the largest budget. */

@@ -104,8 +104,8 @@ export interface Config {
   /** For all the processes of a trial together. */
   maxMemory?: ByteSize
   coreDumps?: boolean
-  /** `napi` checks Node-API's rules in any addon. The others are for addons that were built with them. */
-  sanitizer?: Sanitizer
+  /** `heap` guards memory and `napi` checks Node-API's rules, in any addon. The others are for addons built with them. */
+  sanitizer?: Sanitizer | Sanitizer[]
   /** False makes no serial baseline for any workload. */
   compare?: boolean
   /** Trials of each cell. */
@@ -194,7 +194,7 @@ export interface ResolvedConfig {
   iterations: number
   seed: number
   limits: Limits
-  sanitizer: Sanitizer | null
+  sanitizer: Sanitizer | Sanitizer[] | null
   repeat: number
   durationMs: number | null
   maxFailures: number | null

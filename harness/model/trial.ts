@@ -35,7 +35,14 @@ export interface Fault {
   /** The first line of the message of the error that was thrown, if one was. */
   thrown?: string
   /** Set if an instrument reported it. The report's stacks have its `number`. */
-  report?: { number: number; sanitizer?: 'address' | 'thread'; kind?: string }
+  report?: {
+    number: number
+    sanitizer?: 'address' | 'thread' | 'heap'
+    kind?: string
+    /** From the guarded heap: what happened to the block, and whether a garbage collection had freed it. */
+    story?: string
+    collected?: true
+  }
   /** For a command: the process that it struck, and the test file that was running there or had just finished. */
   scene?: Scene
   testFile?: string | null

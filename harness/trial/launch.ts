@@ -7,16 +7,17 @@ import { type CellSpec, monotonicNow, TMP_FOLDER } from '../cell/protocol.js'
 import { withAllocatorSettings } from '../host/allocator.js'
 import { processHelperFile } from '../host/binaries.js'
 import { mergeEnvironments, temporaryFolderVariables } from '../host/environment.js'
+import { whyNoGuardedHeap } from '../host/guarded-heap.js'
 import type { Host } from '../host/host.js'
 import { distFile } from '../host/paths.js'
 import { adapterOf } from '../host/runtime/adapters.js'
 import { whyNoWatcher } from '../host/watcher.js'
-import type { Cell } from '../model/cell.js'
+import { type Cell, sanitizersOf } from '../model/cell.js'
 import { HarnessError } from '../model/errors.js'
 import { MODES } from '../model/modes.js'
 import type { Evidence } from '../verdict/evidence.js'
 import type { Observations } from '../verdict/observations.js'
-import { attachInstruments, collectEvidence } from './instruments/table.js'
+import { attachInstruments, collectEvidence, instrumentsOf } from './instruments/table.js'
 import { watchLoads } from './loads.js'
 import { type Bundle, isEsModule } from './prepare/source.js'
 import { probeAdditions } from './probe.js'
@@ -93,10 +94,10 @@ async function launchInView(
     ...(!adapter.isNode && { wallClockLead: Date.now() - monotonicNow() }),
     ...attempt.spec,
   }
-  const instrumented = withWorkGate(cell)
+  const instrumented = withGuardedHeap(withWorkGate(cell))
   const launch = {
     argv: [cell.runtime.path, ...adapter.flags({ forks }), main, JSON.stringify(spec)],
-    ...(await attachInstruments(instrumented, environment(cell, folder, view, attempt.env), folder, [
+    ...(await attachInstruments(instrumented, environment(instrumented, folder, view, attempt.env), folder, [
       ...watchLoads(cell, folder),
       ...probeAdditions(cell, file, folder, view),
     ])),
@@ -117,6 +118,15 @@ function withWorkGate(cell: Cell): Cell {
   return { ...cell, instruments: [...(cell.instruments ?? []), 'watcher'] }
 }
 
+/** Calls come one at a time there, so the guard's changes to timing can hide no race. */
+function withGuardedHeap(cell: Cell): Cell {
+  if (!adapterOf(cell.runtime).isNode || MODES[cell.mode].pressure !== 'collection') return cell
+  const hasAllocator =
+    sanitizersOf(cell).some((name) => name !== 'napi') || (cell.backend.env.LD_PRELOAD ?? process.env.LD_PRELOAD)
+  if (hasAllocator || whyNoGuardedHeap(cell.runtime.path) !== null) return cell
+  return { ...cell, instruments: [...(cell.instruments ?? []), 'heap'] }
+}
+
 function environment(
   cell: Cell,
   folder: string,
@@ -132,5 +142,5 @@ function environment(
     ...temporaryFolderVariables(join(folder, TMP_FOLDER)),
     ISOMATRIX_CELL_THREADS: String(Math.max(threads, 1)),
   })
-  return withAllocatorSettings(cell.mode, env)
+  return instrumentsOf(cell).includes('heap') ? env : withAllocatorSettings(cell.mode, env)
 }

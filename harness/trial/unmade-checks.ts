@@ -1,7 +1,7 @@
 // What this machine kept the harness from checking. A cell says so even when it passes. The texts name nothing of the
 // cell, so that a report can say each once for the whole run.
 import type { UntracedProcess } from '../host/host.js'
-import type { Cell } from '../model/cell.js'
+import { type Cell, sanitizersOf } from '../model/cell.js'
 import { MODES } from '../model/modes.js'
 import type { Observations } from '../verdict/observations.js'
 
@@ -43,6 +43,8 @@ export function unmadeChecks(
       `Node-API's rules are not checked on ${title}, so a broken one would show only if it crashed or changed a value.`,
     memory === 'none' && NO_MEMORY,
     memory === 'resident' && NO_SHARED_MEMORY,
-    (cell.sanitizer === 'thread' || cell.sanitizer === 'address') && !seen.fixedAddresses && NO_FIXED_ADDRESSES,
+    sanitizersOf(cell).some((name) => name === 'thread' || name === 'address') &&
+      !seen.fixedAddresses &&
+      NO_FIXED_ADDRESSES,
   ].filter((notice) => notice !== false)
 }

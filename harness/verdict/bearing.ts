@@ -20,6 +20,9 @@ export function bearsOn(use: UseId, mode: ModeName): boolean {
 export function bearingOn(use: UseId, cellMode: ModeName, fault: JudgedFault): Bearing {
   const mode = modeOf(cellMode, fault)
   if (!bearsOn(use, mode)) return 'none'
+  // A test run ends before what each call loses can matter.
+  if (fault.outcome === 'leaked' && fault.phase === 'call')
+    return use === 'worker-pool' || use === 'child-process' ? 'counts' : 'none'
   const { ending } = USES[use]
   if (ending === 'killed') return fault.phase === 'exit' ? 'hidden' : 'counts'
   if (ending === 'exit') return 'counts'

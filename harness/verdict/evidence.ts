@@ -30,11 +30,23 @@ const MAX_DETAIL = 8192
 /** Every report fails the trial, even if its processes ended well. */
 export function instrumentFaults(evidence: Evidence[]): Fault[] {
   return reportsIn(evidence).map(({ pid, summary, text, misuse, found }, number) =>
-    cellFault('failed', summary, {
-      ...{ pid, phase: 'call', detail: text.slice(0, MAX_DETAIL), report: { number, ...found } },
+    cellFault(found?.kind?.startsWith('leak-per-') ? 'leaked' : 'failed', summary, {
+      phase: found?.kind === 'leak-per-worker' ? 'teardown' : 'call',
+      ...{ pid, detail: text.slice(0, MAX_DETAIL) || null, report: { number, ...found } },
       ...(misuse && { misuse }),
     }),
   )
+}
+
+/** The guarded heap ends a process in which it finds damage. That crash and its report are one fault. */
+export function withDamageJoined(faults: Fault[]): Fault[] {
+  const damage = faults.filter(({ report, outcome }) => report?.sanitizer === 'heap' && outcome === 'failed')
+  const isCrashIn = (fault: Fault, pid: number | null): boolean => fault.outcome === 'crashed' && fault.pid === pid
+  return faults.flatMap((fault) => {
+    if (damage.includes(fault)) return faults.some((other) => isCrashIn(other, fault.pid)) ? [] : fault
+    const { message, report } = damage.find(({ pid }) => isCrashIn(fault, pid)) ?? {}
+    return message && report ? { ...fault, message, report } : fault
+  })
 }
 
 export const instrumentStacks = (evidence: Evidence[]): Stack[] =>

@@ -1,6 +1,6 @@
 // What the measurements of `recycle` show: a leak for each worker, or something less that is worth a notice.
 
-import type { Cell } from '../model/cell.js'
+import { type Cell, sanitizersOf } from '../model/cell.js'
 import {
   type Amounts,
   amountsInWords,
@@ -37,8 +37,8 @@ export function judgeGrowth(cell: Pick<Cell, 'iterations' | 'sanitizer'>, facts:
   const workers = series.length - 1
   if (workers < FEWEST_MEASURED) return { faults: [], notices: [unjudged(false)], figures: [], metrics: {} }
 
-  // These two sanitizers keep freed memory and records of ended threads.
-  const hidesMemory = cell.sanitizer === 'address' || cell.sanitizer === 'thread'
+  // These sanitizers keep freed memory and records of ended threads.
+  const hidesMemory = sanitizersOf(cell).some((name) => name !== 'napi')
   const measured = RESOURCES.filter((one) => meanGrowth(series, one) !== null && !(one === 'bytes' && hidesMemory))
   const amounts = (of: (resource: Resource) => number): Amounts => measured.map((one) => [one, of(one)])
   const perWorker = amounts((resource) => growthPerWorker(facts, resource))

@@ -27,6 +27,7 @@ export function signatureOf(facts: Facts, names: Names): string {
   // A command's process has its test runner's addons too.
   const whose = (!fault.scene && packages) || names.subject
   if (isQuit(fault)) return addon ? `exit ${placeOf(facts, names)}` : `exit ${whose} from a native thread`
+  if (fault.outcome === 'leaked' && fault.report && addon) return `${fault.report.kind} ${placeOf(facts, names)}`
   if (fault.outcome === 'crashed' || fault.report) return unsafeUse(facts, names, whose)
   if (isHang(fault)) {
     if (addon) return `hang ${placeOf(facts, names)}`

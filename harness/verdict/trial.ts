@@ -6,7 +6,7 @@ import { noticesOf, withNotices } from '../model/notices.js'
 import type { Fault, TrialResult } from '../model/trial.js'
 import { withBaseline } from './baseline.js'
 import { type Baseline, varyingNotices } from './establish-baseline.js'
-import { type Evidence, instrumentFaults, instrumentStacks } from './evidence.js'
+import { type Evidence, instrumentFaults, instrumentStacks, withDamageJoined } from './evidence.js'
 import { cellFault, workerNumbers } from './fault.js'
 import { binaryFaults, layerFaults } from './layers.js'
 import { Observations } from './observations.js'
@@ -44,7 +44,7 @@ export function judgeTrial(cell: Cell, trial: number, gathered: Gathered, faults
   const { always, unsteady } = baseline.varying
   const { name } = cell.workload
   const result = {
-    ...judge(cell, trial, seen, faults),
+    ...judge(cell, trial, seen, withDamageJoined(faults)),
     compared: baseline.values !== null && !always.has('value'),
     ...(always.all.length > 0 && { varying: always.all.slice(0, MAX_VARYING) }),
     ...(unsteady !== null && {

@@ -17,6 +17,7 @@ const SECTIONS = {
   scan: () => import('./scan.mjs'),
   'scan-list': () => import('./scan-list.mjs'),
   watcher: () => import('./watcher.mjs'),
+  heap: () => import('./heap.mjs'),
   sweep: () => import('./sweep.mjs'),
   layers: () => import('./layer-speedups.mjs'),
   scheduler: () => import('./scheduler.mjs'),

@@ -48,7 +48,7 @@ function targetOf(platform, crate) {
   // Zig links an unwinder of its own. A C++ exception that crossed the watcher's frames would be handed from one
   // unwinder to the other, and crash. Without unwinding panics, those frames have no handler to consult.
   const watcher = { CARGO_PROFILE_RELEASE_PANIC: 'abort', RUSTFLAGS: '-Cforce-unwind-tables=yes' }
-  const env = { ...zigEnvironment(), ...(crate === 'watcher' ? watcher : {}) }
+  const env = { ...zigEnvironment(), ...(['watcher', 'heap'].includes(crate) ? watcher : {}) }
   return { triple: triple.replace('-gnu', `-gnu.${OLDEST_GLIBC}`), cross: true, env }
 }
 

@@ -20,6 +20,7 @@ export const CRATES = {
   warden: { build: buildProgram, file: 'isomatrix-warden', only: KNOWN_PROCESSORS },
   // Not `.node`, so that nothing takes it for one of the addons under test.
   watcher: { build: buildAddon, file: 'isomatrix-watcher.so', only: KNOWN_PROCESSORS },
+  heap: { build: buildAddon, uses: ['watcher'], file: 'isomatrix-heap.so', only: /^linux-(x64|arm64)$/ },
   process: { build: buildAddon, file: 'process.node', only: /^linux-/ },
   rayon: { ...LAYER, file: 'native.node' },
   selection: { build: buildAddon, file: 'selection.node' },

@@ -7,7 +7,12 @@ const leaking = (resource) => `require('addon').${resource}(); module.exports = 
 const LEAK = { cause: 'leak-per-worker', mode: 'recycle' }
 
 const CASES = [
-  { name: 'a Buffer without a reference', cause: 'collected-while-in-use', mode: 'collect', message: /value is/ },
+  {
+    name: 'a Buffer without a reference',
+    cause: 'collected-while-in-use',
+    mode: 'collect',
+    message: /Use after free of a Buffer/,
+  },
   { name: 'a narrow race', cause: 'data-race', binary: 'narrow-race', mode: 'hammer', message: /SIGSEGV/ },
   { name: '1 MB per worker', ...LEAK, workload: leaking('memory'), message: /leaves [\d.]+ [KM]iB of memory behind/ },
   { name: 'a thread per worker', ...LEAK, workload: leaking('thread'), message: /leaves 1 thread behind/ },

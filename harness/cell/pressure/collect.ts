@@ -3,6 +3,7 @@
 import { loadOwnAddon } from '../binaries.js'
 import { isThenable, makeCalls } from '../calls.js'
 import { report } from '../channel.js'
+import { type GuardedHeap, HEAP_VARIABLE } from '../heap.js'
 import type { LoadedWorkload } from '../load.js'
 import { canPoisonMemory } from '../platform.js'
 import { type CellSpec, monotonicNow } from '../protocol.js'
@@ -23,6 +24,7 @@ export function callCollecting(spec: CellSpec, workload: LoadedWorkload, worker:
   if (!canPoisonMemory()) report({ type: 'limit', limit: 'not-poisoned' })
   const gate = watcherFile ? loadOwnAddon<WorkGate>(watcherFile) : null
   if (!gate) report({ type: 'limit', limit: 'work-not-held' })
+  const heap = heapFile ? loadOwnAddon<GuardedHeap>(heapFile) : null
   const { call } = workload
   const share = Math.min(COLLECTING_MS, spec.timeoutMs / 5) / spec.workers
   let timeLeft = worker === 0 ? spec.timeoutMs * SHARE_OF_TIMEOUT - share * (spec.workers - 1) : share
@@ -36,6 +38,7 @@ export function callCollecting(spec: CellSpec, workload: LoadedWorkload, worker:
   }
 
   async function callOnce(...parameters: unknown[]): Promise<unknown> {
+    heap?.markCall?.()
     if (timeLeft <= 0) {
       if (mustTell) report({ type: 'limit', limit: 'not-collected' })
       mustTell = false
@@ -89,4 +92,4 @@ interface WorkGate {
 }
 
 // Taken now, in case the workload changes the environment.
-const watcherFile = process.env[WATCHER_VARIABLE]
+const { [WATCHER_VARIABLE]: watcherFile, [HEAP_VARIABLE]: heapFile } = process.env

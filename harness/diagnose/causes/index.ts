@@ -3,6 +3,7 @@
 import { describeMisuse, describeStep, type Misuse } from '../../model/misuse.js'
 import { nullPointer, panic, runtimeBug, stackOverflow, unsupportedCpu, withMessage } from './crashing.js'
 import { freedSharedState, heldOpen, leakPerWorker, teardownOrder } from './ending.js'
+import { causeInReport, leakPerCall } from './guarded-heap.js'
 import { evaluatedTwice, notContextAware, realmMismatch, silentFallback, unloadedCode } from './loading.js'
 import { collectedWhileInUse, memoryError } from './memory.js'
 import { LOAD_CAUSES, matchOfLoad } from './not-loading.js'
@@ -25,6 +26,7 @@ export const CAUSES: CauseDefinition[] = [
   uncheckedStatus,
   teardownDeadlock,
   leakPerWorker,
+  leakPerCall,
   collectedWhileInUse,
   notReentrant,
   dataRace,
@@ -49,6 +51,8 @@ export async function diagnose(evidence: Evidence): Promise<Diagnosis | null> {
   const { misuse, load } = evidence.fault
   const unloaded = load && CAUSES.find(({ code }) => code === load.problem.code)
   if (load && unloaded) return { cause: unloaded, ...matchOfLoad(load) }
+  const guarded = CAUSES.find(({ code }) => code === causeInReport(evidence.fault))
+  if (guarded) return { cause: guarded, ...matched(evidence.fault.report?.story ?? '') }
   const broken = misuse && CAUSES.find(({ misuses }) => misuses?.includes(misuse.rule))
   if (misuse && broken) return { cause: broken, ...matched(storyOf(misuse)) }
   const sure = await firstToFit('matchSurely', evidence)

@@ -33,13 +33,15 @@ export const collectedWhileInUse: CauseDefinition = {
 async function faultWithCollections(evidence: Evidence): Promise<Facts | null> {
   const mayBe = looksCorrupt(evidence) && evidence.fault.phase === 'call'
   const forced = mayBe ? (await evidence.contrast('collections'))?.fault : null
-  return forced && looksCorrupt(forced) ? forced : null
+  // The guarded heap runs there too, and finds faults that have nothing to do with collections.
+  const isOther = forced?.fault.report?.sanitizer === 'heap' && !forced.fault.report.collected
+  return forced && looksCorrupt(forced) && !isOther ? forced : null
 }
 
 /** How many calls returned. */
 const callsOf = ({ threads }: Facts): number => threads.reduce((sum, { calls }) => sum + calls, 0)
 
-/** AddressSanitizer found an error that no narrower cause explains. */
+/** The guarded heap found an error, or AddressSanitizer found one that no narrower cause explains. */
 export const memoryError: CauseDefinition = {
   code: 'memory-error',
   match(evidence) {

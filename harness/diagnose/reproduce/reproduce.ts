@@ -101,12 +101,14 @@ async function tryCell(
   const { cell, facts } = occurrence
   const trial = facts.example
   const workload = await inlineWorkload(cell.workload, target)
-  if (workload === null) return null
+  const isGuards = facts.fault.report?.sanitizer === 'heap'
+  // A script does not mark its calls, by which leaks are counted.
+  if (workload === null || (isGuards && trial.outcome === 'leaked')) return null
   // A script needs the watcher only to show a broken rule. Any other fault shows with Node alone.
   const needed = instrumentsOf(cell).filter((name) => name !== 'napi' || facts.fault.misuse !== undefined)
   const { env } = await attachInstruments(
-    { sanitizer: null, instruments: needed },
-    withAllocatorSettings(cell.mode, {}),
+    { sanitizer: isGuards ? 'heap' : null, instruments: needed },
+    isGuards ? {} : withAllocatorSettings(cell.mode, {}),
     null,
   )
   const variables = Object.entries(env).map(([name, value]) => `${name}=${value}`)

@@ -14,6 +14,8 @@ export function showsSameFault(occurrence: Occurrence, signatures: string[], run
   const endedEarly = run.signal === null && !run.stdout.includes(FINISHED)
   // With no folder to write to, an instrument prints its report.
   if (fault.misuse) return run.stderr.includes(`Node-API misuse (${fault.misuse.rule})`)
+  if (fault.report?.sanitizer === 'heap')
+    return run.stderr.includes(fault.outcome === 'leaked' ? '"type":"leak"' : `"kind":"${fault.report.kind}"`)
   if (fault.report?.kind) return run.stderr.includes(`Sanitizer: ${fault.report.kind}`)
   if (isHang(fault)) {
     if (addon) return run.timedOut && signatures.includes(signatureIn(run, occurrence))

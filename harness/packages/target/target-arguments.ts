@@ -15,7 +15,7 @@ export function targetArguments(typed: string, target: Target, sanitizer: Cell['
     typed,
     ...(wasFetched && !target.scriptsSkipped ? ['--allow-scripts'] : []),
     ...companions,
-    ...(sanitizer === null ? [] : ['--sanitizer', sanitizer]),
+    ...(sanitizer === null ? [] : ['--sanitizer', String(sanitizer)]),
   ]
 }
 

@@ -23,6 +23,6 @@ export function sameCheck(request: CheckRequest, cells: Cell[]): string[] {
     ...companions.flatMap((companion) => ['--with', companion]),
     ...scopeArguments(request),
     ...runtimeArguments(cells),
-    ...(overrides.sanitizer ? ['--sanitizer', overrides.sanitizer] : []),
+    ...(overrides.sanitizer ? ['--sanitizer', String(overrides.sanitizer)] : []),
   ]
 }

@@ -5,6 +5,7 @@ import { currentRuntime } from '../../host/runtime/current.js'
 import { SANITIZERS } from '../../model/cell.js'
 import type { Config, Overrides, ResolvedConfig } from '../../model/config.js'
 import { EXECUTOR_NAMES } from '../../model/config.js'
+import { UsageError } from '../../model/errors.js'
 import type { ModeName } from '../../model/modes.js'
 import { resolveBackends, selectBackends } from './backends.js'
 import { resolveCommands, selectSubjects } from './commands.js'
@@ -88,7 +89,7 @@ export function resolveSettings(sources: Sources) {
       maxMemoryBytes: read('maxMemory', ({ value, where }) => parseBytes(value, where)),
       coreDumps: isOn('coreDumps'),
     },
-    sanitizer: read('sanitizer', ({ value, where }) => matchName(value, SANITIZERS, 'sanitizer', where)),
+    sanitizer: read('sanitizer', sanitizerChoice),
     repeat: count('repeat', MAX.repeat) ?? DEFAULTS.repeat,
     durationMs: duration('duration'),
     maxFailures: count('maxFailures', MAX.cells),
@@ -108,6 +109,17 @@ export function resolveSettings(sources: Sources) {
       retries: count('batchRetries', MAX.batchRetries, 0) ?? DEFAULTS.batchRetries,
     },
   }
+}
+
+/** One alone is stored as its name, as releases stored it. */
+function sanitizerChoice({ value, where }: Setting<string | string[]>): ResolvedConfig['sanitizer'] {
+  const names = matchNames(value, SANITIZERS, 'sanitizer', where).sort()
+  const rivals = names.filter((name) => name !== 'napi')
+  if (rivals.length > 1)
+    throw new UsageError(
+      `${where} names ${rivals.join(' and ')}, which each replace the allocator. Choose one of them.`,
+    )
+  return names.length > 1 ? names : (names[0] ?? null)
 }
 
 function seedOf({ value, where }: Setting<string | number>): number {

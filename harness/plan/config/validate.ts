@@ -102,7 +102,7 @@ const config = object<Config>({
   idleTimeout: amount,
   maxMemory: amount,
   coreDumps: flag,
-  sanitizer: text,
+  sanitizer: names,
   compare: flag,
   repeat: number,
   duration: amount,

@@ -1,8 +1,9 @@
 import type { Addition } from '../../host/host.js'
 import { adapterOf } from '../../host/runtime/adapters.js'
-import type { Cell, InstrumentName } from '../../model/cell.js'
+import { type Cell, type InstrumentName, sanitizersOf } from '../../model/cell.js'
 import type { Evidence } from '../../verdict/evidence.js'
 import { withAdditions } from './additions.js'
+import { guardedHeap } from './heap.js'
 import type { Instrument, Setup } from './instrument.js'
 import { napiRules } from './napi-rules.js'
 import { addressSanitizer, threadSanitizer } from './sanitizer.js'
@@ -12,13 +13,16 @@ const INSTRUMENTS: Record<InstrumentName, Instrument> = {
   thread: threadSanitizer,
   address: addressSanitizer,
   napi: napiRules,
+  heap: guardedHeap,
   watcher,
 }
 
 type Instrumented = Pick<Cell, 'sanitizer' | 'instruments'>
 
-export function instrumentsOf({ sanitizer, instruments = [] }: Instrumented): InstrumentName[] {
-  return [...new Set(sanitizer ? [sanitizer, ...instruments] : instruments)]
+/** The guarded heap is attached last, so that it starts before the watcher, which then still sees who calls. */
+export function instrumentsOf(cell: Instrumented): InstrumentName[] {
+  const all = [...new Set([...sanitizersOf(cell), ...(cell.instruments ?? [])])]
+  return all.sort((a, b) => Number(a === 'heap') - Number(b === 'heap'))
 }
 
 /** Why one of a cell's instruments cannot work here, or null if all can. */

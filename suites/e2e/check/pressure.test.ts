@@ -19,18 +19,15 @@ test('calls that crash when they overlap are not-reentrant, and pass in collect'
   expect(result.check.findings[0].reproduction.failures).toBeGreaterThan(0)
 })
 
-test.skipIf(whyNoWatcher())(
-  'a Buffer that async work does not hold is wrong in the first call of collect',
-  async () => {
-    const cwd = calling('collected-while-in-use')
-    const { cells } = await isomatrixJson(['run', 'calls.cjs', '--mode', 'collect', ...SMALL], { cwd })
-    expect(cells['default/collect/calls']).toMatchObject({
-      outcome: 'wrong-result',
-      message: expect.stringContaining('call 0'),
-      notices: [],
-    })
-  },
-)
+test.skipIf(whyNoWatcher())('a Buffer that async work does not hold is a use after free in collect', async () => {
+  const cwd = calling('collected-while-in-use')
+  const { cells } = await isomatrixJson(['run', 'calls.cjs', '--mode', 'collect', ...SMALL], { cwd })
+  expect(cells['default/collect/calls']).toMatchObject({
+    outcome: 'crashed',
+    message: expect.stringContaining('Use after free of a Buffer'),
+    notices: [],
+  })
+})
 
 test.for([
   ['not-reentrant', 'overlap'],

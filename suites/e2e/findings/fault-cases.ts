@@ -138,7 +138,7 @@ export const FAULT_CASES = [
     cause: 'data-race',
     signature: 'wrong-result addon',
   },
-  { name: 'collected-while-in-use', mode: 'collect', commands: NOT_EXEC, signature: 'wrong-result addon' },
+  { name: 'collected-while-in-use', mode: 'collect', commands: NOT_EXEC, signature: 'crash addon!execute' },
   {
     name: 'heap-overflow-asan',
     calls: workload('heap-overflow'),

@@ -1,4 +1,4 @@
-import type { Cell } from '../../../model/cell.js'
+import { type Cell, sanitizersOf } from '../../../model/cell.js'
 import { LoadFaultError, UsageError } from '../../../model/errors.js'
 import { LOAD, type Target } from '../../../model/target.js'
 import type { TrialResult } from '../../../model/trial.js'
@@ -45,7 +45,7 @@ export function cannotLoad(
   const on = cell.runtime.path === process.execPath ? '' : ` on ${cell.runtime.label}`
   const [headline, ...more] = (fault?.message ?? '').split('\n')
   const builtWith = sanitizerNamedIn(evidenceOf(trial))
-  const needsSanitizer = builtWith !== null && builtWith !== cell.sanitizer
+  const needsSanitizer = builtWith !== null && !sanitizersOf(cell).includes(builtWith)
   const isFault = !onlyThrows(trial) && !needsSanitizer && (missingBinary === null || fault?.outcome === 'crashed')
   const advice = needsSanitizer
     ? `It was built with -fsanitize=${builtWith}, so check it with --sanitizer ${builtWith}.`

@@ -256,6 +256,11 @@ pub struct SourceLine {
 mod watcher;
 
 #[cfg(test)]
+#[allow(dead_code, reason = "only its types are wanted")]
+#[path = "../../heap/src/protocol.rs"]
+mod heap;
+
+#[cfg(test)]
 mod tests {
     use std::{env, fs};
 
@@ -297,6 +302,24 @@ mod tests {
             declare::<watcher::JsFrame>(),
         ];
         check_types("watcher", "model", &declarations);
+    }
+
+    #[test]
+    fn the_guarded_heaps_typescript_types_are_up_to_date() {
+        let declarations = [
+            declare::<heap::Line>(),
+            declare::<heap::Part>(),
+            declare::<heap::JsFrame>(),
+            declare::<heap::Place>(),
+            declare::<heap::Step>(),
+            declare::<heap::Kind>(),
+            declare::<heap::Access>(),
+            declare::<heap::Damage>(),
+            declare::<heap::Leaked>(),
+            declare::<heap::Per>(),
+            declare::<heap::Leak>(),
+        ];
+        check_types("heap", "model", &declarations);
     }
 
     #[test]
