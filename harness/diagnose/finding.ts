@@ -15,7 +15,7 @@ import { type Diagnosis, diagnose } from './causes/index.js'
 import type { Binary } from './causes/rule.js'
 import type { Experiment } from './experiments.js'
 import { withCrashFixes } from './fixes/crashes.js'
-import { fixesFor, nextCommand, type Subject } from './fixes/index.js'
+import { type FaultToFix, fixesFor, nextCommand } from './fixes/index.js'
 import type { Bug } from './group.js'
 import { placeOfHolder } from './holder-place.js'
 
@@ -37,7 +37,7 @@ export async function findingOf(bug: Bug, experiment: Experiment, reproduce?: Re
 
   // Most addons fail when they are stopped while loading, and few trials are spent on what does not fail the run.
   const mayRun = standing !== 'excused' || needOf(facts) !== 'stopped-while-loading'
-  const contrast: Subject['contrast'] = (change, wanted) => experiment(lead, change, wanted && mayRun)
+  const contrast: FaultToFix['contrast'] = (change, wanted) => experiment(lead, change, wanted && mayRun)
   // A broad cause knows no workaround, so the same ones are tried as for none.
   const subject = {
     facts,

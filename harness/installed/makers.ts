@@ -3,18 +3,18 @@ import { isOwnCode } from './folders.js'
 import { manifestOrEmpty } from './manifest.js'
 import { type Owner, ownerOf } from './owner.js'
 
-export interface Line {
+export interface SourceLine {
   file: string
   line: number
 }
 
 /** `place` is `file:line:column`. */
-export function lineOf(place: string): Line {
+export function lineOf(place: string): SourceLine {
   const [, file = place, line] = /^(.*):(\d+):\d+$/.exec(place) ?? []
   return { file, line: Number(line) }
 }
 
-export const ownLineIn = (callers: string[] = []): Line | null =>
+export const ownLineIn = (callers: string[] = []): SourceLine | null =>
   callers.map(lineOf).find(({ file }) => isOwnCode(file)) ?? null
 
 /**

@@ -15,7 +15,7 @@ import { whyNoWatcher } from '../host/watcher.js'
 import { type Cell, sanitizersOf } from '../model/cell.js'
 import { HarnessError } from '../model/errors.js'
 import { MODES } from '../model/modes.js'
-import type { Evidence } from '../verdict/evidence.js'
+import type { InstrumentEvidence } from '../verdict/evidence.js'
 import type { Observations } from '../verdict/observations.js'
 import { attachInstruments, collectEvidence, instrumentsOf } from './instruments/table.js'
 import { watchLoads } from './loads.js'
@@ -45,7 +45,7 @@ export interface Attempt {
 
 interface Launched {
   seen: Observations
-  evidence: Evidence[]
+  evidence: InstrumentEvidence[]
 }
 
 /** Runs a cell in a working area and a view of the project. Rejects with the signal's reason if it was aborted. */

@@ -5,7 +5,7 @@ import type { Cell } from '../model/cell.js'
 import { someOf } from '../model/quantities.js'
 import type { Fault, Stack } from '../model/trial.js'
 import type { BaselineFindings } from './baseline.js'
-import { type Evidence, instrumentFaults } from './evidence.js'
+import { type InstrumentEvidence, instrumentFaults } from './evidence.js'
 import { cellFault, workerNumbers } from './fault.js'
 import { layerFaults, type RequiredBinary, requiredBinaries } from './layers.js'
 import type { Observations } from './observations.js'
@@ -204,7 +204,7 @@ export function judgeSerialRun(
   cell: Cell,
   reversed: Reversal,
   seen: Observations,
-  evidence: Evidence[],
+  evidence: InstrumentEvidence[],
 ): SerialVerdict {
   const observed = observedFaults(cell, seen)
   const faults = [...instrumentFaults(evidence), ...observed, ...layerFaults(cell, seen, cell.backend.layer, null)]

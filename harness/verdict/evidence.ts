@@ -18,7 +18,7 @@ export interface InstrumentReport {
 }
 
 /** What one instrument saw in one trial. */
-export interface Evidence {
+export interface InstrumentEvidence {
   reports: InstrumentReport[]
   /** Such as that the instrument could see little. */
   notices: string[]
@@ -28,7 +28,7 @@ export interface Evidence {
 const MAX_DETAIL = 8192
 
 /** Every report fails the trial, even if its processes ended well. */
-export function instrumentFaults(evidence: Evidence[]): Fault[] {
+export function instrumentFaults(evidence: InstrumentEvidence[]): Fault[] {
   return reportsIn(evidence).map(({ pid, summary, text, misuse, found }, number) =>
     cellFault(found?.kind?.startsWith('leak-per-') ? 'leaked' : 'failed', summary, {
       phase: found?.kind === 'leak-per-worker' ? 'teardown' : 'call',
@@ -49,9 +49,9 @@ export function withDamageJoined(faults: Fault[]): Fault[] {
   })
 }
 
-export const instrumentStacks = (evidence: Evidence[]): Stack[] =>
+export const instrumentStacks = (evidence: InstrumentEvidence[]): Stack[] =>
   reportsIn(evidence).flatMap(({ stacks }, number) =>
     stacks.map((stack) => ({ ...stack, report: { ...stack.report, number } })),
   )
 
-const reportsIn = (evidence: Evidence[]): InstrumentReport[] => evidence.flatMap(({ reports }) => reports)
+const reportsIn = (evidence: InstrumentEvidence[]): InstrumentReport[] => evidence.flatMap(({ reports }) => reports)

@@ -2,7 +2,7 @@
 import type { Cell } from '../model/cell.js'
 import { type KnownFault, NEEDS, type Standing } from '../model/finding.js'
 import type { Fault, TrialResult } from '../model/trial.js'
-import { bearingOn } from './bearing.js'
+import { effectOn } from './effect-on-use.js'
 import { isAllowed } from './expectation.js'
 import { type Facts, factsOf, needOf } from './facts.js'
 import { isSameFault } from './signature.js'
@@ -61,7 +61,7 @@ export function isKnownAs(known: KnownFault, { id }: Pick<Cell, 'id'>, facts: Fa
 
 function excuseFor({ mode, excuses = {} }: Excusable, fault: Fault): string | undefined {
   if (fault.condition === 'stopped-while-loading' && excuses.whileLoading) return excuses.whileLoading
-  if (excuses.outsideUses?.every((use) => ['hidden', 'none'].includes(bearingOn(use, mode, fault))))
+  if (excuses.outsideUses?.every((use) => ['hidden', 'none'].includes(effectOn(use, mode, fault))))
     return `It does not show in ${excuses.outsideUses.join(' or ')}. To fail on it, name other uses in --for.`
   return undefined
 }

@@ -2,7 +2,7 @@
 import type { ReportedError } from '../model/failed-load.js'
 
 /** A thread's attempt to get a package's binary. */
-export interface Attempt {
+export interface LoadAttempt {
   /** The folders of the package's code, each with a separator at its end. For the user's own code, the script that tried. */
   places: string[]
   isOwn: boolean
@@ -42,7 +42,7 @@ export function fatalErrors(errors: ReportedError[], runsTests: boolean): Report
   return errors.filter((error) => error.how !== 'caught' && !isWarning(error))
 }
 
-export function comesFrom({ text, how, reader = '' }: ReportedError, { places, isOwn, quotes }: Attempt): boolean {
+export function comesFrom({ text, how, reader = '' }: ReportedError, { places, isOwn, quotes }: LoadAttempt): boolean {
   const isInside = (line: string): boolean => places.some((place) => plain(line).includes(place))
   if (how === 'caught') return !isOwn && isInside(text)
   const frames = framesOf(text).filter(isInside)

@@ -4,7 +4,7 @@ import type { Condition } from '../model/condition.js'
 import type { Stops, StopWay } from '../model/sweep.js'
 import type { Fault } from '../model/trial.js'
 import { endingFaults, errorFaults } from './endings.js'
-import { type Evidence, instrumentFaults } from './evidence.js'
+import { type InstrumentEvidence, instrumentFaults } from './evidence.js'
 import { bySeverity, cellFault } from './fault.js'
 import { layerFaults } from './layers.js'
 import { type Loads, loadFaults } from './loads.js'
@@ -15,7 +15,7 @@ import type { Hold, Site, SweepLog } from './sweep-log.js'
 
 export interface SweepProcess {
   seen: Observations
-  evidence: Evidence[]
+  evidence: InstrumentEvidence[]
   reached: Site[][]
   holds: Hold[]
   stops: Stops
@@ -33,7 +33,12 @@ export const isOnlySuspected = ({ faults }: SweepProcess): boolean => faults[0]?
 export function judgeSweepProcess(
   cell: Cell,
   by: StopWay,
-  { seen, evidence, log, loads }: { seen: Observations; evidence: Evidence[]; log: SweepLog; loads: Loads | null },
+  {
+    seen,
+    evidence,
+    log,
+    loads,
+  }: { seen: Observations; evidence: InstrumentEvidence[]; log: SweepLog; loads: Loads | null },
 ): SweepProcess {
   const workers = [...seen.participants.keys()].filter((who) => who !== null).length
   const shape = { ...cell, workers }

@@ -6,7 +6,7 @@ import { noticesOf, withNotices } from '../model/notices.js'
 import type { Fault, TrialResult } from '../model/trial.js'
 import { withBaseline } from './baseline.js'
 import { type Baseline, varyingNotices } from './establish-baseline.js'
-import { type Evidence, instrumentFaults, instrumentStacks, withDamageJoined } from './evidence.js'
+import { type InstrumentEvidence, instrumentFaults, instrumentStacks, withDamageJoined } from './evidence.js'
 import { cellFault, workerNumbers } from './fault.js'
 import { binaryFaults, layerFaults } from './layers.js'
 import { Observations } from './observations.js'
@@ -16,7 +16,7 @@ import { judge, observedFaults } from './verdict.js'
 
 export interface Gathered extends Pick<TrialResult, 'stacks' | 'artifacts' | 'notices' | 'codedNotices'> {
   seen: Observations
-  evidence: Evidence[]
+  evidence: InstrumentEvidence[]
   baseline: Baseline<unknown>
   /** Where its values are not the baseline's. */
   differences: Difference[]

@@ -52,7 +52,7 @@ const WORKAROUNDS: Partial<Record<Change, Pick<Fix, 'kind' | 'text'> & { suits(f
 /** What is tried against a fault with no known cause. Nothing is offered on a guess. */
 const GUESSES: Change[] = ['uninterrupted', 'main-loads-first', 'processes']
 
-export interface Subject {
+export interface FaultToFix {
   facts: Facts
   cause: CauseDefinition | undefined
   owner: Owner | null
@@ -63,7 +63,7 @@ export interface Subject {
 }
 
 /** Best first. Workarounds are tried until one is shown to work, and one that failed is left out. */
-export async function fixesFor({ facts, cause, owner, contrast, needsNoWorker }: Subject): Promise<Fix[]> {
+export async function fixesFor({ facts, cause, owner, contrast, needsNoWorker }: FaultToFix): Promise<Fix[]> {
   if (facts.fault.load) return fixesForLoad(facts.fault.load, facts.fault.scene?.folder ?? process.cwd())
   const setting = runnerSetting(facts, cause, owner, needsNoWorker)
   const workarounds: Fix[] = []
@@ -122,7 +122,7 @@ function runnerSetting(
 const SHOWN_BY_LOADING = ['unloaded-code', 'not-context-aware']
 
 /** The command that tests the culprit of a command's fault alone. A check's own calls may miss any other fault. */
-export function nextCommand({ facts, cause, owner }: Subject): string[] | null {
+export function nextCommand({ facts, cause, owner }: FaultToFix): string[] | null {
   const project = facts.fault.scene?.folder
   if (!owner || project === undefined || !SHOWN_BY_LOADING.includes(cause?.code ?? '')) return null
   const { package: name, version, folder, binary } = owner

@@ -6,7 +6,7 @@ import { MODES, type ModeName, modesWhere } from '../../model/modes.js'
 import { LOAD, type Target } from '../../model/target.js'
 import type { UseId } from '../../model/uses.js'
 import { SHORT_TIMEOUT_MS } from '../../plan/config/defaults.js'
-import { bearsOn } from '../../verdict/bearing.js'
+import { canCountAgainst } from '../../verdict/effect-on-use.js'
 import { isShipped } from '../shipped/shipped.js'
 
 export const CHECK_MODES: ModeName[] = modesWhere(({ byDefault }) => byDefault.check)
@@ -23,7 +23,9 @@ export interface Scope {
 
 /** The default modes that bear on the chosen uses. One that checks rules may find a misuse that needs no worker. */
 export function modesFor({ uses }: Scope): ModeName[] {
-  return CHECK_MODES.filter((mode) => uses?.some((use) => bearsOn(use, mode) || MODES[mode].checksRules) ?? true)
+  return CHECK_MODES.filter(
+    (mode) => uses?.some((use) => canCountAgainst(use, mode) || MODES[mode].checksRules) ?? true,
+  )
 }
 
 const UNLESS_STRICT: Cell['excuses'] = {

@@ -6,7 +6,7 @@ import { chainTo, type Installed, requiredIn } from '../../installed/dependencie
 import { isOwnCode } from '../../installed/folders.js'
 import { declaresBuild, type Manifest } from '../../installed/manifest.js'
 import { folded, isPlatformBuild } from '../../installed/owner.js'
-import type { MissingBinary } from '../target/native-code.js'
+import type { PackageWithoutBinary } from '../target/native-code.js'
 import { contentsAt } from './layout.js'
 import type { ProjectTree } from './project-tree.js'
 
@@ -17,7 +17,7 @@ export interface Addon {
   via: string[]
   installed: Installed
   /** Set if it has no binary for this platform. */
-  missing: MissingBinary | null
+  missing: PackageWithoutBinary | null
   /** Its binaries for this platform, with those of the packages that are folded into it. */
   binaries: string[]
   /** False if the project has it only through an optional dependency. */
@@ -71,7 +71,7 @@ function nameOf({ folder, manifest }: Installed): string {
 }
 
 /** Its binaries, or what it has in their place. Null if it is no addon on this platform. */
-function stateOf({ folder, manifest }: Installed, tree: ProjectTree): string[] | MissingBinary['has'] | null {
+function stateOf({ folder, manifest }: Installed, tree: ProjectTree): string[] | PackageWithoutBinary['has'] | null {
   const { main, optionalDependencies } = manifest
   // Every project that runs a scan has installed isomatrix, whose own binaries are no part of that project.
   if (manifest.name === 'isomatrix') return null

@@ -9,7 +9,7 @@ import { isFault, loadedIn, threadsOf } from '../../verdict/facts.js'
 import { TEST_DATA } from '../discover/layout.js'
 import { fromInstalled } from '../target/resolve-target.js'
 import { workloadLoading, workloadWithoutBinary } from './load-scripts.js'
-import { type OnRuntime, type Prepared, prepare, type ScanSettings } from './prepare.js'
+import { type OnRuntime, type PreparedPackage, prepare, type ScanSettings } from './prepare.js'
 import type { Subject } from './subjects.js'
 
 interface Attempt {
@@ -26,7 +26,11 @@ interface Context {
 }
 
 /** As `prepare`. Where an addon that is needed cannot load, its one cell is a trial that shows that. */
-export async function prepareAndLoad(subject: Subject, settings: ScanSettings, onlyLoad: boolean): Promise<Prepared> {
+export async function prepareAndLoad(
+  subject: Subject,
+  settings: ScanSettings,
+  onlyLoad: boolean,
+): Promise<PreparedPackage> {
   const { config, runner } = settings
   const all: Attempt[] = []
   const run: typeof runner.run = async (cell, number) => {

@@ -62,13 +62,13 @@ export interface OnRuntime extends Outcome {
 }
 
 /** A package can be checked if any runtime loads it. */
-export interface Prepared extends Outcome {
+export interface PreparedPackage extends Outcome {
   subject: Subject
   runtimes: OnRuntime[]
 }
 
 /** With `onlyLoad`, no cells are planned, and calls are made only if it takes one to load a binary. */
-export async function prepare(subject: Subject, settings: ScanSettings, onlyLoad: boolean): Promise<Prepared> {
+export async function prepare(subject: Subject, settings: ScanSettings, onlyLoad: boolean): Promise<PreparedPackage> {
   const runtimes: OnRuntime[] = []
   for (const runtime of settings.config.runtimes) {
     let outcome = await prepareOn(runtime, subject, settings, { calls: !onlyLoad, plans: !onlyLoad })

@@ -6,7 +6,7 @@ import { isOwnCode } from '../../installed/folders.js'
 import { type Pool, type ProjectRunner, runnersOf } from '../../installed/runners.js'
 import type { Cell } from '../../model/cell.js'
 import { type ProjectUses, USE_IDS, type UseId } from '../../model/uses.js'
-import { bearsOn } from '../../verdict/bearing.js'
+import { canCountAgainst } from '../../verdict/effect-on-use.js'
 import type { ProjectTree } from '../discover/project-tree.js'
 
 const OF_VITEST: Record<Pool, UseId[]> = {
@@ -55,7 +55,7 @@ export function projectUses({ root, packages }: Pick<ProjectTree, 'root' | 'pack
 
 /** The cell runs all the same, so that the other uses inform. A mode that stands for no use was asked for, and counts. */
 export function judgedBy(project: ProjectUses | null, cell: Cell): Cell {
-  if (project === null || !cell.excuses || !USE_IDS.some((use) => bearsOn(use, cell.mode))) return cell
+  if (project === null || !cell.excuses || !USE_IDS.some((use) => canCountAgainst(use, cell.mode))) return cell
   return { ...cell, excuses: { ...cell.excuses, outsideUses: project.uses } }
 }
 

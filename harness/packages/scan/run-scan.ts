@@ -19,7 +19,7 @@ import { cacheFolderWith } from '../registry/cache.js'
 import { needsYarn } from '../target/refusals/not-installed.js'
 import { inParallel } from './in-parallel.js'
 import { prepareAndLoad } from './must-load.js'
-import type { Prepared, ScanSettings } from './prepare.js'
+import type { PreparedPackage, ScanSettings } from './prepare.js'
 import { judgedBy, projectUses } from './project-uses.js'
 import { findSubjects, type Subject, TOGETHER } from './subjects.js'
 import { summarizePackage } from './summarize.js'
@@ -141,7 +141,7 @@ async function baseConfig(request: ScanRequest): Promise<ResolvedConfig> {
   return resolveConfig({ modes: modesFor(request) }, { overrides: { ...request.overrides, workloads } })
 }
 
-function prepareAll(subjects: Subject[], mine: Subject[], settings: ScanSettings): Promise<Prepared[]> {
+function prepareAll(subjects: Subject[], mine: Subject[], settings: ScanSettings): Promise<PreparedPackage[]> {
   return inParallel(subjects, settings.runner.jobs, (subject) =>
     prepareAndLoad(subject, settings, !mine.includes(subject)),
   )
@@ -149,10 +149,10 @@ function prepareAll(subjects: Subject[], mine: Subject[], settings: ScanSettings
 
 /** A recorded clash would hide a new one, so one of its packages is not loaded with the rest. */
 function withoutKnownClashes(
-  prepared: Prepared[],
+  prepared: PreparedPackage[],
   expected: KnownFaults | null,
   file: string | undefined,
-): { members: Prepared[]; notices: string[] } {
+): { members: PreparedPackage[]; notices: string[] } {
   let members = prepared
   const notices: string[] = []
   for (const clash of expected?.clashes ?? []) {

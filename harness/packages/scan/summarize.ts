@@ -11,7 +11,7 @@ import type { Scope } from '../check/plan.js'
 import { judgedCells, summarizeCheck } from '../check/summarize.js'
 import { runtimeArguments, scopeArguments } from '../target/target-arguments.js'
 import { answerUsesByRuntime } from '../uses/by-runtime.js'
-import type { Prepared } from './prepare.js'
+import type { PreparedPackage } from './prepare.js'
 import { writeStarter } from './starter.js'
 import type { Subject } from './subjects.js'
 
@@ -23,7 +23,7 @@ export interface SummaryContext {
 }
 
 export async function summarizePackage(
-  { subject, cells, loaded, problem, brokenWorkload, runtimes }: Prepared,
+  { subject, cells, loaded, problem, brokenWorkload, runtimes }: PreparedPackage,
   run: RunResult,
   context: SummaryContext,
 ): Promise<{ entry: ScanEntry; cells: CellResult[]; notices: string[] }> {

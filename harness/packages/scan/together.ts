@@ -8,7 +8,7 @@ import { isFault } from '../../verdict/facts.js'
 import { findNativeCode } from '../target/native-code.js'
 import { inParallel } from './in-parallel.js'
 import { loadingBinary, loadingModule, workloadOf } from './load-scripts.js'
-import type { Loaded, Prepared, ScanSettings } from './prepare.js'
+import type { Loaded, PreparedPackage, ScanSettings } from './prepare.js'
 import { type Subject, TOGETHER } from './subjects.js'
 
 interface Member {
@@ -25,7 +25,7 @@ export interface Together {
 
 /** A cell for each order and runtime, and a notice for each package that is not in them. */
 export async function planTogether(
-  prepared: Prepared[],
+  prepared: PreparedPackage[],
   settings: ScanSettings,
 ): Promise<{ together: Together[]; notices: string[] }> {
   const { config, runner } = settings
@@ -49,7 +49,7 @@ export async function planTogether(
 
 /** A package that fails alone is left out, since it would hide any clash, or pass for one. */
 async function asMember(
-  { subject, runtimes }: Prepared,
+  { subject, runtimes }: PreparedPackage,
   runtime: Runtime,
   settings: ScanSettings,
 ): Promise<Member | { subject: Subject; why: string }> {

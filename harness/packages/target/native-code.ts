@@ -14,10 +14,10 @@ export interface NativeCode {
   /** The binaries in them that were built for this platform, or are damaged. */
   binaries: string[]
   /** If there are no binaries: the package that should have had one. */
-  missingBinary: MissingBinary | null
+  missingBinary: PackageWithoutBinary | null
 }
 
-export interface MissingBinary {
+export interface PackageWithoutBinary {
   name: string
   folder: string
   /** What it has instead: sources to build, an optional dependency that is not installed, or other platforms' binaries. */
@@ -49,7 +49,7 @@ function binariesIn(folder: string): string[] {
   return contentsAt(folder, () => {}, isHidden).binaries
 }
 
-function lackOf(folder: string): MissingBinary[] {
+function lackOf(folder: string): PackageWithoutBinary[] {
   const manifest = readManifest(folder)
   const { name = basename(folder), optionalDependencies = {} } = manifest
   const forHere = Object.keys(optionalDependencies).filter((optional) => optional.includes(PLATFORM))

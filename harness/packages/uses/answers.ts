@@ -6,7 +6,14 @@ import { hasNotice } from '../../model/notices.js'
 import type { CellResult, CheckSummary } from '../../model/result.js'
 import { LOAD } from '../../model/target.js'
 import { USE_IDS, USES, type UseId } from '../../model/uses.js'
-import { type Bearing, bearingOn, bearsOn, type JudgedFault, modeOf, modesNeededBy } from '../../verdict/bearing.js'
+import {
+  canCountAgainst,
+  type EffectOnUse,
+  effectOn,
+  type JudgedFault,
+  modeOf,
+  modesNeededBy,
+} from '../../verdict/effect-on-use.js'
 
 type Answer = CheckSummary['uses'][number]
 type Planned = Pick<CellResult, 'mode' | 'workload'>
@@ -27,8 +34,8 @@ export function answerUses(
   ids: readonly UseId[] = USE_IDS,
 ): Answer[] {
   return ids.map((id) => {
-    const counting = withBearing(id, 'counts', cells)
-    const hidden = withBearing(id, 'hidden', cells)
+    const counting = withEffect(id, 'counts', cells)
+    const hidden = withEffect(id, 'hidden', cells)
     const condition = conditionOf(counting.flatMap(({ faults }) => faults))
     const rest = withoutFaults(id, cells, planned, untested)
     const exitNotes = counting.length > 0 ? exitNotesOf(id, counting) : []
@@ -47,9 +54,9 @@ export function answerUses(
 }
 
 /** The cells that have such faults, with only those faults. */
-function withBearing(use: UseId, bearing: Bearing, cells: JudgedCell[]): JudgedCell[] {
+function withEffect(use: UseId, effect: EffectOnUse, cells: JudgedCell[]): JudgedCell[] {
   return cells
-    .map((cell) => ({ ...cell, faults: cell.faults.filter((fault) => bearingOn(use, cell.mode, fault) === bearing) }))
+    .map((cell) => ({ ...cell, faults: cell.faults.filter((fault) => effectOn(use, cell.mode, fault) === effect) }))
     .filter(({ faults }) => faults.length > 0)
 }
 
@@ -67,7 +74,7 @@ function withoutFaults(
   if (candidates.every((name) => untested.has(name)))
     return notTested(candidates.map((name) => `"${name}" ${untested.get(name)}`).join(', '))
 
-  const isEvidence = ({ mode, workload }: Planned) => bearsOn(use, mode) && !untested.has(workload)
+  const isEvidence = ({ mode, workload }: Planned) => canCountAgainst(use, mode) && !untested.has(workload)
   const ran = cells.filter((cell) => isEvidence(cell) && trialsRun(cell) > 0)
   const skipped = cells.filter((cell) => isEvidence(cell) && cell.trials.outcomes.skipped && !ran.includes(cell))
   const isIn = (list: Planned[], one: Planned) =>

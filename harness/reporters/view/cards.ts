@@ -5,7 +5,7 @@ import type { Finding } from '../../model/finding.js'
 import { counted, someOf } from '../../model/quantities.js'
 import type { CellResult, RunResult } from '../../model/result.js'
 import type { Fault } from '../../model/trial.js'
-import { bearingOn } from '../../verdict/bearing.js'
+import { effectOn } from '../../verdict/effect-on-use.js'
 import { isFault } from '../../verdict/facts.js'
 import { adviceOn } from './advice.js'
 import { repetition } from './again.js'
@@ -169,7 +169,7 @@ const rateIn = (finding: Finding, cell: CellResult): string =>
 function affected(finding: Finding, cells: Cells, { check, findings }: RunResult): Block[] {
   if (!check || findings.filter(({ fails }) => fails).length < 2) return []
   const uses = check.uses.filter(({ id }) =>
-    cells.some((cell) => faultsIn(finding, cell).some((fault) => bearingOn(id, cell.mode, fault) === 'counts')),
+    cells.some((cell) => faultsIn(finding, cell).some((fault) => effectOn(id, cell.mode, fault) === 'counts')),
   )
   return said(uses.map(useName).join(', '), 'Affects')
 }

@@ -7,7 +7,7 @@ import { distFile } from '../../host/paths.js'
 import type { Line, Part, Step } from '../../model/heap-protocol.js'
 import { type Notice, withNotices } from '../../model/notices.js'
 import type { Stack } from '../../model/trial.js'
-import type { Evidence } from '../../verdict/evidence.js'
+import type { InstrumentEvidence } from '../../verdict/evidence.js'
 import { classed } from '../../verdict/frames.js'
 import { damageReport, leakReports, ROLES, type Stacks } from '../../verdict/heap-reports.js'
 import { createFrameMapper } from '../source-maps.js'
@@ -37,7 +37,7 @@ export const guardedHeap: Instrument = {
     ])
   },
 
-  async collect(folder, binaries): Promise<Evidence> {
+  async collect(folder, binaries): Promise<InstrumentEvidence> {
     const lines = heapRecords(folder)
     const mapped = createFrameMapper()
     const stackOf = async (pid: number, { tid, stack, script }: Step): Promise<Stack> => {

@@ -1,7 +1,7 @@
 // An instrument watches a cell from inside its processes. It adds to the launch, and gives evidence afterwards.
 import type { Launch } from '../../host/host.js'
 import type { Runtime } from '../../model/cell.js'
-import type { Evidence } from '../../verdict/evidence.js'
+import type { InstrumentEvidence } from '../../verdict/evidence.js'
 
 /** The parts of a launch that an instrument may change. */
 export type Setup = Pick<Launch, 'env' | 'additions' | 'fixedAddresses'>
@@ -12,5 +12,5 @@ export interface Instrument {
   /** Adds to a setup, and keeps what others have added. Reports go to files in `folder`, or without one to stderr. */
   attach(setup: Setup, folder: string | null): Promise<Setup>
   /** Reads what it left in `folder`, once no process is left. `binaries` are the native binaries that were loaded. */
-  collect(folder: string, binaries: string[]): Promise<Evidence>
+  collect(folder: string, binaries: string[]): Promise<InstrumentEvidence>
 }

@@ -5,7 +5,7 @@ import { inspectBinary } from '../../host/elf.js'
 import { describeMisuse, describeStep, type Misuse, type MisuseStep } from '../../model/misuse.js'
 import { type Notice, withNotices } from '../../model/notices.js'
 import type { Line, Step } from '../../model/watcher-protocol.js'
-import type { Evidence, InstrumentReport } from '../../verdict/evidence.js'
+import type { InstrumentEvidence, InstrumentReport } from '../../verdict/evidence.js'
 import { withAdditions } from './additions.js'
 import type { Instrument } from './instrument.js'
 import { watcher, watcherRecords } from './watcher.js'
@@ -18,7 +18,7 @@ export const napiRules: Instrument = {
 
   attach: (setup, folder) => watcher.attach(withAdditions(setup, [{ variable: RULES_VARIABLE, value: '1' }]), folder),
 
-  async collect(folder, binaries): Promise<Evidence> {
+  async collect(folder, binaries): Promise<InstrumentEvidence> {
     const records = watcherRecords(folder, 'misuse')
     // One report for each place. Other processes repeat it, and a handle that was another thread's is later a dead one.
     const keys = records.map(({ stack }) => JSON.stringify(stack[0]))

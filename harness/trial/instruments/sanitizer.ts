@@ -4,7 +4,7 @@ import { basename, isAbsolute, join } from 'node:path'
 import { execa } from 'execa'
 import { inspectBinary } from '../../host/elf.js'
 import { HarnessError } from '../../model/errors.js'
-import type { Evidence } from '../../verdict/evidence.js'
+import type { InstrumentEvidence } from '../../verdict/evidence.js'
 import { withAdditions } from './additions.js'
 import type { Instrument, Setup } from './instrument.js'
 import { parseReports } from './sanitizer-reports.js'
@@ -55,7 +55,7 @@ function asInstrument(sanitizer: Sanitizer): Instrument {
       ])
     },
 
-    async collect(folder, binaries): Promise<Evidence> {
+    async collect(folder, binaries): Promise<InstrumentEvidence> {
       // Each process writes a log of its own, such as `tsan.1234`.
       const reports = readdirSync(folder)
         .filter((file) => file.startsWith(`${runtime}.`))

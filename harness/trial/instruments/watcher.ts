@@ -5,7 +5,7 @@ import { LOG_VARIABLE, WATCHER_VARIABLE } from '../../cell/watcher.js'
 import { distFile } from '../../host/paths.js'
 import { watcherFile, whyNoWatcher } from '../../host/watcher.js'
 import type { Line } from '../../model/watcher-protocol.js'
-import type { Evidence } from '../../verdict/evidence.js'
+import type { InstrumentEvidence } from '../../verdict/evidence.js'
 import { preloadOf, withAdditions } from './additions.js'
 import type { Instrument, Setup } from './instrument.js'
 
@@ -22,7 +22,7 @@ export const watcher: Required<Instrument> = {
     ])
   },
 
-  async collect(folder): Promise<Evidence> {
+  async collect(folder): Promise<InstrumentEvidence> {
     const notices = watcherRecords(folder, 'notice').map(({ message }) => message)
     if (watcherRecords(folder, 'installed').length === 0)
       notices.push('The watcher was installed in no Node process, so no Node-API call was seen.')

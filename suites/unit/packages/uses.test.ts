@@ -7,7 +7,7 @@ import { CHECK_MODES, modesFor, withScope } from '../../../harness/packages/chec
 import { answerUses } from '../../../harness/packages/uses/answers.js'
 import { withKnownFaults } from '../../../harness/record/known-faults.js'
 import { useVerdict } from '../../../harness/reporters/view/check.js'
-import { modesNeededBy } from '../../../harness/verdict/bearing.js'
+import { modesNeededBy } from '../../../harness/verdict/effect-on-use.js'
 import { withExcuses } from '../../../harness/verdict/excuses.js'
 import { judgeGrowth } from '../../../harness/verdict/growth.js'
 import { PressureFacts } from '../../../harness/verdict/pressure-facts.js'

@@ -3,7 +3,7 @@ import { LoadFaultError, UsageError } from '../../../model/errors.js'
 import { LOAD, type Target } from '../../../model/target.js'
 import type { TrialResult } from '../../../model/trial.js'
 import { visible } from '../../../reporters/text/escape.js'
-import { findNativeCode, hasInstallScripts, type MissingBinary } from '../native-code.js'
+import { findNativeCode, hasInstallScripts, type PackageWithoutBinary } from '../native-code.js'
 import { ALLOW_SCRIPTS, explainLoad, NoBinaryError, noBinary } from './no-binary.js'
 
 const MAX_LINES = 12
@@ -28,7 +28,7 @@ export function cannotLoad(
   target: Target,
   cell: Cell,
   trial: TrialResult,
-  missingBinary: MissingBinary | null,
+  missingBinary: PackageWithoutBinary | null,
 ): LoadFaultError | UsageError {
   const { workload } = cell
   const isTarget = workload.name === LOAD
@@ -88,7 +88,7 @@ function stackLines({ stacks }: TrialResult): string[] {
   return [...titled('Native stack:', stack?.frames), ...titled('JavaScript stack:', stack?.jsFrames)]
 }
 
-function adviceFor(target: Target, cell: Cell, trial: TrialResult, missingBinary: MissingBinary | null): string {
+function adviceFor(target: Target, cell: Cell, trial: TrialResult, missingBinary: PackageWithoutBinary | null): string {
   if (missingBinary) return noBinary(target, missingBinary)
   if (cell.workload.name !== LOAD) {
     const companion = target.origin === 'registry' && /Cannot find (?:module|package)/.test(evidenceOf(trial))

@@ -8,7 +8,7 @@ import { describeLoad, type FailedLoad } from '../../../model/failed-load.js'
 import type { Target } from '../../../model/target.js'
 import { visible } from '../../../reporters/text/escape.js'
 import { whyNoBinary } from '../../../trial/failed-loads/problem.js'
-import type { MissingBinary } from '../native-code.js'
+import type { PackageWithoutBinary } from '../native-code.js'
 
 export const ALLOW_SCRIPTS =
   'Its install scripts were not run. If it builds or downloads a binary, add --allow-scripts.'
@@ -16,7 +16,7 @@ export const ALLOW_SCRIPTS =
 /** The target has native code, but no binary for this platform. */
 export class NoBinaryError extends UsageError {}
 
-export function noBinary(target: Target, { name, folder }: MissingBinary): string {
+export function noBinary(target: Target, { name, folder }: PackageWithoutBinary): string {
   const owner = folder === target.folder ? '' : ` in ${name}`
   const runtime = runtimeVersions()
   const load = { file: join(folder, 'package.json'), problem: whyNoBinary(folder, runtime), runtime }

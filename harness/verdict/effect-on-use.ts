@@ -4,7 +4,7 @@ import type { Fault } from '../model/trial.js'
 import { USES, type UseId } from '../model/uses.js'
 
 /** `hidden` is a fault that the use has, but that its runner never shows because of how it ends its workers. */
-export type Bearing = 'counts' | 'hidden' | 'none'
+export type EffectOnUse = 'counts' | 'hidden' | 'none'
 
 export type JudgedFault = Pick<Fault, 'outcome' | 'phase' | 'condition' | 'inBaseline'>
 
@@ -12,14 +12,14 @@ export type JudgedFault = Pick<Fault, 'outcome' | 'phase' | 'condition' | 'inBas
 export const modeOf = (mode: ModeName, { inBaseline }: JudgedFault): ModeName => (inBaseline ? 'serial' : mode)
 
 /** Whether a mode's faults can count against a use. */
-export function bearsOn(use: UseId, mode: ModeName): boolean {
+export function canCountAgainst(use: UseId, mode: ModeName): boolean {
   const { neededBy, alsoCountsAgainst } = MODES[mode].uses
   return neededBy.includes(use) || alsoCountsAgainst.includes(use)
 }
 
-export function bearingOn(use: UseId, cellMode: ModeName, fault: JudgedFault): Bearing {
+export function effectOn(use: UseId, cellMode: ModeName, fault: JudgedFault): EffectOnUse {
   const mode = modeOf(cellMode, fault)
-  if (!bearsOn(use, mode)) return 'none'
+  if (!canCountAgainst(use, mode)) return 'none'
   // A test run ends before what each call loses can matter.
   if (fault.outcome === 'leaked' && fault.phase === 'call')
     return use === 'worker-pool' || use === 'child-process' ? 'counts' : 'none'
