@@ -40,7 +40,7 @@ pub fn start() -> Result<(), String> {
     // A distribution may build libuv apart.
     for anchor in [c"napi_wrap", c"uv_queue_work"] {
         let object = node::find(anchor).and_then(Object::containing).ok_or("Node is in no library")?;
-        for (name, symbol) in object.symbols() {
+        for (name, symbol) in object.symbols(b"") {
             let Some((_, real, stand_in)) = table.iter().find(|(wanted, ..)| *wanted == name) else { continue };
             // SAFETY: the symbol is in a table that stays mapped, and gets a function that does the same.
             unsafe {

@@ -64,23 +64,28 @@ impl Object {
         spans.reduce(|first, next| first.start..next.end).unwrap_or_default()
     }
 
-    /// Its dynamic symbols.
-    pub fn symbols(&self) -> impl Iterator<Item = (&'static CStr, *mut Elf64_Sym)> {
+    /// Its dynamic symbols whose names have this start.
+    pub fn symbols(&self, start: &'static [u8]) -> impl Iterator<Item = (&'static CStr, *mut Elf64_Sym)> {
         let tables = self.table(DT_SYMTAB).zip(self.table(DT_STRTAB));
         let count = self.symbol_count().unwrap_or(0);
-        tables.into_iter().flat_map(move |tables| (0..count).map(move |index| symbol(tables, index)))
+        tables.into_iter().flat_map(move |tables| {
+            (0..count).filter(move |&index| starts_with(tables, index, start)).map(move |index| symbol(tables, index))
+        })
     }
 
-    /// The words in which the linker puts the address of a function that this object imports.
-    pub fn imports_of(&self, name: &CStr) -> Vec<usize> {
+    /// The words in which the linker puts the addresses of these imported functions, each with the index of its name.
+    pub fn imports_of(&self, names: &[&CStr]) -> Vec<(usize, usize)> {
         let Some(tables) = self.table(DT_SYMTAB).zip(self.table(DT_STRTAB)) else { return Vec::new() };
         [(DT_JMPREL, DT_PLTRELSZ), (DT_RELA, DT_RELASZ)]
             .into_iter()
             .filter_map(|(start, size)| self.table(start).zip(self.dynamic(size)))
             // SAFETY: the dynamic section gives the table's place and size, and a relocation is three words.
             .flat_map(|(start, size)| unsafe { slice::from_raw_parts(start as *const [usize; 3], size / 24) })
-            .filter(|[_, info, _]| info >> 32 != 0 && symbol(tables, info >> 32).0 == name)
-            .map(|[offset, ..]| self.bias + offset)
+            .filter(|[_, info, _]| info >> 32 != 0)
+            .filter_map(|[offset, info, _]| {
+                let index = names.iter().position(|name| starts_with(tables, info >> 32, name.to_bytes_with_nul()))?;
+                Some((self.bias + offset, index))
+            })
             .collect()
     }
 
@@ -146,6 +151,15 @@ impl Object {
 fn span(bias: usize, segment: &Elf64_Phdr) -> Range<usize> {
     let start = bias.wrapping_add(segment.p_vaddr as usize);
     start..start + segment.p_memsz as usize
+}
+
+/// Node has megabytes of names, so this reads no further than the first difference.
+fn starts_with((symbols, strings): (usize, usize), index: usize, start: &[u8]) -> bool {
+    // SAFETY: as in `symbol`. Only the last byte of `start` may be 0, so the comparison stops within the name.
+    unsafe {
+        let name = (strings + (*(symbols as *const Elf64_Sym).add(index)).st_name as usize) as *const u8;
+        start.iter().enumerate().all(|(at, &byte)| *name.add(at) == byte)
+    }
 }
 
 fn symbol((symbols, strings): (usize, usize), index: usize) -> (&'static CStr, *mut Elf64_Sym) {

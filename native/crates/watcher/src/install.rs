@@ -37,7 +37,7 @@ fn install_for_recorder() -> Result<(Object, Patches), String> {
     let node = Object::containing(node::napi_throw_error as *const () as usize).ok_or("Node-API is in no library")?;
     let mut real = Vec::new();
     let (mut patches, mut rest) = (Vec::new(), Vec::new());
-    for (name, symbol) in node.symbols() {
+    for (name, symbol) in node.symbols(b"n") {
         let Some(name) = name.to_str().ok().filter(|name| name.starts_with("napi_") || name.starts_with("node_api_"))
         else {
             continue;
@@ -55,11 +55,11 @@ fn install_for_recorder() -> Result<(Object, Patches), String> {
     if real.is_empty() || real.len() > FUNCTION_STUBS {
         return Err(format!("the runtime exports {} Node-API functions", real.len()));
     }
-    let lookups = node.imports_of(c"dlsym");
+    let lookups = node.imports_of(&[c"dlsym"]);
     if lookups.is_empty() {
         return Err("the runtime does not find addons' entry points with dlsym".into());
     }
-    patches.extend(lookups.into_iter().map(|word| (word, find_symbol as *const () as usize)));
+    patches.extend(lookups.into_iter().map(|(word, _)| (word, find_symbol as *const () as usize)));
     REAL.get_or_init(|| real);
     apply(&node, &patches)?;
     Ok((node, rest))

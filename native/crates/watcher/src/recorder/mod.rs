@@ -92,11 +92,11 @@ struct Redirection {
 fn redirect(object: &Object, redirections: &[Redirection]) {
     let _one_at_a_time = PATCHING.lock().unwrap_or_else(PoisonError::into_inner);
     // An executable's own stub can serve as a function's address in the whole process. That stub would lead back here.
-    for one in redirections.iter().filter(|one| one.real != 0 && !object.range().contains(&one.real)) {
-        for word in object.imports_of(one.name) {
-            // SAFETY: the word holds a function's address, and gets that of one which does the same.
-            let _ = unsafe { object.patch(word, one.ours) };
-        }
+    let wanted: Vec<_> =
+        redirections.iter().filter(|one| one.real != 0 && !object.range().contains(&one.real)).collect();
+    for (word, index) in object.imports_of(&wanted.iter().map(|one| one.name).collect::<Vec<_>>()) {
+        // SAFETY: the word holds a function's address, and gets that of one which does the same.
+        let _ = unsafe { object.patch(word, wanted[index].ours) };
     }
 }
 
