@@ -75,6 +75,8 @@ function inCrash(facts: Facts): Lead {
   const inner = addon?.called ?? stack.nativeFrames
   const { loading } = fault.scene ?? {}
   const atWork = addon?.isActive ? addon.binary : loading
+  // A stack can run out in any function, the allocator's and the collector's too.
+  if (addon?.isActive && stack.fault?.stackOverflow) return certain([addon.binary], 'The stack ran out in its call.')
   if (atWork && allocates(inner)) return possible([atWork, ...(loaded ?? [])], HEAP_DAMAGED)
   if (atWork && collectsGarbage(inner))
     return possible([atWork, ...(loaded ?? [])], "V8's garbage collector crashed, which Node or any addon can cause.")

@@ -53,7 +53,7 @@ function unsafeUse(facts: Facts, names: Names, whose: string): string {
   if (stack === null) return `crash ${whose} with ${asSignal(fault.signal) ?? fault.report?.kind}`
   if (stack.fault?.unloaded && stack.fault.library) return `unloaded ${names.packageOf(stack.fault.library)}`
   const inner = addon?.called ?? stack.nativeFrames
-  if (allocates(inner) && !fault.report) return 'damaged-heap'
+  if (allocates(inner) && !fault.report && !stack.fault?.stackOverflow) return 'damaged-heap'
   if (!addon?.isActive) {
     if (isRaisedByJavaScript(namesIn(stack))) return `raised by JavaScript with ${fault.signal}`
     if (isLoadingAddon(namesIn(stack))) return 'crash node while loading an addon'

@@ -49,7 +49,9 @@ const CASES = [
       "require('lightningcss').transform({ filename: 'a.css', code, minify: true })",
     ],
     code: 'stack-overflow',
-    evidence: /of the main thread/,
+    evidence: /of the main thread .* in a recursion/,
+    // The stack may run out inside malloc, where no JavaScript stack can be taken.
+    hasLine: false,
   },
   {
     name: '@roamhq/wrtc',
@@ -65,13 +67,13 @@ const CASES = [
   },
 ]
 
-test.for(CASES)('$name $version: $code', async ({ name, version, lines, code, evidence }) => {
+test.for(CASES)('$name $version: $code', async ({ name, version, lines, code, evidence, hasLine = true }) => {
   const cwd = await app({ [name]: version }, { 'main.cjs': lines.join('\n') })
   expect(await findingsOf(cwd, ['node', 'main.cjs'])).toMatchObject([
     {
       culprit: { package: name, version },
       cause: { code, suspected: false, evidence: expect.stringMatching(evidence) },
-      callSite: { file: 'main.cjs', line: 2 },
+      ...(hasLine && { callSite: { file: 'main.cjs', line: 2 } }),
     },
   ])
 })

@@ -9,7 +9,7 @@ export function withCrashFixes(general: Fix[], diagnosis: Diagnosis | null, owne
   if (!diagnosis?.isBroad) return general
   const remedy: Fix = { kind: 'code', text: diagnosis.cause.remedy, tried: null }
   return [
-    ...(owner && isOwnCode(owner.binary) ? [remedy] : []),
+    ...(owner && isOwnCode(owner.folder ?? owner.binary) ? [remedy] : []),
     ...general.filter(({ confirmed }) => confirmed),
     ...(diagnosis.fixes ?? []),
     ...general.filter(({ confirmed }) => !confirmed),

@@ -90,6 +90,12 @@ test("a worker's overflow is answered with stackSizeMb, which cures it", async (
   expect(await run(projectWith('bad-input', worker(advised)))).toMatchObject({ exitCode: 0 })
 })
 
+test('a stack that runs out inside malloc is no damaged heap', async () => {
+  const { finding } = await run(projectWith('bad-input', calling('kit.nestsNodes(1e8)')))
+  expect(finding.example.stacks[0].nativeFrames[0].origin).toBe('system')
+  expect(finding).toMatchObject({ signature: 'stack-overflow fast', culprit: { package: 'fast' } })
+})
+
 test('a crash at exit is said as such', async () => {
   const { finding } = await run(projectWith('bad-input', calling('kit.failsAtExit(1)')))
   expect(finding.culprit.package).toBe('fast')
