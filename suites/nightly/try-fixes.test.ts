@@ -2,7 +2,9 @@
 import { join } from 'node:path'
 import { execa } from 'execa'
 import { expect, test } from 'vitest'
+import { registry } from '../e2e/check/registry.js'
 import { CRASHES, contentsOf, FIXED, kite, MOCHA, projectWithKite, tryFixes } from '../e2e/exec/fix-cases.js'
+import { projectWith } from '../support/addon-project.js'
 import { cleanEnv, project } from '../support/cli.js'
 
 test('luck is no fix, for a fault that strikes one run in five', async () => {
@@ -64,6 +66,17 @@ test('a version that needs its install script is tried only with --allow-scripts
   expect((await tryFixes(app, ['node', 'main.js'], ['--allow-scripts'])).verdicts['kite 1.0.1']).toBe('works')
 })
 
+test('a version that passes only because it was not built is no fix', async () => {
+  const optional = {
+    ...CRASHES,
+    'index.js':
+      "exports.fly = require('fs').existsSync(__dirname + '/built') ? require('./kite.node').segfault : () => {}",
+    'install.js': "require('fs').writeFileSync('built', '')",
+  }
+  const app = await projectWithKite({ '1.0.0': CRASHES, '1.0.1': optional }, { 'main.js': "require('kite').fly()" })
+  expect((await tryFixes(app, ['node', 'main.js'])).verdicts['kite 1.0.1']).toBe('not-tried')
+})
+
 test("no version of a private package is fetched, since the registry's may be a stranger's", async () => {
   const options = { fields: { '1.0.0': { private: true } } }
   const app = await projectWithKite(
@@ -86,12 +99,36 @@ test('a forced exit that skips a crash is labelled as hiding it', async () => {
   expect(finding.fixSearch.bugReport).not.toBeNull()
 })
 
-test('a worker gets the stack that it needs', async () => {
-  const main = `new (require('node:worker_threads').Worker)("require('kite').fly()", { eval: true })`
-  const app = await projectWithKite({ '1.0.0': kite('exports.fly = faults.overflowStack') }, { 'main.js': main })
-  const { verdicts } = await tryFixes(app, ['node', 'main.js'])
-  // This recursion has no end, so no size is enough, and none is offered.
-  expect(verdicts).toMatchObject({ 'stackSizeMb: 16': 'same-fault', 'stackSizeMb: 256': 'same-fault' })
+test.each([
+  [
+    'a worker',
+    `new (require('node:worker_threads').Worker)("require('kit').nests(10000)", { eval: true })`,
+    'stackSizeMb: 64',
+  ],
+  ['the main thread', "require('kit').nests(20000)", 'ulimit -s 65500'],
+])('%s gets the stack that it needs', async (_, main, title) => {
+  const app = { cwd: projectWith('bad-input', { 'main.js': main }), env: (await registry()).env }
+  const { verdicts, finding } = await tryFixes(app, ['node', 'main.js'])
+  expect(verdicts[title]).toBe('works')
+  expect(finding.fixes.filter(({ kind }) => kind === 'setting')).toMatchObject([{ confirmed: true }])
+})
+
+const VITEST = 'node node_modules/vitest/vitest.mjs run'
+
+test.each([
+  ['the command', `${VITEST} --pool threads`, {}],
+  ['a script', 'npm test', { 'package.json': JSON.stringify({ scripts: { test: `${VITEST} --pool=threads` } }) }],
+  ['the config', VITEST, { 'vitest.config.mts': "export default async () => ({ test: { pool: 'threads' } })" }],
+])('the pool is changed in %s', async (_, command, files) => {
+  const tests = { 'a.test.mjs': "import { test } from 'vitest'; import 'kit'; test('loads', () => {})" }
+  const app = {
+    cwd: projectWith('unloaded-code', { ...tests, ...files }),
+    env: { ...(await registry()).env, VITEST: '' },
+  }
+  const before = contentsOf(app.cwd)
+  const { verdicts } = await tryFixes(app, command.split(' '))
+  expect(verdicts['child processes in place of worker threads']).toBe('works')
+  expect(contentsOf(app.cwd)).toMatchObject(before)
 })
 
 async function installed(dependencies, files, flags = []) {

@@ -5,7 +5,7 @@ import type { Facts } from '../../verdict/facts.js'
 import { starvedPool } from '../../verdict/starved-pool.js'
 
 /** Vitest has none, since it ends its workers unasked. */
-const FORCED_EXITS: Partial<Record<TestRunner, { name: string; flag: string }>> = {
+export const FORCED_EXITS: Partial<Record<TestRunner, { name: string; flag: string }>> = {
   mocha: { name: 'Mocha', flag: '--exit' },
   jest: { name: 'Jest', flag: '--forceExit' },
   'node:test': { name: 'node --test', flag: '--test-force-exit' },

@@ -45,8 +45,10 @@ export interface Candidate {
   title: string
   fix: Omit<Fix, 'tried' | 'confirmed'>
   variation: Variation
-  /** May say that a run which did badly tells nothing of the fix. */
-  excuse?(run: Run): string | null
+  /** The finding's own advice that it tests, if that is worded otherwise. */
+  answers?: Fix
+  /** Why a run tells nothing of the fix, if it does not. */
+  whyVoid?(run: Run, didWell: boolean): string | null
 }
 
 /** A candidate, and its runs so far. */
@@ -119,10 +121,10 @@ export class Bench {
     const once = async (): Promise<void> => {
       const run = await this.run(candidate.variation)
       const objection = objectionTo(run, this.baseline, swaps)
-      const excuse = objection && (candidate.excuse?.(run) ?? this.#ownTimeout(run))
+      const why = candidate.whyVoid?.(run, objection === null) ?? this.#ownTimeout(run)
       attempt.runs.push(run)
       if (objection) attempt.failed++
-      attempt.objection ??= excuse ? { verdict: 'not-tried', detail: excuse } : objection
+      attempt.objection ??= why ? { verdict: 'not-tried', detail: why } : objection
     }
     const most = runs - attempt.runs.length
     await repeatUntil({ most, jobs: this.session.jobs }, once, () => attempt.objection !== null)

@@ -25,18 +25,20 @@ export function concluded(bench: Bench, ending: Pick<FixSearch, 'stopped' | 'tes
     ...([...cures, ...hiding].includes(attempt) && { detail: cautionFor(attempt, bench) }),
   }))
   const fixSearch = { rate, needed: rate.failed > 0 ? bench.needed : null, attempts, ...ending, bugReport: null }
+  const proof = runtimeProof(bench)
+  const blame = proof ? { on: 'runtime' as const, reason: proof, suspects: [] } : finding.blame
   const cause = finding.cause && {
     ...finding.cause,
-    ...runtimeProof(bench),
+    ...(proof && { suspected: false, evidence: `${finding.cause.evidence} ${proof}` }),
     workaround: workaroundIn(fixes, finding.cause.remedy),
   }
-  return { ...finding, fixes, cause, fixSearch, next: cures.length > 0 ? null : finding.next }
+  return { ...finding, fixes, cause, blame, fixSearch, next: cures.length > 0 ? null : finding.next }
 }
 
 /** Whether the attempt has tested this advice. */
-function standsFor({ fix: tried }: Attempt, advice: Fix): boolean {
+function standsFor({ fix: tried, answers }: Attempt, advice: Fix): boolean {
+  if (answers) return answers === advice
   if (tried.kind === 'upgrade') return advice.kind === 'upgrade'
-  if (tried.kind === 'runtime') return advice.kind === 'runtime' && advice.node !== undefined && !advice.command
   if (tried.env) return Object.keys(tried.env).join() === Object.keys(advice.env ?? {}).join()
   if (tried.runnerFlag) return tried.runnerFlag === advice.runnerFlag
   return tried.text === advice.text || (tried.change !== undefined && tried.change === advice.change)
@@ -54,13 +56,13 @@ function cautionFor({ fix, runs }: Attempt, { finding, baseline }: Bench): strin
 }
 
 /** Node is at fault if the very same binaries are clean on another. */
-function runtimeProof({ finding: { cause, example }, cures }: Bench): Partial<Finding['cause']> {
+function runtimeProof({ finding: { cause, example }, cures }: Bench): string | null {
   const binaries = example.scene?.binaries ?? []
   const proof = cures.find(
     ({ fix, runs }) =>
       fix.kind === 'runtime' && runs.every(({ trial }) => binaries.every((file) => loadedIn(trial).includes(file))),
   )
-  if (cause?.code !== 'runtime-bug' || proof === undefined) return {}
+  if (cause?.code !== 'runtime-bug' || proof === undefined) return null
   const what = binaries.length > 0 ? 'The same binaries pass' : 'The command passes'
-  return { suspected: false, evidence: `${cause.evidence} ${what} ${proof.runs.length} runs on ${proof.title}.` }
+  return `${what} ${proof.runs.length} runs on ${proof.title}.`
 }

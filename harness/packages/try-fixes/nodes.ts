@@ -32,10 +32,15 @@ function usualNodes(current: string, published: string[]): string[] {
 /** Stops at the first that works. */
 export async function tryNodes(bench: Bench): Promise<void> {
   const { folder: cwd, session } = bench
-  const options = { cwd, signal: session.signal }
+  const options = { cwd, signal: session.signal, onInstall: ([spec]: string[]) => session.say(`  Installing ${spec}`) }
   const [program = '', ...words] = bench.argv
   if (/^(bun|deno)x?(\.exe)?$/.test(basename(program))) return
-  const range = bench.finding.fixes.find(({ node }) => node)?.node
+  const { fixes, cause } = bench.finding
+  const range = fixes.find(({ node }) => node)?.node
+  // Advice with a command also needs a new install, which is not tried on another Node.
+  const answers = fixes.find(
+    ({ kind, node, command }) => kind === 'runtime' && !command && (node || cause?.code === 'runtime-bug'),
+  )
   const isNode = /^node(\.exe)?$/.test(basename(program))
   const versions = await orSkipped(bench, 'runtime', 'another Node', async () =>
     nodesToTry(await versionInUse(bench, isNode ? program : 'node'), await nodeVersions(options), range),
@@ -45,7 +50,8 @@ export async function tryNodes(bench: Bench): Promise<void> {
     const path = await orSkipped(bench, 'runtime', title, () => installNode(version, options))
     if (path === null) continue
     const variation = { runtime: { path, label: `node ${version}` }, ...(isNode && { argv: ['node', ...words] }) }
-    if (await bench.attempt({ title, fix: { kind: 'runtime', text: `Use Node ${version}.` }, variation })) return
+    if (await bench.attempt({ title, fix: { kind: 'runtime', text: `Use Node ${version}.` }, answers, variation }))
+      return
   }
 }
 

@@ -14,14 +14,16 @@ interface Stage {
 
 export async function runPlan(bench: Bench): Promise<void> {
   const stages = planFor(bench)
-  const titles = stages.map(({ title, isFallback }) => (isFallback ? `${title}, if need be` : title))
+  const titles = stages.map(({ title, isFallback }, index) =>
+    isFallback && index > 0 ? `${title}, if need be` : title,
+  )
   bench.session.say(`Plan: ${titles.join('; ') || 'no fix suits it'}`)
   for (const { isFallback, run } of stages) if (!isFallback || bench.cures.length === 0) await run()
 }
 
 /** Settings come first: they need no download, and their runs show how many tests a whole run has. */
 function planFor(bench: Bench): Stage[] {
-  const { culprit, blame, fixes, outcome } = bench.finding
+  const { culprit, blame, cause, fixes, outcome } = bench.finding
   const dependency = dependencyOf(culprit, bench.folder)
   const settings = settingsFor(bench, dependency).flatMap((ways): Stage[] => {
     const run = async (): Promise<void> => {
@@ -29,7 +31,8 @@ function planFor(bench: Bench): Stage[] {
     }
     return ways[0] ? [{ title: ways[0].title, isFallback: false, run }] : []
   })
-  const suspectsNode = blame.on === 'runtime' || fixes.some(({ node }) => node !== undefined)
+  const suspectsNode =
+    blame.on === 'runtime' || cause?.code === 'runtime-bug' || fixes.some(({ node }) => node !== undefined)
   const { fresh, versions } = copiesOf(bench, dependency, suspectsNode)
   const nodes = { title: 'other versions of Node', isFallback: !suspectsNode, run: () => tryNodes(bench) }
   if (suspectsNode) return [...settings, ...fresh, nodes, ...versions]

@@ -1,22 +1,22 @@
 // The changes of a setting that may suit a finding. Each is printed just as it is tried.
-import { readFileSync } from 'node:fs'
+import { existsSync, readFileSync } from 'node:fs'
 import { basename, join, relative, resolve, sep } from 'node:path'
-import { configFor } from '../../diagnose/fixes/runner-config.js'
+import { FORCED_EXITS } from '../../diagnose/fixes/hang-settings.js'
+import { configFor, flagForProcesses } from '../../diagnose/fixes/runner-config.js'
 import { findPackage } from '../../installed/find-package.js'
 import { folderHolding } from '../../installed/folders.js'
-import { manifestOrEmpty } from '../../installed/manifest.js'
 import type { Fix } from '../../model/finding.js'
-import type { TestRunner } from '../../model/trial.js'
+import type { Scene } from '../../model/trial.js'
 import { shellWord } from '../../reporters/text/shell.js'
+import { escapeRegExp } from '../../trial/view/strings.js'
 import { isEnding, isHang } from '../../verdict/facts.js'
-import type { Bench, Candidate } from './bench.js'
+import type { Bench, Candidate, Variation } from './bench.js'
 import { configEdits } from './config-edits.js'
 import type { Dependency } from './swap.js'
 
 const LARGEST_POOL_SIZE = 1024
-const STACK_SIZES_MB = [16, 256]
-const THREADS_FLAG = /(?<=--pool[= ])(threads|vmThreads)\b/g
-const EXIT_FLAGS: Partial<Record<TestRunner, string>> = { jest: '--forceExit', mocha: '--exit' }
+const STACK_SIZES_MB = [64, 512]
+const STACK_LIMIT = 'ulimit -s 65500'
 
 /** Each list has the ways to make one change, the least first. The first that works ends that list. */
 export function settingsFor(bench: Bench, dependency: Dependency | null): Candidate[][] {
@@ -44,46 +44,40 @@ const setting = (text: string, lines: string[], more: Partial<Fix> = {}): Candid
   ...more,
 })
 
-/** A flag outranks the config, so the change is made wherever threads are asked for. */
 function pool(bench: Bench): Candidate[] {
-  const { finding, argv, folder } = bench
-  const { scene } = finding.example
+  const { finding, folder } = bench
   const ran = testOf(bench)
-  if (!scene || !ran || !(scene.test?.inThread ?? scene.hasWorkers)) return []
+  const struck = finding.example.scene
+  if (!struck || !ran || !(struck.test?.inThread ?? struck.hasWorkers)) return []
+  // A crash on a thread of the addon's own belongs to no one test.
+  const test = struck.test ?? { runner: ran.runner, inThread: true, inContext: false, finished: false }
+  const scene = { ...struck, test }
   const title = 'child processes in place of worker threads'
-  const purpose = 'Run tests in child processes, not in worker threads'
-  const processes = { change: 'processes' } as const
-  const toForks = (text: string): string =>
-    text.replace(THREADS_FLAG, (old) => (old === 'threads' ? 'forks' : 'vmForks'))
-
-  const words = argv.map((word, index) =>
-    argv[index - 1] === '--pool' ? toForks(`--pool ${word}`).slice(7) : toForks(word),
-  )
-  if (words.join() !== argv.join())
-    return [{ title, fix: setting(purpose, commandLine(words), processes), variation: { argv: words } }]
-
-  const root = folderHolding('package.json', folder) ?? folder
-  const { scripts = {} } = manifestOrEmpty(root)
-  const changed = scriptsRunBy(argv, scripts).filter(([, script]) => toForks(script) !== script)
-  if (changed.length > 0) {
-    const path = join(root, 'package.json')
-    const lines = changed.map(([name, script]) => `${JSON.stringify(name)}: ${JSON.stringify(toForks(script))},`)
-    const fix = setting(`${purpose}. In "scripts" of ${relative(folder, path)}`, lines, processes)
-    return [{ title, fix, variation: { edits: [{ path, text: toForks(readFileSync(path, 'utf8')) }] } }]
-  }
-
-  const test = scene.test ?? { runner: ran.runner, inThread: true, inContext: false, finished: false }
-  const config = configFor('processes', { ...scene, test }, finding.testFile ?? relative(folder, ran.file))
+  const flag = flagForProcesses(scene)
+  const config = flag ? null : configFor('processes', scene, finding.testFile ?? relative(folder, ran.file))
+  const advice = flag ?? config
+  if (!advice) return []
   const edits = config && configEdits(resolve(folder, config.file), config.lines, test.runner)
-  return config && edits ? [{ title, fix: setting(config.text, config.lines, processes), variation: { edits } }] : []
+  const variation = flag ? withoutThreadsFlag(bench, test, flag.lines.join(' ')) : edits && { edits }
+  if (variation) return [{ title, fix: setting(advice.text, advice.lines, { change: 'processes' }), variation }]
+  bench.skip('setting', title, 'The place that asks for threads could not be changed')
+  return []
 }
 
-/** The scripts that a package manager's command names, and those that they name in turn. */
-function scriptsRunBy(argv: string[], scripts: Record<string, string>): [string, string][] {
-  const named = (words: string[]): string[] => words.filter((word) => Object.hasOwn(scripts, word))
-  const names = new Set(isScript(argv) ? named(argv.map((word) => (word === 't' ? 'test' : word))) : [])
-  for (const name of names) for (const next of named(String(scripts[name]).split(/\s+/))) names.add(next)
-  return [...names].map((name) => [name, String(scripts[name])])
+/** The flag stands in the command, or in a script of the package where the runner was started. */
+function withoutThreadsFlag(
+  { argv, folder }: Bench,
+  { start }: NonNullable<Scene['test']>,
+  flag: string,
+): Variation | null {
+  const old = new RegExp(escapeRegExp(start?.threadsFlag ?? '').replace(' ', '[ \\0]'), 'g')
+  const typed = argv.join('\0')
+  if (typed.search(old) >= 0) return { argv: typed.replace(old, flag).split('\0') }
+  const manifests = [start?.folder ?? folder, folder].map((from) =>
+    join(folderHolding('package.json', from) ?? from, 'package.json'),
+  )
+  const path = manifests.find((file) => existsSync(file) && readFileSync(file, 'utf8').search(old) >= 0)
+  return path ? { edits: [{ path, text: readFileSync(path, 'utf8').replace(old, flag) }] } : null
 }
 
 const isScript = ([program = '', ...words]: string[]): boolean =>
@@ -116,15 +110,28 @@ function poolSizes({ finding, argv }: Bench): Candidate[] {
   })
 }
 
-/** A test runner starts its own workers, and takes no size for their stacks. */
-function stackSizes({ finding: { example } }: Bench): Candidate[] {
-  const overflowed = example.stacks.some(({ fault }) => fault?.stackOverflow)
-  if (!overflowed || !example.scene?.hasWorkers || example.scene.test?.inThread) return []
+/** A test runner starts its own workers, and takes no size for their stacks. Nor can Node's pool be given one. */
+function stackSizes({ finding: { example, fixes }, argv }: Bench): Candidate[] {
+  const stack = example.stacks.find(({ fault }) => fault?.stackOverflow)
+  const answers = fixes.find(({ kind, lines, change }) => kind === 'setting' && !lines && !change)
+  if (stack?.worker === null) {
+    const fix = setting('Raise the limit of the stack', [`${STACK_LIMIT}; ${commandLine(argv)}`])
+    return [
+      {
+        title: STACK_LIMIT,
+        fix,
+        answers,
+        variation: { argv: ['sh', '-c', `${STACK_LIMIT} && exec "$@"`, 'sh', ...argv] },
+      },
+    ]
+  }
+  if (stack?.worker === undefined || example.scene?.test?.inThread) return []
   return STACK_SIZES_MB.map((stackSizeMb) => ({
     title: `stackSizeMb: ${stackSizeMb}`,
     fix: setting('Give the worker a larger stack. Among the options of new Worker()', [
       `resourceLimits: { stackSizeMb: ${stackSizeMb} },`,
     ]),
+    answers,
     variation: { setup: { stackSizeMb } },
   }))
 }
@@ -134,7 +141,7 @@ function forcedExit(bench: Bench): Candidate[] {
   const { example, cause, outcome } = bench.finding
   const runner = testOf(bench)?.runner
   if (runner === undefined || !(isHang(example) || isEnding(example))) return []
-  const flag = runner === 'node:test' ? '--test-force-exit' : EXIT_FLAGS[runner]
+  const flag = FORCED_EXITS[runner]?.flag
   if (flag === undefined || bench.argv.includes(flag)) return []
   const argv = withFlag(bench.argv, flag)
   const isHeldOpen = cause?.code === 'held-open' || outcome === 'lingered'

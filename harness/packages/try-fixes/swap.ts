@@ -47,25 +47,27 @@ function rangeIn({ folder, manifest }: Installed, name: string): string | undefi
 
 /** Installs a version in the cache. With `everywhere` it replaces all copies of the package, as an override does. */
 export async function swapFor(
-  { session, folder: cwd }: Bench,
+  { session, folder: cwd, finding }: Bench,
   { name, folder, tree }: Dependency,
   version: string,
   everywhere: boolean,
-): Promise<Pick<Candidate, 'variation' | 'excuse'>> {
+): Promise<Pick<Candidate, 'variation' | 'whyVoid'>> {
   const { allowScripts, signal } = session
   const root = await installInCache([{ name, version }], { allowScripts, cwd, signal })
   const link = join(root, 'node_modules', name)
   const others = tree.filter((one) => everywhere && one.manifest.name === name && !isOwnCode(one.folder))
   const copies = [...new Set([folder, ...others.map((one) => one.folder)])]
   const dependents = dependentsOf(name, tree)
-  const excuse = ({ trial }: Run): string | null => {
+  const whyVoid = ({ trial }: Run, didWell: boolean): string | null => {
     const loaded = loadedIn(trial)
     if (loaded.some((file) => isInPackage(file, folder) || ownerOf(file, cwd).folder === folder))
       return "The command still loaded the project's own copy"
     const isUnbuilt = !allowScripts && hasInstallScripts(link) && !loaded.some((file) => isWithin(file, root))
-    return isUnbuilt ? 'It has an install script, which runs only with --allow-scripts' : null
+    // Unbuilt, it may fall back on JavaScript and pass. The user's own install would build it, and bring the fault back.
+    const matters = !didWell || finding.culprit?.binary.endsWith('.node')
+    return isUnbuilt && matters ? 'It has an install script, which runs only with --allow-scripts' : null
   }
-  return { variation: { edits: copies.map((path) => ({ path, link, dependents })), setup: { swapped: root } }, excuse }
+  return { variation: { edits: copies.map((path) => ({ path, link, dependents })), setup: { swapped: root } }, whyVoid }
 }
 
 /** The installed packages from which a chain of dependencies leads to one of this name. */
