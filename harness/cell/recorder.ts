@@ -2,9 +2,14 @@
 // loads it just before its first addon, so a program that has none is left as it is.
 import { RECORDER_VARIABLE } from './watcher.js'
 
-interface Recorder {
+export interface Recorder {
   recordIn: string
   watchBinary?(file: string): void
+  // These are there under `--stress`. `recorder/unawaited.rs` in the watcher describes them.
+  takeRunningCalls?(heldFor: number): number[]
+  releaseCalls?(worker: number): void
+  causeHere?(): number | undefined
+  resumeCause?(caller: number | undefined): void
 }
 
 // Taken now, before `process.dlopen` is watched and before a test can change the environment.
@@ -22,6 +27,11 @@ export function recordBefore(file: string): void {
   } catch {
     // This Node cannot take it. A report will only say less.
   }
+}
+
+export function loadRecorder(): Recorder | undefined {
+  recordBefore('')
+  return recorder
 }
 
 export const recordAfter = (file: string): void => recorder?.watchBinary?.(file)

@@ -53,6 +53,8 @@ export const COMMANDS: CommandSpec[] = [
     takesCommand: true,
     groups: ['reports'],
     options: [
+      { flags: '--stress', help: 'bring out latent faults: check memory and Node-API, and vary the timing' },
+      { flags: '--seed <n>', key: 'seed', help: 'for the delays of --stress (default: a random one)' },
       { flags: '--try-fixes', help: 'after a failure, try other versions, Nodes and settings, and say which work' },
       { flags: '--allow-scripts', help: 'run the install scripts of what --try-fixes installs' },
       { flags: '--repeat <n>', key: 'repeat', help: 'run the command this many times' },
@@ -81,6 +83,7 @@ export const COMMANDS: CommandSpec[] = [
     wording: { maxFailures: 'with 1, stop repeating at the first failure' },
     examples: [
       'isomatrix exec -- npm test',
+      'isomatrix exec --stress -- npm test',
       'isomatrix exec --try-fixes -- npm test',
       'isomatrix exec --repeat 20 --timeout 2m -- vitest run --pool=threads',
     ],

@@ -13,6 +13,7 @@ import { stablePart } from '../verdict/signature.js'
 import { type Budget, createExperiments } from './experiments.js'
 import { findingOf, type Reproduce } from './finding.js'
 import { bugsIn } from './group.js'
+import { withUnawaitedCalls } from './unawaited.js'
 
 /** Without a budget it runs nothing, and goes by the trials of the run's own cells. */
 export async function explain(
@@ -21,7 +22,7 @@ export async function explain(
   budget?: Budget & { reproduce?: Reproduce },
 ): Promise<RunResult> {
   const occurrences = result.cells.flatMap(({ id }) => log.of(id))
-  if (occurrences.length === 0) return result
+  if (occurrences.length === 0 && log.unawaited.length === 0) return result
   budget?.say?.('Looking for causes, and confirming workarounds and reproductions')
   const experiment = createExperiments(planned, result.cells, log, budget)
   const found: Finding[] = []
@@ -29,7 +30,7 @@ export async function explain(
     found.push(await findingOf(bug, experiment, budget?.reproduce))
   // A command that only exits with an error has said why itself.
   const telling = found.filter(({ outcome, cause }) => outcome !== null || cause !== null)
-  const findings = byUrgency(withinRecordedPlaces(telling, planned))
+  const findings = byUrgency(withUnawaitedCalls(withinRecordedPlaces(telling, planned), log.unawaited))
   const cells = result.cells.map((cell) => withFindings(cell, findings, log))
   const isJudged = result.complete && result.exitCode <= 1
   const exitCode = isJudged ? Number(cells.some(({ ok }) => !ok)) : result.exitCode

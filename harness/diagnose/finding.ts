@@ -1,8 +1,5 @@
 // From one bug to its finding: the cause, the culprit and what to do.
-import { relative } from 'node:path'
-import { fileURLToPath } from 'node:url'
 import { inspectBinary } from '../host/elf.js'
-import { isOwnCode } from '../installed/folders.js'
 import { ownerOf } from '../installed/owner.js'
 import { groupBy } from '../model/collections.js'
 import { type Condition, easiest } from '../model/condition.js'
@@ -11,6 +8,7 @@ import { type Occurrence, trialCount } from '../record/fault-log.js'
 import { isKnownAs, standingOf } from '../verdict/excuses.js'
 import { type Facts, needOf } from '../verdict/facts.js'
 import { blameFor } from './blame.js'
+import { callSiteIn } from './call-site.js'
 import { type Diagnosis, diagnose } from './causes/index.js'
 import type { Binary } from './causes/rule.js'
 import type { Experiment } from './experiments.js'
@@ -173,10 +171,5 @@ function exampleOf([{ facts, trial }]: Occurrence[] | [Occurrence]): Finding['ex
 
 /** The innermost line on the JavaScript stack, or on the one that started the thread's async work, that is the user's own. */
 function callSiteOf({ stack }: Facts, folder: string): Finding['callSite'] {
-  for (const frame of [...(stack?.jsFrames ?? []), ...(stack?.work?.jsFrames ?? [])]) {
-    const [, place, line] = /((?:file:\/\/|\w:)?[\\/][^()]*):(\d+):\d+\)?$/.exec(frame.replace(/node:\S*/, '')) ?? []
-    const file = place?.startsWith('file:') ? fileURLToPath(place) : place
-    if (file && isOwnCode(file)) return { file: relative(folder, file), line: Number(line) }
-  }
-  return null
+  return callSiteIn([...(stack?.jsFrames ?? []), ...(stack?.work?.jsFrames ?? [])], folder)
 }

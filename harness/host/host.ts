@@ -10,6 +10,8 @@ export interface Launch extends Omit<Start, 'env' | 'cwd' | 'inherited' | 'keepB
   env: Record<string, string>
   /** By default, the runner's own. */
   cwd?: string
+  /** Where an attached cell's stdout and stderr go, in place of the runner's. Only the warden's host obeys it. */
+  outputFile?: string
 }
 
 /** A process that had addons as it ended, with the names of its program and its script. */

@@ -66,7 +66,15 @@ export interface CellCommand {
   usesOwnNode?: boolean
   /** Nobody is there to interrupt it. So it is killed, as hung, once it has long been idle and is known to be held. */
   unattended?: boolean
+  /** Its addons' threads are delayed, and calls that a test file leaves running are named and held. */
+  stress?: true
+  /** An attached command's output is shown only once a run has failed. */
+  quiet?: true
 }
+
+/** Each run under stress makes other choices. With this as its `--seed`, a first run makes the same. */
+export const seedOfTrial = ({ seed }: Pick<Cell, 'seed'>, trial: number): number =>
+  Number((BigInt(seed) + BigInt(trial)) % 2n ** 53n)
 
 export interface Runtime {
   /** An absolute path to a Node, Bun or Deno binary. */

@@ -2,6 +2,8 @@
 
 /** The async calls of one addon that were made from one place. */
 export interface AsyncCall {
+  /** The recorder's number for that place. */
+  origin: number
   /** Work for Node's thread pool, or a promise that the addon is to settle. One call may be both. */
   kind: 'work' | 'promise'
   binary: string

@@ -2,14 +2,14 @@
 import type { Condition } from './condition.js'
 import type { FixSearch } from './fix-search.js'
 import type { FaultOutcome } from './outcome.js'
-import type { TrialResult } from './trial.js'
+import type { TestRunner, TrialResult } from './trial.js'
 
 export interface Finding {
   /** The same for the same bug in any run, mode, command, folder or machine. */
   signature: string
   /** The signatures of the other faults that one misuse of Node-API brought on. */
   symptoms: string[]
-  /** Null if it only explains why a command failed by itself. */
+  /** Null if it only explains why a command failed by itself, or names a call that nobody awaited. */
   outcome: FaultOutcome | null
   /** Whether it fails the run. */
   fails: boolean
@@ -31,6 +31,8 @@ export interface Finding {
   testFile: string | null
   /** The user's line that made the call. */
   callSite: { file: string; line: number } | null
+  /** Set if that call was still running when the test file ended. `name` is that of the function which was called. */
+  unawaited?: { name: string | null; runner: TestRunner }
   /** For the reader of the report, best first. */
   fixes: Fix[]
   /** The words of the command to run next. */

@@ -260,6 +260,8 @@ export interface TrialResult {
   stacks: Stack[]
   /** The test file that the struck worker of a command was running or had just finished, from the command's folder. */
   testFile?: string | null
+  /** Under `--stress`: the native calls that were running when their test file ended. */
+  unawaitedCalls?: UnawaitedCall[]
   /** Set for a command that had a fault. */
   scene?: Scene
   /** Head and tail, marked where cut. Raw: a reporter must escape it. */
@@ -276,4 +278,15 @@ export interface TrialResult {
   notices: string[]
   /** Those of them that a program can act on. */
   codedNotices?: CodedNotice[]
+}
+
+/** The native calls from one place that were still running when their test file ended. */
+export interface UnawaitedCall {
+  pid: number
+  runner: TestRunner
+  /** From the command's folder. */
+  testFile: string
+  binary: string
+  /** The stack that made them, innermost first. Empty if calls came too fast for it to be taken. */
+  jsFrames: string[]
 }

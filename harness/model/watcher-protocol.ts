@@ -25,7 +25,11 @@ stack: Array<Place | null>, made: Step, ended: Step | null,
 /**
  * What the call that should have made it returned.
  */
-status: number | null, };
+status: number | null,
+/**
+ * The origin, in its process's record of calls, that has the JavaScript behind it.
+ */
+origin: number | null, };
 
 export type Step = {
 /**

@@ -1,6 +1,6 @@
 // The distinct faults of a run. A cell's result shows one trial, but its other trials may have failed in other ways.
 import type { Cell } from '../model/cell.js'
-import type { Fault, TrialResult } from '../model/trial.js'
+import type { Fault, TrialResult, UnawaitedCall } from '../model/trial.js'
 import { type Facts, factsOf, isFault } from '../verdict/facts.js'
 
 /** One fault in one cell, with the first trial that showed it. */
@@ -12,6 +12,13 @@ export interface Occurrence {
   trials: number[]
 }
 
+/** A call that a test file of this trial left running. */
+export interface LeftRunning {
+  cell: Cell
+  trial: number
+  call: UnawaitedCall
+}
+
 /** An error's message can differ in every trial. */
 export const MOST_PER_CELL = 50
 
@@ -20,9 +27,11 @@ export const occurrenceKey = ({ signature, outcome, phase, condition, inBaseline
   JSON.stringify([signature, outcome, phase, condition, inBaseline, suspected])
 
 export class FaultLog {
+  readonly unawaited: LeftRunning[] = []
   readonly #byCell = new Map<string, Map<string, Occurrence>>()
 
   add(cell: Cell, trial: TrialResult): void {
+    for (const call of trial.unawaitedCalls ?? []) this.unawaited.push({ cell, trial: trial.trial, call })
     for (const fault of trial.faults.filter(isFault)) {
       const kinds = this.#byCell.get(cell.id) ?? new Map<string, Occurrence>()
       this.#byCell.set(cell.id, kinds)

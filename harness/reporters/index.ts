@@ -36,7 +36,8 @@ export async function createExecReporters(specs: string[]): Promise<RunListener[
     if (event.type === 'waiting') process.stderr.write(waitingLine('isomatrix', event))
   }
   const reports = requests.map(async ({ entry: load, file }) => reportTo(file, await load(), process.stderr))
-  return [tellOfWaiting, ...(await Promise.all(reports))]
+  const { repeatProgress } = await import('./pretty/repeats.js')
+  return [tellOfWaiting, repeatProgress(process.stderr), ...(await Promise.all(reports))]
 }
 
 /** Says in each of these report files that no run has started. It never fails: `chooseReports` refuses a bad value. */

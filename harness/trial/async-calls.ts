@@ -44,6 +44,7 @@ export function readAsyncCalls(folder: string, pid: number): AsyncCall[] {
   return records
     .filter((one) => one.type === 'origin')
     .map(({ number, kind, place, caller }) => ({
+      origin: number,
       kind,
       binary: place.library,
       jsFrames: callers.get(caller ?? -1) ?? [],

@@ -15,6 +15,8 @@ export interface CommandThread {
   threadId: number
   /** The test file that it ran last. */
   test: { runner: TestRunner; file: string | null; inContext: boolean } | null
+  /** The origins of the calls that each of its test files left running. */
+  unawaited?: { runner: TestRunner; file: string; origins: number[] }[]
   state: 'running' | 'exiting' | 'ended'
   /** Whether `terminate()` was called on it. */
   terminated: boolean
@@ -66,9 +68,15 @@ export function threadsIn(notes: SignedNote[]): CommandThread[] {
     else if (note.type === 'error') thread.errors.push(note)
     else if (note.type === 'binary-error') thread.loadErrors.push({ file: note.file, message: note.message })
     else if (note.type === 'test') thread.test = { runner: note.runner, file: note.file, inContext: note.inContext }
+    else if (note.type === 'unawaited') addUnawaited(thread, note.origins)
     else if (note.type === 'terminating') thread.terminated = true
     else if (note.type === 'out-of-heap') thread.outOfHeap = true
     else if (thread.state !== 'ended') thread.state = note.type
   }
   return [...threads.values()]
+}
+
+function addUnawaited(thread: CommandThread, origins: number[]): void {
+  const { runner, file } = thread.test ?? {}
+  if (runner && file) thread.unawaited = [...(thread.unawaited ?? []), { runner, file, origins }]
 }

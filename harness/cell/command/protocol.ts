@@ -38,6 +38,8 @@ export type Note =
   /** These lines made a timer, a socket or a port. `dueAt` is the time of day at which a timer ends, if it does. */
   | { type: 'opened'; key: string; callers: string[]; dueAt: number | null }
   | { type: 'closed'; key: string }
+  /** The test file has ended with calls in flight from these origins, as the recorder numbers them. */
+  | { type: 'unawaited'; origins: number[] }
   | { type: 'exiting' }
 
 /** `threadId` is Node's, which is 0 on a main thread. */

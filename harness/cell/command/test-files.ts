@@ -4,6 +4,7 @@ import type { TestRunner } from '../../model/trial.js'
 import { watchSandboxes } from './failed-loads.js'
 import { afterCall, onRead, quietly } from './hooks.js'
 import { note } from './notes.js'
+import { fileStarted, watchJestEnd, watchVitestEnd } from './unawaited.js'
 
 const vm = process.getBuiltinModule('node:vm')
 /** Jest puts the first on each global object that it makes. The second holds what `expect.getState()` gives. */
@@ -23,10 +24,13 @@ interface Scope {
 const script = (): string => process.argv[1] ?? ''
 let current: string | null | undefined
 
-function running(runner: TestRunner, path: unknown, inContext = false): void {
+/** True if this is news. */
+function running(runner: TestRunner, path: unknown, inContext = false): boolean {
   const file = typeof path === 'string' ? path : null
-  if (file !== current) note({ type: 'test', runner, file, inContext })
+  if (file === current) return false
+  note({ type: 'test', runner, file, inContext })
   current = file
+  return true
 }
 
 /** Vitest and Jest evaluate every test file through `vm`, after they have stored its path on its global object. */
@@ -44,11 +48,14 @@ export function watchVitestAndJest(): void {
     if (candidate?.__vitest_worker__ || candidate?.[JEST_GLOBAL]) runners = newest
     const context = runners?.deref()
     const vitest = (context ?? (globalThis as Scope)).__vitest_worker__
-    if (vitest) running('vitest', vitest.filepath, context !== undefined)
-    else if (context) {
+    if (vitest) {
+      if (running('vitest', vitest.filepath, context !== undefined)) fileStarted()
+      watchVitestEnd(vitest)
+    } else if (context) {
       // When a file has finished, Jest turns its objects' properties into getters that print a warning.
       const state = Object.getOwnPropertyDescriptor(context[JEST_EXPECT] ?? {}, 'state')
-      if (!state?.get) running('jest', state?.value?.testPath, true)
+      if (!state?.get && running('jest', state?.value?.testPath, true)) fileStarted()
+      watchJestEnd()
     }
   }
   for (const key of ['runInThisContext', 'runInContext', 'compileFunction', 'Script', 'SourceTextModule'])

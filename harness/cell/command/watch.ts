@@ -10,6 +10,7 @@ import { quietly } from './hooks.js'
 import { markAlive, note } from './notes.js'
 import { PRELOAD_NAME } from './protocol.js'
 import { watchMocha, watchVitestAndJest } from './test-files.js'
+import { followCalls, threadExiting, workerStopped } from './unawaited.js'
 
 /** A tool that rewrites NODE_OPTIONS can leave the preload in it twice, spelt in two ways. */
 const WATCHED = Symbol.for('isomatrix.watched')
@@ -47,6 +48,7 @@ function watchBinaries(): void {
   const apply = (dlopen: typeof process.dlopen, self: unknown, parameters: unknown[]): void => {
     const file = binaryPath(parameters[1])
     recordBefore(file)
+    quietly(followCalls)
     // A load that crashes never gets to the note below.
     note({ type: 'loading', file })
     // One more frame is kept, to make up for this one, which is taken out of an error's stack.
@@ -81,7 +83,9 @@ function watchWorkers(): void {
   prototype.terminate = new Proxy(prototype.terminate, {
     apply(terminate, worker: Worker, parameters) {
       quietly(() => note({ type: 'terminating', worker: worker.threadId }))
-      return Reflect.apply(terminate, worker, parameters)
+      const stopping = Reflect.apply(terminate, worker, parameters)
+      quietly(() => workerStopped(worker.threadId))
+      return stopping
     },
   })
   process.getBuiltinModule('node:diagnostics_channel').subscribe('worker_threads', (message) => {
@@ -103,6 +107,7 @@ function watchExit(): void {
     set(value) {
       if (value) note({ type: 'exiting' })
       if (value) quietly(noteErrorsAtExit)
+      if (value) quietly(threadExiting)
       set.call(this, value)
     },
   })

@@ -10,12 +10,16 @@ import { EXEC_FRONTEND } from '../exec-frontend.js'
 import type { Invocation } from '../invocation.js'
 import { type Attachments, reportedRun } from '../reported-run.js'
 import { sayLine } from '../say.js'
+import { stressOverrides, underStress } from '../stress.js'
 import { DEFAULT_BUDGET_MS, suggestTrying, untilItFails } from '../try-fixes.js'
 
 export default async function exec({ args, flags, overrides }: Invocation): Promise<number> {
   if (flags.allowScripts && !flags.tryFixes)
     throw new UsageError('--allow-scripts is for what --try-fixes installs. Add that, or leave it out.')
-  const { cells: planned, settings } = await planExec(args, overrides)
+  const { cells: plain, settings } = await planExec(args, stressOverrides(overrides, flags.stress === true))
+  const runsUntilItFails = flags.tryFixes === true && overrides.repeat === undefined
+  const isRepeated = settings.repeat > 1 || (flags.tryFixes ? runsUntilItFails : settings.durationMs !== null)
+  const planned = flags.stress ? plain.map((cell) => underStress(cell, isRepeated)) : plain
   const files = { expectFile: flags.expect as string | undefined, recordFile: flags.record as string | undefined }
   const expected = await openKnownFaults(files)
   const known = planned.map((cell) => withKnownFaults(cell, expected))

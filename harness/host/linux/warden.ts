@@ -1,6 +1,7 @@
 // The client of `native/crates/warden`. A warden serves one cell at a time and is then reused, which spares the
 // runner a fork of its own large process for every trial.
 import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process'
+import { closeSync, openSync } from 'node:fs'
 import { constants } from 'node:os'
 import { createInterface } from 'node:readline'
 import { endingOf } from '../../model/ending.js'
@@ -26,10 +27,11 @@ interface Session {
   result: { resolve(output: CellOutput): void; reject(error: Error): void }
 }
 
-/** Each at the place of its own number. */
-function commandsDescriptors(): (number | 'ignore')[] {
+/** Each at the place of its own number. `output` takes the place of stdout and stderr. */
+function commandsDescriptors(output: number | null): (number | 'ignore')[] {
   const open = [0, 1, 2, ...inherited().descriptors]
-  return Array.from({ length: Math.max(...open) + 1 }, (_, number) => (open.includes(number) ? number : 'ignore'))
+  const all = Array.from({ length: Math.max(...open) + 1 }, (_, number) => (open.includes(number) ? number : 'ignore'))
+  return output === null ? all : all.fill(output, 1, 3)
 }
 
 class Warden {
@@ -39,12 +41,14 @@ class Warden {
   readonly #requests: NodeJS.WritableStream | undefined
   #session: Session | null = null
 
-  constructor(binary: string, attached: boolean) {
+  constructor(binary: string, attached: boolean, outputFile?: string) {
+    const output = outputFile === undefined ? null : openSync(outputFile, 'a')
     // In a session of its own, so that Ctrl-C reaches only the runner, and a kill of the runner's group leaves the
     // warden to clean up. One for an attached cell leaves our session only once it has started the cell there.
-    const stdio = ['pipe', 'pipe', 'pipe', ...(attached ? commandsDescriptors() : [])] as const
+    const stdio = ['pipe', 'pipe', 'pipe', ...(attached ? commandsDescriptors(output) : [])] as const
     // Not by execa, which takes longer to load than a trial takes to run.
     const child = spawn(binary, [], { detached: !attached, stdio: [...stdio] }) as ChildProcessWithoutNullStreams
+    if (output !== null) closeSync(output)
     const ending = new Promise<string>((resolve) => {
       child.on('error', ({ message }) => resolve(message))
       child.on('close', (code, signal) => resolve(`It ended with ${signal ?? `exit code ${code}`}: ${binary}`))
@@ -139,7 +143,9 @@ export function createWardenHost(binary: string): Launcher {
   return {
     start(launch, listener): CellProcesses {
       idle = idle.filter((warden) => warden.alive)
-      const warden = launch.attached ? new Warden(binary, true) : (idle.pop() ?? new Warden(binary, false))
+      const warden = launch.attached
+        ? new Warden(binary, true, launch.outputFile)
+        : (idle.pop() ?? new Warden(binary, false))
       if (!all.has(warden)) warden.gone.then(() => all.delete(warden))
       all.add(warden)
       const processes = warden.start(launch, listener)

@@ -1,5 +1,6 @@
 // What `exec` adds to its command's output: one line, unless it saw a fault.
 
+import { seedOfTrial } from '../../model/cell.js'
 import { counted, duration } from '../../model/quantities.js'
 import type { CellResult, RunResult } from '../../model/result.js'
 import { hasCommandFault } from '../../verdict/exit-code.js'
@@ -16,17 +17,19 @@ import { type Terminal, terminalOf } from './terminal.js'
 export function execReporter(): Reporter {
   // An interrupted trial does not count, so after earlier trials the cell's result does not tell of it.
   let unjudged: string | null = null
+  let isStressed = false
   return {
     listen(event) {
+      if (event.type === 'run-start') isStressed = event.cells.some(({ command }) => command?.stress)
       if (event.type === 'trial-end' && event.result.outcome === 'skipped') unjudged = event.result.message
     },
-    render: (result, stream) => withoutLogCommands(execReport(result, unjudged, terminalOf(stream))),
+    render: (result, stream) => withoutLogCommands(execReport(result, unjudged, isStressed, terminalOf(stream))),
   }
 }
 
-function execReport(run: RunResult, unjudged: string | null, terminal: Terminal): string {
+function execReport(run: RunResult, unjudged: string | null, isStressed: boolean, terminal: Terminal): string {
   const notices = [...new Set([...run.cells.flatMap((cell) => cell.notices), ...run.notices])]
-  const remarks = [...(unjudged === null ? [] : [unjudged]), ...notices]
+  const remarks = [...(unjudged === null ? [] : [unjudged]), ...notices, ...(isStressed ? seedText(run) : [])]
   // A command that only exits with an error has said why itself.
   const cards = failureCards(run).filter(({ finding, cells }) => finding || cells.some(hasCommandFault))
   const isFaulty = (cell: CellResult) =>
@@ -53,6 +56,13 @@ function execReport(run: RunResult, unjudged: string | null, terminal: Terminal)
     ],
   ]
   return `\n${sections.map((lines) => lines.join('\n')).join('\n\n')}\n`
+}
+
+/** The seed is that of the run which the report shows. */
+function seedText(run: RunResult): string[] {
+  const ran = run.cells.filter(({ outcome }) => outcome !== 'skipped')
+  const trial = run.findings.find(({ fails }) => fails)?.example.trial ?? (ran.find(({ ok }) => !ok) ?? ran[0])?.trial
+  return trial === undefined ? [] : [`To make the same choices again, use --stress --seed ${seedOfTrial(run, trial)}.`]
 }
 
 /** Says which faults count, if some do not. */

@@ -7,11 +7,18 @@ import { type Block, command, listed, local, said } from './blocks.js'
 import { installedIn, packageName } from './names.js'
 import { crashInTest } from './status.js'
 import { fatalStops, isOnlyStopTold } from './sweep.js'
+import { isOnlyUnawaited, unawaitedCall } from './unawaited.js'
 
 const MAX_SUSPECTS = 20
 
 export function adviceOn(finding: Finding, cause: Cause | null = finding.cause): Block[] {
   const { example, fixes } = finding
+  if (isOnlyUnawaited(finding))
+    return [
+      ...unawaitedCall(finding),
+      ...said(fixes[0]?.text, 'Do now'),
+      ...said(finding.excuse, 'Does not fail the run'),
+    ]
   return [
     ...culpritOf(finding),
     ...userAdviceOn(finding),
@@ -52,7 +59,9 @@ export function userAdviceOn(finding: Finding): Block[] {
     ...said(standing === 'known' ? 'It is a known fault, in the file of --expect.' : excuse, 'Does not fail the run'),
     ...said(condition && `${IN_A_WORKER[condition]}.`, 'When'),
     ...said(crashInTest(example) ? null : testFile, 'Test file'),
-    ...said(callSite && `${callSite.file}:${callSite.line}`, 'Called from'),
+    ...(finding.unawaited
+      ? unawaitedCall(finding)
+      : said(callSite && `${callSite.file}:${callSite.line}`, 'Called from')),
     ...fixesOf(finding),
     ...command('Next', next),
   ]
@@ -73,9 +82,10 @@ function chainOf({ via: [project, ...between] }: Culprit): string {
 const remedyOf = (cause: Cause | null): Block[] =>
   said(cause?.remedy, cause?.suspected ? 'Fix, if that is the cause' : 'Fix')
 
-function fixesOf({ fixes, cause, example }: Finding): Block[] {
+function fixesOf({ fixes, cause, example, unawaited }: Finding): Block[] {
   const others = fixes.filter(({ text }) => text !== cause?.remedy)
   return fixes.flatMap((fix) => {
+    if (unawaited && fix.kind === 'code' && fix === fixes[0]) return said(fix.text, 'Do now')
     if (!others.includes(fix)) return remedyOf(cause)
     const { kind, text, lines, tried, confirmed } = fix
     const isFirst = fix === others[0]

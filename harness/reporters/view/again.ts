@@ -1,6 +1,7 @@
 // The commands that show a fault again, on this machine or on another.
 import { readFileSync, realpathSync } from 'node:fs'
 import { basename, join, sep } from 'node:path'
+import { type CellCommand, seedOfTrial } from '../../model/cell.js'
 import type { Finding, Reproduction } from '../../model/finding.js'
 import { counted } from '../../model/quantities.js'
 import type { CellResult, RunResult } from '../../model/result.js'
@@ -30,8 +31,11 @@ const MAY_HOLD_SECRETS =
 
 /** The same for a reader who has neither the run folder nor the paths of this machine. */
 export function standalone(cell: CellResult, run: RunResult, finding?: Finding): Block[] {
-  const argv = commandOf(cell, run)
-  const again = argv ? command('Again', ['npx', 'isomatrix', 'exec', '--', ...argv]) : againByFlags(cell, run)
+  const ran = execOf(cell, run)
+  const stress = ran?.stress ? ['--stress', '--seed', String(seedOfTrial(run, (finding?.example ?? cell).trial))] : []
+  const again = ran
+    ? command('Again', ['npx', 'isomatrix', 'exec', ...stress, '--', ...ran.argv])
+    : againByFlags(cell, run)
   if (!finding?.reproduction) return again
   const { file, runWith = ['node'] } = finding.reproduction
   const text = run.folder === null ? null : readInside(run.folder, file)
@@ -49,12 +53,14 @@ export function standalone(cell: CellResult, run: RunResult, finding?: Finding):
   ]
 }
 
-/** The command line that `exec` ran. Only the record's header has it, and in a record of 0.1.0 it is not masked. */
-export function commandOf({ id, mode }: CellResult, { folder }: RunResult): string[] | null {
+export const commandOf = (cell: CellResult, run: RunResult): string[] | null => execOf(cell, run)?.argv ?? null
+
+/** The command that `exec` ran. Only the record's header has it, and in a record of 0.1.0 it is not masked. */
+function execOf({ id, mode }: CellResult, { folder }: RunResult): CellCommand | null {
   if (mode !== 'command' || folder === null) return null
   const header = ifReadable(() => readHeader(folder))
   const ran = header?.cells.find((cell) => cell.id === id)?.command
-  return header && ran?.attached ? createMask(header).input(ran).argv : null
+  return header && ran?.attached ? createMask(header).input(ran) : null
 }
 
 const labelOf = ({ failures, runs }: Reproduction): string =>

@@ -16,6 +16,7 @@ import { fixSearchBlocks } from './fix-search.js'
 import { cellName, installedIn, isLoading, nearPath, packageName, withPackages } from './names.js'
 import { BRIEF } from './room.js'
 import { asForeseen, crashInTest, ending, expectationText, headline, rateText, type Status } from './status.js'
+import { isOnlyUnawaited, unawaitedTitle } from './unawaited.js'
 
 const MAX_CELLS = 20
 
@@ -95,7 +96,7 @@ function findingCard(finding: Finding, cells: Cells, run: RunResult): CellCard {
       [...adviceOn(finding, cause), ...fixSearchBlocks(finding, run.folder), ...expectationOf(lead), ...places],
       run,
     ),
-    again: [...repetition(lead, run, finding), ...bugReport(finding, run)],
+    again: isOnlyUnawaited(finding) ? [] : [...repetition(lead, run, finding), ...bugReport(finding, run)],
     evidence: withPackages(evidence(finding.example, BRIEF, finding.cause), run),
     cells,
     finding,
@@ -132,9 +133,15 @@ function titleOf(finding: Finding, lead: CellResult, run: RunResult): Pick<Card,
   const end = ending(finding.example, foreseen)
   if (run.check && finding.culprit) return { subject: packageName(finding.culprit), headline: end }
   const isExec = run.cells.length === 1 && lead.id === `default/command/${lead.workload}`
+  const runs = rateIn(finding, lead).replace('trial', 'run')
+  const unawaited = unawaitedTitle(
+    finding,
+    isExec ? (lead.trials.total > 1 ? ` (${runs})` : '') : ` (${runs} of ${lead.id})`,
+  )
+  if (unawaited) return unawaited
   if (!isExec) return { subject: lead.id, headline: headlineIn(finding, lead) }
   const inTest = crashInTest(finding.example)
-  const rate = lead.trials.total > 1 ? ` (${rateIn(finding, lead).replace('trial', 'run')})` : ''
+  const rate = lead.trials.total > 1 ? ` (${runs})` : ''
   if (finding.culprit && finding.example.faults[0]?.load && finding.outcome === null)
     return {
       subject: packageName(finding.culprit),

@@ -27,6 +27,8 @@ import { supervise } from '../supervisor/supervise.js'
 import { unmadeChecks } from '../unmade-checks.js'
 import { commandEnvironment, isInsideItself } from './environment.js'
 import { addNotes, jsThreadsIn, sparingPermissions, startNotes, takesNotes } from './notes.js'
+import { outputFileFor, showOutput, stressAdditions, stressNotices, unawaitedIn, whyUnstressed } from './stress.js'
+import { inTheirTestFiles } from './tests.js'
 import { unwatchedNotices } from './unwatched.js'
 import { CommandWatch } from './watch.js'
 
@@ -49,12 +51,17 @@ export async function runCommandTrial(host: Host, attempt: CommandAttempt, trial
   if (program === null) return unstarted(cell, trial, cellFault('harness-error', whyNoProgram(name, cwd)))
 
   const { argv, attached = false, unattended } = command
-  const setup = await attachInstruments(cell, env, folder, [...watchLoads(cell, folder), ...startNotes(env, folder)])
+  const setup = await attachInstruments(cell, env, folder, [
+    ...watchLoads(cell, folder),
+    ...startNotes(env, folder),
+    ...stressAdditions(cell, trial),
+  ])
   const launch = {
     ...{ argv, program, attached, cwd },
     ...sparingPermissions(setup, argv, env),
     folder: attempt.keep ? null : folder,
     coreDumps: limits.coreDumps,
+    ...outputFileFor(command, folder),
     listsAddons: true,
   }
   const seen = new Observations(adapterOf(cell.runtime))
@@ -78,12 +85,15 @@ export async function runCommandTrial(host: Host, attempt: CommandAttempt, trial
   confirmQuits(seen, reported)
   const own = withCommandLoads(seen, commandFaults(limits, seen))
   const faults = [...reported, ...own.faults, ...loadFaults(cell, seen, loads)]
+  // Only now, since a command that failed has its own say.
+  if (faults.length === 0) seen.skipped ??= whyUnstressed(command, seen, folder)
   const gathered = {
     ...{ seen, evidence, baseline: NO_BASELINE, differences: [], artifacts: [] },
     stacks: await describeStacks(seen, null),
     ...withNotices({ notices: [] }, [
       ...unmadeChecks(cell, seen),
       ...unwatchedNotices(cell, seen, folder, takesNotes(env)),
+      ...stressNotices(cell, seen, folder, takesNotes(env)),
       ...loadNotices(cell, loads),
       ...ownAborts,
       ...own.notices,
@@ -91,6 +101,8 @@ export async function runCommandTrial(host: Host, attempt: CommandAttempt, trial
       ...leftBehind(seen, attached),
     ]),
   }
-  const { faults: placed, ...place } = placeFaults(seen, faults, cwd)
-  return { ...judgeTrial(cell, trial, gathered, placed), ...place }
+  const { faults: placed, ...place } = inTheirTestFiles(placeFaults(seen, faults, cwd), evidence, folder, cwd)
+  const result = { ...judgeTrial(cell, trial, gathered, placed), ...place, ...unawaitedIn(seen.threads, folder, cwd) }
+  if (result.outcome !== 'passed') await showOutput(launch)
+  return result
 }

@@ -6,6 +6,7 @@ import { describeMisuse, describeStep, type Misuse, type MisuseStep } from '../.
 import { type Notice, withNotices } from '../../model/notices.js'
 import type { Line, Step } from '../../model/watcher-protocol.js'
 import type { InstrumentEvidence, InstrumentReport } from '../../verdict/evidence.js'
+import { readAsyncCalls } from '../async-calls.js'
 import { withAdditions } from './additions.js'
 import type { Instrument } from './instrument.js'
 import { watcher, watcherRecords } from './watcher.js'
@@ -24,12 +25,12 @@ export const napiRules: Instrument = {
     const keys = records.map(({ stack }) => JSON.stringify(stack[0]))
     const distinct = records.filter((_, index) => keys.indexOf(keys[index] as string) === index)
     const { notices } = await watcher.collect(folder, binaries)
-    const reports = await Promise.all(distinct.slice(0, MAX_REPORTS).map(reportOf))
+    const reports = await Promise.all(distinct.slice(0, MAX_REPORTS).map((record) => reportOf(record, folder)))
     return withNotices({ reports, notices }, await unseenCalls(binaries))
   },
 }
 
-async function reportOf(record: Line & { type: 'misuse' }): Promise<InstrumentReport> {
+async function reportOf(record: Line & { type: 'misuse' }, folder: string): Promise<InstrumentReport> {
   const { pid, tid, rule, kind, made, ended, status } = record
   const [stack, madeStep, endedStep] = await Promise.all([
     describePlaces(record.stack),
@@ -44,12 +45,14 @@ async function reportOf(record: Line & { type: 'misuse' }): Promise<InstrumentRe
     `${status === null ? 'Made' : `Left unset, with status ${status},`} ${describeStep(madeStep)}, on ${thread(made.tid)}`,
     ...(ended && endedStep ? [`Given up ${describeStep(endedStep)}, on ${thread(ended.tid)}`] : []),
   ]
+  const calls = record.origin === null ? [] : readAsyncCalls(folder, pid)
+  const jsFrames = calls.find(({ origin }) => origin === record.origin)?.jsFrames ?? []
   const name = tid === pid ? 'main' : `thread ${tid}`
   return {
     pid,
     summary: `Node-API misuse (${rule}): ${describeMisuse(misuse)}`,
     text: lines.join('\n'),
-    stacks: [{ pid, thread: name, state: `calling ${record.function}`, ...stack, jsFrames: [], fault: null }],
+    stacks: [{ pid, thread: name, state: `calling ${record.function}`, ...stack, jsFrames, fault: null }],
     misuse,
   }
 }

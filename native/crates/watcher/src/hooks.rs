@@ -5,6 +5,7 @@
 
 use crate::api::Status;
 use crate::call::{Call, Callback};
+use crate::delays;
 use crate::fork::Guards;
 use crate::node::{Env, Value};
 use crate::recorder;
@@ -15,11 +16,13 @@ use crate::work_gate;
 /// The watcher is being installed. A module that an environment variable switches on reads it here.
 pub fn installing() {
     rules::installing();
+    delays::installing();
 }
 
 /// An addon is about to call Node.
 #[inline]
 pub fn before(call: &mut Call) {
+    delays::before(call);
     rules::before(call);
     recorder::before(call);
     work_gate::before(call);
@@ -32,6 +35,7 @@ pub fn after(call: &Call, status: Status) {
     rules::after(call, status);
     recorder::after(call, status);
     sweep::after(call, status);
+    delays::after(call);
 }
 
 /// Node is about to call an addon.
@@ -41,11 +45,13 @@ pub fn entering(callback: &Callback) {
     recorder::entering(callback);
     work_gate::entering(callback);
     sweep::entering(callback);
+    delays::entering(callback);
 }
 
 /// The addon has returned.
 #[inline]
 pub fn left(callback: &Callback) {
+    delays::left(callback);
     rules::left(callback);
     recorder::left(callback);
     sweep::left(callback);

@@ -7,6 +7,7 @@
 pub mod api;
 pub mod call;
 pub mod callbacks;
+mod delays;
 mod dispatch;
 mod elf;
 mod fork;

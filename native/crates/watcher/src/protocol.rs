@@ -61,6 +61,8 @@ pub struct Misuse {
     pub ended: Option<Step>,
     /// What the call that should have made it returned.
     pub status: Option<u32>,
+    /// The origin, in its process's record of calls, that has the JavaScript behind it.
+    pub origin: Option<u32>,
 }
 
 #[derive(Serialize)]

@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering::*};
 
 use super::file::{self, count, set_running};
 use super::origins::{Origin, caller_here, origin_of};
+use super::unawaited;
 use crate::api::{Api, OK, Role, Status};
 use crate::call::{Call, Callback};
 use crate::protocol::CallKind;
@@ -56,6 +57,7 @@ fn start(key: usize, origin: Origin) {
     if let Some(slot) = slots_for(key).iter().find(claim) {
         slot.origin.store(origin, Relaxed);
         count(origin & !ENDS_IN_POOL, 1);
+        unawaited::made(origin & !ENDS_IN_POOL);
     }
 }
 
@@ -112,6 +114,9 @@ pub fn entering(callback: &Callback) {
     // Calls that share their data cannot be told apart.
     let is_plain = found.all(|other| other.origin.load(Relaxed) == origin);
     set_running(if is_plain { origin & !ENDS_IN_POOL } else { 0 });
+    if callback.role == Role::Execute {
+        unawaited::work_starting(origin & !ENDS_IN_POOL);
+    }
     // The callback may free its data, and get the same address for the next call.
     if callback.role == Role::Complete || origin & ENDS_IN_POOL != 0 {
         count(ENDING.replace(release(slot)), -1);
@@ -121,6 +126,9 @@ pub fn entering(callback: &Callback) {
 #[inline]
 pub fn left(callback: &Callback) {
     if matches!(callback.role, Role::Execute | Role::Complete) && file::has_folder() {
+        if callback.role == Role::Execute {
+            unawaited::work_done();
+        }
         count(ENDING.take(), -1);
         set_running(0);
     }

@@ -84,6 +84,11 @@ pub fn set_running(origin: Origin) {
     table.threads[row][1].store(origin, Relaxed);
 }
 
+/// The origin whose work, or whose completion, this thread is running.
+pub fn running_here() -> Origin {
+    table().map_or(0, |table| table.threads[this_thread().1][1].load(Relaxed))
+}
+
 /// Its id and its row. Rows are handed out in turn, and two threads that come to share one can only lose their entries.
 pub fn this_thread() -> (i32, usize) {
     static NEXT_ROW: AtomicUsize = AtomicUsize::new(0);

@@ -38,6 +38,7 @@ struct V8 {
     to_utf8: extern "C" fn(&mut Storage, Isolate, Local, c_int),
     free_utf8: extern "C" fn(&mut Storage),
     open_scope: Option<extern "C" fn(&mut Storage, Isolate)>,
+    close_scope: Option<extern "C" fn(&mut Storage)>,
 }
 
 static FUNCTIONS: OnceLock<Option<V8>> = OnceLock::new();
@@ -64,8 +65,22 @@ pub fn find_functions() {
             })?,
             free_utf8: find(c"_ZN2v86String9Utf8ValueD1Ev")?,
             open_scope: find(c"_ZN2v811HandleScopeC1EPNS_7IsolateE"),
+            close_scope: find(c"_ZN2v811HandleScopeD1Ev"),
         })
     });
+}
+
+/// Runs `look` in a handle scope of its own. None on a thread without JavaScript.
+#[allow(dead_code, reason = "the guarded heap shares this file")]
+pub fn in_scope<T>(look: impl FnOnce() -> Option<T>) -> Option<T> {
+    let v8 = FUNCTIONS.get()?.as_ref()?;
+    let isolate = Some((v8.current_isolate)()).filter(|&isolate| isolate != 0)?;
+    let (open, close) = v8.open_scope.zip(v8.close_scope)?;
+    let mut scope = Storage::default();
+    open(&mut scope, isolate);
+    let found = look();
+    close(&mut scope);
+    found
 }
 
 /// A script's number is its own only within one thread's engine.
@@ -91,6 +106,11 @@ impl JsStack {
         let stack = Some((v8.current_stack)(isolate, MAX_FRAMES, EVERYTHING)).filter(|&stack| stack != 0)?;
         let frames = (0..(v8.frame_count)(stack) as u32).map(|index| (v8.frame)(stack, isolate, index));
         Some(Self { v8, isolate, frames: frames.map(|frame| ((thread, (v8.script_id)(frame)), frame)).collect() })
+    }
+
+    #[allow(dead_code, reason = "the guarded heap shares this file")]
+    pub fn drop_innermost(&mut self) {
+        self.frames.drain(..self.frames.len().min(1));
     }
 
     pub fn positions(&self) -> Positions {

@@ -1,11 +1,14 @@
 //! Keeps what a report needs and a dead process no longer shows: who queued each piece of async work, and what native
-//! code printed last. It delays nothing and changes no result, so it also runs alone, under a plain `exec`.
+//! code printed last. It changes no result, and delays nothing unless `--stress` is on, so it also runs alone, under a
+//! plain `exec`.
 
 mod calls;
 mod file;
 mod js_stack;
 mod origins;
 mod printed;
+mod route;
+mod unawaited;
 mod uv;
 
 use std::ffi::{CStr, c_char};
@@ -14,9 +17,11 @@ use std::sync::{Mutex, PoisonError};
 pub use calls::{after, before, entering, left};
 
 use crate::api::{Api, OK, Status};
+use crate::delays;
 use crate::elf::Object;
 use crate::fork::Guards;
 use crate::node::{self, CallbackInfo, Env, Value};
+use crate::protocol::CallKind;
 
 /// The functions of Node-API that it must see.
 pub const NEEDS: [Api; 5] = {
@@ -30,6 +35,7 @@ static PATCHING: Mutex<()> = Mutex::new(());
 unsafe extern "C" {
     fn napi_get_named_property(env: Env, object: Value, name: *const c_char, result: *mut Value) -> Status;
     fn napi_get_value_string_utf8(env: Env, value: Value, text: *mut u8, size: usize, length: *mut usize) -> Status;
+    fn napi_get_value_uint32(env: Env, value: Value, result: *mut u32) -> Status;
     fn napi_get_cb_info(
         env: Env,
         info: CallbackInfo,
@@ -59,13 +65,32 @@ pub fn start(env: Env, exports: Value, folder: String) {
         }
     }
     node::export(env, exports, c"watchBinary", watch_binary);
+    if delays::is_stressed() {
+        unawaited::export(env, exports);
+    }
 }
 
 /// Starts to record for an addon that this thread has loaded. It may be called more than once.
 pub fn watch(addon: &Object) {
     if file::has_folder() {
-        redirect(addon, &[printed::streams(), printed::descriptors(), uv::functions()].concat());
+        redirect(addon, &[printed::streams(), printed::descriptors(), uv::functions(), delays::functions()].concat());
     }
+}
+
+/// Under `--stress`, the origin that has the JavaScript behind what an addon is doing at `site` on this thread.
+///
+/// # Safety
+/// If `may_enter_v8`, no garbage collection is under way on this thread.
+pub unsafe fn origin_behind(site: usize, may_enter_v8: bool) -> Option<u32> {
+    if !delays::is_stressed() || !file::has_folder() {
+        return None;
+    }
+    let caller = || {
+        // SAFETY: the scope is open, and the caller vouches for the rest.
+        let caller = js_stack::in_scope(|| unsafe { origins::caller_here(CallKind::Work) })?;
+        Some(origins::origin_of(CallKind::Work, site, Some(caller)))
+    };
+    Some(file::running_here()).filter(|&origin| origin != 0).or_else(|| may_enter_v8.then(caller).flatten())
 }
 
 pub fn forking(guards: &mut Guards) {
@@ -74,19 +99,29 @@ pub fn forking(guards: &mut Guards) {
 }
 
 extern "C" fn watch_binary(env: Env, info: CallbackInfo) -> Value {
+    text_of(env, argument_of(env, info)).and_then(|file| Object::named(|path| path == file)).inspect(watch);
+    0
+}
+
+fn argument_of(env: Env, info: CallbackInfo) -> Value {
     let (mut count, mut argument) = (1, 0);
     // SAFETY: `env` and `info` are those of the call in progress, and there is room for one argument.
     unsafe { napi_get_cb_info(env, info, &mut count, &mut argument, 0, 0) };
-    text_of(env, argument).and_then(|file| Object::named(|path| path == file)).inspect(watch);
-    0
+    argument
+}
+
+fn number_in(env: Env, value: Value) -> Option<u32> {
+    let mut number = 0;
+    // SAFETY: `env` is this thread's, and Node refuses a value that is no number.
+    (unsafe { napi_get_value_uint32(env, value, &mut number) } == OK).then_some(number)
 }
 
 /// A function that libraries import, and the one that stands in for it and then calls `real`.
 #[derive(Clone, Copy)]
-struct Redirection {
-    name: &'static CStr,
-    real: usize,
-    ours: usize,
+pub struct Redirection {
+    pub name: &'static CStr,
+    pub real: usize,
+    pub ours: usize,
 }
 
 fn redirect(object: &Object, redirections: &[Redirection]) {
@@ -101,7 +136,7 @@ fn redirect(object: &Object, redirections: &[Redirection]) {
 }
 
 /// The address of a function of Node's, or 0.
-fn look_up(name: &CStr) -> usize {
+pub fn look_up(name: &CStr) -> usize {
     // SAFETY: the name is a C string.
     unsafe { libc::dlsym(libc::RTLD_DEFAULT, name.as_ptr()) as usize }
 }

@@ -7,7 +7,8 @@ use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
 use super::origins::{self, Caller, Origin};
-use super::{Redirection, file, look_up};
+use super::{Redirection, file, look_up, unawaited};
+use crate::delays;
 use crate::protocol::CallKind;
 
 type Execute = extern "C-unwind" fn(*mut Request);
@@ -81,6 +82,7 @@ extern "C" fn on_queue(
     // SAFETY: the request is libuv's from now on, and it leaves those words alone.
     unsafe { (&raw mut (*request).work).write(Work { execute, complete, origin }) };
     file::count(origin, 1);
+    unawaited::made(origin);
     queue(events, request, Some(on_execute), Some(on_complete))
 }
 
@@ -88,7 +90,10 @@ extern "C-unwind" fn on_execute(request: *mut Request) {
     // SAFETY: libuv passes the request that `on_queue` filled in.
     let work = unsafe { (*request).work };
     file::set_running(work.origin);
+    delays::work_starting(work.execute as usize);
+    unawaited::work_starting(work.origin);
     (work.execute)(request);
+    unawaited::work_done();
     file::set_running(0);
 }
 

@@ -10,7 +10,7 @@ use crate::api::{Kind, Status};
 use crate::place::{self, Library};
 pub use crate::protocol::Rule;
 use crate::protocol::{self, Event};
-use crate::{call::Call, log};
+use crate::{call::Call, log, recorder};
 
 /// For each process. One mistake is often made by many calls in a row.
 const MOST_REPORTS: usize = 32;
@@ -61,6 +61,8 @@ pub fn write(thread: &Thread, call: &Call, misuse: &Misuse) {
         made: step(misuse.made),
         ended: misuse.ended.map(step),
         status: misuse.status,
+        // SAFETY: within a collection an addon runs only its finalizers, and those count as draining.
+        origin: unsafe { recorder::origin_behind(site, thread.draining.get() == 0) },
     })));
 }
 
