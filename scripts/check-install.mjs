@@ -123,8 +123,8 @@ async function install(name, source, env) {
  */
 function documentedFlags(source) {
   const command = source.startsWith('git+') ? /`npm install (.+) git\+</ : /`npm install (.+) \.\/isomatrix-/
-  const flags = command.exec(readFileSync(join(ROOT, 'docs/install.md'), 'utf8'))?.[1]
-  assert.ok(flags, `docs/install.md has no command that matches ${command}`)
+  const flags = command.exec(readFileSync(join(ROOT, 'docs/platforms.md'), 'utf8'))?.[1]
+  assert.ok(flags, `docs/platforms.md has no command that matches ${command}`)
   return flags.split(' ')
 }
 

@@ -1,4 +1,4 @@
-// The long suites, within a time budget. See docs/nightly.md.
+// The long suites, within a time budget. See docs/architecture.md#the-nightly-run.
 import { existsSync, mkdirSync, readdirSync } from 'node:fs'
 import { constants } from 'node:os'
 import { join, resolve } from 'node:path'

@@ -8,6 +8,8 @@ import { fixture, isomatrixJson } from '../support/cli.js'
 
 const FILES = readdirSync(fixture('healthy')).filter((name) => /\.(cjs|mjs|ts)$/.test(name))
 
+// No workload of the corpus uses zlib: Node 20 itself can abort when a worker is stopped while it makes a zlib stream.
+
 /** The true limits of a mode. These cells must end in just this way. */
 const LIMITS = {
   // A fork(2) child has none of its parent's threads, so the worker that the first call started never answers.

@@ -1,3 +1,4 @@
+// `check` names and reproduces a broken rule of Node-API, with no crash.
 import { expect, test } from 'vitest'
 import { addonProject, checkJson } from '../e2e/check/support.js'
 

@@ -1,3 +1,4 @@
+// The documented installs work with npm 10, 11 and 12.
 import { symlinkSync } from 'node:fs'
 import { delimiter, dirname, join } from 'node:path'
 import { execa } from 'execa'

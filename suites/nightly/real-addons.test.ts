@@ -1,3 +1,4 @@
+// `check` catches each faulty package in fixtures/real-addons, and passes the healthy ones.
 import { expect, test } from 'vitest'
 import { CASES, checkCase, expectCaught, expectClean, isControl } from '../e2e/check/real-addons.js'
 

@@ -1,3 +1,4 @@
+// The reference layers abort as declared in every trial, with every core busy.
 import { availableParallelism } from 'node:os'
 import { execa } from 'execa'
 import { afterAll, beforeAll, expect, test } from 'vitest'

@@ -1,3 +1,4 @@
+// Healthy trials on a busy machine give no false verdict, and the runner does not grow.
 import { test } from 'vitest'
 import { soak } from '../e2e/run/containment/soak.js'
 

@@ -1,3 +1,4 @@
+// `check` names each cause in a binary without symbols.
 import { expect, test } from 'vitest'
 import { CASES, checkOf, stripped } from '../e2e/check/cause-cases.js'
 import { addonProject, checkJson } from '../e2e/check/support.js'

@@ -1,3 +1,4 @@
+// `check` confirms and reproduces the causes that strike as a worker ends.
 import { expect, test } from 'vitest'
 import { checkJson } from '../e2e/check/support.js'
 import { projectOf, TEARDOWN_CASES } from '../e2e/check/teardown-cases.js'

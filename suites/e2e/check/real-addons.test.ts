@@ -18,8 +18,8 @@ test('the example in docs/check.md catches bcrypt, and stops once the cell clear
   expect(run.cells['default/terminate/hash'].trials.total).toBeLessThan(20)
 })
 
-test('the example in docs/native-or-fallback.md asserts both layers of msgpackr', async () => {
-  const cwd = project(docExamples('native-or-fallback'))
+test('the example in docs/running.md asserts both layers of msgpackr', async () => {
+  const cwd = project(docExamples('running', 'Test native and fallback'))
   const cached = await installInCache([{ name: 'msgpackr', version: '1.11.5' }], { allowScripts: false })
   symlinkSync(join(cached, 'node_modules'), join(cwd, 'node_modules'))
 

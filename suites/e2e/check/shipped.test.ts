@@ -20,7 +20,7 @@ test('the table, the built files and the manual agree', () => {
   const names = Object.keys(SHIPPED_VERSIONS)
   expect(names.length).toBeGreaterThanOrEqual(25)
   expect(readdirSync(fixture('../dist/workloads')).sort()).toEqual(names.map(workloadFileOf).sort())
-  const rows = readFileSync(fixture('../docs/shipped-workloads.md'), 'utf8').matchAll(/^\| `(.+?)` \| `(.+?)` \|/gm)
+  const rows = readFileSync(fixture('../docs/scan.md'), 'utf8').matchAll(/`([^`\s]+)@(>=.+?)`/g)
   expect(Object.fromEntries([...rows].map(([, name, range]) => [name, range]))).toEqual(SHIPPED_VERSIONS)
 })
 

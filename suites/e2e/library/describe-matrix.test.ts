@@ -28,7 +28,7 @@ const FAULTY = {
 
 test.each(['threads', 'forks'])('each cell is one test in the %s pool, with its own timeout', async (pool) => {
   const args = [`--pool=${pool}`, '--reporter=json', '--testTimeout=1']
-  const run = await vitest({ ...docExamples('vitest'), ...FAULTY }, args)
+  const run = await vitest({ ...docExamples('running', 'From Vitest'), ...FAULTY }, args)
   const results = JSON.parse(run.stdout).testResults.flatMap((file) => file.assertionResults)
   const tests = Object.fromEntries(
     results.map(({ title, status, failureMessages }) => [title, [status, ...failureMessages]]),

@@ -7,10 +7,10 @@ import { docExamples } from '../../support/docs.js'
 import { installedProject } from '../../support/installed.js'
 
 test('runMatrix prints nothing and leaves no folder', async () => {
-  const cwd = installedProject(docExamples('library'))
+  const cwd = installedProject(docExamples('running', 'Run a workload', 'From code'))
   const before = readdirSync(cwd)
   const { all } = await execa(process.execPath, ['matrix.mjs'], { cwd, env: cleanEnv(), extendEnv: false, all: true })
-  expect(all).toBe(docExamples('library')['matrix.txt'].trim())
+  expect(all).toBe(docExamples('running')['matrix.txt'].trim())
   expect(readdirSync(cwd)).toEqual(before)
 })
 

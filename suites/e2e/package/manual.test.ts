@@ -10,7 +10,7 @@ const read = (file) => readFileSync(join(ROOT, file), 'utf8')
 const ALWAYS_PACKED = ['README.md', 'LICENSE', 'package.json']
 const PACKED = globSync([...ALWAYS_PACKED, ...JSON.parse(read('package.json')).files], { cwd: ROOT })
 const PAGES = new Map(
-  PACKED.filter((file) => /^(README|docs\/.*)\.md$/.test(file)).map((file) => [file, parse(read(file))]),
+  PACKED.filter((file) => /^(README|CHANGELOG|docs\/.*)\.md$/.test(file)).map((file) => [file, parse(read(file))]),
 )
 
 function parse(text) {
@@ -51,12 +51,4 @@ test.for(['missing.md', 'check.md#no-such-heading', '#no-such-heading', '../harn
 test('the README lists every page', () => {
   const pages = [...PAGES.keys()].filter((page) => posix.dirname(page) === 'docs')
   expect(pages.filter((page) => !PAGES.get('README.md').links.includes(page))).toEqual([])
-})
-
-test('nightly.md lists the suites that exist', () => {
-  const suites = globSync('*.test.ts', { cwd: join(ROOT, 'suites/nightly') }).map((file) =>
-    file.replace('.test.ts', ''),
-  )
-  const table = /^## The suites\n(.*?)^## /ms.exec(read('docs/nightly.md'))[1]
-  expect([...table.matchAll(/^\| `(.+?)` \|/gm)].map(([, name]) => name).sort()).toEqual(suites.sort())
 })

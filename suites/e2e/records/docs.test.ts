@@ -5,8 +5,8 @@ import { expect, test } from 'vitest'
 import { cleanEnv, isomatrix, isomatrixJson, project, ROOT } from '../../support/cli.js'
 import { docExamples } from '../../support/docs.js'
 
-test.each(['matrix', 'map', 'jobs'])('%s.mjs in the library page prints what the page shows', async (name) => {
-  const examples = docExamples('library')
+test.each(['map', 'jobs'])('%s.mjs in the jobs page prints what the page shows', async (name) => {
+  const examples = docExamples('jobs', 'isolatedMap', 'runJobs')
   const cwd = project(examples)
   mkdirSync(join(cwd, 'node_modules'))
   symlinkSync(ROOT, join(cwd, 'node_modules/isomatrix'))
@@ -18,8 +18,10 @@ test.each(['matrix', 'map', 'jobs'])('%s.mjs in the library page prints what the
   expect(`${stdout}\n`).toBe(examples[`${name}.txt`])
 })
 
-test('the config in the scheduling page runs, and a flag overrides its resources', async () => {
-  const { exitCode, result } = await isomatrixJson(['run', '--cores', '1'], { cwd: project(docExamples('scheduling')) })
+test('the config in the jobs page runs, and a flag overrides its resources', async () => {
+  const { exitCode, result } = await isomatrixJson(['run', '--cores', '1'], {
+    cwd: project(docExamples('jobs', 'Scheduling')),
+  })
   expect(exitCode).toBe(0)
   expect(result.cells).toMatchObject([
     { workload: 'migrate' },

@@ -65,7 +65,9 @@ test.each([
 
 test("the advice and the docs name Cargo.toml's minimum Rust", () => {
   expect(MINIMUM_RUST).toMatch(/^1\.\d+$/)
-  const docs = ['README.md', 'docs/install.md', 'docs/layers.md'].map((name) => readFileSync(join(ROOT, name), 'utf8'))
+  const docs = ['README.md', 'docs/platforms.md', 'docs/layers.md'].map((name) =>
+    readFileSync(join(ROOT, name), 'utf8'),
+  )
   for (const text of [NEEDED_RUST, ...docs]) expect(text).toContain(` ${MINIMUM_RUST} `)
 })
 

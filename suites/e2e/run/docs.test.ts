@@ -6,7 +6,7 @@ import { installedProject } from '../../support/installed.js'
 const argumentsOf = (line) => [...line.matchAll(/"([^"]*)"|\S+/g)].map(([word, quoted]) => quoted ?? word).slice(2)
 
 test('the commands in running.md work', async () => {
-  const examples = docExamples('running')
+  const examples = docExamples('running', 'Run a workload')
   const cwd = project(examples)
   const run = await isomatrixJson(argumentsOf(examples['run.sh']), { cwd })
   expect([run.exitCode, Object.keys(run.cells)]).toEqual([0, ['default/threads/compress', 'default/fork/compress']])

@@ -2,14 +2,14 @@
 import { COMMANDS, optionsOf } from '../../../harness/cli/commands.js'
 
 const PAGES = {
-  run: '[Running a matrix](running.md)',
-  exec: '[Running a command](exec.md)',
-  list: '[Choose cells](running.md#choose-cells)',
-  check: '[Checking a package](check.md)',
-  scan: '[Scanning a project](scan.md)',
-  replay: '[Replay](records.md#replay)',
+  run: '[Your own matrix](running.md)',
+  exec: '[My tests crash or hang](exec.md)',
+  list: '[Run a workload](running.md#run-a-workload)',
+  check: '[Is this addon right](check.md)',
+  scan: '[Which dependencies are unsafe](scan.md)',
+  replay: '[Resume and replay](records.md#resume-and-replay)',
   report: '[Reports](reports.md)',
-  merge: '[Merging](shards.md#merging)',
+  merge: '[Shards](clusters.md#shards)',
   bench: '[Map/reduce](map-reduce.md)',
 }
 
@@ -25,14 +25,26 @@ export const nameOf = ({ usage }) => usage.split(' ')[0]
 const marked = (text) => text.replace(/[\w.]*[*@][\w.]*|--[a-z-]+/g, '`$&`')
 const sentence = (text) => `${marked(text).replace(/^[a-z]/, (first) => first.toUpperCase())}.`
 
+const rowsOf = (spec) => optionsOf(spec).map(({ row }) => row)
+const RUN = COMMANDS.find((spec) => nameOf(spec) === 'run')
+
+/** A flag that means what it does for `run` is described only there. */
 function section(spec) {
   const name = nameOf(spec)
-  const rows = optionsOf(spec).map(({ row }) => `| \`${row.flags}\` | ${marked(row.help)} |`)
+  const isShared = ({ flags, help }) =>
+    spec !== RUN && rowsOf(RUN).some((row) => row.flags === flags && row.help === help)
+  const shared = rowsOf(spec)
+    .filter(isShared)
+    .map(({ flags }) => `\`${flags.split(' ')[0]}\``)
+  const rows = rowsOf(spec)
+    .filter((row) => !isShared(row))
+    .map((row) => `| \`${row.flags}\` | ${marked(row.help)} |`)
   return [
     `## ${name}`,
     `\`isomatrix ${spec.usage}\``,
     `${sentence(spec.summary)}${name in PAGES ? ` See ${PAGES[name]}.` : ''}`,
-    ...(rows.length > 0 ? [['| flag | meaning |', '| --- | --- |', ...rows].join('\n')] : []),
+    ...(rows.length > 0 ? [['| Flag | Meaning |', '| --- | --- |', ...rows].join('\n')] : []),
+    ...(shared.length > 0 ? [`As for [\`run\`](#run): ${shared.join(', ')}.`] : []),
   ].join('\n\n')
 }
 

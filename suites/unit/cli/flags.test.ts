@@ -14,7 +14,12 @@ function tableOf(name) {
   const section = flagsPage()
     .split(/^## /m)
     .find((text) => text.startsWith(`${name}\n`))
-  return [...section.replaceAll('`', '').matchAll(/^\| (--\w.*) \| (.*) \|$/gm)].map(([, flag, text]) => [flag, text])
+  const own = [...section.replaceAll('`', '').matchAll(/^\| (--\w.*) \| (.*) \|$/gm)].map(([, flag, text]) => [
+    flag,
+    text,
+  ])
+  const shared = /^As for .*/m.exec(section)?.[0].match(/--[a-z-]+/g) ?? []
+  return [...own, ...shared.map((name) => tableOf('run').find(([flag]) => flag.split(' ')[0] === name))]
 }
 
 test('docs/commands.md is up to date; -u writes it again', async () => {
@@ -26,6 +31,6 @@ test.each(COMMANDS.map(nameOf))('the manual and --help say the same of %s', (nam
 })
 
 test.each(['check', 'scan'])('%s --help gives the timeout that a quick workload gets', (name) => {
-  const { timeoutMs } = withShorterTimeout({ workers: 4, limits: {} }, 1).limits
+  const { timeoutMs } = withShorterTimeout({ mode: 'threads', workers: 4, limits: {} }, 1).limits
   expect(Object.fromEntries(helpOf(name))['--timeout <time>']).toContain(`default: ${timeoutMs / 1000}s`)
 })

@@ -214,12 +214,14 @@ test.for([
   expect(lowestRate(faults, trials)).toBeCloseTo(rate, 3)
 })
 
-test.for([...CAUSES.map(({ code }) => code), 'unknown'])('%s has a page, linked from docs/detection.md', (code) => {
-  const page = new RegExp(`^\\| \\[\`${code}\`\\]\\((causes/[\\w-]+)\\.md`, 'm').exec(docText('detection'))?.[1]
-  expect(docText(page)).toMatch(new RegExp(`^#+ \`${code}\``, 'm'))
-})
+test.for([...CAUSES.map(({ code }) => code), 'unawaited-call', 'unknown'])(
+  'docs/causes.md has a section for %s',
+  (code) => {
+    expect(docText('causes')).toMatch(new RegExp(`^#+ \`${code}\`$`, 'm'))
+  },
+)
 
-test.for(CHECK_MODES)('docs/check.md has the trials of %s', (mode) => {
+test.for(CHECK_MODES)('docs/modes.md has the trials of %s', (mode) => {
   const [calls, load] = ['mine', 'load'].map((name) => withDefaultTrials({ mode, workload: { name } }, false).repeat)
-  expect(docText('check')).toContain(`| \`${mode}\` | ${calls} | ${load} |`)
+  expect(docText('modes')).toMatch(new RegExp(`^\\| \\[?\`${mode}\`.* \\| ${calls} \\| ${load} \\|$`, 'm'))
 })

@@ -89,8 +89,8 @@ test('a shard without cells exits 3, and merges', async () => {
   expect((await isomatrixJson(['merge', '1', '2'], { cwd })).result).toMatchObject({ ok: true, complete: true })
 })
 
-test('the commands in shards.md work', async () => {
-  const examples = docExamples('shards')
+test('the commands for shards in clusters.md work', async () => {
+  const examples = docExamples('clusters')
   const cwd = project(examples)
   const runs = []
   for (const line of examples['shards.sh'].trim().split('\n'))
