@@ -8,6 +8,10 @@ export interface CommandSpec {
   groups?: OptionGroup[]
   /** Options of this command alone. */
   options?: OptionSpec[]
+  /** The few flags that most people need, with which its help starts. */
+  mostUsed?: string[]
+  /** What the overall help lists it under, unless it is one of the main commands. */
+  heading?: string
   /** By config key: its own help for the options that it shares with `run`. */
   wording?: Record<string, string>
   examples?: string[]
@@ -17,16 +21,22 @@ export interface CommandSpec {
   load: () => Promise<{ default: CommandHandler }>
 }
 
-/** Every option of a command, each with its group unless it is the command's own. */
+/** Every option of a command, the most used first. Each has its group, unless it is the command's own. */
 export function optionsOf({
   options = [],
   groups = [],
   wording = {},
-}: CommandSpec): { row: OptionSpec; group?: OptionGroup }[] {
+  mostUsed = [],
+}: CommandSpec): { row: OptionSpec; group?: OptionGroup | 'mostUsed' }[] {
   const worded = (row: OptionSpec): OptionSpec => ({ ...row, help: wording[row.key ?? ''] ?? row.help })
-  return [
+  const all = [
     ...options.map((row) => ({ row: worded(row) })),
     ...groups.flatMap((group) => OPTIONS[group].map((row) => ({ row: worded(row), group }))),
+  ]
+  const first = mostUsed.flatMap((name) => all.filter(({ row }) => row.flags.split(' ')[0] === name))
+  return [
+    ...first.map(({ row }) => ({ row, group: 'mostUsed' as const })),
+    ...all.filter((one) => !first.includes(one)),
   ]
 }
 
@@ -37,23 +47,15 @@ const KNOWN_FAULT_OPTIONS = [
 
 export const COMMANDS: CommandSpec[] = [
   {
-    usage: 'run [workloads...]',
-    summary: 'run workload files, globs or a config, each cell in its own process',
-    groups: ['matrix', 'cells', 'running', 'reports'],
-    examples: [
-      'isomatrix run parse.mjs --mode threads,terminate --repeat 20',
-      'isomatrix run --config ci.json --reporter junit=report.xml',
-      'isomatrix run --reference',
-    ],
-    load: () => import('./commands/run.js'),
-  },
-  {
     usage: 'exec <command...>',
-    summary: 'run any command, such as your tests, and explain its crashes and hangs',
+    summary: 'run your tests, or any command, and explain a crash or a hang',
     takesCommand: true,
     groups: ['reports'],
     options: [
-      { flags: '--stress', help: 'bring out latent faults: check memory and Node-API, and vary the timing' },
+      {
+        flags: '--stress',
+        help: 'make a rare or hidden fault fail the run, by checking memory and varying the timing',
+      },
       { flags: '--seed <n>', key: 'seed', help: 'for the delays of --stress (default: a random one)' },
       { flags: '--try-fixes', help: 'after a failure, try other versions, Nodes and settings, and say which work' },
       { flags: '--allow-scripts', help: 'run the install scripts of what --try-fixes installs' },
@@ -80,22 +82,19 @@ export const COMMANDS: CommandSpec[] = [
       ),
       ...KNOWN_FAULT_OPTIONS,
     ],
-    wording: { maxFailures: 'with 1, stop repeating at the first failure' },
+    wording: {
+      maxFailures: 'with 1, stop repeating at the first failure',
+      maxMemory: 'kill it if its processes use more, such as 2G',
+      keep: 'keep the temporary files of each run',
+    },
     examples: [
       'isomatrix exec -- npm test',
       'isomatrix exec --stress -- npm test',
       'isomatrix exec --try-fixes -- npm test',
       'isomatrix exec --repeat 20 --timeout 2m -- vitest run --pool=threads',
     ],
+    mostUsed: ['--stress', '--try-fixes', '--repeat', '--timeout'],
     load: () => import('./commands/exec.js'),
-  },
-  {
-    usage: 'list [workloads...]',
-    summary: 'show the cells and their expectations, without running them',
-    groups: ['matrix', 'cells', 'running'],
-    options: [{ flags: '--reporter <name>', help: 'pretty or json' }],
-    examples: ['isomatrix list --reference --mode random,fork-after-parallel --seed 7'],
-    load: () => import('./commands/list.js'),
   },
   {
     usage: 'check [target] [workloads...]',
@@ -110,6 +109,7 @@ export const COMMANDS: CommandSpec[] = [
     ],
     wording: CHECK_WORDING,
     examples: ['isomatrix check bcrypt hash.cjs', 'isomatrix check rollup@4.28.1/parseAst', 'isomatrix check .'],
+    mostUsed: ['--for', '--versions', '--repeat', '--record', '--expect'],
     load: () => import('./commands/check.js'),
   },
   {
@@ -140,11 +140,41 @@ export const COMMANDS: CommandSpec[] = [
     ],
     wording: CHECK_WORDING,
     examples: ['isomatrix scan', 'isomatrix scan --list', 'isomatrix scan --for vitest-threads --expect addons.json'],
+    mostUsed: ['--list', '--for', '--record', '--expect'],
     load: () => import('./commands/scan.js'),
   },
   {
+    usage: 'doctor',
+    summary: 'say whether this machine can see everything, and if not, why',
+    options: [{ flags: '--all', help: 'also list the modes and the reference layers' }],
+    load: () => import('./commands/doctor.js'),
+  },
+  {
+    usage: 'run [workloads...]',
+    summary: 'call your code in threads and processes, on each backend; every combination is a cell',
+    groups: ['matrix', 'cells', 'running', 'reports'],
+    examples: [
+      'isomatrix run parse.mjs --mode threads,terminate --repeat 20',
+      'isomatrix run --config ci.json --reporter junit=report.xml',
+      'isomatrix run --reference',
+    ],
+    mostUsed: ['--config', '--mode', '--backend', '--repeat'],
+    heading: 'For a matrix of your own:',
+    load: () => import('./commands/run.js'),
+  },
+  {
+    usage: 'list [workloads...]',
+    summary: 'show the cells and their expectations, without running them',
+    groups: ['matrix', 'cells', 'running'],
+    options: [{ flags: '--reporter <name>', help: 'pretty or json' }],
+    examples: ['isomatrix list --reference --mode random,fork-after-parallel --seed 7'],
+    mostUsed: ['--config', '--mode', '--backend'],
+    heading: 'For a matrix of your own:',
+    load: () => import('./commands/list.js'),
+  },
+  {
     usage: 'replay <run-folder> [cell]',
-    summary: 'run a recorded cell again, or all the failed ones, with the same seed and plan',
+    summary: 'run again what failed, or one cell, with the same inputs',
     groups: ['reports'],
     options: [
       { flags: '--repeat <n>', key: 'repeat', help: 'trials of each cell (default: the ones that failed)' },
@@ -156,6 +186,7 @@ export const COMMANDS: CommandSpec[] = [
       'isomatrix replay .isomatrix/runs/latest',
       'isomatrix replay .isomatrix/runs/latest default/threads/load',
     ],
+    heading: 'For recorded runs:',
     load: () => import('./commands/replay.js'),
   },
   {
@@ -163,6 +194,7 @@ export const COMMANDS: CommandSpec[] = [
     summary: 'report a recorded run again, even one that was killed',
     groups: ['reports'],
     examples: ['isomatrix report .isomatrix/runs/latest --reporter html=report.html'],
+    heading: 'For recorded runs:',
     load: () => import('./commands/report.js'),
   },
   {
@@ -171,6 +203,7 @@ export const COMMANDS: CommandSpec[] = [
     groups: ['reports'],
     options: [{ flags: '--out <folder>', key: 'out', help: 'the merged run folder (default: a new one)' }],
     examples: ['isomatrix merge shard-1 shard-2 shard-3 --reporter html=report.html'],
+    heading: 'For recorded runs:',
     load: () => import('./commands/merge.js'),
   },
   {
@@ -186,11 +219,7 @@ export const COMMANDS: CommandSpec[] = [
       { flags: '--reporter <name[=file]>', list: 'repeated', help: 'pretty, json or html; repeatable' },
     ],
     examples: ['isomatrix bench --workers 2,4,8 --reporter html=scaling.html'],
+    heading: 'Other:',
     load: () => import('./commands/bench.js'),
-  },
-  {
-    usage: 'doctor',
-    summary: 'what this machine can run, and how to get the rest',
-    load: () => import('./commands/doctor.js'),
   },
 ]

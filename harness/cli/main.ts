@@ -33,9 +33,15 @@ async function main(): Promise<void> {
   let code = HARNESS_FAILED
   try {
     refuseUnlessNode()
-    await createProgram((given) => {
-      code = given
-    }).parseAsync()
+    const suggestion = process.argv.length > 2 ? null : (await import('./suggest.js')).suggestionFor(process.cwd())
+    if (suggestion === null) {
+      await createProgram((given) => {
+        code = given
+      }).parseAsync()
+    } else {
+      process.stderr.write(suggestion)
+      code = USAGE
+    }
   } catch (error) {
     code = explain(error)
     if (code !== 0) await replaceStaleReports(code)

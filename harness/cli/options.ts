@@ -69,16 +69,20 @@ export const OPTIONS: Record<OptionGroup, OptionSpec[]> = {
 
 /** For the commands that give an answer for each use. */
 export const SCOPE_OPTIONS: OptionSpec[] = [
-  { flags: '--for <uses>', list: 'names', help: `test and judge only these uses: ${USE_IDS.join(', ')}` },
+  { flags: '--for <uses>', list: 'names', help: `only these ways of running code: ${USE_IDS.join(', ')}` },
   {
     flags: '--strict',
-    help: 'also fail on faults that need a stop while loading',
+    help: 'also fail on faults that strike only if a worker is stopped while it loads',
   },
 ]
 
 /** What the flags of `run` mean for the commands that choose their own modes, trials and timeouts. */
 export const CHECK_WORDING: Record<string, string> = {
   mode: 'these modes, in place of the default ones',
-  repeat: 'trials of each cell (default: a few, by mode)',
+  workers: `threads or processes that make the calls (default: ${DEFAULTS.workers})`,
+  compare: 'do not compare values with those of a run on one thread',
+  maxFailures: 'stop after this many modes have shown a fault',
+  noSkips: 'fail if a mode cannot run here',
+  repeat: 'try each mode this many times, to find rarer faults (default: a few)',
   timeout: `kill a trial after this long (default: ${SHORT_TIMEOUT_MS / 1000}s, or ${DEFAULTS.timeout} if the workload is slow)`,
 }

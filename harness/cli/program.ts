@@ -11,23 +11,32 @@ import type { Invocation } from './invocation.js'
 import type { OptionGroup, OptionSpec } from './options.js'
 import { noteReports, replaceStaleReports } from './stale-reports.js'
 
-const HEADINGS: Record<OptionGroup, string> = {
+const HEADINGS: Record<OptionGroup | 'mostUsed', string> = {
+  mostUsed: 'Most used:',
   matrix: 'Which matrix:',
-  cells: 'Cells:',
+  cells: 'What to run, and its limits:',
   running: 'Running:',
   reports: 'Reports:',
 }
 
+const PURPOSE = `Finds the native addon that makes your Node tests crash or hang, and tells you
+what to change. Put it before your command:
+
+  npx isomatrix exec -- npm test
+`
+
 const EXIT_CODES = `
-Exit codes: 0 as expected, 1 not as expected, 2 bad usage or config,
-3 no cell ran, 4 the harness failed, 128+n stopped by signal n.
-exec gives 1 if it saw a fault, and otherwise its command's own code.`
+Exit codes: 0 no new fault, 1 a fault, 2 bad usage or config, 3 could not be
+tested, 4 isomatrix failed, 128+n stopped by signal n. If exec sees no fault,
+it gives its command's own code.`
 
 /** The parser of the command line. It throws where Commander would exit. */
 export function createProgram(onExitCode: (code: number) => void): Command {
-  const { version, description } = JSON.parse(readFileSync(join(PACKAGE_ROOT, 'package.json'), 'utf8'))
+  const { version } = JSON.parse(readFileSync(join(PACKAGE_ROOT, 'package.json'), 'utf8'))
   const program = new Command('isomatrix')
-    .description(description)
+    .usage('<command> [options]')
+    .addHelpText('before', PURPOSE)
+    .commandsGroup('Main commands:')
     .version(version)
     .exitOverride()
     // With their arguments, the commands leave too little room to wrap their summaries.
@@ -35,11 +44,13 @@ export function createProgram(onExitCode: (code: number) => void): Command {
     .configureOutput({ outputError: () => {} })
     .addHelpText('afterAll', EXIT_CODES)
   for (const spec of COMMANDS) addCommand(program, spec, onExitCode)
+  program.commandsGroup('Other:').helpCommand('help [command]', 'show the flags of a command')
   return program
 }
 
 function addCommand(program: Command, spec: CommandSpec, onExitCode: (code: number) => void): void {
   const command = program.command(spec.usage).description(spec.summary)
+  if (spec.heading) command.helpGroup(spec.heading)
   if (spec.takesCommand && process.argv[2] === command.name()) {
     // Only here: with the other commands, the program's own flags may stand anywhere.
     program.enablePositionalOptions()

@@ -20,7 +20,7 @@ const FILES = {
 
 const SERIAL = ['segfault', 'thread-segfault', 'abort', 'stack-overflow', 'native-deadlock', 'never-settles']
 const COMMANDS = {
-  doctor: 'isomatrix doctor',
+  doctor: 'isomatrix doctor --all',
   serial: `isomatrix run ${faults(...SERIAL, 'grandchild')} held.cjs sleeps.cjs --mode serial ${SMALL}`,
   threads: `isomatrix run ${faults('atomics-wait')} unloaded.cjs --mode threads ${SMALL}`,
   endless: `isomatrix run ${faults('js-loop')} --mode serial --idle-timeout 3s ${SMALL}`,
@@ -55,7 +55,7 @@ const framesOf = (cell) => cell.stacks[0].frames.join('\n')
 export function testFaults(guest, platform) {
   test('doctor names the platform, and finds the warden, ptrace, fork(2) and the watcher', () => {
     expect(guest.stdout('doctor')).toContain(` on ${platform}\n`)
-    for (const name of ['warden', 'ptrace', 'os-fork', 'watcher'])
+    for (const name of ['leftovers', 'stacks', 'deadlocks', 'os-fork', 'Node-API'])
       expect(guest.stdout('doctor')).toContain(`✓ ${name} `)
   })
 

@@ -2,7 +2,7 @@
 import { expect, test } from 'vitest'
 import { SWEEP, testFaults, testSweep, tryGuest } from './guests.js'
 
-const mislaid = 'cd node_modules/isomatrix/dist/native; mv linux-x64-musl linux-x64; isomatrix doctor'
+const mislaid = 'cd node_modules/isomatrix/dist/native; mv linux-x64-musl linux-x64; isomatrix doctor --all'
 const collect = 'isomatrix run healthy/healthy.cjs --mode collect --workers 1 --iterations 1 --reporter json'
 const guest = await tryGuest('musl', { commands: { ...SWEEP, collect, mislaid } })
 

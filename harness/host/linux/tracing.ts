@@ -1,11 +1,11 @@
-import { wardenFile } from '../binaries.js'
+import { wardenFile, whyNoWarden } from '../binaries.js'
 import { readProc } from './proc.js'
 import { createWardenHost } from './warden.js'
 
 /** Why a cell cannot be traced here, or null if it can. It is tried on a program that exits at once. */
 export async function whyNoTracing(): Promise<string | null> {
   const warden = wardenFile()
-  if (warden === null) return 'It needs the warden.'
+  if (warden === null) return whyNoWarden()
   if (process.env.ISOMATRIX_TRACE === 'off') return 'ISOMATRIX_TRACE is set to off.'
   const host = createWardenHost(warden)
   let traced = false

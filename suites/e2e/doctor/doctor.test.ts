@@ -7,8 +7,9 @@ import { binaryPlatform, PLATFORM } from '../../../harness/host/paths.js'
 import { portabilityProblems } from '../../../scripts/release/portability.mjs'
 import { CLI, cleanEnv, project, ROOT } from '../../support/cli.js'
 
-async function doctor(cli, wrapper = 'env') {
-  return (await execa(wrapper, [process.execPath, cli, 'doctor'], { env: cleanEnv(), extendEnv: false })).stdout
+async function doctor(cli, wrapper = 'env', ...flags) {
+  return (await execa(wrapper, [process.execPath, cli, 'doctor', ...flags], { env: cleanEnv(), extendEnv: false }))
+    .stdout
 }
 
 function doctorAfter(change) {
@@ -16,15 +17,17 @@ function doctorAfter(change) {
   for (const name of ['package.json', 'dist']) cpSync(join(ROOT, name), join(root, name), { recursive: true })
   symlinkSync(join(ROOT, 'node_modules'), join(root, 'node_modules'))
   change(join(root, 'dist/native', binaryPlatform()))
-  return doctor(join(root, 'dist/cli.js'))
+  return doctor(join(root, 'dist/cli.js'), 'env', '--all')
 }
 
 const problemOf = (name, report) => new RegExp(`^  ✗ ${name} .*\\n +(.*)`, 'm').exec(report)?.[1] ?? null
-const NATIVE = ['warden', 'watcher', 'os-fork']
+const NATIVE = ['stacks', 'leftovers', 'memory', 'Node-API', 'os-fork']
 
-test('with nothing wrong, the warden, ptrace and the watcher are there', async () => {
+test('with nothing wrong, it says so first, and leaves out the reference layers', async () => {
   const report = await doctor(CLI)
-  for (const name of [...NATIVE, 'ptrace']) expect(report).toContain(`✓ ${name} `)
+  expect(report).toMatch(/^exec, check and scan can see everything here: node /)
+  expect(report.match(/(?<=[✓✗] )\S+/g)).toEqual(['stacks', 'deadlocks', 'leftovers', 'memory', 'Node-API'])
+  expect(report).not.toContain('✗')
 })
 
 test.for([
@@ -42,15 +45,19 @@ test('addons that need a newer glibc, and a warden that may not be run', async (
       writeFileSync(file, readFileSync(file, 'latin1').replace(/\0GLIBC_2\.\d\d\0/, '\0GLIBC_2.99\0'), 'latin1')
     }
   })
-  for (const name of ['watcher', 'os-fork']) expect(problemOf(name, report)).toContain('built for glibc 2.99 or later')
-  expect(problemOf('warden', report)).toContain('executable bit')
+  for (const name of ['Node-API', 'os-fork']) expect(problemOf(name, report)).toContain('built for glibc 2.99 or later')
+  expect(problemOf('leftovers', report)).toContain('executable bit')
 })
 
 test('seccomp denies ptrace', async () => {
   const deny = join(project(), 'deny')
   await execa('cc', [join(ROOT, 'suites/e2e/run/containment/deny.c'), '-o', deny])
   const report = await doctor(CLI, deny)
-  expect([problemOf('warden', report), problemOf('ptrace', report)]).toEqual([null, expect.stringMatching(/seccomp/)])
+  expect([problemOf('leftovers', report), problemOf('stacks', report)]).toEqual([
+    null,
+    expect.stringMatching(/seccomp/),
+  ])
+  expect(report).toMatch(/^exec, check and scan work here, but cannot see everything \(stacks\)/)
 })
 
 test('the release refuses a binary that would not run everywhere', async () => {

@@ -31,14 +31,14 @@ describe('a missing layer', () => {
 })
 
 test('doctor lists layers, modes and tools, and how to get what is missing', async () => {
-  const { exitCode, stdout } = await commandIn(packageWithout('native'), 'doctor')
+  const { exitCode, stdout } = await commandIn(packageWithout('native'), 'doctor', '--all')
   expect(exitCode).toBe(0)
   for (const name of [...LAYER_NAMES, ...MODE_NAMES]) expect(stdout).toMatch(new RegExp(`^  [✓✗] ${name} `, 'm'))
   expect(stdout).toMatch(/✓ js .*; thread-safe, fork-safe\n/)
   expect(stdout).toMatch(/✗ tbb .*\n.*apt-get install libtbb-dev/)
   expect(stdout).toMatch(/✗ os-fork .*\n {6}\S/)
-  expect(stdout).toMatch(/Diagnostic tools\n {2}[✓✗] /)
-  expect(stdout).toMatch(/^Missing: native, tbb, openmp, workqueue, /m)
+  expect(stdout).toMatch(/Tools\n {2}[✓✗] /)
+  expect(stdout).toMatch(/^Missing: .*native, tbb, openmp, workqueue/m)
 })
 
 test('a bad layer variable is one usage error, before any cell', async () => {
@@ -58,7 +58,7 @@ describe.skipIf(lacks(...LAYER_NAMES))('with every layer', () => {
   }
 
   test("doctor states each layer's safety", async () => {
-    const { stdout } = await isomatrix(['doctor'])
+    const { stdout } = await isomatrix(['doctor', '--all'])
     expect(stdout).toMatch(/✓ openmp .*\(GNU\); thread-safe, not fork-safe\n/)
     expect(stdout).toMatch(/✓ workqueue .*; not thread-safe, fork-safe\n/)
   })

@@ -44,6 +44,6 @@ test('a bad variable is named', async () => {
 })
 
 test('no command at all shows the usage, and is not a success', async () => {
-  const run = await isomatrix([])
+  const run = await isomatrix([], { cwd: project() })
   expect([run.exitCode, run.stderr]).toEqual([2, expect.stringContaining('Usage: isomatrix')])
 })
