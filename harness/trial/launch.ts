@@ -108,7 +108,7 @@ async function launchInView(
   }
   const seen = await superviseWorkload(host, { launch, folder, limits, signal, adapter, token: spec.token })
   if (seen.stop?.reason === 'aborted') throw signal?.reason
-  return { seen, evidence: await collectEvidence(instrumented, folder, [...seen.binaries]) }
+  return { seen, evidence: await collectEvidence(instrumented, folder, seen) }
 }
 
 /** The watcher holds async work back until a collection has run. Without it the mode still runs, and says so. */

@@ -23,6 +23,8 @@ export interface InstrumentEvidence {
   /** Such as that the instrument could see little. */
   notices: string[]
   codedNotices?: CodedNotice[]
+  /** Set if it was asked for and did not run. A trial without a fault is then skipped, for this reason. */
+  untested?: string
 }
 
 const MAX_DETAIL = 8192

@@ -50,14 +50,16 @@ export function judgeGrowth(cell: Pick<Cell, 'iterations' | 'sanitizer'>, facts:
   const perCall = amounts((one) => growthPerTurn(facts, one) / cell.iterations).filter(([, amount]) => amount > 0)
   // What the last call was still closing must not count.
   const collected = amounts((one) => freedByCollection(facts, one) / cell.iterations).filter(([, each]) => each > 0.5)
-  const unmeasured = RESOURCES.filter((resource) => !measured.includes(resource)).map((one) => NAMES[one])
+  // The guarded heap counts lost memory instead.
+  const covered = sanitizersOf(cell).includes('heap') ? [...measured, 'bytes'] : measured
+  const unmeasured = RESOURCES.filter((resource) => !covered.includes(resource)).map((one) => NAMES[one])
 
   const against = `over ${workers} workers, beyond what an empty worker leaves`
   return {
     faults: leaks.length === 0 ? [] : [leakFault(`Each worker leaves ${amountsInWords(leaks)} behind (${against})`)],
     notices: [
       unmeasured.length > 0 &&
-        `Growth in ${unmeasured.join(' and ')} was not measured: ${hidesMemory && unmeasured.length === 1 ? 'the sanitizer keeps memory of its own' : 'this system does not show it'}.`,
+        `Growth in ${unmeasured.join(' and ')} was not measured: ${hidesMemory && `${unmeasured}` === NAMES.bytes ? 'the sanitizer keeps memory of its own' : 'this system does not show it'}.`,
       leaks.length === 0 && growing.length > 0
         ? unjudged(true)
         : !knowsCalls && tooFewWorkers('measure growth for each call'),

@@ -35,7 +35,8 @@ export function damageReport(damage: Damage & { pid: number }, stacks: Stacks): 
   const lead = culpritAmong(damage, stacks)
   const collected = kind === 'use-after-free' && wasCollected(stacks.freed)
   const who = basename(addonIn(stacks[lead])?.binary ?? 'native code')
-  const roles = [...new Set([lead, ...ROLES])].filter((role) => stacks[role])
+  // Work is queued by the call that took the Buffer, so that stack would say nothing more.
+  const roles = [...new Set([lead, ...ROLES])].filter((role) => stacks[role] && !(role === 'queued' && stacks.taken))
   // The user's line is where the work was queued, or the Buffer was handed over, if no JavaScript was running.
   const script = [stacks.used, stacks.queued, stacks.taken].find((stack) => stack?.jsFrames.length)
   const story = [
@@ -51,7 +52,8 @@ export function damageReport(damage: Damage & { pid: number }, stacks: Stacks): 
     found: { sanitizer: 'heap', kind, story: story.filter(Boolean).join(' '), ...(collected && { collected }) },
     stacks: roles.map((role) => {
       const stack = stacks[role] as Stack
-      const jsFrames = role === lead ? (script?.jsFrames ?? []) : stack === script ? [] : stack.jsFrames
+      const jsFrames =
+        role === lead ? (script?.jsFrames ?? []) : `${stack.jsFrames}` === `${script?.jsFrames}` ? [] : stack.jsFrames
       return {
         ...stack,
         state: STATES[role],
@@ -113,8 +115,8 @@ export async function leakReports(
   const sorted = leaks.toSorted((a, b) => each(b) - each(a) || offsets(a).localeCompare(offsets(b), 'en'))
   const reports: InstrumentReport[] = []
   for (const [lead, ...rest] of groupBy(sorted, ({ per, made }) => `${per} ${addonOf(made)}`).values()) {
-    // Each process and worker reports the same sites again.
-    const sites = [...groupBy([lead, ...rest], offsets).values()].map(([first]) => first)
+    // Each process and worker reports the same again.
+    const sites = [...groupBy([lead, ...rest], ({ what }) => what).values()].map(([first]) => first)
     const bytes = Math.round(sites.reduce((sum, site) => sum + each(site), 0))
     // Most addons lose a few bytes to each worker that loads them.
     if (reports.length === MAX_LEAKS || (lead.per === 'worker' && bytes < LEAK_PER_WORKER.bytes)) continue
@@ -129,7 +131,8 @@ export async function leakReports(
 }
 
 const offsets = ({ what, made }: Leak): string => `${what} ${made.stack.slice(0, 8).map(({ offset }) => offset)}`
-const addonOf = ({ stack }: Step): string | undefined => stack.find(({ library }) => library.endsWith('.node'))?.library
+const addonOf = ({ stack }: Step): string | undefined =>
+  stack.findLast(({ library }) => library.endsWith('.node'))?.library
 
 function handlesIn(sites: Leak[]): string[] {
   const types = { reference: 'napi_ref', 'async-work': 'napi_async_work' }

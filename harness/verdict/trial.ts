@@ -44,7 +44,7 @@ export function judgeTrial(cell: Cell, trial: number, gathered: Gathered, faults
   const { always, unsteady } = baseline.varying
   const { name } = cell.workload
   const result = {
-    ...judge(cell, trial, seen, withDamageJoined(faults)),
+    ...judge(cell, trial, seen, withDamageJoined(faults), evidence.find(({ untested }) => untested)?.untested),
     compared: baseline.values !== null && !always.has('value'),
     ...(always.all.length > 0 && { varying: always.all.slice(0, MAX_VARYING) }),
     ...(unsteady !== null && {

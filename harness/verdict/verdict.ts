@@ -43,10 +43,10 @@ function isComplete(shape: Shape, seen: Observations): boolean {
 }
 
 /** The result of a trial with these faults. The caller adds the evidence that takes work to gather. */
-export function judge(cell: Cell, trial: number, seen: Observations, found: Fault[]): TrialResult {
+export function judge(cell: Cell, trial: number, seen: Observations, found: Fault[], untested?: string): TrialResult {
   const faults = bySeverity(found).map((fault) => withCondition(cell, seen, fault))
   const [decisive] = faults
-  const skipped = decisive ? null : seen.skipped
+  const skipped = decisive ? null : (seen.skipped ?? untested ?? null)
   const mismatch = skipped === null ? findMismatch(cell.expected, faults, seen.stderr, cell.workers) : null
   const durationMs = Math.round(seen.endedAt - seen.startedAt)
   const layers = seen.everyone.flatMap((one) => one.layers)

@@ -37,5 +37,5 @@ function suspicion(stack: Stack): number {
   if (fault !== null || state === 'crashed') return 8
   const isForeign = framesOf(stack).some((frame) => frame.isForeign)
   const isCaller = typeof worker === 'number' || (worker === null && activity !== 'events')
-  return (isForeign ? 4 : 0) + (jsFrames.length > 0 ? 2 : 0) + (isCaller ? 1 : 0)
+  return (isForeign ? 4 : 0) + (jsFrames.length > 0 ? 2 : 0) + (isCaller || stack.report ? 1 : 0)
 }

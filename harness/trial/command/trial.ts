@@ -79,7 +79,7 @@ export async function runCommandTrial(host: Host, attempt: CommandAttempt, trial
   if (seen.interrupt) seen.skipped = interruptedMessage(seen)
   narrowToFault(seen)
   const ownAborts = excuseOwnAborts(seen)
-  const evidence = await collectEvidence(cell, folder, [...seen.binaries])
+  const evidence = await collectEvidence(cell, folder, seen)
   const loads = gatherLoads(cell, seen, folder)
   const reported = instrumentFaults(evidence)
   confirmQuits(seen, reported)

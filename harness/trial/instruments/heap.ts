@@ -1,14 +1,16 @@
 // The guarded heap as an instrument.
 import { existsSync, readFileSync, statSync } from 'node:fs'
-import { basename, join } from 'node:path'
+import { join } from 'node:path'
 import { HEAP_LOG_VARIABLE, HEAP_VARIABLE } from '../../cell/heap.js'
+import { inspectBinary } from '../../host/elf.js'
 import { heapFile, whyNoGuardedHeap } from '../../host/guarded-heap.js'
 import { distFile } from '../../host/paths.js'
-import type { Line, Part, Step } from '../../model/heap-protocol.js'
-import { type Notice, withNotices } from '../../model/notices.js'
+import { sanitizersOf } from '../../model/cell.js'
+import type { Line, Step } from '../../model/heap-protocol.js'
 import type { Stack } from '../../model/trial.js'
 import type { InstrumentEvidence } from '../../verdict/evidence.js'
 import { classed } from '../../verdict/frames.js'
+import { coverageNotices, type Library, ofType, wasInPlace } from '../../verdict/heap-coverage.js'
 import { damageReport, leakReports, ROLES, type Stacks } from '../../verdict/heap-reports.js'
 import { createFrameMapper } from '../source-maps.js'
 import { preloadOf, withAdditions } from './additions.js'
@@ -17,12 +19,7 @@ import { describePlaces } from './watcher-places.js'
 
 const LOG_FILE = 'heap.jsonl'
 const MAX_REPORTS = 5
-const UNCHECKED: Record<Part, string> = {
-  all: 'The guarded heap did not start in a process, so its memory was not checked',
-  buffers: 'Buffers were not guarded',
-  collections: 'Collections were not always forced before async work',
-  leaks: 'Leaks were not counted',
-}
+const NOT_IN_PLACE = 'Nothing failed, but the guarded heap did not run wherever an addon did, so this is no pass.'
 
 export const guardedHeap: Instrument = {
   whyUnavailable: async (runtime) => whyNoGuardedHeap(runtime.path),
@@ -31,13 +28,15 @@ export const guardedHeap: Instrument = {
     const file = heapFile() ?? ''
     return withAdditions(setup, [
       { variable: 'LD_PRELOAD', value: file, separator: ':' },
+      // A program that is built with AddressSanitizer would refuse to start behind another preload.
+      { variable: 'ASAN_OPTIONS', value: 'verify_asan_link_order=0', separator: ':' },
       preloadOf(distFile('cell/heap-preload.cjs')),
       { variable: HEAP_VARIABLE, value: file },
       ...(folder === null ? [] : [{ variable: HEAP_LOG_VARIABLE, value: join(folder, LOG_FILE) }]),
     ])
   },
 
-  async collect(folder, binaries): Promise<InstrumentEvidence> {
+  async collect(folder, binaries, { cell, seen }): Promise<InstrumentEvidence> {
     const lines = heapRecords(folder)
     const mapped = createFrameMapper()
     const stackOf = async (pid: number, { tid, stack, script }: Step): Promise<Stack> => {
@@ -58,7 +57,11 @@ export const guardedHeap: Instrument = {
       ...(await Promise.all(damaged.slice(0, MAX_REPORTS).map((describe) => describe()))),
       ...(await leakReports(ofType(lines, 'leak'), stackOf)),
     ]
-    return withNotices({ reports, notices: [] }, unchecked(lines, binaries))
+    const isAsked = sanitizersOf(cell).includes('heap')
+    const files = new Set([...binaries, ...ofType(lines, 'mapsMemory').map(({ library }) => library)])
+    const libraries = await Promise.all([...files].map((file) => describeLibrary(file, isAsked)))
+    const notices = coverageNotices(lines, libraries, seen)
+    return { reports, notices, ...(isAsked && !wasInPlace(lines, seen) && { untested: NOT_IN_PLACE }) }
   },
 }
 
@@ -70,19 +73,10 @@ export function heapRecords(folder: string): Line[] {
   return lines.map((line) => JSON.parse(line))
 }
 
-const ofType = <T extends Line['type']>(lines: Line[], type: T): (Line & { type: T })[] =>
-  lines.filter((line): line is Line & { type: T } => line.type === type)
-
-function unchecked(lines: Line[], binaries: string[]): Notice[] {
-  const parts = new Set(ofType(lines, 'unchecked').map(({ part, reason }) => `${UNCHECKED[part]}: ${reason}.`))
-  if (ofType(lines, 'started').length === 0)
-    return parts.size > 0 ? [...parts] : ['The guarded heap started in no Node process, so no memory was checked.']
-  const ownHeaps = binaries.flatMap((file) => {
-    const allocator = allocatorIn(file)
-    const what = `${basename(file)} has ${allocator} built in`
-    return allocator ? `${what}, and what it allocates there was not checked. The Buffers that it used were.` : []
-  })
-  return [...parts, ...ownHeaps]
+/** Under `collect` the workload's own calls are counted, so it does not matter how they enter an addon. */
+async function describeLibrary(file: string, isAsked: boolean): Promise<Library> {
+  const imported = isAsked ? ((await inspectBinary(file))?.imported ?? []) : []
+  return { file, allocator: allocatorIn(file), usesV8: imported.some((name) => name.startsWith('v8::')) }
 }
 
 const allocators = new Map<string, string | null>()

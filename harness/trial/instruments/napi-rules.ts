@@ -19,12 +19,12 @@ export const napiRules: Instrument = {
 
   attach: (setup, folder) => watcher.attach(withAdditions(setup, [{ variable: RULES_VARIABLE, value: '1' }]), folder),
 
-  async collect(folder, binaries): Promise<InstrumentEvidence> {
+  async collect(folder, binaries, trial): Promise<InstrumentEvidence> {
     const records = watcherRecords(folder, 'misuse')
     // One report for each place. Other processes repeat it, and a handle that was another thread's is later a dead one.
     const keys = records.map(({ stack }) => JSON.stringify(stack[0]))
     const distinct = records.filter((_, index) => keys.indexOf(keys[index] as string) === index)
-    const { notices } = await watcher.collect(folder, binaries)
+    const { notices } = await watcher.collect(folder, binaries, trial)
     const reports = await Promise.all(distinct.slice(0, MAX_REPORTS).map((record) => reportOf(record, folder)))
     return withNotices({ reports, notices }, await unseenCalls(binaries))
   },

@@ -2,6 +2,7 @@ import type { Addition } from '../../host/host.js'
 import { adapterOf } from '../../host/runtime/adapters.js'
 import { type Cell, type InstrumentName, sanitizersOf } from '../../model/cell.js'
 import type { InstrumentEvidence } from '../../verdict/evidence.js'
+import type { ProcessFacts } from '../../verdict/process-facts.js'
 import { withAdditions } from './additions.js'
 import { guardedHeap } from './heap.js'
 import type { Instrument, Setup } from './instrument.js'
@@ -46,6 +47,8 @@ export async function attachInstruments(
   return setup
 }
 
-export function collectEvidence(cell: Instrumented, folder: string, binaries: string[]): Promise<InstrumentEvidence[]> {
-  return Promise.all(instrumentsOf(cell).map((name) => INSTRUMENTS[name].collect(folder, binaries)))
+export function collectEvidence(cell: Instrumented, folder: string, seen: ProcessFacts): Promise<InstrumentEvidence[]> {
+  return Promise.all(
+    instrumentsOf(cell).map((name) => INSTRUMENTS[name].collect(folder, [...seen.binaries], { cell, seen })),
+  )
 }

@@ -1,62 +1,29 @@
 import { expect, test } from 'vitest'
 import { fixture, isomatrix, isomatrixJson, project } from '../../support/cli.js'
-import { execGuarded, requireOf } from './guarded-heap.js'
+import { callOf, EVERY_CALL, execGuarded, FAULTS, findingFor, requireOf } from './guarded-heap.js'
 import { exec } from './support.js'
 
 const ONE_WORKER = ['--mode', 'serial', '--workers', '1', '--no-compare']
-/** Each function of memory-faults.c: its cause, the C function to blame, and what the report says. */
-const FAULTS = {
-  useAfterFree: [
-    'memory-error',
-    'use_after_free',
-    /^Byte 24 of a freed block of 40 bytes was read .* freed in .* allocated in/,
-  ],
-  doubleFree: ['memory-error', 'double_free', /^A block of 40 bytes was freed again/],
-  invalidFree: ['memory-error', 'invalid_free', /^An address 16 bytes from the start of a block of 40 bytes was freed/],
-  overflow: ['memory-error', 'overflow', /^Byte 32 of a block of 32 bytes was (written|used) in/],
-  underflow: ['memory-error', 'underflow', /^Byte -1 of a block of 32 bytes was written/],
-  staleLink: [
-    'memory-error',
-    'stale_link',
-    /^A pointer that had been read from a freed block of 16 bytes was followed/,
-  ],
-  writeFreed: ['memory-error', 'write_freed', /^write\(\) was given a freed block of 40 bytes/],
-  overrunBuffer: ['memory-error', 'bytes_of', /^Byte 100 of a Buffer of 100 bytes was written/],
-  readLater: [
-    'collected-while-in-use',
-    'read_bytes',
-    /^Byte 0 of a freed Buffer .* on thread \d+.* after a garbage collection/,
-  ],
-  loseBlock: ['leak-per-call', 'lose_block', /^Nothing points to what \d+ calls made/],
-  loseReference: ['leak-per-call', 'lose_reference', /^Nothing points to what \d+ calls made/],
-}
-
-const calling = (addon, name, times = 1) => `const addon = ${requireOf(addon)}
-module.exports = () => { for (let i = 0; i < ${times}; i++) addon.${name}(Buffer.alloc(100)) }`
 
 test('each kind of fault is one finding, with its cause, its function and its story', async () => {
   const files = Object.keys(FAULTS).map((name) => [
     `${name}.cjs`,
-    calling('memory-faults', name, /^lose/.test(name) ? 300 : 1),
+    `const addon = ${requireOf('memory-faults')}\nmodule.exports = () => { ${callOf(name)} }`,
   ])
   const flags = [...ONE_WORKER, '--iterations', '1', '--sanitizer', 'heap']
   const { result } = await isomatrixJson(['run', ...files.map(([file]) => file), ...flags], {
     cwd: project(Object.fromEntries(files)),
   })
-  for (const [name, [code, blamed, story]] of Object.entries(FAULTS)) {
+  for (const name of Object.keys(FAULTS)) {
     const findings = result.findings.filter(({ cells }) => cells.includes(`default/serial/${name}`))
-    expect(findings, name).toMatchObject([
-      {
-        signature: expect.stringMatching(
-          new RegExp(`!(${blamed}${name === 'overrunBuffer' ? '|overrun_buffer' : ''})$`),
-        ),
-        culprit: { binary: fixture('build/memory-faults.node') },
-        cause: { code, suspected: false, evidence: expect.stringMatching(story) },
-      },
-    ])
+    expect(findings, name).toMatchObject([findingFor(name)])
   }
   expect(result.cells.map(({ message }) => message)).toEqual(
-    expect.arrayContaining(['Each call loses 100 bytes', 'Each call loses 1 napi_ref']),
+    expect.arrayContaining([
+      'Each call loses 100 bytes',
+      'Each call loses 1 napi_ref',
+      'Each call loses 1 napi_async_work',
+    ]),
   )
 }, 120_000)
 
@@ -64,7 +31,7 @@ test("the fixed twins, a growing list and WebAssembly's traps pass, in workers t
   const source = `const addon = ${requireOf('memory-faults-fixed')}
 const trap = require(${JSON.stringify(fixture('healthy/wasm-trap-caught.cjs'))})
 module.exports = (ctx) => {
-  for (const name in addon) for (let i = 0; i < (name === 'staleLink' ? 1 : 300); i++) addon[name](Buffer.alloc(100))
+  ${EVERY_CALL}
   return trap(ctx)
 }`
   const flags = ['--mode', 'serial,threads', '--workers', '2', '--iterations', '1', '--no-compare']
@@ -101,10 +68,59 @@ test("Node-API's async work waits for a collection, and the report has the line 
   expect((await execGuarded(['node', 'app.cjs'], program('collected-while-in-use-fixed'))).exitCode).toBe(0)
 })
 
-test('a process in which the guard cannot start is said to be unchecked', async () => {
-  const command = ['sh', '-c', 'ulimit -v 20000000 && node app.cjs']
-  const { stderr } = await execGuarded(command, { 'app.cjs': requireOf('memory-faults') })
-  expect(stderr.replace(/\s+/g, ' ')).toMatch(/its memory was not checked: its address space could not be reserved/)
+const calling = (name, rest = '') => `const addon = ${requireOf('memory-faults')}\n${callOf(name)}\n${rest}`
+const signalling = (
+  signal,
+) => `require('child_process').fork('child.cjs').on('message', function () { this.kill('${signal}') })
+  .on('exit', (_, signal) => console.log(signal))`
+const WAIT = "process.send('ready'); setInterval(() => {}, 1000)"
+
+test.for(['loseReference', 'overflowKept'])('%s is found in a process that SIGTERM ends', async (name) => {
+  const files = { 'app.cjs': signalling('SIGTERM'), 'child.cjs': calling(name, WAIT) }
+  const { findings } = await execGuarded(['node', 'app.cjs'], files)
+  expect(findings).toMatchObject([findingFor(name)])
+})
+
+test.for([
+  ['SIGTERM', []],
+  ['SIGKILL', expect.arrayContaining([expect.stringContaining('last check was not made in a process')])],
+])('%s still ends a healthy process, and a check that it cut off is told', async ([signal, notices]) => {
+  const files = { 'app.cjs': signalling(signal), 'child.cjs': calling('keep', WAIT) }
+  const { exitCode, stdout, cell } = await execGuarded(['node', 'app.cjs'], files)
+  expect([exitCode, stdout, cell.notices]).toEqual([0, signal, notices])
+})
+
+test("a terminated worker's leak is found, with its line, and its cache is none", async () => {
+  const { findings, cell } = await execGuarded(['node', 'app.cjs'], {
+    'app.cjs': "new (require('worker_threads').Worker)('./thread.cjs').on('message', function () { this.terminate() })",
+    'thread.cjs': calling(
+      'loseReference',
+      `${callOf('keep')}; require('worker_threads').parentPort.postMessage(1); setInterval(() => {}, 1000)`,
+    ),
+  })
+  expect(findings).toMatchObject([{ ...findingFor('loseReference'), callSite: { file: 'thread.cjs', line: 2 } }])
+  expect(cell.message).toBe('Each call loses 1 napi_ref')
+})
+
+test('an addon that is opened with RTLD_DEEPBIND is guarded, and memory that it maps is said not to be', async () => {
+  const file = JSON.stringify(fixture('build/memory-faults.node'))
+  const { findings, cell } = await execGuarded(['node', 'app.cjs'], {
+    'app.cjs': `const { RTLD_NOW, RTLD_DEEPBIND } = require('os').constants.dlopen
+process.dlopen(module, ${file}, RTLD_NOW | RTLD_DEEPBIND)
+module.exports.ownHeap()
+module.exports.useAfterFree()`,
+  })
+  expect(findings).toMatchObject([findingFor('useAfterFree')])
+  expect(cell.notices).toEqual([expect.stringContaining('memory-faults.node maps memory for itself')])
+})
+
+test.for([
+  ['ulimit -v 20000000 && node app.cjs', 3, /its memory was not checked: its address space could not be reserved/],
+  ['ulimit -v 20000000 && node app.cjs && exit 7', 7, /its memory was not checked/],
+  ['true', 3, /started in no Node process/],
+])('`%s` goes unguarded, and exits with %i', async ([script, code, said]) => {
+  const { stderr, exitCode } = await execGuarded(['sh', '-c', script], { 'app.cjs': requireOf('memory-faults') })
+  expect([exitCode, stderr.replace(/\s+/g, ' ')]).toEqual([code, expect.stringMatching(said)])
 })
 
 test('two sanitizers that each replace the allocator are refused', async () => {

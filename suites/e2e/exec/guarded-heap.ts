@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
+import { expect } from 'vitest'
 import { fixture, project } from '../../support/cli.js'
 import { exec } from './support.js'
 
@@ -11,4 +12,58 @@ export async function execGuarded(command, where) {
   const flags = ['--sanitizer', 'heap', '--reporter', 'pretty', '--reporter', 'json=report.json']
   const ran = await exec(command, { cwd, flags, env: { VITEST: '' } })
   return { ...ran, findings: JSON.parse(readFileSync(join(cwd, 'report.json'), 'utf8')).findings }
+}
+
+/** Each function of memory-faults.c: its cause, the C function to blame, and what the report says. */
+export const FAULTS = {
+  useAfterFree: [
+    'memory-error',
+    'use_after_free',
+    /^Byte 24 of a freed block of 40 bytes was read .* freed in .* allocated in/,
+  ],
+  doubleFree: ['memory-error', 'double_free', /^A block of 40 bytes was freed again/],
+  invalidFree: ['memory-error', 'invalid_free', /^An address 16 bytes from the start of a block of 40 bytes was freed/],
+  overflow: ['memory-error', 'overflow', /^Byte 32 of a block of 32 bytes was (written|used) in/],
+  overflowKept: [
+    'memory-error',
+    'overflow_kept',
+    /^Byte 20 of a block of 20 bytes was written, as a later check found/,
+  ],
+  underflow: ['memory-error', 'underflow', /^Byte -1 of a block of 32 bytes was written/],
+  staleLink: [
+    'memory-error',
+    'stale_link',
+    /^A pointer that had been read from a freed block of 16 bytes was followed/,
+  ],
+  writeFreed: ['memory-error', 'write_freed', /^write\(\) was given a freed block of 40 bytes/],
+  overrunBuffer: ['memory-error', '(bytes_of|overrun_buffer)', /^Byte 100 of a Buffer of 100 bytes was written/],
+  readLater: [
+    'collected-while-in-use',
+    'read_bytes',
+    /^Byte 0 of a freed Buffer .* on thread \d+.* after a garbage collection/,
+  ],
+  readMoved: ['collected-while-in-use', 'read_bytes', /^Byte 0 of a freed Buffer .* on thread \d+/],
+  loseWork: ['leak-per-call', 'lose_work', /^Nothing points to what \d+ calls made/],
+  loseBlock: ['leak-per-call', 'lose_block', /^Nothing points to what \d+ calls made/],
+  loseReference: ['leak-per-call', 'lose_reference', /^Nothing points to what \d+ calls made/],
+}
+
+/** One line of JavaScript that calls a function of `addon` as often as its fault needs. */
+export function callOf(name) {
+  const move = name === 'readMoved' ? '; structuredClone(bytes.buffer, { transfer: [bytes.buffer] })' : ''
+  const times = /^(lose|keep)/.test(name) ? 300 : 1
+  return `for (let i = 0; i < ${times}; i++) { const bytes = Buffer.alloc(100); addon.${name}(bytes)${move} }`
+}
+
+/** The calls of every function, for the fixed twin. */
+export const EVERY_CALL = [...Object.keys(FAULTS), 'keep', 'ownHeap'].map(callOf).join('\n')
+
+/** What the one finding for a function's fault must hold. */
+export function findingFor(name) {
+  const [code, blamed, story] = FAULTS[name]
+  return {
+    signature: expect.stringMatching(new RegExp(`!${blamed}$`)),
+    culprit: { binary: fixture('build/memory-faults.node') },
+    cause: { code, suspected: false, evidence: expect.stringMatching(story) },
+  }
 }

@@ -3,6 +3,7 @@ import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { attachInstruments, collectEvidence } from '../../../harness/trial/instruments/table.js'
 import { instrumentFaults } from '../../../harness/verdict/evidence.js'
+import { ProcessFacts } from '../../../harness/verdict/process-facts.js'
 import { project } from '../../support/cli.js'
 
 const both = { sanitizer: 'thread', instruments: ['address', 'thread'] }
@@ -27,7 +28,7 @@ test('each instrument gives its own evidence', async () => {
   const folder = project()
   writeFileSync(join(folder, 'tsan.7'), 'WARNING: ThreadSanitizer: data race\nSUMMARY: a race\n')
   writeFileSync(join(folder, 'asan.8'), 'ERROR: AddressSanitizer: heap-use-after-free\nSUMMARY: a bad read\n')
-  expect(instrumentFaults(await collectEvidence(both, folder, []))).toMatchObject([
+  expect(instrumentFaults(await collectEvidence(both, folder, new ProcessFacts()))).toMatchObject([
     { outcome: 'failed', pid: 7, message: 'a race' },
     { outcome: 'failed', pid: 8, message: 'a bad read' },
   ])

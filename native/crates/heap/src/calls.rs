@@ -1,21 +1,24 @@
 //! Stands in for the few functions of Node that the guard must know of. Like the watcher, it rewrites Node's symbol
 //! table, so later addons find these. It starts first, so the watcher still sees who calls.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ffi::CStr;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use crate::arena::Step;
-use crate::collections::{self, Hold};
+use crate::collections::{self, Hold, Urgency};
 use crate::elf::Object;
 use crate::node::{self, Env, Status};
 use crate::processor::Frame;
 use crate::protocol::Leaked;
 use crate::stacks::{self, LONG, Quick, SHORT, Stack, Wanted};
-use crate::{guard, leaks, script, thread};
+use crate::{endings, guard, leaks, script, thread};
 
 type W = usize;
+
+/// Each stand-in's name has one of these starts.
+const STARTS: [&[u8]; 4] = [b"napi_", b"uv_queue_work", b"_ZN4node6Buffer4Data", b"_ZNK2v88External5Value"];
 
 /// Defines each stand-in, in which `$real` is Node's own function with the same arguments.
 macro_rules! stand_ins {
@@ -40,7 +43,7 @@ pub fn start() -> Result<(), String> {
     // A distribution may build libuv apart.
     for anchor in [c"napi_wrap", c"uv_queue_work"] {
         let object = node::find(anchor).and_then(Object::containing).ok_or("Node is in no library")?;
-        for (name, symbol) in object.symbols(b"") {
+        for (name, symbol) in STARTS.into_iter().flat_map(|start| object.symbols(start)) {
             let Some((_, real, stand_in)) = table.iter().find(|(wanted, ..)| *wanted == name) else { continue };
             // SAFETY: the symbol is in a table that stays mapped, and gets a function that does the same.
             unsafe {
@@ -60,8 +63,17 @@ pub fn start() -> Result<(), String> {
 
 stand_ins! {
     c"napi_get_cb_info" fn get_cb_info(env, info, count, values, this, data) -> Status, real {
-        leaks::addon_called();
+        leaks::addon_called(true);
+        endings::addon_called();
         real(env, info, count, values, this, data)
+    }
+    // NAN asks for this once in each call, to find the addon's function.
+    c"_ZNK2v88External5ValueEv" fn value_of_external(external) -> W, real {
+        if Stack::take(Frame::here(), 1, Wanted::Any).has_addon {
+            leaks::addon_called(false);
+            endings::addon_called();
+        }
+        real(external)
     }
     c"napi_get_buffer_info" fn get_buffer_info(env, value, data, length) -> Status, real {
         taking(real(env, value, data, length), data)
@@ -88,8 +100,9 @@ stand_ins! {
         taken(real(value), false)
     }
     c"napi_wrap" fn wrap(env, object, native, finalizer, hint, result) -> Status, real {
-        if collections::is_due(site(SHORT).1) {
-            collections::collect_soon();
+        let count = site(SHORT).1;
+        if collections::is_due(count) {
+            collections::collect_soon(Urgency::of(count == 1));
         }
         real(env, object, native, finalizer, hint, result)
     }
@@ -173,8 +186,11 @@ fn taken(address: W, may_enter_v8: bool) -> W {
         let (step, count) = site(SHORT);
         let is_due = collections::is_due(count);
         guard::note_taken(address, step, if is_due && may_enter_v8 { script::current() } else { 0 });
+        if is_due {
+            guard::expect_buffers(guard::AFTER_TAKING);
+        }
         if is_due && !leaks::are_calls_marked() {
-            collections::collect_soon();
+            collections::collect_soon(Urgency::of(count == 1));
         }
     }
     address
@@ -199,11 +215,16 @@ pub struct Works {
     /// Handles are inverted, so that the count of leaks does not take these for pointers to them.
     by_handle: HashMap<W, W, Quick>,
     queued: HashMap<W, Queued, Quick>,
+    /// The pairs of a native and a JavaScript stack that have queued work.
+    callers: HashSet<(u32, u32), Quick>,
 }
 
 pub fn works() -> MutexGuard<'static, Works> {
-    static WORKS: Mutex<Works> =
-        Mutex::new(Works { by_handle: HashMap::with_hasher(Quick::new()), queued: HashMap::with_hasher(Quick::new()) });
+    static WORKS: Mutex<Works> = Mutex::new(Works {
+        by_handle: HashMap::with_hasher(Quick::new()),
+        queued: HashMap::with_hasher(Quick::new()),
+        callers: HashSet::with_hasher(Quick::new()),
+    });
     WORKS.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
@@ -212,7 +233,9 @@ fn queueing(key: W, function: W) {
     let (step, count) = site(LONG);
     let is_due = collections::is_due(count);
     let script = if is_due || count <= MOST_SCRIPTS { script::current() } else { 0 };
-    let hold = if is_due { collections::collect_before_work() } else { None };
+    // One line of JavaScript may keep its arguments, and another not.
+    let is_first = (script != 0 && works().callers.insert((step.stack, script))) || count == 1;
+    let hold = if is_first || is_due { collections::collect_before_work(Urgency::of(is_first)) } else { None };
     works().queued.insert(key, Queued { function, by: (step, script), hold });
 }
 

@@ -11,13 +11,12 @@ use std::time::{Duration, Instant};
 
 use crate::node::{self, Api, Engine, Env};
 use crate::protocol::Part;
-use crate::{guard, leaks, report, script, thread};
+use crate::{endings, guard, leaks, report, script, thread};
 
 /// Node runs finalizers in the turn after a collection, and they may free more in the next.
 const TURNS: u32 = 3;
-/// A thread may spend this long on collections, and this share of the time that it has lived. Async work gets more.
-const ALLOWED: (Duration, f64) = (Duration::from_millis(150), 0.1);
-const ALLOWED_FOR_WORK: (Duration, f64) = (Duration::from_millis(1500), 0.3);
+/// By `Urgency`, a thread may spend this long on collections, and this share of the time that it has lived.
+const ALLOWED: [(Duration, f64); 2] = [(Duration::from_millis(50), 0.1), (Duration::from_millis(1500), 0.3)];
 /// The thread that is to collect may be waiting for the very work that is held. Collecting does not count.
 const PATIENCE: Duration = Duration::from_secs(1);
 const MOST_TIMEOUTS: u32 = 2;
@@ -39,10 +38,10 @@ struct Collector {
     api: &'static Api,
     progress: Arc<Progress>,
     started: Cell<u64>,
-    is_wanted: Cell<bool>,
+    wanted: Cell<Option<Urgency>>,
     turns_left: Cell<u32>,
     born: Instant,
-    spent: Cell<Duration>,
+    spent: [Cell<Duration>; 2],
     cleanup: Cell<usize>,
 }
 
@@ -67,10 +66,10 @@ pub fn thread_started(api: &'static Api, env: Env) {
         api,
         progress: Arc::default(),
         started: Cell::new(0),
-        is_wanted: Cell::new(false),
+        wanted: Cell::new(None),
         turns_left: Cell::new(0),
         born: Instant::now(),
-        spent: Cell::default(),
+        spent: Default::default(),
         cleanup: Cell::new(0),
     }));
     let mut event_loop = 0;
@@ -98,6 +97,7 @@ extern "C" fn thread_ending(cleanup: usize, handle: usize) {
     }
     stop_here();
     COLLECTOR.set(null());
+    endings::thread_ended();
     script::thread_ended();
     leaks::thread_ended();
     // SAFETY: the collector lives until `closed`.
@@ -126,20 +126,34 @@ pub fn is_due(count: u32) -> bool {
     count <= 4 || count.is_power_of_two()
 }
 
-pub fn collect_soon() {
-    request(ALLOWED);
+/// Most faults show in a place's first call, so repeats must not use up the time for those.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Urgency {
+    Repeat,
+    First,
 }
 
-pub fn collect_before_work() -> Option<Hold> {
-    request(ALLOWED_FOR_WORK).filter(|_| TIMEOUTS.load(Relaxed) < MOST_TIMEOUTS)
+impl Urgency {
+    pub fn of(is_first: bool) -> Self {
+        if is_first { Self::First } else { Self::Repeat }
+    }
 }
 
-fn request((least, share): (Duration, f64)) -> Option<Hold> {
+pub fn collect_before_work(urgency: Urgency) -> Option<Hold> {
+    collect_soon(urgency).filter(|_| TIMEOUTS.load(Relaxed) < MOST_TIMEOUTS)
+}
+
+pub fn collect_soon(urgency: Urgency) -> Option<Hold> {
+    static HAS_RUN_OUT: AtomicBool = AtomicBool::new(false);
     let collector = here().filter(|_| IS_ON.load(Relaxed))?;
-    if collector.spent.get() > least + collector.born.elapsed().mul_f64(share) {
+    let (least, share) = ALLOWED[urgency as usize];
+    if collector.spent[urgency as usize].get() > least + collector.born.elapsed().mul_f64(share) {
+        if urgency == Urgency::First && !HAS_RUN_OUT.swap(true, Relaxed) {
+            report::unchecked(Part::Collections, "they had used up their share of the time");
+        }
         return None;
     }
-    collector.is_wanted.set(true);
+    collector.wanted.set(collector.wanted.get().max(Some(urgency)));
     // SAFETY: the handle is this thread's, and is open. Starting it twice does nothing.
     unsafe { (collector.api.idle_start)(COLLECTOR.get() as usize, turn) };
     Some(Hold { progress: collector.progress.clone(), until: collector.started.get() + 1 })
@@ -154,8 +168,8 @@ extern "C" fn turn(handle: usize) {
             thread::IS_FINALIZING.set(false);
             collector.progress.finished.fetch_max(collector.started.get(), Release);
         }
-    } else if let (true, Some(engine), Some(_)) = (collector.is_wanted.take(), node::engine(), here()) {
-        collector.collect(engine);
+    } else if let (Some(urgency), Some(engine), Some(_)) = (collector.wanted.take(), node::engine(), here()) {
+        collector.collect(engine, urgency);
     } else {
         // SAFETY: as above.
         unsafe { (collector.api.idle_stop)(handle) };
@@ -163,7 +177,7 @@ extern "C" fn turn(handle: usize) {
 }
 
 impl Collector {
-    fn collect(&self, engine: &Engine) {
+    fn collect(&self, engine: &Engine, urgency: Urgency) {
         const NONE: i32 = 0;
         const CRITICAL: i32 = 2;
         let before = processor_time();
@@ -176,10 +190,11 @@ impl Collector {
             (engine.memory_pressure)((engine.current)(), CRITICAL);
             (engine.memory_pressure)((engine.current)(), NONE);
         }
-        // A test runner kills its workers, so the check at exit may never come.
+        // The process may be killed before its last check.
         guard::check_all();
         self.progress.is_collecting.store(false, Relaxed);
-        self.spent.set(self.spent.get() + (processor_time() - before));
+        let spent = &self.spent[urgency as usize];
+        spent.set(spent.get() + (processor_time() - before));
     }
 }
 

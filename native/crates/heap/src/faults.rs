@@ -30,7 +30,7 @@ unsafe extern "C" fn on_fault(signal: c_int, info: *mut libc::siginfo_t, context
     let found = if is_raised && guard::owns(address) { guard::lock().arena.check_use(address, 1).err() } else { None };
     let Some(damage) = found else {
         // SAFETY: these are the kernel's arguments.
-        return unsafe { pass_on(signal, info, context) };
+        return unsafe { pass_on(EARLIER.get(), signal, info, context) };
     };
     // SAFETY: the kernel passes the interrupted thread's context.
     let context = unsafe { &*context.cast::<libc::ucontext_t>() };
@@ -45,11 +45,16 @@ unsafe extern "C" fn on_fault(signal: c_int, info: *mut libc::siginfo_t, context
 
 /// # Safety
 /// The arguments are those that the kernel gave to a handler.
-unsafe fn pass_on(signal: c_int, info: *mut libc::siginfo_t, context: *mut c_void) {
+pub unsafe fn pass_on(
+    earlier: Option<&libc::sigaction>,
+    signal: c_int,
+    info: *mut libc::siginfo_t,
+    context: *mut c_void,
+) {
     type Handler = unsafe extern "C" fn(c_int, *mut libc::siginfo_t, *mut c_void);
     // SAFETY: the earlier handler was set for this signal, and ignores arguments that it does not declare.
     unsafe {
-        match EARLIER.get().map_or(libc::SIG_DFL, |earlier| earlier.sa_sigaction) {
+        match earlier.map_or(libc::SIG_DFL, |earlier| earlier.sa_sigaction) {
             libc::SIG_DFL | libc::SIG_IGN => {
                 libc::signal(signal, libc::SIG_DFL);
                 libc::raise(signal);

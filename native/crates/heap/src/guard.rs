@@ -1,37 +1,47 @@
 //! The process's one arena, and the choice of the blocks that get pages of their own.
 
 use std::ops::Range;
-use std::sync::atomic::{AtomicUsize, Ordering::*};
+use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering::*};
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::Instant;
 use std::{fs, io};
 
-use crate::arena::{ALIGNMENT, Arena, Origin, Placement, Step};
+use crate::arena::{ALIGNMENT, Arena, LARGEST_SHARED, Origin, Placement, Step};
 use crate::processor::Frame;
 use crate::protocol::Access;
 use crate::stacks::{self, LONG, SHORT, Stack, Wanted};
-use crate::{leaks, report, thread};
+use crate::{leaks, modules, report, thread};
 
 /// Each takes a page of memory at least.
 const MOST_PAGED: usize = 12_000;
 /// A site's first blocks all get pages. Its kth then does with the probability `LATER / k`.
 const FIRST: u32 = 16;
 const LATER: u64 = 4;
-/// Pages cost some 20 µs a block. Addons' blocks and Buffers each get so many at once, and so many more each second.
-const BURST: f64 = 4096.0;
-const EACH_SECOND: f64 = 2048.0;
+/// A site's very first blocks have an allowance of their own, which busier sites cannot use up.
+const VERY_FIRST: u32 = 3;
+/// Buffers get so many more pages once an addon has loaded, and once it has taken a Buffer at a moment of note.
+pub const AFTER_LOAD: u32 = 1024;
+pub const AFTER_TAKING: u32 = 32;
 
 pub struct Guard {
     pub arena: Arena,
-    /// For addons' blocks, and for Buffers.
-    allowances: [Allowance; 2],
+    very_first: Allowance,
+    later: Allowance,
+    buffers: Allowance,
 }
 
+/// Pages cost some 20 µs a block. So many blocks get them at once, and `EACH_SECOND` more each second.
 struct Allowance {
+    most: f64,
     left: f64,
     since: Instant,
 }
 
+const EACH_SECOND: f64 = 1024.0;
+/// A block counts once more for each so many of its bytes, since each of its pages must be faulted in.
+const BYTES_PER_BLOCK: f64 = 16384.0;
+
+static EXPECTED: AtomicU32 = AtomicU32::new(0);
 static GUARD: OnceLock<Mutex<Guard>> = OnceLock::new();
 static START: AtomicUsize = AtomicUsize::new(0);
 static LENGTH: AtomicUsize = AtomicUsize::new(0);
@@ -41,8 +51,9 @@ pub fn start() -> io::Result<()> {
     let mappings = fs::read_to_string("/proc/sys/vm/max_map_count").ok().and_then(|text| text.trim().parse().ok());
     let arena = Arena::reserve(MOST_PAGED.min(mappings.unwrap_or(65_530) / 5))?;
     let range = arena.range();
-    let allowances = [(); 2].map(|()| Allowance { left: BURST, since: Instant::now() });
-    GUARD.get_or_init(|| Mutex::new(Guard { arena, allowances }));
+    let [very_first, later, buffers] =
+        [4096.0, 512.0, 1024.0].map(|most| Allowance { most, left: most, since: Instant::now() });
+    GUARD.get_or_init(|| Mutex::new(Guard { arena, very_first, later, buffers }));
     START.store(range.start, Release);
     LENGTH.store(range.len(), Release);
     Ok(())
@@ -70,16 +81,20 @@ pub fn lock() -> MutexGuard<'static, Guard> {
 }
 
 impl Allowance {
-    fn spend(&mut self) -> Placement {
+    fn add(&mut self, blocks: f64) {
+        self.left = self.most.min(self.left + blocks);
+    }
+
+    fn spend(&mut self, size: usize) -> Placement {
         if self.left < 1.0 {
             let now = Instant::now();
-            self.left = BURST.min(self.left + (now - self.since).as_secs_f64() * EACH_SECOND);
+            self.add((now - self.since).as_secs_f64() * EACH_SECOND);
             self.since = now;
         }
         if self.left < 1.0 {
             return Placement::Shared;
         }
-        self.left -= 1.0;
+        self.left -= 1.0 + size.min(LARGEST_SHARED) as f64 / BYTES_PER_BLOCK;
         Placement::GuardAfter
     }
 }
@@ -98,7 +113,8 @@ pub fn allocate(size: usize, alignment: usize, caller: Frame) -> Option<usize> {
     }
     let origin = Origin { made: thread::step(number), is_buffer: false, call: leaks::call() };
     let guard = &mut *lock();
-    let placement = match if is_chosen { guard.allowances[0].spend() } else { Placement::Shared } {
+    let allowance = if count <= VERY_FIRST { &mut guard.very_first } else { &mut guard.later };
+    let placement = match if is_chosen { allowance.spend(size) } else { Placement::Shared } {
         // Only reading before a block needs the guard in front, so few have it there.
         Placement::GuardAfter if count & 3 == 3 => Placement::GuardBefore,
         placement => placement,
@@ -109,9 +125,17 @@ pub fn allocate(size: usize, alignment: usize, caller: Frame) -> Option<usize> {
 /// All Buffers come from a few native stacks, so those say nothing about which to choose.
 pub fn allocate_buffer(size: usize) -> Option<usize> {
     let origin = Origin { made: thread::step(0), is_buffer: true, call: 0 };
+    // An addon that has allocated nothing yet is found here.
+    modules::refreshed();
     let guard = &mut *lock();
-    let placement = guard.allowances[1].spend();
+    guard.buffers.add(EXPECTED.swap(0, Relaxed).into());
+    let placement = guard.buffers.spend(size);
     guard.arena.allocate(size, ALIGNMENT, placement, origin)
+}
+
+/// The next Buffers may be for an addon, so they get pages even if a test runner's have used up the allowance.
+pub fn expect_buffers(count: u32) {
+    EXPECTED.fetch_max(count, Relaxed);
 }
 
 pub fn free(address: usize, caller: Frame) {

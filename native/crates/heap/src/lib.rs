@@ -6,11 +6,13 @@
 
 mod arena;
 mod buffers;
+mod c_library;
 mod calls;
 mod collections;
 #[allow(dead_code, reason = "the watcher uses the rest")]
 #[path = "../../watcher/src/elf.rs"]
 mod elf;
+mod endings;
 mod faults;
 mod guard;
 #[path = "../../watcher/src/recorder/js_stack.rs"]
@@ -33,6 +35,7 @@ use std::any::Any;
 use std::cell::Cell;
 use std::mem::ManuallyDrop;
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use node::{Api, Env, JsFunction, Value};
 use protocol::{Event, Part};
@@ -47,6 +50,7 @@ extern "C" fn napi_register_module_v1(env: Env, exports: Value) -> Value {
     if !collections::has_started_here() {
         collections::thread_started(api, env);
         script::thread_started(env);
+        endings::thread_started(env);
     }
     for (name, function) in [(c"markCall", mark_call as JsFunction), (c"exiting", exiting)] {
         let mut value = 0;
@@ -76,6 +80,7 @@ fn start(api: &Api, env: Env) -> Result<(), String> {
     reachable::start();
     buffers::start(api, env).unwrap_or_else(|reason| report::unchecked(Part::Buffers, reason));
     calls::start().unwrap_or_else(|reason| report::unchecked(Part::Collections, reason));
+    c_library::start().unwrap_or_else(|reason| report::unchecked(Part::Bypasses, reason));
     report::write(Event::Started);
     Ok(())
 }
@@ -84,17 +89,24 @@ fn look_up(name: &std::ffi::CStr) -> usize {
     node::find(name).unwrap_or(0)
 }
 
+/// An addon, or a library that one brings, has been seen for the first time.
+fn addon_found() {
+    static HAS_ADDON: AtomicBool = AtomicBool::new(false);
+    guard::expect_buffers(guard::AFTER_LOAD);
+    if !HAS_ADDON.swap(true, Relaxed) {
+        report::write(Event::Guarding);
+        endings::watch_sigterm();
+    }
+}
+
 /// The workload is about to be called.
 extern "C" fn mark_call(_: Env, _: usize) -> Value {
     leaks::mark_call();
     0
 }
 
-/// This thread has run its last JavaScript.
 extern "C" fn exiting(_: Env, _: usize) -> Value {
-    collections::stop_here();
-    guard::check_all();
-    leaks::count();
+    endings::exiting();
     0
 }
 

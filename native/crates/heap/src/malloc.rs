@@ -20,6 +20,13 @@ export_with_caller! {
     posix_memalign => on_posix_memalign,
 }
 
+static ALIGNED_ALLOC: Next = Next::new(c"aligned_alloc");
+static POSIX_MEMALIGN: Next = Next::new(c"posix_memalign");
+static USABLE_SIZE: Next = Next::new(c"malloc_usable_size");
+/// All the functions that this file stands in for.
+pub static NEXT: [&Next; 8] =
+    [&MALLOC, &CALLOC, &REALLOC, &FREE, &MEMALIGN, &ALIGNED_ALLOC, &POSIX_MEMALIGN, &USABLE_SIZE];
+
 static IS_IN_PLACE: AtomicBool = AtomicBool::new(false);
 
 /// Whether the process's `malloc` is this one. Its address does not tell, since that may be a stub in Node.
@@ -75,11 +82,10 @@ unsafe extern "C" fn on_posix_memalign(
     sp: usize,
     fp: usize,
 ) -> usize {
-    static NEXT: Next = Next::new(c"posix_memalign");
     let block = if alignment >= 8 { guarded(size, alignment, Frame::returning(pc, sp, fp)) } else { None };
     // SAFETY: it is the caller's own call, and `out` is where the caller wants the address.
     unsafe {
-        let Some(block) = block else { return NEXT.call(out, alignment, size) };
+        let Some(block) = block else { return POSIX_MEMALIGN.call(out, alignment, size) };
         *(out as *mut usize) = block;
     }
     0
@@ -122,12 +128,11 @@ unsafe extern "C" fn on_free(address: usize, _: usize, _: usize, pc: usize, sp: 
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn malloc_usable_size(address: *mut libc::c_void) -> usize {
-    static NEXT: Next = Next::new(c"malloc_usable_size");
     if guard::owns(address as usize) {
         return guard::lock().arena.find(address as usize).map_or(0, |(_, block)| block.size as usize);
     }
     // SAFETY: it is the caller's own call.
-    unsafe { NEXT.call(address as usize, 0, 0) }
+    unsafe { USABLE_SIZE.call(address as usize, 0, 0) }
 }
 
 /// The caller may be holding on to an earlier error.

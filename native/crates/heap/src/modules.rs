@@ -17,8 +17,7 @@ use crate::processor::Unwinder;
 pub enum Owner {
     Host,
     /// The C library and the C++ library allocate for whoever calls them.
-    C,
-    Cxx,
+    Standard,
     Addon,
     /// This library and the watcher.
     Harness,
@@ -30,8 +29,8 @@ pub struct File {
     pub owner: Owner,
     /// The address that its file gives to its first byte.
     pub first_address: usize,
-    /// Whether it has called this library's allocator. One that was opened with `RTLD_DEEPBIND` never does.
-    pub is_bound: AtomicBool,
+    /// Whether it has been seen to take memory straight from the system.
+    pub maps_memory: AtomicBool,
 }
 
 pub struct Module {
@@ -95,6 +94,9 @@ pub fn refreshed() -> &'static Modules {
         new.loaded.sort_by_key(|module| module.range.start);
         let new = Box::leak(Box::new(new));
         if CURRENT.compare_exchange(pointer, new, AcqRel, Acquire).is_ok() {
+            if new.files[old.map_or(0, |old| old.files.len())..].iter().any(|file| file.owner == Owner::Addon) {
+                crate::addon_found();
+            }
             return new;
         }
     }
@@ -128,7 +130,7 @@ impl Modules {
         let path = path.to_string_lossy().into_owned();
         let number = self.files.iter().position(|file| file.path == path).unwrap_or_else(|| {
             let (owner, first_address) = (owner_of(&path, is_start), range.start - bias);
-            self.files.push(Box::leak(Box::new(File { path, owner, first_address, is_bound: false.into() })));
+            self.files.push(Box::leak(Box::new(File { path, owner, first_address, maps_memory: false.into() })));
             self.files.len() - 1
         });
         if let Some(header) = spans(libc::PT_GNU_EH_FRAME).next()
@@ -172,8 +174,7 @@ fn owner_of(path: &str, is_start: bool) -> Owner {
     let is = |prefixes: &[&str]| prefixes.iter().any(|prefix| name.starts_with(prefix));
     match is_start {
         _ if is(&["isomatrix-heap.", "isomatrix-watcher."]) => Owner::Harness,
-        true if is(&["libc.so", "libc-2", "libpthread"]) => Owner::C,
-        true if is(&["libstdc++", "libc++"]) => Owner::Cxx,
+        true if is(&["libc.so", "libc-2", "libpthread", "libstdc++", "libc++"]) => Owner::Standard,
         true => Owner::Host,
         // The C library loads these for itself.
         false if is(&["libnss_"]) || path.contains("/gconv/") => Owner::Host,

@@ -2,13 +2,14 @@
 
 use std::alloc::{GlobalAlloc, Layout};
 use std::ffi::CStr;
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::ptr::null_mut;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::*};
 
 /// Any C function of up to six integers and pointers. It ignores those that it does not declare.
 pub type Function = unsafe extern "C-unwind" fn(usize, usize, usize, usize, usize, usize) -> usize;
 
 pub struct Next {
-    name: &'static CStr,
+    pub name: &'static CStr,
     address: AtomicUsize,
 }
 
@@ -67,6 +68,24 @@ impl Next {
 /// This library's own memory never passes through the guard.
 struct Unguarded;
 
+/// The next free byte of the memory that stands in for `malloc` once the process is dying, or 0.
+static LAST_RESORT: AtomicUsize = AtomicUsize::new(0);
+static LAST_RESORT_END: AtomicUsize = AtomicUsize::new(0);
+
+/// From now on this library's own memory is never freed, and a signal handler may allocate it. False if there is no room.
+pub fn leave_malloc() -> bool {
+    const LENGTH: usize = 4 << 30;
+    let (access, flags) =
+        (libc::PROT_READ | libc::PROT_WRITE, libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE);
+    // SAFETY: the kernel chooses the place, so nothing is replaced.
+    let start = unsafe { libc::mmap(null_mut(), LENGTH, access, flags, -1, 0) };
+    if start != libc::MAP_FAILED {
+        LAST_RESORT_END.store(start as usize + LENGTH, Relaxed);
+        LAST_RESORT.store(start as usize, Release);
+    }
+    start != libc::MAP_FAILED
+}
+
 #[global_allocator]
 static ALLOCATOR: Unguarded = Unguarded;
 
@@ -74,12 +93,18 @@ static ALLOCATOR: Unguarded = Unguarded;
 unsafe impl GlobalAlloc for Unguarded {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         let (size, alignment) = (layout.size(), layout.align());
+        if LAST_RESORT.load(Acquire) != 0 {
+            let start = LAST_RESORT.fetch_add(size + alignment, Relaxed).next_multiple_of(alignment);
+            return if start + size <= LAST_RESORT_END.load(Relaxed) { start as _ } else { null_mut() };
+        }
         // SAFETY: a layout's alignment is a power of two.
         unsafe { (if alignment <= 16 { MALLOC.call(size, 0, 0) } else { MEMALIGN.call(alignment, size, 0) }) as _ }
     }
 
     unsafe fn dealloc(&self, pointer: *mut u8, _: Layout) {
-        // SAFETY: `alloc` gave the pointer.
-        unsafe { FREE.call(pointer as usize, 0, 0) };
+        if LAST_RESORT.load(Acquire) == 0 {
+            // SAFETY: `alloc` had the pointer from `malloc` or `memalign`.
+            unsafe { FREE.call(pointer as usize, 0, 0) };
+        }
     }
 }

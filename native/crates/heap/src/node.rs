@@ -47,6 +47,8 @@ functions! {
         get_loop = c"napi_get_uv_event_loop": fn(Env, *mut usize) -> Status;
         add_cleanup = c"napi_add_async_cleanup_hook": fn(Env, extern "C" fn(usize, usize), usize, usize) -> Status;
         remove_cleanup = c"napi_remove_async_cleanup_hook": fn(usize) -> Status;
+        add_hook = c"napi_add_env_cleanup_hook": fn(Env, extern "C" fn(usize), usize) -> Status;
+        remove_hook = c"napi_remove_env_cleanup_hook": fn(Env, extern "C" fn(usize), usize) -> Status;
         idle_init = c"uv_idle_init": fn(usize, usize) -> i32;
         idle_start = c"uv_idle_start": fn(usize, extern "C" fn(usize)) -> i32;
         idle_stop = c"uv_idle_stop": fn(usize) -> i32;

@@ -30,8 +30,14 @@ pub enum Event {
         frames: Vec<JsFrame>,
     },
     Leak(Leak),
-    /// Leaks were looked for.
-    Counted,
+    /// The process has loaded an addon.
+    Guarding,
+    /// A library takes memory straight from the system.
+    MapsMemory {
+        library: String,
+    },
+    /// The process's last check, for leaks and for damage that has made no fault, was made.
+    Finished,
 }
 
 #[derive(Serialize)]
@@ -42,6 +48,7 @@ pub enum Part {
     Buffers,
     Collections,
     Leaks,
+    Bypasses,
 }
 
 /// As the watcher gives it.
@@ -128,7 +135,7 @@ pub enum Leaked {
     AsyncWork,
 }
 
-#[derive(Clone, Copy, PartialEq, Serialize)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize)]
 #[cfg_attr(test, derive(TS))]
 #[serde(rename_all = "kebab-case")]
 pub enum Per {
@@ -136,7 +143,7 @@ pub enum Per {
     Worker,
 }
 
-/// What one site has made and nothing points to.
+/// What one addon has made and nothing points to. `made` is the site that has lost most.
 #[derive(Serialize)]
 #[cfg_attr(test, derive(TS))]
 pub struct Leak {

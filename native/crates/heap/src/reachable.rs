@@ -26,6 +26,7 @@ struct Search<'a> {
     /// Other threads may unmap memory meanwhile, so it is read through the kernel.
     memory: File,
     pages: File,
+    words: Vec<usize>,
 }
 
 static ON_COLLECTED: AtomicUsize = AtomicUsize::new(0);
@@ -46,6 +47,7 @@ pub fn search(arena: &Arena, mut handles: Vec<usize>) -> io::Result<HashSet<Thin
         unread: Vec::new(),
         memory,
         pages,
+        words: Vec::new(),
     };
     let own = arena.reservation();
     for line in String::from_utf8_lossy(&fs::read("/proc/self/maps")?).lines() {
@@ -78,7 +80,8 @@ impl Search<'_> {
         const PRESENT_OR_SWAPPED: u8 = 0b1100_0000;
         // SAFETY: `sysconf` only reads.
         let page = unsafe { libc::sysconf(libc::_SC_PAGESIZE) } as usize;
-        let mut words = vec![0usize; if range.is_empty() { 0 } else { CHUNK_PAGES * page / 8 }];
+        let mut words = std::mem::take(&mut self.words);
+        words.resize(CHUNK_PAGES * page / 8, 0);
         for first in (range.start / page..range.end.div_ceil(page)).step_by(CHUNK_PAGES) {
             let mut entries = [0; 8 * CHUNK_PAGES];
             self.pages.read_at(&mut entries, 8 * first as u64)?;
@@ -95,6 +98,7 @@ impl Search<'_> {
             words[..length / 8].fill(0);
             std::hint::black_box(&mut words);
         }
+        self.words = words;
         Ok(())
     }
 

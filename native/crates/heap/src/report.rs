@@ -20,7 +20,7 @@ pub fn open() {
 }
 
 pub fn write(event: Event) {
-    let is_news = !matches!(event, Event::Started | Event::Counted);
+    let is_news = !matches!(event, Event::Started | Event::Guarding | Event::MapsMemory { .. } | Event::Finished);
     let Ok(line) = serde_json::to_string(&Line { pid: process::id(), event }) else { return };
     let line = line + "\n";
     // The program must not fail because its trial's folder has gone.

@@ -2,12 +2,11 @@
 
 use std::collections::HashMap;
 use std::hash::{BuildHasherDefault, Hasher};
-use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use framehop::{FrameAddress, Unwinder as _};
 
-use crate::modules::{self, Owner};
+use crate::modules::{self, File, Owner};
 use crate::processor::{Cache, Frame};
 use crate::protocol::Place;
 
@@ -37,11 +36,11 @@ impl Stack {
     #[inline]
     pub fn take(from: Frame, limit: usize, wanted: Wanted) -> Self {
         let mut stack = Self { frames: [0; LONG], length: 0, has_addon: false };
-        with_cache(|cache| stack.walk(from, limit, wanted, cache));
+        with_caches(|caches| stack.walk(from, limit, wanted, caches));
         stack
     }
 
-    fn walk(&mut self, from: Frame, limit: usize, wanted: Wanted, cache: &mut Cache) -> Option<()> {
+    fn walk(&mut self, from: Frame, limit: usize, wanted: Wanted, caches: &mut Caches) -> Option<()> {
         let mut modules = modules::known();
         let readable = from.sp.saturating_sub(128)..top_of_stack(from.sp);
         // SAFETY: the address is aligned, and in this thread's stack.
@@ -53,7 +52,7 @@ impl Stack {
             Some(_) => FrameAddress::from_instruction_pointer(from.pc as u64),
             None => FrameAddress::from_return_address(from.pc as u64)?,
         };
-        let (mut in_host, mut through_c) = (0, false);
+        let mut in_host = 0;
         loop {
             let at = address.address_for_lookup() as usize;
             if !self.has_addon && modules.at(at).is_none() {
@@ -61,16 +60,11 @@ impl Stack {
             }
             // Generated code has no tables.
             let module = modules.at(at)?;
-            let is_undecided = wanted == Wanted::ForAddon && !self.has_addon;
-            match module.file.owner {
-                Owner::Host | Owner::Harness if is_undecided => return None,
-                Owner::Addon if is_undecided && self.length == 0 && !module.file.is_bound.load(Relaxed) => {
-                    module.file.is_bound.store(true, Relaxed);
-                }
-                // It would give the block to a `free` that does not know it.
-                Owner::Addon if is_undecided && through_c && !module.file.is_bound.load(Relaxed) => return None,
-                Owner::C => through_c = true,
-                _ => {}
+            if wanted == Wanted::ForAddon
+                && !self.has_addon
+                && matches!(module.file.owner, Owner::Host | Owner::Harness)
+            {
+                return None;
             }
             self.has_addon |= module.file.owner == Owner::Addon;
             in_host = if module.file.owner == Owner::Host { in_host + 1 } else { 0 };
@@ -82,6 +76,7 @@ impl Stack {
             if self.length == limit || (self.has_addon && in_host == HOST_FRAMES) {
                 return None;
             }
+            let cache = caches[(at >> 9) % caches.len()].get_or_insert_with(Cache::new);
             let caller = modules.unwinder.unwind_frame(address, &mut state, cache, &mut read).ok()??;
             address = FrameAddress::from_return_address(caller)?;
         }
@@ -89,6 +84,12 @@ impl Stack {
 
     fn frames(&self) -> &[u64] {
         &self.frames[..self.length]
+    }
+
+    /// The file of its innermost frame, if that is an addon's.
+    pub fn addon(&self) -> Option<&'static File> {
+        let file = modules::known().files[(self.frames().first()? >> OFFSET_BITS) as usize];
+        (file.owner == Owner::Addon).then_some(file)
     }
 
     pub fn places(&self) -> Vec<Place> {
@@ -107,17 +108,20 @@ fn top_of_stack(sp: usize) -> usize {
     tops.into_iter().find(|top| top.wrapping_sub(sp) < 8 << 20).unwrap_or(0)
 }
 
-/// Caches of unwinding rules are lent to threads, which then have nothing to free as they end.
+/// One cache of unwinding rules has 509 places, and a large addon allocates through thousands of functions.
+type Caches = [Option<Cache>; 16];
+
+/// Caches are lent to threads, which then have nothing to free as they end.
 #[inline]
-fn with_cache(work: impl FnOnce(&mut Cache) -> Option<()>) {
-    struct Lent(Option<Cache>);
+fn with_caches(work: impl FnOnce(&mut Caches) -> Option<()>) {
+    struct Lent(Caches);
     // SAFETY: a cache holds only memory of its own.
     unsafe impl Send for Lent {}
-    static CACHES: [Mutex<Lent>; 32] = [const { Mutex::new(Lent(None)) }; 32];
+    static CACHES: [Mutex<Lent>; 32] = [const { Mutex::new(Lent([const { None }; 16])) }; 32];
     let first = crate::thread::id() as usize;
     match (first..first + CACHES.len()).find_map(|index| CACHES[index % CACHES.len()].try_lock().ok()) {
-        Some(mut lent) => work(lent.0.get_or_insert_with(Cache::new)),
-        None => work(&mut Cache::new()),
+        Some(mut lent) => work(&mut lent.0),
+        None => work(&mut Caches::default()),
     };
 }
 
@@ -191,10 +195,15 @@ impl Kept {
         self.stacks.get((number as usize).wrapping_sub(1)).map_or(&[], |frames| frames)
     }
 
-    /// The same for the long and the short stack of one site.
-    pub fn site(&self, number: u32) -> u64 {
+    /// A site is the same for a long and a short stack, and however Node came to call the addon. It comes with the number
+    /// of the outermost addon's file.
+    pub fn site(&self, number: u32, files: &[&File]) -> (u64, u64) {
         let frames = self.frames(number);
-        hash(&frames[..frames.len().min(SHORT)])
+        let frames = &frames[..frames.len().min(SHORT)];
+        let is_addons =
+            |frame: &u64| files.get((frame >> OFFSET_BITS) as usize).is_none_or(|file| file.owner == Owner::Addon);
+        let Some(last) = frames.iter().rposition(is_addons) else { return (hash(frames), 0) };
+        (hash(&frames[..=last]), frames[last] >> OFFSET_BITS)
     }
 }
 
