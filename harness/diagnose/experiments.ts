@@ -48,7 +48,7 @@ const CHANGES: Record<Change, Variation> = {
   },
   uninterrupted: { words: 'with workers that finish', apply: () => ({ mode: 'threads' }) },
   'one-evaluation': { words: 'with one evaluation', apply: () => ({ mode: 'serial' }) },
-  'one-realm': { words: 'in one realm', apply: () => ({ mode: 'reevaluate' }) },
+  'one-realm': { words: 'without a new vm context', apply: () => ({ mode: 'reevaluate' }) },
   'main-loads-first': {
     words: 'with the main thread loading first',
     apply: (_, file = '') => ({ mainLoadsFirst: file }),
@@ -137,7 +137,7 @@ export function createExperiments(cells: Cell[], results: CellResult[], log: Fau
     const wanted = needed ?? trialsToTell(faults / total) ?? (callsInTightLoop(cell) ? MOST_TRIALS : null)
     if (wanted === null) return undefined
     const most = wanted - tally.trials
-    if (most > 0) budget.say?.(`  Trying ${cell.id} ${words}, for up to ${counted(most, 'trial')}`)
+    if (most > 0) budget.say?.(`  Trying it ${words}, for up to ${counted(most, 'trial')}`)
     const trials = await run(changed, tally.trials, most, isFault)
     tally.trials += trials.length
     tally.faults.push(...trials.flatMap((trial) => factsIn(trial, changed.mode)))

@@ -21,14 +21,14 @@ export const isWatcher = (library: string | null | undefined): boolean =>
 export function whyNoWatcher(runtime: string = process.execPath): string | null {
   if (!reasons.has(runtime)) {
     const missing = whyNotHere() ?? whyUnusable(WATCHER_NAME)
-    if (missing !== null) return `Watching Node-API needs the native watcher. ${missing}`
+    if (missing !== null) return `Watching Node-API needs a native library of isomatrix's. ${missing}`
     const file = watcherFile() as string
     const env = { ...process.env, NODE_OPTIONS: '' }
     const probe = spawnSync(runtime, ['-e', PROBE, file], { env, encoding: 'utf8', timeout: PROBE_TIMEOUT_MS })
     // A shortage of processes says nothing about the watcher. A trial that goes unwatched says so itself.
     if (probe.error) return null
     const problem = probe.status === 0 ? probe.stdout.trim() : `it ended with ${probe.signal ?? `code ${probe.status}`}`
-    reasons.set(runtime, problem ? `The Node-API watcher cannot be installed in ${runtime}: ${problem}.` : null)
+    reasons.set(runtime, problem ? `Node-API cannot be watched in ${runtime}: ${problem}.` : null)
   }
   return reasons.get(runtime) ?? null
 }

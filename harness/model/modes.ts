@@ -7,6 +7,7 @@ export const WORKER_KINDS = ['threads', 'fork', 'spawn', 'os-fork', 'forkserver'
 export type WorkerKind = (typeof WORKER_KINDS)[number]
 
 export interface ModeTraits {
+  /** What reports call it, for a reader who knows no mode by name. It follows "Seen with". */
   summary: string
   /** What its workers are. With `main` the main thread acts as each in turn, and with `mixed` the cell's plan says. */
   workers: WorkerKind | 'main' | 'mixed'
@@ -99,7 +100,7 @@ const EVERY_USE: UseId[] = ['vitest-threads', 'vitest-forks', 'vitest-vm', 'jest
 
 const TABLE: Record<WorkloadMode, ModeTraits> = {
   serial: mode({
-    summary: "the main thread makes every worker's calls",
+    summary: 'the main thread alone',
     workers: 'main',
     isBaseline: true,
     isPlain: true,
@@ -118,7 +119,7 @@ const TABLE: Record<WorkloadMode, ModeTraits> = {
     alsoCountsAgainst: ['vitest-threads'],
   }),
   fork: mode({
-    summary: 'child_process.fork workers',
+    summary: 'child processes',
     workers: 'fork',
     isPlain: true,
     byDefault: { run: true, check: true },
@@ -162,13 +163,13 @@ const TABLE: Record<WorkloadMode, ModeTraits> = {
     checkTrials: { calls: 5, load: 3 },
   }),
   'main-first': mode({
-    summary: 'the main thread, worker threads, the main thread again',
+    summary: 'the main thread and workers',
     concurrentThreads: true,
     checkTrials: { calls: 2, load: 2 },
     neededBy: ['worker-pool'],
   }),
   overlap: mode({
-    summary: 'many calls in flight at once on one thread',
+    summary: 'many calls in flight at once',
     workers: 'main',
     takesTurns: true,
     pressure: 'overlap',
@@ -176,7 +177,7 @@ const TABLE: Record<WorkloadMode, ModeTraits> = {
     alsoCountsAgainst: EVERY_USE,
   }),
   collect: mode({
-    summary: 'garbage collections during and between the calls',
+    summary: 'garbage collection during calls',
     workers: 'main',
     takesTurns: true,
     pressure: 'collection',
@@ -184,14 +185,14 @@ const TABLE: Record<WorkloadMode, ModeTraits> = {
     alsoCountsAgainst: EVERY_USE,
   }),
   hammer: mode({
-    summary: 'worker threads that call in a tight loop',
+    summary: 'threads calling in a tight loop',
     concurrentThreads: true,
     pressure: 'tight-loop',
     checkTrials: { calls: 16, load: 0 },
     alsoCountsAgainst: ['vitest-threads', 'worker-pool'],
   }),
   recycle: mode({
-    summary: 'many workers in turn, with what they leave behind measured',
+    summary: 'many workers coming and going',
     takesTurns: true,
     pressure: 'turnover',
     checkTrials: { calls: 1, load: 1 },
@@ -199,13 +200,13 @@ const TABLE: Record<WorkloadMode, ModeTraits> = {
     alsoCountsAgainst: ['worker-pool'],
   }),
   sequential: mode({
-    summary: 'one worker thread after another',
+    summary: 'one worker after another',
     takesTurns: true,
     checkTrials: { calls: 2, load: 2 },
     neededBy: ['vitest-threads', 'worker-pool'],
   }),
   handover: mode({
-    summary: "worker threads take turns as they come and go, with Node-API's rules checked",
+    summary: 'workers taking turns',
     takesTurns: true,
     // Nothing in it depends on timing.
     checkTrials: { calls: 1, load: 1 },
@@ -216,35 +217,35 @@ const TABLE: Record<WorkloadMode, ModeTraits> = {
     checksRules: true,
   }),
   'terminate-idle': mode({
-    summary: 'worker.terminate() after the calls',
+    summary: 'terminate() of an idle worker',
     concurrentThreads: true,
     terminatesIdle: true,
     checkTrials: { calls: 3, load: 3 },
     neededBy: ['vitest-threads', 'worker-pool'],
   }),
   terminate: mode({
-    summary: 'worker.terminate() during the calls',
+    summary: 'terminate() of a busy worker',
     concurrentThreads: true,
     interrupts: true,
     checkTrials: { calls: 20, load: 1 },
     neededBy: ['vitest-threads', 'worker-pool'],
   }),
   'exit-busy': mode({
-    summary: 'process.exit(0) while workers are calling',
+    summary: 'process.exit() with busy workers',
     concurrentThreads: true,
     interrupts: true,
     checkTrials: { calls: 20, load: 2 },
     neededBy: ['worker-pool'],
   }),
   'worker-throw': mode({
-    summary: 'an uncaught error with calls in flight',
+    summary: 'an uncaught error in a busy worker',
     concurrentThreads: true,
     interrupts: true,
     checkTrials: { calls: 5, load: 1 },
     neededBy: ['worker-pool'],
   }),
   'stop-sweep': mode({
-    summary: 'a worker stopped at each place where the addon calls Node-API',
+    summary: 'a stop at each Node-API call',
     takesTurns: true,
     interrupts: true,
     sweeps: true,
@@ -253,7 +254,7 @@ const TABLE: Record<WorkloadMode, ModeTraits> = {
     alsoCountsAgainst: ['vitest-threads', 'worker-pool'],
   }),
   reevaluate: mode({
-    summary: 'the wrapper evaluated again over the loaded binary',
+    summary: 'its JavaScript evaluated again',
     workers: 'main',
     takesTurns: true,
     reevaluates: true,
@@ -261,7 +262,7 @@ const TABLE: Record<WorkloadMode, ModeTraits> = {
     alsoCountsAgainst: ['vitest-vm', 'jest'],
   }),
   realm: mode({
-    summary: 'the wrapper in one new vm context after another',
+    summary: 'a new vm context for each load',
     workers: 'main',
     takesTurns: true,
     reevaluates: true,

@@ -72,13 +72,13 @@ export function noticeText(notice: Notice): string {
     case 'killed':
       return `SIGKILL ended ${data.count === 1 ? 'a Node process' : `${data.count} Node processes`} that the command started. That is taken to be meant, but it can hide a hang.`
     case 'sweep-cut':
-      return "The sweep's budget left sites untried. It is largest when the mode is asked for by name: --mode stop-sweep."
+      return 'A worker was not stopped at every place. To try more of them, ask for it by name: --mode stop-sweep.'
     case 'uses-v8':
       return data.unseenBy === 'sweep'
-        ? `${usesV8(data.binaries)}, and those calls could not be swept.`
+        ? `${usesV8(data.binaries)}, and no worker could be stopped at those calls.`
         : `${usesV8(data.binaries)}. Node-API's rules were not checked for those calls.`
     case 'shipped-calls':
-      return `No workload was given, so the calls are those that isomatrix ships for this package: ${data.file}`
+      return `No workload was given, so isomatrix makes its built-in calls for this package: ${data.file}`
   }
 }
 

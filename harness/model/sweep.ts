@@ -76,11 +76,13 @@ export interface SweepOptions {
   only?: Stops[]
 }
 
-/** Such as `stopped at 73 of 73 sites; 22 fatal, from 2 faults`. */
+/** Such as `stopped at 73 of 73 places; 22 failed, in 2 ways`. */
 export function coverageText({ sites, faults }: { sites: SiteCounts; faults: unknown[] }): string {
   return [
-    `stopped at ${sites.stopped} of ${counted(sites.found, 'site')}`,
-    faults.length === 0 ? 'none fatal' : `${sites.fatal} fatal, from ${counted(faults.length, 'fault')}`,
+    `stopped at ${sites.stopped} of ${counted(sites.found, 'place')}`,
+    faults.length === 0
+      ? 'none failed'
+      : `${sites.fatal} failed${faults.length > 1 ? `, in ${faults.length} ways` : ''}`,
     ...(sites.notReached > 0 ? [`${sites.notReached} not reached again`] : []),
     ...(sites.cut > 0 ? [`${sites.cut} left untried`] : []),
   ].join('; ')

@@ -19,3 +19,6 @@ export interface Target {
 
 /** The name of the workload that only loads the target. `check` always adds it. */
 export const LOAD = 'load'
+
+/** The name of a workload that comes with isomatrix. Reports speak of its "built-in calls". */
+export const SHIPPED = 'shipped'

@@ -5,6 +5,7 @@ import { visible, withoutLogCommands } from './text/escape.js'
 import { blockLines } from './text/plain.js'
 import { blocksOf } from './view/cards.js'
 import { checkTitle, useVerdict } from './view/check.js'
+import { closingOf } from './view/closing.js'
 import { conclusionOf } from './view/conclusion.js'
 import { coverage } from './view/coverage.js'
 import { remarks } from './view/remarks.js'
@@ -30,7 +31,7 @@ function githubReport(run: RunResult, files: Map<string, string>): string {
   const overview = [
     visible(conclusionOf(run).text),
     ...(problem === null ? [] : [problem]),
-    `${tally} (${facts})`,
+    `${visible(closingOf(run) ?? tally)} (${facts})`,
     ...blockLines(run.check || run.scan ? [] : coverage(run), ''),
   ]
   const cards = cardsOf(run).map((card) => {

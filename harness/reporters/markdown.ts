@@ -7,6 +7,7 @@ import { standalone } from './view/again.js'
 import { type Block, said } from './view/blocks.js'
 import type { Card } from './view/cards.js'
 import { useNotes, useVerdict } from './view/check.js'
+import { closingOf } from './view/closing.js'
 import { conclusionOf } from './view/conclusion.js'
 import { type Entry, type Grid, gridOf, laneTable, needsGrid } from './view/grid.js'
 import { closingNotes } from './view/remarks.js'
@@ -29,7 +30,7 @@ export function markdownReport(run: RunResult): string {
   const sections = [
     `## ${prose(title)}`,
     ...runtimeDifferences(run).map(blockText),
-    `**isomatrix: ${verdict}.** ${tally} (${facts})`,
+    `**isomatrix: ${verdict}.** ${prose(closingOf(run) ?? tally)} (${facts})`,
     ...(problem === null || problem === title ? [] : [`**${problem}**`]),
     ...said(environment(run)).map(blockText),
     ...(run.check === null ? [] : checkSections(run.check)),

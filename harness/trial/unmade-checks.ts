@@ -6,16 +6,16 @@ import { MODES } from '../model/modes.js'
 import type { Observations } from '../verdict/observations.js'
 
 const NO_TRACING =
-  "No stacks were taken, and a crash of the workload's own child process would go unseen: both need the warden and ptrace. See `isomatrix doctor`."
+  "No stacks were taken, and a crash of the workload's own child process would go unseen: this machine does not let isomatrix trace processes. See `isomatrix doctor`."
 const NO_COMMAND_TRACING =
-  'No stacks were taken, and a crash of any process that the command started would go unseen: both need the warden and ptrace. See `isomatrix doctor`.'
+  'No stacks were taken, and a crash of any process that the command started would go unseen: this machine does not let isomatrix trace processes. See `isomatrix doctor`.'
 const NO_DEADLOCKS =
   'Deadlocks were not looked for, so one would show only as a timeout: that needs Linux on x86-64 or arm64, and a readable /proc/PID/syscall, which Yama and gVisor can hide.'
-const NO_MEMORY = '--max-memory was not enforced while the cell ran: /proc does not show the memory of its processes.'
+const NO_MEMORY = '--max-memory was not enforced while it ran: /proc does not show the memory of its processes.'
 const NO_SHARED_MEMORY =
   '--max-memory was applied to each process, not to their sum: that needs a readable /proc/PID/smaps_rollup.'
 const NO_FIXED_ADDRESSES =
-  "Address randomisation stayed on, so the sanitizer may fail to start: turning it off needs the warden and personality(ADDR_NO_RANDOMIZE), which Docker's default seccomp profile denies."
+  "Address randomisation stayed on, so the sanitizer may fail to start: turning it off needs isomatrix's native binaries and personality(ADDR_NO_RANDOMIZE), which Docker's default seccomp profile denies."
 
 const WHY_UNTRACED: Record<UntracedProcess['reason'], string> = {
   tracer: 'it can trace other programs',

@@ -16,7 +16,7 @@ const LIMITS: Record<Limit, string> = {
   'calls-pile-up':
     'The calls piled up memory, threads or descriptors, so the tight loop was ended early. Release what each call takes.',
   'work-not-held':
-    'Async work was not held back until a collection had run, so quick work may have escaped it: that needs the Node-API watcher. See `isomatrix doctor`.',
+    'Async work was not held back until a collection had run, so quick work may have escaped it: Node-API cannot be watched here. See `isomatrix doctor`.',
   'not-collected':
     'Collections took too long, so the last iterations went without a collection in every worker. Raise --timeout, or lower --iterations.',
   'not-poisoned': 'Freed memory was not overwritten, so its use may go unseen: that needs glibc or macOS.',

@@ -77,15 +77,15 @@ function describeFault({ hold, process, sites }: FatalStops, { describe, stacks 
 }
 
 function whyNotSwept({ sites, usingV8 }: Sweep): string {
-  if (sites.found > 0) return `No worker could be stopped at any of the ${sites.found} sites that were found.`
+  if (sites.found > 0) return `No worker could be stopped at any of the ${sites.found} places that were found.`
   return usingV8.length > 0
-    ? `It could not be swept: ${usesV8(usingV8)}. The modes that stop workers at random still test it.`
-    : 'There was nothing to sweep: the workload reached no call of Node-API.'
+    ? `No worker could be stopped at a Node-API call: ${usesV8(usingV8)}. The modes that stop workers at random still test it.`
+    : 'There was nowhere to stop a worker: the workload reached no call of Node-API.'
 }
 
 function limitsOf({ sites, usingV8 }: { sites: SiteCounts; usingV8: string[] }, endedEarly: boolean): Notice[] {
   const cut: Notice = endedEarly
-    ? 'The sweep ended early, since the workload fails even when no worker is stopped.'
+    ? 'No more workers were stopped, since the workload fails even when no worker is stopped.'
     : { code: 'sweep-cut', data: null }
   return [
     ...(sites.cut > 0 ? [cut] : []),

@@ -43,7 +43,7 @@ test.for(['msgpackr@1.11.5', 'lightningcss@1.30.1'])('%s is clean at every site'
 test('an addon that uses V8 directly is not swept, and keeps its random trials', options, async () => {
   const entry = { package: 'blake2@5.0.1', workload: 'blake2.cjs', needsInstallScripts: true }
   const { cells } = await checkCase(entry, ['--workload', 'blake2', '--for', 'vitest-threads'])
-  const message = expect.stringMatching(/could not be swept: .* uses V8 directly/)
+  const message = expect.stringMatching(/could be stopped at a Node-API call: .* uses V8 directly/)
   expect(cells['default/stop-sweep/blake2']).toMatchObject({ outcome: 'skipped', message })
   expect(cells['default/terminate/blake2'].trials.total).toBe(20)
 })

@@ -76,7 +76,7 @@ export const realmMismatch: CauseDefinition = {
     const shared = setup.newRealms ? await contrast('one-realm') : undefined
     if (shared?.fault !== null) return null
     return matched(
-      `It fails when its JavaScript runs in a vm context, where the binary's errors and arrays have another realm's prototypes. It passes ${shared.trials} trials in the binary's own realm.`,
+      `It fails when its JavaScript runs in a vm context, where the binary's errors and arrays have another context's prototypes. It passes ${shared.trials} trials outside such a context.`,
       shared,
     )
   },

@@ -63,12 +63,12 @@ export interface Match {
 /** A match that rests on these contrasts. It is a suspicion unless each of them was clean for enough trials. */
 export function matched(evidence: string, ...contrasts: (Contrast | undefined)[]): Match {
   if (contrasts.some((contrast) => contrast?.fault))
-    return { evidence, doubt: 'Its contrast run failed too, in another way.' }
-  if (contrasts.includes(undefined)) return { evidence, doubt: 'No contrast run was made to confirm it.' }
+    return { evidence, doubt: 'The experiment that was to confirm it failed too, in another way.' }
+  if (contrasts.includes(undefined)) return { evidence, doubt: 'No experiment was made to confirm it.' }
   const isConfirmed = contrasts.every((contrast) => contrast?.conclusive)
   return {
     evidence,
-    doubt: isConfirmed ? null : 'The fault was seen too few times for a contrast run to rule out luck.',
+    doubt: isConfirmed ? null : 'The fault was seen too few times for an experiment to rule out luck.',
   }
 }
 

@@ -39,7 +39,7 @@ const WORKAROUNDS: Partial<Record<Change, Pick<Fix, 'kind' | 'text'> & { suits(f
   },
   'one-realm': {
     kind: 'setting',
-    text: 'Run the package in the realm of its binary (in Vitest, pool: "forks"; in Jest, an environment that shares the outer classes).',
+    text: 'Run the package outside a vm context (in Vitest, pool: "forks"; in Jest, an environment that shares the outer classes).',
     suits: ({ setup }) => setup.newRealms,
   },
   'one-evaluation': {

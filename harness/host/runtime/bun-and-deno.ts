@@ -9,7 +9,7 @@ import { NODE } from './node.js'
 function whyOnlyNode(title: string, { forks, sweeps, pressure }: ModeTraits): string | null {
   if (forks)
     return `A fork(2) child is kept running through Node's libuv and V8 flags, so this mode is not run on ${title}.`
-  if (sweeps) return `A sweep needs the Node-API watcher, which is not used on ${title}.`
+  if (sweeps) return `On ${title} Node-API is not watched, so no worker can be stopped at its calls.`
   if (pressure === 'collection')
     return `On ${title} async work cannot be held until a collection has run, so this mode can miss the fault that it is for.`
   if (pressure === 'turnover')

@@ -3,11 +3,10 @@ import { dirname, extname, join, parse } from 'node:path'
 import { pathToFileURL } from 'node:url'
 import { readManifest } from '../../installed/manifest.js'
 import { UsageError } from '../../model/errors.js'
-import { LOAD, type Target } from '../../model/target.js'
+import { LOAD, SHIPPED, type Target } from '../../model/target.js'
 import { expandFiles, shownPath } from '../../plan/config/files.js'
 import { checkNames } from '../../plan/config/names.js'
 import { cacheFolderWith } from '../registry/cache.js'
-import { SHIPPED } from '../shipped/shipped.js'
 
 /** Writes the workload that only loads the target, and returns its path. */
 export async function writeLoadWorkload(target: Target): Promise<string> {

@@ -77,7 +77,7 @@ export async function preflight(
       .filter(({ trial }) => trial.outcome === 'failed')
       .map(
         (run) =>
-          `The workload "${nameOf(run)}" fails even serially, so its other cells say nothing about parallel use.`,
+          `The workload "${nameOf(run)}" fails even on one thread, so its other failures say nothing about parallel use.`,
       ),
     ...calling
       .filter((run) => untested.has(nameOf(run)))

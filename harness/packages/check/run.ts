@@ -76,8 +76,10 @@ export async function runPrepared(
   })
 }
 
-function announcement({ culprit, cause, cells, example: { outcome, signal, message } }: Finding): string {
+function announcement({ culprit, cause, example: { outcome, signal, message } }: Finding): string {
   const where = culprit ? ` in ${[culprit.package, culprit.version].filter(Boolean).join(' ')}` : ''
-  const why = cause ? `${cause.suspected ? 'Likely cause' : 'Cause'}: ${cause.code}. ${cause.evidence}` : message
-  return `Found a fault${where}: ${cells[0]} ${outcome}${signal ? ` (${signal})` : ''}.${why ? `\n  ${why.split('\n')[0]}` : ''}`
+  const why = cause
+    ? `${cause.suspected ? 'Likely cause' : 'Cause'}: ${cause.code}. The rest of the check will say what to do.`
+    : message
+  return `Found a fault${where}: ${outcome}${signal ? ` (${signal})` : ''}.${why ? `\n  ${why.split('\n')[0]}` : ''}`
 }

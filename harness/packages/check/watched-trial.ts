@@ -1,4 +1,5 @@
 // The supervising side of cell/target-watch.ts.
+
 import { mkdtemp, readFile, rm, writeFile } from 'node:fs/promises'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
@@ -6,6 +7,7 @@ import { WATCH_VARIABLE } from '../../cell/protocol.js'
 import type { Sighting, TargetWatch } from '../../cell/target-watch.js'
 import type { ExtraTrialRunner } from '../../diagnose/extra-trials.js'
 import { distFile } from '../../host/paths.js'
+import { isWatcher } from '../../host/watcher.js'
 import type { Cell } from '../../model/cell.js'
 import type { TrialResult } from '../../model/trial.js'
 import { withRealPaths } from '../../trial/view/copies.js'
@@ -49,7 +51,7 @@ export async function runWatched(cell: Cell, runner: ExtraTrialRunner): Promise<
       cell,
       trial,
       modules: files('module'),
-      binaries: [...reportedBinaries(trial), ...files('binary')],
+      binaries: [...reportedBinaries(trial), ...files('binary').filter((file) => !isWatcher(file))],
       needsHooks,
     }
   } finally {

@@ -9,7 +9,6 @@ import { LOAD } from '../../model/target.js'
 import { USE_IDS } from '../../model/uses.js'
 import { resolveConfig } from '../../plan/config/resolve.js'
 import { type KnownFaults, openKnownFaults, recordKnownFaults, withKnownFaults } from '../../record/known-faults.js'
-import { logTimeLeft } from '../../reporters/pretty/progress.js'
 import type { Step } from '../../run/options.js'
 import { runConfigured } from '../../run/run-configured.js'
 import { modesFor, type Scope } from '../check/plan.js'
@@ -124,7 +123,6 @@ export async function runScan(request: ScanRequest, attachments: Attachments): P
     const allIds = [...subjects.map(({ backend }) => backend), TOGETHER]
     return await runConfigured(cells, config, {
       ...attachments,
-      listeners: [...attachments.listeners, logTimeLeft(process.stderr)],
       steps: [explainGrid, record],
       notices,
       shard: config.shard && { ...config.shard, allIds, byBackend: true, scope: { uses, strict } },

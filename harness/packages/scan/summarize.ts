@@ -72,7 +72,7 @@ export async function summarizePackage(
   const wantsStarter = calling.length === 0 && loaded.loadsCleanly && !context.runner.signal.aborted
   const starter =
     wantsStarter && first && run.folder ? await writeStarter(loaded.target, first, context.runner, run.folder) : null
-  const why = loaded.notices.join(' ') || 'no workload ships with isomatrix, and the config names none.'
+  const why = loaded.notices.join(' ') || 'isomatrix has no built-in calls for it, and the config names no workload.'
   return {
     entry: { ...check, ...about, noCalls: check.callsTested ? null : { why, starter } },
     cells: summarized.cells,

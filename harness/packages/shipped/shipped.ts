@@ -8,12 +8,9 @@ import { distFile } from '../../host/paths.js'
 import { readManifest } from '../../installed/manifest.js'
 import type { Cell } from '../../model/cell.js'
 import type { Notice } from '../../model/notices.js'
-import type { Target } from '../../model/target.js'
+import { SHIPPED, type Target } from '../../model/target.js'
 import { cacheFolderWith, cachePath } from '../registry/cache.js'
 import { SHIPPED_VERSIONS, workloadFileOf } from './table.js'
-
-/** The name of a shipped workload in cell ids. */
-export const SHIPPED = 'shipped'
 
 /** `misfit` is a sentence for the user. It is null if the package has no shipped workload at all. */
 export type Shipped = { file: string; misfit?: undefined } | { file: null; misfit: string | null }
@@ -26,7 +23,7 @@ export function shippedFor(name: string, version: string | null): Shipped {
   if (version !== null && satisfies(version, range, { includePrerelease: true }))
     return { file: distFile(`workloads/${workloadFileOf(name)}`) }
   const found = version ?? 'a copy without a version'
-  return { file: null, misfit: `The shipped workload for ${name} fits ${range}, not ${found}, so it was not run.` }
+  return { file: null, misfit: `The built-in workload for ${name} fits ${range}, not ${found}, so it was not run.` }
 }
 
 /** The target's shipped workload, in a folder where the package's name stands for the very copy that is checked. */
@@ -49,7 +46,7 @@ export async function writeShippedWorkload({ folder, version }: Target): Promise
     const advice = 'Set ISOMATRIX_CACHE to a folder on an NTFS drive.'
     return {
       file: null,
-      misfit: `The shipped workload for ${name} was not run: it needs a junction in the cache. ${advice}`,
+      misfit: `The built-in workload for ${name} was not run: it needs a junction in the cache. ${advice}`,
     }
   }
 }

@@ -65,7 +65,7 @@ async function probeCell(
   if (fault) return { verdict: 'faults', detail: `${fault.outcome} in ${id}` }
   const unrun = results.find(isVoid)
   if (unrun) return notTested(`${id}: ${unrun.message ?? unrun.outcome}`)
-  const detail = MODES[cell.mode].sweeps ? `no fatal site in ${id}` : `0 of ${results.length} trials in ${id}`
+  const detail = MODES[cell.mode].sweeps ? `no stop failed in ${id}` : `0 of ${results.length} trials in ${id}`
   if (results.length < needed) return notTested(`${detail}, but so rare a fault needs --repeat ${needed}`)
   if (telling(results) < needed)
     return notTested(

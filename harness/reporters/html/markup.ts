@@ -1,5 +1,6 @@
 import { escapeMarkup, visible } from '../text/escape.js'
-import type { Block } from '../view/blocks.js'
+import type { Block, Table } from '../view/blocks.js'
+import { marked } from '../view/status.js'
 
 /** HTML that is already safe. */
 export interface Markup {
@@ -22,6 +23,7 @@ export function blockMarkup(block: Block): Markup {
     case 'command':
       return html`<p><b>${block.label}:</b> <code class="command">${block.words.join(' ')}</code></p>`
     case 'listing': {
+      if (block.table) return tableMarkup(block.table)
       // A parser drops the line break that follows <pre>, so that one must not be the text's own.
       const text = `\n${block.lines.map(visible).join('\n')}`
       const caption =
@@ -31,6 +33,15 @@ export function blockMarkup(block: Block): Markup {
       return html`<figure>${caption}<pre tabindex="0" class="${block.language ?? ''}">${text}</pre></figure>`
     }
   }
+}
+
+function tableMarkup({ title, heads, rows }: Table): Markup {
+  const body = rows.map(({ status, cells: [name, verdict, ...rest] }) => {
+    const others = rest.map((text) => html`<td>${text}</td>`)
+    return html`<tr><th scope="row">${name}</th><td class="toned ${status}">${marked(status, verdict)}</td>${others}</tr>`
+  })
+  const head = heads.map((name) => html`<th scope="col">${name}</th>`)
+  return html`<div class="scroll"><table class="rows"><caption>${title}</caption><thead><tr>${head}</tr></thead>${body}</table></div>`
 }
 
 function sourceOf(part: Part): string {

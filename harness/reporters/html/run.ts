@@ -1,9 +1,11 @@
 import type { CheckSummary, RunResult } from '../../model/result.js'
+import type { Stack } from '../../model/trial.js'
 import { shellWord } from '../text/shell.js'
 import { commandOf, standalone } from '../view/again.js'
 import { said } from '../view/blocks.js'
 import type { Card } from '../view/cards.js'
 import { useNotes, useVerdict } from '../view/check.js'
+import { closingOf, closingOfExec } from '../view/closing.js'
 import { conclusionOf } from '../view/conclusion.js'
 import { gridOf } from '../view/grid.js'
 import { closingNotes } from '../view/remarks.js'
@@ -37,7 +39,7 @@ export function runHtml(run: RunResult): string {
       ${problem !== null && problem !== text && html`<p class="toned">${problem}</p>`}
       ${said(argv?.map(shellWord).join(' '), 'Command').map(blockMarkup)}
       ${runtimeDifferences(run).map(blockMarkup)}
-      <p><b>isomatrix: ${verdict}.</b> ${tally}</p>
+      <p><b>isomatrix: ${verdict}.</b> ${closingOf(run) ?? (argv !== null && cards.length > 0 ? closingOfExec(run) : tally)}</p>
       <p class="faint">${[run.startedAt, facts, environment(run)].filter(Boolean).join(', ')}</p>
     </header>
     ${run.check !== null && uses(run.check)}
@@ -76,10 +78,22 @@ function uses(check: CheckSummary): Markup {
 /** Output is left to the cell's own entry, which has that and the stacks in full. */
 function cardMarkup(card: Card, anchors: Anchors, run: RunResult): Markup {
   const { status, subject, headline, advice, again = [], finding, cells: [lead] = [] } = card
-  const stack = stackBlocks((finding?.example ?? lead)?.stacks ?? [], { ...BRIEF, stacks: 1 }).slice(0, 1)
+  const stacks = stacksMarkup((finding?.example ?? lead)?.stacks ?? [])
   const script = lead ? standalone(lead, run, finding).filter(({ kind }) => kind === 'listing') : []
   const title = lead
     ? html`<h3><a class="toned" href="#${anchors.get(lead.id) ?? ''}">${marked(status, subject)}</a> ${headline}</h3>`
     : html`<h3 class="toned">${marked(status, subject)}: ${headline}</h3>`
-  return html`<article class="${status}">${title}${[...advice, ...stack, ...again, ...script].map(blockMarkup)}</article>`
+  return html`<article class="${status}">${title}${advice.map(blockMarkup)}${stacks}${[...again, ...script].map(blockMarkup)}</article>`
+}
+
+/** A sanitizer's stacks tell one story, such as use, free and allocation, so they stand side by side. */
+function stacksMarkup(stacks: Stack[]): Markup {
+  const first = (some: Stack[]) =>
+    stackBlocks(some, { ...BRIEF, stacks: 1 })
+      .slice(0, 1)
+      .map(blockMarkup)
+  const told = stacks.filter(({ report }) => report).slice(0, BRIEF.stacks)
+  return told.length > 1
+    ? html`<div class="stacks">${told.map((stack) => first([stack]))}</div>`
+    : html`${first(stacks)}`
 }

@@ -56,6 +56,9 @@ th { text-align: left; font-weight: 400; color: var(--faint); padding: 0 .5rem 0
 
 .bar { display: flex; width: 14rem; height: .8rem; margin-top: .3rem; border-radius: 2px; overflow: hidden }
 .bar span { background: var(--tone) } .bar .skipped { background: var(--line) }
+.stacks { display: grid; grid-template-columns: repeat(auto-fit, minmax(19rem, 1fr)); gap: 0 .75rem }
+.stacks figcaption { color: var(--text); font-weight: 600 }
+.stacks pre { white-space: pre }
 pre.js { max-height: 8rem }
 
 article { margin: .75rem 0; padding: .1rem 0 .1rem 1rem; border-left: 3px solid var(--tone) }

@@ -5,12 +5,12 @@ import { html, type Markup } from './markup.js'
 /** For each sweep, what became of the sites that it found. */
 export function sweepTable(cells: CellResult[]): Markup | false {
   const rows = cells.flatMap(({ id, sweep }) => (sweep?.sites.found ? row(id, sweep.sites) : []))
-  const heads = ['cell', 'sites', 'fatal', 'harmless', 'not tried', ''].map(
+  const heads = ['cell', 'places', 'failed', 'passed', 'not tried', ''].map(
     (name) => html`<th scope="col">${name}</th>`,
   )
   return (
     rows.length > 0 &&
-    html`<section><h2>Sweep <small class="faint">A worker is stopped at each site that calls Node-API.</small></h2>
+    html`<section><h2>Stops <small class="faint">A worker is stopped at each place where the addon calls Node-API.</small></h2>
       <div class="scroll"><table class="rows figures"><tr>${heads}</tr>${rows}</table></div></section>`
   )
 }

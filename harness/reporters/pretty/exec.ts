@@ -9,6 +9,7 @@ import { visible, withoutLogCommands } from '../text/escape.js'
 import { blockLines, type Layout, paragraph } from '../text/plain.js'
 import { command, said } from '../view/blocks.js'
 import { failureCards, findingsIn } from '../view/cards.js'
+import { closingOfExec } from '../view/closing.js'
 import { nearPath } from '../view/names.js'
 import { boundText } from '../view/status.js'
 import { cardLines } from './report.js'
@@ -40,7 +41,7 @@ function execReport(run: RunResult, unjudged: string | null, isStressed: boolean
     return `${terminal.dim(`isomatrix: ${visible(line)}`)}\n`
   }
   const layout: Layout = { width: terminal.wraps ? terminal.columns : Number.POSITIVE_INFINITY, dim: terminal.dim }
-  const record = run.folder === null ? '' : `, recorded in ${nearPath(run.folder)}`
+  const record = run.folder === null ? '' : `, and is recorded in ${nearPath(run.folder)}`
   const sections = [
     ...cards.map((card) => cardLines(card, terminal, layout)),
     [
@@ -49,10 +50,9 @@ function execReport(run: RunResult, unjudged: string | null, isStressed: boolean
         '',
         layout,
       ),
-      ...paragraph(`isomatrix: ${tallyOf(run)}${duration(run.durationMs)}${record}`, '', layout.width).map(
-        terminal.dim,
-      ),
+      ...paragraph(`It took ${duration(run.durationMs)}${record}`, '', layout.width).map(terminal.dim),
       ...blockLines(command('To find a fix that works', run.next), '', layout),
+      ...paragraph(`isomatrix: ${closingOfExec(run)}`, '', layout.width).map(terminal.bold),
     ],
   ]
   return `\n${sections.map((lines) => lines.join('\n')).join('\n\n')}\n`
@@ -63,16 +63,6 @@ function seedText(run: RunResult): string[] {
   const ran = run.cells.filter(({ outcome }) => outcome !== 'skipped')
   const trial = run.findings.find(({ fails }) => fails)?.example.trial ?? (ran.find(({ ok }) => !ok) ?? ran[0])?.trial
   return trial === undefined ? [] : [`To make the same choices again, use --stress --seed ${seedOfTrial(run, trial)}.`]
-}
-
-/** Says which faults count, if some do not. */
-function tallyOf({ findings }: RunResult): string {
-  const faults = findings.filter(({ outcome }) => outcome !== null)
-  const failing = faults.filter(({ fails }) => fails).length
-  const others = faults.length - failing
-  if (others === 0) return ''
-  const start = failing === 0 ? 'No new fault' : counted(failing, 'new fault')
-  return `${start}, and ${others} that ${others === 1 ? 'does' : 'do'} not fail the run. `
 }
 
 /** What can be said of a cell that had no crash and no hang. */

@@ -4,6 +4,7 @@ import { visible, withoutLogCommands } from '../text/escape.js'
 import { blockLines, type Layout, paragraph } from '../text/plain.js'
 import { blocksOf, type Card } from '../view/cards.js'
 import { useName, useNotes, useVerdict } from '../view/check.js'
+import { closingOf } from '../view/closing.js'
 import { conclusionOf } from '../view/conclusion.js'
 import { coverage } from '../view/coverage.js'
 import { gridOf, needsGrid } from '../view/grid.js'
@@ -72,9 +73,13 @@ function verdictLines(run: RunResult, { paint, bold, dim, columns }: Terminal, {
   const { green, verdict, tally, facts, problem } = summaryOf(run)
   const colour = !green ? paint.failed : verdict === 'OK' ? paint.passed : paint.unfinished
   const record = run.folder === null ? '' : `, recorded in ${nearPath(run.folder)}`
+  const closing = closingOf(run)
+  const answer = paragraph(closing ?? `${verdict}  ${tally}`, '', closing ? width : columns).map((line) =>
+    bold(colour(line)),
+  )
+  const about = paragraph(facts + record, '', width).map((line) => dim(line))
   return [
     ...(problem === null ? [] : paragraph(problem, '', width)),
-    ...paragraph(`${verdict}  ${tally}`, '', columns).map((line) => bold(colour(line))),
-    ...paragraph(facts + record, '', width).map((line) => dim(line)),
+    ...(closing ? [...about, ...answer] : [...answer, ...about]),
   ]
 }

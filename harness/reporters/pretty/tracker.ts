@@ -1,4 +1,5 @@
 import type { RunEvent } from '../../model/events.js'
+import { MODES } from '../../model/modes.js'
 
 type RunStart = Extract<RunEvent, { type: 'run-start' }>
 
@@ -13,6 +14,8 @@ interface Pending {
 /** How far a run has come, worked out from its events. Times are passed in, in milliseconds. */
 export class Tracker {
   readonly total: number
+  /** Whether these are the cells of `check` or `scan`, whose user knows of packages and not of cells. Only theirs have excuses. */
+  readonly isOfPackages: boolean
   done = 0
   unexpected = 0
   /** The trials under way, oldest first. */
@@ -27,6 +30,7 @@ export class Tracker {
     this.#start = start
     this.#startedAt = now
     this.total = start.cells.length
+    this.isOfPackages = start.cells.some(({ excuses }) => excuses)
     for (const { id, repeat, skip } of start.cells) {
       const estimate = start.estimates[id]
       const estimateMs = estimate === undefined ? undefined : estimate / repeat
@@ -51,6 +55,12 @@ export class Tracker {
       this.#pending.delete(event.result.id)
       for (const [key, { cell }] of this.running) if (cell === event.result.id) this.running.delete(key)
     }
+  }
+
+  /** What to call a running cell, such as `sharp: worker threads`. */
+  nameOf(id: string): string {
+    const cell = this.isOfPackages ? this.#start.cells.find((one) => one.id === id) : undefined
+    return cell ? `${cell.backend.name === 'default' ? '' : `${cell.backend.name}: `}${MODES[cell.mode].summary}` : id
   }
 
   /** From 0 to 1: by time if the run has a duration, else by trials. */

@@ -2,8 +2,10 @@
 
 import type { Cause, Culprit, Finding, Fix } from '../../model/finding.js'
 import { counted, someOf } from '../../model/quantities.js'
+import { SHIPPED } from '../../model/target.js'
 import { IN_A_WORKER } from '../../model/uses.js'
 import { type Block, command, listed, local, said } from './blocks.js'
+import { moreOn } from './manual.js'
 import { installedIn, packageName } from './names.js'
 import { crashInTest } from './status.js'
 import { fatalStops, isOnlyStopTold } from './sweep.js'
@@ -18,6 +20,7 @@ export function adviceOn(finding: Finding, cause: Cause | null = finding.cause):
       ...unawaitedCall(finding),
       ...said(fixes[0]?.text, 'Do now'),
       ...said(finding.excuse, 'Does not fail the run'),
+      ...moreOn(cause?.code),
     ]
   return [
     ...culpritOf(finding),
@@ -29,6 +32,7 @@ export function adviceOn(finding: Finding, cause: Cause | null = finding.cause):
     ...(isOthersToFix(finding, cause) || example.faults[0]?.load || fixes.some(({ text }) => text === cause?.remedy)
       ? []
       : remedyOf(cause)),
+    ...moreOn(cause?.code),
     ...(isOnlyStopTold(example, cause) ? [] : fatalStops(example)),
     ...local(said(example.keptFolder, 'Working folder')),
   ]
@@ -61,11 +65,14 @@ export function userAdviceOn(finding: Finding): Block[] {
     ...said(crashInTest(example) ? null : testFile, 'Test file'),
     ...(finding.unawaited
       ? unawaitedCall(finding)
-      : said(callSite && `${callSite.file}:${callSite.line}`, 'Called from')),
+      : said(callSite && !isBuiltIn(finding) ? `${callSite.file}:${callSite.line}` : null, 'Called from')),
     ...fixesOf(finding),
-    ...command('Next', next),
+    ...command('To look further', next),
   ]
 }
+
+/** The line of a workload that comes with isomatrix is not the reader's to change. */
+const isBuiltIn = ({ cells: [lead = ''] }: Finding): boolean => lead.split('/')[2]?.split('@')[0] === SHIPPED
 
 function culpritOf({ culprit, blame }: Finding): Block[] {
   const suspects = blame.suspects.map(packageName)

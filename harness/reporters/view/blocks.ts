@@ -1,4 +1,5 @@
 import { shellWord } from '../text/shell.js'
+import type { Status } from './status.js'
 
 /** A piece of a report that every format can lay out. Its text is raw: the format escapes it. */
 export type Block = Content & {
@@ -11,7 +12,14 @@ type Content =
   /** The words are already quoted for a shell. */
   | { kind: 'command'; label: string; words: string[] }
   /** With a label, the title is a sentence of advice and not a caption. */
-  | { kind: 'listing'; label?: string; title: string; lines: string[]; language?: 'js' }
+  | { kind: 'listing'; label?: string; title: string; lines: string[]; language?: 'js'; table?: Table }
+
+/** What a page with room for it shows in place of a listing. A row's second cell is its verdict. */
+export interface Table {
+  title: string
+  heads: string[]
+  rows: { status: Status; cells: [string, string, ...string[]] }[]
+}
 
 /** A block of text, or none if there is nothing to say. */
 export function said(text: string | null | undefined, label?: string): Block[] {

@@ -19,6 +19,7 @@ import { asForeseen, crashInTest, ending, expectationText, headline, rateText, t
 import { isOnlyUnawaited, unawaitedTitle } from './unawaited.js'
 
 const MAX_CELLS = 20
+const MAX_MODES = 4
 
 export interface Card {
   status: Status
@@ -186,12 +187,12 @@ function seenIn(finding: Finding, cells: Cells, run: RunResult): Block[] {
   const modes = [...groupBy(cells, (cell) => cellName(cell, run).replace(', loading only', ''))].map(([name, same]) => {
     const sites = same.flatMap((cell) => sweepIn(finding, cell)?.sites ?? [])
     return sites.length > 0
-      ? `${name} ${sum(sites.map(({ fatal }) => fatal))} of ${counted(sum(sites.map(({ stopped }) => stopped)), 'site')}`
-      : `${name} ${sum(same.map(({ id }) => finding.counts[id] ?? 0))} of ${sum(same.map(({ trials }) => trials.total))}`
+      ? `${name} (${sum(sites.map(({ fatal }) => fatal))} of ${sum(sites.map(({ stopped }) => stopped))})`
+      : `${name} (${sum(same.map(({ id }) => finding.counts[id] ?? 0))} of ${sum(same.map(({ trials }) => trials.total))})`
   })
   const isPlain = (cell: CellResult) => faultsIn(finding, cell).some(({ condition }) => !condition)
   const isInLoading = run.check?.callsTested && cells.some((cell) => isLoading(cell) && isPlain(cell))
-  return said(`${someOf(modes, MAX_CELLS)}.${isInLoading ? ' Loading the package is enough.' : ''}`, 'Seen in')
+  return said(`${someOf(modes, MAX_MODES)}.${isInLoading ? ' Loading the package is enough.' : ''}`, 'Seen with')
 }
 
 function alsoIn(lines: string[]): Block[] {

@@ -1,5 +1,6 @@
 // What a run found, in one sentence: the first line of a check, and the title of a page.
 import { flawWords } from '../../model/flaw.js'
+import { MODES } from '../../model/modes.js'
 import { counted, someOf } from '../../model/quantities.js'
 import type { CheckSummary, RunResult, ScanEntry } from '../../model/result.js'
 import { IN_A_WORKER } from '../../model/uses.js'
@@ -59,7 +60,7 @@ function inFailures([first, ...rest]: CellCard[], { check }: RunResult): Conclus
   const message = cause || !told ? '' : `: ${truncate(visible(told), MAX_MESSAGE)}`
   const what = `${how}${signal ? ` with ${signal}` : ''}${culprit ? command : ''}${signal ? '' : message}`
   // A workload can fail by itself, so without a culprit the target is not accused.
-  const sentence = check && !culprit ? `${who}: ${lead.mode} ${what}` : `${who} ${what}`
+  const sentence = check && !culprit ? `${who}: the test with ${MODES[lead.mode].summary} ${what}` : `${who} ${what}`
   const why = cause ? ` (${cause.suspected ? 'likely ' : ''}${cause.code})` : ''
   const peers = rest.filter((other) => other.status === status)
   const isPlain = finding?.needs === 'nothing' || finding?.needs === 'worker-thread'

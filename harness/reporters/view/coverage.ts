@@ -21,7 +21,7 @@ export function coverage(run: RunResult): Block[] {
   const tested = [check && scopeOf(check, ran, run), bound(clean, check !== null)].filter(Boolean).join(' ')
   const blocks = [
     ...said(tested, 'Tested'),
-    ...said(swept(ran, run), 'Swept'),
+    ...said(swept(ran, run), 'Also tested'),
     ...gaps(clean, run).flatMap((gap) => said(gap, 'Not tested')),
   ]
   return [
@@ -34,12 +34,11 @@ export function coverage(run: RunResult): Block[] {
 function scopeOf(check: CheckSummary, ran: CellResult[], run: RunResult): string | null {
   const workloads = distinct(ran.filter((cell) => !isLoading(cell)).map(({ workload }) => `"${workload}"`))
   const isShipped = hasNotice(run, 'shipped-calls')
-  const calls = isShipped ? 'the calls that isomatrix ships for it' : `the calls of ${someOf(workloads, MAX_NAMES)}`
+  const calls = isShipped ? "isomatrix's built-in calls for it" : `the calls of ${someOf(workloads, MAX_NAMES)}`
   const what = [...(ran.some(isLoading) ? ['loading'] : []), ...(check.callsTested ? [calls] : [])].join(', and ')
-  const modes = counted(distinct(ran.map(({ mode }) => mode)).length, 'mode')
   const trials = counted(sum(ran.map((cell) => cell.trials.total)), 'trial')
   const runtimes = distinct(ran.map(({ runtime }) => runtime)).join(', ')
-  return what === '' ? null : `${what}, with ${trials} in ${modes} on ${runtimes}.`
+  return what === '' ? null : `${what}, with ${trials} on ${runtimes}.`
 }
 
 function nativeCode(check: CheckSummary, run: RunResult): Block[] {
@@ -72,9 +71,9 @@ function swept(ran: CellResult[], { check }: RunResult): string | null {
     const [stopped, found] = (['stopped', 'found'] as const).map((key) =>
       sum(cells.map(({ sweep }) => sweep?.sites[key] ?? 0)),
     )
-    return `${stopped} of ${found}${index === 0 ? ' Node-API call sites' : ''} in ${place}`
+    return `${stopped} of ${found}${index === 0 ? ' places' : ''} in ${place}`
   })
-  return parts.length > 0 ? `a worker was stopped at ${someOf(parts, MAX_NAMES)}.` : null
+  return parts.length > 0 ? `stopping a worker where it calls Node-API, at ${someOf(parts, MAX_NAMES)}.` : null
 }
 
 /** The binaries of which a sweep saw only a part. */
@@ -97,8 +96,10 @@ function gaps(clean: CellResult[], run: RunResult): string[] {
   return [
     ...[...skipped].map(([why, cells]) => `${names(cells)}. ${why}`),
     uncounted.length > 0 && `${names(uncounted)}, where no trial counted.`,
-    unmet.length > 0 && `a stop during a call in ${names(unmet)}: every stop fell between calls.`,
-    unswept > 0 && `${unswept} of the sweep's call sites.${isCut ? ' To try more, use --mode stop-sweep.' : ''}`,
-    ...usingV8(run).map((file) => `what ${file} asks of V8 directly. The sweep and the rule checks see only Node-API.`),
+    unmet.length > 0 && `${names(unmet)}: every stop fell between calls.`,
+    unswept > 0 && `a stop at ${counted(unswept, 'more place')}.${isCut ? ' To try more, use --mode stop-sweep.' : ''}`,
+    ...usingV8(run).map(
+      (file) => `what ${file} asks of V8 directly. The stops and the checks for misuse see only Node-API.`,
+    ),
   ].filter((gap) => gap !== false)
 }

@@ -1,10 +1,11 @@
 // What a report says of the fixes that `exec --try-fixes` tried. Those that work are among the finding's advice.
 import { join } from 'node:path'
 import type { Finding } from '../../model/finding.js'
-import { attemptText, type FixAttempt, type FixSearch } from '../../model/fix-search.js'
+import { attemptText, FIX_VERDICTS, type FixAttempt, type FixSearch, type FixVerdict } from '../../model/fix-search.js'
 import { counted } from '../../model/quantities.js'
-import { type Block, listed, local, said } from './blocks.js'
+import { type Block, listed, local, said, type Table } from './blocks.js'
 import { nearPath } from './names.js'
+import type { Status } from './status.js'
 
 /** `folder` is the run folder. */
 export function fixSearchBlocks({ fixSearch }: Finding, folder: string | null): Block[] {
@@ -24,10 +25,32 @@ export function fixSearchBlocks({ fixSearch }: Finding, folder: string | null): 
     ...listed(
       'Not offered',
       attempts.filter((attempt) => !offered.includes(attempt) && !isPassedOver(attempt)).map(attemptText),
-    ),
+    ).map((block) => ({ ...block, table: tableOf([...offered, ...attempts.filter((one) => !offered.includes(one))]) })),
     ...said(testFiles?.join(', '), 'Fewest test files that show it'),
     ...local(said(report, 'Bug report')),
   ]
+}
+
+const STATUS_OF: Record<FixVerdict, Status> = {
+  works: 'passed',
+  hides: 'excused',
+  'same-fault': 'failed',
+  'other-fault': 'failed',
+  'command-fails': 'failed',
+  'fewer-tests': 'failed',
+  'too-few-runs': 'unfinished',
+  'not-tried': 'skipped',
+}
+
+function tableOf(attempts: FixAttempt[]): Table {
+  return {
+    title: 'All that was tried',
+    heads: ['change', 'result', 'runs that failed', ''],
+    rows: attempts.map(({ title, verdict, tried, detail }) => ({
+      status: STATUS_OF[verdict],
+      cells: [title, FIX_VERDICTS[verdict], tried.of > 0 ? `${tried.failed} of ${tried.of}` : '', detail ?? ''],
+    })),
+  }
 }
 
 function summaryOf({ rate, needed, attempts, stopped }: FixSearch): string {

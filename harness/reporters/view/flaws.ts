@@ -3,6 +3,7 @@ import { flawWords } from '../../model/flaw.js'
 import type { RunResult } from '../../model/result.js'
 import { said } from './blocks.js'
 import type { Card } from './cards.js'
+import { moreOn } from './manual.js'
 import { nearPath } from './names.js'
 
 export function flawCards({ check, scan }: RunResult): Card[] {
@@ -15,6 +16,7 @@ export function flawCards({ check, scan }: RunResult): Card[] {
         ...said(place && `${nearPath(place.file)}:${place.line}`, 'Your line'),
         ...said(fix, 'Do now'),
         ...said(evidence, `Cause (${kind})`),
+        ...moreOn(kind),
       ]
       return { status: 'skipped', subject: `Your workload "${workload}"`, headline: does, advice }
     })

@@ -1,6 +1,7 @@
 // What a report calls cells, paths and binaries.
 import { basename, isAbsolute, relative, sep } from 'node:path'
 import type { Culprit } from '../../model/finding.js'
+import { MODES } from '../../model/modes.js'
 import type { CellResult, RunResult } from '../../model/result.js'
 import type { Block } from './blocks.js'
 
@@ -18,7 +19,7 @@ export function packageName({ package: name, version }: Pick<Culprit, 'package' 
   return version === null ? name : `${name} ${version}`
 }
 
-/** In a check, whose user chose neither backends nor cells, a cell goes by its mode: `terminate, loading only`. */
+/** In a check, whose user chose neither backends nor cells, a cell goes by what it does: `worker threads, loading only`. */
 export function cellName(cell: CellResult, { check, cells }: RunResult): string {
   if (check === null) return cell.id
   const workloads = new Set(cells.filter((other) => !isLoading(other)).map(({ workload }) => workload))
@@ -27,9 +28,9 @@ export function cellName(cell: CellResult, { check, cells }: RunResult): string 
       ? ', loading only'
       : ''
     : workloads.size > 1
-      ? `/${cell.workload}`
+      ? `, in "${cell.workload}"`
       : ''
-  return `${cell.mode}${/@.*/s.exec(cell.id)?.[0] ?? ''}${what}`
+  return `${MODES[cell.mode].summary}${cell.id.includes('@') ? ` on ${cell.runtime}` : ''}${what}`
 }
 
 /** The package that a binary is installed in, or null for a project's own binary. */

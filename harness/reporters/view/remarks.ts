@@ -1,5 +1,6 @@
 import { basename } from 'node:path'
 import { groupBy } from '../../model/collections.js'
+import { MODES } from '../../model/modes.js'
 import { type CodedNotice, type Notice, type Notices, noticesOf, noticeText } from '../../model/notices.js'
 import { someOf } from '../../model/quantities.js'
 import type { CellResult, RunResult } from '../../model/result.js'
@@ -34,7 +35,9 @@ export function remarks(run: RunResult): Block[] {
   const expected = (cell: CellResult) => expectationText({ ...cell.expected, workers: undefined })
 
   function shared(label: string, cells: CellResult[], textsOf: (cell: CellResult) => string[]): Block[] {
-    const pairs = cells.flatMap((cell) => textsOf(cell).map((text) => ({ name: check ? cell.mode : cell.id, text })))
+    const pairs = cells.flatMap((cell) =>
+      textsOf(cell).map((text) => ({ name: check ? MODES[cell.mode].summary : cell.id, text })),
+    )
     return [...groupBy(pairs, ({ text }) => text)].flatMap(([text, group]) =>
       said(`${text} [${someOf([...new Set(group.map(({ name }) => name))], 2)}]`, label),
     )

@@ -2,6 +2,7 @@
 
 import { basename, join } from 'node:path'
 import { groupBy } from '../../model/collections.js'
+import { MODES } from '../../model/modes.js'
 import { counted } from '../../model/quantities.js'
 import type { CellResult, Clash, RunResult, ScanEntry } from '../../model/result.js'
 import { truncate } from '../text/columns.js'
@@ -11,6 +12,7 @@ import { type Block, checkCommand, listed, local, said } from './blocks.js'
 import { type Card, cellsOf, failureCards, headlineIn, unexplained } from './cards.js'
 import { checkTitle, useVerdict } from './check.js'
 import { flawCards } from './flaws.js'
+import { moreOn } from './manual.js'
 import { nearPath, packageName } from './names.js'
 import { BRIEF } from './room.js'
 import { stackBlocks } from './stacks.js'
@@ -50,7 +52,8 @@ function scanActions(run: RunResult): Card[] {
 
 /** Each finding in these cells, in brief, and each failure that is none. */
 function seenIn(cells: CellResult[], { findings }: RunResult): Block[] {
-  const seen = (text: string, { mode }: CellResult) => said(truncate(text, MAX_SEEN), `Seen in ${mode}`)
+  const seen = (text: string, { mode }: CellResult) =>
+    said(truncate(text, MAX_SEEN), `Seen with ${MODES[mode].summary}`)
   const found = findings.flatMap((finding) => {
     const [lead] = cellsOf(finding, cells)
     const { cause, example } = finding
@@ -59,6 +62,7 @@ function seenIn(cells: CellResult[], { findings }: RunResult): Block[] {
       ...seen(headlineIn(finding, lead), lead),
       ...said(cause?.code, cause?.suspected ? 'Likely cause' : 'Cause'),
       ...userAdviceOn(finding),
+      ...moreOn(cause?.code),
       ...stackBlocks(example.stacks, STACK_ROOM).slice(0, 1),
     ]
   })
@@ -128,7 +132,7 @@ function onPackage(entry: ScanEntry, run: RunResult): Card[] {
       ? `unsafe for ${ids(plain)}`
       : faulty.length > 0
         ? `unsafe only at times, for ${ids(faulty)}`
-        : 'not as expected, but in none of these uses'
+        : 'has a fault, but in none of these uses'
   const isUnused = faulty.length > 0 && faulty.every(({ id }) => entry.projectUses?.uses.includes(id) === false)
   const aside = status === 'expected' ? ' (recorded)' : isUnused ? ', which this project does not use' : ''
   return [{ status, subject, headline: unsafe + aside, advice }]

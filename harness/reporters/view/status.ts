@@ -72,7 +72,7 @@ export function shortText(cell: CellResult | null): string {
   if (cell === null) return 'unfinished'
   if (cell.sweep?.sites.stopped && cell.trials.total === 1) {
     const { fatal, stopped, found } = cell.sweep.sites
-    return `${cell.outcome} ${cell.outcome === 'passed' ? stopped : fatal}/${found} sites`
+    return `${cell.outcome} ${cell.outcome === 'passed' ? stopped : fatal}/${found} stops`
   }
   if (cell.outcome === 'skipped' || cell.trials.total <= 1) return cell.outcome
   const { total } = cell.trials
@@ -81,7 +81,7 @@ export function shortText(cell: CellResult | null): string {
 
 /** What the trials of a clean cell allow a report to claim. */
 export function boundText({ trials, sweep }: CellResult): string {
-  if (sweep) return `${coverageText(sweep)}${trials.total > 1 ? ` (${trials.total} clean sweeps)` : ''}`
+  if (sweep) return `${coverageText(sweep)}${trials.total > 1 ? ` (${trials.total} times)` : ''}`
   if (trials.total === 0) return 'no trial counted, so nothing is known of the fault rate'
   const seen = `0 faults in ${counted(trials.total, 'trial')}`
   const rate = tellsRate(trials) ? `, a rate below ${percentAtMost(trials.bound ?? 1)} at 95% confidence` : ''

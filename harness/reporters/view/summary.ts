@@ -84,7 +84,10 @@ function isIncomplete(run: RunResult): boolean {
 function problemOf(run: RunResult): string | null {
   const signal = Object.entries(constants.signals).find(([, number]) => number === run.exitCode - 128)?.[0]
   if (isIncomplete(run)) {
-    const missing = run.unfinished.length > 0 ? `, with no result for ${counted(run.unfinished.length, 'cell')}` : ''
+    const missing =
+      run.unfinished.length > 0 && !run.check && !run.scan
+        ? `, with no result for ${counted(run.unfinished.length, 'cell')}`
+        : ''
     return `The run is incomplete: it was stopped${signal ? ` by ${signal}` : ' early'}${missing}.`
   }
   if (signal) return `The run was stopped by ${signal}.`
@@ -94,7 +97,8 @@ function problemOf(run: RunResult): string | null {
   if (run.check?.firstFaulty) return `Version ${run.check.version} passed, but ${run.check.firstFaulty} has faults.`
   if (isUntestedCheck(run) && run.check?.flaws)
     return 'The workload kept the package from being tested. Change it, and check again.'
-  if (run.cells.every((cell) => cell.outcome === 'skipped')) return 'No cell ran.'
+  if (run.cells.every((cell) => cell.outcome === 'skipped'))
+    return run.check || run.scan ? 'Nothing could be run.' : 'No cell ran.'
   if (isUntestedCheck(run) && mayLeak(run)) return 'The process was still growing when time ran out. Raise --timeout.'
   if (isUntestedCheck(run))
     return 'No call of the package was tested. Give a workload that calls it, or ask only for loading with --workload load.'

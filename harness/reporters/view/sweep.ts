@@ -9,7 +9,7 @@ const MAX_FAULTS = 12
 /** A sweep's faults, each under the first call that failed. */
 export function fatalStops({ sweep }: Example): Block[] {
   const faults = sweep?.faults ?? []
-  return listed('Fatal stops, by the first call that failed', [
+  return listed('Stops that led to a fault, by the first call that failed', [
     ...faults.slice(0, MAX_FAULTS).flatMap(faultLines),
     ...(faults.length > MAX_FAULTS ? [`… and ${faults.length - MAX_FAULTS} more, which the JSON report lists`] : []),
   ])
@@ -23,7 +23,7 @@ function faultLines({ failedCall, site, sites, stops, condition, outcome, signal
   const after = others > 0 ? `, but only after ${counted(others, 'other stop')} in the same process` : later
   return [
     failedCall ? callText(failedCall) : `no failed call; stopped at ${callText(site)}`,
-    `  ${counted(sites, 'site')}: ${signal ?? outcome} after ${how} ${when}${after}`,
+    `  ${counted(sites, 'place')}: ${signal ?? outcome} after ${how} ${when}${after}`,
   ]
 }
 

@@ -7,7 +7,7 @@ import { instrumentsOf } from '../instruments/table.js'
 import { watcherRecords } from '../instruments/watcher.js'
 
 const UNTRACED =
-  "Node-API's rules were not checked in any process that lost NODE_OPTIONS, and such a process would go unseen: both need the warden and ptrace."
+  "Node-API's rules were not checked in any process that lost NODE_OPTIONS, and such a process would go unseen: this machine does not let isomatrix trace processes."
 
 export function unwatchedNotices(cell: Cell, seen: ProcessFacts, folder: string, hasNotes: boolean): string[] {
   const checksRules = instrumentsOf(cell).includes('napi')

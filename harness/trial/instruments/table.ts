@@ -30,7 +30,7 @@ export function instrumentsOf(cell: Instrumented): InstrumentName[] {
 export async function whyUninstrumented(cell: Instrumented & Pick<Cell, 'runtime'>): Promise<string | null> {
   const { isNode, title } = adapterOf(cell.runtime)
   if (!isNode && instrumentsOf(cell).length > 0)
-    return `Sanitizers and the Node-API watcher are used only on Node, not on ${title}.`
+    return `Sanitizers and the checks of Node-API are used only on Node, not on ${title}.`
   const reasons = await Promise.all(instrumentsOf(cell).map((name) => INSTRUMENTS[name].whyUnavailable?.(cell.runtime)))
   return reasons.find(Boolean) ?? null
 }

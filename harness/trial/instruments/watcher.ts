@@ -25,7 +25,7 @@ export const watcher: Required<Instrument> = {
   async collect(folder): Promise<InstrumentEvidence> {
     const notices = watcherRecords(folder, 'notice').map(({ message }) => message)
     if (watcherRecords(folder, 'installed').length === 0)
-      notices.push('The watcher was installed in no Node process, so no Node-API call was seen.')
+      notices.push('No Node process could be watched, so no Node-API call was seen.')
     return { reports: [], notices: [...new Set(notices)] }
   },
 }

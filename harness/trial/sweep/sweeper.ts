@@ -43,14 +43,16 @@ export class Sweeper {
       const process = await this.#launch({ wanted: sites, by, workers: { least: workers, most: workers } })
       if (this.endedBy) return true
       if (process.holds.length < sites.length && process.faults.length === 0) {
-        this.notices.push('A recorded site was not reached, as happens after a rebuild, so a new sweep was made.')
+        this.notices.push(
+          'A recorded place was not reached, as happens after a rebuild, so all places were tried anew.',
+        )
         this.coverage = new Coverage()
         return false
       }
       this.coverage.add(process.holds.map(({ site }) => site))
       this.#note(process)
     }
-    this.notices.push('Only the stops that had been fatal were made again, so other sites were not tested.')
+    this.notices.push('Only the stops that had failed were made again, so other places were not tested.')
     return true
   }
 

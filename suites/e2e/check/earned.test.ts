@@ -143,5 +143,8 @@ test.skipIf(whyNoWatcher())('a crash while loading fails your own package, and i
   copyFileSync(fixture('build/unchecked-status.node'), join(own, 'addon.node'))
   expect((await check(own, ['.', ...flags], env)).exitCode).toBe(1)
   const { exitCode, stdout } = await check(addonProject('unchecked-status'), ['addon', ...flags], env)
-  expect([exitCode, stdout]).toEqual([0, expect.stringMatching(/^OK, BUT FAULTS SEEN /m)])
+  expect([exitCode, stdout]).toEqual([
+    0,
+    expect.stringMatching(/^The check passed: .* faults? that do(es)? not fail it\./m),
+  ])
 })

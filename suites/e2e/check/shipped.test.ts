@@ -35,7 +35,7 @@ test('with no workload, the shipped one calls the very copy that is checked', as
   const { result, cells } = await checkJson(cwd, ['alias', ...SERIAL])
   expect(cells['default/serial/shipped'].outcome).toBe('passed')
   expect(result.check.callsTested).toBe(true)
-  expect(result.notices.join()).toContain('isomatrix ships')
+  expect(result.notices.join()).toContain('built-in calls')
 })
 
 test('one that throws on a version that it supports is a fault', async () => {

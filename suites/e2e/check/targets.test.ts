@@ -52,7 +52,7 @@ test('the report says what was not tested: calls, and native code', async () => 
   expect(stdout).toContain('no native code')
   expect(stdout).toContain('calls were not tested')
   expect(stdout).toMatch(/Vitest threads +not tested/)
-  expect(stdout).toMatch(/^CALLS NOT TESTED /m)
+  expect(stdout).toMatch(/^The check could not test the calls of .*\.$/m)
   expect(exitCode).toBe(3)
 })
 

@@ -80,7 +80,7 @@ test('Ctrl-C and the end of the budget each report what is known', async () => {
 test('a plain exec that sees a fault ends by suggesting it', async () => {
   const cwd = project({ 'main.js': `${FAULTS}.segfault()` })
   const { stderr } = await exec(['node', 'main.js'], { cwd, flags: ['--timeout', '1m', '--record', 'known.json'] })
-  expect(stderr.split('\n').at(-1)).toMatch(/: npx isomatrix exec --try-fixes --timeout 1m -- node main\.js$/)
+  expect(stderr.split('\n').at(-2)).toMatch(/: npx isomatrix exec --try-fixes --timeout 1m -- node main\.js$/)
   const known = await exec(['node', 'main.js'], { cwd, flags: ['--expect', 'known.json'] })
   expect(known.stderr).not.toContain('--try-fixes')
 })

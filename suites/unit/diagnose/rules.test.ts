@@ -140,14 +140,14 @@ test.for([
 test.for([
   ['throw-during-teardown', 'terminate', thrown, { uninterrupted: clean }, null],
   ['throw-during-teardown', 'terminate', thrown, { uninterrupted: tooShort }, /too few times/],
-  ['throw-during-teardown', 'exit-busy', fatal, {}, /No contrast run/],
+  ['throw-during-teardown', 'exit-busy', fatal, {}, /No experiment/],
   ['throw-during-teardown', 'exit-busy', fatal, { uninterrupted: fails(unloaded) }, /failed too/],
   ['teardown-deadlock', 'exit-busy', stuck, { uninterrupted: tooShort }, /too few times/],
   ['shared-handle', 'main-first', inV8, { 'one-worker': tooShort }, /too few times/],
   ['data-race', 'threads', trial('wrong-result'), { processes: tooShort, 'one-worker': clean }, /too few times/],
   ['unloaded-code', 'threads', untraced, { 'main-loads-first': tooShort }, /too few times/],
   ['unloaded-code', 'threads', unloaded, {}, null],
-  ['collected-while-in-use', 'handover', inAddon, { collections: fails(atOnce) }, /No contrast run/],
+  ['collected-while-in-use', 'handover', inAddon, { collections: fails(atOnce) }, /No experiment/],
   [
     'evaluated-twice',
     'reevaluate',

@@ -2,6 +2,7 @@
 import { symlinkSync } from 'node:fs'
 import { join } from 'node:path'
 import { describe, expect, test } from 'vitest'
+import { noticeText } from '../../../harness/model/notices.js'
 import { markdownReport } from '../../../harness/reporters/markdown.js'
 import { prettyReport } from '../../../harness/reporters/pretty/report.js'
 import { terminalOf } from '../../../harness/reporters/pretty/terminal.js'
@@ -40,7 +41,43 @@ function faulty({ reproduction = null, ...changes } = {}) {
   return checked(cells, {}, { findings: [findingOf(cells, { reproduction })], ...changes })
 }
 
+const lastLine = (run) => piped(run).trimEnd().split('\n').at(-1)
+
 describe('a check', () => {
+  const clean = [passed('default/serial/w')]
+  const UNTESTED = [{ ...CLEAR[0], verdict: 'not-tested' }]
+
+  test.for([
+    [faulty(), 'The check of parser 1.2.3 failed, with 1 fault. No fault was seen with Vitest forks.'],
+    [checked(clean, { uses: CLEAR }), 'The check passed: parser 1.2.3 showed no fault in 10 trials.'],
+    [
+      checked(clean, { uses: [...CLEAR, ...UNTESTED] }),
+      expect.stringMatching(/ trials\. It was not tested with Jest\.$/),
+    ],
+    [checked(clean, { uses: UNTESTED }), expect.stringMatching(/ No way of running it was tested in full\.$/)],
+    [checked(clean, { uses: UNTESTED, callsTested: false }), expect.stringMatching(/ Its calls were not tested\.$/)],
+    [
+      checked(clean, { callsTested: false }, { ok: false, exitCode: 3 }),
+      'The check could not test the calls of parser 1.2.3.',
+    ],
+    [checked(clean, { uses: CLEAR }, { complete: false }), 'The check did not finish, so it clears nothing.'],
+  ])('ends with a sentence that claims only what was tested: %#', ([run, sentence]) => {
+    expect(lastLine(run)).toEqual(sentence)
+  })
+
+  test("uses none of the matrix's words, outside a command to paste", () => {
+    const swept = passed('default/stop-sweep/shipped', sweepOf({ found: 9, stopped: 6, cut: 3 }))
+    const cells = [
+      swept,
+      crashed('default/hammer/shipped', { cause: CAUSE, culprit }),
+      skipped('default/realm/shipped'),
+    ]
+    const notice = { code: 'shipped-calls', data: { file: 'a.cjs' } }
+    const text = piped(checked(cells, {}, { codedNotices: [notice], notices: [noticeText(notice)] }))
+    expect(text).toContain('More: docs/causes.md#unloaded-code')
+    expect(text.replace(/npx .*/g, '')).not.toMatch(/\b(cells?|shipped|sweep|sites?|realm|hammer|unexpected|fatal)\b/)
+  })
+
   test("gives a dependency's maintainer their fix only in the text for a bug report", () => {
     expect(piped(faulty())).not.toContain('nodelete')
     expect(markdownReport(faulty())).toMatch(/For the maintainer.*nodelete/)
@@ -52,7 +89,9 @@ describe('a check', () => {
       'parser 1.2.3 crashed with SIGSEGV, only if a worker is stopped during a call (unloaded-code)',
     )
     expect(text).toMatch(/✗ Vitest threads.*✗ parser 1\.2\.3 crashed.*When: .*Workaround.*Cause .*Native stack/s)
-    expect(text).toContain('Seen in: terminate 3 of 10, exit-busy 3 of 10.')
+    expect(text).toContain(
+      'Seen with: terminate() of a busy worker (3 of 10), process.exit() with busy workers (3 of 10).',
+    )
     for (const part of ['Cause (', 'Native stack']) expect(text.split(part)).toHaveLength(2)
   })
 
@@ -65,7 +104,7 @@ describe('a check', () => {
 
   test('does not accuse the package of a fault with no culprit', () => {
     const threw = crashed('default/serial/w', { outcome: 'failed', signal: null, message: 'oops', stacks: [] })
-    expect(conclusionOf(checked([threw])).text).toBe('parser 1.2.3: serial failed: oops')
+    expect(conclusionOf(checked([threw])).text).toBe('parser 1.2.3: the test with the main thread alone failed: oops')
   })
 
   test('says what was not tested, and no bound that tells nothing', () => {
@@ -79,12 +118,12 @@ describe('a check', () => {
     const text = piped(checked(cells, { uses: CLEAR }))
     expect(text).toMatch(/^parser 1\.2\.3: no faults seen\n/)
     expect(text).not.toContain('confidence')
-    expect(text.match(/^(Native code|Swept|Not tested): .*/gm)).toEqual([
+    expect(text.match(/^(Native code|Also tested|Not tested): .*/gm)).toEqual([
       'Native code: parser (addon.node)',
-      'Swept: a worker was stopped at 6 of 9 Node-API call sites in calls.',
-      'Not tested: handover. TBB is not installed',
-      'Not tested: a stop during a call in terminate: every stop fell between calls.',
-      "Not tested: 3 of the sweep's call sites.",
+      'Also tested: stopping a worker where it calls Node-API, at 6 of 9 places in calls.',
+      'Not tested: workers taking turns. TBB is not installed',
+      'Not tested: terminate() of a busy worker: every stop fell between calls.',
+      'Not tested: a stop at 3 more places.',
       expect.stringContaining("what parser's addon.node asks of V8 directly"),
     ])
   })

@@ -94,14 +94,14 @@ test('fixes keep their order, and say how their trials ended', async () => {
     '  │ "a": 1',
     '  Other workaround (not confirmed): Wait. 0 of 2 trials failed with it, too few to rule out luck.',
     expect.stringContaining('Cause (unloaded-code)'),
-    expect.stringContaining('Again:'),
+    '  More: docs/causes.md#unloaded-code',
   ])
 })
 
 test.each([
-  [['new'], 'isomatrix: 3.2 s'],
-  [['known'], 'isomatrix: No new fault, and 1 that does not fail the run. 3.2 s'],
-  [['new', 'known', 'excused'], 'isomatrix: 1 new fault, and 2 that do not fail the run. 3.2 s'],
+  [['new'], 'isomatrix: Found 1 fault.'],
+  [['known'], 'isomatrix: Found no new fault, and 1 that does not fail the run.'],
+  [['new', 'known', 'excused'], 'isomatrix: Found 1 new fault, and 2 that do not fail the run.'],
 ])("with findings that are %j, exec's last line is %s", async (standings, line) => {
   const cell = crashed('default/command/node', { ok: !standings.includes('new'), trials: ONCE })
   const findings = standings.map((standing) => findingOf([cell], { standing, fails: standing === 'new' }))

@@ -35,6 +35,7 @@ test('shows failures, then the grid, then the verdict', () => {
       Cause (unloaded-code): Passes 10 of 10 when the main thread loads the
         package first.
       Fix: Link the addon with -z nodelete.
+      More: docs/causes.md#unloaded-code
       Again: npx isomatrix replay runs/one native/threads/loop
       Native stack of worker 1 (crashed):
       │ parser.node!drop_cache+0x1f

@@ -42,7 +42,7 @@ test('unloaded code under Vitest threads gets its cause, its config and the sear
   const { cell, text } = await runCommand(cwd, [...VITEST, '--pool=threads'])
   expect(cell).toMatchObject({ culprit: FAST, cause: { code: 'unloaded-code', suspected: false }, phase: 'teardown' })
   expect(text).toContain('SIGSEGV in vitest, after a.test.js had finished')
-  expect(text).toContain("Next: npx isomatrix check fast --versions '>=2.1.0'")
+  expect(text).toContain("To look further: npx isomatrix check fast --versions '>=2.1.0'")
   expect(cell.advice.now).toEqual({
     text: expect.stringContaining('replace --pool=threads with'),
     lines: ['--pool=forks'],

@@ -92,7 +92,7 @@ test('a runtime that cannot take the watcher has its watched cells skipped, with
   const runtime = join(cwd, 'node')
   writeFileSync(runtime, `#!/bin/sh\nexec "${process.execPath}" --no-addons "$@"\n`, { mode: 0o755 })
   const { result } = await isomatrixJson(['run', 'calls.cjs', ...HANDOVER, '--runtime', runtime], { cwd })
-  expect(result.cells[0]).toMatchObject({ outcome: 'skipped', message: expect.stringMatching(/cannot be installed/) })
+  expect(result.cells[0]).toMatchObject({ outcome: 'skipped', message: expect.stringMatching(/cannot be watched/) })
   const command = ['exec', '--sanitizer', 'napi', '--runtime', runtime, '--', 'node', 'calls.cjs']
   expect((await isomatrix(command, { cwd })).exitCode).toBe(3)
 })

@@ -53,7 +53,7 @@ test('it finds the fault in each kind of callback, says so in every report, and 
   expect({ exitCode, bound: trials.bound }).toEqual({ exitCode: 1, bound: null })
   for (const format of formats) {
     const report = readFileSync(join(cwd, `${format}.out`), 'utf8').replaceAll('\\', '')
-    expect(report, format).toContain(`stopped at ${found} of ${found} sites; ${fatal} fatal, from 5 faults`)
+    expect(report, format).toContain(`stopped at ${found} of ${found} places; ${fatal} failed, in 5 ways`)
     expect(report, format).toMatch(/napi_call_function in addon\.node!tell\+0x\w+ \(unchecked-status\.c:\d+\)/)
   }
 
@@ -77,9 +77,9 @@ test('process.exit() at a site really stops the worker, and a site that is gone 
   const sweep = await sweeperOf('unchecked-status', ONE_CALL)
   const only = [{ by: 'exit', sites: ['calls napi_create_object addon.node+1'], workers: 1 }]
   const first = await sweep({ ...inCalls({ fatal: 1 }), only })
-  expect(first.notices).toContainEqual(expect.stringContaining('a new sweep was made'))
+  expect(first.notices).toContainEqual(expect.stringContaining('all places were tried anew'))
   expect(first.sweep.sites.cut).toBeGreaterThan(0)
-  expect(first.notices).toContainEqual(expect.stringContaining('budget left sites untried'))
+  expect(first.notices).toContainEqual(expect.stringContaining('not stopped at every place'))
 
   const exited = await sweep({ only: [{ ...first.sweep.faults[0].stops, by: 'exit' }] })
   expect(exited.sweep.faults.map(summaryOf)).toEqual(['napi_set_named_property box call-in-flight SIGABRT'])
@@ -109,7 +109,7 @@ test('sites that no worker comes to again are counted, and not called clean', as
 })
 
 test.for([
-  { binary: 'faults', calls: 'module.exports = () => 1', outcome: 'skipped', message: /nothing to sweep/ },
+  { binary: 'faults', calls: 'module.exports = () => 1', outcome: 'skipped', message: /nowhere to stop a worker/ },
   { binary: 'unloaded-code', calls: "require('addon')\nmodule.exports = () => 1", outcome: 'crashed', message: /SEGV/ },
 ])('with no stop made, a sweep of $binary is $outcome', async ({ binary, calls, outcome, message }) => {
   const result = await (await sweeperOf(binary, calls))({})
@@ -117,10 +117,10 @@ test.for([
   expect(result.faults.filter(({ condition }) => condition)).toEqual([])
 })
 
-test('where the watcher cannot be installed, the cell is skipped with the reason', async () => {
+test('where the Node-API cannot be watched, the cell is skipped with the reason', async () => {
   const sweep = await sweeperOf('unchecked-status', ONE_CALL)
   const result = await sweep({}, { runtime: { path: '/bin/false', label: 'node 20.0.0' } })
-  expect(result).toMatchObject({ outcome: 'skipped', message: expect.stringContaining('watcher cannot be installed') })
+  expect(result).toMatchObject({ outcome: 'skipped', message: expect.stringContaining('Node-API cannot be watched') })
 })
 
 test('check names unchecked-status, with its condition and a script that has been run', async () => {
