@@ -55,7 +55,7 @@ export function runHtml(run: RunResult): string {
       <p class="faint" id="after-grid">${[...legend, 'k/n: in k of n trials'].join(' · ')}</p>
     </div>
     ${section(
-      'Cells',
+      argv === null ? 'Cells' : 'All stacks and details',
       failedFirst.map((entry) => cellDetails(entry, grid, anchors, run)),
     )}
   `
@@ -88,12 +88,11 @@ function cardMarkup(card: Card, anchors: Anchors, run: RunResult): Markup {
 
 /** A sanitizer's stacks tell one story, such as use, free and allocation, so they stand side by side. */
 function stacksMarkup(stacks: Stack[]): Markup {
-  const first = (some: Stack[]) =>
-    stackBlocks(some, { ...BRIEF, stacks: 1 })
-      .slice(0, 1)
-      .map(blockMarkup)
+  const first = (some: Stack[]) => stackBlocks(some, { ...BRIEF, stacks: 1 }).slice(0, 1)
   const told = stacks.filter(({ report }) => report).slice(0, BRIEF.stacks)
-  return told.length > 1
-    ? html`<div class="stacks">${told.map((stack) => first([stack]))}</div>`
-    : html`${first(stacks)}`
+  if (told.length < 2) return html`${first(stacks).map(blockMarkup)}`
+  const titled = told.flatMap((stack) =>
+    first([stack]).map((block) => ({ ...block, title: `${stack.state} (${stack.thread})` })),
+  )
+  return html`<div class="stacks">${titled.map(blockMarkup)}</div>`
 }

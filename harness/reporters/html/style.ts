@@ -58,6 +58,7 @@ th { text-align: left; font-weight: 400; color: var(--faint); padding: 0 .5rem 0
 .bar span { background: var(--tone) } .bar .skipped { background: var(--line) }
 .stacks { display: grid; grid-template-columns: repeat(auto-fit, minmax(19rem, 1fr)); gap: 0 .75rem }
 .stacks figcaption { color: var(--text); font-weight: 600 }
+.stacks figcaption::first-letter { text-transform: uppercase }
 .stacks pre { white-space: pre }
 pre.js { max-height: 8rem }
 

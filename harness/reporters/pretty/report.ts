@@ -8,11 +8,13 @@ import { closingOf } from '../view/closing.js'
 import { conclusionOf } from '../view/conclusion.js'
 import { coverage } from '../view/coverage.js'
 import { gridOf, needsGrid } from '../view/grid.js'
-import { nearPath } from '../view/names.js'
+import { installedIn, nearPath } from '../view/names.js'
 import { remarks } from '../view/remarks.js'
+import { GLANCE } from '../view/room.js'
 import { runtimeDifferences } from '../view/runtimes.js'
 import { cardsOf } from '../view/scan-actions.js'
 import { scanNotes, scanTable } from '../view/scan-table.js'
+import { stackBlocks } from '../view/stacks.js'
 import { marked } from '../view/status.js'
 import { summaryOf } from '../view/summary.js'
 import { versionBlocks } from '../view/versions.js'
@@ -25,7 +27,7 @@ export function prettyReport(run: RunResult, terminal: Terminal): string {
   const fitted: Layout = { width: terminal.columns, dim: terminal.dim }
   const layout: Layout = terminal.wraps ? fitted : { ...fitted, width: Number.POSITIVE_INFINITY }
   const { check, scan } = run
-  const cards = cardsOf(run).map((card) => cardLines(card, terminal, layout))
+  const cards = cardsOf(run).map((card) => cardLines(check ? forUser(card) : card, terminal, layout))
   const sections = [
     check || scan ? conclusionLines(run, terminal, layout) : [],
     ...(check ? [useLines(check, terminal, layout), blockLines(versionBlocks(check), '', layout)] : []),
@@ -40,6 +42,13 @@ export function prettyReport(run: RunResult, terminal: Terminal): string {
   const differences = blockLines(runtimeDifferences(run), '', layout).map((line) => terminal.bold(line))
   const text = [differences, ...sections, verdictLines(run, terminal, layout)].filter((lines) => lines.length > 0)
   return withoutLogCommands(`${text.map((lines) => lines.join('\n')).join('\n\n')}\n`)
+}
+
+/** With its cause known, a dependency's stacks are for its maintainer. The top of one leaves the advice on the screen. */
+function forUser(card: Card): Card {
+  const { cause, culprit, example } = card.finding ?? {}
+  if (!example || !cause || cause.suspected || installedIn(culprit?.binary ?? '') === null) return card
+  return example.stacks.length > 0 ? { ...card, evidence: stackBlocks(example.stacks, GLANCE).slice(0, 1) } : card
 }
 
 function conclusionLines(run: RunResult, { paint, bold }: Terminal, { width }: Layout): string[] {

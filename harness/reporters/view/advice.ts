@@ -89,7 +89,8 @@ function chainOf({ via: [project, ...between] }: Culprit): string {
 const remedyOf = (cause: Cause | null): Block[] =>
   said(cause?.remedy, cause?.suspected ? 'Fix, if that is the cause' : 'Fix')
 
-function fixesOf({ fixes, cause, example, unawaited }: Finding): Block[] {
+function fixesOf({ fixes, cause, example, unawaited, fixSearch }: Finding): Block[] {
+  const unit = fixSearch ? 'run' : 'trial'
   const others = fixes.filter(({ text }) => text !== cause?.remedy)
   return fixes.flatMap((fix) => {
     if (unawaited && fix.kind === 'code' && fix === fixes[0]) return said(fix.text, 'Do now')
@@ -99,18 +100,18 @@ function fixesOf({ fixes, cause, example, unawaited }: Finding): Block[] {
     if (!lines && !example.faults[0]?.load && (kind === 'code' || kind === 'setting')) {
       const proof = confirmed ? 'tested in this run' : tried ? 'not confirmed' : 'not tested'
       return said(
-        tried ? `${text} ${trialsOf(fix)}.` : text,
+        tried ? `${text} ${trialsOf(fix, unit)}.` : text,
         `${isFirst ? 'Workaround' : 'Other workaround'} (${proof})`,
       )
     }
-    const label = `${isFirst ? 'Do now' : 'Or'}${tried ? ` (${trialsOf(fix)})` : ''}`
+    const label = `${isFirst ? 'Do now' : 'Or'}${tried ? ` (${trialsOf(fix, unit)})` : ''}`
     if (fix.command)
       return listed(text.slice(0, -fix.command.length - 2), [fix.command]).map((block) => ({ ...block, label }))
     return lines ? listed(text, lines).map((block) => ({ ...block, label })) : said(text, label)
   })
 }
 
-function trialsOf({ tried, confirmed }: Fix): string {
+function trialsOf({ tried, confirmed }: Fix, unit: string): string {
   const { failed = 0, of = 0 } = tried ?? {}
-  return `${failed} of ${counted(of, 'trial')} failed with it${confirmed || failed > 0 ? '' : ', too few to rule out luck'}`
+  return `${failed} of ${counted(of, unit)} failed with it${confirmed || failed > 0 ? '' : ', too few to rule out luck'}`
 }

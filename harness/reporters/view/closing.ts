@@ -114,5 +114,5 @@ function cureOf(findings: Finding[]): string {
   const cured = searches.filter(({ attempts }) => attempts.some(({ verdict }) => verdict === 'works')).length
   if (searches.length === 0) return ''
   if (cured === 0) return ' No fix was shown to work.'
-  return ` A fix that works${cured < findings.length ? ` for ${cured} of them` : ''} is under "Do now".`
+  return ` A fix was shown to work${cured < findings.length ? ` for ${cured} of them` : ''}.`
 }

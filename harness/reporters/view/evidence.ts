@@ -27,12 +27,24 @@ export function evidence(trial: Example, room: Room, cause: Cause | null = null)
     ...shownDetails.flatMap((detail) => listed('Detail', excerpt(linesOf(detail), room, 'head'))),
     ...said(TELL_ADDRESS.includes(cause?.code ?? '') ? null : faultAddressText(trial)),
     // The stack of an idle event loop says nothing about what holds it.
-    ...(cause?.code === 'held-open'
-      ? []
-      : stackBlocks(room === FULL || !isHang(trial) ? trial.stacks : withoutIdle(trial.stacks), room)),
+    ...(cause?.code === 'held-open' ? [] : stackBlocks(room === FULL ? trial.stacks : briefStacks(trial), room)),
     // The end of the output is nearest to the fault.
     ...(['stderr', 'stdout'] as const).flatMap((name) => listed(name, excerpt(linesOf(trial[name]), room, 'tail'))),
   ]
+}
+
+function briefStacks(trial: Example): Stack[] {
+  return (isHang(trial) ? withoutIdle(trial.stacks) : trial.stacks).map((stack) => ({
+    ...stack,
+    jsFrames: withoutStartUp(stack.jsFrames),
+    ...(stack.work && { work: { ...stack.work, jsFrames: withoutStartUp(stack.work.jsFrames) } }),
+  }))
+}
+
+/** Below a program's outermost frame lie only Node's loader and its queues. */
+function withoutStartUp(frames: string[]): string[] {
+  const outermost = frames.findLastIndex((frame) => !/(^|\()node:internal\//.test(frame))
+  return outermost < 0 ? frames : frames.slice(0, outermost + 1)
 }
 
 /** An addon's own threads always wait inside it. They matter only beside a call that is stuck there. */

@@ -10,6 +10,7 @@ export interface Room {
 
 export const ALL = Number.POSITIVE_INFINITY
 export const BRIEF: Room = { faults: 3, stacks: 3, lines: 12, lineLength: 300 }
+export const GLANCE: Room = { ...BRIEF, stacks: 1, lines: 4 }
 export const FULL: Room = { faults: ALL, stacks: ALL, lines: ALL, lineLength: ALL }
 
 /** As many lines as there is room for, with a line that says what was cut. */

@@ -65,6 +65,12 @@ describe('a check', () => {
     expect(lastLine(run)).toEqual(sentence)
   })
 
+  test("cuts a dependency's evidence to the top of one stack, but only if its cause is sure", () => {
+    const withCause = (cause) => piped(checked([crashed('default/threads/w', { cause, culprit })]))
+    expect(withCause(CAUSE).match(/\w+ stack of/g)).toEqual(['Native stack of'])
+    expect(withCause({ ...CAUSE, suspected: true })).toContain('JavaScript stack of')
+  })
+
   test("uses none of the matrix's words, outside a command to paste", () => {
     const swept = passed('default/stop-sweep/shipped', sweepOf({ found: 9, stopped: 6, cut: 3 }))
     const cells = [

@@ -4,7 +4,7 @@ import { benchHtml } from '../../../harness/reporters/html/bench.js'
 import { runHtml } from '../../../harness/reporters/html/run.js'
 import { launchBrowser, openPage } from './support/browser.js'
 import { HOSTILE } from './support/render.js'
-import { checkOf, crashed, mixedRun, runOf, runSaying, worker } from './support/results.js'
+import { checkOf, crashed, findingOf, mixedRun, runOf, runSaying, stack, worker } from './support/results.js'
 
 let browser: Browser
 beforeEach(async () => {
@@ -150,4 +150,26 @@ test('the scaling plot draws each series against the ideal', async () => {
     /js, processes\s+4\s+32\.00\s+28\.00\s+2\.50×\s+63%.*no binary/s,
   )
   expect(trouble).toEqual([])
+})
+
+test("a memory fault's three stacks stand side by side, and tried fixes in a table", async () => {
+  const states = ['using the memory', 'freeing it', 'allocating it']
+  const cell = crashed('a/threads/w', { stacks: states.map((state) => stack({ state, report: { number: 0 } })) })
+  const attempt = (title, verdict, failed) => ({
+    kind: 'upgrade',
+    title,
+    verdict,
+    tried: { failed, of: 6 },
+    detail: null,
+  })
+  const attempts = [attempt('parser 1.2.4', 'same-fault', 6), attempt('parser 1.3.0', 'works', 0)]
+  const fixSearch = { rate: { failed: 5, of: 5 }, needed: 6, attempts, stopped: null, testFiles: null, bugReport: null }
+  const { page } = await open(runOf([cell], { findings: [findingOf([cell], { fixSearch })] }))
+  const captions = await page
+    .locator('article .stacks figcaption')
+    .evaluateAll((all) => all.map((one) => [one.textContent, one.getBoundingClientRect().top]))
+  expect(captions).toEqual(states.map((state) => [`${state} (worker 1)`, captions[0][1]]))
+  expect(await page.locator('article table').innerText()).toMatch(
+    /parser 1\.3\.0\s+✓ works\s+0 of 6\s+parser 1\.2\.4\s+✗ the same fault\s+6 of 6/,
+  )
 })
