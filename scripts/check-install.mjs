@@ -1,6 +1,7 @@
 // Installs the package as a user would, in empty folders, and runs it there.
 // Usage: check-install.mjs [lint] [packed] [portable] [git]   (all four by default)
 // For a quick look, ISOMATRIX_BACKEND=native narrows the runs of `packed` and `git`.
+// Those two also need the fixtures that `npm run setup` builds.
 import assert from 'node:assert/strict'
 import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
@@ -59,6 +60,7 @@ async function packed() {
   const env = withoutRust()
   const folder = await install('packed', await pack(), env)
   assertNativeRan(await runReference(folder, env, NARROWING))
+  await assertStressWorks(folder, env)
   const imports = "await import('isomatrix'); await import('isomatrix/reference')"
   await execa(process.execPath, ['--input-type=module', '--eval', imports], { cwd: folder })
   for (const name of ['config', 'result']) {
@@ -86,6 +88,7 @@ async function git() {
   const { stdout: commit } = await execa('git', ['rev-parse', 'HEAD'], { cwd: ROOT })
   const folder = await install('git', `git+${pathToFileURL(join(ROOT, '.')).href}#${commit}`, USER_ENV)
   assertNativeRan(await runReference(folder, USER_ENV, NARROWING))
+  await assertStressWorks(folder, USER_ENV)
 }
 
 function pack() {
@@ -149,4 +152,23 @@ function assertNativeRan({ cells }) {
   const skipped = required.filter(({ outcome }) => outcome === 'skipped').map(({ id, message }) => `${id}: ${message}`)
   assert.deepEqual(skipped, [])
   assert.equal(cells.find(({ id }) => id === 'native/fork-after-parallel/loop')?.signal, 'SIGABRT')
+}
+
+/**
+ * The addon has a use after free that only a forced collection brings out.
+ * @param {string} cwd
+ * @param {NodeJS.ProcessEnv} env
+ */
+async function assertStressWorks(cwd, env) {
+  /** @param {string} addon @returns {Promise<[number | undefined, (string | undefined)[]]>} */
+  const stress = async (addon) => {
+    const code = `require(${JSON.stringify(join(ROOT, `fixtures/build/${addon}.node`))}).sum(Buffer.alloc(64))`
+    const args = ['--no', '--', 'isomatrix', 'exec', '--stress', '--reporter', 'json=stress.json', '--', 'node', '-e']
+    const { exitCode, stderr } = await execa('npx', [...args, code], { cwd, env, extendEnv: false, reject: false })
+    assert.ok(exitCode === 0 || exitCode === 1, stderr)
+    const { findings } = /** @type {RunResult} */ (JSON.parse(readFileSync(join(cwd, 'stress.json'), 'utf8')))
+    return [exitCode, findings.map(({ cause }) => cause?.code)]
+  }
+  assert.deepEqual(await stress('collected-while-in-use'), [1, ['collected-while-in-use']])
+  assert.deepEqual(await stress('collected-while-in-use-fixed'), [0, []])
 }

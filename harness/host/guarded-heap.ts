@@ -1,7 +1,9 @@
 // The guarded heap's library: where it is, and whether a runtime can take it.
 import { spawnSync } from 'node:child_process'
+import { basename, dirname } from 'node:path'
 import { HEAP_VARIABLE } from '../cell/heap.js'
 import { whyNotHere, whyUnusable } from './binaries.js'
+import type { Addition } from './host.js'
 import { binaryPlatform, nativeFile } from './paths.js'
 
 export const HEAP_NAME = 'isomatrix-heap.so'
@@ -11,6 +13,15 @@ const PROBE_TIMEOUT_MS = 60_000
 const reasons = new Map<string, string | null>()
 
 export const heapFile = (): string | null => nativeFile(HEAP_NAME)
+
+/** LD_PRELOAD is split at spaces, and the path for libraries is not. */
+export function heapPreload(file: string): Addition[] {
+  if (!file.includes(' ')) return [{ variable: 'LD_PRELOAD', value: file, separator: ':' }]
+  return [
+    { variable: 'LD_PRELOAD', value: basename(file), separator: ':' },
+    { variable: 'LD_LIBRARY_PATH', value: dirname(file), separator: ':', isLast: true },
+  ]
+}
 
 /** Why the guarded heap cannot run in the Node at this path, or null if it can. It is tried once, in a process. */
 export function whyNoGuardedHeap(runtime: string = process.execPath): string | null {
@@ -23,12 +34,13 @@ export function whyNoGuardedHeap(runtime: string = process.execPath): string | n
 
 function whyMissing(): string | null {
   const problem = whyNotHere() ?? (binaryPlatform().endsWith('-musl') ? 'It needs glibc.' : whyUnusable(HEAP_NAME))
-  if (problem !== null || !/[ :]/.test(heapFile() ?? '')) return problem
-  return `LD_PRELOAD cannot name a path with a space or a colon, such as ${heapFile()}. Install isomatrix in another folder.`
+  if (problem !== null || !/:|;.* | .*;/.test(heapFile() ?? '')) return problem
+  return `The dynamic loader cannot take a path with a colon, or with a space and a semicolon, such as ${heapFile()}. Install isomatrix in another folder.`
 }
 
 function probe(runtime: string, file: string): string | null {
-  const env = { LD_LIBRARY_PATH: process.env.LD_LIBRARY_PATH, LD_PRELOAD: file, [HEAP_VARIABLE]: file }
+  const env: NodeJS.ProcessEnv = { LD_LIBRARY_PATH: process.env.LD_LIBRARY_PATH, [HEAP_VARIABLE]: file }
+  for (const { variable, value } of heapPreload(file)) env[variable] = [env[variable], value].filter(Boolean).join(':')
   const { error, status, signal, stderr } = spawnSync(runtime, ['-e', PROBE], {
     env,
     encoding: 'utf8',

@@ -18,6 +18,9 @@ const THREADS = 256
 const ORIGINS = 4096
 const TABLE_BYTES = 8 * THREADS + 4 * ORIGINS
 
+/** Its frames are there only because `--stress` follows calls through it. */
+const ASYNC_HOOKS = 'node:internal/async_hooks:'
+
 let isUsable: boolean | undefined
 
 /** Has a launch keep what a crash's report needs: its async calls, its last message and its JavaScript stack. */
@@ -47,7 +50,7 @@ export function readAsyncCalls(folder: string, pid: number): AsyncCall[] {
       origin: number,
       kind,
       binary: place.library,
-      jsFrames: callers.get(caller ?? -1) ?? [],
+      jsFrames: (callers.get(caller ?? -1) ?? []).filter((frame) => !frame.includes(ASYNC_HOOKS)),
       inFlight: word(2 * THREADS + number),
       runningOn: threads.filter(({ origin }) => origin === number).map(({ tid }) => tid),
     }))

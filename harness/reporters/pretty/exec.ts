@@ -35,11 +35,9 @@ function execReport(run: RunResult, unjudged: string | null, isStressed: boolean
   const cards = failureCards(run).filter(({ finding, cells }) => finding || cells.some(hasCommandFault))
   const isFaulty = (cell: CellResult) =>
     hasCommandFault(cell) || findingsIn(cell, run.findings).some(({ outcome }) => outcome)
-  const sentences = [...run.cells.flatMap((cell) => (isFaulty(cell) ? [] : healthOf(cell, run))), ...remarks]
-  if (cards.length === 0) {
-    const line = sentences.map((text) => text.replace(/\.?$/, '.')).join(' ')
-    return `${terminal.dim(`isomatrix: ${visible(line)}`)}\n`
-  }
+  const health = run.cells.flatMap((cell) => (isFaulty(cell) ? [] : healthOf(cell, run)))
+  const sentences = [...health.map(asSentence), ...remarks]
+  if (cards.length === 0) return `${terminal.dim(`isomatrix: ${visible(sentences.map(asSentence).join(' '))}`)}\n`
   const layout: Layout = { width: terminal.wraps ? terminal.columns : Number.POSITIVE_INFINITY, dim: terminal.dim }
   const record = run.folder === null ? '' : `, and is recorded in ${nearPath(run.folder)}`
   const sections = [
@@ -57,6 +55,8 @@ function execReport(run: RunResult, unjudged: string | null, isStressed: boolean
   ]
   return `\n${sections.map((lines) => lines.join('\n')).join('\n\n')}\n`
 }
+
+const asSentence = (text: string): string => text.replace(/\.?$/, '.')
 
 /** The seed is that of the run which the report shows. */
 function seedText(run: RunResult): string[] {

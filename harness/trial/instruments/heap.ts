@@ -3,7 +3,7 @@ import { existsSync, readFileSync, statSync } from 'node:fs'
 import { join } from 'node:path'
 import { HEAP_LOG_VARIABLE, HEAP_VARIABLE } from '../../cell/heap.js'
 import { inspectBinary } from '../../host/elf.js'
-import { heapFile, whyNoGuardedHeap } from '../../host/guarded-heap.js'
+import { heapFile, heapPreload, whyNoGuardedHeap } from '../../host/guarded-heap.js'
 import { distFile } from '../../host/paths.js'
 import { sanitizersOf } from '../../model/cell.js'
 import type { Line, Step } from '../../model/heap-protocol.js'
@@ -27,7 +27,7 @@ export const guardedHeap: Instrument = {
   async attach(setup, folder): Promise<Setup> {
     const file = heapFile() ?? ''
     return withAdditions(setup, [
-      { variable: 'LD_PRELOAD', value: file, separator: ':' },
+      ...heapPreload(file),
       // A program that is built with AddressSanitizer would refuse to start behind another preload.
       { variable: 'ASAN_OPTIONS', value: 'verify_asan_link_order=0', separator: ':' },
       preloadOf(distFile('cell/heap-preload.cjs')),
