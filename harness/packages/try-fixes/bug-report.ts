@@ -1,5 +1,5 @@
 // The report for a package's maintainer, when no fix works.
-import { mkdirSync, readFileSync, writeFileSync } from 'node:fs'
+import { mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs'
 import { homedir } from 'node:os'
 import { dirname, join, relative, resolve, sep } from 'node:path'
 import { isCode, isIgnored } from '../../diagnose/reproduce/private-files.js'
@@ -15,21 +15,25 @@ import { isWithin } from '../../trial/view/projects.js'
 
 const MOST_FILES = 3
 const MOST_BYTES = 10_000
+/** A string that nothing labels, but that looks made by a machine, as a key does. Input in base64 is mostly longer. */
+const KEY_LIKE = /(?<=['"`])(?=[^'"`]*?\d)(?=[^'"`]*?[A-Za-z\d]{16})\w[\w+/=.-]{19,299}(?=['"`])/g
 
 /** Writes it into the run folder under this name. False if there is no such folder, or it cannot be written. */
 export async function writeBugReport(name: string, finding: Finding, result: RunResult, cell: Cell): Promise<boolean> {
   const { folder } = result
   if (folder === null) return false
-  const mask = createMask({ cells: [cell] })
   const project = cell.workload.file
+  const files = await smallestFiles(finding, cell)
+  // The command may print a secret that it took from these, and not from our environment.
+  const mask = createMask({ cells: [cell], config: [files, envFilesIn(project)] })
   // What users can do meanwhile, untried, is of no use to this reader.
   const fixes = finding.fixes.filter(({ confirmed }) => confirmed)
   const cells = result.cells.filter(({ id }) => id === cell.id)
   const report = markdownReport(mask.output({ ...result, cells, findings: [{ ...finding, fixes, next: null }] }))
-  const sources = (await smallestFiles(finding, cell)).map(
-    ([file, text]) =>
-      `${code(mask.output(relative(project, file)))}:\n\n${fenced(mask.source(text.trimEnd()), 'js')}\n`,
-  )
+  const sources = files.map(([file, text]) => {
+    const shown = mask.output(text.trimEnd()).replace(KEY_LIKE, '<secret>')
+    return `${code(mask.output(relative(project, file)))}:\n\n${fenced(shown, 'js')}\n`
+  })
   const whole = [report, ...(sources.length > 0 ? ['### The code that shows it\n', ...sources] : [])].join('\n')
   const local = whole.replaceAll(project + sep, `.${sep}`)
   const text = homedir() === sep ? local : local.replaceAll(homedir() + sep, `~${sep}`)
@@ -39,6 +43,14 @@ export async function writeBugReport(name: string, finding: Finding, result: Run
     return true
   })
 }
+
+function envFilesIn(project: string): string[] {
+  const names = orElse([], () => readdirSync(project)).filter((name) => /^\.env(\.|$)/.test(name))
+  return names.map((name) => join(project, name)).map((file) => orElse('', () => textOfFile(file)))
+}
+
+/** A secrets manager may serve `.env` as a pipe, which would never end. */
+const textOfFile = (file: string): string => (statSync(file).isFile() ? readFileSync(file, 'utf8') : '')
 
 /** The user's own short scripts that bring the fault on. No data file is among them, and none that git ignores. */
 async function smallestFiles({ fixSearch, testFile, callSite }: Finding, cell: Cell): Promise<[string, string][]> {

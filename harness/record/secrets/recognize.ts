@@ -24,7 +24,8 @@ const QUOTED = String.raw`"((?:[^"\\\n]|\\.){1,4096})"|'([^'\n]{1,4096})'`
 const NAME = String.raw`(?<![\w.-])([\w.-]{2,80})`
 const ASSIGNMENT = new RegExp(`${NAME}=(?![=>])`, 'g')
 const SPACED_FLAG = /(?<![\w-])(--?[a-z][\w.-]{1,80}) +(?!-)/gi
-const PROPERTY = new RegExp(`${NAME}["']?: ?(?=["'])`, 'g')
+/** Also a string that source code assigns to a name, or gives it as a default. */
+const PROPERTY = new RegExp(String.raw`${NAME}(?:["']?: ?|(?:: string)? (?:=|\?\?=?|\|\|=?) )(?=["'])`, 'g')
 const VALUE = new RegExp(String.raw`${QUOTED}|([^\s'"\`&;]+)`, 'dy')
 const HEADER =
   /\b(authorization|cookie|x-[\w-]{0,40}(?:key|token)|private-token): *(?:(?:bearer|basic|token) +)?([^\r\n'"]+)/dgi

@@ -45,9 +45,14 @@ test('a version that skips a test, crashes in another way or is deprecated is no
 
 test('with no fix, it writes a bug report with the fewest test files and no secret', async () => {
   const secret = 'sk-8f3Kq92LmZx71Vb0'
+  // Only the project's files hold these.
+  const [password, key, printed] = ['correct horse', 'rk_9fQ2mZp71LxV04bTq8Kc', 'Zq81-from-dotenv']
   const app = await offline(
     {
-      'test/a.js': `it('arms', () => { globalThis.armed = '${secret}' })`,
+      '.env': `DB_PASSWORD=${printed}`,
+      'test/a.js': `const password = '${password}'; String('${key}')
+        console.error(require('fs').readFileSync('.env', 'utf8').slice(12), password)
+        it('arms', () => { globalThis.armed = '${secret}' })`,
       'test/b.js': "it('is idle', () => {})",
       'test/c.js': `it('fires', () => { if (globalThis.armed) ${FAULTS}.segfault() })`,
     },
@@ -61,7 +66,7 @@ test('with no fix, it writes a bug report with the fewest test files and no secr
   const report = readFileSync(join(result.folder, finding.fixSearch.bugReport), 'utf8')
   for (const part of ['write_to_nowhere', process.versions.node, "it('fires'", '<secret:API_TOKEN>'])
     expect(report).toContain(part)
-  for (const part of [secret, 'is idle']) expect(report).not.toContain(part)
+  for (const part of [secret, password, key, printed, 'is idle']) expect(report).not.toContain(part)
 })
 
 test('Ctrl-C and the end of the budget each report what is known', async () => {
