@@ -41,6 +41,8 @@ export interface MissingBinary {
   others: string[]
   /** Whether the package has sources to build. */
   hasSources: boolean
+  /** The bundle that holds a copy of the package's JavaScript, and looked for the binary in its own place. */
+  bundle?: string
 }
 
 /** A version of a system library that a binary asks for, and the one that is there. */
@@ -56,8 +58,8 @@ export type LoadProblem =
   /** Without an `abi`, it asks for what only another build of Node has: a `symbol`, or Node as a library. */
   | { code: 'wrong-abi'; abi: number | null; lacks: string | null }
   | { code: 'needs-newer-node'; napi: number | null; symbols: string[] }
-  /** `builtFor` is set if it is for the other C library. */
-  | { code: 'wrong-libc'; builtFor: 'glibc' | 'musl' | null; shortfalls: Shortfall[] }
+  /** `builtFor` is set if it is for the other C library, and `lacksRoom` if glibc's static TLS block is too small. */
+  | { code: 'wrong-libc'; builtFor: 'glibc' | 'musl' | null; shortfalls: Shortfall[]; lacksRoom?: true }
   /** With a `symbol`, no library that it names defines that. */
   | { code: 'missing-library'; library: string | null; symbol: string | null; absent: MissingBinary['absent'] }
   /** It got the library that `other`, a file of another package, had brought. `lacks` is a symbol or a version. */
@@ -86,7 +88,8 @@ export function describeLoad({ file, problem, runtime }: FailedLoad): string {
   const node = `Node ${runtime.version}`
   switch (problem.code) {
     case 'missing-binary': {
-      const { platform, absent, others, hasSources } = problem
+      const { platform, absent, others, hasSources, bundle } = problem
+      if (bundle) return `Its JavaScript was bundled into ${basename(bundle)}, and does not find its binary from there.`
       const only = others.length > 0 ? ` What is installed is for ${others.slice(0, 4).join(', ')}.` : ''
       if (absent) return `Its binary for ${platform} comes in ${absent.name}, which is not installed.${only}`
       const sought = file.endsWith('.node') && only === '' ? ` It looked for ${name}.` : ''
@@ -105,7 +108,9 @@ export function describeLoad({ file, problem, runtime }: FailedLoad): string {
         ? `${name} needs ${problem.symbols.slice(0, 3).join(', ')}, which ${node} lacks.`
         : `${name} needs Node-API ${problem.napi}, and ${node} has only ${runtime.napi}.`
     case 'wrong-libc': {
-      const { builtFor, shortfalls } = problem
+      const { builtFor, shortfalls, lacksRoom } = problem
+      if (lacksRoom)
+        return `${name} needs more static thread-local storage than glibc has left for libraries that are loaded late.`
       if (builtFor)
         return `${name} was built for ${builtFor}, and this system has ${builtFor === 'musl' ? 'glibc' : 'musl'}.`
       const each = shortfalls.map(({ library, needs, has }) =>

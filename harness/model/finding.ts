@@ -115,6 +115,8 @@ export interface Fix {
   lines?: string[]
   /** The shell command with which `text` ends. */
   command?: string
+  /** Set if that command only gets the package as it was published, so that a fresh install can stand for it. */
+  reinstalls?: true
   /** The range of Node's versions that it asks for. */
   node?: string
   /** What it changes in a trial. */

@@ -54,6 +54,7 @@ export const BINARIES = {
   'with a future function, bound late': (folder) => addon(folder, '-DCALLS=node_api_future', '-Wl,-z,lazy'),
   'for a future glibc': (folder) => against(folder, 'libm.so.6', 'GLIBC_2.99'),
   'for a future libstdc++': (folder) => against(folder, 'libstdc++.so.6', 'GLIBCXX_3.4.99'),
+  'with much static TLS': (folder) => addon(folder, '-DSTATIC_TLS=8192'),
   'for musl': (folder) => against(folder, 'libc.musl-x86_64.so.1', 'ANY'),
   'without its library': (folder) => against(folder, 'libanswer.so.1', 'ANY'),
   'beside an older library, bound at once': (folder) => beside(folder, ['-DOLD'], '-Wl,-z,now'),

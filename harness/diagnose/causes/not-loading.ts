@@ -57,7 +57,8 @@ export function matchOfLoad(load: FailedLoad): Match {
 }
 
 export function blameForLoad({ file, problem }: FailedLoad, project: string) {
-  const { on, reason } = CAUSES[problem.code]
+  const isBundled = problem.code === 'missing-binary' && problem.bundle !== undefined
+  const { on, reason } = { ...CAUSES[problem.code], ...(isBundled && { reason: 'It was bundled without its binary.' }) }
   const owner = ownerOf(file, project)
   const files = problem.code === 'library-clash' ? [file, problem.other] : []
   const suspects = files.map((one) => ownerOf(one, project)).map(({ folder: _, ...suspect }) => suspect)

@@ -29,6 +29,8 @@ const advise = (kind: Fix['kind'], text: string, more: Partial<Fix> = {}): Fix[]
 ]
 const run = (what: string, command: string | null, kind: Fix['kind'] = 'install'): Fix[] =>
   command === null ? advise(kind, `${what}.`) : advise(kind, `${what}: ${command}`, { command })
+const restore = (what: string, command: string | null): Fix[] =>
+  run(what, command).map((fix) => ({ ...fix, reinstalls: true }))
 
 /** Best first. `cwd` is where the reader types commands. */
 export function fixesForLoad({ file, problem, runtime }: FailedLoad, cwd: string): Fix[] {
@@ -40,8 +42,8 @@ export function fixesForLoad({ file, problem, runtime }: FailedLoad, cwd: string
   const builds = isOwn || hasInstallScripts(folder)
   const node = `Node ${runtime.version}`
 
-  const rebuild = (what: string): Fix[] => (builds ? run(what, commands.build()) : [])
-  const reinstall = (what: string): Fix[] => (isOwn ? [] : run(what, commands.afresh))
+  const rebuild = (what: string): Fix[] => (builds ? restore(what, commands.build()) : [])
+  const reinstall = (what: string): Fix[] => (isOwn ? [] : restore(what, commands.afresh))
   const fromSource = (): Fix[] =>
     isOwn || existsSync(join(folder, 'binding.gyp'))
       ? run(
@@ -64,10 +66,10 @@ export function fixesForLoad({ file, problem, runtime }: FailedLoad, cwd: string
         })
       : []
     if (!commands.lockLacks(absent.name))
-      return [...newer, ...run(`Install it, with optional dependencies included`, commands.complete)]
+      return [...newer, ...restore(`Install it, with optional dependencies included`, commands.complete)]
     return [
       ...newer,
-      ...run(`package-lock.json leaves ${absent.name} out, so write it anew`, commands.relock),
+      ...restore(`package-lock.json leaves ${absent.name} out, so write it anew`, commands.relock),
       ...run(
         'Keep the lockfile, and add it to this install only',
         commands.add(`${absent.name}@${absent.version}`, '--no-save --include=optional '),
@@ -77,6 +79,11 @@ export function fixesForLoad({ file, problem, runtime }: FailedLoad, cwd: string
 
   switch (problem.code) {
     case 'missing-binary': {
+      if (problem.bundle)
+        return advise(
+          'setting',
+          `Keep ${name} out of the bundle, and install it where the bundle runs: --external:${name} in esbuild, "externals" in webpack, or "external" in Rollup and Rolldown.`,
+        )
       if (isOwn && !(problem.absent && !problem.hasSources && !manifestOrEmpty(folder).napi)) return rebuild('Build it')
       if (problem.absent) return complete(problem.absent)
       const unsupported = otherVersion(`has a binary for ${problem.platform}`)
@@ -115,6 +122,12 @@ export function fixesForLoad({ file, problem, runtime }: FailedLoad, cwd: string
       ]
     }
     case 'wrong-libc': {
+      if (problem.lacksRoom)
+        return [
+          ...(isOwn ? advise('code', 'Build it, and its allocator, without the initial-exec TLS model.') : []),
+          ...moreStaticTls(),
+          ...otherVersion('does not use the initial-exec TLS model'),
+        ]
       if (problem.builtFor === null)
         return [
           ...(isOwn ? fromSource() : []),
@@ -152,6 +165,14 @@ export function fixesForLoad({ file, problem, runtime }: FailedLoad, cwd: string
       ]
     }
   }
+}
+
+/** Every thread's stack pays for it, so it is not made vast. */
+function moreStaticTls(): Fix[] {
+  const value = [process.env.GLIBC_TUNABLES || [], 'glibc.rtld.optional_static_tls=16384'].flat().join(':')
+  return advise('setting', `Set GLIBC_TUNABLES=${value} in the environment. It needs glibc 2.32 or later.`, {
+    env: { GLIBC_TUNABLES: value },
+  })
 }
 
 function newerSystem(shortfalls: Shortfall[]): Fix[] {

@@ -9,6 +9,7 @@ import { ownerOf } from '../../installed/owner.js'
 import { groupBy } from '../../model/collections.js'
 import type { FailedLoad, ReportedError } from '../../model/failed-load.js'
 import { comesFrom, fileIn, framesOf, messagesOf, talksOfBinaries } from '../../verdict/load-errors.js'
+import { bundledLoad } from './bundled.js'
 import { type Loader, problemOf, whyNoBinary } from './problem.js'
 
 export interface Trace {
@@ -49,6 +50,9 @@ export function failedLoadsIn(trace: Trace, loader: Loader): { load: FailedLoad;
     })),
     ...errors.flatMap(throwersWithoutBinary),
   ]
+  const bundled = loadErrors.length > 0 ? [] : errors.flatMap((error) => bundledLoad(error, loader.runtime) ?? [])
+  // What a bundle looked for in vain would be taken for the user's own binary.
+  if (bundled.length > 0) return bundled.map((load) => ({ load, isFatal: true }))
   return [...groupBy(tries, ({ file }) => folderOf(file))].flatMap(([folder, own]) => {
     const isOwn = isOwnCode(folder)
     const scripts = own.flatMap(({ from }) => from ?? [])

@@ -24,6 +24,7 @@ const NO_SYMBOL = /undefined symbol: ([^\s,]+)|: (\S+): symbol not found|[Ss]ymb
 const NO_LIBRARY =
   /([^\s:]+): cannot open shared object file|Error loading shared library ([^\s:]+): No such|Library not loaded: '?([^\s']+)/
 const NO_VERSION = /(\/[^:]+): version `([^']+)' not found/
+const NO_ROOM = 'cannot allocate memory in static TLS block'
 
 const captured = (pattern: RegExp, text: string): string | undefined => pattern.exec(text)?.slice(1).find(Boolean)
 const folderOf = (file: string): string => ownerOf(file).folder ?? dirname(file)
@@ -38,6 +39,7 @@ export function problemOf(file: string, message: string, loader: Loader): LoadPr
     return { code: 'damaged-binary', damaged: broken.file, damage: broken.damage, bytes: broken.bytes }
   if (!suitsThisPlatform(binary.platform))
     return { ...missingBinaryOf(folderOf(file)), others: [String(binary.platform)] }
+  if (message.includes(NO_ROOM)) return { code: 'wrong-libc', builtFor: null, shortfalls: [], lacksRoom: true }
   const symbol = captured(NO_SYMBOL, message)
   return (
     otherLibc(binary) ??

@@ -1,4 +1,5 @@
 // `exec` says why a binary did not load, and only if that is why the command failed.
+import { build } from 'esbuild'
 import { expect, test } from 'vitest'
 import { runCommand } from '../../support/addon-project.js'
 import { isomatrix } from '../../support/cli.js'
@@ -20,6 +21,7 @@ test.for([
   ['with a future function, bound late', 'needs-newer-node', /needs node_api_future/, 'runtime'],
   ['for a future glibc', 'wrong-libc', /needs glibc 2.99 \(this system has 2\.\d+\)/, 'runtime'],
   ['for a future libstdc++', 'wrong-libc', /libstdc\+\+ with GLIBCXX_3.4.99/, 'runtime'],
+  ['with much static TLS', 'wrong-libc', /more static thread-local storage/, 'setting'],
   ['for musl', 'wrong-libc', /built for musl/, 'install'],
   ['without its library', 'missing-library', /needs libanswer.so.1/, 'install'],
   ['beside an older library, bound at once', 'library-clash', /libanswer.so.1.* other 1.0.0 .*new_answer/, 'code'],
@@ -113,6 +115,27 @@ test.for([
   const { result, cell } = await runIn(way, 'empty', loader, other)
   expect(causesIn(result)).toEqual([])
   expect(cell).toMatchObject({ outcome: 'exited', codedNotices: [{ code: 'failed-loads' }] })
+})
+
+test.for(['finder', 'lazy'])('a bundled package with a %s loader is named, and kept out it loads', async (loader) => {
+  const cwd = unloadable('healthy', loader, { 'source.cjs': "require('fast').answer()" })
+  const run = async (...external) => {
+    const options = { entryPoints: ['source.cjs'], outfile: 'main.cjs', platform: 'node', bundle: true } as const
+    await build({ ...options, absWorkingDir: cwd, external })
+    return (await runCommand(cwd, MAIN)).result
+  }
+  const result = await run('*.node')
+  expect(causesIn(result)).toEqual(['missing-binary fast'])
+  expect(result.findings[0].cause.evidence).toContain('bundled into main.cjs')
+  expect(result.findings[0].fixes).toMatchObject([{ text: expect.stringContaining('--external:fast') }])
+  expect(await run('fast')).toMatchObject({ findings: [], cells: [{ outcome: 'passed' }] })
+})
+
+test("an error of the user's own code in a bundle is not held against the package before it", async () => {
+  const source = "if (process.env.NEVER) require('fast'); throw new Error('No native speaker was found')"
+  const cwd = unloadable('healthy', 'finder', { 'source.cjs': source })
+  await build({ entryPoints: ['source.cjs'], outfile: 'main.cjs', platform: 'node', bundle: true, absWorkingDir: cwd })
+  expect(causesIn((await runCommand(cwd, MAIN)).result)).toEqual([])
 })
 
 test('a package for this platform that `import()` does not find is a missing binary', async () => {
