@@ -7,11 +7,20 @@ import type { Diagnosis } from '../causes/index.js'
 /** Puts the cause's own fixes after those that were shown to work, and before the other `general` ones. */
 export function withCrashFixes(general: Fix[], diagnosis: Diagnosis | null, owner: Owner | null): Fix[] {
   if (!diagnosis?.isBroad) return general
+  const isOwn = owner !== null && isOwnCode(owner.folder ?? owner.binary)
   const remedy: Fix = { kind: 'code', text: diagnosis.cause.remedy, tried: null }
+  const lacksUpgrade = owner !== null && !isOwn && !general.some(({ kind }) => kind === 'upgrade')
   return [
-    ...(owner && isOwnCode(owner.folder ?? owner.binary) ? [remedy] : []),
+    ...(isOwn ? [remedy] : []),
     ...general.filter(({ confirmed }) => confirmed),
     ...(diagnosis.fixes ?? []),
+    ...(lacksUpgrade ? [newestVersionOf(owner)] : []),
     ...general.filter(({ confirmed }) => !confirmed),
   ]
 }
+
+export const newestVersionOf = ({ package: name }: Owner): Fix => ({
+  kind: 'upgrade',
+  text: `Try the newest version of ${name}. If it fails too, tell its maintainer.`,
+  tried: null,
+})

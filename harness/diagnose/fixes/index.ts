@@ -8,6 +8,7 @@ import type { Change, Fix } from '../../model/finding.js'
 import { type Facts, isEnding } from '../../verdict/facts.js'
 import type { CauseDefinition } from '../causes/rule.js'
 import type { Contrast } from '../experiments.js'
+import { newestVersionOf } from './crashes.js'
 import { forcedExit, largerPool } from './hang-settings.js'
 import { fixesForLoad } from './install.js'
 import { configFor, flagForProcesses, type Measure } from './runner-config.js'
@@ -87,12 +88,7 @@ export async function fixesFor({ facts, cause, owner, contrast, needsNoWorker }:
     ...(cause?.code === 'held-open' ? forcedExit(facts) : []),
   ]
   if (!setting?.leavesOut) return fixes
-  const text = `Try the newest version of ${owner?.package}. If it fails too, tell its maintainer.`
-  return [
-    ...fixes,
-    ...(fixes.length === 0 && !isOwn ? [{ kind: 'upgrade' as const, text, tried: null }] : []),
-    setting.fix,
-  ]
+  return [...fixes, ...(fixes.length === 0 && owner && !isOwn ? [newestVersionOf(owner)] : []), setting.fix]
 }
 
 function runnerSetting(

@@ -25,7 +25,7 @@ const CALLERS = 3
 export function framesOf({ frames, nativeFrames }: Stack): Frame[] {
   return frames.map((text, index) => {
     const { library: path, origin, function: name } = nativeFrames[index] ?? {}
-    const [library, owner] = [basename(path ?? ''), installedIn(path ?? '')]
+    const [library, owner] = [basename(path ?? ''), origin === 'runtime' ? null : installedIn(path ?? '')]
     const shown = owner === null || tellsPackage(library, owner) ? text : `${text} [${owner}]`
     const isForeign = origin === 'addon' || (origin === 'system' && !RUNTIME_LIBRARY.test(library))
     return { text: shown, library, function: name ?? '', isForeign }

@@ -16,7 +16,10 @@ export function stackBlocks(stacks: Stack[], room: Room): Block[] {
   const shown = chosen.flatMap((group) => {
     const [{ state, frames, jsFrames, work }] = group
     const threads = group.map(({ thread, pid }) => (room === FULL ? `${thread} in pid ${pid}` : thread))
-    const title = `${someOf(threads, room === FULL ? ALL : 4)} (${state})`
+    const names = [...groupBy(threads, (name) => name)].map(([name, { length }]) =>
+      length > 1 ? `${length} threads named ${name}` : name,
+    )
+    const title = `${someOf(names, room === FULL ? ALL : 4)} (${state})`
     if (frames.length + jsFrames.length === 0) return said(title, 'No stack')
     return [
       ...listed(
