@@ -1,4 +1,5 @@
 // `exec --try-fixes` on faults that are rare, under real runners, and on published packages.
+import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { execa } from 'execa'
 import { expect, test } from 'vitest'
@@ -6,6 +7,7 @@ import { registry } from '../e2e/check/registry.js'
 import { CRASHES, contentsOf, FIXED, kite, MOCHA, projectWithKite, tryFixes } from '../e2e/exec/fix-cases.js'
 import { projectWith } from '../support/addon-project.js'
 import { cleanEnv, project } from '../support/cli.js'
+import { unloadable } from '../support/unloadable.js'
 
 test('luck is no fix, for a fault that strikes one run in five', async () => {
   // Each version counts its runs outside the project, and has its first fault after so many.
@@ -52,6 +54,8 @@ test('an older version in the declared range comes before a newer one beyond it'
   const before = contentsOf(app.cwd)
   const { finding } = await tryFixes(app, ['node', 'main.js'])
   expect(finding.fixes.map(({ lines }) => lines)).toEqual([['npm install --save-exact kite@0.9.0']])
+  // Only an older version helps, so the maintainer has a regression to hear of.
+  expect(finding.fixSearch.bugReport).not.toBeNull()
   expect(contentsOf(app.cwd)).toEqual(before)
 })
 
@@ -75,6 +79,27 @@ test('a version that passes only because it was not built is no fix', async () =
   }
   const app = await projectWithKite({ '1.0.0': CRASHES, '1.0.1': optional }, { 'main.js': "require('kite').fly()" })
   expect((await tryFixes(app, ['node', 'main.js'])).verdicts['kite 1.0.1']).toBe('not-tried')
+})
+
+test('the versions of a package that is only suspected are tried too', async () => {
+  const versions = { '1.0.0': kite('exports.fly = faults.hooks', 'bad-input'), '1.0.1': kite('', 'bad-input') }
+  const app = await projectWithKite(versions, { 'main.js': "require('kite').fly(1)" })
+  const { finding, verdicts } = await tryFixes(app, ['node', 'main.js'])
+  expect(finding).toMatchObject({ culprit: null, blame: { suspects: [{ package: 'kite' }] } })
+  expect(verdicts['kite 1.0.1']).toBe('works')
+})
+
+test("a fresh install does not stand for the advice to install a system's library", async () => {
+  const broken = readFileSync(join(unloadable('without its library', 'plain'), 'node_modules/fast/a.node'))
+  const app = await projectWithKite({ '1.0.0': { ...FIXED, 'kite.node': broken } }, { 'main.js': "require('kite')" })
+  const { finding, verdicts } = await tryFixes(app, ['node', 'main.js'])
+  expect(verdicts).toEqual({ 'a newer kite': 'not-tried' })
+  expect(finding.fixes).toMatchObject([{ text: expect.stringContaining('libanswer.so.1'), tried: null }])
+})
+
+test('a binary that needs more static TLS gets it', async () => {
+  const app = { cwd: unloadable('with much static TLS', 'misworded'), env: (await registry()).env }
+  expect((await tryFixes(app, ['node', 'main.cjs'])).verdicts.GLIBC_TUNABLES).toBe('works')
 })
 
 test("no version of a private package is fetched, since the registry's may be a stranger's", async () => {

@@ -45,6 +45,8 @@ export interface Candidate {
   title: string
   fix: Omit<Fix, 'tried' | 'confirmed'>
   variation: Variation
+  /** Set for an older version. It leaves the fault in the newest, so the maintainer must still hear of it. */
+  goesBack?: boolean
   /** The finding's own advice that it tests, if that is worded otherwise. */
   answers?: Fix
   /** Why a run tells nothing of the fix, if it does not. */

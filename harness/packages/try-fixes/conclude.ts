@@ -26,7 +26,7 @@ export function concluded(bench: Bench, ending: Pick<FixSearch, 'stopped' | 'tes
   }))
   const fixSearch = { rate, needed: rate.failed > 0 ? bench.needed : null, attempts, ...ending, bugReport: null }
   const proof = runtimeProof(bench)
-  const blame = proof ? { on: 'runtime' as const, reason: proof, suspects: [] } : finding.blame
+  const blame = proof ? { on: 'runtime' as const, reason: `Node is at fault. ${proof}`, suspects: [] } : finding.blame
   const cause = finding.cause && {
     ...finding.cause,
     ...(proof && { suspected: false, evidence: `${finding.cause.evidence} ${proof}` }),
@@ -47,12 +47,13 @@ function standsFor({ fix: tried, answers }: Attempt, advice: Fix): boolean {
 const shown = ({ fix, runs }: Attempt): Fix => ({ ...fix, tried: { failed: 0, of: runs.length }, confirmed: true })
 
 /** What a reader should know of a fix that works. */
-function cautionFor({ fix, runs }: Attempt, { finding, baseline }: Bench): string | null {
+function cautionFor({ fix, runs, goesBack }: Attempt, { finding, baseline }: Bench): string | null {
   const fewest = (some: Run[]): number => Math.min(...some.map(({ trial }) => loadedIn(trial).length))
   if (runs.some(({ trial }) => trial.outcome !== 'passed'))
     return 'The command still fails for other reasons, as it did before'
   const losesBinary = fix.kind !== 'setting' && finding.outcome !== null && fewest(runs) < fewest(baseline.runs)
-  return losesBinary ? 'It loads fewer native binaries than before' : null
+  if (losesBinary) return 'It loads fewer native binaries than before'
+  return goesBack ? 'It is older, so it lacks whatever was mended since' : null
 }
 
 /** Node is at fault if the very same binaries are clean on another. */

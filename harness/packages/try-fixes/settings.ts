@@ -20,7 +20,8 @@ const STACK_LIMIT = 'ulimit -s 65500'
 
 /** Each list has the ways to make one change, the least first. The first that works ends that list. */
 export function settingsFor(bench: Bench, dependency: Dependency | null): Candidate[][] {
-  if (bench.finding.blame.on === 'install' || bench.finding.cause?.code === 'needs-newer-node') return []
+  if (bench.finding.blame.on === 'install' || bench.finding.cause?.code === 'needs-newer-node')
+    return [variables(bench)]
   return [pool(bench), mainLoadsFirst(bench, dependency), poolSizes(bench), stackSizes(bench), forcedExit(bench)]
 }
 
@@ -93,6 +94,15 @@ function mainLoadsFirst({ finding, argv, folder }: Bench, dependency: Dependency
   const text = `Load ${culprit.package} on the main thread, before any worker starts`
   const fix = setting(text, commandLine(argv, env), { change: 'main-loads-first' })
   return [{ title: 'loading it on the main thread first', fix, variation: { env } }]
+}
+
+/** For a binary that does not load, only the variables that its finding asks for. */
+function variables({ finding, argv }: Bench): Candidate[] {
+  return finding.fixes.flatMap(({ env }) => {
+    if (env === undefined) return []
+    const title = Object.keys(env).join(' and ')
+    return { title, fix: setting(`Set ${title}`, commandLine(argv, env), { env }), variation: { env } }
+  })
 }
 
 function poolSizes({ finding, argv }: Bench): Candidate[] {

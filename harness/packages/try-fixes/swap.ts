@@ -18,6 +18,8 @@ export interface Dependency {
   name: string
   version: string
   folder: string
+  /** The file that the finding points at. */
+  binary: string
   /** Those that get this copy when they ask for the package, each with the range that it asks for. */
   askers: { folder: string; range: string; isOwn: boolean }[]
   tree: Installed[]
@@ -37,7 +39,7 @@ export function dependencyOf(culprit: Culprit | null, project: string): Dependen
     const asks = range !== undefined && findPackage(name, one.folder) === folder
     return asks ? { folder: one.folder, range, isOwn: isOwnCode(one.folder) } : []
   })
-  return { name, version, folder, askers, tree }
+  return { name, version, folder, binary: culprit.binary, askers, tree }
 }
 
 function rangeIn({ folder, manifest }: Installed, name: string): string | undefined {
@@ -47,8 +49,8 @@ function rangeIn({ folder, manifest }: Installed, name: string): string | undefi
 
 /** Installs a version in the cache. With `everywhere` it replaces all copies of the package, as an override does. */
 export async function swapFor(
-  { session, folder: cwd, finding }: Bench,
-  { name, folder, tree }: Dependency,
+  { session, folder: cwd }: Bench,
+  { name, folder, binary, tree }: Dependency,
   version: string,
   everywhere: boolean,
 ): Promise<Pick<Candidate, 'variation' | 'whyVoid'>> {
@@ -64,7 +66,7 @@ export async function swapFor(
       return "The command still loaded the project's own copy"
     const isUnbuilt = !allowScripts && hasInstallScripts(link) && !loaded.some((file) => isWithin(file, root))
     // Unbuilt, it may fall back on JavaScript and pass. The user's own install would build it, and bring the fault back.
-    const matters = !didWell || finding.culprit?.binary.endsWith('.node')
+    const matters = !didWell || binary.endsWith('.node')
     return isUnbuilt && matters ? 'It has an install script, which runs only with --allow-scripts' : null
   }
   return { variation: { edits: copies.map((path) => ({ path, link, dependents })), setup: { swapped: root } }, whyVoid }

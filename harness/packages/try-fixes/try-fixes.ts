@@ -35,9 +35,10 @@ export function tryFixes({ startedAt, ...options }: TryOptions): Step {
     try {
       for (const [index, finding] of wanted.entries()) {
         const cell = cells.find(({ id }) => id === finding.cells[0]) as Cell
-        const tried = await search(new Bench(session, finding, cell), options.signal)
+        const bench = new Bench(session, finding, cell)
+        const tried = await search(bench, options.signal)
         const name = `${BUG_REPORTS_FOLDER}/${index + 1}.md`
-        if (tried.fixSearch && needsReport(tried) && (await writeBugReport(name, tried, result, cell)))
+        if (tried.fixSearch && needsReport(bench) && (await writeBugReport(name, tried, result, cell)))
           tried.fixSearch.bugReport = name
         findings[findings.indexOf(finding)] = tried
       }
@@ -57,8 +58,8 @@ function whyNothing({ cells }: RunResult, signal: AbortSignal): string {
 }
 
 /** A broken install is not a maintainer's affair. */
-const needsReport = ({ fixes, blame }: Finding): boolean =>
-  blame.on !== 'install' && !fixes.some(({ confirmed, hides }) => confirmed && !hides)
+const needsReport = ({ finding, cures }: Bench): boolean =>
+  finding.blame.on !== 'install' && cures.every(({ goesBack }) => goesBack)
 
 async function search(bench: Bench, interrupt: AbortSignal): Promise<Finding> {
   const { signal, say } = bench.session

@@ -31,6 +31,7 @@ export async function tryVersions(bench: Bench, dependency: Dependency, publishe
   const fits = (version: string): boolean => askers.every(({ range }) => allows(range, version))
   const newer = published.filter((version) => gt(version, installed))
   const older = published.filter((version) => lt(version, installed)).reverse()
+  if (newer.length === 0) bench.skip('upgrade', `a newer ${dependency.name}`, `${installed} is its newest release`)
   const search = new Search(bench, dependency)
   for (const versions of [newer.filter(fits), older.filter(fits), newer]) if (await search.nearest(versions)) return
   if (bench.cures.length === 0) await search.nearest(older)
@@ -73,6 +74,7 @@ class Search {
   async #candidate(title: string, version: string): Promise<Candidate> {
     const [bench, dependency] = [this.#bench, this.#dependency]
     const swap = await swapFor(bench, dependency, version, needsOverride(dependency, version))
-    return { title, fix: { kind: 'upgrade', ...pinFor(dependency, version, bench.folder) }, ...swap }
+    const fix = { kind: 'upgrade' as const, ...pinFor(dependency, version, bench.folder) }
+    return { title, fix, goesBack: lt(version, dependency.version), ...swap }
   }
 }
