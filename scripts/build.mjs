@@ -39,6 +39,7 @@ const STANDALONE = {
   'cell/target-hooks': 'harness/cell/entries/target-hooks.ts',
   'cell/target-preload': 'harness/cell/entries/target-preload.ts',
   'cell/test-file': 'harness/cell/test-files/workload.ts',
+  'cell/tests-preload': 'harness/cell/entries/tests-preload.ts',
   'cell/thread': 'harness/cell/entries/thread.ts',
   'cell/heap-preload': 'harness/cell/entries/heap-preload.ts',
   'cell/watcher-preload': 'harness/cell/entries/watcher-preload.ts',
@@ -117,6 +118,7 @@ const results = await Promise.all([
 writeFileSync(`${root}dist/cell/pool/package.json`, '{ "type": "commonjs" }\n')
 // As PRELOAD_NAME in harness/cell/command/protocol.ts, which says why.
 appendFileSync(`${root}dist/cell/command-preload.cjs`, '//# sourceURL=isomatrix:/node_modules/command-preload\n')
+appendFileSync(`${root}dist/cell/tests-preload.cjs`, '//# sourceURL=isomatrix:/node_modules/tests-preload\n')
 for (const [name, source] of Object.entries({ workloads: 'packages/shipped', templates: 'diagnose/reproduce' })) {
   rmSync(`${root}dist/${name}`, { recursive: true, force: true })
   cpSync(`${root}harness/${source}/${name}`, `${root}dist/${name}`, { recursive: true })

@@ -17,6 +17,8 @@ export interface CommandSpec {
   examples?: string[]
   /** Its arguments are another program's command line, so flags that follow the first of them are not ours. */
   takesCommand?: boolean
+  /** What follows `--` is the command that runs the project's tests. */
+  takesTests?: boolean
   /** Lazy, so that a command pays only for its own imports. */
   load: () => Promise<{ default: CommandHandler }>
 }
@@ -98,6 +100,7 @@ export const COMMANDS: CommandSpec[] = [
   },
   {
     usage: 'check [target] [workloads...]',
+    takesTests: true,
     summary: 'find the faults of a package, name@version, folder or .node file; runs its code, and is no sandbox',
     groups: ['cells', 'running', 'reports'],
     options: [
@@ -108,12 +111,17 @@ export const COMMANDS: CommandSpec[] = [
       ...KNOWN_FAULT_OPTIONS,
     ],
     wording: CHECK_WORDING,
-    examples: ['isomatrix check bcrypt hash.cjs', 'isomatrix check rollup@4.28.1/parseAst', 'isomatrix check .'],
+    examples: [
+      'isomatrix check bcrypt hash.cjs',
+      'isomatrix check rollup@4.28.1/parseAst',
+      'isomatrix check . -- npm test',
+    ],
     mostUsed: ['--for', '--versions', '--repeat', '--record', '--expect'],
     load: () => import('./commands/check.js'),
   },
   {
     usage: 'scan [folder]',
+    takesTests: true,
     summary: "find a project's native addons, and which uses each is unsafe for; runs their code, and is no sandbox",
     groups: ['reports'],
     options: [
@@ -139,7 +147,12 @@ export const COMMANDS: CommandSpec[] = [
       ),
     ],
     wording: CHECK_WORDING,
-    examples: ['isomatrix scan', 'isomatrix scan --list', 'isomatrix scan --for vitest-threads --expect addons.json'],
+    examples: [
+      'isomatrix scan',
+      'isomatrix scan -- npm test',
+      'isomatrix scan --list',
+      'isomatrix scan --for vitest-threads --expect addons.json',
+    ],
     mostUsed: ['--list', '--for', '--record', '--expect'],
     load: () => import('./commands/scan.js'),
   },

@@ -4,6 +4,8 @@ import type { Overrides } from '../model/config.js'
 export interface Invocation {
   /** The positional arguments. */
   args: string[]
+  /** What follows `--`, for a command that takes its calls from tests. */
+  tests?: string[] | undefined
   /** Options that have no config key, by their names in camel case: `--allow-scripts` is `allowScripts`. */
   flags: Record<string, string | string[] | boolean | undefined>
   /** Options that have one. Pass them to `resolveConfig`, which checks them: numbers are still text here. */

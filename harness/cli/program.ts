@@ -56,6 +56,7 @@ function addCommand(program: Command, spec: CommandSpec, onExitCode: (code: numb
     program.enablePositionalOptions()
     command.passThroughOptions().usage('[options] -- <command> [arguments]')
   }
+  if (spec.takesTests) command.usage(`${command.usage()} [-- <test command>]`).allowExcessArguments()
   const invocation: Invocation = { args: [], flags: {}, overrides: {} }
   // Refused only once all flags are read, since a later one may name a report file.
   let empty: OptionSpec | undefined
@@ -77,8 +78,21 @@ function addCommand(program: Command, spec: CommandSpec, onExitCode: (code: numb
     if (optionsOf(spec).some(({ row }) => row.key === 'repeat')) await replaceStaleReports()
     await fetchNodes(invocation.overrides)
     const { default: handler } = await spec.load()
-    onExitCode(await handler({ ...invocation, args: command.args }))
+    onExitCode(await handler({ ...invocation, ...(spec.takesTests ? splitTests(command) : { args: command.args }) }))
   })
+}
+
+/** Commander drops the `--`, and leaves what followed it at the end of the arguments. */
+function splitTests(command: Command): Pick<Invocation, 'args' | 'tests'> {
+  const dashes = process.argv.indexOf('--')
+  const tests = dashes < 0 ? undefined : process.argv.slice(dashes + 1)
+  if (tests?.length === 0)
+    throw new UsageError('Nothing follows --. Give the command that runs your tests, as in: -- npm test')
+  const args = command.args.slice(0, command.args.length - (tests?.length ?? 0))
+  const { registeredArguments: own } = command
+  if (args.length > own.length && !own.at(-1)?.variadic)
+    throw new UsageError(`Too many arguments for '${command.name()}'. Put the command that runs your tests after --.`)
+  return { args, tests }
 }
 
 function store(target: object, [key = '', ...rest]: string[], row: OptionSpec, text?: string | false | null): void {

@@ -35,6 +35,9 @@ export interface CellBackend {
   neverLoads?: NativePackage[]
 }
 
+/** The group of the workloads that may use ports, or files outside their trial's folder. Their trials take turns. */
+export const OUTSIDE = 'outside the trial'
+
 export interface CellWorkload {
   name: string
   /** An absolute path. For a command, that of the folder in which it runs. */
@@ -50,13 +53,15 @@ export interface CellWorkload {
   resolveFrom?: Record<string, string>
   /** Set if the file exports no function to call, and is run as a whole. */
   runAs?: TestFileKind
+  /** Set if it is a project's tests, which this command runs. `file` is then the command's folder. */
+  command?: string[]
   /** Why the file cannot be a workload. A run that selects it is refused. */
   refusal?: string
   /** Takes the place of the run's default. */
   iterations?: number
 }
 
-/** The subject of a cell in the mode `command`. */
+/** The subject of a cell in the mode `command`, or of one whose workload is a project's tests. */
 export interface CellCommand {
   /** The program as the user typed it, then its arguments. No shell reads them. */
   argv: string[]
@@ -70,6 +75,8 @@ export interface CellCommand {
   stress?: true
   /** An attached command's output is shown only once a run has failed. */
   quiet?: true
+  /** Set if the cell's mode says where its tests run. `listsFor` are all the addons that one first run is to serve. */
+  tests?: { listsFor?: TargetCode }
 }
 
 /** Each run under stress makes other choices. With this as its `--seed`, a first run makes the same. */
@@ -116,7 +123,7 @@ export interface Cell {
   mode: ModeName
   /** For a command, only its name, its folder and what it asks of the scheduler. */
   workload: CellWorkload
-  /** Set if, and only if, the mode is `command`. */
+  /** Set if the mode is `command`, or the workload is a project's tests. */
   command?: CellCommand
   runtime: Runtime
   workers: number

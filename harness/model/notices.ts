@@ -12,6 +12,7 @@ export type CodedNotice =
   | { code: 'growth-not-judged'; data: { isGrowing: boolean } }
   | { code: 'worker-out-of-heap'; data: { count: number } }
   | { code: 'killed'; data: { count: number } }
+  | { code: 'runner-lacks-mode'; data: null }
   | { code: 'sweep-cut'; data: null }
   | { code: 'uses-v8'; data: { binaries: string[]; unseenBy: 'sweep' | 'rules' } }
   | { code: 'shipped-calls'; data: { file: string } }
@@ -71,6 +72,8 @@ export function noticeText(notice: Notice): string {
       return `${counted(data.count, 'worker thread')} ran out of heap (ERR_WORKER_OUT_OF_MEMORY). Look for a leak, or raise the limit in \`resourceLimits\`.`
     case 'killed':
       return `SIGKILL ended ${data.count === 1 ? 'a Node process' : `${data.count} Node processes`} that the command started. That is taken to be meant, but it can hide a hang.`
+    case 'runner-lacks-mode':
+      return 'The test runner has no way to run in this mode.'
     case 'sweep-cut':
       return 'A worker was not stopped at every place. To try more of them, ask for it by name: --mode stop-sweep.'
     case 'uses-v8':

@@ -4,7 +4,7 @@ import type { Flaw } from './flaw.js'
 import type { ModeName, WorkerKind } from './modes.js'
 import type { CodedNotice } from './notices.js'
 import type { Expectation, Outcome } from './outcome.js'
-import type { TrialResult } from './trial.js'
+import type { TestsReach, TrialResult } from './trial.js'
 import type { ProjectUses, UseId } from './uses.js'
 import type { TestedVersion, VersionSearch } from './versions.js'
 
@@ -69,6 +69,17 @@ export interface Provenance {
   checksums: Record<string, string>
 }
 
+/** A fault of the last check of a target, whose cells have now passed. */
+export interface GoneFault {
+  signature: string
+  cause: string | null
+  /** What passed: the call sites at which a sweep stopped a worker, and the trials of other modes. */
+  stops: number
+  trials: number
+  /** False if those are too few to rule out luck. */
+  isSure: boolean
+}
+
 /** What `isomatrix check` concludes. */
 export interface CheckSummary {
   target: string
@@ -85,6 +96,9 @@ export interface CheckSummary {
   owners: Omit<Culprit, 'via'>[]
   /** False if only loading was tested. */
   callsTested: boolean
+  /** What the project's tests reached, if any of its workloads are tests under their own runner. */
+  tests?: TestsReach
+  gone?: GoneFault[]
   /** What kept its workloads from testing it, if anything did. Each is among the run's findings too. */
   flaws?: Flaw[]
   /** The run's findings in the target's cells. One with no known cause has the code `unknown`. */
@@ -129,8 +143,8 @@ export interface ScanEntry extends CheckSummary {
   brokenWorkload: string | null
   /** The runtimes on which it could not be checked, though it could on another. */
   runtimeProblems: { runtime: string; problem: string }[]
-  /** The workloads that were to make its calls. `file` is null for one that ships with isomatrix. */
-  workloads: { name: string; file: string | null }[]
+  /** The workloads that were to make its calls. `file` is null for one that ships with isomatrix, and for a test `command`. */
+  workloads: { name: string; file: string | null; command?: string[] }[]
   /** If no calls were tested: why, and a file to start a workload from, relative to the run folder. */
   noCalls: { why: string; starter: string | null } | null
 }

@@ -67,6 +67,20 @@ export interface MemoryUse {
   addons: string[]
 }
 
+/** What one run of a project's tests, as they are, showed of an addon. */
+export interface TestsReach {
+  /** The known runners whose tests called it. */
+  runners: TestRunner[]
+  /** The test files that called it, from the command's folder. */
+  files: string[]
+  /** How many other test files ran. */
+  otherFiles: number
+  /** Its exported functions that they called, such as `hash` or `Database.prototype.close`. */
+  reached: string[]
+  /** Those that nothing called. Null if the run failed, and so may have ended early. */
+  unreached: string[] | null
+}
+
 export type TestRunner = 'vitest' | 'jest' | 'mocha' | 'ava' | 'node:test'
 
 /** The folder that a test runner was started in, and what its flags said. */
@@ -272,6 +286,8 @@ export interface TrialResult {
   artifacts: Artifact[]
   /** The trial's working area, if it was kept. */
   keptFolder: string | null
+  /** Only if the workload is a project's tests. */
+  tests?: TestsReach
   /** Only in `stop-sweep`. */
   sweep?: Sweep
   /** Things worth saying that are not faults, such as why values were not compared. */

@@ -34,6 +34,8 @@ import { findSharedState, mayShareState } from './shared-state.js'
 import { signTrial } from './sign.js'
 import { describeStacks } from './stacks.js'
 import { runSweep } from './sweep/trial.js'
+import type { Memo } from './tests/survey.js'
+import { runTestsTrial } from './tests/trial.js'
 import { unmadeChecks } from './unmade-checks.js'
 import { Values } from './values.js'
 import { runCommandInView, type ViewOptions } from './view/command.js'
@@ -70,6 +72,9 @@ export function createTrialRunner(): TrialRunner {
   const bundles = new Map<string, Promise<Prepared>>()
   const sharedStates = new Map<string, Promise<Flaw | null>>()
   const baselines = new Map<string, Promise<Baseline<Values>>>()
+  const surveys = new Map<string, Promise<unknown>>()
+  const remember: Memo = <T>(key: string, make: () => Promise<T>) => cached(surveys, key, make) as Promise<T>
+  let testRuns = 0
 
   /** Runs `body` in a new working area, unless the cell is skipped or its workload does not compile. */
   async function inArea(
@@ -105,6 +110,11 @@ export function createTrialRunner(): TrialRunner {
   return {
     run: (cell, trial, options = {}) =>
       inArea(cell, trial, options, async (bundle, open) => {
+        if (cell.command?.tests) {
+          const { env, keep, signal } = options
+          const newFolder = (): string => join(open(), String(testRuns++))
+          return runTestsTrial({ host, cell, trial, env, keep, signal, newFolder }, remember)
+        }
         if (cell.command)
           return runCommandInView(host, { ...options, cell, command: cell.command, folder: open() }, trial)
         const request = { cell, bundle, env: options.env, signal: options.signal }

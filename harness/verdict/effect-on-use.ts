@@ -1,5 +1,7 @@
 // What a fault means for one use.
-import { MODES, type ModeName, modesWhere } from '../model/modes.js'
+
+import { MODE_NAMES, MODES, type ModeName, modesWhere } from '../model/modes.js'
+import { TESTS_MODES } from '../model/tests.js'
 import type { Fault } from '../model/trial.js'
 import { USES, type UseId } from '../model/uses.js'
 
@@ -33,7 +35,8 @@ export function effectOn(use: UseId, cellMode: ModeName, fault: JudgedFault): Ef
 }
 
 /** The modes that must run before a use can be called clear. */
-export function modesNeededBy(use: UseId): ModeName[] {
+export function modesNeededBy(use: UseId, ofTests = false): ModeName[] {
+  if (ofTests) return MODE_NAMES.filter((mode) => TESTS_MODES[mode]?.neededBy.includes(use))
   return modesWhere(({ uses }) => uses.neededBy.includes(use))
 }
 

@@ -39,8 +39,8 @@ export function isomatrix(args, { cwd = project(), env = {}, cli = CLI, ...optio
 }
 
 /** Runs the command with the JSON reporter, and adds the parsed `result` and its `cells` by id. */
-export async function isomatrixJson(args, options) {
-  const run = await isomatrix([...args, '--reporter', 'json'], options)
+export async function isomatrixJson(args, options, tests) {
+  const run = await isomatrix([...args, '--reporter', 'json', ...(tests ? ['--', ...tests] : [])], options)
   if (run.stdout === '') throw new Error(`No report; exit code ${run.exitCode}:\n${run.stderr}`)
   const result = JSON.parse(run.stdout)
   return { ...run, result, cells: Object.fromEntries(result.cells.map((cell) => [cell.id, cell])) }

@@ -12,6 +12,9 @@ export const NOTES_VARIABLE = 'ISOMATRIX_NOTES'
  */
 export const PRELOAD_NAME = 'isomatrix:/node_modules/command-preload'
 
+/** Where on `process` a thread keeps the test file that it is running. */
+export const TEST_FILE_KEY: symbol = Symbol.for('isomatrix.test-file')
+
 export type Note =
   /** `startsTests` is set for `node --test`, and `testScript` for a process that it may have started. */
   | {

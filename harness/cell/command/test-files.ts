@@ -4,6 +4,7 @@ import type { TestRunner } from '../../model/trial.js'
 import { watchSandboxes } from './failed-loads.js'
 import { afterCall, onRead, quietly } from './hooks.js'
 import { note } from './notes.js'
+import { TEST_FILE_KEY } from './protocol.js'
 import { fileStarted, watchJestEnd, watchVitestEnd } from './unawaited.js'
 
 const vm = process.getBuiltinModule('node:vm')
@@ -30,6 +31,7 @@ function running(runner: TestRunner, path: unknown, inContext = false): boolean 
   if (file === current) return false
   note({ type: 'test', runner, file, inContext })
   current = file
+  Object.defineProperty(process, TEST_FILE_KEY, { value: file, configurable: true })
   return true
 }
 

@@ -1,17 +1,12 @@
 // Follows the calls that reach the target's binaries, whether those use Node-API or V8 itself.
 import { binaryPath } from '../platform.js'
+import { createStandIns, isObject, isPlain, MAX_DEPTH, type Native } from '../stand-ins.js'
 import { mayHandFiles } from './resources.js'
 import { caller, current, does, isTargets, note, ownPlace } from './state.js'
 
-type Native = (...parameters: unknown[]) => unknown
-
-const MAX_DEPTH = 3
-const MAX_KEYS = 2000
 const { types } = process.getBuiltinModule('node:util')
 
-const followed = new WeakMap<object, object>()
-/** For the prototype of a native class: followed copies of the methods that cannot be replaced in it. */
-const locked = new WeakMap<object, PropertyDescriptorMap>()
+const { followExports, replaceMembers, isFollowed } = createStandIns(callInstead, () => note({ type: 'lost-track' }))
 const handedOver = new Set<unknown>()
 let hasCalled = false
 
@@ -26,81 +21,12 @@ export function followNativeCalls(): void {
   })
 }
 
-const isObject = (value: unknown): value is object => Object(value) === value
-const isNative = (value: unknown): value is Native =>
-  typeof value === 'function' && Function.prototype.toString.call(value).endsWith('{ [native code] }')
-const isPlain = (value: object): boolean => [null, Object.prototype].includes(Object.getPrototypeOf(value))
-const isFixed = ({ configurable, writable }: PropertyDescriptor): boolean => !configurable && !writable
-
-/** The members of an object that lead to native code, each with a followed copy. */
-function followedMembers(holder: object, depth: number): [string, PropertyDescriptor][] {
-  const keys = Object.getOwnPropertyNames(holder).slice(0, MAX_KEYS)
-  return keys.flatMap((key): [string, PropertyDescriptor][] => {
-    if (['constructor', 'prototype', 'arguments', 'caller'].includes(key)) return []
-    const member = { ...Object.getOwnPropertyDescriptor(holder, key) }
-    const parts = (['value', 'get', 'set'] as const).filter((part) => {
-      const before = member[part]
-      if (isObject(before)) member[part] = followExports(before, depth + 1)
-      return isObject(before) && member[part] !== before
-    })
-    return parts.length > 0 ? [[key, member]] : []
-  })
-}
-
-/** Changes an object in place if it can, and otherwise gives a copy. */
-function followExports(value: unknown, depth: number): unknown {
-  if (!isObject(value) || types.isProxy(value)) return value
-  if (followed.has(value)) return followed.get(value)
-  if (isNative(value)) return followFunction(value)
-  if (typeof value === 'function' || depth > MAX_DEPTH) return value
-  followed.set(value, value)
-  if (!isPlain(value)) return followInstance(value, depth)
-  const members = followedMembers(value, depth)
-  if (!members.some(([, member]) => isFixed(member))) return Object.defineProperties(value, Object.fromEntries(members))
-  const all = { ...Object.getOwnPropertyDescriptors(value), ...Object.fromEntries(members) }
-  const copy = Object.create(Object.getPrototypeOf(value), all)
-  followed.set(value, copy).set(copy, copy)
-  return copy
-}
-
-/** Methods that cannot be replaced are hidden behind a prototype of the instance's own. */
-function followInstance(instance: object, depth: number): object {
-  for (let holder = Object.getPrototypeOf(instance); holder !== null; holder = Object.getPrototypeOf(holder)) {
-    const maker = Object.getOwnPropertyDescriptor(holder, 'constructor')?.value
-    if (!isNative(maker)) continue
-    if (Object(globalThis)[maker.name] === maker) break
-    if (!locked.has(holder)) locked.set(holder, replaceMembers(holder, depth))
-    const hidden = Object.entries(locked.get(holder) ?? {}).filter(([key]) => ownerOfKey(instance, key) === holder)
-    if (hidden.length > 0)
-      Reflect.setPrototypeOf(instance, Object.create(Object.getPrototypeOf(instance), Object.fromEntries(hidden)))
-    if (Object.keys(replaceMembers(instance, depth)).length > 0) note({ type: 'lost-track' })
-  }
-  return instance
-}
-
-const ownerOfKey = (object: object, key: string): object =>
-  Object.hasOwn(object, key) ? object : ownerOfKey(Object.getPrototypeOf(object), key)
-
-/** Gives those that could not be replaced. */
-function replaceMembers(holder: object, depth: number): PropertyDescriptorMap {
-  const members = followedMembers(holder, depth)
-  return Object.fromEntries(members.filter(([key, member]) => !Reflect.defineProperty(holder, key, member)))
-}
-
-function followFunction(native: Native): Native {
-  function standIn(this: unknown, ...parameters: unknown[]): unknown {
-    noteCall(parameters)
-    if (!hasCalled) followArguments(parameters)
-    const maker = new.target as unknown
-    if (maker)
-      return followResult(Reflect.construct(native, parameters, maker === standIn ? native : (maker as Native)))
-    const call = (): unknown => followResult(Reflect.apply(native, this, parameters))
-    return does('queue') ? inTurn(native, parameters, call) : call()
-  }
-  followed.set(native, standIn).set(standIn, standIn)
-  const { prototype: _, arguments: _a, caller: _c, ...statics } = Object.getOwnPropertyDescriptors(Object(native))
-  standIn.prototype = native.prototype
-  return Object.defineProperties(standIn, { ...statics, ...Object.fromEntries(followedMembers(native, 0)) })
+function callInstead(native: Native, self: unknown, parameters: unknown[], maker: Native | undefined): unknown {
+  noteCall(parameters)
+  if (!hasCalled) followArguments(parameters)
+  if (maker) return followResult(Reflect.construct(native, parameters, maker))
+  const call = (): unknown => followResult(Reflect.apply(native, self, parameters))
+  return does('queue') ? inTurn(native, parameters, call) : call()
 }
 
 /** What a call returns keeps its identity, since the addon may get it back. */
@@ -129,7 +55,7 @@ function noteCall(parameters: unknown[]): void {
 function followArguments(parameters: unknown[]): void {
   for (const [at, given] of parameters.entries()) {
     if (typeof given !== 'function') handedOver.add(given)
-    else if (!followed.has(given))
+    else if (!isFollowed(given))
       parameters[at] = new Proxy(given, {
         apply: (callback, self, answers) => Reflect.apply(callback, self, answers.map(followResult)),
       })

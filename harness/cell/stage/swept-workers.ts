@@ -1,5 +1,4 @@
 // One process of a sweep. Workers run one after another. The watcher holds each at a site, and the main thread stops it.
-import type { StopWay } from '../../model/sweep.js'
 import { loadOwnAddon } from '../binaries.js'
 import { makeCalls } from '../calls.js'
 import { report } from '../channel.js'
@@ -12,17 +11,8 @@ import {
   type SweepStage,
   TMP_FOLDER,
 } from '../protocol.js'
-import { WATCHER_VARIABLE } from '../watcher.js'
+import { type SweepControls, WATCHER_VARIABLE } from '../watcher.js'
 import type { ThreadHandle } from '../workers/thread.js'
-
-/** The watcher's functions for a sweep. They are in `native/crates/watcher/src/sweep`. */
-interface SweepControls {
-  /** `wanted` has a NUL after each site. `onHeld` is called on this thread once a worker waits at one. */
-  sweepOpen(wanted: string, by: StopWay, onHeld: () => void): void
-  /** Follows the calls of this thread from now on, or with an empty stage no longer. */
-  sweepFollow(worker: string, stage: SweepStage | ''): void
-  sweepRelease(): void
-}
 
 const { mkdirSync, readFileSync } = process.getBuiltinModule('node:fs')
 const tmpFolderOf = (worker: number): string => `${TMP_FOLDER}/${worker}`

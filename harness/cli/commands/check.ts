@@ -6,7 +6,12 @@ import { reportedRun } from '../reported-run.js'
 import { sayLine } from '../say.js'
 import { scopeOf } from '../scope.js'
 
-export default async function check({ args: [target, ...workloads], flags, overrides }: Invocation): Promise<number> {
+export default async function check({
+  args: [target, ...workloads],
+  tests,
+  flags,
+  overrides,
+}: Invocation): Promise<number> {
   if (target === undefined) {
     throw new UsageError(
       'check needs a target: a package, name@version, a folder or a .node file. To find and check every addon of this project, run: npx isomatrix scan',
@@ -15,6 +20,7 @@ export default async function check({ args: [target, ...workloads], flags, overr
   const request = {
     target,
     workloads,
+    command: tests,
     overrides,
     ...scopeOf(flags),
     allowScripts: flags.allowScripts === true,

@@ -8,7 +8,8 @@ import { visible, withoutLogCommands } from '../../reporters/text/escape.js'
 import type { Invocation } from '../invocation.js'
 import { sayLine as say } from '../say.js'
 
-export default async function scan({ args: [folder = '.'], flags, overrides }: Invocation): Promise<number> {
+export default async function scan({ args: [folder = '.'], tests, flags, overrides }: Invocation): Promise<number> {
+  if (flags.list && tests) throw new UsageError('--list runs nothing, so it takes no command. Leave one of them out.')
   if (flags.list) return list(folder, { flags, overrides })
   // A listing does not wait for what only a run needs.
   const [{ runScan }, { reportedRun }, { scopeOf }] = await Promise.all([
@@ -18,6 +19,7 @@ export default async function scan({ args: [folder = '.'], flags, overrides }: I
   ])
   const request = {
     folder,
+    command: tests,
     overrides,
     ...scopeOf(flags),
     configFile: flags.config as string | undefined,

@@ -68,7 +68,9 @@ async function reproduce(
 ): Promise<Reproduction | null> {
   const signatures = occurrences.map(({ facts }) => facts.fault.signature)
   const attempts: Attempt[] = []
-  for (const [one] of groupBy(occurrences, ({ cell }) => cell.id).values()) {
+  // Tests need their runner and their project, so no script can stand alone for them.
+  const scriptable = occurrences.filter(({ cell }) => !cell.command)
+  for (const [one] of groupBy(scriptable, ({ cell }) => cell.id).values()) {
     if (attempts.length === CELLS_TO_TRY || attempts.some(({ failures }) => failures > 0)) break
     const attempt = await tryCell(one, cause, signatures, context).catch((error) => {
       if (error instanceof NoLinksError) return null

@@ -3,7 +3,7 @@
 
 import type { ExtraTrialRunner } from '../../diagnose/extra-trials.js'
 import { adapterOf } from '../../host/runtime/adapters.js'
-import type { Cell } from '../../model/cell.js'
+import { type Cell, OUTSIDE } from '../../model/cell.js'
 import { groupBy } from '../../model/collections.js'
 import { type Flaw, flawWords } from '../../model/flaw.js'
 import { MODES, type ModeTraits } from '../../model/modes.js'
@@ -12,7 +12,6 @@ import type { TrialResult } from '../../model/trial.js'
 import { probed } from '../../trial/probe.js'
 import { hasOnlyPlainFaults } from '../../trial/shared-state.js'
 import { isShipped } from '../shipped/shipped.js'
-import { OUTSIDE } from './plan.js'
 import { type WatchedTrial, withImportHooks } from './watched-trial.js'
 
 /** What one watched serial run shows of a workload. */

@@ -1,6 +1,6 @@
 import { dirname } from 'node:path'
 import { findPackage } from '../../installed/find-package.js'
-import type { Cell } from '../../model/cell.js'
+import { type Cell, OUTSIDE } from '../../model/cell.js'
 import { UsageError } from '../../model/errors.js'
 import { MODES, type ModeName, modesWhere } from '../../model/modes.js'
 import { LOAD, type Target } from '../../model/target.js'
@@ -10,9 +10,6 @@ import { canCountAgainst } from '../../verdict/effect-on-use.js'
 import { isShipped } from '../shipped/shipped.js'
 
 export const CHECK_MODES: ModeName[] = modesWhere(({ byDefault }) => byDefault.check)
-
-/** The group of the workloads that may use ports, or files outside their trial's folder. Their trials take turns. */
-export const OUTSIDE = 'outside the trial'
 
 /** What decides a check's modes, rows and exit code. */
 export interface Scope {
@@ -66,6 +63,7 @@ export function withShorterTimeout(cell: Cell, serialMs: number): Cell {
 
 /** The cell as `check` runs it: with a baseline that need not be repeatable, and its imports bound to the target. */
 export function bindToTarget(target: Target, cell: Cell): Cell {
+  if (cell.command) return cell
   const from = dirname(cell.workload.file)
   const elsewhere = Object.entries(cell.workload.name === LOAD ? {} : target.resolveFrom).filter(
     ([name, root]) => findPackage(name, from) !== findPackage(name, root),
@@ -78,12 +76,15 @@ export function bindToTarget(target: Target, cell: Cell): Cell {
 export function serialCells(cells: Cell[], loadFile: string): Cell[] {
   const serial = new Map<string, Cell>()
   for (const cell of cells) {
-    const { runAs: _, ...plain } = cell.workload
-    for (const workload of [{ ...plain, name: LOAD, file: loadFile }, cell.workload]) {
+    const { runAs: _, command: _argv, ...plain } = cell.workload
+    // A project's tests are surveyed by their own trials.
+    const { command, ...base } = cell
+    for (const workload of [{ ...plain, name: LOAD, file: loadFile }, ...(command ? [] : [cell.workload])]) {
       const id = `${cell.backend.name}/serial/${workload.name}`
       const alone = { mode: 'serial', plan: null, skip: null, alwaysBaseline: false, compareIfPossible: false } as const
       serial.set(`${id} ${cell.runtime.path}`, {
-        ...cell,
+        ...base,
+        ...(command && { workers: 1, iterations: 1 }),
         ...alone,
         instruments: [],
         id,

@@ -1,6 +1,7 @@
 import type { ExtraTrialRunner } from '../../diagnose/extra-trials.js'
 import type { Cell } from '../../model/cell.js'
 import { HarnessError } from '../../model/errors.js'
+import type { TargetCode } from '../../model/probe.js'
 import { LOAD, type Target } from '../../model/target.js'
 import { discardInstall } from '../registry/install.js'
 import { findNativeCode } from '../target/native-code.js'
@@ -16,6 +17,8 @@ export interface Preflight {
   binaries: string[]
   /** Those of them that merely loading the target loads. */
   binariesOfLoad: string[]
+  /** What is the package's. */
+  code: TargetCode
   /** How long each workload's serial run took, by name. */
   serialMs: Record<string, number>
   untested: Untested
@@ -87,6 +90,7 @@ export async function preflight(
   ]
   return {
     binaries,
+    code,
     binariesOfLoad: [...new Set(runs.flatMap((run) => (nameOf(run) === LOAD ? run.binaries : [])))],
     serialMs: Object.fromEntries(runs.map((run) => [nameOf(run), run.trial.durationMs])),
     untested,

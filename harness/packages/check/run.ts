@@ -11,6 +11,7 @@ import { runConfigured } from '../../run/run-configured.js'
 import { TargetLoadFault } from '../target/refusals/cannot-load.js'
 import { withSearchOffered } from '../versions/offer.js'
 import { firstLooks } from './first-looks.js'
+import { withGoneFaults } from './gone.js'
 import { checkOfLoadFault } from './load-fault.js'
 import { type CheckRequest, checkFlags, nameInKnownFaults, type PreparedCheck, prepareCheck } from './prepare.js'
 import { summarizeCheck, withUntestedExit } from './summarize.js'
@@ -27,7 +28,10 @@ export async function runCheck(request: CheckRequest, attachments: Attachments):
     })
     return runPrepared(prepared, runner, attachments, (result) => {
       const recorded = recordKnownFaults(result, request, expected, () => nameInKnownFaults(prepared.target))
-      return withSearchOffered(withUntestedExit(recorded, request.overrides.workload), prepared)
+      return withSearchOffered(
+        withGoneFaults(withUntestedExit(recorded, request.overrides.workload), prepared.cells),
+        prepared,
+      )
     })
   })
 }

@@ -7,7 +7,7 @@ import type { Cell } from '../../model/cell.js'
 import { groupBy } from '../../model/collections.js'
 import type { Cause, Finding } from '../../model/finding.js'
 import { type Flaw, flawWords } from '../../model/flaw.js'
-import { mayLeak } from '../../model/notices.js'
+import { hasNotice, mayLeak } from '../../model/notices.js'
 import type { CellResult, RunResult } from '../../model/result.js'
 import { LOAD, type Target } from '../../model/target.js'
 import type { UseId } from '../../model/uses.js'
@@ -16,6 +16,7 @@ import { runtimeArguments, targetArguments } from '../target/target-arguments.js
 import type { Untested } from '../uses/answers.js'
 import { answerUsesByRuntime } from '../uses/by-runtime.js'
 import { flawFinding } from './flaw-finding.js'
+import { isLeftOpen, joinedReach } from './tests.js'
 
 export interface CheckContext {
   /** The target as the user wrote it. */
@@ -50,8 +51,9 @@ export function summarizeCheck(result: RunResult, context: CheckContext): RunRes
     // Everyone expects the target, so there is something to say only if the culprit is another package.
     ...(cell.culprit && target.name !== null && cell.culprit.package !== target.name && { blame }),
   })
-  const planned = cells.map(({ mode, workload, runtime }) => ({
+  const planned = cells.map(({ mode, workload, runtime, command }) => ({
     mode,
+    isTests: command !== undefined,
     workload: workload.name,
     runtime: runtime.label,
   }))
@@ -62,6 +64,7 @@ export function summarizeCheck(result: RunResult, context: CheckContext): RunRes
     ...context.untested,
     ...flaws.map((flaw) => [flaw.workload, flawWords(flaw).does] as const),
   ])
+  const reach = joinedReach(result.cells)
   return {
     ...result,
     cells: result.cells.map(explained),
@@ -77,9 +80,12 @@ export function summarizeCheck(result: RunResult, context: CheckContext): RunRes
         .map((file) => ownerOf(file))
         .map(({ binary, package: name, version }) => ({ binary, package: name, version })),
       callsTested: result.cells.some(
-        ({ workload, outcome, flaw }) =>
-          workload !== LOAD && (outcome !== 'skipped' || flaw) && !context.untested.has(workload),
+        ({ workload, outcome, flaw, tests }) =>
+          workload !== LOAD &&
+          (outcome !== 'skipped' || flaw || tests?.reached.length) &&
+          !context.untested.has(workload),
       ),
+      ...(reach && { tests: reach }),
       ...(flaws.length > 0 && { flaws }),
       findings,
       uses: answerUsesByRuntime(judgedCells(result.cells, faults), planned, unproven, context.uses),
@@ -92,7 +98,13 @@ export function withUntestedExit(result: RunResult, workloads: string[] | undefi
   if (result.check === null) return result
   const { callsTested, flaws = [] } = result.check
   const asksOnlyToLoad = workloads?.every((name) => name.toLowerCase() === LOAD) ?? false
-  const isUntested = result.exitCode === 0 && (flaws.length > 0 || mayLeak(result) || !(callsTested || asksOnlyToLoad))
+  // As when `--for` names only Jest, and the tests are for Mocha.
+  const hasNoAnswer =
+    result.cells.some((cell) => hasNotice(cell, 'runner-lacks-mode')) &&
+    result.check.uses.every(({ verdict }) => verdict === 'not-tested')
+  const isOpen = hasNoAnswer || result.cells.some(isLeftOpen)
+  const isUntested =
+    result.exitCode === 0 && (flaws.length > 0 || isOpen || mayLeak(result) || !(callsTested || asksOnlyToLoad))
   const findings = [...result.findings, ...flaws.map(flawFinding)]
   return { ...result, findings, ...(isUntested && { ok: false, exitCode: 3 }) }
 }

@@ -32,7 +32,7 @@ export async function planSweeps(
   binariesOfLoad: string[],
   runner: ExtraTrialRunner,
 ): Promise<Cell[]> {
-  const sweeps = cells.filter(({ mode }) => MODES[mode].sweeps)
+  const sweeps = cells.filter(({ mode, command }) => MODES[mode].sweeps && !command)
   const calling = sweeps.filter(({ workload }) => workload.name !== LOAD)
   const swept: Cell[] = []
   if (!chosen.trials && !chosen.modes) for (const cell of calling) if (await canSweep(cell, runner)) swept.push(cell)

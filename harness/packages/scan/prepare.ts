@@ -22,6 +22,7 @@ import {
 } from '../check/plan.js'
 import { type Preflight, preflight } from '../check/preflight.js'
 import { planSweeps } from '../check/sweeps.js'
+import { planTests } from '../check/tests.js'
 import { withImportHooks } from '../check/watched-trial.js'
 import { isShipped, NO_SHIPPED, writeShippedWorkload } from '../shipped/shipped.js'
 import { NoBinaryError, noBinary } from '../target/refusals/no-binary.js'
@@ -32,6 +33,8 @@ import type { Subject } from './subjects.js'
 export interface ScanSettings extends Scope {
   /** Its one workload stands for those that are written later. */
   config: ResolvedConfig
+  /** The workload of the project's test command, if that is to make the calls. */
+  tests: CellWorkload | null
   /** What the user's flags have decided. */
   chosen: { modes: boolean; trials: boolean; timeout: boolean }
   /** A baseline gets all the trials of `check`, so that later scans seldom meet a fault that it missed. */
@@ -125,8 +128,11 @@ async function prepareOn(
     const loadFile = await writeLoadWorkload(target)
     // It returns no values to compare.
     load = { ...load, file: loadFile, compare: false }
-    const own = calls ? subject.ownWorkloads : []
-    const shipped = !calls || own.some(({ name }) => name === SHIPPED) ? NO_SHIPPED : await writeShippedWorkload(target)
+    const own = calls ? [...subject.ownWorkloads, ...(settings.tests ? [settings.tests] : [])] : []
+    const shipped =
+      !calls || settings.tests || own.some(({ name }) => name === SHIPPED)
+        ? NO_SHIPPED
+        : await writeShippedWorkload(target)
     const ours = shipped.file === null ? [] : [{ ...plain, name: SHIPPED, file: shipped.file }]
     const serial = cellsFor([load, ...ours, ...own], ['serial']).map((cell) => bindToTarget(target, cell))
     const seen = await preflight(target, serialCells(serial, loadFile), { ...runner, run }, shipped.file)
@@ -182,7 +188,7 @@ async function planCells(all: Cell[], loaded: Loaded, settings: ScanSettings): P
     loaded.binariesOfLoad,
     runner,
   )
-  return isFrugal ? planned.map((cell) => withFewerTrials(cell, strict)) : planned
+  return planTests(isFrugal ? planned.map((cell) => withFewerTrials(cell, strict)) : planned, { ...loaded, chosen })
 }
 
 /** A package without its binary may have no entry to resolve. */

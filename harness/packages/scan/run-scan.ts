@@ -1,11 +1,14 @@
+import { resolve } from 'node:path'
 import { explain } from '../../diagnose/explain.js'
 import { createExtraTrialRunner } from '../../diagnose/extra-trials.js'
 import { detectCapacity } from '../../host/capacity.js'
+import type { CellWorkload } from '../../model/cell.js'
 import type { Overrides, ResolvedConfig } from '../../model/config.js'
 import { UsageError } from '../../model/errors.js'
 import { counted } from '../../model/quantities.js'
 import type { RunResult } from '../../model/result.js'
 import { LOAD } from '../../model/target.js'
+import { TESTS } from '../../model/tests.js'
 import { USE_IDS } from '../../model/uses.js'
 import { resolveConfig } from '../../plan/config/resolve.js'
 import { type KnownFaults, openKnownFaults, recordKnownFaults, withKnownFaults } from '../../record/known-faults.js'
@@ -13,6 +16,7 @@ import type { Step } from '../../run/options.js'
 import { runConfigured } from '../../run/run-configured.js'
 import { modesFor, type Scope } from '../check/plan.js'
 import type { Attachments } from '../check/run.js'
+import { testsWorkload, withOneListing } from '../check/tests.js'
 import { readProjectTree } from '../discover/project-tree.js'
 import { cacheFolderWith } from '../registry/cache.js'
 import { needsYarn } from '../target/refusals/not-installed.js'
@@ -26,6 +30,8 @@ import { findClashes, planTogether } from './together.js'
 
 export interface ScanRequest extends Scope {
   folder: string
+  /** The command that runs the project's tests, if those are to make the calls. */
+  command?: string[] | undefined
   overrides: Overrides
   configFile: string | undefined
   expectFile: string | undefined
@@ -44,6 +50,11 @@ export async function runScan(request: ScanRequest, attachments: Attachments): P
   const tree = readProjectTree(request.folder)
   const subjects = await findSubjects(tree, request.configFile, overrides)
   if (tree.isPnp && !process.versions.pnp && subjects.length > 0) throw new UsageError(needsYarn('load its packages'))
+  const tests = request.command
+    ? testsWorkload(config.workloads[0] as CellWorkload, request.command, resolve(request.folder))
+    : null
+  if (tests && subjects.some(({ ownWorkloads }) => ownWorkloads.some(({ name }) => name.toLowerCase() === TESTS)))
+    throw new UsageError(`The command is the workload named "${TESTS}". Rename the one in the config.`)
   if (subjects.length > 0)
     say(`Found ${counted(subjects.length, 'addon')} among ${counted(tree.packages.size, 'package')}`)
 
@@ -55,7 +66,7 @@ export async function runScan(request: ScanRequest, attachments: Attachments): P
   }
   const { uses, strict } = request
   const project = uses === null && subjects.length > 0 ? projectUses(tree) : null
-  const settings: ScanSettings = { uses, strict, config, chosen, runner, isRecording: recordFile !== undefined }
+  const settings: ScanSettings = { uses, strict, config, tests, chosen, runner, isRecording: recordFile !== undefined }
   try {
     const isMine = (index: number) => config.shard === null || index % config.shard.count === config.shard.index - 1
     const mine = subjects.filter((_, index) => isMine(index))
@@ -66,7 +77,7 @@ export async function runScan(request: ScanRequest, attachments: Attachments): P
     const { members, notices: known } = withoutKnownClashes(loadsAll ? all : [], expected, expectFile)
     const { together, notices: unfit } = await planTogether(members, settings)
     const leftOut = [...known, ...unfit]
-    const cells = [
+    const cells = withOneListing([
       // Nothing excuses a broken workload, since it keeps its package from being tested.
       ...prepared.flatMap(({ subject, cells, brokenWorkload }) =>
         cells.map((cell) =>
@@ -76,7 +87,7 @@ export async function runScan(request: ScanRequest, attachments: Attachments): P
         ),
       ),
       ...together.map(({ cell }) => cell),
-    ]
+    ])
     const explainGrid: Step = async (given, run) => {
       const grid = await explain(given, run, { runner, changes: ['rules'] })
       const context = {
@@ -89,8 +100,10 @@ export async function runScan(request: ScanRequest, attachments: Attachments): P
       const explained = new Map(rows.flatMap((row) => row.cells).map((cell) => [cell.id, cell]))
       // A project with no addons, or a shard with none that load, has not failed, unless skips are forbidden.
       const mayRunNothing = (cells.length === 0 || config.shard) && grid.cells.every(({ ok }) => ok)
+      const calledNone = tests && !config.shard && rows.length > 0 && rows.every(({ entry }) => !entry.callsTested)
       return {
         ...grid,
+        ...(grid.exitCode === 0 && calledNone && { ok: false, exitCode: 3 }),
         ...(grid.exitCode === 3 && mayRunNothing && { ok: true, exitCode: 0 }),
         cells: grid.cells.map((cell) => explained.get(cell.id) ?? cell),
         scan: rows.map(({ entry }) => ({ ...entry, ...(project && { projectUses: project }) })),

@@ -1,5 +1,5 @@
 // From the cells of one package to its row in the report.
-import { isAbsolute, relative, sep } from 'node:path'
+import { isAbsolute, relative, resolve, sep } from 'node:path'
 import type { ExtraTrialRunner } from '../../diagnose/extra-trials.js'
 import { findPackage } from '../../installed/find-package.js'
 import { isOwnCode } from '../../installed/folders.js'
@@ -29,7 +29,13 @@ export async function summarizePackage(
 ): Promise<{ entry: ScanEntry; cells: CellResult[]; notices: string[] }> {
   const own = run.cells.filter(({ backend }) => backend === subject.backend)
   const calling = [...new Set(cells.map(({ workload }) => workload.name))].filter((name) => name !== LOAD)
-  const fileOf = (name: string) => subject.ownWorkloads.find((workload) => workload.name === name)?.file
+  const describe = (name: string): ScanEntry['workloads'][number] => {
+    const { file, command } = subject.ownWorkloads.find((workload) => workload.name === name) ?? {}
+    // A test file's workload has its runner's folder, and a command that ends with the file.
+    if (file) return { name, file: relative('.', resolve(file, command?.at(-1) ?? '')) }
+    const argv = cells.find(({ workload }) => workload.name === name)?.command?.argv
+    return { name, file: null, ...(argv && { command: argv }) }
+  }
   // `check` stops at a runtime that cannot load its target.
   const checked = runtimes.flatMap((one) => (one.loaded || loaded === null ? one.cells : []))
   const about = {
@@ -45,7 +51,7 @@ export async function summarizePackage(
       loaded && one.problem !== null ? { runtime: one.runtime.label, problem: one.problem } : [],
     ),
     targetArguments: [checkTarget(subject), ...scopeArguments(context.scope), ...runtimeArguments(checked)],
-    workloads: calling.map((name) => ({ name, file: fileOf(name) ? relative('.', fileOf(name) as string) : null })),
+    workloads: calling.map(describe),
   }
   if (loaded === null) {
     const judged = judgedCells(own, context.faults).filter(({ workload }) => workload === LOAD)
@@ -72,7 +78,9 @@ export async function summarizePackage(
   const wantsStarter = calling.length === 0 && loaded.loadsCleanly && !context.runner.signal.aborted
   const starter =
     wantsStarter && first && run.folder ? await writeStarter(loaded.target, first, context.runner, run.folder) : null
-  const why = loaded.notices.join(' ') || 'isomatrix has no built-in calls for it, and the config names no workload.'
+  const why =
+    [...loaded.notices, own.find(({ tests }) => tests)?.message ?? []].flat().join(' ') ||
+    'isomatrix has no built-in calls for it, and the config names no workload.'
   return {
     entry: { ...check, ...about, noCalls: check.callsTested ? null : { why, starter } },
     cells: summarized.cells,

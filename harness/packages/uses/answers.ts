@@ -1,8 +1,11 @@
 // The answer for each use, as a pure function of one target's cells.
+
 import { faultCount } from '../../diagnose/rates.js'
 import { groupBy } from '../../model/collections.js'
 import { conditionOf } from '../../model/condition.js'
+import { MODE_NAMES } from '../../model/modes.js'
 import { hasNotice } from '../../model/notices.js'
+import { counted } from '../../model/quantities.js'
 import type { CellResult, CheckSummary } from '../../model/result.js'
 import { LOAD } from '../../model/target.js'
 import { USE_IDS, USES, type UseId } from '../../model/uses.js'
@@ -16,7 +19,10 @@ import {
 } from '../../verdict/effect-on-use.js'
 
 type Answer = CheckSummary['uses'][number]
-type Planned = Pick<CellResult, 'mode' | 'workload'>
+type Planned = Pick<CellResult, 'mode' | 'workload'> & {
+  /** Whether the workload is a project's tests, under their own runner. */
+  isTests?: boolean
+}
 
 /** A cell's result, with the faults of every way in which its trials failed. */
 export interface JudgedCell extends Planned, Pick<CellResult, 'trials' | 'sweep' | 'codedNotices'> {
@@ -80,7 +86,13 @@ function withoutFaults(
   const isIn = (list: Planned[], one: Planned) =>
     list.some(({ mode, workload }) => mode === one.mode && workload === one.workload)
   // A needed mode must run. Any other may be left out or skipped, but must not be left without a result.
-  const needed = modesNeededBy(use).flatMap((mode) => workloads.map((workload) => ({ mode, workload })))
+  const tests = workloadsOf(planned.filter(({ isTests }) => isTests))
+  const needs = (workload: string) => modesNeededBy(use, tests.includes(workload))
+  const needed = MODE_NAMES.flatMap((mode) =>
+    workloads.flatMap((workload) => (needs(workload).includes(mode) ? { mode, workload } : [])),
+  )
+  const [gap] = cells.filter((cell) => tests.includes(cell.workload) && isIn(needed, cell)).flatMap(gapOfTests)
+  if (gap !== undefined) return notTested(gap)
   const wanted = [...needed, ...planned.filter((cell) => !isIn(skipped, cell))].filter(isEvidence)
   const missing = wanted.filter((cell) => !isIn(ran, cell))
   if (missing.length > 0) return notTested(`no result for ${modesOf(missing)}`)
@@ -93,6 +105,15 @@ function withoutFaults(
   const trials = sum(calls(ran).map((cell) => trialsRun(cell) - (cell.trials.betweenCalls ?? 0)))
   const unrun = calls(skipped).length > 0 ? `; skipped: ${modesOf(calls(skipped))}` : ''
   return { verdict: 'no-faults-seen', detail: `0 of ${trials} trials in ${modesOf(calls(ran))}${unrun}` }
+}
+
+/** Why a cell of tests gave no whole answer. No other mode stops their workers, so a sweep must have got to its end. */
+function gapOfTests(cell: JudgedCell): string[] {
+  const { mode, trials, sweep } = cell
+  if (trials.outcomes.skipped)
+    return [hasNotice(cell, 'runner-lacks-mode') ? 'the test runner has no vm contexts' : `no result for ${mode}`]
+  if (!sweep?.sites.cut) return []
+  return [`${mode} left ${counted(sweep.sites.cut, 'call site')} untried`]
 }
 
 /** Such as `threads 3 of 4, sequential 5 of 5 (loading only)`, with the most easily met faults first. */

@@ -14,7 +14,7 @@ const WORST_FIRST: Answer['verdict'][] = ['faults', 'not-tested', 'no-faults-see
 /** As `answerUses`, for cells that may be on several runtimes. */
 export function answerUsesByRuntime(
   cells: (JudgedCell & OnRuntime)[],
-  planned: (Pick<JudgedCell, 'mode' | 'workload'> & OnRuntime)[],
+  planned: (Pick<JudgedCell, 'mode' | 'workload' | 'isTests'> & OnRuntime)[],
   untested: Untested,
   ids: readonly UseId[],
 ): Answer[] {

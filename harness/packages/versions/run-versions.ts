@@ -10,9 +10,10 @@ import { noticeText } from '../../model/notices.js'
 import { someOf } from '../../model/quantities.js'
 import type { RunResult } from '../../model/result.js'
 import { type Judgement, type Trail, VERSION_VERDICTS } from '../../model/versions.js'
-import { type CheckRequest, type PreparedCheck, prepareCheck } from '../check/prepare.js'
+import { type CheckRequest, checkFlags, type PreparedCheck, prepareCheck } from '../check/prepare.js'
 import { type Attachments, runPrepared, withRunner } from '../check/run.js'
 import { withUntestedExit } from '../check/summarize.js'
+import { ONLY_INSTALLED, OTHER_VERSIONS } from '../check/tests.js'
 import { type Candidates, candidatesFor } from './candidates.js'
 import { sameCheck } from './offer.js'
 import { probe } from './probe.js'
@@ -34,6 +35,8 @@ interface Search extends Candidates {
 
 export function runVersions(request: CheckRequest, range: string, attachments: Attachments): Promise<RunResult> {
   return withRunner(request, attachments.signal, async (runner) => {
+    if ((await checkFlags(request)).workloads.some(({ command }) => command))
+      throw new UsageError(`${ONLY_INSTALLED} Leave out --versions. ${OTHER_VERSIONS}`)
     const candidates = await candidatesFor(request, range, runner.signal)
     const search: Search = {
       ...candidates,

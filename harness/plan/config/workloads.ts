@@ -1,4 +1,5 @@
-import { basename, extname } from 'node:path'
+import { basename, dirname, extname, isAbsolute, relative, sep } from 'node:path'
+import { folderHolding } from '../../installed/folders.js'
 import type { CellWorkload } from '../../model/cell.js'
 import { groupBy } from '../../model/collections.js'
 import type { Config, WorkloadConfig } from '../../model/config.js'
@@ -83,17 +84,23 @@ async function entriesOf(
 }
 
 /** A file of tests may take as long as thousands of calls, so each worker runs it once unless told otherwise. */
-async function howToRun(
-  entry: Entry,
-  sources: Sources,
-): Promise<Pick<CellWorkload, 'runAs' | 'iterations' | 'refusal'>> {
+async function howToRun(entry: Entry, sources: Sources): Promise<Partial<CellWorkload>> {
   const runAs =
     entry.runAs === undefined
       ? await kindOfFile(entry.file)
       : matchName(entry.runAs, FILE_KINDS, 'kind', keyIn(sources, `${entry.path}.runAs`))
   if (runAs === 'workload') return {}
-  if (typeof runAs !== 'string') return runAs
+  if (typeof runAs !== 'string') return 'command' in runAs ? underRunner(entry.file, runAs.command) : runAs
   return settingOf(sources, 'iterations') === null ? { runAs, iterations: 1 } : { runAs }
+}
+
+/** The runner starts where the user would start it, and so finds the same config. */
+function underRunner(file: string, command: string[]): Pick<CellWorkload, 'file' | 'command'> {
+  const here = relative(process.cwd(), file)
+  const isHere = here.split(sep)[0] !== '..' && !isAbsolute(here)
+  const folder = isHere ? process.cwd() : (folderHolding('package.json', dirname(file)) ?? dirname(file))
+  const path = relative(folder, file)
+  return { file: folder, command: [...command, path.startsWith('-') ? `.${sep}${path}` : path] }
 }
 
 function longForm(item: string | WorkloadConfig): WorkloadConfig {

@@ -1,5 +1,5 @@
 import { adapterOf } from '../../host/runtime/adapters.js'
-import type { Cell, CellWorkload, Runtime } from '../../model/cell.js'
+import { type Cell, type CellWorkload, OUTSIDE, type Runtime } from '../../model/cell.js'
 import type { NamedCommand, ResolvedBackend, ResolvedConfig } from '../../model/config.js'
 import { UsageError } from '../../model/errors.js'
 import { MODES, type ModeName, WORKER_KINDS, type WorkerKind } from '../../model/modes.js'
@@ -15,7 +15,9 @@ export function cellsOf(config: ResolvedConfig): Cell[] {
   return config.runtimes.flatMap((runtime) =>
     config.backends.flatMap((backend) => [
       ...config.modes.flatMap((mode) =>
-        config.workloads.map((workload) => cellOf(config, runtime, backend, mode, workload)),
+        config.workloads.map((workload) =>
+          (workload.command ? testsCell : cellOf)(config, runtime, backend, mode, workload),
+        ),
       ),
       ...(config.commands ?? []).map((command) => commandCell(config, runtime, backend, command)),
     ]),
@@ -58,6 +60,19 @@ function cellOf(
     sanitizer,
     ...(MODES[mode].checksRules && adapter.isNode && { instruments: ['napi'] }),
     skip: backend.skip ?? whyNot(mode) ?? whyNotInMode(workload, mode),
+  }
+}
+
+/** Tests are written to run alone, and may use ports and files outside their view. So their trials take turns. */
+function testsCell(...position: Parameters<typeof cellOf>): Cell {
+  const { instruments: _, ...cell } = cellOf(...position)
+  const { backend, workload, runtime } = cell
+  return {
+    ...{ ...cell, workers: 0, iterations: 0, plan: null },
+    backend: { ...backend, layer: null },
+    workload: { ...workload, group: workload.group ?? OUTSIDE },
+    command: { argv: workload.command ?? [], unattended: true, tests: {} },
+    skip: cell.skip ?? whyNoCommands(runtime),
   }
 }
 

@@ -1,10 +1,14 @@
 // What a matrix cannot do with files of tests.
+
 import type { CellWorkload } from '../../model/cell.js'
 import { UsageError } from '../../model/errors.js'
 import { MODES, type ModeName } from '../../model/modes.js'
+import { TESTS_MODES } from '../../model/tests.js'
 
 /** Null if the mode can run the workload. */
-export function whyNotInMode({ runAs }: CellWorkload, mode: ModeName): string | null {
+export function whyNotInMode({ runAs, command }: CellWorkload, mode: ModeName): string | null {
+  if (command && TESTS_MODES[mode] === undefined)
+    return `Tests under their own runner can run only in ${Object.keys(TESTS_MODES).join(', ')}.`
   if (runAs === undefined) return null
   const traits = MODES[mode]
   if (traits.newRealms)

@@ -3,6 +3,7 @@ import type { CheckSummary } from '../../model/result.js'
 import { USES } from '../../model/uses.js'
 import { type Block, checkCommand, said } from './blocks.js'
 import type { Status } from './status.js'
+import { goneBlocks } from './tests.js'
 
 type Answer = CheckSummary['uses'][number]
 
@@ -23,17 +24,19 @@ export function useVerdict({ id, verdict, condition }: Answer): { status: Status
 export const useName = ({ id, use }: Answer): string => USES[id].shortTitle ?? use
 
 /** What the uses' details add to their verdicts, each said once. Their rates and skips are in the findings and the coverage. */
-export function useNotes({ uses }: CheckSummary): Block[] {
+export function useNotes(check: CheckSummary): Block[] {
+  const { uses } = check
   const notes = uses.flatMap((answer) => {
     const text = (answer.notes ?? (answer.verdict === 'not-tested' ? [answer.detail] : [])).join('; ')
     return text === '' ? [] : { name: useName(answer), text }
   })
-  return [...groupBy(notes, ({ text }) => text)].flatMap(([text, same]) =>
+  const blocks = [...groupBy(notes, ({ text }) => text)].flatMap(([text, same]) =>
     said(
       `${text}.`,
       same.length === uses.length && same.length > 1 ? 'Every use' : same.map(({ name }) => name).join(', '),
     ),
   )
+  return [...blocks, ...goneBlocks(check)]
 }
 
 export function checkTitle({ target, version }: CheckSummary): string {

@@ -1,4 +1,5 @@
 // What a run covered and what it did not, each said once. The figures for every cell are in the JSON.
+
 import { basename } from 'node:path'
 import { groupBy } from '../../model/collections.js'
 import { hasNotice } from '../../model/notices.js'
@@ -8,6 +9,7 @@ import { type Block, said } from './blocks.js'
 import { checkTitle, workloadToWrite } from './check.js'
 import { cellName, isLoading, ownerOf, withPackages } from './names.js'
 import { boundText, boundTrials, statusOf, tellsRate } from './status.js'
+import { reachBlocks } from './tests.js'
 
 const MAX_NAMES = 4
 
@@ -22,12 +24,13 @@ export function coverage(run: RunResult): Block[] {
   const blocks = [
     ...said(tested, 'Tested'),
     ...said(swept(ran, run), 'Also tested'),
+    ...(check ? reachBlocks(check) : []),
     ...gaps(clean, run).flatMap((gap) => said(gap, 'Not tested')),
   ]
   return [
     ...(check ? nativeCode(check, run) : []),
     ...withPackages(blocks, run),
-    ...(check && !check.callsTested ? workloadToWrite(check) : []),
+    ...(check && !check.callsTested && !check.tests ? workloadToWrite(check) : []),
   ]
 }
 

@@ -12,7 +12,7 @@ import { scanNotes } from './scan-table.js'
 import { expectationText, type Status, statusOf } from './status.js'
 
 /** The coverage already says these. */
-const SAID_ELSEWHERE: CodedNotice['code'][] = ['no-call-met', 'sweep-cut', 'shipped-calls']
+const SAID_ELSEWHERE: CodedNotice['code'][] = ['no-call-met', 'sweep-cut', 'shipped-calls', 'runner-lacks-mode']
 
 /** The end of a report: what was covered, and the remarks. */
 export const closingNotes = (run: RunResult): Block[] =>

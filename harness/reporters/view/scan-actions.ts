@@ -116,7 +116,9 @@ function onPackage(entry: ScanEntry, run: RunResult): Card[] {
   const needsShipped = failing.length > 0 && failing.every(({ file }) => file === null)
   const files = needsShipped ? [] : entry.workloads.flatMap(({ file }) => file ?? [])
   const [copy = entry.target, ...flags] = entry.targetArguments
-  const canUpgrade = !entry.isOwn && entry.version !== null && faulty.length > 0
+  const tests = entry.workloads.flatMap(({ command }) => (command ? ['--', ...command] : []))
+  // Tests load only the installed version.
+  const canUpgrade = !entry.tests && !entry.isOwn && entry.version !== null && faulty.length > 0
   const upgrade = [entry.target, ...files, ...flags, '--versions', `>=${entry.version}`]
   const advice = [
     ...conditions.flatMap((condition) => said(condition)),
@@ -124,7 +126,7 @@ function onPackage(entry: ScanEntry, run: RunResult): Card[] {
     ...seenIn(cells, run),
     ...said(isOnlyUncalled ? 'It was seen only where the package is loaded and never called.' : null),
     ...checkCommand('Find a version to upgrade to', canUpgrade ? upgrade : null),
-    ...checkCommand(entry.isOwn ? 'For the fix' : 'For a bug report', [copy, ...files, ...flags]),
+    ...checkCommand(entry.isOwn ? 'For the fix' : 'For a bug report', [copy, ...files, ...flags, ...tests]),
   ]
   const ids = (answers: typeof faulty) => answers.map(({ id }) => id).join(', ')
   const unsafe =

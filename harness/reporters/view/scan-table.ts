@@ -1,8 +1,10 @@
 // A scan's table of packages by uses.
+
 import type { RunResult, ScanEntry } from '../../model/result.js'
 import { type Block, said } from './blocks.js'
 import { checkTitle, useVerdict } from './check.js'
 import type { Status } from './status.js'
+import { testsInScan } from './tests.js'
 
 type Answer = ScanEntry['uses'][number]
 
@@ -57,9 +59,10 @@ function judgedText(project: ScanEntry['projectUses']): string | null {
   return `This project tests with ${new Intl.ListFormat('en-GB').format(runners)}, and ${workers}. So only these uses can fail the scan: ${uses.join(', ')}. To choose others, add --for.`
 }
 
-export function scanNotes({ scan = [], notices }: RunResult): Block[] {
+export function scanNotes({ scan = [], notices, cells }: RunResult): Block[] {
   const hasTick = scan.some(({ uses }) => uses.some(({ verdict }) => verdict === 'no-faults-seen'))
   return [
+    ...scan.flatMap((entry) => testsInScan(entry, cells)),
     ...said(judgedText(scan[0]?.projectUses), 'Note'),
     ...[...new Set(notices)].flatMap((notice) => said(notice, 'Note')),
     ...said(hasTick ? 'A scan runs few trials, and can miss a rare fault. For more: npx isomatrix check NAME' : null),

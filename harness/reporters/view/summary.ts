@@ -97,6 +97,11 @@ function problemOf(run: RunResult): string | null {
   if (run.check?.firstFaulty) return `Version ${run.check.version} passed, but ${run.check.firstFaulty} has faults.`
   if (isUntestedCheck(run) && run.check?.flaws)
     return 'The workload kept the package from being tested. Change it, and check again.'
+  if (isUntestedCheck(run) && run.check?.tests && !mayLeak(run))
+    return run.check.callsTested
+      ? 'The tests gave no answer for some uses: see "Not tested". To ask only about the others, add --for.'
+      : 'The tests made no call of the package. Give a command whose tests call it.'
+  if (run.scan?.some(({ tests }) => tests) && run.exitCode === 3) return 'The tests called none of the addons.'
   if (run.cells.every((cell) => cell.outcome === 'skipped'))
     return run.check || run.scan ? 'Nothing could be run.' : 'No cell ran.'
   if (isUntestedCheck(run) && mayLeak(run)) return 'The process was still growing when time ran out. Raise --timeout.'

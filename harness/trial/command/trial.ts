@@ -1,6 +1,6 @@
 // One trial of a cell whose subject is a command.
 
-import type { Host } from '../../host/host.js'
+import type { Addition, Host } from '../../host/host.js'
 import { findCommand, whyNoProgram } from '../../host/programs.js'
 import { adapterOf } from '../../host/runtime/adapters.js'
 import type { Cell, CellCommand } from '../../model/cell.js'
@@ -32,10 +32,13 @@ import { inTheirTestFiles } from './tests.js'
 import { unwatchedNotices } from './unwatched.js'
 import { CommandWatch } from './watch.js'
 
-interface CommandAttempt extends Omit<Attempt, 'bundle' | 'spec'> {
+export interface CommandAttempt extends Omit<Attempt, 'bundle' | 'spec'> {
   cell: Cell
   command: CellCommand
   onWaiting?: (waiting: Waiting) => void
+  additions?: Addition[]
+  /** Gets the observations, which are complete when the trial has ended. */
+  onSeen?: (seen: Observations) => void
 }
 
 /** Rejects with the signal's reason if it was aborted. */
@@ -55,6 +58,7 @@ export async function runCommandTrial(host: Host, attempt: CommandAttempt, trial
     ...watchLoads(cell, folder),
     ...startNotes(env, folder),
     ...stressAdditions(cell, trial),
+    ...(attempt.additions ?? []),
   ])
   const launch = {
     ...{ argv, program, attached, cwd },
@@ -65,6 +69,7 @@ export async function runCommandTrial(host: Host, attempt: CommandAttempt, trial
     listsAddons: true,
   }
   const seen = new Observations(adapterOf(cell.runtime))
+  attempt.onSeen?.(seen)
   signal?.throwIfAborted()
   const jsThreads = (): number[] => jsThreadsIn(folder)
   const watch = new CommandWatch(host.inspector, seen, { folder, attached, unattended, jsThreads, tell })

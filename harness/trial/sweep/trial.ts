@@ -26,16 +26,36 @@ import { type RunProcess, Sweeper } from './sweeper.js'
 
 export async function runSweep(host: Host, attempt: Omit<Attempt, 'spec'>, trial: number): Promise<TrialResult> {
   const { cell, bundle } = attempt
+  return sweepWith(cell, trial, createLauncher(host, attempt, trial), async ({ evidence, seen }) => [
+    ...instrumentStacks(evidence),
+    ...(await describeStacks(seen, bundle)),
+  ])
+}
+
+/** No worker starts after the first half of a timeout, so each has at least a whole one. */
+export function withPatience(cell: Cell): { cell: Cell; patienceMs: number } {
+  const { limits, instruments = [] } = cell
+  const patienceMs = limits.timeoutMs / 2
+  const longer = { ...limits, timeoutMs: limits.timeoutMs + patienceMs }
+  return { cell: { ...cell, instruments: [...instruments, 'watcher'], limits: longer }, patienceMs }
+}
+
+export async function sweepWith(
+  cell: Cell,
+  trial: number,
+  launcher: RunProcess,
+  stacksOf: (process: SweepProcess) => Promise<TrialResult['stacks']>,
+): Promise<TrialResult> {
   const unavailable = whyNoWatcher(cell.runtime.path)
   if (unavailable !== null) return unstarted(cell, trial, unavailable)
-  const sweeper = new Sweeper(createLauncher(host, attempt, trial))
+  const sweeper = new Sweeper(launcher)
   await sweeper.run(cell.sweep ?? {})
 
   const { coverage, processes, endedBy } = sweeper
   const fatal = [...coverage.fatal.values()]
   const stacks = new Map<SweepProcess, TrialResult['stacks']>()
   for (const process of [...(endedBy ? [endedBy] : []), ...fatal.map((each) => each.process)]) {
-    stacks.set(process, [...instrumentStacks(process.evidence), ...(await describeStacks(process.seen, bundle))])
+    stacks.set(process, await stacksOf(process))
   }
   const notices = processes.flatMap(({ seen, evidence }) => [
     ...unmadeChecks(cell, seen),
@@ -50,14 +70,7 @@ export async function runSweep(host: Host, attempt: Omit<Attempt, 'spec'>, trial
 }
 
 function createLauncher(host: Host, attempt: Omit<Attempt, 'spec'>, trial: number): RunProcess {
-  const { limits, instruments = [] } = attempt.cell
-  // No worker starts after the first half of a timeout, so each has at least a whole one.
-  const patienceMs = limits.timeoutMs / 2
-  const cell: Cell = {
-    ...attempt.cell,
-    instruments: [...instruments, 'watcher'],
-    limits: { ...limits, timeoutMs: limits.timeoutMs + patienceMs },
-  }
+  const { cell, patienceMs } = withPatience(attempt.cell)
   let count = 0
   return async (plan) => {
     const folder = join(attempt.folder, String(count++))

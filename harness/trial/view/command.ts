@@ -1,15 +1,13 @@
 // Runs a command cell in a view of the project.
 import type { Host } from '../../host/host.js'
-import type { CellCommand } from '../../model/cell.js'
 import type { TrialResult } from '../../model/trial.js'
 import { isInsideItself } from '../command/environment.js'
 import { type RanTest, testsIn } from '../command/tests.js'
-import { runCommandTrial } from '../command/trial.js'
-import type { Attempt } from '../launch.js'
+import { type CommandAttempt, runCommandTrial } from '../command/trial.js'
 import { withRealPaths } from './copies.js'
 import type { Edit } from './edits.js'
 import { replaceStrings } from './strings.js'
-import { openView } from './view.js'
+import { openView, type View } from './view.js'
 
 /** For a command that is not attached. */
 export interface ViewOptions {
@@ -18,18 +16,20 @@ export interface ViewOptions {
   onTests?: (tests: RanTest[]) => void
 }
 
-type CommandAttempt = Omit<Attempt, 'bundle' | 'spec'> & ViewOptions & { command: CellCommand }
+type ViewAttempt = CommandAttempt & ViewOptions & { onView?: (view: View) => void }
 
 /** An attached command, as under `exec`, runs as the shell would run it, in the project itself. */
-export async function runCommandInView(host: Host, attempt: CommandAttempt, trial: number): Promise<TrialResult> {
+export async function runCommandInView(host: Host, attempt: ViewAttempt, trial: number): Promise<TrialResult> {
   const { cell, folder } = attempt
   if (attempt.command.attached || isInsideItself(cell, attempt.command)) return runCommandTrial(host, attempt, trial)
-  const { overlay, place, placeIn, close } = openView({ around: [cell.workload.file], folder, edits: attempt.edits })
+  const view = openView({ around: [cell.workload.file], folder, edits: attempt.edits })
+  const { overlay, place, placeIn, close } = view
   const start: Host['start'] = (launch, listener) =>
     host.start({ ...launch, env: replaceStrings({ ...launch.env }, placeIn), ...(overlay && { overlay }) }, listener)
   const command = { ...attempt.command, argv: attempt.command.argv.map(placeIn) }
   const placed = { ...cell, command, workload: { ...cell.workload, file: place(cell.workload.file) } }
   try {
+    attempt.onView?.(view)
     const result = await runCommandTrial({ ...host, start }, { ...attempt, cell: placed, command }, trial)
     attempt.onTests?.(withRealPaths(testsIn(folder)))
     return withRealPaths(result)

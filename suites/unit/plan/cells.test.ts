@@ -3,8 +3,9 @@ import { expect, test } from 'vitest'
 import { MODE_NAMES } from '../../../harness/model/modes.js'
 import { resolveConfig } from '../../../harness/plan/config/resolve.js'
 import { cellsOf } from '../../../harness/plan/matrix/build.js'
+import { fixture } from '../../support/cli.js'
 
-const file = import.meta.filename
+const file = fixture('healthy/healthy.cjs')
 const ABORTS = { outcome: 'crashed', signal: 'SIGABRT', in: 'all-workers' }
 const RACES = { outcome: 'wrong-result', in: 'worker', sometimes: true }
 

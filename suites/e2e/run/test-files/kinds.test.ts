@@ -51,11 +51,23 @@ test.each([
   expect(await kindOf(name, source)).toBe('workload')
 })
 
+const installed = (name, version = '1.0.0') => ({ [`node_modules/${name}/package.json`]: JSON.stringify({ version }) })
+
 test.each([
-  ["import { test } from 'vitest'; test('a', () => {})", 'isomatrix exec -- vitest run '],
-  ["const { it } = require('@jest/globals'); it('a', () => {})", 'isomatrix exec -- jest '],
-  ["test('a', () => expect(1).toBe(1))", 'isomatrix exec -- jest '],
-  ["describe('a', () => { vi.mock('b') })", 'isomatrix exec -- vitest run '],
+  ["import { test } from 'vitest'; test('a', () => {})", installed('vitest'), ['vitest', 'run']],
+  ["describe('a', () => { vi.mock('b') })", { ...installed('vitest'), ...installed('jest') }, ['vitest', 'run']],
+  ["const { it } = require('@jest/globals'); it('a', () => {})", installed('jest'), ['jest', '--runTestsByPath']],
+  ["test('a', () => expect(1).toBe(1))", { ...installed('jest'), ...installed('mocha') }, ['jest', '--runTestsByPath']],
+  ["it('a', () => {})", installed('jest'), ['jest', '--runTestsByPath']],
+  ["it('a', () => {})", installed('mocha', '7.2.0'), ['mocha']],
+  ["require('ava')('a', (t) => t.pass())", installed('ava'), ['ava']],
+  ["require('tap').pass()", installed('tap'), ['node']],
+])('%j runs under its own runner', async (source, packages, command) => {
+  expect(await kindOfFile(join(project({ ...packages, 'a.js': source }), 'a.js'))).toEqual({ command })
+})
+
+test.each([
+  ["import { test } from 'vitest'; test('a', () => {})", 'for Vitest, which is not installed'],
   ['if (import.meta.main) console.log(1)', 'import.meta.main'],
 ])('%j is refused, with the way to run it', async (source, advice) => {
   expect(await kindOf('a.js', source)).toEqual({ refusal: expect.stringContaining(advice) })
@@ -65,7 +77,7 @@ test('a file that declares tests needs Mocha', async () => {
   const cwd = project({ 'a.js': "it('a', () => {})" })
   for (const command of [['run'], ['check', 'not-installed']]) {
     const { exitCode, stderr } = await isomatrix([...command, 'a.js'], { cwd })
-    expect([exitCode, stderr]).toEqual([2, expect.stringMatching(/Mocha is not installed.*isomatrix exec/)])
+    expect([exitCode, stderr]).toEqual([2, expect.stringMatching(/Mocha is not installed.*-- <command>/)])
   }
 })
 
