@@ -69,6 +69,8 @@ function inCrash(facts: Facts): Lead {
   const { fault, stack, addon, loaded } = facts
   if (stack === null && fault.signal === 'SIGKILL')
     return noAddon('unknown', "It was killed from outside, as the kernel's out-of-memory killer does.")
+  if (facts.example.stacks.some(({ isBystander }) => isBystander))
+    return possible([], 'Another thread or process sent it the signal, with kill().')
   if (stack === null) return possible(loaded ?? [], 'No stack could be taken.')
   if (stack.fault?.unloaded && stack.fault.library)
     return certain([stack.fault.library], 'A thread used its code after Node had unloaded it.')

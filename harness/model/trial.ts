@@ -201,6 +201,8 @@ export interface Stack {
   activity?: Activity
   jsFrames: string[]
   fault: FaultAddress | null
+  /** Set if the thread only happened to get a signal that was sent to its process. Its stack then explains nothing. */
+  isBystander?: true
   /** The async call that the thread was working on. */
   work?: AsyncWork
   /** For a crashed thread: what was printed as it gave up, and the instruction that the processor refused. */

@@ -78,7 +78,7 @@ function differenceOf(recorded: Cell[], asked: Map<string, Cell>, mask: Mask): s
     const backend = { ...cell.backend, env: Object.fromEntries(env) }
     const now = JSON.parse(JSON.stringify({ ...continuing(cell, before), backend, skip: before.skip }))
     // A record that has none of these leaves them to the command.
-    for (const key of ['expectedSerially', 'excuses', 'chosenForUser'] as const)
+    for (const key of ['expectedSerially', 'excuses', 'chosenForUser', 'target'] as const)
       if (before[key] === undefined) delete now[key]
     const keys = Object.keys({ ...before, ...now }) as (keyof Cell)[]
     const [was, is] = [masked(before), masked(now)]

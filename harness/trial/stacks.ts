@@ -68,7 +68,15 @@ export async function describeStacks(seen: Observations, bundle: Bundle | null):
     }
     const { activity: _, ...stack } = describe(crash)
     const message = abortMessageIn(printed ?? '')
-    return { ...stack, state: 'crashed', fault, ...(message && { message }), ...(instruction && { instruction }) }
+    const isSender = stack.nativeFrames.slice(0, 2).some((frame) => /^(__|uv_)?kill$/.test(frame.function ?? ''))
+    return {
+      ...stack,
+      state: 'crashed',
+      fault,
+      ...(crash.wasSent && !isSender && { isBystander: true }),
+      ...(message && { message }),
+      ...(instruction && { instruction }),
+    }
   }
   return [...crashes.map(describeCrash), ...hung.map(describe)]
 }

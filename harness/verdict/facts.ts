@@ -58,7 +58,7 @@ export function factsOf(fault: Fault, trial: Observed, mode: ModeName): Facts {
     faults.some((one) => one.pid === fault.pid && one.message === message && one.condition === fault.condition),
   )
   const stacks = (stop ?? trial).stacks.filter((stack) => bearsOn(fault, stack))
-  const stack = (isHang(fault) ? stuckInAddons(stacks)[0] : stacks[0]) ?? null
+  const stack = (isHang(fault) ? stuckInAddons(stacks)[0] : stacks.find((one) => !one.isBystander)) ?? null
   const traits = MODES[fault.inBaseline ? 'serial' : mode]
   const workerThreads = scene?.hasWorkers ?? (traits.workers === 'threads' || traits.workers === 'mixed')
   return {

@@ -114,9 +114,10 @@ describe.for([FIRST, LAST])('the check record of %s', (release) => {
   test('shows its finding, and its reproduction still crashes', async () => {
     const { cwd, text } = sample(release)
     const { stdout } = await text('report check')
-    for (const part of ['addon.node!release_scratch', '-z nodelete', 'unloaded-code.cjs', 'Vitest threads']) {
+    for (const part of ['addon.node!release_scratch', 'unloaded-code.cjs', 'Vitest threads']) {
       expect(stdout).toContain(part)
     }
+    expect((await text('report check --reporter markdown')).stdout).toContain('-z nodelete')
     const { signal } = await execa(process.execPath, ['check/reproductions/unloaded-code.cjs'], { cwd, reject: false })
     expect(signal).toBe('SIGSEGV')
   })

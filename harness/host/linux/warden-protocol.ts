@@ -108,6 +108,10 @@ export type Crash = { signal: number,
  */
 address: Place | null, stackOverflow: boolean,
 /**
+ * Whether it came from kill(2), which gives it to any thread of the process.
+ */
+wasSent: boolean,
+/**
  * The end of what native code had written to stderr, as far as the process's memory shows it.
  */
 printed: string | null,

@@ -50,7 +50,7 @@ describeLayers(LAYER_NAMES, (layer) => {
   })
 
   test('refuses a request that does not fit its kernel, and goes on', () => {
-    const loaded = LAYERS[layer].load()
+    const loaded = LAYERS[layer].load(layer)
     const request = { kernel: 'sumOfSquares', shape: [], doubles: [Float64Array.of(2)], floats: [] }
     expect(() => loaded.run({ ...request, kernel: 'sum' }, 0, 'abort')).toThrow('No kernel named sum')
     expect(loaded.run(request, 0, 'abort')).toEqual(Float64Array.of(4))

@@ -147,6 +147,8 @@ pub struct Crash {
     /// The address that could not be used, if the kernel gave one.
     pub address: Option<Place>,
     pub stack_overflow: bool,
+    /// Whether it came from kill(2), which gives it to any thread of the process.
+    pub was_sent: bool,
     /// The end of what native code had written to stderr, as far as the process's memory shows it.
     pub printed: Option<String>,
     /// What the processor refused, if that was the fault.

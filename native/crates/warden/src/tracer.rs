@@ -17,6 +17,7 @@ const FAULT_SIGNALS: [c_int; 7] =
 struct Fault {
     signal: c_int,
     address: Option<u64>,
+    was_sent: bool,
     registers: Registers,
     /// Where the thread was at the latest delivery. If it dies anywhere else, it had survived this fault.
     last_pc: u64,
@@ -172,7 +173,8 @@ impl Tracer {
         let address = has_address.then(|| unsafe { info.si_addr() } as u64);
         // WebAssembly may survive thousands of segfaults a second, so those are measured only once they prove fatal.
         let resources = (signal != libc::SIGSEGV).then(|| resources::measure(tid));
-        self.faults.insert(tid, Fault { signal, address, registers, last_pc: registers.program_counter(), resources });
+        let (was_sent, last_pc) = (info.si_code == libc::SI_USER, registers.program_counter());
+        self.faults.insert(tid, Fault { signal, address, was_sent, registers, last_pc, resources });
         ptrace::stop_at_exit(tid);
     }
 
@@ -208,6 +210,7 @@ impl Tracer {
             signal: fault.signal,
             address: fault.address.map(|address| space.describe(address, false)),
             stack_overflow,
+            was_sent: fault.was_sent,
         })))
     }
 }

@@ -85,6 +85,19 @@ test('each distinct crash among the repeats is a finding', async () => {
   ])
 })
 
+test('a signal that is sent to a process is not blamed on the addon that happens to be running', async () => {
+  const cwd = projectWith('faults', {
+    'main.cjs': `const { Worker } = require('worker_threads')
+      const kit = require('kit')
+      const sender = new Worker(\`setTimeout(() => process.kill(process.pid, 'SIGSEGV'), 100)\`, { eval: true })
+      sender.on('online', () => kit.deadlock())`,
+  })
+  const { result } = await runCommand(cwd, ['node', 'main.cjs'])
+  expect(result.findings).toMatchObject([
+    { signature: expect.stringMatching(/ with SIGSEGV$/), culprit: null, cause: null, blame: { on: 'unknown' } },
+  ])
+})
+
 test('run gives the culprit and the cause too', async () => {
   const cwd = projectWith('unloaded-code', { 'w.cjs': "require('calm'); require('kit'); module.exports = () => 1" })
   const { result } = await isomatrixJson(['run', 'w.cjs', '--mode', 'threads', '--workers', '1'], { cwd })

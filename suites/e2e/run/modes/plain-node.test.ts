@@ -63,7 +63,7 @@ const PLAIN = `const kind = process.env.KIND
 /** The differences that docs/modes.md lists. */
 const EVERYWHERE = [
   ...['program', 'main', 'env TMPDIR', 'env ISOMATRIX_CELL_THREADS', 'env ISOMATRIX_CELL_WORKLOAD'],
-  ...['on exit', 'on uncaughtExceptionMonitor'],
+  ...['env ISOMATRIX_RECORDER', 'on exit', 'on uncaughtExceptionMonitor'],
 ]
 const FORKED = ['process.emit', 'has process.emit', 'process.reallyExit']
 const MODES = {
