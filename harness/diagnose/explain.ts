@@ -85,10 +85,15 @@ function withFindings(cell: CellResult, all: Finding[], log: FaultLog): CellResu
   }
 }
 
-function explanationOf({ cause, culprit, blame, fixes, next }: Finding): Explanation {
+function explanationOf({ cause, culprit, blame, fixes, next, example }: Finding): Explanation {
   const { text, lines } = fixes.find((fix) => fix.lines) ?? {}
   const now = text && lines ? { text, lines } : null
-  return { cause, culprit, ...(blame.reason && { blame }), ...((now || next) && { advice: { now, next } }) }
+  return {
+    cause,
+    culprit,
+    ...(blame.reason && { blame }),
+    ...((now || next || example.scene) && { advice: { now, next } }),
+  }
 }
 
 /**

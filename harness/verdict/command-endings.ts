@@ -23,6 +23,7 @@ export function confirmQuits(facts: ProcessFacts, reported: Fault[]): void {
         signal: 0,
         address: null,
         stackOverflow: false,
+        wasSent: false,
         printed: null,
         instruction: null,
         addons: [],

@@ -25,11 +25,14 @@ const FILES = [
 describe.for(FILES)('a file of $format', ({ folder, file = 'known-faults.json', line, faults }) => {
   test('excuses its faults, and still does once it is recorded again', async () => {
     const { json } = sample(folder)
+    // 1 would mean a fault. The sample's addon has no function to call, for which a check gives 3.
+    const code = line === CHECK ? 3 : 0
     for (const flags of [`--expect ${file} --record ${file}`, `--expect ${file}`]) {
       const { exitCode, result } = await json(`${line} ${flags}`)
       expect(outcomes(result), flags).toMatchObject(faults)
-      expect([exitCode, result.cells.filter(({ ok }) => !ok)], flags).toEqual([0, []])
+      expect([exitCode, result.cells.filter(({ ok }) => !ok)], flags).toEqual([code, []])
     }
+    if (line === CHECK) expect((await json(`${line} --workload load --expect ${file}`)).exitCode).toBe(0)
   })
 
   test('does not excuse a new fault', async () => {

@@ -23,11 +23,12 @@ const SUMMARIES = [
   // Mocha and AVA
   /^ +(\d+ (?:passing|failing|pending)|\d+ tests? (?:passed|failed|skipped|todo))(?: \(.*\))?$/gm,
   // node:test, and TAP
-  /^[#ℹ] ((?:pass|fail|cancelled|skipped|skip|todo) +\d+)$/gm,
+  /^[#\u2139] ((?:pass|fail|cancelled|skipped|skip|todo) +\d+)$/gm,
 ]
 
 /** As Vitest, Jest, TAP, node:test, AVA and Mocha name a test that failed. */
-const FAILURE = /^ *(?:FAIL {2}|● |not ok \d+ (?:- )?|✖ |✘ \[fail\]: |\d+\) )(.+?)(?: \([\d.]+ ?m?s\))?$/gm
+const FAILURE =
+  /^ *(?:FAIL {2}|\u25cf |not ok \d+ (?:- )?|\u2716 |\u2718 \[fail\]: |\d+\) )(.+?)(?: \([\d.]+ ?m?s\))?$/gm
 
 /** Null if the output has no summary. Several, as from the packages of a workspace, are added up. */
 export function countTests(output: string): TestCounts | null {

@@ -13,7 +13,13 @@ test.for(FAULT_CASES.filter(({ quick }) => quick))(
 test('every addon among the fixtures has a row, unless it has no fault by itself', () => {
   const binaries = FAULT_CASES.map(({ binary }) => binary.replace(/-[at]san$/, ''))
   const sources = readdirSync(fixture('addons')).map((file) => parse(file).name)
-  expect(sources.filter((name) => !binaries.includes(name)).sort()).toEqual(['clash', 'export', 'lawful'])
+  expect(sources.filter((name) => !binaries.includes(name)).sort()).toEqual([
+    'clash',
+    'damaged-by-another',
+    'damages-another',
+    'export',
+    'lawful',
+  ])
 })
 
 const byWorker = () => `const addon = require('addon')

@@ -28,9 +28,12 @@ export function noBinary(target: Target, { name, folder }: PackageWithoutBinary)
 export function explainLoad(target: Target, load: FailedLoad): string {
   const isCached = target.origin === 'registry'
   const fixes = fixesForLoad(load, process.cwd()).filter(({ command }) => !(isCached && command))
-  const isUnbuilt = target.scriptsSkipped && hasInstallScripts(ownerOf(load.file).folder ?? '')
+  const hasScripts = hasInstallScripts(ownerOf(load.file).folder ?? '')
+  const isUnbuilt = target.scriptsSkipped && hasScripts
+  const builtNothing = isCached && hasScripts && !isUnbuilt && load.problem.code === 'missing-binary'
+  const lastResort = `${builtNothing ? 'Its install scripts ran, and made none. ' : ''}Try another version.`
   const advice = [...fixes.map(({ text }) => text), ...(isUnbuilt ? [ALLOW_SCRIPTS] : [])]
-  const lines = (advice.length > 0 ? advice : ['Try another version.']).map(
+  const lines = (advice.length > 0 ? advice : [lastResort]).map(
     (text, index) => `${index === 0 ? 'Do now' : 'Or'}: ${text}`,
   )
   return [`Cause (${load.problem.code}): ${describeLoad(load)}`, ...lines].map(visible).join('\n')

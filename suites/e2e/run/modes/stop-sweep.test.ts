@@ -54,9 +54,9 @@ test('it finds the fault in each kind of callback, says so in every report, and 
   for (const format of formats) {
     const report = readFileSync(join(cwd, `${format}.out`), 'utf8').replaceAll('\\', '')
     // The segfault and the aborts are two findings, which share out the places that failed.
-    const shares = new Map([...report.matchAll(/(\d+) failed, in ([14]) way/g)].map(([, n, of]) => [of, Number(n)]))
-    expect(report, format).toContain(`stopped at ${found} of ${found} places`)
-    expect(shares.get('1') + shares.get('4'), format).toBe(fatal)
+    const aborts = Number(/(\d+) failed, in 4 ways/.exec(report)?.[1])
+    for (const share of [`${aborts} failed, in 4 ways`, `${fatal - aborts} failed`])
+      expect(report, format).toContain(`stopped at ${found} of ${found} places; ${share}`)
     expect(report, format).toMatch(/napi_call_function in addon\.node!tell\+0x\w+ \(unchecked-status\.c:\d+\)/)
   }
 
