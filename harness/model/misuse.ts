@@ -26,21 +26,21 @@ export interface Misuse {
 const WHAT_HAPPENED: Record<MisuseRule, string> = {
   // "Node-API functions that require a napi_env, napi_value, or napi_ref must not be called from those threads."
   'wrong-thread': 'on a native thread, which does not own it',
-  // "…passing the napi_env between instances of the same addon running on different Worker threads is not allowed."
+  // "...passing the napi_env between instances of the same addon running on different Worker threads is not allowed."
   'other-environment': 'that belongs to another JavaScript thread',
   // "The napi_env becomes invalid when an instance of a native addon is unloaded."
-  // "…no threads should be using the thread-safe function after the finalize callback completes."
+  // "...no threads should be using the thread-safe function after the finalize callback completes."
   'after-teardown': 'whose environment has been torn down',
   // "This API deletes the reference passed in." "This API frees a previously allocated work object."
   // "The deferred object is freed upon successful completion."
   'after-delete': 'that has been freed',
   // "napi_release_threadsafe_function() should be the last API call made in conjunction with a given
-  // napi_threadsafe_function…"
+  // napi_threadsafe_function..."
   'after-release': 'after its last release',
   // "Upon receiving a return value of napi_closing from napi_call_threadsafe_function() a thread must not use the
-  // thread-safe function anymore…"
+  // thread-safe function anymore..."
   'after-closing': 'after napi_closing',
-  // "The return value will be napi_ok if the request was successful…" "…check the error status after every function call."
+  // "The return value will be napi_ok if the request was successful..." "...check the error status after every function call."
   'failed-output': 'that a failed call never set',
 }
 

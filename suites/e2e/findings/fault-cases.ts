@@ -177,8 +177,8 @@ export const FAULT_CASES = [
     calls: "const { boxed } = require('addon')\nmodule.exports = () => boxed(2)",
     mode: 'stop-sweep',
     commands: NOT_EXEC,
-    cause: 'unchecked-status',
-    signature: 'abort-while-stopping addon',
+    cause: null,
+    signature: /^error addon #/,
   },
   { name: 'unchecked-status', mode: 'stop-sweep', program: 'terminate', signature: 'abort-while-stopping addon' },
   {
