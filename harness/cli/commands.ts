@@ -101,7 +101,7 @@ export const COMMANDS: CommandSpec[] = [
   {
     usage: 'check [target] [workloads...]',
     takesTests: true,
-    summary: 'find the faults of a package, name@version, folder or .node file; runs its code, and is no sandbox',
+    summary: 'test one addon: a package, name@version, folder or .node file (runs its code, with no sandbox)',
     groups: ['cells', 'running', 'reports'],
     options: [
       ...SCOPE_OPTIONS,
@@ -122,7 +122,7 @@ export const COMMANDS: CommandSpec[] = [
   {
     usage: 'scan [folder]',
     takesTests: true,
-    summary: "find a project's native addons, and which uses each is unsafe for; runs their code, and is no sandbox",
+    summary: "find which of a project's dependencies are unsafe, and for what (runs their code, with no sandbox)",
     groups: ['reports'],
     options: [
       { flags: '--list', help: 'only list the addons, and run none of their code' },

@@ -27,7 +27,7 @@ export function suggestionFor(cwd: string): string | null {
   const isAddon = folder === cwd && (declaresBuild(manifest) || existsSync(join(cwd, 'binding.gyp')))
   const suggestions = [
     hasConfig && ['To run the matrix in your config', 'run'],
-    isAddon && ['To test the addon that this project builds', 'check .'],
+    isAddon && ['To test the addon that this project builds', hasTests ? `check . -- ${tests}` : 'check .'],
     [`If ${hasTests ? 'your tests crash or hang' : 'a command crashes or hangs'}`, `exec -- ${tests}`],
     hasTests && ['If they fail only now and then', `exec --stress -- ${tests}`],
     folder !== undefined && ['To find out which of your dependencies are unsafe', 'scan'],

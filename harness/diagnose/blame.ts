@@ -54,7 +54,7 @@ function leadIn(facts: Facts, folder: string): Lead {
       ? certain([addon.binary], 'Its code called exit().')
       : possible(facts.loaded ?? [], 'Node itself exits only from its main thread.')
   if (fault.report?.sanitizer === 'heap' && addon)
-    return certain([addon.binary], 'The guarded heap traced it to its code.')
+    return certain([addon.binary], 'A check of memory caught its code in the act.')
   if (fault.memory) return leadInMemory(fault.memory)
   if (fault.outcome === 'crashed') return inCrash(facts)
   if (isHang(fault)) return inHeldLoop(facts, folder) ?? inHang(facts)

@@ -3,9 +3,9 @@
 import { faultCount } from '../../diagnose/rates.js'
 import { groupBy } from '../../model/collections.js'
 import { conditionOf } from '../../model/condition.js'
-import { MODE_NAMES } from '../../model/modes.js'
+import { MODE_NAMES, MODES } from '../../model/modes.js'
 import { hasNotice } from '../../model/notices.js'
-import { counted } from '../../model/quantities.js'
+import { counted, someOf } from '../../model/quantities.js'
 import type { CellResult, CheckSummary } from '../../model/result.js'
 import { LOAD } from '../../model/target.js'
 import { USE_IDS, USES, type UseId } from '../../model/uses.js'
@@ -95,11 +95,10 @@ function withoutFaults(
   if (gap !== undefined) return notTested(gap)
   const wanted = [...needed, ...planned.filter((cell) => !isIn(skipped, cell))].filter(isEvidence)
   const missing = wanted.filter((cell) => !isIn(ran, cell))
-  if (missing.length > 0) return notTested(`no result for ${modesOf(missing)}`)
+  if (missing.length > 0) return notTested(`no result for ${inWords(missing)}`)
   if (calling.length === 0) return { ...notTested('calls not tested'), loadsOnly: true }
   const unjudged = ran.filter((cell) => hasNotice(cell, 'growth-not-judged'))
-  if (unjudged.length > 0)
-    return notTested(`too few workers in ${modesOf(unjudged)} to rule out a leak; raise --timeout`)
+  if (unjudged.length > 0) return notTested(`too few workers ran to rule out a leak; raise --timeout`)
 
   const calls = (list: JudgedCell[]) => list.filter(({ workload }) => workload !== LOAD)
   const trials = sum(calls(ran).map((cell) => trialsRun(cell) - (cell.trials.betweenCalls ?? 0)))
@@ -109,11 +108,13 @@ function withoutFaults(
 
 /** Why a cell of tests gave no whole answer. No other mode stops their workers, so a sweep must have got to its end. */
 function gapOfTests(cell: JudgedCell): string[] {
-  const { mode, trials, sweep } = cell
+  const { trials, sweep } = cell
   if (trials.outcomes.skipped)
-    return [hasNotice(cell, 'runner-lacks-mode') ? 'the test runner has no vm contexts' : `no result for ${mode}`]
+    return [
+      hasNotice(cell, 'runner-lacks-mode') ? 'the test runner has no vm contexts' : `no result for ${inWords([cell])}`,
+    ]
   if (!sweep?.sites.cut) return []
-  return [`${mode} left ${counted(sweep.sites.cut, 'call site')} untried`]
+  return [`a stop at ${counted(sweep.sites.cut, 'place')} was left untried; add --mode stop-sweep`]
 }
 
 /** Such as `threads 3 of 4, sequential 5 of 5 (loading only)`, with the most easily met faults first. */
@@ -155,6 +156,8 @@ function trialsRun({ trials: { outcomes } }: JudgedCell): number {
 const workloadsOf = (cells: Planned[]): string[] => [...new Set(cells.map(({ workload }) => workload))]
 
 const modesOf = (cells: Planned[]): string => [...new Set(cells.map(({ mode }) => mode))].join(', ')
+
+const inWords = (cells: Planned[]): string => someOf([...new Set(cells.map(({ mode }) => MODES[mode].summary))], 3)
 
 function sum(numbers: number[]): number {
   return numbers.reduce((total, number) => total + number, 0)

@@ -89,24 +89,24 @@ export function closingOfExec({ findings }: RunResult): string {
   const others = faults.length - failing.length
   const rest = `${others} that ${others === 1 ? 'does' : 'do'} not fail the run`
   if (failing.length > 0) {
-    const found = `Found ${counted(failing.length, others > 0 ? 'new fault' : 'fault')}${whereIn(failing)}`
+    const found = `Found ${counted(failing.length, others > 0 ? 'new fault' : 'fault')}${ownersOf(failing, ', in')}`
     return `${found}${others > 0 ? `, and ${rest}` : ''}.${cureOf(failing)}`
   }
   if (others > 0) return `Found no new fault, and ${rest}.`
   const unloaded = findings.filter(({ example }) => example.faults[0]?.load)
   if (unloaded.length > 0)
-    return `The command failed, and a binary did not load${whereIn(unloaded)}.${cureOf(unloaded)}`
+    return `The command failed, and a binary${ownersOf(unloaded, ' of')} did not load.${cureOf(unloaded)}`
   return findings.length > 0
     ? `Found ${counted(findings.length, 'call')} that nothing awaits, and no fault that followed.`
     : 'The command could not be judged.'
 }
 
 /** Empty unless the owner of every fault is known. */
-function whereIn(findings: Finding[]): string {
+function ownersOf(findings: Finding[], lead: string): string {
   const owners = findings.map(({ culprit, blame }) =>
     culprit ? packageName(culprit) : blame.on === 'runtime' && blame.suspects.length === 0 ? 'Node itself' : '',
   )
-  return owners.includes('') ? '' : `, in ${someOf([...new Set(owners)], MAX_NAMES)}`
+  return owners.includes('') ? '' : `${lead} ${someOf([...new Set(owners)], MAX_NAMES)}`
 }
 
 function cureOf(findings: Finding[]): string {

@@ -34,12 +34,14 @@ export function remarks(run: RunResult): Block[] {
     run.cells.filter((cell) => statusOf(cell) === status && !carded.includes(cell.id))
   const expected = (cell: CellResult) => expectationText({ ...cell.expected, workers: undefined })
 
+  const isOneCommand = run.cells.length === 1 && run.cells[0]?.mode === 'command'
+
   function shared(label: string, cells: CellResult[], textsOf: (cell: CellResult) => string[]): Block[] {
     const pairs = cells.flatMap((cell) =>
       textsOf(cell).map((text) => ({ name: check ? MODES[cell.mode].summary : cell.id, text })),
     )
     return [...groupBy(pairs, ({ text }) => text)].flatMap(([text, group]) =>
-      said(`${text} [${someOf([...new Set(group.map(({ name }) => name))], 2)}]`, label),
+      said(isOneCommand ? text : `${text} [${someOf([...new Set(group.map(({ name }) => name))], 2)}]`, label),
     )
   }
 

@@ -14,14 +14,12 @@ import { checkTitle, useVerdict } from './check.js'
 import { flawCards } from './flaws.js'
 import { moreOn } from './manual.js'
 import { nearPath, packageName } from './names.js'
-import { BRIEF } from './room.js'
+import { GLANCE } from './room.js'
 import { stackBlocks } from './stacks.js'
 import { headline, type Status, statusOf } from './status.js'
 
 /** A message may quote whole values. `check` shows them. */
 const MAX_SEEN = 160
-
-const STACK_ROOM = { ...BRIEF, stacks: 1, lines: 4 }
 
 const URGENCY: Status[] = ['failed', 'expected', 'skipped', 'excused']
 
@@ -63,7 +61,7 @@ function seenIn(cells: CellResult[], { findings }: RunResult): Block[] {
       ...said(cause?.code, cause?.suspected ? 'Likely cause' : 'Cause'),
       ...userAdviceOn(finding),
       ...moreOn(cause?.code),
-      ...stackBlocks(example.stacks, STACK_ROOM).slice(0, 1),
+      ...stackBlocks(example.stacks, GLANCE).slice(0, 1),
     ]
   })
   const others = groupBy(unexplained(cells, findings), headline)

@@ -77,7 +77,7 @@ function judgeRun(cell: Cell, { by }: Plan, ran: TestsRun): SweepProcess {
   )
   const { faults, mishaps } = siftFaults({ ...result, faults: stopped }, cell.mode, cell.target)
   if (faults.length === 0 && mishaps[0])
-    seen.skipped ??= `The sweep ended early, for a reason that was not traced to the addon: ${mishaps[0]}`
+    seen.skipped ??= `No more workers were stopped, for a reason that was not traced to the addon: ${mishaps[0]}`
   // A fault may have needed the worker that followed the last stop.
   const loaders = ran.threads.filter(
     ({ threadId, binaries }) => threadId > 0 && binaries.some((file) => isTargets(cell.target, file)),

@@ -22,6 +22,11 @@ test.for([
     ['exec -- <your command>', 'scan'],
   ],
   ['an addon', { 'package.json': '{}', 'binding.gyp': '{}' }, ['check .', 'exec -- <your command>', 'scan']],
+  [
+    'an addon with tests',
+    { 'package.json': withTests, 'binding.gyp': '{}' },
+    ['check . -- npm test', 'exec -- npm test', 'exec --stress -- npm test', 'scan'],
+  ],
   ['only a config', { 'isomatrix.config.json': '{}' }, ['run', 'exec -- <your command>']],
 ])('the suggestions for %s', ([, files, commands]) => {
   expect(commandsIn(suggestionFor(project(files)))).toEqual(commands)
