@@ -51,7 +51,12 @@ export async function readKnownFaults(file: string, flag: string): Promise<Known
   })
   const fault = z
     .strictObject({
-      signature: optional,
+      // One that was copied from a web page may have no-break spaces.
+      signature: z
+        .string()
+        .trim()
+        .overwrite((text) => text.replaceAll('\u00a0', ' '))
+        .optional(),
       package: optional,
       needs: z.enum(NEEDS).default('nothing'),
       cause: optional,

@@ -63,3 +63,11 @@ test('a setting in Latin-1 gets a warning with its place and the fix', async () 
   await loadConfig(join(project({ 'c.json': Buffer.from('{ "out": "é" }', 'latin1') }), 'c.json'))
   expect(write.mock.calls).toEqual([[expect.stringMatching(/c\.json at line 1, column 10 .* Save the file as UTF-8/)]])
 })
+
+test('a signature that was pasted with other spaces is the same one', async () => {
+  const faults = [{ signature: ' crash\u00a0a!b ' }]
+  const folder = project({ 'known.json': JSON.stringify({ formatVersion: 3, faults }) })
+  expect((await readKnownFaults(join(folder, 'known.json'), '--expect')).faults).toMatchObject([
+    { signature: 'crash a!b' },
+  ])
+})
