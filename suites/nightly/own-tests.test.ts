@@ -58,12 +58,13 @@ describe.for(['vitest', 'jest', 'mocha', 'node:test', 'ava', 'script'])('under %
       only('fork'),
     )
     expect([exitCode, result.check.callsTested]).toEqual([3, false])
+    expect(result.cells[0].message).toBe('The tests loaded the addon, and made no call that reached it.')
   })
 })
 
 test.for([
   ['heap-overflow', 'kit.dashes(16)', 'collect', 'memory-error'],
-  ['unloaded-code', 'for (const call of Object.values(kit)) call(1)', 'sequential', 'unloaded-code'],
+  ['freed-shared-state', 'kit.square(2)', 'sequential', 'memory-error'],
 ])('%s is found with the tests %s in %s', async ([addon, body, mode, code]) => {
   const { exitCode, result } = await withTests(testedProject(addon, 'mocha', [body]), only(mode), ['mocha'])
   expect([exitCode, result.findings[0]?.cause?.code]).toEqual([1, code])
@@ -119,6 +120,8 @@ test('the sweep works in a copy of the project, where there is no overlay', asyn
 
 test('a scan tests the packages that the tests call, and gives the others no tick', async () => {
   const cwd = testedProject('throw-during-teardown', 'mocha', [MEASURE, "require('calm')"])
+  // They bring addons of their own.
+  for (const name of ['vitest', 'jest']) rmSync(join(cwd, 'node_modules', name))
   const { exitCode, result, verdicts } = await withTests(cwd, ['scan', '--for', 'worker-pool,child-process'])
   expect(exitCode).toBe(1)
   expect(Object.fromEntries(result.scan.map((entry) => [entry.target, verdicts(entry)]))).toEqual({
@@ -130,7 +133,7 @@ test('a scan tests the packages that the tests call, and gives the others no tic
 
 test.for(['vitest', 'jest', 'ava', 'mocha'])('a file for %s is a workload, under its own runner', async (runner) => {
   const cwd = await projectUnder(runner, 'throw-during-teardown', [
-    `${MEASURE}; typeof expect === 'function' && expect(1).toBe(1)`,
+    runner === 'jest' ? `${MEASURE}; expect(1).toBe(1)` : MEASURE,
     'assert(false)',
   ])
   if (runner === 'mocha') {

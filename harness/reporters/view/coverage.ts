@@ -9,7 +9,7 @@ import { type Block, said } from './blocks.js'
 import { checkTitle, workloadToWrite } from './check.js'
 import { cellName, isLoading, ownerOf, withPackages } from './names.js'
 import { boundText, boundTrials, statusOf, tellsRate } from './status.js'
-import { reachBlocks } from './tests.js'
+import { failedTestsOutput, reachBlocks } from './tests.js'
 
 const MAX_NAMES = 4
 
@@ -30,6 +30,7 @@ export function coverage(run: RunResult): Block[] {
   return [
     ...(check ? nativeCode(check, run) : []),
     ...withPackages(blocks, run),
+    ...failedTestsOutput(run.cells),
     ...(check && !check.callsTested && !check.tests ? workloadToWrite(check) : []),
   ]
 }

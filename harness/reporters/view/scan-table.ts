@@ -4,7 +4,7 @@ import type { RunResult, ScanEntry } from '../../model/result.js'
 import { type Block, said } from './blocks.js'
 import { checkTitle, useVerdict } from './check.js'
 import type { Status } from './status.js'
-import { testsInScan } from './tests.js'
+import { failedTestsOutput, testsInScan } from './tests.js'
 
 type Answer = ScanEntry['uses'][number]
 
@@ -63,6 +63,7 @@ export function scanNotes({ scan = [], notices, cells }: RunResult): Block[] {
   const hasTick = scan.some(({ uses }) => uses.some(({ verdict }) => verdict === 'no-faults-seen'))
   return [
     ...scan.flatMap((entry) => testsInScan(entry, cells)),
+    ...failedTestsOutput(cells),
     ...said(judgedText(scan[0]?.projectUses), 'Note'),
     ...[...new Set(notices)].flatMap((notice) => said(notice, 'Note')),
     ...said(hasTick ? 'A scan runs few trials, and can miss a rare fault. For more: npx isomatrix check NAME' : null),

@@ -1,12 +1,16 @@
 // What a report says of a project's own tests, and of the faults that a fix has ended.
+import { stripVTControlCharacters } from 'node:util'
+import { MODES } from '../../model/modes.js'
 import { hasNotice } from '../../model/notices.js'
 import { counted, someOf } from '../../model/quantities.js'
 import type { CellResult, CheckSummary, GoneFault, ScanEntry } from '../../model/result.js'
 import type { TestRunner, TestsReach } from '../../model/trial.js'
-import { type Block, said } from './blocks.js'
+import { linesOf } from '../text/escape.js'
+import { type Block, listed, said } from './blocks.js'
 
 const MAX_FUNCTIONS = 12
 const MAX_FILES = 3
+const MAX_LINES = 12
 
 /** Which answers come from the runner that they name. */
 const RUNNERS: Record<TestRunner, string> = {
@@ -26,6 +30,18 @@ export function reachBlocks({ tests }: Pick<CheckSummary, 'tests'>): Block[] {
     ...said(`${shareOf(tests)}: ${someOf(reached, MAX_FUNCTIONS)}.`, 'Reached'),
     ...said(unreached?.length ? `${someOf(unreached, MAX_FUNCTIONS)}. No answer covers these.` : null, 'Never reached'),
   ]
+}
+
+/** The end of what the runner printed, in the first mode in which the tests failed with no fault of the addon's. */
+export function failedTestsOutput(cells: CellResult[]): Block[] {
+  const failed = cells.find(({ tests, outcome, exitCode }) => tests && outcome === 'skipped' && exitCode)
+  if (failed === undefined) return []
+  const lastLines = (text: string): string[] =>
+    linesOf(stripVTControlCharacters(text))
+      .filter((line) => line.trim() !== '' && !/^\s+at /.test(line))
+      .slice(-MAX_LINES)
+  const title = `What the tests printed last, with ${MODES[failed.mode].summary}`
+  return listed(title, [failed.stdout, failed.stderr].flatMap(lastLines))
 }
 
 /** What the tests reached of one package of a scan, and why any of their modes gave no answer. */

@@ -1,6 +1,8 @@
 // One run of a project's tests, in a view of the project and with the orders of its trial.
+
 import { existsSync, mkdirSync, readFileSync, realpathSync, writeFileSync } from 'node:fs'
 import { basename, join } from 'node:path'
+import { TMP_FOLDER } from '../../cell/protocol.js'
 import {
   TESTS_NOTES_FILE,
   TESTS_SWEEP_FILE,
@@ -53,7 +55,7 @@ export async function runTests(
   const { host, cell, trial, newFolder, ...options } = attempt
   const command = cell.command as CellCommand
   const folder = newFolder()
-  mkdirSync(folder, { recursive: true })
+  mkdirSync(join(folder, TMP_FOLDER), { recursive: true })
   const orders: TestsOrders = { ...rest, folder, watches: watchedBy(cell, rest) }
   const additions = [
     preloadOf(distFile('cell/tests-preload.cjs')),

@@ -50,7 +50,13 @@ async function runSurveyed(attempt: TestsAttempt, mode: TestsMode, survey: Surve
   const { placement } = mode
   const untested = (why: string, run?: TestsRun): TrialResult => {
     const { stdout = '', stderr = '', durationMs = 0 } = run?.result ?? {}
-    return { ...unstarted(cell, trial, why), stdout, stderr, durationMs }
+    return {
+      ...unstarted(cell, trial, why),
+      stdout,
+      stderr,
+      durationMs,
+      exitCode: run?.seen.mainExit?.exitCode ?? null,
+    }
   }
   // A rare fault of the survey may not come again, so the mode that is most like that run reports it.
   const isSweep = MODES[cell.mode].sweeps === true

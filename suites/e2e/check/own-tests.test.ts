@@ -48,14 +48,18 @@ test('a call that the package makes as it loads earns no tick', async () => {
 })
 
 test('tests that cannot run in a worker thread leave those uses untested, and are no fault', async () => {
-  const cwd = testedProject('teardown-deadlock-fixed', 'script', ["kit.begin(); kit.commit(); process.chdir('.')"])
+  const cwd = testedProject('teardown-deadlock-fixed', 'script', [
+    "kit.begin(); kit.commit(); process.chdir(require('os').tmpdir())",
+  ])
   const { exitCode, result, uses, cells } = await withTests(cwd, only('fork,collect,sequential'), SCRIPT)
   expect([exitCode, result.findings]).toEqual([3, []])
   expect(uses).toMatchObject({ 'child-process': 'no-faults-seen', 'vitest-threads': 'not-tested', jest: 'not-tested' })
   expect(cells['default/sequential/tests']).toMatchObject({
     outcome: 'skipped',
-    stderr: expect.stringContaining('chdir() is not supported in workers'),
+    message: 'The tests fail in worker threads, under stress, with no crash or report from the addon.',
   })
+  const { stdout } = await isomatrix(['report', result.folder], { cwd })
+  expect(stdout).toMatch(/What the tests printed last.*chdir\(\) is not supported in workers/s)
 })
 
 test("a crash in another addon is not the target's, and earns it no tick", async () => {
