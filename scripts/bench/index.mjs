@@ -18,6 +18,7 @@ const SECTIONS = {
   'scan-list': () => import('./scan-list.mjs'),
   watcher: () => import('./watcher.mjs'),
   heap: () => import('./heap.mjs'),
+  stress: () => import('./stress.mjs'),
   sweep: () => import('./sweep.mjs'),
   layers: () => import('./layer-speedups.mjs'),
   scheduler: () => import('./scheduler.mjs'),
