@@ -7,7 +7,7 @@ import { truncate } from '../text/columns.js'
 import { linesOf, visible, withoutLogCommands } from '../text/escape.js'
 import { cellAsForeseen, STATUSES, type Status, shortText, statusOf } from '../view/status.js'
 import { isInteractive, type Terminal, terminalOf } from './terminal.js'
-import { Tracker } from './tracker.js'
+import { packageOfBackend, Tracker } from './tracker.js'
 
 const REDRAW_MS = 125
 const BAR_WIDTH = 20
@@ -59,7 +59,7 @@ function followPackages(cells: Cell[]): (cell: CellResult) => string[] {
     ended.set(backend, statuses)
     if (backend === 'default' || statuses.length !== planned.get(backend)?.length) return []
     const [, words = 'not tested'] = PACKAGE_ENDINGS.find(([status]) => statuses.includes(status)) ?? []
-    return [`[${++done}/${planned.size}] ${visible(backend)}: ${words}`]
+    return [`[${++done}/${planned.size}] ${visible(packageOfBackend(backend))}: ${words}`]
   }
 }
 

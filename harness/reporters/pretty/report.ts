@@ -65,7 +65,14 @@ export function cardLines(card: Card, { paint, bold }: Terminal, layout: Layout)
     joined.length === 1 || !isCell
       ? joined
       : [...paragraph(name, '', layout.width), ...paragraph(headline, '  ', layout.width)]
-  return [...title.map((line) => bold(paint[status](line))), ...blockLines(blocksOf(card), '  ', layout)]
+  return [
+    ...title.map((line) => bold(paint[status](line))),
+    ...blockLines(
+      blocksOf(card).filter(({ isDetail }) => !isDetail),
+      '  ',
+      layout,
+    ),
+  ]
 }
 
 function useLines(check: CheckSummary, { paint }: Terminal, layout: Layout): string[] {

@@ -11,6 +11,13 @@ interface Pending {
   estimateMs: number | undefined
 }
 
+/** A scan's backend is its package's name and perhaps its version, with `+` for what an id cannot hold. */
+export const packageOfBackend = (name: string): string =>
+  name
+    .replace(/^([^+]+)\+(?=[a-z])/i, '@$1/')
+    .replaceAll('+', ' ')
+    .trim()
+
 /** How far a run has come, worked out from its events. Times are passed in, in milliseconds. */
 export class Tracker {
   readonly total: number
@@ -60,7 +67,9 @@ export class Tracker {
   /** What to call a running cell, such as `sharp: worker threads`. */
   nameOf(id: string): string {
     const cell = this.isOfPackages ? this.#start.cells.find((one) => one.id === id) : undefined
-    return cell ? `${cell.backend.name === 'default' ? '' : `${cell.backend.name}: `}${MODES[cell.mode].summary}` : id
+    return cell
+      ? `${cell.backend.name === 'default' ? '' : `${packageOfBackend(cell.backend.name)}: `}${MODES[cell.mode].summary}`
+      : id
   }
 
   /** From 0 to 1: by time if the run has a duration, else by trials. */

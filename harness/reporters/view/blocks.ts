@@ -5,6 +5,8 @@ import type { Status } from './status.js'
 export type Block = Content & {
   /** It names a path in the run folder or the like, which is of no use on another machine. */
   isLocal?: boolean
+  /** A terminal leaves it out, to keep the advice on the screen. */
+  isDetail?: boolean
 }
 
 type Content =

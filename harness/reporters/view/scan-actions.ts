@@ -52,16 +52,24 @@ function scanActions(run: RunResult): Card[] {
 function seenIn(cells: CellResult[], { findings }: RunResult): Block[] {
   const seen = (text: string, { mode }: CellResult) =>
     said(truncate(text, MAX_SEEN), `Seen with ${MODES[mode].summary}`)
+  // One workaround often suits all of a package's faults, and is given once.
+  const told = new Set<string>()
   const found = findings.flatMap((finding) => {
     const [lead] = cellsOf(finding, cells)
     const { cause, example } = finding
     if (lead === undefined) return []
+    const advice = userAdviceOn(finding).filter((block) => !told.has(JSON.stringify(block)))
+    for (const block of advice)
+      if (block.kind === 'text' && finding.fixes.some(({ text }) => block.text.startsWith(text)))
+        told.add(JSON.stringify(block))
     return [
       ...seen(headlineIn(finding, lead), lead),
       ...said(cause?.code, cause?.suspected ? 'Likely cause' : 'Cause'),
-      ...userAdviceOn(finding),
+      ...advice,
       ...moreOn(cause?.code),
-      ...stackBlocks(example.stacks, GLANCE).slice(0, 1),
+      ...stackBlocks(example.stacks, GLANCE)
+        .slice(0, 1)
+        .map((block) => ({ ...block, isDetail: true })),
     ]
   })
   const others = groupBy(unexplained(cells, findings), headline)

@@ -62,7 +62,9 @@ test.each(['pretty', 'github', 'markdown', 'html', 'junit'])("%s shows each of a
   // The second scan has no package that the cell belongs to.
   for (const backend of ['a', 'b']) {
     expect(await shown(format, twoInOneCell({ scan: scanOf(backend) }))).toMatch(
-      /main thread first.*drop_cache.*src\/print\.js:7.*print_tree/s,
+      format === 'pretty' && backend === 'a'
+        ? /^(?!.*stack of).*main thread first.*src\/print\.js:7/s
+        : /main thread first.*drop_cache.*src\/print\.js:7.*print_tree/s,
     )
   }
 })

@@ -78,11 +78,13 @@ test('a pipe gets a plain line for each cell', () => {
 })
 
 test('a piped scan gets a line for each package, and three for how far it has come', () => {
-  const ids = ['good', 'bad'].flatMap((name) => Array.from({ length: 6 }, (_, index) => `${name}/serial/w${index}`))
+  const ids = ['good+1.0.0', 'acme+bad'].flatMap((name) =>
+    Array.from({ length: 6 }, (_, index) => `${name}/serial/w${index}`),
+  )
   const cells = ids.map((id) => ({ id, backend: { name: id.split('/')[0] }, repeat: 1, skip: null, excuses: {} }))
   const ends = ids.map((id, index) => ({ type: 'cell-end', result: index === 7 ? crashed(id) : passed(id) }))
   expect(shown([start({ cells }), ...ends], { isTTY: false }).join('')).toBe(
-    '25% done\n[1/2] good: done\n50% done\n75% done\n[2/2] bad: faults seen\n',
+    '25% done\n[1/2] good 1.0.0: done\n50% done\n75% done\n[2/2] @acme/bad: faults seen\n',
   )
 })
 
