@@ -16,6 +16,8 @@ export type Placement = 'unchanged' | 'processes' | 'contexts' | 'threads' | 'to
 export interface TestsMode {
   placement: Placement
   isStressed?: true
+  /** Once the tests have loaded the addon, another thread loads it and ends. Then they go on. */
+  hasVisitor?: true
   /** Its trials in `check` and `scan`. With 0 they leave it out. */
   trials: number
   /** The uses that the tests clear only if it ran clean. */
@@ -34,6 +36,7 @@ export const TESTS_MODES: Partial<Record<ModeName, TestsMode>> = {
   },
   realm: { placement: 'contexts', trials: 1, neededBy: ['vitest-vm', 'jest'] },
   sequential: { placement: 'threads', isStressed: true, trials: 1, neededBy: ['vitest-threads', 'worker-pool'] },
+  handover: { placement: 'threads', isStressed: true, hasVisitor: true, trials: 1, neededBy: ['worker-pool'] },
   threads: { placement: 'together', trials: 1, neededBy: ['worker-pool'] },
   'stop-sweep': { placement: 'threads', trials: 1, neededBy: ['vitest-threads', 'worker-pool'] },
 }

@@ -3,7 +3,7 @@ import { isAbsolute, relative, sep } from 'node:path'
 import type { RunnerChange, SignedTestsNote } from '../cell/tests/protocol.js'
 import { groupBy } from '../model/collections.js'
 import type { TargetCode } from '../model/probe.js'
-import type { Placement } from '../model/tests.js'
+import type { Placement, TestsMode } from '../model/tests.js'
 import type { TestRunner, TestsReach } from '../model/trial.js'
 import type { CommandThread } from './command-threads.js'
 
@@ -113,8 +113,13 @@ export function oneAtATime({ runner }: RunnerProcess, change: RunnerChange): Run
 }
 
 /** Whether the addon was really loaded in that place. A config can outrank a flag, and a package can do without its binary. */
-export function ranIn(placement: Placement, { notes, threads }: TestsNotes, target: TargetCode | undefined): boolean {
-  if (placement === 'together') return notes.some((note) => note.type === 'met' && isTargets(target, note.binary))
+export function ranIn(
+  { placement, hasVisitor }: TestsMode,
+  { notes, threads }: TestsNotes,
+  target: TargetCode | undefined,
+): boolean {
+  if (placement === 'together' || hasVisitor)
+    return notes.some((note) => note.type === 'met' && isTargets(target, note.binary))
   const loaders = threads.filter(({ binaries }) => binaries.some((file) => isTargets(target, file)))
   return loaders.some(({ threadId, test }) => {
     if (placement === 'contexts') return test?.inContext === true

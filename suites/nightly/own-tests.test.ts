@@ -64,7 +64,8 @@ describe.for(['vitest', 'jest', 'mocha', 'node:test', 'ava', 'script'])('under %
 
 test.for([
   ['heap-overflow', 'kit.dashes(16)', 'collect', 'memory-error'],
-  ['freed-shared-state', 'kit.square(2)', 'sequential', 'memory-error'],
+  ['freed-shared-state', 'kit.square(2)', 'handover', 'null-pointer'],
+  ['shared-handle', 'kit.create(1)', 'handover', 'used-after-teardown'],
 ])('%s is found with the tests %s in %s', async ([addon, body, mode, code]) => {
   const { exitCode, result } = await withTests(testedProject(addon, 'mocha', [body]), only(mode), ['mocha'])
   expect([exitCode, result.findings[0]?.cause?.code]).toEqual([1, code])

@@ -24,8 +24,8 @@ export interface TestsOrders {
   /** Null for every addon. */
   watches: TargetCode | null
   changes: RunnerChange[]
-  /** `list` notes the calls of the watched addons, and `sweep` stops workers in them. */
-  task: 'run' | 'list' | 'sweep'
+  /** `list` notes the calls of the watched addons, `sweep` stops workers in them, and `visit` has another thread load each. */
+  task: 'run' | 'list' | 'sweep' | 'visit'
 }
 
 export interface TestsSweep extends SweepPlan {

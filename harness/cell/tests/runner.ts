@@ -36,8 +36,13 @@ export function hostScript(script: string, start: (runCopy: () => Promise<void>)
   Reflect.set(process.getBuiltinModule('node:module'), 'runMain', () => void start(runCopy))
 }
 
+let hasWaited = false
+
 /** The first thread to load the addon waits for a second, so that their tests call it at the same time. */
 export function meetAnother(binary: string): void {
+  // With several binaries, the first is enough.
+  if (hasWaited) return
+  hasWaited = true
   const before = Atomics.add(shared, LOADED, 1)
   Atomics.notify(shared, LOADED)
   if (before === 0 && Atomics.wait(shared, LOADED, 1, MEETING_MS) !== 'timed-out') note({ type: 'met', binary })

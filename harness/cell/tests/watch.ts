@@ -4,11 +4,14 @@ import { followCalls } from './calls.js'
 import { CHANGED_VARIABLE, hostScript, meetAnother, withFlags } from './runner.js'
 import { depth, isWatched, mainScript, note, orders } from './state.js'
 import { follow, hasBeenStopped, openSweep, runUntilUnstopped } from './sweep.js'
+import { receiveVisitor } from './visitor.js'
 
 export function watchTests(): void {
   if (depth === 0) changeRunner()
   const isTogether = depth > 0 && orders.changes.some(({ hosted }) => hosted === 'together')
-  if (orders.task !== 'run' || isTogether) watchLoads(isTogether)
+  if (orders.task === 'visit') afterFirstLoads(receiveVisitor)
+  else if (orders.task !== 'run') followLoads()
+  else if (isTogether) afterFirstLoads(meetAnother)
 }
 
 function changeRunner(): void {
@@ -23,28 +26,43 @@ function changeRunner(): void {
   if (change.hosted === undefined) return
   hostScript(change.script, (runCopy) => {
     if (orders.task === 'sweep') return runUntilUnstopped(runCopy)
+    if (orders.task === 'visit') return runCopy()
     return change.hosted === 'together' ? Promise.all([runCopy(), runCopy()]) : runCopy().then(runCopy)
   })
 }
 
-function watchLoads(isTogether: boolean): void {
+/** Calls `listener` when a worker thread has tried to load a watched binary for the first time. */
+function afterFirstLoads(listener: (binary: string) => void): void {
+  const tried = new Set<string>()
+  aroundLoads((binary, load) => {
+    try {
+      load()
+    } finally {
+      if (depth > 0 && !tried.has(binary)) listener(binary)
+      tried.add(binary)
+    }
+  })
+}
+
+function followLoads(): void {
   const isSweep = orders.task === 'sweep'
-  let hasLoaded = false
+  aroundLoads((binary, load, module) => {
+    const before = isSweep ? follow('init') : ''
+    try {
+      load()
+    } finally {
+      if (isSweep) follow(before)
+    }
+    module.exports = followCalls(binary, module.exports, () => isSweep && follow('calls'))
+  })
+}
+
+function aroundLoads(instead: (binary: string, load: () => void, module: { exports: unknown }) => void): void {
   process.dlopen = new Proxy(process.dlopen, {
-    apply(dlopen, self, parameters): unknown {
-      const binary = binaryPath(parameters[1])
-      if (!isWatched(binary)) return Reflect.apply(dlopen, self, parameters)
-      const before = isSweep ? follow('init') : ''
-      try {
-        Reflect.apply(dlopen, self, parameters)
-      } finally {
-        if (isSweep) follow(before)
-        if (isTogether && !hasLoaded) meetAnother(binary)
-        hasLoaded = true
-      }
-      const [module] = parameters
-      if (!isTogether) module.exports = followCalls(binary, module.exports, () => isSweep && follow('calls'))
-      return undefined
+    apply(dlopen, self, parameters): void {
+      const [binary, load] = [binaryPath(parameters[1]), () => Reflect.apply(dlopen, self, parameters)]
+      if (isWatched(binary)) instead(binary, load, parameters[0])
+      else load()
     },
   })
 }

@@ -71,7 +71,8 @@ function goneText({ cause, signature, stops, trials, isSure }: GoneFault): strin
     `The fault that the last check found (${cause ?? signature})`,
     `0 of ${tried.join(' and 0 of ')} failed`,
   ]
-  return isSure
-    ? `${fault} is gone: ${count}.`
-    : `${fault} did not show: ${count}, too few to rule out luck. Add --repeat.`
+  if (isSure) return `${fault} is gone: ${count}.`
+  const doubt =
+    stops > 0 ? 'but some places were left untried. Add --mode stop-sweep' : 'too few to rule out luck. Add --repeat'
+  return `${fault} did not show: ${count}, ${doubt}.`
 }

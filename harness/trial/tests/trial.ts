@@ -77,10 +77,10 @@ async function runSurveyed(attempt: TestsAttempt, mode: TestsMode, survey: Surve
     const isOnlyLoading = swept.outcome === 'passed' && swept.sweep?.sites.inCalls === 0 && !cell.sweep?.only
     return isOnlyLoading ? untested('In a worker thread, the tests made no call that reached Node-API.') : swept
   }
-  const run = await runTests(attempt, { task: 'run', changes, leavesOut })
+  const run = await runTests(attempt, { task: mode.hasVisitor ? 'visit' : 'run', changes, leavesOut })
   const result = judgeRun(cell, trial, run)
   if (result.faults.length > 0) return result
-  const where = `${PLACES[placement]}${cell.command?.stress ? ', under stress' : ''}`
+  const where = `${PLACES[placement]}${mode.hasVisitor ? ' after another thread has loaded the addon' : ''}${cell.command?.stress ? ', under stress' : ''}`
   const [mishap] = siftFaults(run.result, cell.mode, cell.target).mishaps
   if (mishap) return untested(`The tests did not finish ${where}, and that was not traced to the addon: ${mishap}`, run)
   if (run.seen.mainExit?.exitCode !== 0)
@@ -90,7 +90,7 @@ async function runSurveyed(attempt: TestsAttempt, mode: TestsMode, survey: Surve
         : 'The tests fail by themselves. Make them pass, or leave out those that fail.',
       run,
     )
-  if (!needsNoCalls && !ranIn(placement, run, cell.target))
+  if (!needsNoCalls && !ranIn(mode, run, cell.target))
     return untested(`The tests were not seen to load the addon ${where}.`, run)
   const unstressed = mode.isStressed && !cell.command?.stress ? whyNoWatcher(cell.runtime.path) : null
   return unstressed ? withNotices(result, [`The tests ran without stress. ${unstressed}`]) : result
