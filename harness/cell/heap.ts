@@ -1,6 +1,6 @@
 // The environment variables through which the runner directs the guarded heap, in every process of a cell.
 
-/** The guarded heap's path. */
+/** The path of the addon that starts the guarded heap. */
 export const HEAP_VARIABLE = 'ISOMATRIX_HEAP'
 /** The file that it appends its records to. */
 export const HEAP_LOG_VARIABLE = 'ISOMATRIX_HEAP_LOG'

@@ -7,12 +7,15 @@ import type { Addition } from './host.js'
 import { binaryPlatform, nativeFile } from './paths.js'
 
 export const HEAP_NAME = 'isomatrix-heap.so'
+const ENTRY_NAME = 'isomatrix-heap.entry.so'
 const PROBE = `process.dlopen({ exports: {} }, process.env.${HEAP_VARIABLE})`
 const PROBE_TIMEOUT_MS = 60_000
 
 const reasons = new Map<string, string | null>()
 
 export const heapFile = (): string | null => nativeFile(HEAP_NAME)
+/** The addon that starts it. */
+export const heapEntry = (): string => nativeFile(ENTRY_NAME) ?? ''
 
 /** LD_PRELOAD is split at spaces, and the path for libraries is not. */
 export function heapPreload(file: string): Addition[] {
@@ -33,13 +36,15 @@ export function whyNoGuardedHeap(runtime: string = process.execPath): string | n
 }
 
 function whyMissing(): string | null {
-  const problem = whyNotHere() ?? (binaryPlatform().endsWith('-musl') ? 'It needs glibc.' : whyUnusable(HEAP_NAME))
+  const problem =
+    whyNotHere() ??
+    (binaryPlatform().endsWith('-musl') ? 'It needs glibc.' : (whyUnusable(HEAP_NAME) ?? whyUnusable(ENTRY_NAME)))
   if (problem !== null || !/:|;.* | .*;/.test(heapFile() ?? '')) return problem
   return `The dynamic loader cannot take a path with a colon, or with a space and a semicolon, such as ${heapFile()}. Install isomatrix in another folder.`
 }
 
 function probe(runtime: string, file: string): string | null {
-  const env: NodeJS.ProcessEnv = { LD_LIBRARY_PATH: process.env.LD_LIBRARY_PATH, [HEAP_VARIABLE]: file }
+  const env: NodeJS.ProcessEnv = { LD_LIBRARY_PATH: process.env.LD_LIBRARY_PATH, [HEAP_VARIABLE]: heapEntry() }
   for (const { variable, value } of heapPreload(file)) env[variable] = [env[variable], value].filter(Boolean).join(':')
   const { error, status, signal, stderr } = spawnSync(runtime, ['-e', PROBE], {
     env,

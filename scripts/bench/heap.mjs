@@ -10,21 +10,28 @@ import { folderWith, NODE, ROOT } from './support/workspace.mjs'
 
 /** Each package, its version, and how often its shipped workload is called. @type {[string, string, number][]} */
 const ADDONS = [
-  ['bcrypt', '6.0.0', 40],
-  ['bufferutil', '4.0.9', 5000],
-  ['classic-level', '3.0.0', 30],
-  ['libsql', '0.5.22', 100],
-  ['lightningcss', '1.30.1', 1000],
-  ['lmdb', '3.2.2', 30],
-  ['@napi-rs/canvas', '1.0.6', 30],
-  ['sharp', '0.34.3', 20],
+  ['bcrypt', '6.0.0', 100],
+  ['bufferutil', '4.0.9', 8000],
+  ['classic-level', '3.0.0', 100],
+  ['libsql', '0.5.22', 200],
+  ['lightningcss', '1.30.1', 10_000],
+  ['lmdb', '3.2.2', 200],
+  ['@napi-rs/canvas', '1.0.6', 20],
+  ['sharp', '0.34.3', 40],
 ]
 const HEAP = join(ROOT, `dist/native/linux-${process.arch}/isomatrix-heap.so`)
-const GUARDED = [`LD_PRELOAD=${HEAP}`, `ISOMATRIX_HEAP=${HEAP}`, NODE, '-r', join(ROOT, 'dist/cell/heap-preload.cjs')]
+const GUARDED = [
+  `LD_PRELOAD=${HEAP}`,
+  `ISOMATRIX_HEAP=${HEAP.replace(/so$/, 'entry.so')}`,
+  NODE,
+  '-r',
+  join(ROOT, 'dist/cell/heap-preload.cjs'),
+]
 const DRIVER = `const [file, calls, tmpDir] = process.argv.slice(2)
 const call = require(file)
 async function main() {
-  for (let iteration = 0; iteration < calls; iteration++) await call({ worker: 0, workers: 1, iteration, seed: 1, tmpDir })
+  for (let iteration = 0; iteration < calls; iteration++)
+    await call({ worker: 0, workers: 1, iteration, seed: 1, tmpDir, random: () => (iteration % 10) / 10 })
 }
 main()`
 

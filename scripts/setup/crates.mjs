@@ -21,6 +21,7 @@ export const CRATES = {
   // Not `.node`, so that nothing takes it for one of the addons under test.
   watcher: { build: buildAddon, file: 'isomatrix-watcher.so', only: KNOWN_PROCESSORS },
   heap: { build: buildAddon, uses: ['watcher'], file: 'isomatrix-heap.so', only: /^linux-(x64|arm64)$/ },
+  'heap-entry': { build: buildAddon, file: 'isomatrix-heap.entry.so', only: /^linux-(x64|arm64)$/ },
   process: { build: buildAddon, file: 'process.node', only: /^linux-/ },
   rayon: { ...LAYER, file: 'native.node' },
   selection: { build: buildAddon, file: 'selection.node' },

@@ -1,13 +1,18 @@
 // What every other Linux must show. All of it runs in one start of the guest, since an emulated one is slow.
 import { expect, test } from 'vitest'
 import { runInGuest } from '../../scripts/guests/index.mjs'
+import { callOf, EVERY_CALL, FAULTS } from '../e2e/exec/guarded-heap.js'
 
 const SMALL = '--workers 1 --iterations 1 --no-compare --reporter json'
 const faults = (...names) => names.map((name) => `faults/${name}.cjs`).join(' ')
 const saying = (pattern) => expect.stringMatching(pattern)
 const calling = (addon, call) => `const addon = require('./build/${addon}.node')\nmodule.exports = () => ${call}\n`
 
+const GUARDED_FAULTS = ['useAfterFree', 'staleLink', 'writeFreed', 'overrunBuffer', 'readLater', 'loseReference']
+
 const FILES = {
+  ...Object.fromEntries(GUARDED_FAULTS.map((name) => [`${name}.cjs`, calling('memory-faults', `{ ${callOf(name)} }`)])),
+  'twin.cjs': calling('memory-faults-fixed', `{ ${EVERY_CALL} }`),
   'unloaded.cjs': calling('unloaded-code', 'null'),
   'held.cjs': calling('held-by-handle', 'null'),
   'misuse.cjs': calling('misuse', 'addon.envOnNativeThread()'),
@@ -30,13 +35,26 @@ const COMMANDS = {
   left: 'ps',
 }
 
+export const GUARDED = {
+  guarded: `isomatrix run ${GUARDED_FAULTS.map((name) => `${name}.cjs`).join(' ')} twin.cjs --mode serial --sanitizer heap ${SMALL}`,
+}
+
 export const SWEEP = { swept: `isomatrix run unchecked.cjs --mode stop-sweep ${SMALL}` }
 
 /** Starts the guest, and gives each command's `stdout`, and its `cells` by workload. */
 export async function tryGuest(name, { crates = [], commands = {} }) {
   const outputs = await runInGuest(name, {
     crates: ['warden', 'watcher', 'process', ...crates],
-    addons: ['faults', 'unloaded-code', 'held-by-handle', 'misuse', 'lawful', 'unchecked-status'],
+    addons: [
+      'faults',
+      'unloaded-code',
+      'held-by-handle',
+      'misuse',
+      'lawful',
+      'unchecked-status',
+      'memory-faults',
+      'memory-faults-fixed',
+    ],
     files: FILES,
     commands: { ...COMMANDS, ...commands },
   })
@@ -129,6 +147,17 @@ export function testUnloading(guest) {
   test('a call into an unloaded library is traced to it', () => {
     const { fault } = guest.cells('threads').unloaded.stacks[0]
     expect(fault).toMatchObject({ unloaded: true, library: saying(/unloaded-code\.node$/) })
+  })
+}
+
+export function testGuardedHeap(guest) {
+  test('the guarded heap explains faults in blocks and Buffers, counts a leak, and passes the fixed twin', () => {
+    const cells = guest.cells('guarded')
+    for (const name of GUARDED_FAULTS) {
+      expect(cells[name].faults[0].report.story, name).toMatch(FAULTS[name][2])
+      expect(cells[name].faults[0].report.story, name).toMatch(new RegExp(`memory-faults\\.node!${FAULTS[name][1]}`))
+    }
+    expect(cells.twin).toMatchObject({ outcome: 'passed', notices: [] })
   })
 }
 

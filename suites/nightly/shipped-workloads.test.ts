@@ -2,7 +2,7 @@
 import { join } from 'node:path'
 import { execa } from 'execa'
 import minVersion from 'semver/ranges/min-version.js'
-import { afterAll, beforeAll, describe, test } from 'vitest'
+import { afterAll, beforeAll, describe, expect, test } from 'vitest'
 import { SHIPPED_VERSIONS } from '../../harness/packages/shipped/table.js'
 import { isomatrixJson, project } from '../support/cli.js'
 
@@ -15,6 +15,10 @@ const SMALL = ['--workers', '2', '--iterations', '2']
 const ONCE = ['--workload', 'shipped', '--repeat', '1', ...SMALL]
 /** With two threads it loses events, or does not load, in some runs of plain Node too. */
 const FAULTY_IN_THREADS = ['@parcel/watcher']
+// Enough calls for leaks to be counted.
+const GUARDED = '--workload shipped --repeat 1 --workers 2 --iterations 8 --sanitizer heap'.split(' ')
+/** Real leaks, which valgrind shows too. */
+const LEAKS = { 'classic-level': [expect.stringMatching(/^Nothing points to .*NewBloomFilterPolicy/)] }
 
 describe.for(Object.keys(ENDS))('the %s version', (end) => {
   const cleanups = []
@@ -42,4 +46,13 @@ describe.for(Object.keys(ENDS))('the %s version', (end) => {
     if (modes !== 'serial') expect(threads, threads.message).toMatchObject({ outcome: 'passed', compared: true })
     expect(exitCode).toBe(0)
   })
+
+  if (end === 'newest')
+    test.concurrent.for(Object.keys(SHIPPED_VERSIONS))('of %s, under the guarded heap', async (name, { expect }) => {
+      const modes = FAULTY_IN_THREADS.includes(name) ? 'serial,collect' : 'serial,threads,collect'
+      const { result, exitCode } = await isomatrixJson(['check', name, ...GUARDED, '--mode', modes], { cwd })
+      expect(result.findings.map(({ cause }) => cause?.evidence)).toEqual(LEAKS[name] ?? [])
+      expect(result.cells.map(({ outcome }) => outcome)).not.toContain('skipped')
+      expect(exitCode).toBe(name in LEAKS ? 1 : 0)
+    })
 })

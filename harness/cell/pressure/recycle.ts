@@ -11,6 +11,7 @@ import {
 import { makeCalls } from '../calls.js'
 import { report } from '../channel.js'
 import { createContext, heartbeat } from '../context.js'
+import { HEAP_VARIABLE } from '../heap.js'
 import type { LoadedWorkload } from '../load.js'
 import type { MainStage } from '../modes/mode.js'
 import { currentUsage } from '../platform.js'
@@ -21,6 +22,8 @@ import { runTogether } from '../workers/worker.js'
 import { collectFully, collectOnce } from './collector.js'
 import { reportRounds } from './rounds.js'
 
+/** The guarded heap counts lost memory, so no further worker is needed to estimate it. */
+const isGuarded = HEAP_VARIABLE in process.env
 const EMPTY_WORKERS = 3
 /** The worker that measures its calls makes those of so many workers. It takes two to tell what calls add. */
 const MEASURED_TURNS = { least: 2, most: 4 }
@@ -55,7 +58,7 @@ export function createRecycler(spec: CellSpec, start: (spec: CellSpec, id: numbe
       if (isOptional && !(await allLoaded())) return false
       if (id < WARM_UP_WORKERS) return !isOptional || hasTimeFor(1)
       collectOnce()
-      series.push(currentUsage())
+      series.push({ ...currentUsage(), ...(isGuarded && { bytes: null }) })
       const isDone = isOptional && isEnough()
       if (isDone && mayBeGrowing(series)) await pause(Math.min(SETTLE_MS, spec.timeoutMs / 15))
       measure('after-worker')

@@ -3,7 +3,7 @@ import { existsSync, readFileSync, statSync } from 'node:fs'
 import { join } from 'node:path'
 import { HEAP_LOG_VARIABLE, HEAP_VARIABLE } from '../../cell/heap.js'
 import { inspectBinary } from '../../host/elf.js'
-import { heapFile, heapPreload, whyNoGuardedHeap } from '../../host/guarded-heap.js'
+import { heapEntry, heapFile, heapPreload, whyNoGuardedHeap } from '../../host/guarded-heap.js'
 import { distFile } from '../../host/paths.js'
 import { sanitizersOf } from '../../model/cell.js'
 import type { Line, Step } from '../../model/heap-protocol.js'
@@ -25,13 +25,12 @@ export const guardedHeap: Instrument = {
   whyUnavailable: async (runtime) => whyNoGuardedHeap(runtime.path),
 
   async attach(setup, folder): Promise<Setup> {
-    const file = heapFile() ?? ''
     return withAdditions(setup, [
-      ...heapPreload(file),
+      ...heapPreload(heapFile() ?? ''),
       // A program that is built with AddressSanitizer would refuse to start behind another preload.
       { variable: 'ASAN_OPTIONS', value: 'verify_asan_link_order=0', separator: ':' },
       preloadOf(distFile('cell/heap-preload.cjs')),
-      { variable: HEAP_VARIABLE, value: file },
+      { variable: HEAP_VARIABLE, value: heapEntry() },
       ...(folder === null ? [] : [{ variable: HEAP_LOG_VARIABLE, value: join(folder, LOG_FILE) }]),
     ])
   },

@@ -1,46 +1,9 @@
 import { expect, test } from 'vitest'
 import { fixture, isomatrix, isomatrixJson, project } from '../../support/cli.js'
-import { callOf, EVERY_CALL, execGuarded, FAULTS, findingFor, requireOf } from './guarded-heap.js'
+import { callOf, execGuarded, findingFor, requireOf, testFaults } from './guarded-heap.js'
 import { exec } from './support.js'
 
-const ONE_WORKER = ['--mode', 'serial', '--workers', '1', '--no-compare']
-
-test('each kind of fault is one finding, with its cause, its function and its story', async () => {
-  const files = Object.keys(FAULTS).map((name) => [
-    `${name}.cjs`,
-    `const addon = ${requireOf('memory-faults')}\nmodule.exports = () => { ${callOf(name)} }`,
-  ])
-  const flags = [...ONE_WORKER, '--iterations', '1', '--sanitizer', 'heap']
-  const { result } = await isomatrixJson(['run', ...files.map(([file]) => file), ...flags], {
-    cwd: project(Object.fromEntries(files)),
-  })
-  for (const name of Object.keys(FAULTS)) {
-    const findings = result.findings.filter(({ cells }) => cells.includes(`default/serial/${name}`))
-    expect(findings, name).toMatchObject([findingFor(name)])
-  }
-  expect(result.cells.map(({ message }) => message)).toEqual(
-    expect.arrayContaining([
-      'Each call loses 100 bytes',
-      'Each call loses 1 napi_ref',
-      'Each call loses 1 napi_async_work',
-    ]),
-  )
-}, 120_000)
-
-test("the fixed twins, a growing list and WebAssembly's traps pass, in workers too, and beside the rules", async () => {
-  const source = `const addon = ${requireOf('memory-faults-fixed')}
-const trap = require(${JSON.stringify(fixture('healthy/wasm-trap-caught.cjs'))})
-module.exports = (ctx) => {
-  ${EVERY_CALL}
-  return trap(ctx)
-}`
-  const flags = ['--mode', 'serial,threads', '--workers', '2', '--iterations', '1', '--no-compare']
-  const sanitizers = ['--sanitizer', 'heap', '--sanitizer', 'napi']
-  const { result } = await isomatrixJson(['run', 'calls.cjs', ...flags, ...sanitizers], {
-    cwd: project({ 'calls.cjs': source }),
-  })
-  expect(result.cells).toMatchObject([0, 1].map(() => ({ outcome: 'passed', notices: [] })))
-})
+testFaults()
 
 test('the addon that did the damage is named, and not the one that trips over it', async () => {
   const program = (damager) => ({
@@ -66,6 +29,20 @@ test("Node-API's async work waits for a collection, and the report has the line 
     { cause: { code: 'collected-while-in-use' }, callSite: { file: 'app.cjs', line: 2 } },
   ])
   expect((await execGuarded(['node', 'app.cjs'], program('collected-while-in-use-fixed'))).exitCode).toBe(0)
+})
+
+test('what each worker loses is counted, with the function that made it', async () => {
+  const losing = (addon) => `module.exports = () => ${requireOf(addon)}.memory()`
+  const cwd = project({ 'leaks.cjs': losing('leak-per-worker'), 'twin.cjs': losing('leak-per-worker-fixed') })
+  const flags = ['--mode', 'recycle', '--workers', '1', '--iterations', '1', '--no-compare', '--sanitizer', 'heap']
+  const { result } = await isomatrixJson(['run', 'leaks.cjs', 'twin.cjs', ...flags], { cwd })
+  expect(result.cells).toMatchObject([
+    { message: expect.stringMatching(/^Each worker loses 1\d{6} bytes$/) },
+    { outcome: 'passed' },
+  ])
+  expect(result.findings).toMatchObject([
+    { signature: expect.stringMatching(/!memory$/), cause: { code: 'leak-per-worker' } },
+  ])
 })
 
 const calling = (name, rest = '') => `const addon = ${requireOf('memory-faults')}\n${callOf(name)}\n${rest}`

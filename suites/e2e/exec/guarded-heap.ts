@@ -1,15 +1,15 @@
 import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { expect } from 'vitest'
-import { fixture, project } from '../../support/cli.js'
+import { expect, test } from 'vitest'
+import { fixture, isomatrixJson, project } from '../../support/cli.js'
 import { exec } from './support.js'
 
 export const requireOf = (addon) => `require(${JSON.stringify(fixture(`build/${addon}.node`))})`
 
 /** Runs a command under the guarded heap, in a folder or in a new project with these files. */
-export async function execGuarded(command, where) {
+export async function execGuarded(command, where, moreFlags = []) {
   const cwd = typeof where === 'string' ? where : project(where)
-  const flags = ['--sanitizer', 'heap', '--reporter', 'pretty', '--reporter', 'json=report.json']
+  const flags = ['--sanitizer', 'heap', '--reporter', 'pretty', '--reporter', 'json=report.json', ...moreFlags]
   const ran = await exec(command, { cwd, flags, env: { VITEST: '' } })
   return { ...ran, findings: JSON.parse(readFileSync(join(cwd, 'report.json'), 'utf8')).findings }
 }
@@ -19,7 +19,7 @@ export const FAULTS = {
   useAfterFree: [
     'memory-error',
     'use_after_free',
-    /^Byte 24 of a freed block of 40 bytes was read .* freed in .* allocated in/,
+    /^Byte 24 of a freed block of 40 bytes was (read|used) .* freed in .* allocated in/,
   ],
   doubleFree: ['memory-error', 'double_free', /^A block of 40 bytes was freed again/],
   invalidFree: ['memory-error', 'invalid_free', /^An address 16 bytes from the start of a block of 40 bytes was freed/],
@@ -66,4 +66,55 @@ export function findingFor(name) {
     culprit: { binary: fixture('build/memory-faults.node') },
     cause: { code, suspected: false, evidence: expect.stringMatching(story) },
   }
+}
+
+/** Declares the tests of every fault and of the fixed twin, under `run`. */
+export function testFaults(moreFlags = async () => []) {
+  test('each kind of fault is one finding, with its cause, its function and its story', async () => {
+    const files = Object.keys(FAULTS).map((name) => [
+      `${name}.cjs`,
+      `const addon = ${requireOf('memory-faults')}\nmodule.exports = () => { ${callOf(name)} }`,
+    ])
+    const flags = [
+      '--mode',
+      'serial',
+      '--workers',
+      '1',
+      '--no-compare',
+      '--iterations',
+      '1',
+      '--sanitizer',
+      'heap',
+      ...(await moreFlags()),
+    ]
+    const { result } = await isomatrixJson(['run', ...files.map(([file]) => file), ...flags], {
+      cwd: project(Object.fromEntries(files)),
+    })
+    for (const name of Object.keys(FAULTS)) {
+      const findings = result.findings.filter(({ cells }) => cells.includes(`default/serial/${name}`))
+      expect(findings, name).toMatchObject([findingFor(name)])
+    }
+    expect(result.cells.map(({ message }) => message)).toEqual(
+      expect.arrayContaining([
+        'Each call loses 100 bytes',
+        'Each call loses 1 napi_ref',
+        'Each call loses 1 napi_async_work',
+      ]),
+    )
+  }, 120_000)
+
+  test("the fixed twins, a growing list and WebAssembly's traps pass, in workers too, and beside the rules", async () => {
+    const source = `const addon = ${requireOf('memory-faults-fixed')}
+const trap = require(${JSON.stringify(fixture('healthy/wasm-trap-caught.cjs'))})
+module.exports = (ctx) => {
+  ${EVERY_CALL}
+  return trap(ctx)
+}`
+    const flags = ['--mode', 'serial,threads', '--workers', '2', '--iterations', '1', '--no-compare']
+    const sanitizers = ['--sanitizer', 'heap', '--sanitizer', 'napi']
+    const { result } = await isomatrixJson(['run', 'calls.cjs', ...flags, ...sanitizers, ...(await moreFlags())], {
+      cwd: project({ 'calls.cjs': source }),
+    })
+    expect(result.cells).toMatchObject([0, 1].map(() => ({ outcome: 'passed', notices: [] })))
+  })
 }

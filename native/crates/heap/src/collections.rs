@@ -15,7 +15,7 @@ use crate::{endings, guard, leaks, report, script, thread};
 
 /// Node runs finalizers in the turn after a collection, and they may free more in the next.
 const TURNS: u32 = 3;
-/// By `Urgency`, a thread may spend this long on collections, and this share of the time that it has lived.
+/// By `Urgency`, a thread may spend this long on collections, and this share of its processor time.
 const ALLOWED: [(Duration, f64); 2] = [(Duration::from_millis(50), 0.1), (Duration::from_millis(1500), 0.3)];
 /// The thread that is to collect may be waiting for the very work that is held. Collecting does not count.
 const PATIENCE: Duration = Duration::from_secs(1);
@@ -40,7 +40,6 @@ struct Collector {
     started: Cell<u64>,
     wanted: Cell<Option<Urgency>>,
     turns_left: Cell<u32>,
-    born: Instant,
     spent: [Cell<Duration>; 2],
     cleanup: Cell<usize>,
 }
@@ -68,7 +67,6 @@ pub fn thread_started(api: &'static Api, env: Env) {
         started: Cell::new(0),
         wanted: Cell::new(None),
         turns_left: Cell::new(0),
-        born: Instant::now(),
         spent: Default::default(),
         cleanup: Cell::new(0),
     }));
@@ -147,7 +145,7 @@ pub fn collect_soon(urgency: Urgency) -> Option<Hold> {
     static HAS_RUN_OUT: AtomicBool = AtomicBool::new(false);
     let collector = here().filter(|_| IS_ON.load(Relaxed))?;
     let (least, share) = ALLOWED[urgency as usize];
-    if collector.spent[urgency as usize].get() > least + collector.born.elapsed().mul_f64(share) {
+    if collector.spent[urgency as usize].get() > least + processor_time().mul_f64(share) {
         if urgency == Urgency::First && !HAS_RUN_OUT.swap(true, Relaxed) {
             report::unchecked(Part::Collections, "they had used up their share of the time");
         }

@@ -216,7 +216,8 @@ fn find() -> std::io::Result<Found> {
     if sites.is_empty() {
         return Ok(found);
     }
-    let reached = reachable::search(&guard.arena, ledger.handles.keys().copied().collect())?;
+    let handles: Vec<_> = ledger.handles.iter().map(|(&inverted, handle)| (inverted, handle.what)).collect();
+    let reached = reachable::search(&guard.arena, &handles)?;
     for ((what, (_, addon)), mut items) in sites {
         items.retain(|item| !reached.contains(&item.thing));
         if let Some((per, items)) = rule.leak_in(&items) {

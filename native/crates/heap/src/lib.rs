@@ -1,7 +1,7 @@
 //! A guarded heap for addons that were built without one, and for JavaScript's Buffers.
 //!
-//! `LD_PRELOAD` puts it in every process of a trial, where it passes all calls on. It starts only when Node also loads
-//! it as an addon, which a preloaded script does on each thread before any other.
+//! `LD_PRELOAD` puts it in every process of a trial, where it passes all calls on. It starts only when Node loads
+//! `heap-entry`, which a preloaded script does on each thread before any other.
 #![cfg(all(target_os = "linux", target_env = "gnu", any(target_arch = "x86_64", target_arch = "aarch64")))]
 
 mod arena;
@@ -41,7 +41,7 @@ use node::{Api, Env, JsFunction, Value};
 use protocol::{Event, Part};
 
 #[unsafe(no_mangle)]
-extern "C" fn napi_register_module_v1(env: Env, exports: Value) -> Value {
+extern "C" fn isomatrix_heap_register(env: Env, exports: Value) -> Value {
     static HAS_STARTED: OnceLock<bool> = OnceLock::new();
     let Some(api) = node::api() else { return exports };
     if !HAS_STARTED.get_or_init(|| start(api, env).map_err(|reason| report::unchecked(Part::All, reason)).is_ok()) {

@@ -115,14 +115,21 @@ unsafe extern "C" fn on_realloc(old: usize, size: usize, _: usize, pc: usize, sp
     new
 }
 
+const MOST_CLEARED: usize = 1 << 20;
 const LARGEST_MOVED: usize = 256 << 10;
 
 unsafe extern "C" fn on_free(address: usize, _: usize, _: usize, pc: usize, sp: usize, fp: usize) {
     if guard::owns(address) {
         keeping_errno(|| guard::free(address, Frame::returning(pc, sp, fp)));
     } else {
-        // SAFETY: it is the caller's own call.
-        unsafe { FREE.call(address, 0, 0) };
+        // SAFETY: it is the caller's own call, so the block is live until then, and nobody needs its bytes.
+        unsafe {
+            // The collector lists the weak references that it has cleared. Its old lists must not pass for pointers to them.
+            if address != 0 && crate::script::is_any_collecting() {
+                ptr::write_bytes(address as *mut u8, 0, USABLE_SIZE.call(address, 0, 0).min(MOST_CLEARED));
+            }
+            FREE.call(address, 0, 0);
+        }
     }
 }
 

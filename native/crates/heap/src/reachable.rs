@@ -4,11 +4,12 @@
 use std::collections::HashSet;
 use std::fs::{self, File};
 use std::os::unix::fs::FileExt;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::{io, ops::Range, slice};
 
 use crate::arena::{Arena, Slot, State};
 use crate::leaks::Thing;
+use crate::protocol::Leaked;
 use crate::stacks::Quick;
 
 /// Node links its handles to each other, within their first bytes. Those pointers are not the addon's.
@@ -21,6 +22,8 @@ struct Search<'a> {
     handles: Vec<usize>,
     /// V8 points to a weak reference too, just before this function of Node's.
     on_collected: usize,
+    /// The handles that Node keeps in a table, and to which no pointer has been seen yet.
+    listed: HashSet<usize, Quick>,
     reached: HashSet<Thing, Quick>,
     unread: Vec<Slot>,
     /// Other threads may unmap memory meanwhile, so it is read through the kernel.
@@ -30,18 +33,26 @@ struct Search<'a> {
 }
 
 static ON_COLLECTED: AtomicUsize = AtomicUsize::new(0);
+/// Node 22 has a table of all async work, by address.
+static LISTS_WORK: AtomicBool = AtomicBool::new(false);
 
 pub fn start() {
     let name = c"_ZN6v8impl9Reference12WeakCallbackERKN2v816WeakCallbackInfoIS0_EE";
     ON_COLLECTED.store(crate::look_up(name), Relaxed);
+    let name = c"_ZZN4node11Environment28GetAsyncResourceContextFrameEmE20error_and_abort_args";
+    LISTS_WORK.store(crate::look_up(name) != 0, Relaxed);
 }
 
-pub fn search(arena: &Arena, mut handles: Vec<usize>) -> io::Result<HashSet<Thing, Quick>> {
+pub fn search(arena: &Arena, all: &[(usize, Leaked)]) -> io::Result<HashSet<Thing, Quick>> {
+    let is_listed = |what| what == Leaked::AsyncWork && LISTS_WORK.load(Relaxed);
+    let listed = all.iter().filter(|&&(_, what)| is_listed(what)).map(|&(handle, _)| handle).collect();
+    let mut handles: Vec<usize> = all.iter().map(|&(handle, _)| handle).collect();
     handles.sort_unstable();
     let (memory, pages) = (File::open("/proc/self/mem")?, File::open("/proc/self/pagemap")?);
     let mut search = Search {
         arena,
         handles,
+        listed,
         on_collected: ON_COLLECTED.load(Relaxed),
         reached: HashSet::default(),
         unread: Vec::new(),
@@ -115,6 +126,7 @@ impl Search<'_> {
                 && self.handles.binary_search(&!address).is_ok()
                 && !self.is_link(start + 8 * index)
                 && (self.on_collected == 0 || words.get(index + 1) != Some(&self.on_collected))
+                && !self.listed.remove(&!address)
             {
                 self.reached.insert(Thing::Handle(!address));
             }

@@ -2,6 +2,7 @@
 
 use std::cell::Cell;
 use std::collections::HashMap;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use crate::js_stack::{self, JsStack, Positions};
@@ -17,12 +18,24 @@ thread_local! {
     static IS_COLLECTING: Cell<bool> = const { Cell::new(false) };
 }
 
+static COLLECTIONS: AtomicU32 = AtomicU32::new(0);
+
+/// Whether any thread is collecting garbage.
+#[inline(always)]
+pub fn is_any_collecting() -> bool {
+    COLLECTIONS.load(Relaxed) != 0
+}
+
 pub fn thread_started(env: Env) {
     extern "C" fn before() {
-        IS_COLLECTING.set(true);
+        if !IS_COLLECTING.replace(true) {
+            COLLECTIONS.fetch_add(1, Relaxed);
+        }
     }
     extern "C" fn after() {
-        IS_COLLECTING.set(false);
+        if IS_COLLECTING.replace(false) {
+            COLLECTIONS.fetch_sub(1, Relaxed);
+        }
     }
     const MINOR_AND_MAJOR: i32 = 0b111;
     let Some(engine) = node::engine() else { return };
