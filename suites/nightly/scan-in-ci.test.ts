@@ -4,7 +4,7 @@ import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { checkJson } from '../e2e/check/support.js'
 import { addon, answers, appWith, binary, scan, scanJson, tree } from '../e2e/scan/support.js'
-import { isomatrix, isomatrixJson } from '../support/cli.js'
+import { fixture, isomatrix, isomatrixJson } from '../support/cli.js'
 import { letCellsWrite } from '../support/view.js'
 
 const QUICK = ['--mode', 'sequential', '--repeat', '1']
@@ -14,7 +14,9 @@ test("a baseline excuses a package's own faults, through an upgrade, and no othe
   const exitCode = async (...flags) => (await scan(cwd, [...QUICK, ...flags])).exitCode
   await exitCode('--record', 'known.json')
   expect(JSON.parse(readFileSync(join(cwd, 'known.json'), 'utf8'))).toMatchObject({
-    packages: { '@acme/crashy': { faults: [{ cell: 'sequential/load', outcome: 'crashed' }] }, calm: { faults: [] } },
+    faults: expect.arrayContaining([
+      expect.objectContaining({ signature: 'unloaded @acme/crashy', package: '@acme/crashy' }),
+    ]),
     clashes: [['one', 'two']],
   })
   writeFileSync(
@@ -77,20 +79,21 @@ test('check takes a workspace by name', async () => {
   expect(result.check.binaries).toEqual([join(cwd, 'packages/core/a.node')])
 })
 
-test('a baseline of two copies of a package covers a third version', async () => {
+test('a released baseline of two copies of a package covers a third version', async () => {
   const cwd = appWith({ crashy: 'unloaded-code' })
   const file = join(cwd, 'known.json')
-  await scan(cwd, [...QUICK, '--record', file])
-  const { packages, ...rest } = JSON.parse(readFileSync(file, 'utf8'))
-  const copies = { 'crashy@0.1.0': { ...packages.crashy, faults: [] }, 'crashy@0.2.0': packages.crashy }
+  const { packages, ...rest } = JSON.parse(readFileSync(fixture('records/release-a7eba0c/scan-faults.json'), 'utf8'))
+  const copies = { 'crashy@0.1.0': packages.faults, 'crashy@0.2.0': packages.addon }
   writeFileSync(file, JSON.stringify({ ...rest, packages: copies }))
   expect((await scan(cwd, [...QUICK, '--expect', file])).exitCode).toBe(0)
 })
 
-test('a shard in which nothing loads fails only if skips are forbidden', async () => {
+test('a shard in which nothing loads fails if the addon is needed, and otherwise only if skips are forbidden', async () => {
   const throwing = addon('node_modules/calm', 'calm', undefined, { main: 'index.js' })
   const cwd = appWith({ calm: undefined }, { ...throwing, 'node_modules/calm/index.js': "throw new Error('no')" })
   const exitCode = async (...flags) => (await scan(cwd, [...QUICK, '--shard', '1/1', ...flags])).exitCode
+  expect(await exitCode()).toBe(1)
+  writeFileSync(join(cwd, 'package.json'), '{ "name": "app", "optionalDependencies": { "calm": "1" } }')
   expect([await exitCode(), await exitCode('--no-skips')]).toEqual([0, 3])
 })
 
@@ -178,7 +181,7 @@ test.for(['scan', 'check'])('a resumed %s knows each way in which a cell had fai
     await (command === 'scan'
       ? scan(cwd, args)
       : checkJson(cwd, ['calm', 'w.cjs', '--workers=1', '--iterations=1', ...args]))
-    return readFileSync(join(cwd, file), 'utf8').match(/"outcome": ?"\w+"/g)
+    return JSON.parse(readFileSync(join(cwd, file), 'utf8')).faults.map(({ signature }) => signature)
   }
   const whole = await recorded('whole.json')
   expect(whole).toHaveLength(2)
