@@ -1,6 +1,6 @@
 // What `exec` adds to a suite's wall time, and its memory while the command floods its output.
 import { join } from 'node:path'
-import { atMost, interleave, megabytes, time } from './support/figures.mjs'
+import { atMost, interleave, median, megabytes, time } from './support/figures.mjs'
 import { succeed } from './support/launch.mjs'
 import { copiesOf, folderWith, ISOMATRIX, ROOT, sourcesOf, VITEST } from './support/workspace.mjs'
 
@@ -11,9 +11,18 @@ const MAX_BYTES = 150e6
 export default async function exec({ smoke }) {
   const count = smoke ? 2 : 100
   const cwd = folderWith(copiesOf(count, sourcesOf('').vitest))
-  /** @param {string[]} command */
-  const wallOf = async (command) => (await succeed(command, { cwd })).wallMs
-  const ms = await interleave(smoke ? 1 : 3, { bare: () => wallOf(VITEST), exec: () => wallOf([...EXEC, ...VITEST]) })
+  /** @type {Record<'bare' | 'exec', number[]>} */
+  const cpu = { bare: [], exec: [] }
+  /** @param {string[]} command @param {number[]} cpuTimes */
+  const wallOf = async (command, cpuTimes) => {
+    const { wallMs, cpuMs } = await succeed(command, { cwd })
+    cpuTimes.push(cpuMs)
+    return wallMs
+  }
+  const ms = await interleave(smoke ? 1 : 3, {
+    bare: () => wallOf(VITEST, cpu.bare),
+    exec: () => wallOf([...EXEC, ...VITEST], cpu.exec),
+  })
 
   // The shell and `head` are tiny, so the largest process is the runner.
   const printed = smoke ? 1e6 : 2e9
@@ -23,6 +32,8 @@ export default async function exec({ smoke }) {
   return [
     atMost(`Wall time for a Vitest suite of ${count} files under exec`, ms.exec, ms.bare, 1.05),
     { measure: 'beside the bare suite', figure: time(ms.bare) },
+    atMost('CPU time for that suite under exec', median(cpu.exec), median(cpu.bare), 1.05),
+    { measure: 'beside the bare suite', figure: time(median(cpu.bare)) },
     ...(await asyncCalls(smoke)),
     {
       measure: `The runner's peak while its command prints ${megabytes(printed)}`,

@@ -163,7 +163,7 @@ async function installed(dependencies, files, flags = []) {
 }
 
 const shell = (line, { cwd }) =>
-  execa('sh', ['-c', line], { cwd, env: cleanEnv({ VITEST: '' }), extendEnv: false, preferLocal: true, reject: false })
+  execa('sh', ['-c', line], { cwd, env: cleanEnv({ VITEST: '' }), extendEnv: false, reject: false })
 
 test("lightningcss under Vitest's threads gets the pool and the first clean version", async () => {
   const app = await installed(
@@ -176,8 +176,10 @@ test("lightningcss under Vitest's threads gets the pool and the first clean vers
   const { finding } = await tryFixes(app, ['vitest', 'run'])
   const lines = finding.fixes.flatMap((fix) => (fix.confirmed ? fix.lines : []))
   expect(lines.slice(0, 2)).toEqual(['npm install --save-exact lightningcss@1.30.1', "test: { pool: 'forks' },"])
+  expect(lines[2]).toBe("NODE_OPTIONS='--require=lightningcss' npx vitest run")
+  expect((await shell(lines[2], app)).exitCode).toBe(0)
   await shell(lines[0], app)
-  expect((await shell('vitest run', app)).exitCode).toBe(0)
+  expect((await shell('npx vitest run', app)).exitCode).toBe(0)
 })
 
 test("a fresh install brings rollup's missing binary", async () => {
@@ -186,5 +188,5 @@ test("a fresh install brings rollup's missing binary", async () => {
   const [fix] = (await tryFixes(app, ['vitest', 'run'])).finding.fixes
   expect(fix).toMatchObject({ kind: 'install', confirmed: true })
   await shell(fix.command, app)
-  expect((await shell('vitest run', app)).exitCode).toBe(0)
+  expect((await shell('npx vitest run', app)).exitCode).toBe(0)
 })

@@ -1,8 +1,9 @@
 // The changes of a setting that may suit a finding. Each is printed just as it is tried.
 import { existsSync, readFileSync } from 'node:fs'
-import { basename, join, relative, resolve, sep } from 'node:path'
+import { basename, dirname, join, relative, resolve, sep } from 'node:path'
 import { FORCED_EXITS } from '../../diagnose/fixes/hang-settings.js'
 import { configFor, flagForProcesses } from '../../diagnose/fixes/runner-config.js'
+import { findCommand, withLocalPrograms } from '../../host/programs.js'
 import { findPackage } from '../../installed/find-package.js'
 import { folderHolding } from '../../installed/folders.js'
 import type { Fix } from '../../model/finding.js'
@@ -30,8 +31,12 @@ const testOf = ({ finding, baseline }: Bench) => {
   return tests.find(({ runner }) => runner === finding.example.scene?.test?.runner) ?? tests[0]
 }
 
-function commandLine(argv: string[], env: Record<string, string> = {}): string[] {
-  const words = argv.map(shellWord).join(' ')
+/** As it is typed in a shell, which does not look in node_modules/.bin. */
+function commandLine({ argv, folder }: Pick<Bench, 'argv' | 'folder'>, env: Record<string, string> = {}): string[] {
+  const [program = ''] = argv
+  const found = program === basename(program) && findCommand(program, folder, withLocalPrograms(folder, undefined))
+  const isLocal = found && basename(dirname(found)) === '.bin'
+  const words = [...(isLocal ? ['npx'] : []), ...argv].map(shellWord).join(' ')
   const variables = Object.entries(env)
   return process.platform === 'win32'
     ? [...variables.map(([name, value]) => `$env:${name} = '${value.replaceAll("'", "''")}'`), words]
@@ -92,20 +97,20 @@ function mainLoadsFirst({ finding, argv, folder }: Bench, dependency: Dependency
   const preload = `--require=${isFound ? dependency.name : /\s/.test(path) ? JSON.stringify(path) : path}`
   const env = { NODE_OPTIONS: [process.env.NODE_OPTIONS ?? [], preload].flat().join(' ').trim() }
   const text = `Load ${culprit.package} on the main thread, before any worker starts`
-  const fix = setting(text, commandLine(argv, env), { change: 'main-loads-first' })
+  const fix = setting(text, commandLine({ argv, folder }, env), { change: 'main-loads-first' })
   return [{ title: 'loading it on the main thread first', fix, variation: { env } }]
 }
 
 /** For a binary that does not load, only the variables that its finding asks for. */
-function variables({ finding, argv }: Bench): Candidate[] {
+function variables({ finding, argv, folder }: Bench): Candidate[] {
   return finding.fixes.flatMap(({ env }) => {
     if (env === undefined) return []
     const title = Object.keys(env).join(' and ')
-    return { title, fix: setting(`Set ${title}`, commandLine(argv, env), { env }), variation: { env } }
+    return { title, fix: setting(`Set ${title}`, commandLine({ argv, folder }, env), { env }), variation: { env } }
   })
 }
 
-function poolSizes({ finding, argv }: Bench): Candidate[] {
+function poolSizes({ finding, argv, folder }: Bench): Candidate[] {
   const advised = finding.fixes.map(({ env }) => Number(env?.UV_THREADPOOL_SIZE)).find(Boolean)
   if (advised === undefined) return []
   const sizes = new Set([advised, 8 * advised, Infinity].map((size) => Math.min(size, LARGEST_POOL_SIZE)))
@@ -114,18 +119,18 @@ function poolSizes({ finding, argv }: Bench): Candidate[] {
     const text = "Give Node's pool more threads. More calls at once can still fill it"
     return {
       title: `UV_THREADPOOL_SIZE=${size}`,
-      fix: setting(text, commandLine(argv, env), { env }),
+      fix: setting(text, commandLine({ argv, folder }, env), { env }),
       variation: { env },
     }
   })
 }
 
 /** A test runner starts its own workers, and takes no size for their stacks. Nor can Node's pool be given one. */
-function stackSizes({ finding: { example, fixes }, argv }: Bench): Candidate[] {
+function stackSizes({ finding: { example, fixes }, argv, folder }: Bench): Candidate[] {
   const stack = example.stacks.find(({ fault }) => fault?.stackOverflow)
   const answers = fixes.find(({ kind, lines, change }) => kind === 'setting' && !lines && !change)
   if (stack?.worker === null) {
-    const fix = setting('Raise the limit of the stack', [`${STACK_LIMIT}; ${commandLine(argv)}`])
+    const fix = setting('Raise the limit of the stack', [`${STACK_LIMIT}; ${commandLine({ argv, folder })}`])
     return [
       {
         title: STACK_LIMIT,
@@ -158,7 +163,10 @@ function forcedExit(bench: Bench): Candidate[] {
   const text = isHeldOpen
     ? 'Have the runner exit when its tests are done. What held it open is still not closed'
     : 'Have the runner exit when its tests are done. This hides the fault, and does not fix it'
-  const fix = setting(text, commandLine(argv), { runnerFlag: flag, ...(!isHeldOpen && { hides: true }) })
+  const fix = setting(text, commandLine({ argv, folder: bench.folder }), {
+    runnerFlag: flag,
+    ...(!isHeldOpen && { hides: true }),
+  })
   return [{ title: flag, fix, variation: { argv } }]
 }
 
