@@ -66,6 +66,7 @@ globalFolder: .yarn/global\nenableTelemetry: false\nenableImmutableInstalls: fal
   expect(versionsSeen(result)).toEqual(everyWayGets(2, ['threads', 'fork']))
   expect(result.check.uses).toContainEqual({
     id: 'vitest-forks',
+    notes: [],
     use: 'Vitest forks',
     condition: null,
     verdict: 'no-faults-seen',
