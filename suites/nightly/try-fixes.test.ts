@@ -81,12 +81,14 @@ test('a version that passes only because it was not built is no fix', async () =
   expect((await tryFixes(app, ['node', 'main.js'])).verdicts['kite 1.0.1']).toBe('not-tried')
 })
 
-test('the versions of a package that is only suspected are tried too', async () => {
-  const versions = { '1.0.0': kite('exports.fly = faults.hooks', 'bad-input'), '1.0.1': kite('', 'bad-input') }
-  const app = await projectWithKite(versions, { 'main.js': "require('kite').fly(1)" })
+test('the versions of a package that is only suspected are tried too, but no older one', async () => {
+  const clean = kite('', 'bad-input')
+  const versions = { '0.9.0': clean, '1.0.0': kite('exports.fly = faults.hooks', 'bad-input'), '2.0.0': clean }
+  const app = await projectWithKite(versions, { 'main.js': "require('kite').fly(1)" }, { range: '<2' })
   const { finding, verdicts } = await tryFixes(app, ['node', 'main.js'])
   expect(finding).toMatchObject({ culprit: null, blame: { suspects: [{ package: 'kite' }] } })
-  expect(verdicts['kite 1.0.1']).toBe('works')
+  expect(verdicts).toEqual({ 'another Node': 'not-tried', 'kite 2.0.0': 'works' })
+  expect(finding.fixSearch.attempts.at(-1).detail).toContain('may only have moved')
 })
 
 test("a fresh install does not stand for the advice to install a system's library", async () => {

@@ -97,6 +97,13 @@ export class Bench {
     return Math.min(this.needed, Math.max(1, Math.ceil(Math.log(GLANCE_RISK) / Math.log1p(-failed / of))))
   }
 
+  /** It may strike far from its cause, as damaged memory does. Then any change can move it out of sight. */
+  get mayMove(): boolean {
+    const { runs, signatures } = this.baseline
+    const crashesElsewhere = runs.some((run) => run.trial.outcome === 'crashed' && !showsFault(run, signatures))
+    return this.finding.outcome === 'crashed' && (this.finding.culprit === null || crashesElsewhere)
+  }
+
   /** Those that end the fault, and do not only hide it. */
   get cures(): Attempt[] {
     return this.attempts.filter((attempt) => this.outcomeOf(attempt).verdict === 'works')

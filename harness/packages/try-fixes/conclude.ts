@@ -47,12 +47,14 @@ function standsFor({ fix: tried, answers }: Attempt, advice: Fix): boolean {
 const shown = ({ fix, runs }: Attempt): Fix => ({ ...fix, tried: { failed: 0, of: runs.length }, confirmed: true })
 
 /** What a reader should know of a fix that works. */
-function cautionFor({ fix, runs, goesBack }: Attempt, { finding, baseline }: Bench): string | null {
+function cautionFor({ fix, runs, goesBack }: Attempt, { finding, baseline, mayMove }: Bench): string | null {
   const fewest = (some: Run[]): number => Math.min(...some.map(({ trial }) => loadedIn(trial).length))
   if (runs.some(({ trial }) => trial.outcome !== 'passed'))
     return 'The command still fails for other reasons, as it did before'
   const losesBinary = fix.kind !== 'setting' && finding.outcome !== null && fewest(runs) < fewest(baseline.runs)
   if (losesBinary) return 'It loads fewer native binaries than before'
+  if (mayMove && fix.kind === 'upgrade')
+    return 'The crash may depend on where things lie in memory, so it may only have moved. Try it after a real install'
   return goesBack ? 'It is older, so it lacks whatever was mended since' : null
 }
 

@@ -30,7 +30,8 @@ export async function tryVersions(bench: Bench, dependency: Dependency, publishe
   if (valid(installed) === null) return
   const fits = (version: string): boolean => askers.every(({ range }) => allows(range, version))
   const newer = published.filter((version) => gt(version, installed))
-  const older = published.filter((version) => lt(version, installed)).reverse()
+  // Among many old versions, one is bound to lay out memory so that such a fault misses.
+  const older = bench.mayMove ? [] : published.filter((version) => lt(version, installed)).reverse()
   if (newer.length === 0) bench.skip('upgrade', `a newer ${dependency.name}`, `${installed} is its newest release`)
   const search = new Search(bench, dependency)
   for (const versions of [newer.filter(fits), older.filter(fits), newer]) if (await search.nearest(versions)) return
