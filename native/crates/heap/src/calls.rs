@@ -268,8 +268,8 @@ unsafe extern "C-unwind" fn on_complete(env: Env, status: W, work: W) {
 }
 
 unsafe extern "C-unwind" fn on_uv_work(request: W) {
-    // SAFETY: `uv_queue_work` noted the addon's function for this request.
     run(request, |function| {
+        // SAFETY: `uv_queue_work` noted the addon's function for this request.
         unsafe { std::mem::transmute::<W, Option<extern "C-unwind" fn(W)>>(function) }.map_or((), |work| work(request))
     });
 }

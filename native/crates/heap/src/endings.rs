@@ -63,7 +63,7 @@ pub fn addon_called() {
     }
     let env = WORKER.get();
     if env != 0
-        && CALLS.replace(CALLS.get().wrapping_add(1)) % CALLS_PER_HOOK == 0
+        && CALLS.replace(CALLS.get().wrapping_add(1)).is_multiple_of(CALLS_PER_HOOK)
         && let Some(api) = node::api()
     {
         // SAFETY: the environment is this thread's, and lives until `thread_ended`.
