@@ -11,9 +11,9 @@ import type { SweepBudgets } from '../../model/sweep.js'
 import { TESTS, TESTS_MODES } from '../../model/tests.js'
 import type { TestsReach } from '../../model/trial.js'
 
-/** Most stops take a run of one test file. A fault in loading fails a check only with `--strict`. */
+/** Each stop takes a run of one test file, up to its site. A fault in loading fails a check only with `--strict`. */
 const BUDGETS: SweepBudgets = {
-  'call-in-flight': { terminations: 60, exits: 1, fatal: 2 },
+  'call-in-flight': { terminations: 120, exits: 1, fatal: 2 },
   'stopped-while-loading': { terminations: 8, exits: 0, fatal: 1 },
 }
 
