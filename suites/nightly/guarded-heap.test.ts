@@ -104,14 +104,17 @@ describe.for(CASES)('$name $version', (entry) => {
 const RUNNERS = { "Vitest's forks": vitestIn('forks'), "Vitest's threads": vitestIn('threads'), Jest: JEST }
 
 describe.for(Object.keys(RUNNERS))('under %s', (runner) => {
-  /** The test waits for a call on Node's pool, which comes after the addon's work there. */
+  /** A waiting test keeps its own variables, so the calls are apart. It waits for a call on Node's pool, which comes after the addon's work there. */
   function execTest(addon, calls) {
     const cwd = realpathSync(
       project({
         'package.json': '{}',
         'a.test.js': `const addon = ${requireOf(addon)}
-test('calls', async () => {
+function call() {
 ${calls}
+}
+test('calls', async () => {
+call()
 await new Promise((resolve) => setTimeout(resolve, 100))
 await require('node:fs').promises.stat('.')
 }, 60_000)`,
@@ -124,14 +127,17 @@ await require('node:fs').promises.stat('.')
   test.for(Object.keys(FAULTS))('%s is found', async (name) => {
     const { findings, exitCode, stderr } = await execTest('memory-faults', callOf(name))
     expect(findings, stderr).toMatchObject([findingFor(name)])
-    // The block's damage is found when no JavaScript runs.
-    if (name !== 'overflowKept') expect(findings[0].callSite).toEqual({ file: 'a.test.js', line: 3 })
+    // A canary shows these afterwards, so the line is not known.
+    if (!['overflowKept', 'underflow'].includes(name))
+      expect(findings[0].callSite).toEqual({ file: 'a.test.js', line: 3 })
     expect(exitCode).toBe(1)
   })
 
   test('the fixed twin passes, with all of it checked', async () => {
     const { exitCode, cell, stderr } = await execTest('memory-faults-fixed', EVERY_CALL)
-    expect([exitCode, cell.notices], stderr).toEqual([0, []])
+    // The runners have addons of their own.
+    const notices = cell.notices.filter((notice) => !notice.includes('has mimalloc built in'))
+    expect([exitCode, notices], stderr).toEqual([0, []])
   })
 })
 
