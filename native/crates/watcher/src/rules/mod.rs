@@ -1,4 +1,4 @@
-//! Checks Node-API's rules, which docs/node-api.md lists with the sentences of Node's documentation that they rest on.
+//! Checks Node-API's rules. harness/model/misuse.ts quotes the sentences of Node's documentation that they rest on.
 //!
 //! A rule speaks only when it is sure. Whatever the watcher did not see made, or has forgotten, is taken to be valid.
 
