@@ -137,6 +137,7 @@ export const COMMANDS: CommandSpec[] = [
           'repeat',
           'timeout',
           'maxMemory',
+          'sanitizer',
           'runtimes',
           'jobs',
           'noSkips',

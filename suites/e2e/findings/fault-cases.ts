@@ -9,7 +9,7 @@ const workload = (name) => fixtureText(`causes/${name}.cjs`)
 
 /** `exec` compares no values, measures no growth and makes no realms. */
 const NOT_EXEC = ['run', 'check', 'scan']
-/** `scan` takes no sanitizer. */
+/** These rows need flags that `scan` lacks, to choose their calls. */
 const sanitized = (sanitizer) => ({ flags: ['--sanitizer', sanitizer], commands: ['exec', 'run', 'check'] })
 /** `handover` checks Node-API's rules unasked. */
 const WATCHED = { mode: 'handover', program: 'sequential', execFlags: ['--sanitizer', 'napi'] }
@@ -166,9 +166,10 @@ export const FAULT_CASES = [
   },
   {
     name: 'memory-faults',
+    quick: true,
     calls: calling('useAfterFree'),
     mode: 'serial',
-    ...sanitized('heap'),
+    flags: ['--sanitizer', 'heap'],
     cause: 'memory-error',
     signature: 'crash addon!use_after_free',
   },
