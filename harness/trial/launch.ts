@@ -22,8 +22,8 @@ import { watchLoads } from './loads.js'
 import { type Bundle, isEsModule } from './prepare/source.js'
 import { probeAdditions } from './probe.js'
 import { superviseWorkload } from './supervisor/workload.js'
+import { foldersAround } from './view/around.js'
 import { withRealPaths } from './view/copies.js'
-import { usersFolderOf } from './view/projects.js'
 import { replaceStrings } from './view/strings.js'
 import { NO_VIEW, openView, type View } from './view/view.js'
 
@@ -52,8 +52,7 @@ interface Launched {
 export async function launchCell(host: Host, attempt: Attempt): Promise<Launched> {
   const { cell, folder, signal, writesProject } = attempt
   signal?.throwIfAborted()
-  const around = [process.cwd(), ...usersFolderOf(cell.workload.file)]
-  const view = writesProject ? NO_VIEW : openView({ around, folder, shared: cell.sharedFolders })
+  const view = writesProject ? NO_VIEW : openView({ around: foldersAround(cell), folder, shared: cell.sharedFolders })
   try {
     return withRealPaths(await launchInView(host, attempt, view))
   } finally {

@@ -37,10 +37,15 @@ export function goneFaults(before: Checked, now: Checked): GoneFault[] {
     const { workload, command, runtime, sanitizer } = planned.find((cell) => cell.id === id) ?? {}
     return JSON.stringify([workload?.name, command?.argv, runtime?.label, sanitizer])
   }
+  const reachesAsMuch = ({ id, tests }: CellResult): boolean =>
+    (before.cells.find((cell) => cell.id === id)?.tests?.reached ?? []).every((name) => tests?.reached.includes(name))
   return before.findings.flatMap((finding) => {
     const isBack = signaturesOf(finding).some((one) => current.some((other) => isSameFault(one, other)))
     const again = now.cells.filter(
-      ({ id }) => finding.cells.includes(id) && subjectOf(before, id) === subjectOf(now, id),
+      (cell) =>
+        finding.cells.includes(cell.id) &&
+        subjectOf(before, cell.id) === subjectOf(now, cell.id) &&
+        reachesAsMuch(cell),
     )
     const hasPassed = again.length === finding.cells.length && again.every(({ outcome }) => outcome === 'passed')
     if (!finding.fails || finding.outcome === null || isBack || !hasPassed || again.length === 0) return []

@@ -1,7 +1,7 @@
 // Runs a project's tests once as they are, to see which of them call an addon, and which process runs those.
 import type { Cell } from '../../model/cell.js'
 import type { TestsReach } from '../../model/trial.js'
-import { callsIn, type RunnerProcess, reachOf, runnersIn } from '../../verdict/tests-reach.js'
+import { callsIn, isTargets, type RunnerProcess, reachOf, runnersIn } from '../../verdict/tests-reach.js'
 import type { RanTest } from '../command/tests.js'
 import { runTests, type TestsAttempt, type TestsRun } from './run.js'
 
@@ -10,6 +10,8 @@ const FIRST_TIMEOUT_MS = 10 * 60_000
 
 export interface Survey {
   first: TestsRun
+  /** The first, and the one with fewer files if there was one. */
+  runs: TestsRun[]
   reach: TestsReach
   runners: RunnerProcess[]
   /** The test files that called the addon. */
@@ -37,15 +39,22 @@ export function surveyOf(attempt: TestsAttempt, memo: Memo): Promise<Survey> {
     const reachIn = (run: TestsRun) => reachOf(run, target, workload.file, run.result.outcome === 'passed')
     const reach = reachIn(first)
     const files = [...new Set(callsIn(first, target).flatMap(({ file }) => file ?? []))].sort()
-    const whole = { first, reach, files, runners: runnersIn(first, target), leavesOut: [] }
+    const whole = { first, runs: [first], reach, files, runners: runnersIn(first, target), leavesOut: [] }
     const leavesOut = first.tests.filter(({ file }) => !files.includes(file))
-    if (files.length === 0 || leavesOut.length === 0) return { ...whole, durationMs: first.result.durationMs }
+    // A call in a `describe` or in a test's child process has no file, so any file may have made it.
+    const hasStrayCalls = first.notes.some(
+      (note) =>
+        note.type === 'call' && !note.isSetUp && isTargets(target, note.binary) && !files.includes(note.file ?? ''),
+    )
+    if (files.length === 0 || leavesOut.length === 0 || hasStrayCalls)
+      return { ...whole, durationMs: first.result.durationMs }
     // One of the other files may set something up, and a threshold of coverage counts them all.
     const fewer = await list(leavesOut)
     const isAlike =
       fewer.result.outcome === first.result.outcome && reachIn(fewer).reached.join() === reach.reached.join()
+    const runs = [first, fewer]
     return isAlike
-      ? { ...whole, leavesOut, durationMs: fewer.result.durationMs }
-      : { ...whole, durationMs: first.result.durationMs }
+      ? { ...whole, runs, leavesOut, durationMs: fewer.result.durationMs }
+      : { ...whole, runs, durationMs: first.result.durationMs }
   })
 }

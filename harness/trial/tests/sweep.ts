@@ -13,6 +13,8 @@ import type { Survey } from './survey.js'
 type Plan = Parameters<RunProcess>[0]
 
 const MOST_COPIES = 20
+const FAILS_UNSTOPPED =
+  'The tests failed before they came to the remaining places, with no worker stopped. An earlier stop may have left something of theirs behind, outside the project.'
 
 export function sweepTests(attempt: TestsAttempt, survey: Survey): Promise<TrialResult> {
   const { cell, patienceMs } = withPatience(attempt.cell)
@@ -61,7 +63,10 @@ export function sweepTests(attempt: TestsAttempt, survey: Survey): Promise<Trial
       for (const id of plan.wanted) sitesOf.get(file)?.delete(id)
     }
     // A site may need what another file did.
-    return run(plan)
+    const whole = await run(plan)
+    if (whole.holds.length === 0 && whole.faults.length === 0 && whole.seen.mainExit?.exitCode !== 0)
+      whole.seen.skipped ??= FAILS_UNSTOPPED
+    return whole
   }
   return sweepWith(attempt.cell, attempt.trial, launch, async (process) => stacks.get(process) ?? [])
 }

@@ -11,6 +11,8 @@ import { changeFor, isTargets, ranIn } from '../../verdict/tests-reach.js'
 import { unstarted } from '../../verdict/trial.js'
 import { judge } from '../../verdict/verdict.js'
 import { takesNotes } from '../command/notes.js'
+import { foldersAround } from '../view/around.js'
+import { isWithin, projectsAround, realPath } from '../view/projects.js'
 import { runTests, type TestsAttempt, type TestsRun } from './run.js'
 import { type Memo, type Survey, surveyOf } from './survey.js'
 import { sweepTests } from './sweep.js'
@@ -62,9 +64,14 @@ async function runSurveyed(attempt: TestsAttempt, mode: TestsMode, survey: Surve
   const isSweep = MODES[cell.mode].sweeps === true
   const surveyed = runners.some(({ inThreads }) => inThreads) ? 'threads' : 'processes'
   const isLikeSurvey = runners.length === 0 || placement === 'unchanged' || placement === surveyed
-  const early = judgeRun(cell, trial, first)
-  const isGrave = early.faults.some(({ outcome }) => outcome !== 'exited')
-  if (isGrave && trial === 0 && isLikeSurvey && !isSweep) return early
+  const early = survey.runs
+    .map((run) => judgeRun(cell, trial, run))
+    .find(({ faults }) => faults.some(({ outcome }) => outcome !== 'exited'))
+  if (early && trial === 0 && isLikeSurvey && !isSweep) return early
+  // A run that is stopped halfway could leave another project's files changed.
+  const projects = projectsAround(foldersAround(cell))
+  const outside = survey.files.find((file) => !projects.some(({ root }) => isWithin(realPath(file), root)))
+  if (outside) return untested(`${outside} lies outside this project. Run isomatrix in the project of the tests.`)
   // Tests may be meant to do without an addon, as on a backend of plain JavaScript.
   const needsNoCalls = cell.target === undefined && placement === 'unchanged'
   if (runners.length === 0 && !needsNoCalls) return untested(whyNoCalls(cell, survey), first)
@@ -92,8 +99,11 @@ async function runSurveyed(attempt: TestsAttempt, mode: TestsMode, survey: Surve
     )
   if (!needsNoCalls && !ranIn(mode, run, cell.target))
     return untested(`The tests were not seen to load the addon ${where}.`, run)
-  const unstressed = mode.isStressed && !cell.command?.stress ? whyNoWatcher(cell.runtime.path) : null
-  return unstressed ? withNotices(result, [`The tests ran without stress. ${unstressed}`]) : result
+  if (!mode.isStressed) return result
+  if (!cell.command?.stress)
+    return withNotices(result, [`The tests ran without stress. ${whyNoWatcher(cell.runtime.path)}`])
+  const unguarded = checksMemory(cell) ? null : whyUnguarded(cell)
+  return unguarded ? withNotices(result, [`The tests' use of memory was not checked. ${unguarded}`]) : result
 }
 
 /** The run's result, with only the faults that are the addon's. */
@@ -124,14 +134,19 @@ function fitted(cell: Cell, { isStressed }: TestsMode, { durationMs }: Survey): 
     : cell.limits.timeoutMs
   const timed = { ...cell, limits: { ...cell.limits, timeoutMs } }
   if (!isStressed || cell.command === undefined || whyNoWatcher(cell.runtime.path) !== null) return timed
-  const hasAllocator =
-    sanitizersOf(cell).some((name) => name !== 'napi') || (cell.backend.env.LD_PRELOAD ?? process.env.LD_PRELOAD)
-  const heap = hasAllocator || whyNoGuardedHeap(cell.runtime.path) !== null ? [] : (['heap'] as const)
+  const heap = checksMemory(cell) || whyUnguarded(cell) !== null ? [] : (['heap'] as const)
   return {
     ...timed,
     instruments: [...(cell.instruments ?? []), 'napi', ...heap],
     command: { ...cell.command, stress: true },
   }
+}
+
+const checksMemory = (cell: Cell): boolean => sanitizersOf(cell).some((name) => name !== 'napi')
+
+function whyUnguarded({ backend, runtime }: Cell): string | null {
+  if (!(backend.env.LD_PRELOAD ?? process.env.LD_PRELOAD)) return whyNoGuardedHeap(runtime.path)
+  return 'LD_PRELOAD is set, and may bring another allocator. Unset it, or add --sanitizer heap.'
 }
 
 /** The mode chose where the runner ran its tests, so a change to the runner's config would be no fix. */

@@ -4,6 +4,7 @@ import type { TrialResult } from '../../model/trial.js'
 import { isInsideItself } from '../command/environment.js'
 import { type RanTest, testsIn } from '../command/tests.js'
 import { type CommandAttempt, runCommandTrial } from '../command/trial.js'
+import { foldersAround } from './around.js'
 import { withRealPaths } from './copies.js'
 import type { Edit } from './edits.js'
 import { replaceStrings } from './strings.js'
@@ -22,7 +23,7 @@ type ViewAttempt = CommandAttempt & ViewOptions & { onView?: (view: View) => voi
 export async function runCommandInView(host: Host, attempt: ViewAttempt, trial: number): Promise<TrialResult> {
   const { cell, folder } = attempt
   if (attempt.command.attached || isInsideItself(cell, attempt.command)) return runCommandTrial(host, attempt, trial)
-  const view = openView({ around: [cell.workload.file], folder, edits: attempt.edits })
+  const view = openView({ around: foldersAround(cell), folder, edits: attempt.edits })
   const { overlay, place, placeIn, close } = view
   const start: Host['start'] = (launch, listener) =>
     host.start({ ...launch, env: replaceStrings({ ...launch.env }, placeIn), ...(overlay && { overlay }) }, listener)

@@ -1,8 +1,8 @@
 // `check <target> -- <command>`. suites/nightly/own-tests.test.ts has whole checks, under every runner.
-import { existsSync } from 'node:fs'
+import { existsSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
-import { isomatrix } from '../../support/cli.js'
+import { isomatrix, project } from '../../support/cli.js'
 import { testedProject, useAddon, withTests } from './own-tests.js'
 
 const only = (modes) => ['check', 'kit', '--workload', 'tests', '--mode', modes]
@@ -68,6 +68,46 @@ test("a crash in another addon is not the target's, and earns it no tick", async
   const { exitCode, result } = await withTests(cwd, only('fork'), SCRIPT)
   expect([exitCode, result.findings, result.check.tests.unreached]).toEqual([3, [], null])
   expect(result.cells[0].message).toMatch(/not traced to the addon: SIGSEGV.*other\.node/)
+})
+
+test('the files of tests in another project stay intact, or those tests are not run again', async () => {
+  const writes = "kit.measure(2); require('fs').appendFileSync(__dirname + '/data.txt', '!')"
+  const other = testedProject('throw-during-teardown-fixed', 'script', [writes], { 'test/data.txt': 'kept' })
+  const [cwd, data] = [project({ 'package.json': '{}' }), () => readFileSync(join(other, 'test/data.txt'), 'utf8')]
+  const args = ['check', join(other, 'node_modules/kit'), '--workload', 'tests', '--mode', 'fork']
+  const named = await withTests(cwd, args, ['node', join(other, 'test/a.test.js')])
+  expect([named.result.cells[0].outcome, data()]).toEqual(['passed', 'kept'])
+  const hidden = await withTests(cwd, args, ['sh', '-c', 'cd "$OTHER" && node test/a.test.js'], { OTHER: other })
+  expect([hidden.exitCode, hidden.result.cells[0].message, data()]).toEqual([
+    3,
+    expect.stringContaining('lies outside this project'),
+    'kept!',
+  ])
+})
+
+test('a sweep earns no tick if a stop leaves the tests unable to reach the other places', async () => {
+  const lock = JSON.stringify(join(project(), 'lock'))
+  const locked = `const fs = require('fs'); fs.mkdirSync(${lock}); kit.measure(2); fs.rmdirSync(${lock})`
+  const cwd = testedProject('throw-during-teardown-fixed', 'script', [locked])
+  const { exitCode, result } = await withTests(cwd, only('stop-sweep'), SCRIPT)
+  expect([exitCode, result.cells[0].message]).toEqual([3, expect.stringContaining('failed before they came')])
+})
+
+test('a crash in the run that tries fewer files is not lost', async () => {
+  const count = JSON.stringify(join(project(), 'count'))
+  const second = `const fs = require('fs'); fs.appendFileSync(${count}, '.')
+    fs.statSync(${count}).size === 2 ? kit.segfault() : kit.grow()`
+  const { exitCode, result } = await withTests(testedProject('faults', 'mocha', [second, '']), only('fork'), ['mocha'])
+  expect([exitCode, result.findings.map(({ example }) => example.signal)]).toEqual([1, ['SIGSEGV']])
+})
+
+test('a file that calls the addon outside its tests is not left out, and an unguarded heap is told', async () => {
+  const described = { 'test/b.test.js': "describe('b', () => { require('kit').useAfterFree(); it('b', () => {}) })" }
+  const cwd = testedProject('memory-faults', 'mocha', ['kit.keep()'], described)
+  const { result } = await withTests(cwd, only('collect'), ['mocha'])
+  expect(result.findings).toMatchObject([{ cause: { code: 'memory-error' } }])
+  const preloaded = await withTests(cwd, only('collect'), ['mocha'], { LD_PRELOAD: 'libm.so.6' })
+  expect((await isomatrix(['report', preloaded.result.folder], { cwd })).stdout).toContain('memory was not checked')
 })
 
 test.for([

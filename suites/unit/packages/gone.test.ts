@@ -34,3 +34,9 @@ test.for([
 ])('a fault is not called gone if %s', ([, result]) => {
   expect(goneFaults(before(9), result)).toEqual([])
 })
+
+test('a fault is not called gone if the tests no longer reach a function', () => {
+  const then = { ...before(9), cells: [{ id: 'c', trials: { total: 10 }, tests: { reached: ['f', 'g'] } }] }
+  const reaching = (...reached) => goneFaults(then, now({ tests: { reached } })).length
+  expect([reaching('g'), reaching('f', 'g', 'h')]).toEqual([0, 1])
+})
