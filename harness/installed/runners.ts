@@ -31,15 +31,19 @@ const RUNNERS: Record<ProjectRunner['runner'], { command: RegExp; poolsIn(own: P
   ava: { command: /(^|[\s/])ava(\s|$)/, poolsIn: avaPools },
 }
 
-/** Those that the package in `folder` depends on, or starts in a script. */
-export function runnersOf(folder: string): ProjectRunner[] {
+/** A flag that a command such as `npm test` passes on, and that changes where tests run. */
+const PLACING_FLAG = /\s--(pool|worker-?threads|config)\b/i
+
+/** Those that the package in `folder` depends on, or starts in a script or in the `given` command. */
+export function runnersOf(folder: string, given = ''): ProjectRunner[] {
   const manifest = manifestOrEmpty(folder)
   const all = Object.values(manifest.scripts ?? {}).flatMap((script) => String(script).split(/&&?|\|\|?|;/))
   const declared = { ...manifest.dependencies, ...manifest.devDependencies }
   return (Object.keys(RUNNERS) as ProjectRunner['runner'][]).flatMap((runner) => {
     const { command, poolsIn } = RUNNERS[runner]
-    const commands = all.filter((one) => command.test(one))
+    const commands = [...all, given].filter((one) => command.test(one))
     if (commands.length === 0 && !Object.hasOwn(declared, runner)) return []
+    if (PLACING_FLAG.test(given)) commands.push(given)
     const pools = poolsIn({ folder, manifest, commands: commands.length > 0 ? commands : [''] })
     return { runner, pools: POOLS.filter((pool) => pools.includes(pool)) }
   })

@@ -108,6 +108,8 @@ export function recordKnownFaults(
         ),
       ),
     )
+  if (seen.length === 0 && result.cells.some(({ mode, outcome }) => mode === 'command' && outcome === 'exited'))
+    return notice(`${recordFile} was not written: the command failed by itself, so its tests may not have run.`)
   // An entry gives way to what this run saw of the same fault, unless that was harder to meet.
   const supersedes = (one: KnownFault, old: KnownFault): boolean =>
     one.package === old.package &&

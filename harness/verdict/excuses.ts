@@ -1,4 +1,5 @@
 // Faults that are reported, but do not fail the run.
+import { constants } from 'node:os'
 import type { Cell } from '../model/cell.js'
 import { type KnownFault, NEEDS, type Standing } from '../model/finding.js'
 import type { Fault, TrialResult } from '../model/trial.js'
@@ -20,7 +21,10 @@ export function withExcuses(cell: Excusable, result: TrialResult): TrialResult {
   if (failing === undefined) {
     // A runner that outlives a known fault may have other failures to report, so its own exit code stands.
     const exitCode = (cell.command?.attached && result.main?.exitCode) || 0
-    if (exitCode > 0 && exitCode <= 128)
+    const isShellsEcho = result.faults.some(
+      ({ signal }) => signal !== null && exitCode === 128 + Object(constants.signals)[signal],
+    )
+    if (exitCode > 0 && !isShellsEcho)
       return {
         ...result,
         outcome: 'exited',

@@ -28,7 +28,6 @@ const TITLES: Record<Damage['kind'], string> = {
 }
 const COLLECTOR =
   /Finaliz|GlobalHandles::|WeakCallback|ArrayBufferSweeper|internal::Heap::|CallbackInfo::(OnBackingStoreFree|CallAndResetCallback)/
-const MAX_LEAKS = 3
 
 export function damageReport(damage: Damage & { pid: number }, stacks: Stacks): InstrumentReport {
   const { pid, kind, isBuffer } = damage
@@ -106,7 +105,7 @@ function at(stack: Stack | undefined): string {
 
 type Counted = Leak & { pid: number }
 
-/** One report for each binary and kind of leak, with the stack of the site that loses most. */
+/** One report for all that one call loses, or that a worker loses in one binary, with the stack of the site that loses most. */
 export async function leakReports(
   leaks: Counted[],
   stackOf: (pid: number, step: Step) => Promise<Stack>,
@@ -114,12 +113,15 @@ export async function leakReports(
   const each = ({ bytes, times }: Leak): number => bytes / times
   const sorted = leaks.toSorted((a, b) => each(b) - each(a) || offsets(a).localeCompare(offsets(b), 'en'))
   const reports: InstrumentReport[] = []
-  for (const [lead, ...rest] of groupBy(sorted, ({ per, made }) => `${per} ${addonOf(made)}`).values()) {
+  for (const [lead, ...rest] of groupBy(
+    sorted,
+    (leak) => `${leak.per} ${addonOf(leak.made)} ${callOf(leak)}`,
+  ).values()) {
     // Each process and worker reports the same again.
     const sites = [...groupBy([lead, ...rest], ({ what }) => what).values()].map(([first]) => first)
     const bytes = Math.round(sites.reduce((sum, site) => sum + each(site), 0))
     // Most addons lose a few bytes to each worker that loads them.
-    if (reports.length === MAX_LEAKS || (lead.per === 'worker' && bytes < LEAK_PER_WORKER.bytes)) continue
+    if (lead.per === 'worker' && bytes < LEAK_PER_WORKER.bytes) continue
     const stack = { ...(await stackOf(lead.pid, lead.made)), state: 'making what was lost' }
     const amounts = [bytes > 0 && `${bytes} bytes`, ...handlesIn(sites)].filter(Boolean).join(' and ')
     const story = `Nothing points to what ${lead.times} ${lead.per}s made${at(stack)}, and it was never freed.`
@@ -131,6 +133,13 @@ export async function leakReports(
 }
 
 const offsets = ({ what, made }: Leak): string => `${what} ${made.stack.slice(0, 8).map(({ offset }) => offset)}`
+/** A stripped binary does not say which sites are one function's, but the JavaScript that called it does. */
+const callOf = ({
+  per,
+  made: {
+    script: [frame],
+  },
+}: Leak): string => (per === 'call' && frame ? `${frame.file}:${frame.line}:${frame.column}` : '')
 const addonOf = ({ stack }: Step): string | undefined =>
   stack.findLast(({ library }) => library.endsWith('.node'))?.library
 

@@ -14,7 +14,7 @@ test.for(Object.entries(readJson(fixture('released/commands.json'))))(
       value ? `${name} <value>` : name,
     )
     expect(released.flags.filter((flag) => !flags.includes(flag))).toEqual([])
-    const required = (usage) => usage.split('<').length - 1
+    const required = (usage) => usage.replace(/\[.*?\]/g, '').split('<').length - 1
     expect(required(stdout.split('\n')[0])).toBeLessThanOrEqual(required(released.arguments))
     expect(exitCode).toBe(0)
   },

@@ -62,7 +62,7 @@ test.for([
   [LAST, 'exec', 'SIGSEGV', 'write_to_nowhere'],
   [LAST, 'run', 'default/serial/crashes', 'write_to_nowhere'],
   [LAST, 'check', 'sequential', 'unloaded-code'],
-  [LAST, 'scan', 'main-first', 'not-context-aware'],
+  [LAST, 'scan', 'did not self-register', 'not-context-aware'],
 ])('the record %s/%s is reported whole, in every format', async ([release, folder, ...details]) => {
   const { cwd, json, recorded } = sample(release)
   const formats = ['pretty', 'junit', 'markdown', 'github', 'html']

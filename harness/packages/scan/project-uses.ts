@@ -36,9 +36,12 @@ const THREAD_POOLS = [
 const MOST_BYTES = 2 ** 20
 
 /** Null if no test runner is found, since nothing is then known of how the project runs. */
-export function projectUses({ root, packages }: Pick<ProjectTree, 'root' | 'packages'>): ProjectUses | null {
+export function projectUses(
+  { root, packages }: Pick<ProjectTree, 'root' | 'packages'>,
+  command: string[] = [],
+): ProjectUses | null {
   const own = [...packages.values()].filter(({ folder, parent }) => parent === null || isOwnCode(folder))
-  const runners = own.flatMap(({ folder }) => runnersOf(folder))
+  const runners = own.flatMap(({ folder }) => runnersOf(folder, folder === root ? command.join(' ') : ''))
   if (runners.length === 0) return null
   const declared = own.flatMap(({ manifest }) => Object.keys({ ...manifest.dependencies, ...manifest.devDependencies }))
   const threadPool = THREAD_POOLS.find((name) => declared.includes(name)) ?? null

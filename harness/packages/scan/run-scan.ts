@@ -65,7 +65,7 @@ export async function runScan(request: ScanRequest, attachments: Attachments): P
     timeout: Boolean(overrides.timeout),
   }
   const { uses, strict } = request
-  const project = uses === null && subjects.length > 0 ? projectUses(tree) : null
+  const project = uses === null && subjects.length > 0 ? projectUses(tree, request.command ?? []) : null
   const settings: ScanSettings = { uses, strict, config, tests, chosen, runner, isRecording: recordFile !== undefined }
   try {
     const isMine = (index: number) => config.shard === null || index % config.shard.count === config.shard.index - 1

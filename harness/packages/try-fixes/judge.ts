@@ -63,7 +63,8 @@ function failsAsBefore({ trial, counts }: Run, { runs, signatures }: Baseline): 
   return runs.some((earlier) => {
     const before = earlier.counts
     const fault = faultIn(earlier, signatures)
-    if (!counts || !before) return !fault && !counts && !before && earlier.trial.exitCode === trial.exitCode
+    // An exit code alone does not show that the run got as far as the fault.
+    if (!counts || !before) return false
     const isNoWorse = counts.failed <= before.failed && counts.failures.every((name) => before.failures.includes(name))
     const hadFinished = !fault || isEnding(fault) || isHang(fault)
     if (trial.outcome === 'exited' && counts.failed === 0 && (fault || earlier.trial.outcome === 'passed')) return false

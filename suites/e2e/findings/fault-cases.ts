@@ -125,6 +125,8 @@ export const FAULT_CASES = [
     calls: workload('data-race'),
     mode: 'threads',
     ...sanitized('thread'),
+    // Nothing makes a plain program's workers overlap, so it gets as many trials as `run`.
+    execFlags: ['--repeat', '20', '--max-failures', '1'],
     ownFlags: ['--no-compare'],
     cause: 'data-race',
     signature: 'crash addon!sum',

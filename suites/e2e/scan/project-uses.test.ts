@@ -2,7 +2,7 @@
 import { expect, test } from 'vitest'
 import { readProjectTree } from '../../../harness/packages/discover/project-tree.js'
 import { projectUses } from '../../../harness/packages/scan/project-uses.js'
-import { answers, appWith, scan, scanJson } from './support.js'
+import { answers, appWith, scan, scanJson, tree } from './support.js'
 
 const app = (files = {}, dependencies = {}) =>
   appWith(
@@ -42,4 +42,13 @@ test.for([
 ])('the same fault fails %s', async ([, files]) => {
   const { exitCode, result } = await scanJson(app(files), MODE)
   expect([exitCode, answers(result).crashy['vitest-threads']]).toEqual([1, 'faults'])
+})
+
+test.for([
+  [['npm', 'test'], false],
+  [['npm', 'test', '--', '--pool=threads'], true],
+  [['node', 'node_modules/vitest/vitest.mjs', 'run', '--pool', 'threads'], true],
+])('the pool of the command %j counts too', ([command, inThreads]) => {
+  const root = tree({ 'package.json': { scripts: { test: 'vitest run --pool=forks' } } })
+  expect(projectUses(readProjectTree(root), command).uses.includes('vitest-threads')).toBe(inThreads)
 })

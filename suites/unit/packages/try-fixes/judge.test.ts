@@ -33,6 +33,7 @@ test.each([
   ['has a fault that may come before this one', [run([CRASH]), run([OTHER])], run([OTHER]), 'other-fault'],
   ['keeps a second bug', [run([CRASH, OTHER], 'Tests: 1 passed')], run([OTHER], 'Tests: 2 passed'), null],
   ['throws in place of crashing', [run([CRASH])], run([EXIT]), 'command-fails'],
+  ['throws, as one earlier run did', [run([CRASH]), run([EXIT])], run([EXIT]), 'command-fails'],
   ['keeps a failing test', [run([CRASH], '● x\nTests: 1 failed, 1 passed')], run([EXIT], '● x\nTests: 1 failed, 2 passed'), null],
   ['fails another test', [run([CRASH], '● x\nTests: 1 failed, 1 passed')], run([EXIT], '● y\nTests: 1 failed, 2 passed'), 'command-fails'],
   ['cannot load the file that crashed', [run([CRASH], 'Tests: 1 passed')], run([EXIT], 'Tests: 1 passed'), 'command-fails'],
