@@ -13,7 +13,8 @@ const NOT_CARRIED = /^--(duration|record|out|max-failures|reporter)(=|$)/
 export function untilItFails(cell: Cell, budgetMs: number, repeat: number | null): Cell {
   const stopAfter = { unexpected: 1, hangs: 1, ...(repeat === null && { ms: budgetMs / 3 }) }
   const hasTimeout = cell.limits.timeoutMs !== NO_TIMEOUT
-  const command = cell.command && { ...cell.command, unattended: !hasTimeout }
+  // These runs may be killed, and there may be many, so they must not write to the project.
+  const command = cell.command && { ...cell.command, unattended: !hasTimeout, inView: true as const }
   return { ...cell, command, repeat: repeat ?? MOST_FIRST_RUNS, stopAfter }
 }
 

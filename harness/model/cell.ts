@@ -67,6 +67,8 @@ export interface CellCommand {
   argv: string[]
   /** It has the runner's own terminal, input, output and temporary folder, as under `exec`. Its output is not kept. */
   attached?: boolean
+  /** It has a view of the project even if it is attached. */
+  inView?: true
   /** It finds `node` on the user's `PATH`. Otherwise the cell's runtime comes first there. */
   usesOwnNode?: boolean
   /** Nobody is there to interrupt it. So it is killed, as hung, once it has long been idle and is known to be held. */

@@ -6,9 +6,9 @@ import { MODES } from '../model/modes.js'
 import type { Observations } from '../verdict/observations.js'
 
 const NO_TRACING =
-  "No stacks were taken, and a crash of the workload's own child process would go unseen: this machine does not let isomatrix trace processes. See `isomatrix doctor`."
+  "No stacks were taken, and a crash of the workload's own child process would go unseen: this machine does not let isomatrix trace processes (ptrace). See `isomatrix doctor`."
 const NO_COMMAND_TRACING =
-  'No stacks were taken, and a crash of any process that the command started would go unseen: this machine does not let isomatrix trace processes. See `isomatrix doctor`.'
+  'No stacks were taken, and a crash of any process that the command started would go unseen: this machine does not let isomatrix trace processes (ptrace). See `isomatrix doctor`.'
 const NO_DEADLOCKS =
   'Deadlocks were not looked for, so one would show only as a timeout: that needs Linux on x86-64 or arm64, and a readable /proc/PID/syscall, which Yama and gVisor can hide.'
 const NO_MEMORY = '--max-memory was not enforced while it ran: /proc does not show the memory of its processes.'

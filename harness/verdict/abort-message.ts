@@ -38,4 +38,6 @@ export function abortMessageIn(printed: string): AbortMessage | null {
   return last ? { kind: last.kind, text: last.text, source: last.source } : null
 }
 
-const shortened = (text: string): string => (text.length > MAX_LENGTH ? `${text.slice(0, MAX_LENGTH)}…` : text)
+/** It cuts between words, since half of a URL no longer shows that it holds a password. */
+const shortened = (text: string): string =>
+  text.length > MAX_LENGTH ? `${text.slice(0, text.lastIndexOf(' ', MAX_LENGTH) + 1)}…` : text

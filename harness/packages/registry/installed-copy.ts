@@ -11,6 +11,7 @@ import { UsageError } from '../../model/errors.js'
 import { findOwnPackage, specIn } from '../target/project.js'
 import { installInCache } from './install.js'
 import { type PublishedVersion, publishedVersions } from './npm.js'
+import { otherSpecsOf } from './overrides.js'
 import { readNpmSettings } from './settings.js'
 
 const LOCKFILES = ['node_modules/.package-lock.json', 'package-lock.json', 'pnpm-lock.yaml', 'yarn.lock', 'bun.lock']
@@ -39,8 +40,13 @@ export async function versionsOfOwnCopy(name: string, cwd: string, signal?: Abor
   const parent = tree.find((one) => one.folder === folder)?.parent?.manifest
   const askers = [...upwardsFrom(cwd).map(manifestOrEmpty), parent ?? {}]
   const spec = askers.map((manifest) => specIn(manifest, name)).find((one) => one !== undefined)
-  const why = whyNotPublished(name, folder ?? findOwnPackage(name, cwd), spec)
-  if (why !== null) throw refusal(why)
+  for (const one of [spec, ...(await otherSpecsOf(name, folder, cwd))]) {
+    const why = whyNotPublished(name, folder ?? findOwnPackage(name, cwd), one)
+    if (why !== null) throw refusal(why)
+  }
+  const { bundleDependencies, bundledDependencies = bundleDependencies } = Object(parent)
+  if (bundledDependencies === true || [bundledDependencies].flat().includes(name))
+    throw refusal('it came bundled in another package')
 
   const settings = await readNpmSettings([name], cwd, signal)
   const published = await publishedVersions(name, settings, signal)

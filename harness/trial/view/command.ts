@@ -19,10 +19,11 @@ export interface ViewOptions {
 
 type ViewAttempt = CommandAttempt & ViewOptions & { onView?: (view: View) => void }
 
-/** An attached command, as under `exec`, runs as the shell would run it, in the project itself. */
+/** An attached command, as under a plain `exec`, runs as the shell would run it, in the project itself. */
 export async function runCommandInView(host: Host, attempt: ViewAttempt, trial: number): Promise<TrialResult> {
   const { cell, folder } = attempt
-  if (attempt.command.attached || isInsideItself(cell, attempt.command)) return runCommandTrial(host, attempt, trial)
+  const { attached, inView } = attempt.command
+  if ((attached && !inView) || isInsideItself(cell, attempt.command)) return runCommandTrial(host, attempt, trial)
   const view = openView({ around: foldersAround(cell), folder, edits: attempt.edits })
   const { overlay, place, placeIn, close } = view
   const start: Host['start'] = (launch, listener) =>

@@ -16,7 +16,7 @@ export const CASES = [
     mode: 'realm',
     outcome: 'failed',
     calls: true,
-    workaround: /realm/,
+    workaround: /vm context/,
   },
   {
     cause: 'silent-fallback',

@@ -106,3 +106,10 @@ test('--runtime node@24 installs the newest Node in that range', async () => {
     exitCode: 2,
   })
 })
+
+test.for(['', 'copy'])('the first runs change no file of the project either, with the view %j', async (view) => {
+  const script = "require('fs').writeFileSync('data.txt', 'lost'); console.log('ran')"
+  const { cwd, env } = await offline({ 'data.txt': 'kept', 'app.cjs': script }, { ISOMATRIX_VIEW: view })
+  const run = await isomatrix(['exec', '--try-fixes', '--repeat', '1', '--', 'node', 'app.cjs'], { cwd, env })
+  expect([run.exitCode, run.stdout, readFileSync(join(cwd, 'data.txt'), 'utf8')]).toEqual([0, 'ran', 'kept'])
+})

@@ -27,6 +27,11 @@ test.for([
   expect(abortMessageIn(printed)).toEqual({ kind, text, source })
 })
 
+test('a long message is not cut inside a word, which may be a secret', () => {
+  const words = 'word '.repeat(76)
+  expect(abortMessageIn(`FATAL ERROR: ${words}postgres://app:Zq7vK2mWp9x@db/app\n`).text).toBe(`${words}…`)
+})
+
 test("a test's own failure is no such message", () => {
   expect(abortMessageIn('AssertionError [ERR_ASSERTION]: 1 == 2\n')).toBeNull()
 })

@@ -67,7 +67,8 @@ pub fn launch(request: &Start) -> io::Result<Launched> {
             if is_attached {
                 inherit::restore(request.inherited.as_ref().unwrap_or(&Inherited::default()))?;
             }
-            if !(is_attached && inherit::is_current_folder(&request.cwd)) {
+            // The folder that a process is already in lies under the overlay, and not in it.
+            if !(is_attached && request.overlay.is_none() && inherit::is_current_folder(&request.cwd)) {
                 unistd::chdir(folder.as_c_str())?;
             }
             let Err(errno) = unistd::execvpe(&program, &arguments, &environment);
