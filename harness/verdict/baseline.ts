@@ -24,8 +24,11 @@ export function withBaseline(cell: Cell, result: TrialResult, { faulty, lacksVal
   const expected = cell.expectedSerially ?? (MODES[cell.mode].isBaseline ? cell.expected : { outcome: 'passed' })
   const isUncompared = lacksValues && !cell.compareIfPossible
   // Only this run can show that a misuse of Node-API needs no worker, since the cell of `serial` is not watched.
+  // A check may have no cell of `serial` at all, and a crash that is known to need a worker is new if it needs none.
+  const isTelling = ({ misuse, outcome }: Fault): boolean =>
+    misuse !== undefined || (cell.compareIfPossible === true && outcome === 'crashed' && !MODES[cell.mode].isBaseline)
   const isNew = (fault: Fault): boolean =>
-    result.ok || fault.misuse !== undefined || !result.faults.some(({ outcome }) => outcome === fault.outcome)
+    result.ok || isTelling(fault) || !result.faults.some(({ outcome }) => outcome === fault.outcome)
   // `check` answers for each mode apart, and a process that lingers in `serial` may well end in this one.
   const isPassedOn = (fault: Fault): boolean =>
     !(cell.compareIfPossible && fault.outcome === 'lingered' && !lacksValues)
