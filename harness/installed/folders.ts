@@ -20,3 +20,5 @@ export function isInPackage(file: string, folder: string): boolean {
 export function isOwnCode(path: string): boolean {
   return !path.split(sep).includes('node_modules')
 }
+
+export const isCode = (file: string): boolean => /\.[cm]?[jt]sx?$/.test(file)

@@ -1,9 +1,9 @@
 // Faults that are reported, but do not fail the run.
-import { constants } from 'node:os'
 import type { Cell } from '../model/cell.js'
 import { type KnownFault, NEEDS, type Standing } from '../model/finding.js'
 import type { Fault, TrialResult } from '../model/trial.js'
 import { effectOn } from './effect-on-use.js'
+import { signalNumber } from './exit-code.js'
 import { isAllowed } from './expectation.js'
 import { type Facts, factsOf, needOf } from './facts.js'
 import { isSameFault } from './signature.js'
@@ -21,9 +21,7 @@ export function withExcuses(cell: Excusable, result: TrialResult): TrialResult {
   if (failing === undefined) {
     // A runner that outlives a known fault may have other failures to report, so its own exit code stands.
     const exitCode = (cell.command?.attached && result.main?.exitCode) || 0
-    const isShellsEcho = result.faults.some(
-      ({ signal }) => signal !== null && exitCode === 128 + Object(constants.signals)[signal],
-    )
+    const isShellsEcho = result.faults.some(({ signal }) => signal !== null && exitCode === 128 + signalNumber(signal))
     if (exitCode > 0 && !isShellsEcho)
       return {
         ...result,

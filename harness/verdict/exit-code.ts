@@ -37,7 +37,7 @@ export function execExitCode({ cells, exitCode, findings }: RunResult, signal: s
 }
 
 /** A real-time signal has no name but its number, such as `SIG35`. */
-const signalNumber = (name: string): number => constants.signals[name as NodeJS.Signals] ?? Number(name.slice(3))
+export const signalNumber = (name: string): number => constants.signals[name as NodeJS.Signals] ?? Number(name.slice(3))
 
 /** The signal that an abort stands for. One that names none is taken as an interrupt. */
 export function signalOf(abort: AbortSignal | undefined): string | null {

@@ -113,10 +113,7 @@ export async function leakReports(
   const each = ({ bytes, times }: Leak): number => bytes / times
   const sorted = leaks.toSorted((a, b) => each(b) - each(a) || offsets(a).localeCompare(offsets(b), 'en'))
   const reports: InstrumentReport[] = []
-  for (const [lead, ...rest] of groupBy(
-    sorted,
-    (leak) => `${leak.per} ${addonOf(leak.made)} ${callOf(leak)}`,
-  ).values()) {
+  for (const [lead, ...rest] of groupBy(sorted, reportKey).values()) {
     // Each process and worker reports the same again.
     const sites = [...groupBy([lead, ...rest], ({ what }) => what).values()].map(([first]) => first)
     const bytes = Math.round(sites.reduce((sum, site) => sum + each(site), 0))
@@ -134,12 +131,12 @@ export async function leakReports(
 
 const offsets = ({ what, made }: Leak): string => `${what} ${made.stack.slice(0, 8).map(({ offset }) => offset)}`
 /** A stripped binary does not say which sites are one function's, but the JavaScript that called it does. */
-const callOf = ({
-  per,
-  made: {
-    script: [frame],
-  },
-}: Leak): string => (per === 'call' && frame ? `${frame.file}:${frame.line}:${frame.column}` : '')
+function reportKey({ per, made }: Leak): string {
+  const [frame] = made.script
+  const call = per === 'call' && frame ? `${frame.file}:${frame.line}:${frame.column}` : ''
+  return `${per} ${addonOf(made)} ${call}`
+}
+
 const addonOf = ({ stack }: Step): string | undefined =>
   stack.findLast(({ library }) => library.endsWith('.node'))?.library
 

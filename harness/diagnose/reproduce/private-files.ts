@@ -6,8 +6,6 @@ import { basename, dirname, join, relative, sep } from 'node:path'
 /** Names the project's folder to a script that is started in another. */
 export const PROJECT_VARIABLE = 'PROJECT_FOLDER'
 
-export const isCode = (file: string): boolean => /\.[cm]?[jt]sx?$/.test(file)
-
 /**
  * Whether git ignores a file. Where git cannot say, as when it is missing or the folder is a copy, any file below a
  * `.gitignore` may be ignored, and the answer is null.

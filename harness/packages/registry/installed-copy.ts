@@ -40,8 +40,9 @@ export async function versionsOfOwnCopy(name: string, cwd: string, signal?: Abor
   const parent = tree.find((one) => one.folder === folder)?.parent?.manifest
   const askers = [...upwardsFrom(cwd).map(manifestOrEmpty), parent ?? {}]
   const spec = askers.map((manifest) => specIn(manifest, name)).find((one) => one !== undefined)
+  const copy = folder ?? findOwnPackage(name, cwd)
   for (const one of [spec, ...(await otherSpecsOf(name, folder, cwd))]) {
-    const why = whyNotPublished(name, folder ?? findOwnPackage(name, cwd), one)
+    const why = whyNotPublished(name, copy, one)
     if (why !== null) throw refusal(why)
   }
   const { bundleDependencies, bundledDependencies = bundleDependencies } = Object(parent)

@@ -3,6 +3,7 @@
 import { readFileSync } from 'node:fs'
 import { dirname } from 'node:path'
 import { findPackage } from '../../installed/find-package.js'
+import { isCode } from '../../installed/folders.js'
 import { manifestOrEmpty } from '../../installed/manifest.js'
 import type { FileKind } from '../../model/workload.js'
 import { shownPath } from './files.js'
@@ -39,7 +40,7 @@ const GLOBALS = [...DECLARES_TESTS, ...NOT_IN_MOCHA, 'expect']
 
 /** Whatever is in doubt is a workload, which fails if it exports no function. A script would pass by doing nothing. */
 export async function kindOfFile(file: string): Promise<FileKind | UnderRunner | Refusal> {
-  if (!/\.[cm]?[jt]sx?$/.test(file)) return 'workload'
+  if (!isCode(file)) return 'workload'
   const source = readFileSync(file, 'utf8')
   // Most workloads are known without starting a parser.
   if (/^(export default|module\.exports =)/m.test(source) && !/\b(describe|it|suite|test)\b/.test(source))
