@@ -57,7 +57,7 @@ function costRow(name, ours, earlier) {
   if (earlier === null) return { measure, figure: costOf(ours) }
   const [wall, cpu] = [ours.wallMs / earlier.wallMs, ours.cpuMs / earlier.cpuMs]
   const figure = `${costOf(ours)} against ${costOf(earlier)}, ${wall.toFixed(2)}× (CPU ${cpu.toFixed(2)}×)`
-  return { measure, figure, target: 'at most 1×', met: wall <= 1 && cpu <= 1 }
+  return { measure, figure, target: 'at most 0.7×', met: Math.max(wall, cpu) <= 0.7 }
 }
 
 /** @param {Run} run */

@@ -36,11 +36,12 @@ export const REAL_SUITES = [
 /**
  * Gives the folder in which to run it, which is outside node_modules, since runners look for no tests there.
  * @param {RealSuite} suite
+ * @param {Record<string, string>} env For npm.
  */
-export function installSuite({ name, version, needs }) {
+export function installSuite({ name, version, needs }, env = {}) {
   const installed = cached(`real-suites/${name}-${version}`, (folder) => {
     writeFileSync(join(folder, 'package.json'), JSON.stringify({ dependencies: { [name]: version, ...needs } }))
-    execaSync('npm', ['install', '--ignore-scripts', '--no-audit', '--no-fund'], { cwd: folder })
+    execaSync('npm', ['install', '--ignore-scripts', '--no-audit', '--no-fund'], { cwd: folder, env })
     cpSync(join(folder, 'node_modules', name), join(folder, 'project'), { recursive: true })
   })
   return join(installed, 'project')

@@ -21,9 +21,9 @@ export function missingGlibc(binary: string): string | null {
   const { name, file } = libc()
   if (name !== 'glibc' || file === null) return null
   // Both files hold these names as text: the one those that it needs, the other those that it has.
-  const needed = new Set(readFileSync(binary, 'latin1').match(/(?<=\0GLIBC_)2\.\d+(?=\0)/g))
+  const needed = new Set(readFileSync(binary, 'latin1').match(/GLIBC_2\.\d+\0/g))
   const library = readFileSync(file)
-  const missing = [...needed].filter((version) => !library.includes(`GLIBC_${version}\0`))
+  const missing = [...needed].filter((name) => !library.includes(name)).map((name) => name.slice('GLIBC_'.length, -1))
   return missing.sort((a, b) => a.localeCompare(b, 'en', { numeric: true })).at(-1) ?? null
 }
 
