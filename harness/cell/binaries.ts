@@ -19,12 +19,13 @@ export function watchBinaries(): void {
   // A proxy keeps the function's name and length.
   process.dlopen = new Proxy(plainDlopen, { apply: loadBinary })
   // Deno's `require` does not go through `process.dlopen`.
-  if (ON_DENO) require.extensions['.node'] = new Proxy(require.extensions['.node'] as Loader, { apply: loadBinary })
+  if (ON_DENO)
+    require.extensions['.node'] = new Proxy(require.extensions['.node'] as BinaryLoader, { apply: loadBinary })
 }
 
-type Loader = (module: NodeJS.Module, file: string) => void
+type BinaryLoader = (module: NodeJS.Module, file: string) => void
 
-function loadBinary(load: Loader, _: unknown, parameters: unknown[]): void {
+function loadBinary(load: BinaryLoader, _: unknown, parameters: unknown[]): void {
   const file = binaryPath(parameters[1])
   // Loading it again cannot fail for what the file is.
   const isFirst = !loadedBinaries.includes(file)

@@ -1,6 +1,6 @@
 import type { WorkloadContext } from '../model/workload.js'
 
-type Call = (context: WorkloadContext) => unknown
+type WorkloadCall = (context: WorkloadContext) => unknown
 
 /**
  * For one worker that makes its calls again and again. They keep their `ctx.tmpDir`, where the workload may have set
@@ -9,7 +9,10 @@ type Call = (context: WorkloadContext) => unknown
  *
  * A standalone reproduction holds this function's text, so it may use nothing but Node's globals.
  */
-export function repeatable(call: Call, contextOf: (worker: number, iteration: number) => WorkloadContext): Call {
+export function repeatable(
+  call: WorkloadCall,
+  contextOf: (worker: number, iteration: number) => WorkloadContext,
+): WorkloadCall {
   const made = new Set<number>()
   let tmpDir: string | null = null
   const newFolder = (context: WorkloadContext): string =>

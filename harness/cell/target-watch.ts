@@ -25,7 +25,7 @@ export function note(sighting: Sighting): void {
   }
 }
 
-interface Context {
+interface ResolveContext {
   parentURL?: string | undefined
   conditions: Iterable<string>
 }
@@ -34,8 +34,8 @@ type Resolved = { url: string }
 /** Node's `resolve` hook. `next` returns a promise if the hook runs on a thread of its own. */
 export function resolveImport(
   specifier: string,
-  context: Context,
-  next: (specifier: string, context: Context) => Resolved | Promise<Resolved>,
+  context: ResolveContext,
+  next: (specifier: string, context: ResolveContext) => Resolved | Promise<Resolved>,
 ): Resolved | Promise<Resolved> {
   if (![...context.conditions].includes('import')) return next(specifier, context)
   const standIn = standInFor(specifier, pathOf(context.parentURL) ?? '', watch.resolveFrom)

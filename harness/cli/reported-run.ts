@@ -6,7 +6,7 @@ import type { RunOptions } from '../run/run-cells.js'
 import { withSignals } from './signals.js'
 
 /** What makes a run the command's own: its reporters, and the signals that the user sends. */
-export type Attachments = Required<Pick<RunOptions, 'listeners' | 'steps' | 'signal'>> & Frontend['options']
+export type CommandLineRunOptions = Required<Pick<RunOptions, 'listeners' | 'steps' | 'signal'>> & Frontend['options']
 
 /** How a run meets the user. `exec` has its own. */
 export interface Frontend {
@@ -28,7 +28,7 @@ const USUAL: Frontend = {
  */
 export async function reportedRun(
   reporters: ResolvedConfig['reporters'],
-  run: (attachments: Attachments) => Promise<RunResult>,
+  run: (attachments: CommandLineRunOptions) => Promise<RunResult>,
   frontend: Frontend = USUAL,
 ): Promise<number> {
   const listeners = await frontend.createReporters(withDefaultReporter(reporters))

@@ -1,7 +1,7 @@
 // What `--try-fixes` changes in `exec`, and how a plain `exec` suggests it.
 import { type Cell, NO_TIMEOUT } from '../model/cell.js'
 import { createMask } from '../record/secrets/mask.js'
-import type { Step } from '../run/options.js'
+import type { ResultStep } from '../run/options.js'
 
 export const DEFAULT_BUDGET_MS = 600_000
 /** A fault that strikes one run in five is then met 99 times in 100. */
@@ -19,7 +19,7 @@ export function untilItFails(cell: Cell, budgetMs: number, repeat: number | null
 }
 
 /** `given` are the words that came after `exec`, the command's own included. */
-export function suggestTrying(given: string[], command: string[]): Step {
+export function suggestTrying(given: string[], command: string[]): ResultStep {
   return (result, { cells }) => {
     if (!result.findings.some(({ standing }) => standing === 'new')) return result
     const own = given.slice(0, given.length - command.length).filter((word) => word !== '--')

@@ -2,9 +2,10 @@ import { relative } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { isOwnCode } from '../installed/folders.js'
 import type { Finding } from '../model/finding.js'
+import type { FileLine } from '../model/stack.js'
 
 /** The file and line of a frame as Node prints it. Null for one of Node's own. */
-export function placeOfFrame(frame: string): { file: string; line: number } | null {
+export function placeOfFrame(frame: string): FileLine | null {
   const [, place, line] = /((?:file:\/\/|\w:)?[\\/][^()]*):(\d+):\d+\)?$/.exec(frame.replace(/node:\S*/, '')) ?? []
   return place ? { file: place.startsWith('file:') ? fileURLToPath(place) : place, line: Number(line) } : null
 }

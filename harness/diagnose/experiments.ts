@@ -32,7 +32,7 @@ export interface Contrast {
 /** Gives undefined if the changed cell was not run, or if the fault is so rare that clean trials say nothing. */
 export type Experiment = (occurrence: Occurrence, change: Change, mayRun?: boolean) => Promise<Contrast | undefined>
 
-interface Variation {
+interface ContrastChange {
   words: string
   apply(cell: Cell, loadFile: string | undefined): Partial<Cell>
   /** A change that is to bring something on, and not to end a fault, does so almost every time. It gets this many trials. */
@@ -41,7 +41,7 @@ interface Variation {
 
 const callsInTightLoop = ({ mode }: Cell): boolean => MODES[mode].pressure === 'tight-loop'
 
-const CHANGES: Record<Change, Variation> = {
+const CHANGES: Record<Change, ContrastChange> = {
   'one-worker': {
     words: 'with one worker',
     apply: (cell) => ({ mode: callsInTightLoop(cell) ? cell.mode : 'threads', workers: 1 }),

@@ -3,7 +3,7 @@
 import { ownerOf } from '../installed/owner.js'
 import type { Blame } from '../model/finding.js'
 import { someOf } from '../model/quantities.js'
-import type { MemoryUse } from '../model/trial.js'
+import type { MemoryByKind } from '../model/trial.js'
 import { mebibytes } from '../verdict/fault.js'
 
 /** One kind of memory is said to have grown if it is this many times as large as the other. */
@@ -14,7 +14,7 @@ export function leadInMemory({
   heapBytes,
   nativeBytes,
   addons,
-}: MemoryUse): Omit<Blame, 'suspects'> & { binaries: string[] } {
+}: MemoryByKind): Omit<Blame, 'suspects'> & { binaries: string[] } {
   const [heap, native] = [mebibytes(heapBytes), mebibytes(nativeBytes)]
   const packages = [...new Set(addons.map((file) => ownerOf(file).package))]
   const loaded = packages.length === 0 ? 'No addon was loaded.' : `Addons loaded: ${someOf(packages, 20)}.`

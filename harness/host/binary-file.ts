@@ -1,12 +1,12 @@
 // Reads what a loader would read of a binary. It needs no warden, and copes with files that are damaged or foreign.
 import { closeSync, fstatSync, openSync, readSync } from 'node:fs'
 import { dirname } from 'node:path'
-import type { Damage } from '../model/failed-load.js'
+import type { FileDamage } from '../model/failed-load.js'
 
 export interface BinaryFile {
   file: string
   bytes: number
-  damage: Damage | null
+  damage: FileDamage | null
   /** Such as `linux-x64`. Null if the file is no binary. */
   platform: string | null
   /** The rest is known only of 64-bit ELF files. */
@@ -23,7 +23,7 @@ export interface BinaryFile {
   napi: number | null
 }
 
-type Read = (offset: number, length: number) => Buffer
+type ReadBytes = (offset: number, length: number) => Buffer
 
 const ELF_MACHINES: Record<number, string> = {
   3: 'ia32',
@@ -56,7 +56,7 @@ export function readBinary(file: string, headerOnly = false): BinaryFile | null 
     ...{ file, bytes, damage: null, platform: null, soname: null, napi: null },
     ...{ needed: [], searchPath: [], imported: [], exported: [], versions: [] },
   }
-  const read: Read = (offset, length) => {
+  const read: ReadBytes = (offset, length) => {
     if (offset + length > bytes) throw new RangeError('The file ends too soon.')
     const buffer = Buffer.alloc(length)
     readSync(descriptor, buffer, 0, length, offset)
@@ -86,7 +86,7 @@ export function isForThisPlatform(file: string): boolean {
 export const suitsThisPlatform = (platform: string | null): boolean =>
   [process.arch, 'universal'].some((processor) => platform === `${process.platform}-${processor}`)
 
-function platformOf(start: Buffer, read: Read): string | null {
+function platformOf(start: Buffer, read: ReadBytes): string | null {
   const magic = start.toString('hex', 0, 4)
   if (magic === '7f454c46')
     return `${ELF_SYSTEM}-${ELF_MACHINES[start[5] === 2 ? start.readUInt16BE(18) : start.readUInt16LE(18)] ?? 'other'}`
@@ -100,7 +100,7 @@ const long = (buffer: Buffer, offset: number): number => Number(buffer.readBigUI
 const rows = (table: Buffer, size: number): Buffer[] =>
   Array.from({ length: Math.floor(table.length / size) }, (_, row) => table.subarray(row * size, (row + 1) * size))
 
-function readElf(binary: BinaryFile, read: Read): void {
+function readElf(binary: BinaryFile, read: ReadBytes): void {
   const header = read(0, 64)
   const segments = rows(read(long(header, 32), header.readUInt16LE(56) * 56), 56)
     .filter((row) => row.readUInt32LE(0) === PT_LOAD)

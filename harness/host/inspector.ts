@@ -1,5 +1,7 @@
 // What a host can tell about running processes, without disturbing them.
-import type { Activity, MemoryUse } from '../model/trial.js'
+
+import type { Activity } from '../model/stack.js'
+import type { MemoryByKind } from '../model/trial.js'
 
 export interface ThreadWait {
   pid: number
@@ -69,7 +71,7 @@ export interface Inspector {
   memoryOver(limit: number, pids: number[]): number | null
   residentBytes(pid: number): number
   /** Far slower than `residentBytes`. */
-  memoryUseOf(pid: number): MemoryUse | null
+  memoryUseOf(pid: number): MemoryByKind | null
   /** The processor time that these processes have used, and a number that changes when they write data. */
   workOf(pids: number[]): { cpuMs: number; output: number }
   /** Whether a thread of these processes is running, or is ready to. Far cheaper than `threadsOf`. */

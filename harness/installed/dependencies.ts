@@ -18,7 +18,7 @@ export interface Installed {
 }
 
 /** How to read an install. */
-export interface Layout {
+export interface InstallLayout {
   /** The real folder of the package that `from` gets by this name. */
   find(name: string, from: string): string | null
   manifest(folder: string): Manifest
@@ -32,7 +32,7 @@ export function dependenciesFrom(from: string): Map<string, Installed> {
 }
 
 /** Adds projects, and all that they depend on. What isomatrix needs comes last, so that any other chain is preferred. */
-export function addProjects(found: Map<string, Installed>, folders: string[], layout: Layout): void {
+export function addProjects(found: Map<string, Installed>, folders: string[], layout: InstallLayout): void {
   for (const folder of folders) addWithDependencies(found, folder, null, layout, isHarness)
   for (const harness of [...found.values()].filter(isHarness))
     for (const name of namesNeededBy(harness))
@@ -46,7 +46,7 @@ export function addWithDependencies(
   found: Map<string, Installed>,
   start: string | null,
   startParent: Installed | null,
-  layout: Layout,
+  layout: InstallLayout,
   isLeaf?: (installed: Installed) => boolean,
 ): void {
   const queue: Installed[] = []
@@ -61,7 +61,7 @@ export function addWithDependencies(
 }
 
 /** The folders of the packages that the project cannot do without: some chain to each has no optional dependency. */
-export function requiredIn(found: Map<string, Installed>, layout: Layout): Set<string> {
+export function requiredIn(found: Map<string, Installed>, layout: InstallLayout): Set<string> {
   const required = new Set([...found.values()].filter(({ parent }) => parent === null).map(({ folder }) => folder))
   const children = groupBy([...found.values()], ({ parent }) => parent?.folder)
   for (const folder of required) {

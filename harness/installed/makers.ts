@@ -1,20 +1,17 @@
 // From the lines that made a worker, a timer or a socket, to the packages that had it made.
+
+import type { FileLine } from '../model/stack.js'
 import { isOwnCode } from './folders.js'
 import { manifestOrEmpty } from './manifest.js'
 import { type Owner, ownerOf } from './owner.js'
 
-export interface SourceLine {
-  file: string
-  line: number
-}
-
 /** `place` is `file:line:column`. */
-export function lineOf(place: string): SourceLine {
+export function lineOf(place: string): FileLine {
   const [, file = place, line] = /^(.*):(\d+):\d+$/.exec(place) ?? []
   return { file, line: Number(line) }
 }
 
-export const ownLineIn = (callers: string[] = []): SourceLine | null =>
+export const ownLineIn = (callers: string[] = []): FileLine | null =>
   callers.map(lineOf).find(({ file }) => isOwnCode(file)) ?? null
 
 /**

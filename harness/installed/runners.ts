@@ -8,12 +8,12 @@ import { type Manifest, manifestOrEmpty } from './manifest.js'
 
 /** Vitest's names, for every runner: Jest's default is `vmForks`, and a runner with no workers has `forks`. */
 export const POOLS = ['threads', 'forks', 'vmThreads', 'vmForks'] as const
-export type Pool = (typeof POOLS)[number]
+export type TestPool = (typeof POOLS)[number]
 
 export interface ProjectRunner {
   runner: TestRunner
   /** Each that it may use. That is all of them if its config computes the pool, or may take it from a package. */
-  pools: Pool[]
+  pools: TestPool[]
 }
 
 interface Package {
@@ -23,7 +23,7 @@ interface Package {
   commands: string[]
 }
 
-const RUNNERS: Record<ProjectRunner['runner'], { command: RegExp; poolsIn(own: Package): Pool[] }> = {
+const RUNNERS: Record<ProjectRunner['runner'], { command: RegExp; poolsIn(own: Package): TestPool[] }> = {
   vitest: { command: /(^|[\s/])vitest(\.mjs)?(\s|$)/, poolsIn: vitestPools },
   jest: { command: /(^|[\s/])(jest(\.js)?|react-scripts test)(\s|$)/, poolsIn: jestPools },
   mocha: { command: /(^|[\s/])_?mocha(\.js)?(\s|$)/, poolsIn: () => ['forks'] },
@@ -49,10 +49,10 @@ export function runnersOf(folder: string, given = ''): ProjectRunner[] {
   })
 }
 
-function vitestPools({ folder, commands }: Package): Pool[] {
+function vitestPools({ folder, commands }: Package): TestPool[] {
   const installed = findPackage('vitest', folder)
   const major = Number.parseInt((installed && manifestOrEmpty(installed).version) ?? '', 10)
-  const usual: Pool[] = major >= 2 ? ['forks'] : major >= 0 ? ['threads'] : ['threads', 'forks']
+  const usual: TestPool[] = major >= 2 ? ['forks'] : major >= 0 ? ['threads'] : ['threads', 'forks']
   return commands.flatMap((command) => {
     const flag = /\s--pool[= ]\s*['"]?([^\s'"]+)/.exec(command)?.[1]
     if (flag !== undefined) return poolsNamed(flag)
@@ -87,11 +87,11 @@ const isWorkspaceFile = (file: string): boolean => /vitest\.(workspace|projects)
 /** An import of a package such as `@acme/vitest-config`. */
 const SHARED_CONFIG = /(from|require\()\s*['"](?!\.|vitest\/|vite-tsconfig)[^'"]*(config|preset)[^'"]*['"]/
 
-function poolsNamed(name: string | undefined): Pool[] {
-  return POOLS.filter((pool) => pool === name || !POOLS.includes(name as Pool))
+function poolsNamed(name: string | undefined): TestPool[] {
+  return POOLS.filter((pool) => pool === name || !POOLS.includes(name as TestPool))
 }
 
-function jestPools({ folder, manifest, commands }: Package): Pool[] {
+function jestPools({ folder, manifest, commands }: Package): TestPool[] {
   return commands.map((command) => {
     const files = configNamedIn(command, folder) ?? filesIn(folder, /^jest\.config\./)
     const text = `${withImports(files)}\n${JSON.stringify(Object(manifest).jest)}`
@@ -100,7 +100,7 @@ function jestPools({ folder, manifest, commands }: Package): Pool[] {
   })
 }
 
-function avaPools({ folder, manifest, commands }: Package): Pool[] {
+function avaPools({ folder, manifest, commands }: Package): TestPool[] {
   const text = `${withImports(filesIn(folder, /^ava\.config\./))}\n${JSON.stringify(Object(manifest).ava)}`
   const isOff = /\bworkerThreads['"]?\s*:\s*false/.test(text)
   return commands.map((command) => (isOff || command.includes('--no-worker-threads') ? 'forks' : 'threads'))

@@ -20,7 +20,7 @@ export interface SegmentAddon {
 
 export type WorkerMemory = { arrays: SharedArrays } | { addon: string; regions: Region[]; parent: number }
 
-export type Request =
+export type WorkerRequest =
   { type: 'load'; url: string; memory: WorkerMemory } | { type: 'map'; start: number; end: number; args: unknown }
 
 /** `mapReduce` tells a reply from what the map module may send on the same channel. */

@@ -6,7 +6,14 @@ import { Worker } from 'node:worker_threads'
 import { binaryPlatform, distFile, nativeFile } from '../host/paths.js'
 import { SYSTEM } from '../host/system.js'
 import { HarnessError, messageOf } from '../model/errors.js'
-import { arraysOver, mapRegions, type Region, type Request, type SegmentAddon, type WorkerMemory } from './protocol.js'
+import {
+  arraysOver,
+  mapRegions,
+  type Region,
+  type SegmentAddon,
+  type WorkerMemory,
+  type WorkerRequest,
+} from './protocol.js'
 import type { SharedArrays } from './types.js'
 
 /** A thread or process that runs worker.ts. */
@@ -15,7 +22,7 @@ export interface Member {
   events: EventEmitter
   /** Null after exit code 0; else how it ended, such as `died of SIGSEGV`. */
   ended: Promise<string | null>
-  send(request: Request | 'stop'): void
+  send(request: WorkerRequest | 'stop'): void
   /** Whether it keeps this process alive. */
   hold(held: boolean): void
   kill(): void

@@ -1,5 +1,5 @@
 import pTimeout from 'p-timeout'
-import type { Reply, Request } from './protocol.js'
+import type { Reply, WorkerRequest } from './protocol.js'
 import type { Member } from './start-workers.js'
 
 /** How long a worker that was told to stop, or killed, is waited for. A thread in native code cannot be killed. */
@@ -44,7 +44,7 @@ export class WorkerGroup {
   }
 
   /** Rejects only if the group has failed. A request that cannot be cloned is answered with that error. */
-  ask(worker: number, request: Request): Promise<Reply> {
+  ask(worker: number, request: WorkerRequest): Promise<Reply> {
     return new Promise((resolve, reject) => {
       if (this.#failure) return reject(this.#report())
       try {

@@ -2,7 +2,14 @@
 import { closeSync } from 'node:fs'
 import { inspect } from 'node:util'
 import { parentPort } from 'node:worker_threads'
-import { mapRegions, type Reply, type Request, SEGMENT_FD, type SegmentAddon, type WorkerMemory } from './protocol.js'
+import {
+  mapRegions,
+  type Reply,
+  SEGMENT_FD,
+  type SegmentAddon,
+  type WorkerMemory,
+  type WorkerRequest,
+} from './protocol.js'
 import type { MapSlice, SharedArrays } from './types.js'
 
 const channel = parentPort ?? process.channel
@@ -13,13 +20,13 @@ let shared: SharedArrays
 let map: (slice: MapSlice) => unknown
 let busy = false
 
-inbox.on('message', (request: Request | 'stop') => (request === 'stop' ? process.exit(0) : answer(request)))
+inbox.on('message', (request: WorkerRequest | 'stop') => (request === 'stop' ? process.exit(0) : answer(request)))
 
 process.on('beforeExit', () => {
   if (busy) finish({ mapReduce: 'threw', error: new Error('It waits for a promise that can never settle.') })
 })
 
-async function answer(request: Request): Promise<void> {
+async function answer(request: WorkerRequest): Promise<void> {
   busy = true
   // Only the work itself now keeps the event loop alive, so work that can never end leads to `beforeExit`.
   channel?.unref()
@@ -32,7 +39,7 @@ async function answer(request: Request): Promise<void> {
   }
 }
 
-async function perform(request: Request): Promise<unknown> {
+async function perform(request: WorkerRequest): Promise<unknown> {
   if (request.type === 'map') return map({ shared, start: request.start, end: request.end, args: request.args })
   shared = attach(request.memory)
   const { default: exported } = await import(request.url)

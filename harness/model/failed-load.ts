@@ -54,7 +54,7 @@ export interface Shortfall {
 
 export type LoadProblem =
   | MissingBinary
-  | { code: 'damaged-binary'; damaged: string; damage: Damage; bytes: number }
+  | { code: 'damaged-binary'; damaged: string; damage: FileDamage; bytes: number }
   /** Without an `abi`, it asks for what only another build of Node has: a `symbol`, or Node as a library. */
   | { code: 'wrong-abi'; abi: number | null; lacks: string | null }
   | { code: 'needs-newer-node'; napi: number | null; symbols: string[] }
@@ -65,7 +65,7 @@ export type LoadProblem =
   /** It got the library that `other`, a file of another package, had brought. `lacks` is a symbol or a version. */
   | { code: 'library-clash'; library: string; other: string; otherPackage: string; lacks: string | null }
 
-export type Damage = 'empty' | 'cut-short' | 'git-lfs-pointer' | 'no-binary'
+export type FileDamage = 'empty' | 'cut-short' | 'git-lfs-pointer' | 'no-binary'
 
 const NODE_BY_ABI: Record<number, number> = {
   ...{ 64: 10, 72: 12, 83: 14, 88: 15, 93: 16, 102: 17, 108: 18, 111: 19 },
@@ -75,7 +75,7 @@ const NODE_BY_ABI: Record<number, number> = {
 /** The major version of Node that has this `NODE_MODULE_VERSION`. Electron has numbers of its own. */
 export const nodeWithAbi = (abi: number | null): number | undefined => NODE_BY_ABI[abi ?? 0]
 
-const DAMAGE: Record<Damage, (bytes: number) => string> = {
+const DAMAGE: Record<FileDamage, (bytes: number) => string> = {
   empty: () => 'is empty',
   'cut-short': (bytes) => `is cut short, at ${bytes} bytes`,
   'git-lfs-pointer': () => 'is a Git LFS pointer, and not the file that it stands for',

@@ -2,6 +2,7 @@
 import type { Condition } from './condition.js'
 import type { FixSearch } from './fix-search.js'
 import type { FaultOutcome } from './outcome.js'
+import type { FileLine } from './stack.js'
 import type { TestRunner, TrialResult } from './trial.js'
 
 export interface Finding {
@@ -30,7 +31,7 @@ export interface Finding {
   /** The test file that it struck, from the command's folder. */
   testFile: string | null
   /** The user's line that made the call. */
-  callSite: { file: string; line: number } | null
+  callSite: FileLine | null
   /** Set if that call was still running when the test file ended. `name` is that of the function which was called. */
   unawaited?: { name: string | null; runner: TestRunner }
   /** For the reader of the report, best first. */

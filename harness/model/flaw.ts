@@ -1,5 +1,5 @@
 // A flaw is something about a workload that keeps it from testing a package. It is never the package's fault.
-import type { Place } from './probe.js'
+import type { FileLine } from './stack.js'
 
 export interface Flaw {
   kind: 'shared-port' | 'shared-file' | 'left-file' | 'left-open' | 'shared-state' | 'unsteady-value'
@@ -7,7 +7,7 @@ export interface Flaw {
   /** The port, the file, the kind of handle, or the part of the value. */
   what: string
   /** The workload's line, if one is known. */
-  place: Place | null
+  place: FileLine | null
 }
 
 interface FlawWords {

@@ -1,5 +1,6 @@
 // A probe is a trial in which the workload's own code is watched, or has one thing changed. It tells what the workload
 // does from what the package does.
+import type { FileLine } from './stack.js'
 
 /**
  * - `observe` notes the calls of the addon, and the files and ports that the workload uses.
@@ -26,11 +27,6 @@ export interface Probe {
   shared?: string[]
 }
 
-export interface Place {
-  file: string
-  line: number
-}
-
 /** A file that the workload changed, or a port that it listened on. */
 export interface ResourceUse {
   type: 'use'
@@ -44,7 +40,7 @@ export interface ResourceUse {
   /** Both are null while the workload loads. */
   worker: number | null
   iteration: number | null
-  place: Place | null
+  place: FileLine | null
 }
 
 export type ProbeNote =
@@ -54,7 +50,7 @@ export type ProbeNote =
   /** The addon may have functions that are not followed. */
   | { type: 'lost-track' }
   | { type: 'native-call' }
-  | { type: 'queued'; place: Place | null }
-  | { type: 'released'; what: string; place: Place }
+  | { type: 'queued'; place: FileLine | null }
+  | { type: 'released'; what: string; place: FileLine }
   /** A call threw or waited for ever at a file that was left behind. */
   | { type: 'blocked'; use: ResourceUse }

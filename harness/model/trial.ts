@@ -1,5 +1,4 @@
 import type { Condition } from './condition.js'
-import type { AbortMessage, AsyncWork, RefusedInstruction } from './crash.js'
 import type { FailedLoad } from './failed-load.js'
 import type { Flaw } from './flaw.js'
 import type { Misuse } from './misuse.js'
@@ -7,6 +6,7 @@ import type { WorkerKind } from './modes.js'
 import type { CodedNotice } from './notices.js'
 import type { FaultOutcome, Outcome, Phase } from './outcome.js'
 import type { ProbeNote } from './probe.js'
+import type { Stack } from './stack.js'
 import type { SiteCounts, SweepFault } from './sweep.js'
 
 /** One thing that went wrong in a trial. */
@@ -44,12 +44,12 @@ export interface Fault {
     collected?: true
   }
   /** For a command: the process that it struck, and the test file that was running there or had just finished. */
-  scene?: Scene
+  scene?: StruckProcess
   testFile?: string | null
   /** Set if a command timed out after it had been idle for seconds. */
   wasIdle?: true
   /** If it ran out of memory: what filled the process, when it was last measured. */
-  memory?: MemoryUse
+  memory?: MemoryByKind
   /** Set if a binary that did not load lies behind it. */
   load?: FailedLoad
   /** Set if the fault is a broken rule of Node-API. */
@@ -58,7 +58,7 @@ export interface Fault {
   condition?: Condition
 }
 
-export interface MemoryUse {
+export interface MemoryByKind {
   /** JavaScript's heap, in all threads. */
   heapBytes: number
   /** The rest that no file backs, which includes Buffers and WebAssembly. */
@@ -93,7 +93,7 @@ export interface RunnerStart {
 }
 
 /** The process of a command that a fault struck, as it was at that moment. */
-export interface Scene {
+export interface StruckProcess {
   /** The folder that the command ran in. */
   folder: string
   /** Null if the process said nothing of itself, as one that is not Node does not. */
@@ -129,91 +129,6 @@ export interface WorkerResult {
   callsStartedMs: number | null
   callsEndedMs: number | null
   endedMs: number | null
-}
-
-export interface FaultAddress {
-  /** Hexadecimal, with `0x`. */
-  address: string
-  /** The library that the address is or was in. */
-  library: string | null
-  unloaded: boolean
-  stackOverflow: boolean
-}
-
-/** One frame of a native stack, in parts. What is not known is null. */
-export interface NativeFrame {
-  /** The library's path. A sanitizer's report may give only its file name. */
-  library: string | null
-  /** Whose code it is. An addon's includes the libraries that come with it. Absent for code in no library. */
-  origin?: 'addon' | 'runtime' | 'system'
-  function: string | null
-  /** Bytes from the start of the library. */
-  offset: number | null
-  /** Such as `addon.c:12`, if the library has debug information. */
-  source: string | null
-  /** In Rust, the crate that the code comes from if it is not the addon's own, such as `napi 2.16.0`. */
-  dependency?: string
-  /** Whether the library had been unloaded by then. */
-  unloaded: boolean
-}
-
-/** Something that keeps an event loop running. Those that are alike are counted together. */
-export interface Holder {
-  /** A `native-handle` is a libuv handle of an addon's, and a `node-handle` one of Node's own, such as a timer. */
-  kind: 'thread-safe-function' | 'native-handle' | 'worker' | 'node-handle'
-  /** What it is, in words. */
-  name: string
-  /** Set on the `node-handle` of a message port. Only another thread of the process can wake it. */
-  isMessagePort?: true
-  /** What a `node-handle` is for. `input` is the command's own, and `child` a process or a pipe to one. */
-  role?: 'timer' | 'server' | 'connection' | 'udp' | 'watcher' | 'input' | 'child'
-  /** Such as `on port 3000`. */
-  address?: string
-  /** Set on a timer that repeats, or that is not due for a long time. */
-  isLasting?: true
-  /** Each `file:line:column` that led to its making, innermost first. */
-  callers?: string[]
-  count: number
-  /** The binary or script that made it, if that is known. */
-  file: string | null
-  /** Its callback in that binary, or the line of that script. */
-  place: string | null
-}
-
-/** What a living thread is doing. `events` is an idle event loop, and `device` a read from one such as a terminal. */
-export type Activity = 'running' | 'stopped' | 'lock' | 'events' | 'signal' | 'device' | 'other'
-
-export interface Stack {
-  pid: number
-  /** Such as `worker 2`, `main` or the thread's own name. */
-  thread: string
-  /** Set for a thread that runs JavaScript: the number of its worker, or null for a main thread. */
-  worker?: number | null
-  /** Set if it is from an instrument's report: that report's number, and whether it shows where memory was freed. */
-  report?: { number: number; freed?: true }
-  /** Innermost first: `library!symbol+0x1f`, or `library+0x1a2b` if stripped, then ` (file:line)` if known. */
-  frames: string[]
-  /** The same frames in parts, for programs. */
-  nativeFrames: NativeFrame[]
-  /** What the thread was doing: `crashed`, `running`, `waiting on a lock` and so on. */
-  state: string
-  /** The same for programs, if the thread was alive. */
-  activity?: Activity
-  jsFrames: string[]
-  fault: FaultAddress | null
-  /** Set if the thread only happened to get a signal that was sent to its process. Its stack then explains nothing. */
-  isBystander?: true
-  /** The async call that the thread was working on. */
-  work?: AsyncWork
-  /** For a crashed thread: what was printed as it gave up, and the instruction that the processor refused. */
-  message?: AbortMessage
-  instruction?: RefusedInstruction
-  /** For a thread that was idle in its event loop: what kept it from ending. */
-  holders?: Holder[]
-  /** For such a thread: how many requests it awaited, if any. Most are work for Node's pool. */
-  requests?: number
-  /** Set if the thread is known not to have run for a while. */
-  isStill?: true
 }
 
 export interface Artifact {
@@ -279,7 +194,7 @@ export interface TrialResult {
   /** Under `--stress`: the native calls that were running when their test file ended. */
   unawaitedCalls?: UnawaitedCall[]
   /** Set for a command that had a fault. */
-  scene?: Scene
+  scene?: StruckProcess
   /** Head and tail, marked where cut. Raw: a reporter must escape it. */
   stdout: string
   stderr: string

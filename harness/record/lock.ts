@@ -6,7 +6,7 @@ import { SYSTEM } from '../host/system.js'
 import { codeOf, UsageError } from '../model/errors.js'
 import { LOCK_FILE } from './layout.js'
 
-interface Holder {
+interface LockOwner {
   host: string
   pid: number
   /** Tells the process from a later one with the same pid. */
@@ -16,7 +16,7 @@ interface Holder {
 /** Marks a run folder as being written by this process. A mark left by a runner that was killed is taken over. */
 export function lock(folder: string): void {
   const file = join(folder, LOCK_FILE)
-  const self: Holder = { host: hostname(), pid: process.pid, birth: SYSTEM.birthOf(process.pid) }
+  const self: LockOwner = { host: hostname(), pid: process.pid, birth: SYSTEM.birthOf(process.pid) }
   checkIdle(folder)
   rmSync(file, { force: true })
   writeFileSync(file, JSON.stringify(self), { flag: 'wx' })
@@ -35,12 +35,12 @@ export function unlock(folder: string): void {
 }
 
 /** The process that may still be writing a run folder. One on another host cannot be checked, and is assumed to live. */
-export function holderOf(folder: string): Holder | null {
-  const holder = orElse<Holder | null>(null, () => JSON.parse(readFileSync(join(folder, LOCK_FILE), 'utf8')))
+export function holderOf(folder: string): LockOwner | null {
+  const holder = orElse<LockOwner | null>(null, () => JSON.parse(readFileSync(join(folder, LOCK_FILE), 'utf8')))
   return holder && (holder.host !== hostname() || isAlive(holder)) ? holder : null
 }
 
-function isAlive({ pid, birth }: Holder): boolean {
+function isAlive({ pid, birth }: LockOwner): boolean {
   if (birth !== null) return SYSTEM.birthOf(pid) === birth
   try {
     return process.kill(pid, 0)

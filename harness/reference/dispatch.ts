@@ -1,14 +1,14 @@
 import { UsageError } from '../model/errors.js'
-import type { Layer, OnFork, Request, Values } from './layers/layer.js'
+import type { KernelRequest, KernelValues, Layer, OnFork } from './layers/layer.js'
 import { LAYER_NAMES, LAYERS, type LayerName, loadAddon, tryLayer } from './layers/table.js'
-import { type Settings, settingsFrom } from './settings.js'
+import { type LayerSettings, settingsFrom } from './settings.js'
 
 export interface KernelOptions {
   /** Computes on one thread, without starting or entering the pool. */
   serial?: boolean
 }
 
-interface State extends Selected {
+interface DispatchState extends Selected {
   poolSize: number
   mask: number
   onFork: OnFork
@@ -16,9 +16,9 @@ interface State extends Selected {
 }
 
 // Each thread has its own copy of this module, and a fork(2) child inherits that of the thread that forked.
-let state: State | undefined
+let state: DispatchState | undefined
 
-function current(): State {
+function current(): DispatchState {
   if (state === undefined) {
     const settings = settingsFrom(process.env)
     const selected = selectLayer(settings)
@@ -28,14 +28,14 @@ function current(): State {
   return state
 }
 
-export function run(request: Request, { serial }: KernelOptions = {}): Values {
+export function run(request: KernelRequest, { serial }: KernelOptions = {}): KernelValues {
   const here = current()
   const values = here.layer.run(request, serial ? 0 : here.mask, here.onFork)
   here.hasWorked = true
   return values
 }
 
-export async function runAsync(request: Request, { serial }: KernelOptions = {}): Promise<Values> {
+export async function runAsync(request: KernelRequest, { serial }: KernelOptions = {}): Promise<KernelValues> {
   const here = current()
   const values = await here.layer.runAsync(request, serial ? 0 : here.mask, here.onFork)
   here.hasWorked = true
@@ -87,7 +87,7 @@ interface Selected {
 }
 
 /** The process's layer: the first candidate that loads, unless another thread has chosen first. */
-function selectLayer({ wanted, candidates }: Settings): Selected {
+function selectLayer({ wanted, candidates }: LayerSettings): Selected {
   const register = openRegister(candidates)
   const earlier = register === null ? undefined : LAYER_NAMES[register.chosen()]
   const own = firstThatLoads(earlier === undefined ? candidates : [earlier])

@@ -1,6 +1,6 @@
 // Checks each kernel's arguments, so that every layer refuses the same ones with the same words.
 import { isFloat32Array, isFloat64Array } from 'node:util/types'
-import type { Request } from './layers/layer.js'
+import type { KernelRequest } from './layers/layer.js'
 
 /** `a` is `rows` × `inner`, and `b` is `inner` × `columns`. */
 export interface MatmulShape {
@@ -12,11 +12,11 @@ export interface MatmulShape {
 /** 1 GiB of doubles. Native code aborts when it cannot allocate, so a product must stay well short of that. */
 const MAX_PRODUCT = 2 ** 27
 
-export function sumOfSquaresRequest(values: Float64Array): Request {
+export function sumOfSquaresRequest(values: Float64Array): KernelRequest {
   return { kernel: 'sumOfSquares', shape: [], doubles: [doubles('values', values)], floats: [] }
 }
 
-export function hypotRequest(inputs: readonly Float32Array[]): Request {
+export function hypotRequest(inputs: readonly Float32Array[]): KernelRequest {
   if (!Array.isArray(inputs) || inputs.length === 0 || ![...inputs].every(isFloat32Array)) {
     throw new TypeError('inputs must be an array of one or more Float32Arrays.')
   }
@@ -25,14 +25,14 @@ export function hypotRequest(inputs: readonly Float32Array[]): Request {
   return { kernel: 'hypot', shape: [], doubles: [], floats: [...inputs] }
 }
 
-export function softmaxRowsRequest(matrix: Float64Array, columns: number): Request {
+export function softmaxRowsRequest(matrix: Float64Array, columns: number): KernelRequest {
   if (doubles('matrix', matrix).length % size('columns', columns) !== 0) {
     throw new RangeError(`matrix has ${matrix.length} elements, which is not a whole number of rows of ${columns}.`)
   }
   return { kernel: 'softmaxRows', shape: [columns], doubles: [matrix], floats: [] }
 }
 
-export function matmulRequest(a: Float64Array, b: Float64Array, { rows, inner, columns }: MatmulShape): Request {
+export function matmulRequest(a: Float64Array, b: Float64Array, { rows, inner, columns }: MatmulShape): KernelRequest {
   checkMatrix('a', a, size('rows', rows), size('inner', inner))
   checkMatrix('b', b, inner, size('columns', columns))
   if (rows * columns > MAX_PRODUCT) {

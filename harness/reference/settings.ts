@@ -3,7 +3,7 @@ import { UsageError } from '../model/errors.js'
 import type { OnFork } from './layers/layer.js'
 import { LAYER_NAMES, LAYERS, type LayerName } from './layers/table.js'
 
-export interface Settings {
+export interface LayerSettings {
   /** The value of `ISOMATRIX_LAYER`. */
   wanted: string
   /** The layers that satisfy it, best first. */
@@ -22,7 +22,7 @@ const WORDS: Record<string, (layer: { threadSafe: boolean; forkSafe: boolean }) 
 }
 
 /** Reads and checks the variables that shape the reference kernels. An empty one counts as unset. */
-export function settingsFrom(env: NodeJS.ProcessEnv): Settings {
+export function settingsFrom(env: NodeJS.ProcessEnv): LayerSettings {
   const wanted = choice(env, 'ISOMATRIX_LAYER', [...Object.keys(WORDS), ...LAYER_NAMES])
   const onFork = choice<OnFork>(env, 'ISOMATRIX_ON_FORK', ['abort', 'throw'])
   return {

@@ -15,7 +15,7 @@ const REPORTERS: Record<string, () => Promise<Reporter>> = {
 
 export const REPORTER_NAMES: string[] = Object.keys(REPORTERS)
 
-interface Request<Entry> {
+interface ReporterRequest<Entry> {
   spec: string
   entry: Entry
   /** Null for stdout. */
@@ -51,14 +51,14 @@ export async function markNotStarted(specs: string[], exitCode?: number): Promis
 }
 
 /** Looks values of `--reporter` up in a table of reporters. Refuses any that could not be written. */
-export function chooseReports<Entry>(specs: string[], table: Record<string, Entry>): Request<Entry>[] {
+export function chooseReports<Entry>(specs: string[], table: Record<string, Entry>): ReporterRequest<Entry>[] {
   const requests = specs.map((spec) => parseSpec(spec, table))
   assertDistinct(requests)
   for (const { file, spec } of requests) if (file !== null) assertWritable(file, spec)
   return requests
 }
 
-function parseSpec<Entry>(spec: string, table: Record<string, Entry>): Request<Entry> {
+function parseSpec<Entry>(spec: string, table: Record<string, Entry>): ReporterRequest<Entry> {
   const equals = spec.indexOf('=')
   const given = (equals === -1 ? spec : spec.slice(0, equals)).trim()
   const name = given.toLowerCase()
@@ -74,7 +74,7 @@ function parseSpec<Entry>(spec: string, table: Record<string, Entry>): Request<E
   return { spec, entry, file: equals === -1 ? null : resolve(spec.slice(equals + 1)) }
 }
 
-function assertDistinct(requests: Request<unknown>[]): void {
+function assertDistinct(requests: ReporterRequest<unknown>[]): void {
   const taken = new Map<string | null, string>()
   for (const { spec, file } of requests) {
     const other = taken.get(file)

@@ -9,7 +9,7 @@ import { createMask, type Mask } from '../record/secrets/mask.js'
 import type { RecordWriter } from '../record/write.js'
 import type { ExecutorEvent } from './executors/executor.js'
 import type { RunOptions } from './options.js'
-import type { Status } from './scheduler/status.js'
+import type { QueueStatus } from './scheduler/status.js'
 
 /** Passes each event of a live run to its state, the record and the listeners, and decides when to wind down. */
 export class LiveRun {
@@ -110,7 +110,7 @@ export class LiveRun {
     this.notice(message)
   }
 
-  status(): Status {
+  status(): QueueStatus {
     const { header, results } = this.#state
     const seconds = (since: number): string => ((this.elapsedMs - since) / 1000).toFixed(1)
     return {

@@ -6,7 +6,7 @@ import type { FaultLog } from '../record/fault-log.js'
 import type { RecordHeader } from '../record/layout.js'
 import type { Executor } from './executors/executor.js'
 
-export type Step = (result: RunResult, run: { cells: Cell[]; faults: FaultLog }) => RunResult | Promise<RunResult>
+export type ResultStep = (result: RunResult, run: { cells: Cell[]; faults: FaultLog }) => RunResult | Promise<RunResult>
 
 export interface RunOptions {
   seed: number
@@ -39,7 +39,7 @@ export interface RunOptions {
   shard?: RecordHeader['shard']
   notices?: Notice[]
   /** Each works on the result in turn, before it is saved and reported. The first is usually `explain`. */
-  steps?: Step[]
+  steps?: ResultStep[]
   listeners?: RunListener[]
   /** Stops the run. Its reason is the name of a signal, such as `SIGINT`. */
   signal?: AbortSignal

@@ -8,7 +8,7 @@ import { plainTask, schedule } from './scheduler/schedule.js'
 
 const PROBE_TIMEOUT_MS = 60_000
 
-type Attempt = (cell: Cell, runtime: Runtime) => Promise<TrialResult>
+type RunOn = (cell: Cell, runtime: Runtime) => Promise<TrialResult>
 
 /** Skips the cells whose runtime cannot do their mode even with an empty workload, so that no workload is blamed. */
 export async function skipWhatRuntimesCannotDo(cells: Cell[], signal?: AbortSignal): Promise<Cell[]> {
@@ -18,7 +18,7 @@ export async function skipWhatRuntimesCannotDo(cells: Cell[], signal?: AbortSign
   const samples = new Map(foreign.map((cell) => [keyOf(cell), cell]))
   const reasons = new Map<string, string | null>()
   const runner = createTrialRunner()
-  const attempt: Attempt = (cell, runtime) => runner.run(probeOf(cell, runtime), 0, { signal })
+  const attempt: RunOn = (cell, runtime) => runner.run(probeOf(cell, runtime), 0, { signal })
   const probes = [...samples].map(([key, cell]) =>
     plainTask(async () => reasons.set(key, await whyNot(cell, own, attempt))),
   )
@@ -34,7 +34,7 @@ export async function skipWhatRuntimesCannotDo(cells: Cell[], signal?: AbortSign
 }
 
 /** A skip can hide a fault, so it takes two failures, and proof that the runtime and not the machine is at fault. */
-async function whyNot(cell: Cell, own: Runtime, attempt: Attempt): Promise<string | null> {
+async function whyNot(cell: Cell, own: Runtime, attempt: RunOn): Promise<string | null> {
   if ((await attempt(cell, cell.runtime)).ok) return null
   const { ok, outcome, message } = await attempt(cell, cell.runtime)
   if (ok || !(await attempt(cell, own)).ok) return null

@@ -17,7 +17,7 @@ import { printOnSigusr1 } from './scheduler/status.js'
 
 export type { RunOptions }
 
-interface Run {
+interface ActiveRun {
   options: RunOptions
   state: RunState
   writer: RecordWriter | null
@@ -48,7 +48,7 @@ export async function runCells(cells: Cell[], options: RunOptions): Promise<RunR
   }
 }
 
-function close({ options, writer, live }: Run): void {
+function close({ options, writer, live }: ActiveRun): void {
   try {
     writer?.close()
   } catch (error) {
@@ -57,7 +57,7 @@ function close({ options, writer, live }: Run): void {
   if (movesLatest(options)) live.write(({ folder }) => pruneRuns(dirname(folder)))
 }
 
-async function execute({ options, state, writer, live }: Run, jobs: number): Promise<void> {
+async function execute({ options, state, writer, live }: ActiveRun, jobs: number): Promise<void> {
   const { seed, startedAt, durationMs: allowedMs } = state.header
   const { executor = localExecutor, estimates = {}, signal = new AbortController().signal } = options
   const folder = writer?.folder ?? null
@@ -106,7 +106,7 @@ function remainingCells({ header, results }: RunState): Cell[] {
     })
 }
 
-function conclude({ options, state, writer, live }: Run): RunResult {
+function conclude({ options, state, writer, live }: ActiveRun): RunResult {
   const signal = signalOf(options.signal)
   const left = state.header.cells.length - state.results.size
   if (left > 0 && live.failures.length === 0) {
@@ -124,7 +124,7 @@ function conclude({ options, state, writer, live }: Run): RunResult {
 
 /** If the work fails, the result is kept, and the run exits with 4. */
 async function amend(
-  { options, live }: Run,
+  { options, live }: ActiveRun,
   result: RunResult,
   work: (result: RunResult) => RunResult | Promise<RunResult>,
 ): Promise<RunResult> {
@@ -137,7 +137,7 @@ async function amend(
   }
 }
 
-function deliver(run: Run, concluded: RunResult): RunResult {
+function deliver(run: ActiveRun, concluded: RunResult): RunResult {
   const { live } = run
   live.write((writer) => writer.saveResult(withLateFailures(run, concluded)))
   const result = withLateFailures(run, withoutLostRecord(concluded, live.unrecorded))
@@ -154,7 +154,7 @@ function withoutLostRecord(result: RunResult, why: string | null): RunResult {
 }
 
 /** The result, allowing for a signal or a failure of the harness that came after it was made. */
-function withLateFailures({ options, live }: Run, result: RunResult): RunResult {
+function withLateFailures({ options, live }: ActiveRun, result: RunResult): RunResult {
   const signal = signalOf(options.signal)
   if (signal === null && live.failures.length === 0) return result
   const exitCode = exitCodeOf(result.cells, { signal, broken: true, complete: result.complete })

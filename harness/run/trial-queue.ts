@@ -4,7 +4,7 @@ import type { TrialResult } from '../model/trial.js'
 import { TrialTotals, unrunCell } from '../record/trial-totals.js'
 import { CellDependencies } from './scheduler/cell-dependencies.js'
 
-interface Entry {
+interface QueuedCell {
   cell: Cell
   totals: TrialTotals
   numbers: Iterator<number, never>
@@ -33,13 +33,13 @@ export class TrialQueue {
   readonly #hooks: Hooks
   readonly #dependencies: CellDependencies
   /** The cells that have not ended. */
-  readonly #entries = new Map<Cell, Entry>()
+  readonly #entries = new Map<Cell, QueuedCell>()
   /** Cells that wait for no other cell, and have not yet had their `repeat` trials. */
-  readonly #owed = new Set<Entry>()
+  readonly #owed = new Set<QueuedCell>()
   /** Cells that have had their `repeat` trials, in the order of their next turns. */
-  readonly #extra = new Set<Entry>()
+  readonly #extra = new Set<QueuedCell>()
   /** Cells that get one trial out of turn, in order. */
-  readonly #looks: Entry[]
+  readonly #looks: QueuedCell[]
 
   constructor(cells: Cell[], hooks: Hooks) {
     this.#hooks = hooks
@@ -100,22 +100,22 @@ export class TrialQueue {
     this.#review(entry)
   }
 
-  #entry(cell: Cell): Entry {
-    return this.#entries.get(cell) as Entry
+  #entry(cell: Cell): QueuedCell {
+    return this.#entries.get(cell) as QueuedCell
   }
 
-  #offer(entry: Entry): Cell {
+  #offer(entry: QueuedCell): Cell {
     entry.offered = true
     return entry.cell
   }
 
-  #wantsTrial(entry: Entry): boolean {
+  #wantsTrial(entry: QueuedCell): boolean {
     const { cell, totals, running } = entry
     if (totals.needsNoMoreTrials) return false
     return totals.counted + running < cell.repeat || (this.#extra.has(entry) && this.#hooks.hasTime())
   }
 
-  #open(entry: Entry): void {
+  #open(entry: QueuedCell): void {
     if (entry.cell.skip !== null) {
       this.#skip(entry, entry.cell.skip)
       return
@@ -125,7 +125,7 @@ export class TrialQueue {
   }
 
   /** Once a cell has had its `repeat` trials, those that come after it may start. It ends when it wants no more. */
-  #review(entry: Entry): void {
+  #review(entry: QueuedCell): void {
     if (entry.running > 0 || this.#wantsTrial(entry)) return
     const wasOwed = this.#owed.delete(entry)
     if (wasOwed) this.#extra.add(entry)
@@ -134,14 +134,14 @@ export class TrialQueue {
     if (wasOwed) this.#dependencies.endCell(result)
   }
 
-  #skip(entry: Entry, reason: string): void {
+  #skip(entry: QueuedCell, reason: string): void {
     // In a resumed run it may have failed already, which a skip must not hide.
     const result = entry.totals.ok ? unrunCell(entry.cell, 'skipped', reason) : entry.totals.result()
     this.#close(entry, result)
     this.#dependencies.endCell(result)
   }
 
-  #close(entry: Entry, result: CellResult): void {
+  #close(entry: QueuedCell, result: CellResult): void {
     this.#extra.delete(entry)
     this.#entries.delete(entry.cell)
     this.#hooks.onCellEnd(result)

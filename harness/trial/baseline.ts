@@ -20,12 +20,12 @@ import { repeatsCalls } from '../verdict/trial.js'
 import { type Difference, differences } from '../verdict/values.js'
 import { createArea, isDiskFull, removeArea } from './area.js'
 import { instrumentsOf } from './instruments/table.js'
-import { type Attempt, launchCell } from './launch.js'
+import { type LaunchRequest, launchCell } from './launch.js'
 import { probed } from './probe.js'
 import { describeStacks } from './stacks.js'
-import { Values } from './values.js'
+import { ReturnedValues } from './values.js'
 
-export type BaselineRequest = Pick<Attempt, 'cell' | 'bundle' | 'env' | 'signal'>
+export type BaselineRequest = Pick<LaunchRequest, 'cell' | 'bundle' | 'env' | 'signal'>
 
 export const needsBaseline = (cell: Cell): boolean => cell.workload.compare !== false || cell.alwaysBaseline === true
 
@@ -40,8 +40,8 @@ export function baselineKey(cell: Cell): string {
 }
 
 /** The caller closes the baseline's values. */
-export async function makeBaseline(host: Host, request: BaselineRequest): Promise<Baseline<Values>> {
-  let baseline: Baseline<Values> | undefined
+export async function makeBaseline(host: Host, request: BaselineRequest): Promise<Baseline<ReturnedValues>> {
+  let baseline: Baseline<ReturnedValues> | undefined
   return withSerialRuns(
     host,
     request,
@@ -53,10 +53,10 @@ export async function makeBaseline(host: Host, request: BaselineRequest): Promis
 export async function withSerialRuns<T>(
   host: Host,
   request: BaselineRequest,
-  work: (run: SerialRunner<Values>) => Promise<T>,
-  isKept: (values: Values) => boolean = () => false,
+  work: (run: SerialRunner<ReturnedValues>) => Promise<T>,
+  isKept: (values: ReturnedValues) => boolean = () => false,
 ): Promise<T> {
-  const opened: Values[] = []
+  const opened: ReturnedValues[] = []
   try {
     return await work(async (...how) => {
       const run = await runSerially(host, request, ...how)
@@ -69,7 +69,7 @@ export async function withSerialRuns<T>(
 }
 
 /** For each baseline, the parts that a later serial run has shown to be repeatable. */
-const confirmed = new WeakMap<Baseline<Values>, Set<string>>()
+const confirmed = new WeakMap<Baseline<ReturnedValues>, Set<string>>()
 
 /**
  * Where a trial's values are wrong. A part that differs for the first time may be a clock with coarse steps, or count
@@ -79,14 +79,14 @@ export async function compareValues(
   host: Host,
   request: BaselineRequest & { folder: string },
   seen: Observations,
-  baseline: Baseline<Values>,
+  baseline: Baseline<ReturnedValues>,
 ): Promise<Difference[]> {
   const { values: expected, tolerance, varying } = baseline
   if (expected === null) return []
   const { cell } = request
   const sure = confirmed.get(baseline) ?? new Set<string>()
   confirmed.set(baseline, sure)
-  const values = new Values(request.folder, seen)
+  const values = new ReturnedValues(request.folder, seen)
   try {
     const leavesOut = cell.compareIfPossible === true || repeatsCalls(cell)
     const compare = (): Difference[] => differences(seen, values, expected, tolerance, leavesOut ? varying : undefined)
@@ -109,7 +109,7 @@ async function runSerially(
   reversed: Reversal,
   wantsValues: boolean,
   again?: 'plain' | 'shifted',
-): Promise<SerialRun<Values>> {
+): Promise<SerialRun<ReturnedValues>> {
   const plain = asBaseline(request.cell)
   const cell = again === 'shifted' && adapterOf(plain.runtime).isNode ? probed(plain, 'shift') : plain
   const insists = cell.workload.compare === true
@@ -127,7 +127,7 @@ async function runSerially(
     if (isBroken) throw new HarnessError(verdict.harnessError ?? '')
     if (verdict.faults.length > 0 && isDiskFull(folder)) throw new HarnessError(fullDiskFault(folder).message)
     const stacks = [...instrumentStacks(evidence), ...(await describeStacks(seen, request.bundle))]
-    return { ...verdict, seen, stacks, values: new Values(folder, seen) }
+    return { ...verdict, seen, stacks, values: new ReturnedValues(folder, seen) }
   } finally {
     removeArea(folder)
   }

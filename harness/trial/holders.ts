@@ -6,12 +6,12 @@ import type { CodePointer, Endpoint, Inspector, LoopHandle } from '../host/inspe
 import { isInAddon, isNodeLibrary, ownerOfCallback } from '../host/runtime/node-symbols.js'
 import { lineOf } from '../installed/makers.js'
 import { groupBy } from '../model/collections.js'
-import type { Holder } from '../model/trial.js'
+import type { Holder } from '../model/stack.js'
 import { LASTING_MS } from '../verdict/held-loop.js'
 import { ownLineOf } from '../verdict/native-source.js'
 import type { Opened, ProcessFacts } from '../verdict/process-facts.js'
 
-type Names = (pointer: CodePointer | null) => { function: string | undefined; place: string } | undefined
+type CodeNamer = (pointer: CodePointer | null) => { function: string | undefined; place: string } | undefined
 
 const MAX_HOLDERS = 20
 /** libuv's names for the handles that Node's own modules make. */
@@ -59,7 +59,7 @@ export async function describeHolders(facts: ProcessFacts): Promise<Map<number, 
   return facts.holders
 }
 
-function holdersOf(handles: LoopHandle[], workers: string[][], opened: Opened[], names: Names): Holder[] {
+function holdersOf(handles: LoopHandle[], workers: string[][], opened: Opened[], names: CodeNamer): Holder[] {
   const each = handles.map((handle) => ({ handle, holder: holderOf(handle, names) }))
   // Node holds the loop for a worker through its message ports, and through one handle that all workers share.
   const others = each.filter(
@@ -113,7 +113,7 @@ function withMakers(holder: Holder, { type, endpoint }: LoopHandle, opened: Open
   return [{ ...holder, role, name: ENDPOINTS[role], ...(address && { address }), ...madeAt(maker?.callers) }]
 }
 
-function holderOf({ type, callback, ownerCallbacks }: LoopHandle, names: Names): Holder {
+function holderOf({ type, callback, ownerCallbacks }: LoopHandle, names: CodeNamer): Holder {
   const madeBy = (kind: Holder['kind'], name: string, code: CodePointer | null = null): Holder => {
     return { kind, name, count: 1, file: code?.library ?? null, place: names(code)?.place ?? null }
   }
@@ -129,8 +129,8 @@ function holderOf({ type, callback, ownerCallbacks }: LoopHandle, names: Names):
   return madeBy(owner === 'worker' ? 'worker' : 'node-handle', owner ?? 'async handle')
 }
 
-async function nameCode(pointers: CodePointer[]): Promise<Names> {
-  const named = new Map<string, ReturnType<Names>>()
+async function nameCode(pointers: CodePointer[]): Promise<CodeNamer> {
+  const named = new Map<string, ReturnType<CodeNamer>>()
   for (const [library, own] of groupBy(pointers, (pointer) => pointer.library)) {
     const offsets = [...new Set(own.map(({ offset }) => offset))]
     const functions = (await inspectBinary(library, offsets))?.functions ?? []

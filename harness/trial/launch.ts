@@ -31,7 +31,7 @@ const MAX_VALUE_BYTES = 16 * 2 ** 20
 /** These select cells. Inside one they would select the cells of any isomatrix that the workload runs. */
 export const SELECTORS = ['ISOMATRIX_BACKEND', 'ISOMATRIX_MODE', 'ISOMATRIX_SEED', 'ISOMATRIX_JOBS']
 
-export interface Attempt {
+export interface LaunchRequest {
   cell: Cell
   folder: string
   bundle: Bundle | null
@@ -49,7 +49,7 @@ interface Launched {
 }
 
 /** Runs a cell in a working area and a view of the project. Rejects with the signal's reason if it was aborted. */
-export async function launchCell(host: Host, attempt: Attempt): Promise<Launched> {
+export async function launchCell(host: Host, attempt: LaunchRequest): Promise<Launched> {
   const { cell, folder, signal, writesProject } = attempt
   signal?.throwIfAborted()
   const view = writesProject ? NO_VIEW : openView({ around: foldersAround(cell), folder, shared: cell.sharedFolders })
@@ -62,7 +62,7 @@ export async function launchCell(host: Host, attempt: Attempt): Promise<Launched
 
 async function launchInView(
   host: Host,
-  { cell, folder, bundle, signal, ...attempt }: Attempt,
+  { cell, folder, bundle, signal, ...attempt }: LaunchRequest,
   view: View,
 ): Promise<Launched> {
   const file = bundle ? join(folder, bundle.name) : view.place(cell.workload.file)

@@ -24,7 +24,7 @@ import { createArea, isDiskFull, moveArtifacts, removeArea } from './area.js'
 import { baselineKey, compareValues, makeBaseline, needsBaseline } from './baseline.js'
 import { withWorkloadLoads } from './failed-loads/explain.js'
 import { whyUninstrumented } from './instruments/table.js'
-import { type Attempt, launchCell } from './launch.js'
+import { type LaunchRequest, launchCell } from './launch.js'
 import { gatherLoads } from './loads.js'
 import { type Prepared, prepareWorkload } from './prepare/prepare.js'
 import type { Bundle } from './prepare/source.js'
@@ -37,7 +37,7 @@ import { runSweep } from './sweep/trial.js'
 import type { Memo } from './tests/survey.js'
 import { runTestsTrial } from './tests/trial.js'
 import { unmadeChecks } from './unmade-checks.js'
-import { Values } from './values.js'
+import { ReturnedValues } from './values.js'
 import { runCommandInView, type ViewOptions } from './view/command.js'
 import { retainCopies } from './view/copies.js'
 
@@ -71,7 +71,7 @@ export function createTrialRunner(): TrialRunner {
   const releaseCopies = retainCopies()
   const bundles = new Map<string, Promise<Prepared>>()
   const sharedStates = new Map<string, Promise<Flaw | null>>()
-  const baselines = new Map<string, Promise<Baseline<Values>>>()
+  const baselines = new Map<string, Promise<Baseline<ReturnedValues>>>()
   const surveys = new Map<string, Promise<unknown>>()
   const remember: Memo = <T>(key: string, make: () => Promise<T>) => cached(surveys, key, make) as Promise<T>
   let testRuns = 0
@@ -148,7 +148,7 @@ export function createTrialRunner(): TrialRunner {
         const spec = { keepValues: 'always', withArguments: true, maxValueBytes: MAX_CALL_VALUE_BYTES } as const
         const attempt = { ...options, cell, bundle, folder, spec, writesProject: true }
         const { result, seen } = await runAttempt(host, attempt, 0, NO_BASELINE)
-        const values = new Values(folder, seen)
+        const values = new ReturnedValues(folder, seen)
         const bytes = seen.participant(0).returned.map((call) => values.read(0, call))[0]
         values.close()
         value = bytes ? seen.adapter.deserialize(bytes) : undefined
@@ -168,9 +168,9 @@ export function createTrialRunner(): TrialRunner {
 
 async function runAttempt(
   host: Host,
-  attempt: Attempt & TrialOptions,
+  attempt: LaunchRequest & TrialOptions,
   trial: number,
-  baseline: Baseline<Values>,
+  baseline: Baseline<ReturnedValues>,
 ): Promise<{ result: TrialResult; seen: Observations }> {
   const { cell, folder, artifactDir } = attempt
   const { seen, evidence } = await launchCell(host, attempt)

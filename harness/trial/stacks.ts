@@ -9,7 +9,7 @@ import type { Crash, Place, ThreadStack } from '../host/host.js'
 import { orElse } from '../host/or-else.js'
 import { distFile } from '../host/paths.js'
 import { isWatcher } from '../host/watcher.js'
-import type { NativeFrame, Stack } from '../model/trial.js'
+import type { NativeFrame, Stack } from '../model/stack.js'
 import { abortMessageIn } from '../verdict/abort-message.js'
 import { workOf } from '../verdict/async-work.js'
 import { isRuntimeLibrary } from '../verdict/frames.js'
@@ -19,7 +19,7 @@ import { describeHolders } from './holders.js'
 import type { Bundle } from './prepare/source.js'
 import { createFrameMapper } from './source-maps.js'
 
-type Line = ReturnType<typeof ownLineOf>
+type OwnLine = ReturnType<typeof ownLineOf>
 
 export async function describeStacks(seen: Observations, bundle: Bundle | null): Promise<Stack[]> {
   const crashes = await Promise.all(seen.crashes.map((crash) => traceUnloaded(seen, crash)))
@@ -90,7 +90,7 @@ export async function describeFrames(places: Place[]): Promise<Required<Pick<Sta
 }
 
 /** Gives frames their `file:line`. Node's own line table is large, and its frames are not the ones to fix. */
-async function sourceLines(frames: Place[]): Promise<Map<Place, Line>> {
+async function sourceLines(frames: Place[]): Promise<Map<Place, OwnLine>> {
   const found = await findSourceLines(frames.filter(({ library = '' }) => !isRuntimeLibrary(library)))
   return new Map([...found].map(([frame, line]) => [frame, ownLineOf(line)]))
 }
@@ -114,7 +114,7 @@ async function traceUnloaded(seen: Observations, crash: Crash): Promise<Crash> {
   }
 }
 
-function nativeFrame(place: Place, line: Line | undefined): NativeFrame {
+function nativeFrame(place: Place, line: OwnLine | undefined): NativeFrame {
   return {
     library: place.library ?? null,
     function: place.function?.[0] ?? null,
@@ -125,7 +125,7 @@ function nativeFrame(place: Place, line: Line | undefined): NativeFrame {
   }
 }
 
-function formatFrame(place: Place, line: Line | undefined): string {
+function formatFrame(place: Place, line: OwnLine | undefined): string {
   if (!place.library) return place.code ? `${place.address} (generated code)` : place.address
   const where = place.function
     ? `!${place.function[0]}+0x${place.function[1].toString(16)}`

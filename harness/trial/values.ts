@@ -17,7 +17,7 @@ const IN_MEMORY_BYTES = 16 * 1024
 const EMPTY_OBJECT_BYTES = 5
 
 /** One trial's values. They stay readable after its folder has been removed, until `close`. */
-export class Values {
+export class ReturnedValues {
   readonly #adapter: RuntimeAdapter
   readonly #files = new Map<Who, Buffer | number>()
   readonly #byCall = new Map<string, { who: Who; call: Returned }>()
@@ -46,7 +46,7 @@ export class Values {
 
   *differencesOf(
     one: Participant,
-    baseline: Values,
+    baseline: ReturnedValues,
     tolerance: number | null,
     varying?: Varying,
   ): Generator<CallDifference, void> {

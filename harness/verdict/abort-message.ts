@@ -1,5 +1,5 @@
 // Finds the message with which Rust, C, C++, Node or V8 gave up, in what a process printed.
-import type { AbortMessage } from '../model/crash.js'
+import type { AbortMessage } from '../model/stack.js'
 
 const MAX_LENGTH = 400
 

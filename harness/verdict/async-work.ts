@@ -1,6 +1,5 @@
 // Which async call of an addon a thread was working on.
-import type { AsyncCall, AsyncWork } from '../model/crash.js'
-import type { NativeFrame } from '../model/trial.js'
+import type { AsyncCall, AsyncWork, NativeFrame } from '../model/stack.js'
 import { has } from './frames.js'
 
 /** `calls` are those of the thread's process. Null if it worked on none, or if several may have been its work. */

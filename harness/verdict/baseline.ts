@@ -2,7 +2,8 @@
 
 import type { Cell } from '../model/cell.js'
 import { MODES } from '../model/modes.js'
-import type { Fault, Stack, TrialResult } from '../model/trial.js'
+import type { Stack } from '../model/stack.js'
+import type { Fault, TrialResult } from '../model/trial.js'
 import { isAllowed } from './expectation.js'
 import { bySeverity } from './fault.js'
 import { summaryOf } from './verdict.js'

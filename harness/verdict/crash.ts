@@ -1,7 +1,7 @@
 // What a crash's message and stack say of who gave up.
-import type { AbortMessage } from '../model/crash.js'
+
 import { asSignal } from '../model/ending.js'
-import type { Stack } from '../model/trial.js'
+import type { AbortMessage, Stack } from '../model/stack.js'
 import { abortMessageIn } from './abort-message.js'
 import type { Facts } from './facts.js'
 import { has } from './frames.js'

@@ -2,7 +2,8 @@
 
 import type { Misuse } from '../model/misuse.js'
 import type { CodedNotice } from '../model/notices.js'
-import type { Fault, Stack } from '../model/trial.js'
+import type { Stack } from '../model/stack.js'
+import type { Fault } from '../model/trial.js'
 import { cellFault } from './fault.js'
 
 /** One error that an instrument caught, such as a data race. */

@@ -3,8 +3,9 @@ import { isEventLoopThread, isPoolThread } from '../host/runtime/node-symbols.js
 import type { Example, Need } from '../model/finding.js'
 import { MODES, type ModeName, type ModeTraits } from '../model/modes.js'
 import type { Outcome } from '../model/outcome.js'
+import type { Stack } from '../model/stack.js'
 import type { SweepFault } from '../model/sweep.js'
-import type { Fault, Stack, TrialResult, WorkerResult } from '../model/trial.js'
+import type { Fault, TrialResult, WorkerResult } from '../model/trial.js'
 import { addonIn, type InAddon } from './frames.js'
 
 export interface Facts {
@@ -22,16 +23,16 @@ export interface Facts {
   isStopping: boolean
   /** The stop that led to it, if a sweep made one. */
   stop: SweepFault | null
-  setup: Setup
+  setup: Treatment
 }
 
 /** What was being done to the code. */
-export interface Setup extends Pick<ModeTraits, 'concurrentThreads' | 'reevaluates' | 'pressure'> {
+export interface Treatment extends Pick<ModeTraits, 'concurrentThreads' | 'reevaluates' | 'pressure'> {
   workerThreads: boolean
   newRealms: boolean
 }
 
-type Observed = Example & Pick<TrialResult, 'main' | 'workers'>
+type ObservedTrial = Example & Pick<TrialResult, 'main' | 'workers'>
 
 export const isFault = ({ outcome }: { outcome: Outcome }): boolean =>
   outcome !== 'passed' && outcome !== 'skipped' && outcome !== 'harness-error'
@@ -44,14 +45,17 @@ export const isQuit = ({ outcome, signal, exitCode }: Fault): boolean =>
   outcome === 'crashed' && signal === null && exitCode !== null
 export const isEnding = ({ phase }: Pick<Fault, 'phase'>): boolean => phase === 'teardown' || phase === 'exit'
 
-export const threadsOf = ({ main, workers }: Observed): WorkerResult[] => (main === null ? workers : [main, ...workers])
+export const threadsOf = ({ main, workers }: ObservedTrial): WorkerResult[] =>
+  main === null ? workers : [main, ...workers]
 
-export const loadedIn = (trial: Observed): string[] => [...new Set(threadsOf(trial).flatMap((one) => one.binaries))]
+export const loadedIn = (trial: ObservedTrial): string[] => [
+  ...new Set(threadsOf(trial).flatMap((one) => one.binaries)),
+]
 
 export const runsJavaScript = (stack: Stack): boolean =>
   stack.worker !== undefined || isEventLoopThread(stack.nativeFrames)
 
-export function factsOf(fault: Fault, trial: Observed, mode: ModeName): Facts {
+export function factsOf(fault: Fault, trial: ObservedTrial, mode: ModeName): Facts {
   const { outcome, signal, exitCode, phase, worker, message, scene, testFile } = fault
   // Each fault of a sweep comes from a process of its own.
   const stop = trial.sweep?.faults.find(({ faults }) =>
@@ -84,7 +88,7 @@ export function factsOf(fault: Fault, trial: Observed, mode: ModeName): Facts {
   }
 }
 
-export const factsIn = (trial: Observed, mode: ModeName): Facts[] =>
+export const factsIn = (trial: ObservedTrial, mode: ModeName): Facts[] =>
   trial.faults.filter(isFault).map((fault) => factsOf(fault, trial, mode))
 
 function bearsOn(fault: Fault, stack: Stack): boolean {

@@ -2,7 +2,7 @@
 import { basename } from 'node:path'
 import { RUNS_JAVASCRIPT } from '../host/runtime/node-symbols.js'
 import { isOwnCode } from '../installed/folders.js'
-import type { NativeFrame, Stack } from '../model/trial.js'
+import type { NativeFrame, Stack } from '../model/stack.js'
 
 /** Whether a library is Node, Bun or Deno, or a part of Node that a distribution builds apart. */
 export const isRuntimeLibrary = (path: string): boolean =>

@@ -4,7 +4,7 @@ import { cleanupStepIn } from '../host/runtime/node-symbols.js'
 import { groupBy } from '../model/collections.js'
 import { LEAK_PER_WORKER } from '../model/growth.js'
 import type { Damage, Leak, Step } from '../model/heap-protocol.js'
-import type { Stack } from '../model/trial.js'
+import type { Stack } from '../model/stack.js'
 import type { InstrumentReport } from './evidence.js'
 import { addonIn, frameText, has } from './frames.js'
 

@@ -1,5 +1,7 @@
 // Finds the event loop that kept a trial from ending.
-import type { Fault, Holder, Stack } from '../model/trial.js'
+
+import type { Holder, Stack } from '../model/stack.js'
+import type { Fault } from '../model/trial.js'
 import { type Facts, isHang, runsJavaScript } from './facts.js'
 
 export interface HeldLoop {

@@ -3,7 +3,7 @@ import { isOwnCode } from '../installed/folders.js'
 import { makersOf } from '../installed/makers.js'
 import { type Owner, ownerOf } from '../installed/owner.js'
 import { someOf } from '../model/quantities.js'
-import type { Holder } from '../model/trial.js'
+import type { Holder } from '../model/stack.js'
 
 const nameOf = ({ package: name, version }: Owner): string => [name, version].filter(Boolean).join(' ')
 

@@ -4,9 +4,9 @@ import type { AddonUser, Crash, ProcessExit, ThreadStack, UntracedProcess } from
 import type { LoopHandle, Sight, ThreadWait } from '../host/inspector.js'
 import type { RuntimeAdapter } from '../host/runtime/adapter.js'
 import { NODE } from '../host/runtime/node.js'
-import type { AsyncCall } from '../model/crash.js'
 import { endingOf } from '../model/ending.js'
-import type { Holder, MemoryUse } from '../model/trial.js'
+import type { AsyncCall, Holder } from '../model/stack.js'
+import type { MemoryByKind } from '../model/trial.js'
 import type { CommandThread } from './command-threads.js'
 
 /** Why the supervisor ended a trial. `orphaned` means that its main process died and left the others. */
@@ -62,7 +62,7 @@ export class ProcessFacts {
   /** For how long a command had written nothing, and hardly run. */
   idleMs = 0
   /** By pid, what last filled each large process. */
-  readonly memory = new Map<number, MemoryUse>()
+  readonly memory = new Map<number, MemoryByKind>()
   /** The running worker threads that the code under test started: the id of the thread that did so, and where. */
   readonly ownWorkers = new Map<string, { parent: number | null; callers: string[] }>()
   /** A command's processes at that moment, and its threads that were found to be stuck. */

@@ -4,7 +4,7 @@
 import type { Crash } from '../host/host.js'
 import type { Limits } from '../model/cell.js'
 import { asSignal } from '../model/ending.js'
-import type { Fault, MemoryUse } from '../model/trial.js'
+import type { Fault, MemoryByKind } from '../model/trial.js'
 import { cellFault, mebibytes } from './fault.js'
 import type { ProcessFacts } from './process-facts.js'
 import { limitBehind, limitBehindHang, nearLimitHint } from './shortages.js'
@@ -67,9 +67,9 @@ export function memoryFault({ maxMemoryBytes }: Limits, facts: ProcessFacts, sub
 }
 
 /** The memory of these processes together. One that runs no JavaScript has no heap to tell apart, and is left out. */
-export function whatFilled(uses: (MemoryUse | undefined)[]): Pick<Fault, 'memory'> {
+export function whatFilled(uses: (MemoryByKind | undefined)[]): Pick<Fault, 'memory'> {
   const known = uses.filter((use) => use !== undefined)
-  const sum = (some: MemoryUse[], part: 'heapBytes' | 'nativeBytes') =>
+  const sum = (some: MemoryByKind[], part: 'heapBytes' | 'nativeBytes') =>
     some.reduce((total, use) => total + use[part], 0)
   const [nodes, others] = [known.filter((use) => use.heapBytes > 0), known.filter((use) => use.heapBytes === 0)]
   const [heapBytes, nativeBytes] = [sum(nodes, 'heapBytes'), sum(nodes, 'nativeBytes')]

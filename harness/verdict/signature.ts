@@ -8,7 +8,7 @@ import { abortIn, allocates, has, namesIn } from './frames.js'
 import { heldLoop } from './held-loop.js'
 
 /** What a signature needs to know of files. */
-export interface Names {
+export interface FileNames {
   /** The package that people depend on for a binary or a script. */
   packageOf(file: string): string
   /** Tells one build of a binary from another. */
@@ -20,7 +20,7 @@ export interface Names {
 export const NULL_PAGE = 4096
 
 /** Such as `crash bcrypt!encode_base64`. docs/records.md lists the forms. */
-export function signatureOf(facts: Facts, names: Names): string {
+export function signatureOf(facts: Facts, names: FileNames): string {
   const { fault, addon, loaded, stack } = facts
   if (fault.load) return `load ${names.packageOf(fault.load.file)} ${fault.load.problem.code}`
   const packages = [...new Set(loaded?.map(names.packageOf))].sort().join('+')
@@ -48,7 +48,7 @@ export function signatureOf(facts: Facts, names: Names): string {
  * Corrupt memory ends in one signal or another, and an instrument may report the same use before it crashes. So all of
  * those are a `crash`, and only an ending that the addon chose is set apart.
  */
-function unsafeUse(facts: Facts, names: Names, whose: string): string {
+function unsafeUse(facts: Facts, names: FileNames, whose: string): string {
   const { fault, stack, addon, isStopping } = facts
   if (stack === null) return `crash ${whose} with ${asSignal(fault.signal) ?? fault.report?.kind}`
   if (stack.fault?.unloaded && stack.fault.library) return `unloaded ${names.packageOf(stack.fault.library)}`
@@ -73,7 +73,7 @@ function unsafeUse(facts: Facts, names: Names, whose: string): string {
  * The function, or in a stripped binary what survives a rebuild: how the addon was entered, what it had called, and an
  * address near null. The build and the offset follow an `@`, to tell apart the places that this leaves alike.
  */
-function placeOf({ addon, stack }: Facts, { packageOf, buildOf }: Names): string {
+function placeOf({ addon, stack }: Facts, { packageOf, buildOf }: FileNames): string {
   if (!addon || !stack) return ''
   const { binary, frame, called } = addon
   // A compiler splits functions, and numbers the parts and lambdas.

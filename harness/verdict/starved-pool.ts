@@ -4,7 +4,7 @@ import { isPoolThread } from '../host/runtime/node-symbols.js'
 import { ownerOf } from '../installed/owner.js'
 import { groupBy } from '../model/collections.js'
 import { counted } from '../model/quantities.js'
-import type { Stack } from '../model/trial.js'
+import type { Stack } from '../model/stack.js'
 import { addonIn } from './frames.js'
 
 /** libuv's limit. */

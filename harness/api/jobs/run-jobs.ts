@@ -2,7 +2,7 @@ import { setMaxListeners } from 'node:events'
 import { messageOf, UsageError } from '../../model/errors.js'
 import { type Grant, grantEnv } from '../../run/scheduler/pool.js'
 import { schedule, type Task } from '../../run/scheduler/schedule.js'
-import { printOnSigusr1, type Status } from '../../run/scheduler/status.js'
+import { printOnSigusr1, type QueueStatus } from '../../run/scheduler/status.js'
 import type { TrialRunner } from '../../trial/runner.js'
 import { callsOf, checkJob, checkOptions, checkOverrides, moduleFile } from './input.js'
 import { endingOfCall, type JobEnding, notPassed, passed } from './results.js'
@@ -77,7 +77,7 @@ export async function runJobs<T = unknown>(
     checkOverrides(options.overrides ?? {}, slots)
   }
 
-  const status = (): Status => ({
+  const status = (): QueueStatus => ({
     waiting: slots.filter((slot) => !slot.started && !slot.result).map(({ id }) => id),
     running: slots.filter((slot) => slot.started && !slot.result).map(({ id }) => id),
     done: slots.flatMap(({ id, result }) => (result ? `${id} (${result.outcome})` : [])),

@@ -1,6 +1,6 @@
 import type { ByteSize, Duration, ResourcesConfig } from '../../model/config.js'
 import type { Outcome } from '../../model/outcome.js'
-import type { Stack } from '../../model/trial.js'
+import type { Stack } from '../../model/stack.js'
 
 export interface JobRequirements {
   /** By default one core, and no memory or load. */

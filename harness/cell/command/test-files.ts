@@ -15,7 +15,7 @@ const MOCHA_RUNNER = /(?<=[\\/]mocha[\\/]lib[\\/])runner\.js$/
 const AVA_WORKER = /[\\/]ava[\\/]lib[\\/]worker[\\/]base\.js$/
 const RUNNER_COMMAND = /[\\/]_?(vitest|jest|mocha|ava)(?:\.[cm]?js)?$|[\\/](ava)[\\/]entrypoints[\\/]cli\.m?js$/
 
-interface Scope {
+interface RunnerGlobals {
   __vitest_worker__?: { filepath?: string }
   [JEST_GLOBAL]?: unknown
   [JEST_EXPECT]?: { state?: { testPath?: string } }
@@ -38,9 +38,9 @@ function running(runner: TestRunner, path: unknown, inContext = false): boolean 
 /** Vitest and Jest evaluate every test file through `vm`, after they have stored its path on its global object. */
 export function watchVitestAndJest(): void {
   // Held weakly, since both runners count on a finished file's context being collected.
-  let newest: WeakRef<Scope> | undefined
-  let runners: WeakRef<Scope> | undefined
-  afterCall<Scope>(vm, 'createContext', (_, context) => {
+  let newest: WeakRef<RunnerGlobals> | undefined
+  let runners: WeakRef<RunnerGlobals> | undefined
+  afterCall<RunnerGlobals>(vm, 'createContext', (_, context) => {
     if (process.env.VITEST || process.env.JEST_WORKER_ID) newest = new WeakRef(context)
   })
   const look = (): void => {
@@ -49,7 +49,7 @@ export function watchVitestAndJest(): void {
       watchSandboxes(() => runners?.deref())
     if (candidate?.__vitest_worker__ || candidate?.[JEST_GLOBAL]) runners = newest
     const context = runners?.deref()
-    const vitest = (context ?? (globalThis as Scope)).__vitest_worker__
+    const vitest = (context ?? (globalThis as RunnerGlobals)).__vitest_worker__
     if (vitest) {
       if (running('vitest', vitest.filepath, context !== undefined)) fileStarted()
       watchVitestEnd(vitest)

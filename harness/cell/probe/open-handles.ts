@@ -1,6 +1,6 @@
 // Follows the timers, servers and children that the workload's own code starts, and lets go of them when its calls end.
 import type { ChildProcess } from 'node:child_process'
-import type { Place } from '../../model/probe.js'
+import type { FileLine } from '../../model/stack.js'
 import { intercept, note, ownPlace } from './state.js'
 
 /** By the names that async hooks give them. */
@@ -16,18 +16,18 @@ const KINDS: Record<string, string> = {
 const PRUNE_AT = 1000
 const soon = queueMicrotask
 
-interface Handle {
+interface OpenHandle {
   unref(): void
   hasRef?(): boolean
   listening?: boolean
   _destroyed?: boolean
 }
 
-const open = new Map<Handle, { what: string; place: Place }>()
-const children = new Map<ChildProcess, Place>()
+const open = new Map<OpenHandle, { what: string; place: FileLine }>()
+const children = new Map<ChildProcess, FileLine>()
 let isIdle = false
 
-function add(handle: Handle, what: string, place: Place | null): void {
+function add(handle: OpenHandle, what: string, place: FileLine | null): void {
   if (place === null) return
   if (open.size > PRUNE_AT) for (const old of open.keys()) if (!holdsLoop(old)) open.delete(old)
   open.set(handle, { what, place })
@@ -35,14 +35,15 @@ function add(handle: Handle, what: string, place: Place | null): void {
   if (isIdle) soon(releaseHandles)
 }
 
-const holdsLoop = (handle: Handle): boolean => handle.listening ?? (!handle._destroyed && (handle.hasRef?.() ?? true))
+const holdsLoop = (handle: OpenHandle): boolean =>
+  handle.listening ?? (!handle._destroyed && (handle.hasRef?.() ?? true))
 
 export function followHandles(): void {
   process.on('exit', () => {
     for (const child of children.keys()) child.kill('SIGKILL')
   })
   const init = (_id: number, type: string, _trigger: number, resource: object): void => {
-    if (Object.hasOwn(KINDS, type)) add(resource as Handle, KINDS[type] as string, ownPlace())
+    if (Object.hasOwn(KINDS, type)) add(resource as OpenHandle, KINDS[type] as string, ownPlace())
   }
   process.getBuiltinModule('node:async_hooks').createHook({ init }).enable()
   intercept(process.getBuiltinModule('node:child_process').ChildProcess.prototype, 'spawn', (_, child) => {
@@ -51,7 +52,7 @@ export function followHandles(): void {
   })
   // A server's handle is made only once its host has been looked up.
   intercept(process.getBuiltinModule('node:net').Server.prototype, 'listen', (_, server) =>
-    add(server as Handle, 'server', ownPlace()),
+    add(server as OpenHandle, 'server', ownPlace()),
   )
 }
 

@@ -1,5 +1,6 @@
 // Follows the files and ports that the workload's own code uses.
-import type { Place, ResourceUse } from '../../model/probe.js'
+import type { ResourceUse } from '../../model/probe.js'
+import type { FileLine } from '../../model/stack.js'
 import { TMP_FOLDER } from '../protocol.js'
 import { current, does, intercept, note, orders, ownPlace } from './state.js'
 
@@ -20,7 +21,7 @@ const tmp = join(orders.folder ?? '', TMP_FOLDER)
 /** While it is observed, `ctx.tmpDir` is a folder inside `os.tmpdir()`, so that the two can be told apart. */
 export const contextFolder = (): string => join(tmp, 'ctx')
 
-function useOf(action: ResourceUse['action'], path: string, place: Place | null): ResourceUse {
+function useOf(action: ResourceUse['action'], path: string, place: FileLine | null): ResourceUse {
   const isIn = (folder: string): boolean => `${path}${sep}`.startsWith(folder + sep)
   const [scope, name] = isIn(contextFolder())
     ? (['ctx', `ctx.tmpDir${path.slice(contextFolder().length)}`] as const)

@@ -1,5 +1,6 @@
 // What the parts of the probe share: its orders, its log, and whose code is running.
-import type { Place, ProbeAction, ProbeNote } from '../../model/probe.js'
+import type { ProbeAction, ProbeNote } from '../../model/probe.js'
+import type { FileLine } from '../../model/stack.js'
 import { PROBE_FILE, PROBE_VARIABLE, type ProbeOrders } from './hooks.js'
 
 const { openSync, writeSync } = process.getBuiltinModule('node:fs')
@@ -52,7 +53,7 @@ export function originOf(file: string): Origin {
 }
 
 /** The innermost frame that is not `other`, nor of the origin to pass `through`. */
-export function caller(through?: Origin): { origin: Origin; place: Place } | null {
+export function caller(through?: Origin): { origin: Origin; place: FileLine } | null {
   const { stackTraceLimit } = Error
   Error.stackTraceLimit = 40
   const stack = String(new Error().stack)
@@ -66,7 +67,7 @@ export function caller(through?: Origin): { origin: Origin; place: Place } | nul
 }
 
 /** The workload's line that led here. Null if the package or the harness is acting. */
-export function ownPlace(through?: Origin): Place | null {
+export function ownPlace(through?: Origin): FileLine | null {
   const frame = caller(through)
   return frame?.origin === 'own' ? frame.place : null
 }

@@ -6,11 +6,11 @@ const { existsSync } = process.getBuiltinModule('node:fs')
 const { dirname, resolve } = process.getBuiltinModule('node:path')
 const { pathToFileURL } = process.getBuiltinModule('node:url')
 
-type Options = Record<string, unknown>
-type Runner = NodeJS.EventEmitter & { dispose?(): void }
+type MochaOptions = Record<string, unknown>
+type MochaRunner = NodeJS.EventEmitter & { dispose?(): void }
 interface Mocha {
   suite: NodeJS.EventEmitter
-  run(done: () => void): Runner
+  run(done: () => void): MochaRunner
 }
 
 /** The cell decides where tests run and who hears of them. A dry run would pass tests without running them. */
@@ -20,13 +20,13 @@ export async function openMocha(test: TestFile): Promise<Prepare> {
   const require = createRequire(test.source)
   const folder = dirname(require.resolve('mocha/package.json'))
   const exported = require('mocha')
-  const Mocha: new (options: Options) => Mocha = exported.default ?? exported
+  const Mocha: new (options: MochaOptions) => Mocha = exported.default ?? exported
   // Mocha has no public way to read its config. It has kept these two functions since version 8.
   const internal = (name: string) =>
     require([`${folder}/lib/cli/${name}.cjs`].find(existsSync) ?? `${folder}/lib/cli/${name}.js`)
   const options = inCamelCase(internal('options').loadOptions([]))
   await applyNodeOptions(options)
-  const plugins: Options = await internal('run-helpers').handleRequires(options.require)
+  const plugins: MochaOptions = await internal('run-helpers').handleRequires(options.require)
 
   async function declareTests(): Promise<Mocha> {
     const mocha = new Mocha({ ...options, ...plugins, ...FIXED_OPTIONS })
@@ -62,7 +62,7 @@ function runTests(mocha: Mocha, onTest: () => void): Promise<Results> {
 }
 
 /** Mocha starts Node again for these. A worker cannot, so it does what they would have done. */
-async function applyNodeOptions(options: Options): Promise<void> {
+async function applyNodeOptions(options: MochaOptions): Promise<void> {
   const flags = listOf(options.nodeOption)
   if (options.exposeGc || options.v8ExposeGc || flags.some((flag) => /^expose[-_]gc$/.test(flag))) {
     process.getBuiltinModule('node:v8').setFlagsFromString('--expose-gc')
@@ -80,7 +80,7 @@ function setUpFile(test: TestFile, path: string): TestFile {
 
 const listOf = (value: unknown): string[] => [value ?? []].flat().map(String)
 
-function inCamelCase(options: Options): Options {
+function inCamelCase(options: MochaOptions): MochaOptions {
   const rename = (key: string): string => key.replace(/-(\w)/g, (_, letter: string) => letter.toUpperCase())
   return Object.fromEntries(Object.entries(options).map(([key, value]) => [rename(key), value]))
 }

@@ -4,11 +4,11 @@ import { UsageError } from '../../model/errors.js'
 import type { RunResult } from '../../model/result.js'
 import { planExec } from '../../plan/matrix/exec.js'
 import { openKnownFaults, recordKnownFaults, withKnownFaults } from '../../record/known-faults.js'
-import type { Step } from '../../run/options.js'
+import type { ResultStep } from '../../run/options.js'
 import { runCells } from '../../run/run-cells.js'
 import { EXEC_FRONTEND } from '../exec-frontend.js'
 import type { Invocation } from '../invocation.js'
-import { type Attachments, reportedRun } from '../reported-run.js'
+import { type CommandLineRunOptions, reportedRun } from '../reported-run.js'
 import { sayLine } from '../say.js'
 import { stressOverrides, underStress } from '../stress.js'
 import { DEFAULT_BUDGET_MS, suggestTrying, untilItFails } from '../try-fixes.js'
@@ -29,9 +29,9 @@ export default async function exec({ args, flags, overrides }: Invocation): Prom
   // Node misreads a folder's name that is not UTF-8, and a record would make a new folder of that reading.
   if (out == null && !existsSync(process.cwd()))
     Object.assign(options, { out: null, notices: ["The run was not recorded, since its folder's name is not UTF-8."] })
-  const steps: Step[] = [explain, (result) => recordKnownFaults(result, files, expected)]
+  const steps: ResultStep[] = [explain, (result) => recordKnownFaults(result, files, expected)]
 
-  async function run(attachments: Attachments): Promise<RunResult> {
+  async function run(attachments: CommandLineRunOptions): Promise<RunResult> {
     if (!flags.tryFixes)
       return runCells(known, {
         ...options,

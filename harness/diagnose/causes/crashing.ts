@@ -1,8 +1,8 @@
 // Causes that say how a thread crashed. Most are broad: a narrower cause, which also says why, comes before them.
 import { basename } from 'node:path'
 import { isEventLoopThread, isLoadingAddon, isRaisedByJavaScript } from '../../host/runtime/node-symbols.js'
-import type { AbortMessage } from '../../model/crash.js'
 import type { Fix } from '../../model/finding.js'
+import type { AbortMessage } from '../../model/stack.js'
 import { abortMessageOf, isInRuntime, isRuntimesCheck } from '../../verdict/crash.js'
 import { type Facts, isQuit } from '../../verdict/facts.js'
 import { abortIn, has, namesIn } from '../../verdict/frames.js'

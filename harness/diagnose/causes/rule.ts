@@ -2,7 +2,7 @@
 import { type CleanupStep, cleanupStepIn } from '../../host/runtime/node-symbols.js'
 import type { Change, Fix } from '../../model/finding.js'
 import type { MisuseRule } from '../../model/misuse.js'
-import type { Stack } from '../../model/trial.js'
+import type { Stack } from '../../model/stack.js'
 import type { Facts } from '../../verdict/facts.js'
 import { addonIn, frameText } from '../../verdict/frames.js'
 import type { Contrast } from '../experiments.js'
@@ -13,13 +13,13 @@ export interface CauseDefinition {
   /** The rules of Node-API whose breach is this cause. That is the surest evidence, so it is looked for first. */
   misuses?: MisuseRule[]
   /** Recognises the cause by what the processor refused. No other cause can account for that, so it is tried first. */
-  matchSurely?: Rule
+  matchSurely?: CauseRule
   /** Recognises the cause by what the trial left: messages, stacks or addresses. A contrast may confirm it. */
-  match?: Rule
+  match?: CauseRule
   /** Infers the cause from contrasts. That is weaker, so it is tried only after no cause's `match` has fitted. */
-  matchByContrast?: Rule
+  matchByContrast?: CauseRule
   /** Says how it crashed, where no narrower cause fits. The first that fits is taken, and it has no rivals. */
-  matchBroadly?: Rule
+  matchBroadly?: CauseRule
   /** The later causes whose evidence this one accounts for. Any other that fits too makes it a suspicion. */
   explains?: string[]
   /** The maintainer's fix. */
@@ -49,7 +49,7 @@ export interface Binary {
 }
 
 /** Gives null if its cause does not fit. */
-type Rule = (evidence: Evidence) => Promise<Match | null> | Match | null
+type CauseRule = (evidence: Evidence) => Promise<Match | null> | Match | null
 
 export interface Match {
   /** What shows that the cause is at work. */

@@ -14,7 +14,7 @@ export interface ConfigFile {
   inProject?: true
 }
 
-interface Search {
+interface ConfigSearch {
   start: RunnerStart
   major: number
   /** The test file, as an absolute path. */
@@ -42,7 +42,7 @@ function foldersBelow(root: string, testFile: string): string[] {
   return above.slice(0, Math.max(0, above.indexOf(root)))
 }
 
-function vitestConfig({ start, major, testFile, isPerProject }: Search): ConfigFile {
+function vitestConfig({ start, major, testFile, isPerProject }: ConfigSearch): ConfigFile {
   const root = resolve(start.folder, start.root ?? '.')
   const path = start.config ? resolve(root, start.config) : firstIn(upwardsFrom(root), VITEST)
   const workspace =
@@ -53,7 +53,7 @@ function vitestConfig({ start, major, testFile, isPerProject }: Search): ConfigF
   return projectConfig(list, foldersBelow(root, testFile), (folder) => firstIn([folder], VITEST), 'vitest.config.mjs')
 }
 
-function jestConfig({ start, testFile, isPerProject }: Search): ConfigFile {
+function jestConfig({ start, testFile, isPerProject }: ConfigSearch): ConfigFile {
   const configIn = (folder: string): string | undefined => {
     const key = keyIn(folder, 'jest')
     return (
@@ -89,7 +89,7 @@ function projectConfig(
     : { path: list, root: dirname(list), inProject: true }
 }
 
-function mochaConfig({ start: { folder, config }, major }: Search): ConfigFile {
+function mochaConfig({ start: { folder, config }, major }: ConfigSearch): ConfigFile {
   const above = upwardsFrom(folder)
   // Mocha 12 looks for each name all the way up, before it tries the next.
   const found =
@@ -104,7 +104,7 @@ function mochaConfig({ start: { folder, config }, major }: Search): ConfigFile {
   return { path: config ? resolve(folder, config) : (found ?? otherwise), root: folder }
 }
 
-function avaConfig({ start: { folder, config } }: Search): ConfigFile {
+function avaConfig({ start: { folder, config } }: ConfigSearch): ConfigFile {
   const root = packageAround(folder)
   const above = upwardsFrom(root)
   const repository = above.findIndex((one) => existsSync(join(one, '.git')))
@@ -114,7 +114,7 @@ function avaConfig({ start: { folder, config } }: Search): ConfigFile {
   return { path: config ? resolve(folder, config) : (found ?? join(root, 'ava.config.mjs')), root }
 }
 
-const FINDERS: Partial<Record<TestRunner, (search: Search) => ConfigFile>> = {
+const FINDERS: Partial<Record<TestRunner, (search: ConfigSearch) => ConfigFile>> = {
   vitest: vitestConfig,
   jest: jestConfig,
   mocha: mochaConfig,
@@ -122,4 +122,5 @@ const FINDERS: Partial<Record<TestRunner, (search: Search) => ConfigFile>> = {
 }
 
 /** Undefined for a runner that has no config. */
-export const configFileOf = (runner: TestRunner, search: Search): ConfigFile | undefined => FINDERS[runner]?.(search)
+export const configFileOf = (runner: TestRunner, search: ConfigSearch): ConfigFile | undefined =>
+  FINDERS[runner]?.(search)

@@ -3,15 +3,15 @@ import { existsSync } from 'node:fs'
 import { basename, dirname, relative, resolve, sep } from 'node:path'
 import { findPackage } from '../../installed/find-package.js'
 import { manifestOrEmpty } from '../../installed/manifest.js'
-import type { Scene, TestRunner } from '../../model/trial.js'
+import type { StruckProcess, TestRunner } from '../../model/trial.js'
 import { configFileOf } from './config-file.js'
 
 /** `processes` leaves worker threads, `recycle` restarts workers that grow, and `leave-out` skips the test file. */
 export type Measure = 'processes' | 'recycle' | 'leave-out'
 
-interface Setting {
+interface RunnerFacts {
   major: number
-  test: NonNullable<Scene['test']>
+  test: NonNullable<StruckProcess['test']>
   /** The test file, from the folder where the config's patterns start. */
   file: string
 }
@@ -19,10 +19,10 @@ interface Setting {
 const quoted = JSON.stringify
 const asPattern = (text: string): string => text.replace(/[^\w/-]/g, '\\$&')
 const asGlob = (text: string): string => text.replace(/[*?()[\]{}!]/g, '\\$&')
-const forks = ({ inContext }: Setting['test']): string => (inContext ? 'vmForks' : 'forks')
+const forks = ({ inContext }: RunnerFacts['test']): string => (inContext ? 'vmForks' : 'forks')
 
 /** A list replaces the runner's default, so each has that default too. AVA keeps its own if a list only excludes. */
-const LINES: Record<TestRunner, Partial<Record<Measure, (setting: Setting) => string | null>>> = {
+const LINES: Record<TestRunner, Partial<Record<Measure, (setting: RunnerFacts) => string | null>>> = {
   vitest: {
     processes: ({ major, test }) => (major === 0 ? 'test: { threads: false },' : `test: { pool: '${forks(test)}' },`),
     recycle: ({ major, test }) => {
@@ -52,7 +52,7 @@ const PURPOSES: Record<Measure, string> = {
 }
 
 /** A flag that asks for threads outranks any config. Null if the runner was given none. */
-export function flagForProcesses({ test }: Scene): { text: string; lines: string[] } | null {
+export function flagForProcesses({ test }: StruckProcess): { text: string; lines: string[] } | null {
   if (!test?.start?.threadsFlag) return null
   const flag =
     test.runner === 'vitest'
@@ -67,7 +67,7 @@ export function flagForProcesses({ test }: Scene): { text: string; lines: string
 /** Null if the runner has no such setting. `file` is the config, from the command's folder. */
 export function configFor(
   measure: Measure,
-  { folder, test }: Scene,
+  { folder, test }: StruckProcess,
   testFile: string,
 ): { text: string; lines: string[]; file: string } | null {
   if (test === null) return null

@@ -27,7 +27,7 @@ export interface InlinedWorkload {
 }
 
 /** What bundling has met so far. Paths are absolute. */
-interface Parts {
+interface BundleParts {
   needs: Links
   held: Set<string>
   leftOut: Set<string>
@@ -44,7 +44,7 @@ export async function inlineWorkload(
   { name, file, runAs }: CellWorkload,
   target: Target,
 ): Promise<InlinedWorkload | null> {
-  const parts: Parts = { needs: {}, held: new Set(), leftOut: new Set() }
+  const parts: BundleParts = { needs: {}, held: new Set(), leftOut: new Set() }
   let body: string
   try {
     body =
@@ -67,14 +67,14 @@ export async function inlineWorkload(
   }
 }
 
-function onlyLoad({ specifier, folder, entry }: Target, esm: boolean, parts: Parts): string {
+function onlyLoad({ specifier, folder, entry }: Target, esm: boolean, parts: BundleParts): string {
   const isOwn = folder !== null && isOwnCode(folder)
   if (folder === null) parts.needs[basename(specifier)] = { link: entry }
   else if (!isOwn) needPackage(specifier, folder, entry, parts)
   return `${esm ? 'await import' : 'require'}(${JSON.stringify(isOwn ? leaveOut(entry, parts) : specifier)})\nreturn () => {}`
 }
 
-function asTestFile(kind: TestFileKind, file: string, body: string, parts: Parts): string {
+function asTestFile(kind: TestFileKind, file: string, body: string, parts: BundleParts): string {
   const mocha = kind === 'mocha' ? findPackage('mocha', dirname(file)) : null
   if (mocha !== null) needPackage('mocha', mocha, createRequire(file).resolve('mocha'), parts)
   const { runWithMocha, runWithNodeTest } = readTemplate('test-files')
@@ -87,7 +87,7 @@ function asTestFile(kind: TestFileKind, file: string, body: string, parts: Parts
 }
 
 /** For a file that is run `whole`, the body only evaluates it. */
-async function bundle(file: string, target: Target, whole: boolean, parts: Parts): Promise<string> {
+async function bundle(file: string, target: Target, whole: boolean, parts: BundleParts): Promise<string> {
   // A workload that isomatrix ships lies in its cache, which a project may ignore.
   if (!isShippedText(file)) {
     if (await isIgnored(file)) {
@@ -125,13 +125,13 @@ function isShippedText(file: string): boolean {
 }
 
 /** `file` is what the specifier stands for, and is empty if it stands for none. */
-function needPackage(specifier: string, folder: string, file: string, { needs }: Parts): void {
+function needPackage(specifier: string, folder: string, file: string, { needs }: BundleParts): void {
   const { name, subpath } = parsePackage(specifier) ?? { name: specifier, subpath: '' }
   const path = `node_modules/${name}`
   needs[path] = { link: folder, entries: { ...needs[path]?.entries, ...(file && { [`.${subpath}`]: file }) } }
 }
 
-function leaveOut(file: string, { leftOut }: Parts): string {
+function leaveOut(file: string, { leftOut }: BundleParts): string {
   return LEFT_OUT + [...leftOut.add(file)].indexOf(file)
 }
 
@@ -142,7 +142,7 @@ function withPaths(body: string, leftOut: string[]): string {
   })
 }
 
-function holdOnlyOwnCode(target: Target, parts: Parts): Plugin {
+function holdOnlyOwnCode(target: Target, parts: BundleParts): Plugin {
   const { needs, held } = parts
   return {
     name: 'hold-only-own-code',

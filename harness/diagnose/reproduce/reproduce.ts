@@ -24,7 +24,7 @@ import { showsSameFault } from './same-fault.js'
 import { reproductionScript, type ScriptPlan, sweepScript } from './script.js'
 import { writeStandIns } from './stand-ins.js'
 
-interface Attempt {
+interface TriedScript {
   script: string
   needs: Tree
   /** The words that go before the script's path. */
@@ -67,7 +67,7 @@ async function reproduce(
   context: ReproductionContext,
 ): Promise<Reproduction | null> {
   const signatures = occurrences.map(({ facts }) => facts.fault.signature)
-  const attempts: Attempt[] = []
+  const attempts: TriedScript[] = []
   // Tests need their runner and their project, so no script can stand alone for them.
   const scriptable = occurrences.filter(({ cell }) => !cell.command)
   for (const [one] of groupBy(scriptable, ({ cell }) => cell.id).values()) {
@@ -99,7 +99,7 @@ async function tryCell(
   code: string,
   signatures: string[],
   { target, binaries, runner }: ReproductionContext,
-): Promise<Attempt | null> {
+): Promise<TriedScript | null> {
   const { cell, facts } = occurrence
   const trial = facts.example
   const workload = await inlineWorkload(cell.workload, target)

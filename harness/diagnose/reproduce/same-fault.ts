@@ -1,5 +1,5 @@
 import { HEAP_FULL } from '../../host/runtime/node-symbols.js'
-import type { Stack } from '../../model/trial.js'
+import type { Stack } from '../../model/stack.js'
 import type { Occurrence } from '../../record/fault-log.js'
 import { signTrial } from '../../trial/sign.js'
 import { isHang, runsJavaScript } from '../../verdict/facts.js'

@@ -28,7 +28,7 @@ const OWNER_WORDS = 10
 const MAX_HANDLES = 10_000
 
 /** Gives fewer words than asked for where the memory ends or cannot be read. */
-type Read = (address: bigint, words: number) => bigint[]
+type ReadWords = (address: bigint, words: number) => bigint[]
 
 export function handlesHolding(thread: ThreadWait): LoopHandle[] {
   return fromLoop(thread, (read, loop) => holdersIn(read, activeHandlesOf(read, loop), thread.pid))
@@ -48,12 +48,12 @@ export function listensForSignals(thread: ThreadWait): boolean {
   ).some((signal) => signal !== SIGCHLD && signal !== SIGWINCH)
 }
 
-function fromLoop<T>({ pid, tid, kind }: ThreadWait, use: (read: Read, loop: bigint) => T[]): T[] {
+function fromLoop<T>({ pid, tid, kind }: ThreadWait, use: (read: ReadWords, loop: bigint) => T[]): T[] {
   const [, epoll, , , , , , stack] = readProc(`${pid}/task/${tid}/syscall`).split(' ')
   if (kind !== 'events' || epoll === undefined || stack === undefined) return []
   const memory = orElse(null, () => openSync(`/proc/${pid}/mem`, 'r'))
   if (memory === null) return []
-  const read: Read = (address, count) => {
+  const read: ReadWords = (address, count) => {
     const words = new BigUint64Array(count)
     const bytes = orElse(0, () => readSync(memory, words, 0, words.byteLength, address))
     return [...words.subarray(0, bytes / WORD)]
@@ -66,17 +66,17 @@ function fromLoop<T>({ pid, tid, kind }: ThreadWait, use: (read: Read, loop: big
   }
 }
 
-const wordAt = (read: Read, address: bigint): bigint => read(address, 1)[0] ?? 0n
-const intAt = (read: Read, address: bigint): number => Number(BigInt.asUintN(32, wordAt(read, address)))
-const typeOf = (read: Read, handle: bigint): string => TYPES[intAt(read, handle + HANDLE.type)] ?? 'unknown'
+const wordAt = (read: ReadWords, address: bigint): bigint => read(address, 1)[0] ?? 0n
+const intAt = (read: ReadWords, address: bigint): number => Number(BigInt.asUintN(32, wordAt(read, address)))
+const typeOf = (read: ReadWords, handle: bigint): string => TYPES[intAt(read, handle + HANDLE.type)] ?? 'unknown'
 
 /** A loop holds the descriptor that the thread waits on, and its first handle points back to it. */
-function isLoop(read: Read, address: bigint, epoll: number): boolean {
+function isLoop(read: ReadWords, address: bigint, epoll: number): boolean {
   if (intAt(read, address + LOOP.epoll) !== epoll) return false
   return wordAt(read, wordAt(read, address + LOOP.handles) - HANDLE.link + HANDLE.loop) === address
 }
 
-function activeHandlesOf(read: Read, loop: bigint): bigint[] {
+function activeHandlesOf(read: ReadWords, loop: bigint): bigint[] {
   const handles: bigint[] = []
   let link = wordAt(read, loop + LOOP.handles)
   for (let count = 0; count < MAX_HANDLES && link !== loop + LOOP.handles; count++, link = wordAt(read, link)) {
@@ -88,7 +88,7 @@ function activeHandlesOf(read: Read, loop: bigint): bigint[] {
   return handles
 }
 
-function holdersIn(read: Read, handles: bigint[], pid: number): LoopHandle[] {
+function holdersIn(read: ReadWords, handles: bigint[], pid: number): LoopHandle[] {
   const [codeAt, endpointOf] = [codeFinder(pid), endpointFinder(pid)]
   return handles
     .filter((handle) => intAt(read, handle + HANDLE.flags) & REFERENCED)

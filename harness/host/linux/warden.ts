@@ -19,7 +19,7 @@ import {
 import { inherited } from './inherited.js'
 import type { Event, Request } from './warden-protocol.js'
 
-interface Session {
+interface WardenSession {
   listener: (event: HostEvent) => void
   /** Those who wait for an answer, in the order in which they asked. */
   awaitingPids: ((pids: number[]) => void)[]
@@ -39,7 +39,7 @@ class Warden {
   readonly gone: Promise<void>
   alive = true
   readonly #requests: NodeJS.WritableStream | undefined
-  #session: Session | null = null
+  #session: WardenSession | null = null
 
   constructor(binary: string, attached: boolean, outputFile?: string) {
     const output = outputFile === undefined ? null : openSync(outputFile, 'a')
@@ -64,9 +64,9 @@ class Warden {
     })
   }
 
-  start(launch: Launch, listener: Session['listener']): CellProcesses {
-    const awaitingPids: Session['awaitingPids'] = []
-    const awaitingStacks: Session['awaitingStacks'] = []
+  start(launch: Launch, listener: WardenSession['listener']): CellProcesses {
+    const awaitingPids: WardenSession['awaitingPids'] = []
+    const awaitingStacks: WardenSession['awaitingStacks'] = []
     const done = new Promise<CellOutput>((resolve, reject) => {
       this.#session = { listener, awaitingPids, awaitingStacks, result: { resolve, reject } }
     })
@@ -129,7 +129,7 @@ class Warden {
     }
   }
 
-  #end(): Session['result'] | undefined {
+  #end(): WardenSession['result'] | undefined {
     const session = this.#session
     this.#session = null
     for (const answer of [...(session?.awaitingPids ?? []), ...(session?.awaitingStacks ?? [])]) answer([])

@@ -9,7 +9,7 @@ import { SYSTEM } from '../system.js'
 import { endTree } from '../windows/end-tree.js'
 import { markedProcesses } from '../windows/marked.js'
 import { startCell } from './cell.js'
-import type { Answer, Request } from './protocol.js'
+import type { KeeperAnswer, KeeperRequest } from './protocol.js'
 import { ProcessTree, send } from './tree.js'
 
 /** A process in an uninterruptible wait outlives even SIGKILL. */
@@ -23,9 +23,9 @@ interface KeptCell {
 }
 
 const cells = new Map<number, KeptCell>()
-const answer = (message: Answer): void => void process.stdout.write(`${JSON.stringify(message)}\n`)
+const answer = (message: KeeperAnswer): void => void process.stdout.write(`${JSON.stringify(message)}\n`)
 
-function serve(request: Request): void {
+function serve(request: KeeperRequest): void {
   const { id } = request
   if (request.type === 'start') {
     const cell = startCell(request.launch, (event) => answer({ id, type: 'event', event }))

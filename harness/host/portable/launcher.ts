@@ -7,7 +7,7 @@ import type { CellOutput, CellProcesses, HostEvent, Launch, Launcher } from '../
 import { distFile } from '../paths.js'
 import { SYSTEM } from '../system.js'
 import { startAttached } from './attached.js'
-import type { Answer, KnownProcess, Request } from './protocol.js'
+import type { KeeperAnswer, KeeperRequest, KnownProcess } from './protocol.js'
 import { send } from './tree.js'
 
 class Keeper {
@@ -15,7 +15,7 @@ class Keeper {
   readonly gone: Promise<void>
   alive = true
   readonly #requests: NodeJS.WritableStream
-  readonly #listeners = new Map<number, (answer: Answer | { type: 'lost'; message: string }) => void>()
+  readonly #listeners = new Map<number, (answer: KeeperAnswer | { type: 'lost'; message: string }) => void>()
   #lastId = 0
 
   constructor() {
@@ -29,7 +29,7 @@ class Keeper {
     })
     this.#requests = child.stdin.on('error', () => {})
     createInterface({ input: child.stdout }).on('line', (line) => {
-      const answer: Answer = JSON.parse(line)
+      const answer: KeeperAnswer = JSON.parse(line)
       this.#listeners.get(answer.id)?.(answer)
     })
     this.gone = child.then(({ shortMessage = '', stderr = '' }) => {
@@ -83,7 +83,7 @@ class Keeper {
   }
 
   /** The tab marks a whole line. */
-  #ask(request: Request): void {
+  #ask(request: KeeperRequest): void {
     if (this.#requests.writable) this.#requests.write(`${JSON.stringify(request)}\t\n`)
   }
 }

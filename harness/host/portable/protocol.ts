@@ -7,7 +7,7 @@ export interface KnownProcess {
   birth: string | null
 }
 
-export type Request = { id: number } & (
+export type KeeperRequest = { id: number } & (
   | { type: 'start'; launch: Launch }
   | { type: 'terminate' | 'kill' }
   /** The runner has started a command itself. The keeper is to end it only if the runner dies. */
@@ -15,7 +15,7 @@ export type Request = { id: number } & (
   | { type: 'forget' }
 )
 
-export type Answer = { id: number } & (
+export type KeeperAnswer = { id: number } & (
   | { type: 'event'; event: HostEvent }
   | { type: 'done'; output: CellOutput }
   | { type: 'failed'; message: string }

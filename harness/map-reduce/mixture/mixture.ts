@@ -27,7 +27,7 @@ export interface Batch {
   end: number
 }
 
-export interface Step {
+export interface MixtureStep {
   logLikelihood: number
   statistics: Statistics[]
 }
@@ -38,7 +38,7 @@ export interface Mixture {
   /** After a step: each component's share of each row of the batch, by position in `order`. */
   responsibilities: Float64Array
   /** The expectation step, by default on all rows. The model is in shared memory, so take one step at a time. */
-  step(model: Component[], batch?: Batch): Promise<RoundResult<Step>>
+  step(model: Component[], batch?: Batch): Promise<RoundResult<MixtureStep>>
   /** Shuffles the rows by the seed alone, and cuts them into batches. The last may be short. */
   shuffle(seed: number, batchSize: number): Batch[]
   close(): Promise<void>

@@ -6,7 +6,7 @@ import type { Finding } from '../../model/finding.js'
 import type { RunResult } from '../../model/result.js'
 import { USE_IDS } from '../../model/uses.js'
 import { openKnownFaults, recordKnownFaults } from '../../record/known-faults.js'
-import type { RunOptions, Step } from '../../run/options.js'
+import type { ResultStep, RunOptions } from '../../run/options.js'
 import { runConfigured } from '../../run/run-configured.js'
 import { TargetLoadFault } from '../target/refusals/cannot-load.js'
 import { withSearchOffered } from '../versions/offer.js'
@@ -16,10 +16,10 @@ import { checkOfLoadFault } from './load-fault.js'
 import { type CheckRequest, checkFlags, nameInKnownFaults, type PreparedCheck, prepareCheck } from './prepare.js'
 import { summarizeCheck, withUntestedExit } from './summarize.js'
 
-export type Attachments = Required<Pick<RunOptions, 'listeners' | 'signal'>> & Partial<RunOptions>
+export type CheckRunOptions = Required<Pick<RunOptions, 'listeners' | 'signal'>> & Partial<RunOptions>
 
 /** Finds the target, makes sure that it loads, runs the grid, and explains what failed. */
-export async function runCheck(request: CheckRequest, attachments: Attachments): Promise<RunResult> {
+export async function runCheck(request: CheckRequest, attachments: CheckRunOptions): Promise<RunResult> {
   const expected = await openKnownFaults(request)
   return withRunner(request, attachments.signal, async (runner) => {
     const prepared = await prepareCheck(request, runner, expected).catch((error) => {
@@ -55,15 +55,15 @@ export async function withRunner<T>(
 export async function runPrepared(
   prepared: PreparedCheck,
   runner: ExtraTrialRunner,
-  attachments: Attachments,
-  conclude: Step = (result) => result,
+  attachments: CheckRunOptions,
+  conclude: ResultStep = (result) => result,
 ): Promise<RunResult> {
   const { request, cells, config, notices, target, binaries, loadFile } = prepared
   // These notices are for the progress output alone, so they bypass the record.
   const early = tellEarly(cells, (finding) => {
     for (const listener of attachments.listeners) listener({ type: 'notice', message: announcement(finding) })
   })
-  const explainGrid: Step = async (grid, run) => {
+  const explainGrid: ResultStep = async (grid, run) => {
     await early.told()
     const reproduce =
       grid.folder === null ? undefined : createReproducer({ target, binaries, runner, runFolder: grid.folder })

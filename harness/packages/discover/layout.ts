@@ -1,7 +1,7 @@
 // Reads an install that lies in `node_modules` folders, as those of npm, pnpm, Bun and classic Yarn do.
 import { type Dirent, existsSync, readdirSync, readFileSync, realpathSync } from 'node:fs'
 import { dirname, join, sep } from 'node:path'
-import type { Layout } from '../../installed/dependencies.js'
+import type { InstallLayout } from '../../installed/dependencies.js'
 import { type Manifest, readManifest } from '../../installed/manifest.js'
 import { codeOf, messageOf } from '../../model/errors.js'
 import { kindOfFile } from './file-kind.js'
@@ -13,7 +13,7 @@ export interface Contents {
   hasGypFile: boolean
 }
 
-export interface ScanLayout extends Layout {
+export interface ScanLayout extends InstallLayout {
   contents(folder: string): Contents
   /** What is installed in a folder's own `node_modules`, whether or not anything depends on it. */
   topNames(folder: string): string[]

@@ -7,10 +7,10 @@ import { messageOf, UsageError } from '../../model/errors.js'
 import { type Contents, contentsAt, manifestAt, type OnUnreadable, type ScanLayout } from './layout.js'
 
 /** A reference, or a name and a reference for an alias, or null for a peer that nobody provides. */
-type Dependency = string | [string, string] | null
+type PnpReference = string | [string, string] | null
 type Registry = [
   string | null,
-  [string | null, { packageLocation: string; packageDependencies: [string, Dependency][] }][],
+  [string | null, { packageLocation: string; packageDependencies: [string, PnpReference][] }][],
 ][]
 
 const IN_ARCHIVE = /^(.*?\.zip)[\\/](node_modules[\\/].*)$/

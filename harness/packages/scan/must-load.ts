@@ -12,17 +12,17 @@ import { workloadLoading, workloadWithoutBinary } from './load-scripts.js'
 import { type OnRuntime, type PreparedPackage, prepare, type ScanSettings } from './prepare.js'
 import type { Subject } from './subjects.js'
 
-interface Attempt {
+interface TriedLoad {
   cell: Cell
   trial: TrialResult
 }
 
-interface Context {
+interface LoadContext {
   subject: Subject
   /** The trials that preparing the package took on this runtime. */
-  attempts: Attempt[]
+  attempts: TriedLoad[]
   /** Runs a file as the `load` workload, on a main thread. */
-  attempt(file: string): Promise<Attempt>
+  attempt(file: string): Promise<TriedLoad>
 }
 
 /** As `prepare`. Where an addon that is needed cannot load, its one cell is a trial that shows that. */
@@ -32,7 +32,7 @@ export async function prepareAndLoad(
   onlyLoad: boolean,
 ): Promise<PreparedPackage> {
   const { config, runner } = settings
-  const all: Attempt[] = []
+  const all: TriedLoad[] = []
   const run: typeof runner.run = async (cell, number) => {
     const trial = await runner.run(cell, number)
     all.push({ cell, trial })
@@ -42,7 +42,7 @@ export async function prepareAndLoad(
   const runtimes: OnRuntime[] = []
   for (const one of prepared.runtimes) {
     const isHere = ({ runtime }: Cell): boolean => runtime.label === one.runtime.label
-    const attempt: Context['attempt'] = async (file) => {
+    const attempt: LoadContext['attempt'] = async (file) => {
       const workloads = [{ ...(config.workloads[0] as CellWorkload), file, compare: false }]
       const backends = config.backends.map((backend) => ({ ...backend, name: subject.backend }))
       const cell = cellsOf({ ...config, modes: ['serial'], workloads, backends }).find(isHere) as Cell
@@ -66,10 +66,10 @@ export async function prepareAndLoad(
 }
 
 /** For a package that could not be checked, and whose cell would be skipped. */
-async function withoutExcuse(outcome: OnRuntime, context: Context): Promise<OnRuntime> {
+async function withoutExcuse(outcome: OnRuntime, context: LoadContext): Promise<OnRuntime> {
   const { subject, attempts, attempt } = context
   if (!subject.isRequired || outcome.cells.some(({ skip }) => skip === null)) return outcome
-  const failing = ({ cell, trial }: Attempt): OnRuntime => (isFault(trial) ? { ...outcome, cells: [cell] } : outcome)
+  const failing = ({ cell, trial }: TriedLoad): OnRuntime => (isFault(trial) ? { ...outcome, cells: [cell] } : outcome)
   if (subject.missing) {
     const entry = await fromInstalled(subject.installed).then(
       ({ entry }) => entry,
@@ -86,7 +86,7 @@ async function withoutExcuse(outcome: OnRuntime, context: Context): Promise<OnRu
 }
 
 /** For a package that loads. Its binary may load only at a call. */
-async function withBinaries(outcome: OnRuntime, context: Context): Promise<OnRuntime> {
+async function withBinaries(outcome: OnRuntime, context: LoadContext): Promise<OnRuntime> {
   const { loaded } = outcome
   if (loaded === null) return outcome
   const { binaries, isAnyUsable, failed } = await loadDirectly(context)
@@ -96,7 +96,7 @@ async function withBinaries(outcome: OnRuntime, context: Context): Promise<OnRun
   return { ...outcome, loaded: { ...loaded, binaries: [...loaded.binaries, ...binaries], notices } }
 }
 
-type Failure = Attempt & { binary: string }
+type Failure = TriedLoad & { binary: string }
 
 const refused = (outcome: OnRuntime, failure: Failure): OnRuntime => ({
   ...outcome,
@@ -111,7 +111,7 @@ function whyNot({ binary, cell, trial }: Failure): string {
 }
 
 /** Loads each of a package's addons that its own code has neither loaded nor done without. One build of each is enough. */
-async function loadDirectly({ subject, attempts, attempt }: Context) {
+async function loadDirectly({ subject, attempts, attempt }: LoadContext) {
   const trials = attempts.map(({ trial }) => trial)
   const survived = trials
     .filter((trial) => !isFault(trial))

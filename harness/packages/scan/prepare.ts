@@ -51,7 +51,7 @@ export interface Loaded extends Preflight {
 }
 
 /** `loaded` is null, and `problem` says why, if the package cannot be checked. */
-interface Outcome {
+interface PreparedOutcome {
   cells: Cell[]
   loaded: Loaded | null
   problem: string | null
@@ -60,12 +60,12 @@ interface Outcome {
   brokenWorkload: string | null
 }
 
-export interface OnRuntime extends Outcome {
+export interface OnRuntime extends PreparedOutcome {
   runtime: Runtime
 }
 
 /** A package can be checked if any runtime loads it. */
-export interface PreparedPackage extends Outcome {
+export interface PreparedPackage extends PreparedOutcome {
   subject: Subject
   runtimes: OnRuntime[]
 }
@@ -105,7 +105,7 @@ async function prepareOn(
   subject: Subject,
   settings: ScanSettings,
   { calls, plans }: { calls: boolean; plans: boolean },
-): Promise<Outcome> {
+): Promise<PreparedOutcome> {
   const { config, runner } = settings
   const cellsFor = (workloads: CellWorkload[], modes = config.modes) =>
     cellsOf({

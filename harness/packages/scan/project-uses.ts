@@ -3,13 +3,13 @@ import { readFileSync, statSync } from 'node:fs'
 import { join } from 'node:path'
 import { globSync } from 'tinyglobby'
 import { isOwnCode } from '../../installed/folders.js'
-import { type Pool, type ProjectRunner, runnersOf } from '../../installed/runners.js'
+import { type ProjectRunner, runnersOf, type TestPool } from '../../installed/runners.js'
 import type { Cell } from '../../model/cell.js'
 import { type ProjectUses, USE_IDS, type UseId } from '../../model/uses.js'
 import { canCountAgainst } from '../../verdict/effect-on-use.js'
 import type { ProjectTree } from '../discover/project-tree.js'
 
-const OF_VITEST: Record<Pool, UseId[]> = {
+const OF_VITEST: Record<TestPool, UseId[]> = {
   threads: ['vitest-threads'],
   forks: ['vitest-forks'],
   vmThreads: ['vitest-threads', 'vitest-vm'],

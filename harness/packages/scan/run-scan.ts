@@ -12,10 +12,10 @@ import { TESTS } from '../../model/tests.js'
 import { USE_IDS } from '../../model/uses.js'
 import { resolveConfig } from '../../plan/config/resolve.js'
 import { type KnownFaults, openKnownFaults, recordKnownFaults, withKnownFaults } from '../../record/known-faults.js'
-import type { Step } from '../../run/options.js'
+import type { ResultStep } from '../../run/options.js'
 import { runConfigured } from '../../run/run-configured.js'
 import { modesFor, type Scope } from '../check/plan.js'
-import type { Attachments } from '../check/run.js'
+import type { CheckRunOptions } from '../check/run.js'
 import { testsWorkload, withOneListing } from '../check/tests.js'
 import { readProjectTree } from '../discover/project-tree.js'
 import { cacheFolderWith } from '../registry/cache.js'
@@ -41,7 +41,7 @@ export interface ScanRequest extends Scope {
 }
 
 /** Finds a project's addons, and checks them all in one run. */
-export async function runScan(request: ScanRequest, attachments: Attachments): Promise<RunResult> {
+export async function runScan(request: ScanRequest, attachments: CheckRunOptions): Promise<RunResult> {
   const { overrides, expectFile, recordFile, say } = request
   if (recordFile !== undefined && overrides.shard)
     throw new UsageError('--record needs the whole project, so it takes no --shard. Record once without shards.')
@@ -88,7 +88,7 @@ export async function runScan(request: ScanRequest, attachments: Attachments): P
       ),
       ...together.map(({ cell }) => cell),
     ])
-    const explainGrid: Step = async (given, run) => {
+    const explainGrid: ResultStep = async (given, run) => {
       const grid = await explain(given, run, { runner, changes: ['rules'] })
       const context = {
         uses: USE_IDS.filter((id) => uses?.includes(id) ?? true),
@@ -112,7 +112,7 @@ export async function runScan(request: ScanRequest, attachments: Attachments): P
         notices: [...grid.notices, ...rows.flatMap((row) => row.notices)],
       }
     }
-    const record: Step = (result) => {
+    const record: ResultStep = (result) => {
       const broken = recordFile !== undefined && result.scan?.find(({ brokenWorkload }) => brokenWorkload)
       const packageOf = (id: string) => prepared.find((one) => one.cells.some((cell) => cell.id === id))?.subject.name
       // A clash is recorded by its packages' names.

@@ -11,7 +11,7 @@ import { loadingBinary, loadingModule, workloadOf } from './load-scripts.js'
 import type { Loaded, PreparedPackage, ScanSettings } from './prepare.js'
 import { type Subject, TOGETHER } from './subjects.js'
 
-interface Member {
+interface JointMember {
   subject: Subject
   loaded: Loaded
   /** Its binaries that only a call loads. No call is made here, so they are loaded directly. */
@@ -20,7 +20,7 @@ interface Member {
 
 export interface Together {
   cell: Cell
-  order: Member[]
+  order: JointMember[]
 }
 
 /** A cell for each order and runtime, and a notice for each package that is not in them. */
@@ -34,7 +34,7 @@ export async function planTogether(
   if (prepared.length < 2) return { together, notices }
   for (const runtime of config.runtimes) {
     const on = config.runtimes.length > 1 ? ` on ${runtime.label}` : ''
-    const members: Member[] = []
+    const members: JointMember[] = []
     for (const one of await inParallel(prepared, runner.jobs, (each) => asMember(each, runtime, settings))) {
       if ('why' in one)
         notices.push(`${one.subject.key} was not loaded with the others${on} to look for a clash: ${one.why}.`)
@@ -52,7 +52,7 @@ async function asMember(
   { subject, runtimes }: PreparedPackage,
   runtime: Runtime,
   settings: ScanSettings,
-): Promise<Member | { subject: Subject; why: string }> {
+): Promise<JointMember | { subject: Subject; why: string }> {
   const loaded = runtimes.find((one) => one.runtime.label === runtime.label)?.loaded
   if (!loaded) return { subject, why: 'it could not be checked alone' }
   if (!loaded.loadsCleanly) return { subject, why: 'it has a fault when it is loaded alone' }
@@ -84,7 +84,7 @@ export async function findClashes(
   for (const { cell, order } of together) {
     const result = cells.find(({ id }) => id === cell.id)
     if (result === undefined || !isFault(result)) continue
-    const fails = async (members: Member[]): Promise<boolean> => {
+    const fails = async (members: JointMember[]): Promise<boolean> => {
       if (settings.runner.signal.aborted) return false
       const trial = await settings.runner.run(await cellLoading(cell.workload.name, members, cell.runtime, settings), 0)
       return trial.faults.some((fault) => result.faults.some((seen) => isSameClash(fault, seen)))
@@ -105,7 +105,12 @@ const isSameClash = (one: Fault, other: Fault): boolean =>
   one.signature === other.signature ||
   (one.outcome === other.outcome && one.signal === other.signal && one.thrown === other.thrown)
 
-async function cellLoading(name: string, members: Member[], runtime: Runtime, { config }: ScanSettings): Promise<Cell> {
+async function cellLoading(
+  name: string,
+  members: JointMember[],
+  runtime: Runtime,
+  { config }: ScanSettings,
+): Promise<Cell> {
   // Not every binary can be loaded twice.
   const eager = members.flatMap(({ loaded }) => loaded.binariesOfLoad)
   const loads = members.flatMap(({ loaded: { target }, lazy }) => [

@@ -13,7 +13,7 @@ import type { TrialRunner } from '../../trial/runner.js'
 import type { Edit } from '../../trial/view/edits.js'
 import { isHang } from '../../verdict/facts.js'
 import { trialsToClear } from '../versions/trail.js'
-import { type Baseline, type Objection, objectionTo, type Run, showsFault } from './judge.js'
+import { type CommandRun, type Objection, objectionTo, showsFault, type UnfixedRuns } from './judge.js'
 import { countTests, fixedSkipsIn } from './test-counts.js'
 
 /** The rate is measured until the fault has struck this often. Each hang costs a whole timeout. */
@@ -21,7 +21,7 @@ const MEASURE = { faults: 5, hangs: 3, runs: 200, shareOfBudget: 1 / 3 }
 /** A first look may miss the fault this often. It only steers a search, and proves nothing. */
 const GLANCE_RISK = 0.1
 
-export interface Session {
+export interface FixSession {
   runner: TrialRunner
   /** Aborts at the end of the budget, or when the user interrupts. */
   signal: AbortSignal
@@ -50,28 +50,28 @@ export interface Candidate {
   /** The finding's own advice that it tests, if that is worded otherwise. */
   answers?: Fix
   /** Why a run tells nothing of the fix, if it does not. */
-  whyVoid?(run: Run, didWell: boolean): string | null
+  whyVoid?(run: CommandRun, didWell: boolean): string | null
 }
 
 /** A candidate, and its runs so far. */
-export interface Attempt extends Candidate {
-  runs: Run[]
+export interface TriedCandidate extends Candidate {
+  runs: CommandRun[]
   failed: number
   objection: Objection | null
 }
 
 export class Bench {
-  readonly session: Session
+  readonly session: FixSession
   readonly finding: Finding
   readonly cell: Cell
   readonly argv: string[]
   /** Where the command runs. */
   readonly folder: string
-  readonly baseline: Baseline
-  readonly attempts: Attempt[] = []
+  readonly baseline: UnfixedRuns
+  readonly attempts: TriedCandidate[] = []
   #trials = 0
 
-  constructor(session: Session, finding: Finding, cell: Cell) {
+  constructor(session: FixSession, finding: Finding, cell: Cell) {
     this.session = session
     this.finding = finding
     this.cell = cell
@@ -105,7 +105,7 @@ export class Bench {
   }
 
   /** Those that end the fault, and do not only hide it. */
-  get cures(): Attempt[] {
+  get cures(): TriedCandidate[] {
     return this.attempts.filter((attempt) => this.outcomeOf(attempt).verdict === 'works')
   }
 
@@ -115,7 +115,8 @@ export class Bench {
     const { runs } = this.baseline
     const wanted = isHang(this.finding.example) ? MEASURE.hangs : MEASURE.faults
     const until = performance.now() + budgetMs * MEASURE.shareOfBudget
-    const cannotRun = ({ trial }: Run): boolean => trial.outcome === 'harness-error' || trial.outcome === 'skipped'
+    const cannotRun = ({ trial }: CommandRun): boolean =>
+      trial.outcome === 'harness-error' || trial.outcome === 'skipped'
     await repeatUntil(
       { most: MEASURE.runs, jobs },
       async () => runs.push(await this.run({})),
@@ -153,14 +154,14 @@ export class Bench {
     this.session.say(`  ${attemptText(this.outcomeOf(attempt))}`)
   }
 
-  outcomeOf({ title, fix, runs, failed, objection }: Attempt): FixAttempt {
+  outcomeOf({ title, fix, runs, failed, objection }: TriedCandidate): FixAttempt {
     const clean = runs.length < this.needed ? 'too-few-runs' : fix.hides ? 'hides' : 'works'
     const tried = objection?.verdict === 'not-tried' ? { failed: 0, of: 0 } : { failed, of: runs.length }
     return { kind: fix.kind, title, verdict: objection?.verdict ?? clean, tried, detail: objection?.detail ?? null }
   }
 
   /** Rejects once the session's signal has aborted. */
-  async run({ argv = this.argv, env, edits = [], runtime, setup }: Variation): Promise<Run> {
+  async run({ argv = this.argv, env, edits = [], runtime, setup }: Variation): Promise<CommandRun> {
     const { cell, session } = this
     const variables = { ...cell.backend.env, ...env }
     if (setup) {
@@ -174,18 +175,18 @@ export class Bench {
       backend: { ...cell.backend, env: variables },
       limits: { ...cell.limits, timeoutMs: this.#timeoutMs, coreDumps: false },
     }
-    const ran: Run['tests'] = []
-    const options = { signal: session.signal, edits, onTests: (tests: Run['tests']) => void ran.push(...tests) }
+    const ran: CommandRun['tests'] = []
+    const options = { signal: session.signal, edits, onTests: (tests: CommandRun['tests']) => void ran.push(...tests) }
     const trial = await session.runner.run(varied, ++this.#trials, options)
     session.signal.throwIfAborted()
     return { trial, tests: ran, counts: countTests(`${trial.stdout}\n${trial.stderr}`) }
   }
 
-  #attemptOf(candidate: Candidate): Attempt {
+  #attemptOf(candidate: Candidate): TriedCandidate {
     const known = this.attempts.find(({ title }) => title === candidate.title)
     if (known) return known
     this.attempts.push({ ...candidate, runs: [], failed: 0, objection: null })
-    return this.attempts.at(-1) as Attempt
+    return this.attempts.at(-1) as TriedCandidate
   }
 
   /** Without the user's timeout, a fix that hangs must still leave time for the others. */
@@ -197,7 +198,7 @@ export class Bench {
     return Math.round(Math.max(5 * longest, this.session.budgetMs / 5))
   }
 
-  #ownTimeout({ trial }: Run): string | null {
+  #ownTimeout({ trial }: CommandRun): string | null {
     const isOurs =
       trial.outcome === 'timed-out' && this.cell.limits.timeoutMs === NO_TIMEOUT && trial.durationMs >= this.#timeoutMs
     return isOurs ? `It had not ended after ${duration(trial.durationMs)}. To wait longer, give --timeout` : null

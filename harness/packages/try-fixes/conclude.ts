@@ -3,15 +3,15 @@ import { workaroundIn } from '../../diagnose/finding.js'
 import type { Finding, Fix } from '../../model/finding.js'
 import type { FixSearch } from '../../model/fix-search.js'
 import { loadedIn } from '../../verdict/facts.js'
-import type { Attempt, Bench } from './bench.js'
-import type { Run } from './judge.js'
+import type { Bench, TriedCandidate } from './bench.js'
+import type { CommandRun } from './judge.js'
 
 /** What ends the fault for good comes before what goes round it. */
 const BEST_FIRST: Fix['kind'][] = ['install', 'upgrade', 'runtime', 'setting', 'code']
 
 export function concluded(bench: Bench, ending: Pick<FixSearch, 'stopped' | 'testFiles'>): Finding {
   const { finding, rate, cures } = bench
-  const verdictOf = (attempt: Attempt) => bench.outcomeOf(attempt).verdict
+  const verdictOf = (attempt: TriedCandidate) => bench.outcomeOf(attempt).verdict
   const hiding = bench.attempts.filter((attempt) => verdictOf(attempt) === 'hides')
   const judged = bench.attempts.filter((attempt) => !['not-tried', 'too-few-runs'].includes(verdictOf(attempt)))
   const untried = finding.fixes.filter((fix) => !judged.some((attempt) => standsFor(attempt, fix)))
@@ -36,7 +36,7 @@ export function concluded(bench: Bench, ending: Pick<FixSearch, 'stopped' | 'tes
 }
 
 /** Whether the attempt has tested this advice. */
-function standsFor({ fix: tried, answers }: Attempt, advice: Fix): boolean {
+function standsFor({ fix: tried, answers }: TriedCandidate, advice: Fix): boolean {
   if (answers) return answers === advice
   if (tried.kind === 'upgrade') return advice.kind === 'upgrade'
   if (tried.env) return Object.keys(tried.env).join() === Object.keys(advice.env ?? {}).join()
@@ -44,11 +44,15 @@ function standsFor({ fix: tried, answers }: Attempt, advice: Fix): boolean {
   return tried.text === advice.text || (tried.change !== undefined && tried.change === advice.change)
 }
 
-const shown = ({ fix, runs }: Attempt): Fix => ({ ...fix, tried: { failed: 0, of: runs.length }, confirmed: true })
+const shown = ({ fix, runs }: TriedCandidate): Fix => ({
+  ...fix,
+  tried: { failed: 0, of: runs.length },
+  confirmed: true,
+})
 
 /** What a reader should know of a fix that works. */
-function cautionFor({ fix, runs, goesBack }: Attempt, { finding, baseline, mayMove }: Bench): string | null {
-  const fewest = (some: Run[]): number => Math.min(...some.map(({ trial }) => loadedIn(trial).length))
+function cautionFor({ fix, runs, goesBack }: TriedCandidate, { finding, baseline, mayMove }: Bench): string | null {
+  const fewest = (some: CommandRun[]): number => Math.min(...some.map(({ trial }) => loadedIn(trial).length))
   if (runs.some(({ trial }) => trial.outcome !== 'passed'))
     return 'The command still fails for other reasons, as it did before'
   const losesBinary = fix.kind !== 'setting' && finding.outcome !== null && fewest(runs) < fewest(baseline.runs)

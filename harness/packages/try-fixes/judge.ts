@@ -8,19 +8,19 @@ import { isEnding, isFault, isHang, threadsOf } from '../../verdict/facts.js'
 import { isSameFault, stablePart } from '../../verdict/signature.js'
 import type { TestCounts } from './test-counts.js'
 
-export interface Run {
+export interface CommandRun {
   trial: TrialResult
   tests: RanTest[]
   counts: TestCounts | null
 }
 
-export interface Baseline {
+export interface UnfixedRuns {
   /** Those of the fault to be fixed. */
   signatures: string[]
   /** The runs with nothing changed. */
-  runs: Run[]
+  runs: CommandRun[]
   /** Clean runs with the project's own packages and Node. They tell what a run that crashed could not. */
-  references: Run[]
+  references: CommandRun[]
   /** How many tests a file skips whatever happens. */
   fixedSkips(file: string): number
 }
@@ -30,13 +30,13 @@ export interface Objection {
   detail: string | null
 }
 
-const faultIn = ({ trial }: Run, signatures: string[]): Fault | undefined =>
+const faultIn = ({ trial }: CommandRun, signatures: string[]): Fault | undefined =>
   trial.faults.find((fault) => isFault(fault) && signatures.some((one) => isSameFault(one, fault.signature)))
 
-export const showsFault = (run: Run, signatures: string[]): boolean => faultIn(run, signatures) !== undefined
+export const showsFault = (run: CommandRun, signatures: string[]): boolean => faultIn(run, signatures) !== undefined
 
 /** Null if nothing speaks against the run. `swaps` is set if it had another copy of a package, or another Node. */
-export function objectionTo(run: Run, baseline: Baseline, swaps: boolean): Objection | null {
+export function objectionTo(run: CommandRun, baseline: UnfixedRuns, swaps: boolean): Objection | null {
   const { trial } = run
   if (trial.outcome !== 'passed' && !isFault(trial)) return { verdict: 'not-tried', detail: trial.message }
   if (showsFault(run, baseline.signatures)) return { verdict: 'same-fault', detail: null }
@@ -52,13 +52,13 @@ export function objectionTo(run: Run, baseline: Baseline, swaps: boolean): Objec
 }
 
 /** A second bug may stay, if it was seen in one run with this one. Any other could end a run before this one strikes. */
-function struckBeside({ signature }: Fault, { runs, signatures }: Baseline): boolean {
+function struckBeside({ signature }: Fault, { runs, signatures }: UnfixedRuns): boolean {
   if (signatures.map(stablePart).includes(stablePart(signature))) return false
   return runs.some((run) => showsFault(run, signatures) && showsFault(run, [signature]))
 }
 
 /** True if it passes, or if all that still fails did so before, for reasons of its own. */
-function failsAsBefore({ trial, counts }: Run, { runs, signatures }: Baseline): boolean {
+function failsAsBefore({ trial, counts }: CommandRun, { runs, signatures }: UnfixedRuns): boolean {
   if (trial.outcome === 'passed') return true
   return runs.some((earlier) => {
     const before = earlier.counts
@@ -72,7 +72,7 @@ function failsAsBefore({ trial, counts }: Run, { runs, signatures }: Baseline): 
   })
 }
 
-function missingTests(run: Run, baseline: Baseline, swaps: boolean): string | null {
+function missingTests(run: CommandRun, baseline: UnfixedRuns, swaps: boolean): string | null {
   const { runs, references, signatures, fixedSkips } = baseline
   const earlier = [...runs, ...references]
   const files = new Set(earlier.flatMap(({ tests }) => tests.map(({ file }) => file)))
@@ -96,8 +96,8 @@ function missingTests(run: Run, baseline: Baseline, swaps: boolean): string | nu
 }
 
 /** A script that counts no tests must at least get as far as it did. One that failed by itself printed its error too. */
-function shorterOutput(run: Run, { runs, references, signatures }: Baseline): string | null {
-  const lines = ({ trial }: Run): number => trial.stdout.split('\n').filter(Boolean).length
+function shorterOutput(run: CommandRun, { runs, references, signatures }: UnfixedRuns): string | null {
+  const lines = ({ trial }: CommandRun): number => trial.stdout.split('\n').filter(Boolean).length
   const clean = [...runs, ...references].filter(({ trial }) => trial.outcome === 'passed')
   const cut = runs.filter((one) => showsFault(one, signatures) && one.trial.outcome === 'crashed')
   const earlier = clean.length > 0 ? clean : cut
@@ -106,7 +106,7 @@ function shorterOutput(run: Run, { runs, references, signatures }: Baseline): st
 }
 
 /** A package may swallow the error, and go on without the code that was at fault. */
-function newLoadError(run: Run, { runs }: Baseline): string | undefined {
+function newLoadError(run: CommandRun, { runs }: UnfixedRuns): string | undefined {
   const loaded = new Set(runs.flatMap(({ trial }) => threadsOf(trial).flatMap(({ binaries }) => binaries)))
   const threads = threadsOf(run.trial)
   const isLost = (file: string): boolean => loaded.has(file) && !threads.some(({ binaries }) => binaries.includes(file))

@@ -7,7 +7,7 @@ import { findCommand, withLocalPrograms } from '../../host/programs.js'
 import { findPackage } from '../../installed/find-package.js'
 import { folderHolding } from '../../installed/folders.js'
 import type { Fix } from '../../model/finding.js'
-import type { Scene } from '../../model/trial.js'
+import type { StruckProcess } from '../../model/trial.js'
 import { shellWord } from '../../reporters/text/shell.js'
 import { escapeRegExp } from '../../trial/view/strings.js'
 import { isEnding, isHang } from '../../verdict/facts.js'
@@ -73,7 +73,7 @@ function pool(bench: Bench): Candidate[] {
 /** The flag stands in the command, or in a script of the package where the runner was started. */
 function withoutThreadsFlag(
   { argv, folder }: Bench,
-  { start }: NonNullable<Scene['test']>,
+  { start }: NonNullable<StruckProcess['test']>,
   flag: string,
 ): Variation | null {
   const old = new RegExp(escapeRegExp(start?.threadsFlag ?? '').replace(' ', '[ \\0]'), 'g')

@@ -11,7 +11,7 @@ import { loadedIn } from '../../verdict/facts.js'
 import { installInCache } from '../registry/install.js'
 import { specIn } from '../target/project.js'
 import type { Bench, Candidate } from './bench.js'
-import type { Run } from './judge.js'
+import type { CommandRun } from './judge.js'
 
 /** The culprit, as the project has it. */
 export interface Dependency {
@@ -60,7 +60,7 @@ export async function swapFor(
   const others = tree.filter((one) => everywhere && one.manifest.name === name && !isOwnCode(one.folder))
   const copies = [...new Set([folder, ...others.map((one) => one.folder)])]
   const dependents = dependentsOf(name, tree)
-  const whyVoid = ({ trial }: Run, didWell: boolean): string | null => {
+  const whyVoid = ({ trial }: CommandRun, didWell: boolean): string | null => {
     const loaded = loadedIn(trial)
     if (loaded.some((file) => isInPackage(file, folder) || ownerOf(file, cwd).folder === folder))
       return "The command still loaded the project's own copy"

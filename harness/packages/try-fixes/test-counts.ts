@@ -9,9 +9,9 @@ export interface TestCounts {
   failures: string[]
 }
 
-type Kind = Exclude<keyof TestCounts, 'failures'>
+type CountKind = Exclude<keyof TestCounts, 'failures'>
 
-const KINDS: Record<string, Kind> = {
+const KINDS: Record<string, CountKind> = {
   ...{ pass: 'passed', passed: 'passed', passing: 'passed' },
   ...{ fail: 'failed', failed: 'failed', failing: 'failed', cancelled: 'failed' },
   ...{ skip: 'skipped', skipped: 'skipped', pending: 'skipped', todo: 'skipped' },
@@ -37,7 +37,9 @@ export function countTests(output: string): TestCounts | null {
   if (summaries.length === 0) return null
   const counts = { passed: 0, failed: 0, skipped: 0 }
   for (const part of summaries.flatMap((summary) => summary.split(/[|,]/))) {
-    const kind = part.match(/[a-z]+/g)?.flatMap((word) => (Object.hasOwn(KINDS, word) ? (KINDS[word] as Kind) : []))[0]
+    const kind = part
+      .match(/[a-z]+/g)
+      ?.flatMap((word) => (Object.hasOwn(KINDS, word) ? (KINDS[word] as CountKind) : []))[0]
     // Vitest's "expected fail" is a test that did what it should.
     if (kind) counts[part.includes('expected') ? 'passed' : kind] += Number(/\d+/.exec(part)?.[0] ?? 0)
   }

@@ -6,15 +6,15 @@ import { withNotices } from '../../model/notices.js'
 import { counted, duration } from '../../model/quantities.js'
 import type { RunResult } from '../../model/result.js'
 import { BUG_REPORTS_FOLDER } from '../../record/layout.js'
-import type { Step } from '../../run/options.js'
+import type { ResultStep } from '../../run/options.js'
 import { createTrialRunner } from '../../trial/runner.js'
-import { Bench, type Session } from './bench.js'
+import { Bench, type FixSession } from './bench.js'
 import { writeBugReport } from './bug-report.js'
 import { concluded } from './conclude.js'
 import { fewestFiles } from './fewest-files.js'
 import { runPlan } from './plan.js'
 
-export type TryOptions = Omit<Session, 'runner'> & {
+export type TryOptions = Omit<FixSession, 'runner'> & {
   /** When the budget began, on the clock of `performance`. */
   startedAt: number
 }
@@ -23,7 +23,7 @@ export type TryOptions = Omit<Session, 'runner'> & {
 export const wantsFix = ({ standing }: Finding): boolean => standing === 'new'
 
 /** `signal` is the user's. What was found by then, or by the end of the budget, is kept. */
-export function tryFixes({ startedAt, ...options }: TryOptions): Step {
+export function tryFixes({ startedAt, ...options }: TryOptions): ResultStep {
   return async (result, { cells, faults }) => {
     const wanted = result.findings.filter(wantsFix)
     if (wanted.length === 0 || options.signal.aborted) return withNotices(result, [whyNothing(result, options.signal)])

@@ -33,12 +33,12 @@ export async function tryVersions(bench: Bench, dependency: Dependency, publishe
   // Among many old versions, one is bound to lay out memory so that such a fault misses.
   const older = bench.mayMove ? [] : published.filter((version) => lt(version, installed)).reverse()
   if (newer.length === 0) bench.skip('upgrade', `a newer ${dependency.name}`, `${installed} is its newest release`)
-  const search = new Search(bench, dependency)
+  const search = new NearestVersions(bench, dependency)
   for (const versions of [newer.filter(fits), older.filter(fits), newer]) if (await search.nearest(versions)) return
   if (bench.cures.length === 0) await search.nearest(older)
 }
 
-class Search {
+class NearestVersions {
   readonly #bench: Bench
   readonly #dependency: Dependency
   readonly #verdicts = new Map<string, Pick<Judgement, 'verdict'>>()

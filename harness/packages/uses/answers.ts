@@ -18,7 +18,7 @@ import {
   modesNeededBy,
 } from '../../verdict/effect-on-use.js'
 
-type Answer = CheckSummary['uses'][number]
+type UseAnswer = CheckSummary['uses'][number]
 type Planned = Pick<CellResult, 'mode' | 'workload'> & {
   /** Whether the workload is a project's tests, under their own runner. */
   isTests?: boolean
@@ -38,7 +38,7 @@ export function answerUses(
   planned: Planned[],
   untested: Untested = new Map(),
   ids: readonly UseId[] = USE_IDS,
-): Answer[] {
+): UseAnswer[] {
   return ids.map((id) => {
     const counting = withEffect(id, 'counts', cells)
     const hidden = withEffect(id, 'hidden', cells)
@@ -72,7 +72,7 @@ function withoutFaults(
   cells: JudgedCell[],
   planned: Planned[],
   untested: Untested,
-): Pick<Answer, 'verdict' | 'detail'> & { loadsOnly?: true } {
+): Pick<UseAnswer, 'verdict' | 'detail'> & { loadsOnly?: true } {
   const workloads = workloadsOf(planned)
   const notTested = (detail: string) => ({ verdict: 'not-tested', detail }) as const
   const calling = workloads.filter((name) => name !== LOAD)

@@ -11,7 +11,7 @@ import { someOf } from '../../model/quantities.js'
 import type { RunResult } from '../../model/result.js'
 import { type Judgement, type Trail, VERSION_VERDICTS } from '../../model/versions.js'
 import { type CheckRequest, checkFlags, type PreparedCheck, prepareCheck } from '../check/prepare.js'
-import { type Attachments, runPrepared, withRunner } from '../check/run.js'
+import { type CheckRunOptions, runPrepared, withRunner } from '../check/run.js'
 import { withUntestedExit } from '../check/summarize.js'
 import { ONLY_INSTALLED, OTHER_VERSIONS } from '../check/tests.js'
 import { type Candidates, candidatesFor } from './candidates.js'
@@ -20,7 +20,7 @@ import { probe } from './probe.js'
 import { nextVersion, turnsOf } from './search.js'
 import { findTrail } from './trail.js'
 
-interface Search extends Candidates {
+interface RangeSearch extends Candidates {
   request: CheckRequest
   range: string
   runner: ExtraTrialRunner
@@ -33,12 +33,12 @@ interface Search extends Candidates {
   ownLoadFault: LoadFaultError | null
 }
 
-export function runVersions(request: CheckRequest, range: string, attachments: Attachments): Promise<RunResult> {
+export function runVersions(request: CheckRequest, range: string, attachments: CheckRunOptions): Promise<RunResult> {
   return withRunner(request, attachments.signal, async (runner) => {
     if ((await checkFlags(request)).workloads.some(({ command }) => command))
       throw new UsageError(`${ONLY_INSTALLED} Leave out --versions. ${OTHER_VERSIONS}`)
     const candidates = await candidatesFor(request, range, runner.signal)
-    const search: Search = {
+    const search: RangeSearch = {
       ...candidates,
       request,
       range,
@@ -57,7 +57,7 @@ export function runVersions(request: CheckRequest, range: string, attachments: A
 }
 
 /** The check that is reported: of the project's own copy, whose fault the user has met, or else of a version in the range. */
-async function prepareFirst(search: Search): Promise<PreparedCheck> {
+async function prepareFirst(search: RangeSearch): Promise<PreparedCheck> {
   const { request, runner, versions, tried, refusals } = search
   if (request.companions.length === 0) {
     const installed = await orRefusal(prepareCheck(request, runner))
@@ -74,7 +74,7 @@ async function prepareFirst(search: Search): Promise<PreparedCheck> {
   throw first
 }
 
-async function conclude(search: Search, first: PreparedCheck, result: RunResult): Promise<RunResult> {
+async function conclude(search: RangeSearch, first: PreparedCheck, result: RunResult): Promise<RunResult> {
   const { request, range, runner, versions, tried, targetOf } = search
   if (result.check === null || result.exitCode > 1) return result
   let trail = await judgeWholeCheck(search, first, result)
@@ -123,7 +123,7 @@ async function conclude(search: Search, first: PreparedCheck, result: RunResult)
 }
 
 /** Notes what a whole check says of its version, and gives the finding to follow, if there is one. */
-async function judgeWholeCheck(search: Search, prepared: PreparedCheck, result: RunResult): Promise<Trail | null> {
+async function judgeWholeCheck(search: RangeSearch, prepared: PreparedCheck, result: RunResult): Promise<Trail | null> {
   const { runner, tried, checkedWhole } = search
   const trail = await findTrail(result, prepared, runner)
   runner.signal.throwIfAborted()
@@ -154,7 +154,11 @@ function wholeJudgement(
 }
 
 /** Null, with the reason noted, if the version does not install or load. A `trail` narrows the check to its modes. */
-async function prepareVersion(search: Search, version: string, trail: Trail | null): Promise<PreparedCheck | null> {
+async function prepareVersion(
+  search: RangeSearch,
+  version: string,
+  trail: Trail | null,
+): Promise<PreparedCheck | null> {
   const { request, runner, targetOf, refusals } = search
   const overrides = { ...request.overrides, ...(trail && { mode: [...new Set(trail.cells.map(({ mode }) => mode))] }) }
   const prepared = await orRefusal(prepareCheck({ ...request, target: targetOf(version), overrides }, runner))
@@ -166,7 +170,7 @@ async function prepareVersion(search: Search, version: string, trail: Trail | nu
   return null
 }
 
-function note({ tried, request }: Search, version: string, judgement: Judgement): void {
+function note({ tried, request }: RangeSearch, version: string, judgement: Judgement): void {
   tried.set(version, judgement)
   request.say(`${version}: ${VERSION_VERDICTS[judgement.verdict]}`)
 }

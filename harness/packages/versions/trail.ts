@@ -67,7 +67,7 @@ export async function findTrail(
   const cells: Trail['cells'] = []
   for (const [best] of groupBy(telling(finding), ({ workload }) => workload).values()) {
     const cell = planned.find(({ id }) => id === best.id) as Cell
-    const seen: Rate = [finding.counts[cell.id] ?? 0, best.trials.total]
+    const seen: FaultsInTrials = [finding.counts[cell.id] ?? 0, best.trials.total]
     // A sweep leaves nothing to luck, so one is enough.
     const trials = MODES[cell.mode].sweeps ? 1 : trialsToClear(...(await measure(cell, seen, own, runner)))
     cells.push({ id: cell.id, mode: cell.mode, trials })
@@ -83,10 +83,15 @@ export async function findTrail(
   }
 }
 
-type Rate = [faults: number, trials: number]
+type FaultsInTrials = [faults: number, trials: number]
 
 /** A few trials say little of a rate, so more are run first. */
-async function measure(cell: Cell, [seen, total]: Rate, signatures: string[], runner: ExtraTrialRunner): Promise<Rate> {
+async function measure(
+  cell: Cell,
+  [seen, total]: FaultsInTrials,
+  signatures: string[],
+  runner: ExtraTrialRunner,
+): Promise<FaultsInTrials> {
   const faultsWith = (more: TrialResult[]) =>
     seen + more.filter(({ faults }) => faults.some(({ signature }) => signatures.includes(signature))).length
   const more = await repeatUntil(

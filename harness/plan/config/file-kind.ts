@@ -9,21 +9,21 @@ import type { FileKind } from '../../model/workload.js'
 import { shownPath } from './files.js'
 import { type Outline, outlineOf, outlineWithOwnImports } from './outline.js'
 
-type Refusal = { refusal: string }
+type FileRefusal = { refusal: string }
 
 /** The file runs only under its own runner, which these words start. */
 type UnderRunner = { command: string[] }
 
-interface Runner {
+interface RunnerCommand {
   name: string
   package: string
   command: string[]
 }
 
-const VITEST: Runner = { name: 'Vitest', package: 'vitest', command: ['vitest', 'run'] }
-const JEST: Runner = { name: 'Jest', package: 'jest', command: ['jest', '--runTestsByPath'] }
+const VITEST: RunnerCommand = { name: 'Vitest', package: 'vitest', command: ['vitest', 'run'] }
+const JEST: RunnerCommand = { name: 'Jest', package: 'jest', command: ['jest', '--runTestsByPath'] }
 /** By the module that a test file imports. */
-const OTHER_RUNNERS: Record<string, Runner> = {
+const OTHER_RUNNERS: Record<string, RunnerCommand> = {
   vitest: VITEST,
   '@jest/globals': JEST,
   ava: { name: 'AVA', package: 'ava', command: ['ava'] },
@@ -39,7 +39,7 @@ const NOT_IN_MOCHA = ['jest', 'vi', 'beforeAll', 'afterAll']
 const GLOBALS = [...DECLARES_TESTS, ...NOT_IN_MOCHA, 'expect']
 
 /** Whatever is in doubt is a workload, which fails if it exports no function. A script would pass by doing nothing. */
-export async function kindOfFile(file: string): Promise<FileKind | UnderRunner | Refusal> {
+export async function kindOfFile(file: string): Promise<FileKind | UnderRunner | FileRefusal> {
   if (!isCode(file)) return 'workload'
   const source = readFileSync(file, 'utf8')
   // Most workloads are known without starting a parser.
@@ -54,7 +54,7 @@ export async function kindOfFile(file: string): Promise<FileKind | UnderRunner |
   return (whole && runnerOf(file, whole)) ?? (own.isProgram ? asScript(file, own) : 'workload')
 }
 
-function runnerOf(file: string, { imports, globals, code }: Outline): FileKind | UnderRunner | Refusal | null {
+function runnerOf(file: string, { imports, globals, code }: Outline): FileKind | UnderRunner | FileRefusal | null {
   const other = Object.entries(OTHER_RUNNERS).find(([name]) => imports.includes(name))?.[1]
   if (other) return under(other, file)
   const declaresTests = DECLARES_TESTS.some((name) => globals.includes(name))
@@ -72,13 +72,13 @@ function runnerOf(file: string, { imports, globals, code }: Outline): FileKind |
     : useCommand(file, 'declares tests, but Mocha is not installed there, nor Jest or Vitest. Install its runner')
 }
 
-function asScript(file: string, { code }: Outline): FileKind | Refusal {
+function asScript(file: string, { code }: Outline): FileKind | FileRefusal {
   const guard = (/\.[cm]?tsx?$/.test(file) ? /import\.meta\.main|require\.main/ : /import\.meta\.main/).exec(code)
   if (guard === null) return 'script'
   return useCommand(file, `asks ${guard[0]} whether to run, which a worker cannot make true. Remove that test`)
 }
 
-function under({ name, package: needed, command }: Runner, file: string): UnderRunner | Refusal {
+function under({ name, package: needed, command }: RunnerCommand, file: string): UnderRunner | FileRefusal {
   if (!isInstalled(needed, file))
     return { refusal: `${shownPath(file)} is a test file for ${name}, which is not installed there. Install it.` }
   const needsLoader = command[0] === 'node' && /\.[cm]?tsx?$/.test(file)
@@ -87,7 +87,7 @@ function under({ name, package: needed, command }: Runner, file: string): UnderR
     : { command }
 }
 
-function useCommand(file: string, problem: string): Refusal {
+function useCommand(file: string, problem: string): FileRefusal {
   return {
     refusal: `${shownPath(file)} ${problem}. Or give the command that runs it: isomatrix check <package> -- <command>`,
   }

@@ -11,7 +11,7 @@ import { checkNames, describeUnknown, findName, listOf, matchName, matchNames } 
 import { resolveResources } from './resources.js'
 import { hasCommands, keyIn, type Sources, selectionOf, settingOf } from './settings.js'
 
-interface Entry extends WorkloadConfig {
+interface NamedWorkload extends WorkloadConfig {
   name: string
   /** Its place in the config, such as `workloads.parse`. */
   path: string
@@ -65,7 +65,7 @@ async function entriesOf(
   workloads: Config['workloads'] = [],
   baseDir: string,
   whereOf: (path: string) => string,
-): Promise<Entry[]> {
+): Promise<NamedWorkload[]> {
   if (typeof workloads === 'object' && !Array.isArray(workloads)) {
     return Object.entries(workloads).map(([name, item]) => {
       const [path, workload] = [`workloads.${name}`, longForm(item)]
@@ -73,7 +73,7 @@ async function entriesOf(
     })
   }
   // Patterns may overlap. A file is one workload, with the settings of the last item that matches it.
-  const byFile = new Map<string, Entry>()
+  const byFile = new Map<string, NamedWorkload>()
   for (const [index, item] of listOf(workloads).entries()) {
     const [path, workload] = [`workloads[${index}]`, longForm(item)]
     for (const file of await expandFiles(workload.file, baseDir, whereOf(path))) {
@@ -84,7 +84,7 @@ async function entriesOf(
 }
 
 /** A file of tests may take as long as thousands of calls, so each worker runs it once unless told otherwise. */
-async function howToRun(entry: Entry, sources: Sources): Promise<Partial<CellWorkload>> {
+async function howToRun(entry: NamedWorkload, sources: Sources): Promise<Partial<CellWorkload>> {
   const runAs =
     entry.runAs === undefined
       ? await kindOfFile(entry.file)
@@ -107,7 +107,7 @@ function longForm(item: string | WorkloadConfig): WorkloadConfig {
   return typeof item === 'string' ? { file: item } : item
 }
 
-function workloadOf(entry: Entry, names: string[], sources: Sources): CellWorkload {
+function workloadOf(entry: NamedWorkload, names: string[], sources: Sources): CellWorkload {
   return {
     name: entry.name,
     file: entry.file,

@@ -102,10 +102,15 @@ function planOf(kinds: WorkerKind[], workers: number, seed: number, workload: st
   }
 }
 
-type Settings = Pick<ResolvedConfig, 'runtimes' | 'expect' | 'seed' | 'repeat' | 'limits' | 'sanitizer'>
+type CommandSettings = Pick<ResolvedConfig, 'runtimes' | 'expect' | 'seed' | 'repeat' | 'limits' | 'sanitizer'>
 
 /** The cell of a command on one runtime and backend. */
-export function commandCell(config: Settings, runtime: Runtime, backend: ResolvedBackend, named: NamedCommand): Cell {
+export function commandCell(
+  config: CommandSettings,
+  runtime: Runtime,
+  backend: ResolvedBackend,
+  named: NamedCommand,
+): Cell {
   const { name, cwd, resources = {}, group = null, after = [], ...command } = named
   const { seed, repeat, limits, sanitizer } = config
   const suffix = config.runtimes.length > 1 ? `@${runtime.label}` : ''

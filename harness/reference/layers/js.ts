@@ -1,11 +1,11 @@
-import { type Layer, type Request, singleThreaded, type Values } from './layer.js'
+import { type KernelRequest, type KernelValues, type Layer, singleThreaded } from './layer.js'
 
 /** The kernels of `native/crates/kernels`, for arguments that are already checked. */
 export function loadJs(): Layer {
   return singleThreaded('isomatrix', run)
 }
 
-function run({ kernel, shape, doubles, floats }: Request): Values {
+function run({ kernel, shape, doubles, floats }: KernelRequest): KernelValues {
   const [first, second] = doubles as [Float64Array, Float64Array]
   const sizes = shape as [number, number]
   switch (kernel) {

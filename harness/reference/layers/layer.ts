@@ -1,12 +1,12 @@
 /** A kernel's name and arguments, in the one form that every layer takes. */
-export interface Request {
+export interface KernelRequest {
   kernel: string
   shape: number[]
   doubles: Float64Array[]
   floats: Float32Array[]
 }
 
-export type Values = Float64Array | Float32Array
+export type KernelValues = Float64Array | Float32Array
 
 /** What a fork-unsafe layer does in a forked child. `ignore` lets it hang, as its runtime does unguarded. */
 export type OnFork = 'abort' | 'throw' | 'ignore'
@@ -16,12 +16,12 @@ export interface Layer {
   vendor(): string
   /** Sizes the process's pool, unless another thread already has, and returns its size. */
   sizePool(threads: number): number
-  run(request: Request, threads: number, onFork: OnFork): Values
-  runAsync(request: Request, threads: number, onFork: OnFork): Promise<Values>
+  run(request: KernelRequest, threads: number, onFork: OnFork): KernelValues
+  runAsync(request: KernelRequest, threads: number, onFork: OnFork): Promise<KernelValues>
 }
 
 /** A layer without a pool. Its async calls run later, on the calling thread. */
-export function singleThreaded(vendor: string, run: (request: Request) => Values): Layer {
+export function singleThreaded(vendor: string, run: (request: KernelRequest) => KernelValues): Layer {
   return {
     vendor: () => vendor,
     sizePool: () => 1,

@@ -4,7 +4,7 @@ import { binaryPlatform, distFile, nativeFile } from '../../host/paths.js'
 import { NEEDED_RUST } from '../../host/rust-advice.js'
 import { messageOf } from '../../model/errors.js'
 import { loadJs } from './js.js'
-import { type Layer, singleThreaded, type Values } from './layer.js'
+import { type KernelValues, type Layer, singleThreaded } from './layer.js'
 
 export type LayerName = 'native' | 'tbb' | 'openmp' | 'workqueue' | 'js' | 'wasm'
 
@@ -80,7 +80,7 @@ export function loadAddon<Exports>(name: string): Exports {
 interface WasmRequest {
   addDoubles(values: Float64Array): void
   addFloats(values: Float32Array): void
-  run(kernel: string, shape: Uint32Array): Values
+  run(kernel: string, shape: Uint32Array): KernelValues
 }
 
 function loadWasm(): Layer {

@@ -7,10 +7,10 @@ export interface Markup {
   readonly source: string
 }
 
-type Part = Markup | string | number | null | false | Part[]
+type MarkupPart = Markup | string | number | null | false | MarkupPart[]
 
 /** A template that escapes whatever is put into it, unless that came from this template too. */
-export function html(strings: TemplateStringsArray, ...parts: Part[]): Markup {
+export function html(strings: TemplateStringsArray, ...parts: MarkupPart[]): Markup {
   return {
     source: strings.map((text, index) => text.replace(/\n\s+/g, '\n') + sourceOf(parts[index] ?? null)).join(''),
   }
@@ -44,7 +44,7 @@ function tableMarkup({ title, heads, rows }: Table): Markup {
   return html`<div class="scroll"><table class="rows"><caption>${title}</caption><thead><tr>${head}</tr></thead>${body}</table></div>`
 }
 
-function sourceOf(part: Part): string {
+function sourceOf(part: MarkupPart): string {
   if (part === null || part === false) return ''
   if (Array.isArray(part)) return part.map(sourceOf).join('')
   return typeof part === 'object' ? part.source : escapeMarkup(String(part))

@@ -1,5 +1,5 @@
 import type { CheckSummary, RunResult } from '../../model/result.js'
-import type { Stack } from '../../model/trial.js'
+import type { Stack } from '../../model/stack.js'
 import { shellWord } from '../text/shell.js'
 import { commandOf, standalone } from '../view/again.js'
 import { said } from '../view/blocks.js'

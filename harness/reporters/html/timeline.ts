@@ -1,6 +1,6 @@
 import { counted, duration } from '../../model/quantities.js'
 import type { CellResult } from '../../model/result.js'
-import { type Span, type Track, timelineOf } from '../view/timeline.js'
+import { type TimeSpan, type Track, timelineOf } from '../view/timeline.js'
 import { html, type Markup } from './markup.js'
 
 /** A track for each worker, on one axis of time. */
@@ -18,10 +18,10 @@ export function timeline(cell: CellResult): Markup {
 
 function row({ thread, alive, calling, death }: Track, lengthMs: number): Markup {
   const percent = (ms: number) => `${((100 * Math.max(0, ms)) / lengthMs).toFixed(2)}%`
-  const bar = (kind: string, span: Span | null) =>
+  const bar = (kind: string, span: TimeSpan | null) =>
     span !== null &&
     html`<i class="${kind}" style="left:${percent(span.from)};width:${percent(span.to - span.from)}"></i>`
-  const described = (kind: string, span: Span | null) =>
+  const described = (kind: string, span: TimeSpan | null) =>
     span && `${kind} from ${duration(span.from)} to ${duration(span.to)}`
   const description =
     [described('alive', alive), described('calling', calling)].filter(Boolean).join(', ') || 'not seen to start'

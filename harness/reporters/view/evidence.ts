@@ -1,7 +1,7 @@
 import { basename } from 'node:path'
 import { groupBy } from '../../model/collections.js'
 import type { Cause, Example } from '../../model/finding.js'
-import type { Stack } from '../../model/trial.js'
+import type { Stack } from '../../model/stack.js'
 import { isHang, runsJavaScript, stuckInAddons } from '../../verdict/facts.js'
 import { linesOf } from '../text/escape.js'
 import { type Block, listed, said } from './blocks.js'

@@ -1,7 +1,7 @@
 import { basename } from 'node:path'
 import { RUNTIME_LIBRARY, V8_CALL } from '../../host/runtime/node-symbols.js'
 import { counted } from '../../model/quantities.js'
-import type { Stack } from '../../model/trial.js'
+import type { Stack } from '../../model/stack.js'
 import { installedIn, tellsPackage } from './names.js'
 
 /** A native frame as a report prints it, with the parts that a report decides by. A part that is not known is empty. */

@@ -1,6 +1,6 @@
 import { groupBy } from '../../model/collections.js'
 import { counted, someOf } from '../../model/quantities.js'
-import type { Stack } from '../../model/trial.js'
+import type { Stack } from '../../model/stack.js'
 import { type Block, listed, said } from './blocks.js'
 import { framesOf, framesThatMatter } from './frames.js'
 import { ALL, excerpt, FULL, type Room } from './room.js'

@@ -3,15 +3,15 @@ import type { CellResult } from '../../model/result.js'
 import type { WorkerResult } from '../../model/trial.js'
 
 /** Milliseconds since the trial started. */
-export interface Span {
+export interface TimeSpan {
   from: number
   to: number
 }
 
 export interface Track {
   thread: WorkerResult
-  alive: Span | null
-  calling: Span | null
+  alive: TimeSpan | null
+  calling: TimeSpan | null
   /** Set if a fault ended it. */
   death: { at: number; how: string } | null
 }
@@ -35,7 +35,7 @@ export function timelineOf(cell: CellResult): Timeline {
   )
   const tracks = threads.map((thread) => trackOf(thread, cell, lengthMs))
   const spans = tracks.flatMap(({ thread, calling }) => (thread.worker === null ? [] : (calling ?? [])))
-  const activeAt = (span: Span) =>
+  const activeAt = (span: TimeSpan) =>
     spans.filter((other) => other === span || (other.from <= span.from && span.from < other.to))
   return { lengthMs, tracks, overlap: Math.max(0, ...spans.map((span) => activeAt(span).length)) }
 }

@@ -53,7 +53,7 @@ export function checkFits(name: string, { cores, memory }: CellResources, capaci
 }
 
 /** A capacity, less what has been taken from it. */
-export class Pool {
+export class ResourcePool {
   readonly #free: Share
 
   constructor({ cores, memory, jobs }: Capacity) {

@@ -1,6 +1,6 @@
 import type { Capacity } from '../../host/capacity.js'
 import { Fifo } from './fifo.js'
-import { type Demand, type Grant, grantOf, Pool } from './pool.js'
+import { type Demand, type Grant, grantOf, ResourcePool } from './pool.js'
 
 /** How far behind a job that does not fit the queue is searched for one that does. */
 export const LOOK_AHEAD = 1000
@@ -17,14 +17,14 @@ export interface Admitted<T> {
  */
 export class ResourceQueue<T> {
   readonly #capacity: Capacity
-  readonly #pool: Pool
+  readonly #pool: ResourcePool
   readonly #waiting = new Fifo<{ item: T; demand: Demand }>()
   #timesPassed = 0
-  #besideFirst: Pool | null = null
+  #besideFirst: ResourcePool | null = null
 
   constructor(capacity: Capacity) {
     this.#capacity = capacity
-    this.#pool = new Pool(capacity)
+    this.#pool = new ResourcePool(capacity)
   }
 
   get hasRoom(): boolean {
@@ -45,7 +45,7 @@ export class ResourceQueue<T> {
       return this.#admitWithin([this.#pool], 0)
     }
     if (this.#timesPassed >= this.#capacity.jobs && !this.#besideFirst) {
-      this.#besideFirst = new Pool(this.#capacity)
+      this.#besideFirst = new ResourcePool(this.#capacity)
       this.#besideFirst.take(first.demand.min)
     }
     const admitted = this.#admitWithin(this.#besideFirst ? [this.#besideFirst, this.#pool] : [this.#pool], 1)
@@ -53,7 +53,7 @@ export class ResourceQueue<T> {
     return admitted
   }
 
-  #admitWithin(pools: Pool[], from: number): Admitted<T> | null {
+  #admitWithin(pools: ResourcePool[], from: number): Admitted<T> | null {
     if (!pools.every((pool) => pool.hasRoom)) return null
     for (let index = from; index < LOOK_AHEAD; index++) {
       const entry = this.#waiting.at(index)

@@ -1,17 +1,17 @@
 import { SYSTEM } from '../../host/system.js'
 
 /** Names of jobs or cells by state. */
-export interface Status {
+export interface QueueStatus {
   waiting: string[]
   running: string[]
   done: string[]
 }
 
 const NAMES_SHOWN = 10
-const watched = new Set<() => Status>()
+const watched = new Set<() => QueueStatus>()
 
 /** Prints the status on stderr at each SIGUSR1, until the returned function is called. */
-export function printOnSigusr1(status: () => Status): () => void {
+export function printOnSigusr1(status: () => QueueStatus): () => void {
   // The listener stays: without one, a signal that came just after the run would kill the process.
   if (SYSTEM.hasSignals && !process.listeners('SIGUSR1').includes(print)) process.on('SIGUSR1', print)
   watched.add(status)

@@ -8,7 +8,7 @@ import { threadsIn } from '../../verdict/command-threads.js'
 import type { Observations } from '../../verdict/observations.js'
 import type { Opened } from '../../verdict/process-facts.js'
 import { preloadOf } from '../instruments/additions.js'
-import type { Setup } from '../instruments/instrument.js'
+import type { LaunchSetup } from '../instruments/instrument.js'
 
 const notesFile = (folder: string): string => join(folder, 'notes')
 
@@ -27,7 +27,7 @@ export function startNotes(env: Record<string, string>, folder: string): Additio
  * Node's permission model forbids reading a preload. The warden sees to that in each process. Without it, only a
  * command that asks for the model itself can be spared, by starting with the `user`'s NODE_OPTIONS.
  */
-export function sparingPermissions(setup: Setup, argv: string[], user: Record<string, string>): Setup {
+export function sparingPermissions(setup: LaunchSetup, argv: string[], user: Record<string, string>): LaunchSetup {
   const words = [...argv, ...(user.NODE_OPTIONS ?? '').split(' ')]
   if (!words.some((word) => PERMISSION_FLAG.test(word))) return setup
   const { NODE_OPTIONS: _, ...env } = setup.env

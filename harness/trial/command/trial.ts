@@ -15,12 +15,12 @@ import { instrumentFaults } from '../../verdict/evidence.js'
 import { cellFault } from '../../verdict/fault.js'
 import { loadFaults, loadNotices } from '../../verdict/loads.js'
 import { Observations } from '../../verdict/observations.js'
-import { placeFaults } from '../../verdict/scene.js'
+import { placeFaults } from '../../verdict/struck-process.js'
 import { judgeTrial, unstarted } from '../../verdict/trial.js'
 import { withCommandLoads } from '../failed-loads/explain.js'
 import { describeHolders } from '../holders.js'
 import { attachInstruments, collectEvidence } from '../instruments/table.js'
-import type { Attempt } from '../launch.js'
+import type { LaunchRequest } from '../launch.js'
 import { gatherLoads, watchLoads } from '../loads.js'
 import { describeStacks } from '../stacks.js'
 import { supervise } from '../supervisor/supervise.js'
@@ -32,7 +32,7 @@ import { inTheirTestFiles } from './tests.js'
 import { unwatchedNotices } from './unwatched.js'
 import { CommandWatch } from './watch.js'
 
-export interface CommandAttempt extends Omit<Attempt, 'bundle' | 'spec'> {
+export interface CommandRequest extends Omit<LaunchRequest, 'bundle' | 'spec'> {
   cell: Cell
   command: CellCommand
   onWaiting?: (waiting: Waiting) => void
@@ -42,7 +42,7 @@ export interface CommandAttempt extends Omit<Attempt, 'bundle' | 'spec'> {
 }
 
 /** Rejects with the signal's reason if it was aborted. */
-export async function runCommandTrial(host: Host, attempt: CommandAttempt, trial: number): Promise<TrialResult> {
+export async function runCommandTrial(host: Host, attempt: CommandRequest, trial: number): Promise<TrialResult> {
   const { cell, command, folder, signal, onWaiting: tell = () => {} } = attempt
   const { limits } = cell
   signal?.throwIfAborted()

@@ -9,7 +9,7 @@ import type { Fault } from '../../model/trial.js'
 import { fatalErrors } from '../../verdict/load-errors.js'
 import type { Observations } from '../../verdict/observations.js'
 import { failedLoadsIn } from './find.js'
-import { clashIn, type Loader, problemOf, unboundProblemOf } from './problem.js'
+import { clashIn, type LoadingProcess, problemOf, unboundProblemOf } from './problem.js'
 
 /** The dynamic loader ends a process with this code when a function cannot be bound. */
 const UNBOUND = 127
@@ -28,7 +28,7 @@ const distinct = (loads: FailedLoad[]): FailedLoad[] =>
   [...groupBy(loads, keyOf).values()].map((own) => own.find(({ file }) => !file.endsWith('package.json')) ?? own[0])
 
 export function withCommandLoads(seen: Observations, faults: Fault[]): { faults: Fault[]; notices: Notice[] } {
-  const loaderIn = (pid: number | null): Loader | null => {
+  const loaderIn = (pid: number | null): LoadingProcess | null => {
     const runtime = seen.threads.findLast((thread) => thread.pid === pid)?.runtime
     return runtime ? loaderOf(seen, seen.threads, pid, runtime) : null
   }
@@ -74,7 +74,7 @@ export async function withWorkloadLoads(cell: Cell, seen: Observations, faults: 
   })
 }
 
-function loaderOf(seen: Observations, threads: Thread[], pid: number | null, runtime: RuntimeVersions): Loader {
+function loaderOf(seen: Observations, threads: Thread[], pid: number | null, runtime: RuntimeVersions): LoadingProcess {
   const mapped = seen.mapped
     .filter((one) => one.pid === pid)
     .flatMap(({ libraries }) => libraries.map(([, , path]) => path))
@@ -83,7 +83,7 @@ function loaderOf(seen: Observations, threads: Thread[], pid: number | null, run
 }
 
 /** The load that ended a process, by a crash or at the hands of the dynamic loader. */
-function fatalLoadIn(seen: Observations, threads: Thread[], pid: number | null, loader: Loader): FailedLoad[] {
+function fatalLoadIn(seen: Observations, threads: Thread[], pid: number | null, loader: LoadingProcess): FailedLoad[] {
   const exit = seen.exits.get(pid ?? 0)
   const isUnbound = exit?.exitCode === UNBOUND
   if (!isUnbound && !exit?.signal && !seen.crashOf(pid)) return []

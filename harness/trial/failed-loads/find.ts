@@ -10,7 +10,7 @@ import { groupBy } from '../../model/collections.js'
 import type { FailedLoad, ReportedError } from '../../model/failed-load.js'
 import { comesFrom, fileIn, framesOf, messagesOf, talksOfBinaries } from '../../verdict/load-errors.js'
 import { bundledLoad } from './bundled.js'
-import { type Loader, problemOf, whyNoBinary } from './problem.js'
+import { type LoadingProcess, problemOf, whyNoBinary } from './problem.js'
 
 export interface Trace {
   binaries: string[]
@@ -34,7 +34,7 @@ const ESM_NOT_FOUND = /Cannot find (?:package|module) '([^']+)' imported from (.
 const folderOf = (file: string): string => ownerOf(file).folder ?? dirname(file)
 
 /** `isFatal` says that one of the thread's errors comes from it. */
-export function failedLoadsIn(trace: Trace, loader: Loader): { load: FailedLoad; isFatal: boolean }[] {
+export function failedLoadsIn(trace: Trace, loader: LoadingProcess): { load: FailedLoad; isFatal: boolean }[] {
   const { binaries, loadErrors, notFound, errors } = trace
   const imports = errors.flatMap(({ text }) => {
     const [, request, from] = ESM_NOT_FOUND.exec(text) ?? []
@@ -101,7 +101,7 @@ function lacksBinary(folder: string): boolean {
 }
 
 /** A package may try the builds of other systems too, so the one that is meant for this system tells most. */
-function clearest(tries: Try[], folder: string, loader: Loader): FailedLoad | null {
+function clearest(tries: Try[], folder: string, loader: LoadingProcess): FailedLoad | null {
   const { runtime } = loader
   const refused = tries.flatMap(({ file, message }) =>
     message === null ? [] : { file, runtime, problem: problemOf(file, message, loader) },

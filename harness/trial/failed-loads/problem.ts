@@ -9,7 +9,7 @@ import { ownerOf } from '../../installed/owner.js'
 import type { LoadProblem, RuntimeVersions, Shortfall } from '../../model/failed-load.js'
 
 /** The process that tried to load it. */
-export interface Loader {
+export interface LoadingProcess {
   runtime: RuntimeVersions
   /** The addons that it had loaded, and all the libraries that it had mapped. */
   addons: string[]
@@ -30,7 +30,7 @@ const captured = (pattern: RegExp, text: string): string | undefined => pattern.
 const folderOf = (file: string): string => ownerOf(file).folder ?? dirname(file)
 
 /** Null if the reason is none that is known. `message` is empty if the process died before it could say. */
-export function problemOf(file: string, message: string, loader: Loader): LoadProblem | null {
+export function problemOf(file: string, message: string, loader: LoadingProcess): LoadProblem | null {
   const binary = readBinary(file)
   if (binary === null) return existsSync(file) ? null : whyNoBinary(folderOf(file), loader.runtime)
   const own = withOwnLibraries(binary)
@@ -50,7 +50,7 @@ export function problemOf(file: string, message: string, loader: Loader): LoadPr
 }
 
 /** For a process that the loader ended with code 127: it binds each function only at its first call. */
-export function unboundProblemOf(file: string, loader: Loader): LoadProblem | null {
+export function unboundProblemOf(file: string, loader: LoadingProcess): LoadProblem | null {
   const binary = readBinary(file)
   if (binary === null) return null
   const own = withOwnLibraries(binary)
@@ -69,7 +69,7 @@ export function unboundProblemOf(file: string, loader: Loader): LoadProblem | nu
 }
 
 /** For a crash in a library that the binary called: was that another package's, and unlike the one that it came with? */
-export function clashIn(file: string, onStack: string[], loader: Loader): LoadProblem | null {
+export function clashIn(file: string, onStack: string[], loader: LoadingProcess): LoadProblem | null {
   const binary = readBinary(file)
   const clashes = binary ? clashesOf(withOwnLibraries(binary), { ...loader, libraries: [...new Set(onStack)] }) : []
   return (
@@ -123,7 +123,7 @@ function otherNode(binary: BinaryFile, message: string, runtime: RuntimeVersions
   return napi > runtime.napi && napi !== EXPERIMENTAL_NAPI ? { code: 'needs-newer-node', napi, symbols: [] } : null
 }
 
-function lackOfSymbols(own: BinaryFile[], all: string[], loader: Loader): LoadProblem | null {
+function lackOfSymbols(own: BinaryFile[], all: string[], loader: LoadingProcess): LoadProblem | null {
   const symbols = all.filter((name) => OF_NODE_API.test(name))
   if (symbols.length > 0) return { code: 'needs-newer-node', napi: null, symbols }
   const symbol = all.find((name) => OF_V8.test(name)) ?? (all[0] as string)
@@ -138,7 +138,7 @@ function lackOfSymbols(own: BinaryFile[], all: string[], loader: Loader): LoadPr
   return { code: 'missing-library', library: null, symbol, absent: null }
 }
 
-function lackOfVersion(own: BinaryFile[], message: string, loader: Loader): LoadProblem | null {
+function lackOfVersion(own: BinaryFile[], message: string, loader: LoadingProcess): LoadProblem | null {
   const [, path, version = ''] = NO_VERSION.exec(message) ?? []
   if (path === undefined) return null
   const real = existsSync(path) ? realpathSync(path) : path
@@ -185,7 +185,7 @@ function lackOfLibrary(file: string, message: string): LoadProblem | null {
 }
 
 /** The libraries that the binary names, and that another package had already brought into the process. */
-function clashesOf(own: BinaryFile[], { addons, libraries }: Pick<Loader, 'addons' | 'libraries'>) {
+function clashesOf(own: BinaryFile[], { addons, libraries }: Pick<LoadingProcess, 'addons' | 'libraries'>) {
   const folder = folderOf(own[0]?.file ?? '')
   const needed = new Set(own.flatMap((one) => one.needed))
   return libraries.flatMap((theirs) => {

@@ -1,8 +1,8 @@
 // What the harness adds to a cell's environment. The warden keeps each addition in every Node that the cell starts.
 import type { Addition } from '../../host/host.js'
-import type { Setup } from './instrument.js'
+import type { LaunchSetup } from './instrument.js'
 
-export function withAdditions(setup: Setup, additions: Addition[]): Setup {
+export function withAdditions(setup: LaunchSetup, additions: Addition[]): LaunchSetup {
   const env = { ...setup.env }
   for (const addition of additions) env[addition.variable] = valueWith(env[addition.variable] ?? '', addition)
   return { ...setup, env, additions: [...(setup.additions ?? []), ...additions] }

@@ -7,14 +7,14 @@ import { heapEntry, heapFile, heapPreload, whyNoGuardedHeap } from '../../host/g
 import { distFile } from '../../host/paths.js'
 import { sanitizersOf } from '../../model/cell.js'
 import type { Line, Step } from '../../model/heap-protocol.js'
-import type { Stack } from '../../model/trial.js'
+import type { Stack } from '../../model/stack.js'
 import type { InstrumentEvidence } from '../../verdict/evidence.js'
 import { classed } from '../../verdict/frames.js'
 import { coverageNotices, type Library, ofType, wasInPlace } from '../../verdict/heap-coverage.js'
 import { damageReport, leakReports, ROLES, type Stacks } from '../../verdict/heap-reports.js'
 import { createFrameMapper } from '../source-maps.js'
 import { preloadOf, withAdditions } from './additions.js'
-import type { Instrument, Setup } from './instrument.js'
+import type { Instrument, LaunchSetup } from './instrument.js'
 import { describePlaces } from './watcher-places.js'
 
 const LOG_FILE = 'heap.jsonl'
@@ -24,7 +24,7 @@ const NOT_IN_PLACE = 'Nothing failed, but the guarded heap did not run wherever 
 export const guardedHeap: Instrument = {
   whyUnavailable: async (runtime) => whyNoGuardedHeap(runtime.path),
 
-  async attach(setup, folder): Promise<Setup> {
+  async attach(setup, folder): Promise<LaunchSetup> {
     return withAdditions(setup, [
       ...heapPreload(heapFile() ?? ''),
       // A program that is built with AddressSanitizer would refuse to start behind another preload.

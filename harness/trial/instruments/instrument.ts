@@ -5,7 +5,7 @@ import type { InstrumentEvidence } from '../../verdict/evidence.js'
 import type { ProcessFacts } from '../../verdict/process-facts.js'
 
 /** The parts of a launch that an instrument may change. */
-export type Setup = Pick<Launch, 'env' | 'additions' | 'fixedAddresses'>
+export type LaunchSetup = Pick<Launch, 'env' | 'additions' | 'fixedAddresses'>
 
 /** A trial whose processes have all ended. */
 export interface Ended {
@@ -17,7 +17,7 @@ export interface Instrument {
   /** Why it cannot work with this runtime, if it cannot. Its cells are then skipped. */
   whyUnavailable?(runtime: Runtime): Promise<string | null>
   /** Adds to a setup, and keeps what others have added. Reports go to files in `folder`, or without one to stderr. */
-  attach(setup: Setup, folder: string | null): Promise<Setup>
+  attach(setup: LaunchSetup, folder: string | null): Promise<LaunchSetup>
   /** Reads what it left in `folder`, once no process is left. `binaries` are the native binaries that were loaded. */
   collect(folder: string, binaries: string[], trial: Ended): Promise<InstrumentEvidence>
 }

@@ -1,6 +1,6 @@
 // Reads the reports in a sanitizer's log.
 import { basename } from 'node:path'
-import type { NativeFrame, Stack } from '../../model/trial.js'
+import type { NativeFrame, Stack } from '../../model/stack.js'
 import type { InstrumentReport } from '../../verdict/evidence.js'
 
 /** Each report keeps its first two stacks. In a race, they are the two accesses. */

@@ -6,10 +6,10 @@ import { inspectBinary } from '../../host/elf.js'
 import { HarnessError } from '../../model/errors.js'
 import type { InstrumentEvidence } from '../../verdict/evidence.js'
 import { withAdditions } from './additions.js'
-import type { Instrument, Setup } from './instrument.js'
+import type { Instrument, LaunchSetup } from './instrument.js'
 import { parseReports } from './sanitizer-reports.js'
 
-interface Sanitizer {
+interface CompiledSanitizer {
   /** As in `-fsanitize=thread`. */
   name: string
   /** As in `libtsan.so`. */
@@ -40,11 +40,11 @@ export const addressSanitizer = asInstrument({
   options: 'detect_leaks=0:handle_segv=0',
 })
 
-function asInstrument(sanitizer: Sanitizer): Instrument {
+function asInstrument(sanitizer: CompiledSanitizer): Instrument {
   const { name, runtime, variable, options } = sanitizer
   let library: Promise<string> | undefined
   return {
-    async attach(setup, folder): Promise<Setup> {
+    async attach(setup, folder): Promise<LaunchSetup> {
       library ??= findRuntime(sanitizer)
       const log = folder && `${FRAME_FORMAT}:log_path="${join(folder, runtime)}"`
       // The last option wins, so the user's own can change all but the place and the form of reports.
@@ -70,7 +70,7 @@ function asInstrument(sanitizer: Sanitizer): Instrument {
   }
 }
 
-async function findRuntime({ name, runtime }: Sanitizer): Promise<string> {
+async function findRuntime({ name, runtime }: CompiledSanitizer): Promise<string> {
   const file = `lib${runtime}.so`
   const { stdout } = await execa(process.env.CC ?? 'cc', [`-print-file-name=${file}`], { reject: false })
   if (stdout && isAbsolute(stdout) && existsSync(stdout)) return stdout

@@ -5,7 +5,7 @@ import type { InstrumentEvidence } from '../../verdict/evidence.js'
 import type { ProcessFacts } from '../../verdict/process-facts.js'
 import { withAdditions } from './additions.js'
 import { guardedHeap } from './heap.js'
-import type { Instrument, Setup } from './instrument.js'
+import type { Instrument, LaunchSetup } from './instrument.js'
 import { napiRules } from './napi-rules.js'
 import { addressSanitizer, threadSanitizer } from './sanitizer.js'
 import { watcher } from './watcher.js'
@@ -38,10 +38,10 @@ export async function whyUninstrumented(cell: Instrumented & Pick<Cell, 'runtime
 /** What a cell's instruments, each in turn, make of the environment `env`, once that has the additions in `first`. */
 export async function attachInstruments(
   cell: Instrumented,
-  env: Setup['env'],
+  env: LaunchSetup['env'],
   folder: string | null,
   first: Addition[] = [],
-): Promise<Setup> {
+): Promise<LaunchSetup> {
   let setup = withAdditions({ env, fixedAddresses: false }, first)
   for (const name of instrumentsOf(cell)) setup = await INSTRUMENTS[name].attach(setup, folder)
   return setup

@@ -1,7 +1,7 @@
 // Gives names and source lines to the places that the watcher records.
 import { inspectBinary } from '../../host/elf.js'
 import type { Place } from '../../host/host.js'
-import type { Stack } from '../../model/trial.js'
+import type { Stack } from '../../model/stack.js'
 import type { Place as WatcherPlace } from '../../model/watcher-protocol.js'
 import { describeFrames } from '../stacks.js'
 

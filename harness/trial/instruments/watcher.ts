@@ -7,14 +7,14 @@ import { watcherFile, whyNoWatcher } from '../../host/watcher.js'
 import type { Line } from '../../model/watcher-protocol.js'
 import type { InstrumentEvidence } from '../../verdict/evidence.js'
 import { preloadOf, withAdditions } from './additions.js'
-import type { Instrument, Setup } from './instrument.js'
+import type { Instrument, LaunchSetup } from './instrument.js'
 
 const LOG_FILE = 'napi.jsonl'
 
 export const watcher: Required<Instrument> = {
   whyUnavailable: async (runtime) => whyNoWatcher(runtime.path),
 
-  async attach(setup, folder): Promise<Setup> {
+  async attach(setup, folder): Promise<LaunchSetup> {
     return withAdditions(setup, [
       preloadOf(distFile('cell/watcher-preload.cjs')),
       { variable: WATCHER_VARIABLE, value: watcherFile() ?? '' },

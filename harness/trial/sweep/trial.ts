@@ -17,14 +17,14 @@ import { unstarted } from '../../verdict/trial.js'
 import { removeArea } from '../area.js'
 import { watcherRecords } from '../instruments/watcher.js'
 import { describePlaces } from '../instruments/watcher-places.js'
-import { type Attempt, launchCell } from '../launch.js'
+import { type LaunchRequest, launchCell } from '../launch.js'
 import { gatherLoads } from '../loads.js'
 import { describeStacks } from '../stacks.js'
 import { unmadeChecks } from '../unmade-checks.js'
 import { withRealPaths } from '../view/copies.js'
 import { type RunProcess, Sweeper } from './sweeper.js'
 
-export async function runSweep(host: Host, attempt: Omit<Attempt, 'spec'>, trial: number): Promise<TrialResult> {
+export async function runSweep(host: Host, attempt: Omit<LaunchRequest, 'spec'>, trial: number): Promise<TrialResult> {
   const { cell, bundle } = attempt
   return sweepWith(cell, trial, createLauncher(host, attempt, trial), async ({ evidence, seen }) => [
     ...instrumentStacks(evidence),
@@ -69,7 +69,7 @@ export async function sweepWith(
   })
 }
 
-function createLauncher(host: Host, attempt: Omit<Attempt, 'spec'>, trial: number): RunProcess {
+function createLauncher(host: Host, attempt: Omit<LaunchRequest, 'spec'>, trial: number): RunProcess {
   const { cell, patienceMs } = withPatience(attempt.cell)
   let count = 0
   return async (plan) => {

@@ -22,13 +22,13 @@ import { removeArea } from '../area.js'
 import { type RanTest, testsIn } from '../command/tests.js'
 import { preloadOf } from '../instruments/additions.js'
 import { watcherRecords } from '../instruments/watcher.js'
-import type { Attempt } from '../launch.js'
+import type { LaunchRequest } from '../launch.js'
 import { runCommandInView } from '../view/command.js'
 import { withRealPaths } from '../view/copies.js'
 import type { Edit } from '../view/edits.js'
 import { isWithin } from '../view/projects.js'
 
-export interface TestsAttempt extends Pick<Attempt, 'cell' | 'env' | 'keep' | 'signal'> {
+export interface TestsRequest extends Pick<LaunchRequest, 'cell' | 'env' | 'keep' | 'signal'> {
   host: Host
   trial: number
   /** Makes a folder for one more run, in the trial's working area. */
@@ -49,7 +49,7 @@ export interface RunOrders extends Pick<TestsOrders, 'changes' | 'task'> {
 }
 
 export async function runTests(
-  attempt: TestsAttempt,
+  attempt: TestsRequest,
   { leavesOut, repeats, sweep, ...rest }: RunOrders,
 ): Promise<TestsRun> {
   const { host, cell, trial, newFolder, ...options } = attempt

@@ -3,7 +3,7 @@ import type { Cell } from '../../model/cell.js'
 import type { TestsReach } from '../../model/trial.js'
 import { callsIn, isTargets, type RunnerProcess, reachOf, runnersIn } from '../../verdict/tests-reach.js'
 import type { RanTest } from '../command/tests.js'
-import { runTests, type TestsAttempt, type TestsRun } from './run.js'
+import { runTests, type TestsRequest, type TestsRun } from './run.js'
 
 /** For a suite of which nothing is known yet. */
 const FIRST_TIMEOUT_MS = 10 * 60_000
@@ -25,7 +25,7 @@ export interface Survey {
 /** Gives what was made for the same key before, or else makes it. */
 export type Memo = <T>(key: string, make: () => Promise<T>) => Promise<T>
 
-export function surveyOf(attempt: TestsAttempt, memo: Memo): Promise<Survey> {
+export function surveyOf(attempt: TestsRequest, memo: Memo): Promise<Survey> {
   const { command, workload, runtime, backend, target, limits, chosenForUser } = attempt.cell
   const cell: Cell = {
     ...attempt.cell,

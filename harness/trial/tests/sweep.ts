@@ -1,13 +1,14 @@
 // The runs of a sweep of tests. Each runs only one test file, if it can.
 import type { Cell } from '../../model/cell.js'
-import type { Stack, TrialResult } from '../../model/trial.js'
+import type { Stack } from '../../model/stack.js'
+import type { TrialResult } from '../../model/trial.js'
 import { sweepLogOf } from '../../verdict/sweep-log.js'
 import type { SweepProcess } from '../../verdict/sweep-process.js'
 import { siftFaults } from '../../verdict/tests-faults.js'
 import { changeFor, isTargets, oneAtATime } from '../../verdict/tests-reach.js'
 import type { RunProcess } from '../sweep/sweeper.js'
 import { sweepWith, withPatience } from '../sweep/trial.js'
-import { runTests, type TestsAttempt, type TestsRun } from './run.js'
+import { runTests, type TestsRequest, type TestsRun } from './run.js'
 import type { Survey } from './survey.js'
 
 type Plan = Parameters<RunProcess>[0]
@@ -16,7 +17,7 @@ const MOST_COPIES = 20
 const FAILS_UNSTOPPED =
   'The tests failed before they came to the remaining places, with no worker stopped. An earlier stop may have left something of theirs behind, outside the project.'
 
-export function sweepTests(attempt: TestsAttempt, survey: Survey): Promise<TrialResult> {
+export function sweepTests(attempt: TestsRequest, survey: Survey): Promise<TrialResult> {
   const { cell, patienceMs } = withPatience(attempt.cell)
   const { files, first } = survey
   const stacks = new Map<SweepProcess, Stack[]>()

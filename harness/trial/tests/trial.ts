@@ -13,7 +13,7 @@ import { judge } from '../../verdict/verdict.js'
 import { takesNotes } from '../command/notes.js'
 import { foldersAround } from '../view/around.js'
 import { isWithin, projectsAround, realPath } from '../view/projects.js'
-import { runTests, type TestsAttempt, type TestsRun } from './run.js'
+import { runTests, type TestsRequest, type TestsRun } from './run.js'
 import { type Memo, type Survey, surveyOf } from './survey.js'
 import { sweepTests } from './sweep.js'
 
@@ -30,7 +30,7 @@ const PLACES: Record<Placement, string> = {
 }
 const NO_CONTEXTS = 'Only Jest and Vitest run tests in vm contexts. Add a workload that exports a function.'
 
-export async function runTestsTrial(given: TestsAttempt, memo: Memo): Promise<TrialResult> {
+export async function runTestsTrial(given: TestsRequest, memo: Memo): Promise<TrialResult> {
   const { cell, trial } = given
   const mode = TESTS_MODES[cell.mode] as TestsMode
   if (!takesNotes({ ...(process.env as Record<string, string>), ...cell.backend.env }))
@@ -46,7 +46,7 @@ export async function runTestsTrial(given: TestsAttempt, memo: Memo): Promise<Tr
   return { ...result, ...shown, faults, tests: survey.reach }
 }
 
-async function runSurveyed(attempt: TestsAttempt, mode: TestsMode, survey: Survey): Promise<TrialResult> {
+async function runSurveyed(attempt: TestsRequest, mode: TestsMode, survey: Survey): Promise<TrialResult> {
   const { cell, trial } = attempt
   const { first, runners, leavesOut } = survey
   const { placement } = mode

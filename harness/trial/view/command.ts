@@ -3,7 +3,7 @@ import type { Host } from '../../host/host.js'
 import type { TrialResult } from '../../model/trial.js'
 import { isInsideItself } from '../command/environment.js'
 import { type RanTest, testsIn } from '../command/tests.js'
-import { type CommandAttempt, runCommandTrial } from '../command/trial.js'
+import { type CommandRequest, runCommandTrial } from '../command/trial.js'
 import { foldersAround } from './around.js'
 import { withRealPaths } from './copies.js'
 import type { Edit } from './edits.js'
@@ -17,7 +17,7 @@ export interface ViewOptions {
   onTests?: (tests: RanTest[]) => void
 }
 
-type ViewAttempt = CommandAttempt & ViewOptions & { onView?: (view: View) => void }
+type ViewAttempt = CommandRequest & ViewOptions & { onView?: (view: View) => void }
 
 /** An attached command, as under a plain `exec`, runs as the shell would run it, in the project itself. */
 export async function runCommandInView(host: Host, attempt: ViewAttempt, trial: number): Promise<TrialResult> {

@@ -13,13 +13,13 @@ import { type Accepted, Submissions } from './submissions.js'
 
 export type ClusterSettings = ResolvedConfig['cluster']
 
-interface Batch {
+interface CellBatch {
   cells: Cell[]
   /** How many jobs have failed on it. */
   failures: number
 }
 
-type Job = Accepted & Batch & { ranTrials: boolean }
+type ClusterJob = Accepted & CellBatch & { ranTrials: boolean }
 
 const DEFAULT_LANES = 2
 const READ_EVERY_MS = 250
@@ -34,8 +34,8 @@ export class Dispatcher {
   readonly #submissions: Submissions
   readonly #poller: QueuePoller
   readonly #repeatUntil: number | null
-  readonly #waiting: Batch[] = []
-  readonly #jobs = new Set<Job>()
+  readonly #waiting: CellBatch[] = []
+  readonly #jobs = new Set<ClusterJob>()
   readonly #stop: AbortSignal
 
   constructor(queue: Queue, settings: ClusterSettings, cells: Cell[], context: ExecutorContext & { folder: string }) {
@@ -92,7 +92,7 @@ export class Dispatcher {
     const orders = batches.map((cells) => ({ ...common, ...this.#progress.remainderOf(cells) }))
     const ids: string[] = []
     for await (const accepted of this.#submissions.submit(orders, resources, this.#settings.args)) {
-      this.#jobs.add({ ...accepted, ...(this.#waiting.shift() as Batch), ranTrials: false })
+      this.#jobs.add({ ...accepted, ...(this.#waiting.shift() as CellBatch), ranTrials: false })
       ids.push(accepted.id)
       if (this.#stop.aborted) return
     }
@@ -102,7 +102,7 @@ export class Dispatcher {
     )
   }
 
-  #follow(job: Job): void {
+  #follow(job: ClusterJob): void {
     const ending = this.#read(job)
     const failure = ending === null ? this.#poller.whyLost(job) : ending.state === 'failed' ? ending.reason : null
     if (ending === null && failure === null) return
@@ -118,7 +118,7 @@ export class Dispatcher {
       )
   }
 
-  #retry(batch: Batch, why: string): void {
+  #retry(batch: CellBatch, why: string): void {
     const { retries } = this.#settings
     if (batch.failures > retries) {
       this.#progress.giveUp(batch.cells, `${why} Gave up after ${retries} ${retries === 1 ? 'retry' : 'retries'}.`)
@@ -128,7 +128,7 @@ export class Dispatcher {
     }
   }
 
-  #read(job: Job): ClusterJobEnd | null {
+  #read(job: ClusterJob): ClusterJobEnd | null {
     for (const { events, ending } of job.mailbox.take()) {
       this.#poller.heard()
       for (const event of events) this.#progress.accept(event)

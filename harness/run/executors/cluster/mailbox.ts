@@ -27,7 +27,7 @@ export interface Order {
 export type ClusterJobEnd = { state: 'done' } | { state: 'failed'; reason: string }
 
 /** A job's messages are numbered from 0. The last has its ending. */
-export interface Message {
+export interface JobMessage {
   job: string
   events: ExecutorEvent[]
   ending: ClusterJobEnd | null
@@ -44,7 +44,7 @@ export function writeShared(file: string, text: string): void {
   writeAtomically(file, text, { flush: true })
 }
 
-export function post(folder: string, number: number, message: Message): void {
+export function post(folder: string, number: number, message: JobMessage): void {
   writeShared(join(folder, `${number}.json`), JSON.stringify(message))
 }
 
@@ -67,13 +67,13 @@ export class Mailbox {
   }
 
   /** Anything that is not a message of this very job reads as that job's failure. */
-  *take(): Generator<Message> {
+  *take(): Generator<JobMessage> {
     // On NFS, listing a folder gets past the cached answer that a file does not exist.
     const names = new Set(this.#list())
     while (names.has(`${this.#next}.json`)) {
       const file = join(this.#folder, `${this.#next++}.json`)
       const text = readFileSync(file, 'utf8')
-      const message = orElse<Message | null>(null, () => JSON.parse(text))
+      const message = orElse<JobMessage | null>(null, () => JSON.parse(text))
       if (message?.job !== this.#job) {
         yield {
           job: this.#job,

@@ -13,10 +13,10 @@ import { startOf } from './runner-start.js'
 const WORKER_ENDING = /^node::(FreeEnvironment|Environment::RunCleanup)|deallocate_tsd|call_tls_dtors/
 const PROCESS_ENDING = /^(exit|__run_exit_handlers|node::FreeEnvironment)$/
 
-type Place = Pick<TrialResult, 'scene' | 'testFile'>
+type StruckPlace = Pick<TrialResult, 'scene' | 'testFile'>
 
 /** Gives each fault its phase and its scene. The trial has those of the gravest. `folder` is where the command ran. */
-export function placeFaults(facts: ProcessFacts, found: Fault[], folder: string): Place & { faults: Fault[] } {
+export function placeFaults(facts: ProcessFacts, found: Fault[], folder: string): StruckPlace & { faults: Fault[] } {
   const faults = bySeverity(found).map((fault) => {
     const { phase, ...place } = whereStruck(facts, fault, folder)
     return { ...fault, ...place, phase: fault.phase ?? phase }
@@ -24,7 +24,7 @@ export function placeFaults(facts: ProcessFacts, found: Fault[], folder: string)
   return { faults, ...(faults[0] && { scene: faults[0].scene, testFile: faults[0].testFile }) }
 }
 
-function whereStruck(facts: ProcessFacts, fault: Fault, folder: string): Place & { phase: Phase | null } {
+function whereStruck(facts: ProcessFacts, fault: Fault, folder: string): StruckPlace & { phase: Phase | null } {
   const crash = facts.crashOf(fault.pid)
   const stack = crash ?? (fault.signal === null && !fault.report ? stuckThread(facts) : undefined)
   const pid = stack?.pid ?? (fault.signal === null && !fault.report ? null : fault.pid)
