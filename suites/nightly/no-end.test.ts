@@ -26,8 +26,8 @@ test('file locks starve the pool, and the larger pool that is advised cures it',
     for (let job = 0; job < 6; job++)
       open('jobs.log', 'a').then((log) => flock(log.fd, 'ex').then(() => log.write('done')).then(() => log.close()))`
   const cwd = await projectUsing({ 'fs-ext': '2.1.1' }, { 'jobs.cjs': jobs }, true)
-  const { cause, culprit, fixes } = await findingOf(cwd, ['node', 'jobs.cjs'])
-  expect([cause.code, culprit.package]).toEqual(['pool-starved', 'fs-ext'])
+  const { cause, culprit, callSite, fixes } = await findingOf(cwd, ['node', 'jobs.cjs'])
+  expect([cause.code, culprit.package, callSite]).toEqual(['pool-starved', 'fs-ext', { file: 'jobs.cjs', line: 4 }])
   expect((await exec(['node', 'jobs.cjs'], { cwd, env: fixes[0].env })).exitCode).toBe(0)
 })
 

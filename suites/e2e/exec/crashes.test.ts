@@ -144,6 +144,16 @@ test('of many calls in flight, the one that crashed is named', async () => {
   expect(finding.callSite).toEqual({ file: 'main.cjs', line: 4 })
 })
 
+test('work that goes straight to libuv has its line, unless a garbage collection queued it', async () => {
+  const found = async (addon, call) =>
+    (await run(projectWith(addon, calling(call)), ['exec', '--', 'node', '--expose-gc', 'main.cjs'])).findings
+  const [later, collected] = ['kit.readLater(0)\nkit.readLater(1)', 'kit.readWhenCollected(1), gc()']
+  const crash = { culprit: { package: 'fast' }, cause: { code: 'null-pointer' } }
+  expect(await found('libuv-work', later)).toMatchObject([{ ...crash, callSite: { file: 'main.cjs', line: 4 } }])
+  expect(await found('libuv-work', collected)).toMatchObject([{ ...crash, callSite: null }])
+  expect(await found('libuv-work-fixed', `${later}\n${collected}`)).toEqual([])
+})
+
 // Both runners move these lines: they drop the blank ones, and add their own.
 test.for([
   ['jest', 'a.test.js', 'width', "const kit = require('kit')", ['jest/bin/jest.js', '--no-cache']],

@@ -22,8 +22,9 @@ type Local = usize;
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 struct Location(c_int, c_int);
 
-/// `String::Utf8Value` starts with its text. It and `HandleScope` fit in this.
-type Storage = [usize; 8];
+/// `String::Utf8Value` starts with its text. It, `HandleScope`, `RegisterState` and `SampleInfo` each fit in this.
+type Storage = [usize; 16];
+type Sample = extern "C" fn(Isolate, &Storage, &mut usize, usize, &mut Storage);
 
 struct V8 {
     current_isolate: extern "C" fn() -> Isolate,
@@ -39,6 +40,7 @@ struct V8 {
     free_utf8: extern "C" fn(&mut Storage),
     open_scope: Option<extern "C" fn(&mut Storage, Isolate)>,
     close_scope: Option<extern "C" fn(&mut Storage)>,
+    sample: Option<Sample>,
 }
 
 static FUNCTIONS: OnceLock<Option<V8>> = OnceLock::new();
@@ -66,8 +68,24 @@ pub fn find_functions() {
             free_utf8: find(c"_ZN2v86String9Utf8ValueD1Ev")?,
             open_scope: find(c"_ZN2v811HandleScopeC1EPNS_7IsolateE"),
             close_scope: find(c"_ZN2v811HandleScopeD1Ev"),
+            sample: find(c"_ZN2v87Isolate14GetStackSampleERKNS_13RegisterStateEPPvmPNS_10SampleInfoE"),
         })
     });
+}
+
+/// Whether JavaScript is calling native code on this thread, with no garbage collection under way. V8's sampler is made
+/// for signal handlers, so it may be asked at any time, and it counts no frames during a collection.
+#[allow(dead_code, reason = "the guarded heap shares this file")]
+pub fn is_calling() -> bool {
+    let Some(Some(V8 { current_isolate, sample: Some(sample), .. })) = FUNCTIONS.get() else { return false };
+    let (isolate, mut frame, mut registers, mut info) = (current_isolate(), 0, Storage::default(), Storage::default());
+    // The second register is the stack pointer. V8 finds its last frame without the others.
+    registers[1] = &raw const frame as usize;
+    if isolate != 0 {
+        sample(isolate, &registers, &mut frame, 1, &mut info);
+    }
+    // `SampleInfo` starts with the number of frames.
+    info[0] != 0
 }
 
 /// Runs `look` in a handle scope of its own. None on a thread without JavaScript.

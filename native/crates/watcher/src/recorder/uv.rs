@@ -1,23 +1,17 @@
 //! Work that an addon gives straight to libuv, as NAN does.
 
-use std::cell::Cell;
 use std::ffi::{CStr, c_int};
 use std::mem::transmute;
 use std::sync::OnceLock;
-use std::time::{Duration, Instant};
 
-use super::origins::{self, Caller, Origin};
-use super::{Redirection, file, look_up, unawaited};
+use super::origins::{self, Origin};
+use super::{Redirection, file, js_stack, look_up, unawaited};
 use crate::delays;
 use crate::protocol::CallKind;
 
 type Execute = extern "C-unwind" fn(*mut Request);
 type Complete = extern "C-unwind" fn(*mut Request, c_int);
 type Queue = extern "C" fn(usize, *mut Request, Option<Execute>, Option<Complete>) -> c_int;
-type Announce = extern "C-unwind" fn(usize, usize, usize, f64) -> AsyncContext;
-
-#[repr(C)]
-struct AsyncContext(f64, f64);
 
 /// The start of a `uv_work_t`: its data, its type and six reserved words, of which the last three hold ours.
 #[repr(C)]
@@ -35,35 +29,14 @@ struct Work {
 }
 
 const QUEUE: &CStr = c"uv_queue_work";
-const ANNOUNCE: &CStr = c"_ZN4node13EmitAsyncInitEPN2v87IsolateENS0_5LocalINS0_6ObjectEEENS3_INS0_6StringEEEd";
-/// Work that is queued later than this after an announcement is taken to be another's.
-const AT_ONCE: Duration = Duration::from_millis(20);
 
-static REAL: OnceLock<[usize; 2]> = OnceLock::new();
-
-thread_local!(static ANNOUNCED: Cell<Option<(Caller, Instant)>> = const { Cell::new(None) });
-
-fn real() -> [usize; 2] {
-    *REAL.get_or_init(|| [QUEUE, ANNOUNCE].map(look_up))
+fn real() -> usize {
+    static REAL: OnceLock<usize> = OnceLock::new();
+    *REAL.get_or_init(|| look_up(QUEUE))
 }
 
 pub(super) fn functions() -> Vec<Redirection> {
-    vec![
-        Redirection { name: QUEUE, real: real()[0], ours: on_queue as *const () as usize },
-        Redirection { name: ANNOUNCE, real: real()[1], ours: on_announce as *const () as usize },
-    ]
-}
-
-/// NAN announces work to Node just before it queues it. The stack is taken here, since a destructor may queue work
-/// in the middle of a garbage collection.
-extern "C-unwind" fn on_announce(isolate: usize, resource: usize, name: usize, trigger: f64) -> AsyncContext {
-    // SAFETY: this is the function that the addon meant, and it is redirected only if Node has it.
-    let context = unsafe { transmute::<usize, Announce>(real()[1]) }(isolate, resource, name, trigger);
-    if file::has_folder() {
-        // SAFETY: the call was given handles, and may itself run JavaScript.
-        ANNOUNCED.set(unsafe { origins::caller_here(CallKind::Work) }.map(|caller| (caller, Instant::now())));
-    }
-    context
+    vec![Redirection { name: QUEUE, real: real(), ours: on_queue as *const () as usize }]
 }
 
 extern "C" fn on_queue(
@@ -73,12 +46,14 @@ extern "C" fn on_queue(
     complete: Option<Complete>,
 ) -> c_int {
     // SAFETY: this is the function that the addon meant, and it is redirected only if Node has it.
-    let queue = unsafe { transmute::<usize, Queue>(real()[0]) };
+    let queue = unsafe { transmute::<usize, Queue>(real()) };
     let Some(execute) = execute.filter(|_| file::has_folder()) else {
         return queue(events, request, execute, complete);
     };
-    let announced = ANNOUNCED.take().filter(|(_, time)| time.elapsed() < AT_ONCE).map(|(caller, _)| caller);
-    let origin = origins::origin_of(CallKind::Work, execute as usize, announced);
+    // A destructor may queue work in the middle of a garbage collection.
+    // SAFETY: V8 opens a handle scope for each call from JavaScript, and no collection is under way.
+    let caller = js_stack::is_calling().then(|| unsafe { origins::caller_here(CallKind::Work) });
+    let origin = origins::origin_of(CallKind::Work, execute as usize, caller.flatten());
     // SAFETY: the request is libuv's from now on, and it leaves those words alone.
     unsafe { (&raw mut (*request).work).write(Work { execute, complete, origin }) };
     file::count(origin, 1);
