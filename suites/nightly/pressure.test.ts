@@ -87,7 +87,7 @@ test('collect reaches the last iteration when collections are slow, or says that
   })
   const run = async (...flags) =>
     (await isomatrixJson(['run', 'calls.cjs', '--mode', 'collect', ...flags], { cwd })).result.cells[0]
-  expect((await run()).outcome).toBe('wrong-result')
+  expect((await run()).message).toMatch(/Use after free of a Buffer/)
   const { notices } = await run('--iterations', '500', '--timeout', '10s')
   expect(notices).toContainEqual(expect.stringContaining('without a collection'))
 })

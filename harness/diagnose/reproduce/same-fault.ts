@@ -7,6 +7,8 @@ import { NULL_PAGE } from '../../verdict/signature.js'
 import type { ScriptRun } from './run-script.js'
 
 const FINISHED = '{"finished":true}'
+/** Node prints it between the name and the message of an error of its own. */
+const ERROR_CODE = / \[ERR_\w+\](?=: )/g
 
 /** Whether a script showed a fault with one of these signatures. One that fails for a reason of its own confirms nothing. */
 export function showsSameFault(occurrence: Occurrence, signatures: string[], run: ScriptRun): boolean {
@@ -31,7 +33,7 @@ export function showsSameFault(occurrence: Occurrence, signatures: string[], run
       return (
         run.exitCode !== 0 &&
         Boolean(fault.thrown) &&
-        withoutNumbers(run.stderr).includes(withoutNumbers(fault.thrown ?? ''))
+        withoutNumbers(run.stderr.replace(ERROR_CODE, '')).includes(withoutNumbers(fault.thrown ?? ''))
       )
     case 'exited':
       return fault.exitCode === run.exitCode && (fault.exitCode !== 0 || endedEarly) && !/^\s+at /m.test(run.stderr)
