@@ -5,11 +5,13 @@ import { groupBy } from '../model/collections.js'
 import type { RunListener } from '../model/events.js'
 import type { Finding } from '../model/finding.js'
 import type { CellResult, Explanation, RunResult } from '../model/result.js'
+import type { Occurrence } from '../record/fault-log.js'
 import { FaultLog, MOST_PER_CELL } from '../record/fault-log.js'
 import { byUrgency } from '../record/join-findings.js'
+import { marksAgree, marksOf } from '../record/marks.js'
 import type { RunRecord } from '../record/read.js'
 import { isFault, isHang } from '../verdict/facts.js'
-import { stablePart } from '../verdict/signature.js'
+import { isSameFault, stablePart } from '../verdict/signature.js'
 import { type Budget, createExperiments } from './experiments.js'
 import { findingOf, type Reproduce } from './finding.js'
 import { bugsIn } from './group.js'
@@ -30,7 +32,7 @@ export async function explain(
     found.push(await findingOf(bug, experiment, budget?.reproduce))
   // A command that only exits with an error has said why itself.
   const telling = found.filter(({ outcome, cause }) => outcome !== null || cause !== null)
-  const findings = byUrgency(withUnawaitedCalls(withinRecordedPlaces(telling, planned), log.unawaited))
+  const findings = byUrgency(withUnawaitedCalls(withinRecordedPlaces(telling, occurrences), log.unawaited))
   const cells = result.cells.map((cell) => withFindings(cell, findings, log))
   const isJudged = result.complete && result.exitCode <= 1
   const exitCode = isJudged ? Number(cells.some(({ ok }) => !ok)) : result.exitCode
@@ -47,15 +49,27 @@ export function withAllFindings(result: RunResult, findings: Finding[], log: Fau
 export const explainRecord = async ({ result, header, faults }: RunRecord): Promise<RunResult> =>
   faults ? explain(result, { cells: header.cells, faults }) : result
 
-/** In another build of a stripped binary, offsets cannot tell which fault is the known one. But a further one is new. */
-function withinRecordedPlaces(findings: Finding[], cells: Cell[]): Finding[] {
-  const recorded = [...new Set(cells.flatMap(({ known = [] }) => known.flatMap(({ signature }) => signature ?? [])))]
-  const moved = findings.filter(({ standing, signature }) => standing === 'known' && !recorded.includes(signature))
-  const surplus = [...groupBy(moved, ({ signature }) => stablePart(signature))].flatMap(([part, alike]) => {
-    const places = recorded.filter((signature) => stablePart(signature) === part).length
-    return places > 0 && alike.length > places ? alike : []
+/**
+ * In another build of a stripped binary, offsets cannot tell which fault is the known one. But one with other marks is
+ * new, and so are those that outnumber the recorded ones.
+ */
+function withinRecordedPlaces(findings: Finding[], occurrences: Occurrence[]): Finding[] {
+  const recorded = [...new Set(occurrences.flatMap(({ cell }) => cell.known ?? []))]
+  const alike = (signature: string) => recorded.filter((known) => isSameFault(known.signature ?? '', signature))
+  const moved = findings.filter(
+    ({ standing, signature }) =>
+      standing === 'known' && alike(signature).length > 0 && !recorded.some((known) => known.signature === signature),
+  )
+  const fitting = moved.filter(({ signature }) => {
+    const seen = occurrences.flatMap(({ facts }) => (facts.fault.signature === signature ? marksOf(facts) : []))
+    return alike(signature).some((known) => marksAgree(known, seen))
   })
-  return findings.map((finding) => (surplus.includes(finding) ? { ...finding, standing: 'new', fails: true } : finding))
+  const known = [...groupBy(fitting, ({ signature }) => stablePart(signature)).values()]
+    .filter((same) => same.length <= new Set(alike(same[0].signature).map(({ signature }) => signature)).size)
+    .flat()
+  return findings.map((one) =>
+    moved.includes(one) && !known.includes(one) ? { ...one, standing: 'new', fails: true } : one,
+  )
 }
 
 /** Fills a cell's own fields from its findings. With known faults, the findings also have the last word on `ok`. */

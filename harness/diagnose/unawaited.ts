@@ -1,10 +1,12 @@
 // Calls that a test file left running. Each explains the fault that followed it, or else is a finding that fails nothing.
+
+import { placeOfFrame } from '../installed/makers.js'
 import { ownerOf } from '../installed/owner.js'
 import { groupBy } from '../model/collections.js'
 import type { Cause, Finding, Fix } from '../model/finding.js'
 import type { LeftRunning } from '../record/fault-log.js'
 import { isEnding } from '../verdict/facts.js'
-import { callSiteIn, isOwnFrame, placeOfFrame } from './call-site.js'
+import { callSiteIn, isOwnFrame } from './call-site.js'
 
 const AWAIT: Fix = { kind: 'code', text: 'Await that call.', tried: null }
 const CLOSE: Fix = { kind: 'code', text: "Await the package's work, or close it, before the file ends.", tried: null }

@@ -1,5 +1,6 @@
 // From the lines that made a worker, a timer or a socket, to the packages that had it made.
 
+import { fileURLToPath } from 'node:url'
 import type { FileLine } from '../model/stack.js'
 import { isOwnCode } from './folders.js'
 import { manifestOrEmpty } from './manifest.js'
@@ -9,6 +10,14 @@ import { type Owner, ownerOf } from './owner.js'
 export function lineOf(place: string): FileLine {
   const [, file = place, line] = /^(.*):(\d+):\d+$/.exec(place) ?? []
   return { file, line: Number(line) }
+}
+
+/** The place of a frame as Node prints it. Null for one of Node's own. */
+export function placeOfFrame(frame: string): (FileLine & { column: number }) | null {
+  const [, place, line, column] =
+    /((?:file:\/\/|\w:)?[\\/][^()]*):(\d+):(\d+)\)?$/.exec(frame.replace(/node:\S*/, '')) ?? []
+  if (!place) return null
+  return { file: place.startsWith('file:') ? fileURLToPath(place) : place, line: Number(line), column: Number(column) }
 }
 
 export const ownLineIn = (callers: string[] = []): FileLine | null =>

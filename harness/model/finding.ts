@@ -150,8 +150,16 @@ export interface Reproduction {
   runWith?: string[]
 }
 
+/** What survives the rebuild of a stripped binary, besides the start of a signature. */
+export interface Marks {
+  /** The name by which JavaScript called the addon's function. */
+  calledAs?: string
+  /** `bad-address`, `arithmetic`, or a hash of the message with which the addon gave up. */
+  endedBy?: string
+}
+
 /** A fault that may occur without failing a run. */
-export interface KnownFault {
+export interface KnownFault extends Marks {
   /** Absent if the file that it came from had no signatures. It then has `was`. */
   signature?: string
   /** If it was recorded by `check` or `scan`: the package that was tested. */

@@ -4,11 +4,14 @@ import { dirname, resolve } from 'node:path'
 import { readJsonFile } from '../host/json-file.js'
 import type { Cell } from '../model/cell.js'
 import { messageOf, UsageError } from '../model/errors.js'
+import type { Finding } from '../model/finding.js'
 import { type KnownFault, NEEDS } from '../model/finding.js'
 import { FAULT_ORDER } from '../model/outcome.js'
 import { counted } from '../model/quantities.js'
 import type { RunResult } from '../model/result.js'
+import { factsIn } from '../verdict/facts.js'
 import { isSameFault } from '../verdict/signature.js'
+import { marksAgree, marksOf } from './marks.js'
 import { migrateKnownFaults } from './migrate-known-faults.js'
 import { createMask } from './secrets/mask.js'
 import { writeAtomically } from './write-atomically.js'
@@ -60,6 +63,8 @@ export async function readKnownFaults(file: string, flag: string): Promise<Known
       package: optional,
       needs: z.enum(NEEDS).default('nothing'),
       cause: optional,
+      calledAs: optional,
+      endedBy: optional,
       was: was.optional(),
     })
     .refine(({ signature, was }) => signature ?? was, 'A fault needs a "signature"')
@@ -101,12 +106,8 @@ export function recordKnownFaults(
   if (!result.complete || result.exitCode > 1) return notice(`${recordFile} was not written: the run did not finish.`)
   const seen = result.findings
     .filter(({ outcome }) => outcome !== null)
-    .flatMap(({ signature, symptoms, cells, needs, cause }) =>
-      [...new Set(cells.map(packageOf))].flatMap((name) =>
-        [signature, ...symptoms].map(
-          (one): KnownFault => ({ signature: one, package: name, needs, cause: cause?.code }),
-        ),
-      ),
+    .flatMap((finding) =>
+      [...new Set(finding.cells.map(packageOf))].flatMap((name) => entriesFor(finding, name, result)),
     )
   if (seen.length === 0 && result.cells.some(({ mode, outcome }) => mode === 'command' && outcome === 'exited'))
     return notice(`${recordFile} was not written: the command failed by itself, so its tests may not have run.`)
@@ -114,6 +115,7 @@ export function recordKnownFaults(
   const supersedes = (one: KnownFault, old: KnownFault): boolean =>
     one.package === old.package &&
     isSameFault(one.signature ?? '', old.signature ?? '') &&
+    (one.signature === old.signature || marksAgree(old, [one])) &&
     NEEDS.indexOf(one.needs) <= NEEDS.indexOf(old.needs)
   const kept = (expected?.faults ?? []).filter((old) => !seen.some((one) => supersedes(one, old)))
   const faults = [...kept, ...seen.filter((one) => !kept.some((old) => supersedes(old, one)))]
@@ -135,4 +137,14 @@ export function recordKnownFaults(
   const rest = clashes.length > 0 ? `,\n  "clashes": ${list(clashes)}` : ''
   writeAtomically(recordFile, `{\n  "formatVersion": ${FORMAT_VERSION},\n  "faults": ${list(faults)}${rest}\n}\n`)
   return notice(`Recorded ${counted(faults.length, 'fault')}. With --expect ${recordFile}, only new ones fail.`)
+}
+
+function entriesFor(finding: Finding, name: string | undefined, { cells }: RunResult): KnownFault[] {
+  const { signature, symptoms, needs, cause, example } = finding
+  const lead = cells.find(({ id }) => id === finding.cells[0])
+  const shown = lead ? factsIn({ ...example, main: null, workers: [] }, lead.mode) : []
+  return [signature, ...symptoms].map((one) => {
+    const facts = shown.find(({ fault }) => fault.signature === one)
+    return { signature: one, package: name, needs, cause: cause?.code, ...(facts && marksOf(facts)) }
+  })
 }

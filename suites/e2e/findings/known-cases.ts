@@ -45,8 +45,11 @@ export async function expectKnownToStayKnown({ command, strip }) {
   writeFileSync(join(first, 'calls.cjs'), calling('print'))
   expect(await judge(first, '--expect'), 'another crash in the same build').toEqual(fresh)
 
-  // Nothing that survives a rebuild tells these two places in a stripped binary apart, but one is too many.
-  writeFileSync(join(later, 'calls.cjs'), byTurns())
+  writeFileSync(join(later, 'calls.cjs'), calling('print'))
+  expect(await judge(later, '--expect'), 'only another crash in the later build').toEqual(fresh)
+
+  // A computed name leaves nothing that tells these two places in a stripped binary apart, but one is too many.
+  writeFileSync(join(later, 'calls.cjs'), byTurns().replace(/addon\.(\w+)/g, "addon['$1']"))
   const both = await judge(later, '--expect', { flags: ['--repeat', '4', '--jobs', '1'] })
   expect(both, 'both crashes in the later build').toEqual({ exitCode: 1, standings: [strip ? 'new' : 'known', 'new'] })
 }
