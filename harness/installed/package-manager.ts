@@ -1,6 +1,8 @@
 // Which package manager installs a project.
 import { existsSync, readFileSync } from 'node:fs'
-import { join } from 'node:path'
+import { join, relative, sep } from 'node:path'
+import { readJsonFile } from '../host/json-file.js'
+import { orElse } from '../host/or-else.js'
 import { upwardsFrom } from './folders.js'
 import { manifestOrEmpty } from './manifest.js'
 
@@ -55,4 +57,14 @@ function managersIn(folder: string): PackageManager[] {
 /** The folder that the package manager installs from: a workspace's root, or else the project's own. */
 export function installRootOf(cwd: string): string | undefined {
   return upwardsFrom(cwd).find((folder) => managersIn(folder).length > 0)
+}
+
+/** npm's record of what it has really installed. */
+export const NPM_RECORD = 'node_modules/.package-lock.json'
+
+/** Where one of npm's lockfiles in `root` says that the package in `folder` came from. */
+export function sourceInLockfile(lockfile: string, root: string, folder: string): string | null {
+  const { packages } = orElse({}, () => Object(readJsonFile(join(root, lockfile))))
+  const resolved = packages?.[relative(root, folder).replaceAll(sep, '/')]?.resolved
+  return typeof resolved === 'string' ? resolved : null
 }

@@ -43,12 +43,18 @@ export interface ModeTraits {
    * 0, the mode would tell nothing about such a workload, and `check` leaves the cell out.
    */
   checkTrials: { calls: number; load: number }
+  /** Its place among the first trials of a check, if it has one. These show most faults that strike every time. */
+  firstLook?: number
+  /** Set if a workload that only loads shows something of its own here: a worker that ends without a call. */
+  suitsLoading?: true
   /** A fault in the mode counts against the uses in both lists. Those in `neededBy` are clear only if it ran clean. */
   uses: { neededBy: readonly UseId[]; alsoCountsAgainst: readonly UseId[] }
   /** How many times a worker makes its calls, if not once. */
   turns?: (worker: number, workers: number) => number
   /** Whether Node-API's rules are checked even without `--sanitizer napi`. */
   checksRules?: true
+  /** Set for the one mode whose subject is a command, run as it is. */
+  runsCommand?: true
 }
 
 /** The modes that a workload can be run in. The JSON Schemas are made from this type. */
@@ -101,6 +107,7 @@ const EVERY_USE: UseId[] = ['vitest-threads', 'vitest-forks', 'vitest-vm', 'jest
 const TABLE: Record<WorkloadMode, ModeTraits> = {
   serial: mode({
     summary: 'the main thread alone',
+    firstLook: 0,
     workers: 'main',
     isBaseline: true,
     isPlain: true,
@@ -111,6 +118,7 @@ const TABLE: Record<WorkloadMode, ModeTraits> = {
   }),
   threads: mode({
     summary: 'worker threads',
+    firstLook: 1,
     isPlain: true,
     concurrentThreads: true,
     byDefault: { run: true, check: true },
@@ -201,6 +209,8 @@ const TABLE: Record<WorkloadMode, ModeTraits> = {
   }),
   sequential: mode({
     summary: 'one worker after another',
+    firstLook: 3,
+    suitsLoading: true,
     takesTurns: true,
     checkTrials: { calls: 2, load: 2 },
     neededBy: ['vitest-threads', 'worker-pool'],
@@ -225,6 +235,7 @@ const TABLE: Record<WorkloadMode, ModeTraits> = {
   }),
   terminate: mode({
     summary: 'terminate() of a busy worker',
+    firstLook: 4,
     concurrentThreads: true,
     interrupts: true,
     checkTrials: { calls: 20, load: 1 },
@@ -232,6 +243,7 @@ const TABLE: Record<WorkloadMode, ModeTraits> = {
   }),
   'exit-busy': mode({
     summary: 'process.exit() with busy workers',
+    firstLook: 2,
     concurrentThreads: true,
     interrupts: true,
     checkTrials: { calls: 20, load: 2 },
@@ -255,6 +267,7 @@ const TABLE: Record<WorkloadMode, ModeTraits> = {
   }),
   reevaluate: mode({
     summary: 'its JavaScript evaluated again',
+    firstLook: 6,
     workers: 'main',
     takesTurns: true,
     reevaluates: true,
@@ -263,6 +276,7 @@ const TABLE: Record<WorkloadMode, ModeTraits> = {
   }),
   realm: mode({
     summary: 'a new vm context for each load',
+    firstLook: 5,
     workers: 'main',
     takesTurns: true,
     reevaluates: true,
@@ -276,6 +290,7 @@ const TABLE: Record<WorkloadMode, ModeTraits> = {
 const COMMAND: ModeTraits = {
   ...TABLE.serial,
   summary: 'a command, run as it is',
+  runsCommand: true,
   isBaseline: false,
   byDefault: { run: false, check: false },
   uses: { neededBy: [], alsoCountsAgainst: [] },

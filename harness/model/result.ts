@@ -125,6 +125,8 @@ export interface CheckSummary {
   versionsArguments?: string[]
 }
 
+export type UseAnswer = CheckSummary['uses'][number]
+
 /** What `isomatrix scan` concludes about one addon. */
 export interface ScanEntry extends CheckSummary {
   /** The project, then each package through which it depends on this one. */

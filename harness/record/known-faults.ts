@@ -6,6 +6,7 @@ import type { Cell } from '../model/cell.js'
 import { messageOf, UsageError } from '../model/errors.js'
 import type { Finding } from '../model/finding.js'
 import { type KnownFault, NEEDS } from '../model/finding.js'
+import { MODES } from '../model/modes.js'
 import { FAULT_ORDER } from '../model/outcome.js'
 import { counted } from '../model/quantities.js'
 import type { RunResult } from '../model/result.js'
@@ -109,7 +110,7 @@ export function recordKnownFaults(
     .flatMap((finding) =>
       [...new Set(finding.cells.map(packageOf))].flatMap((name) => entriesFor(finding, name, result)),
     )
-  if (seen.length === 0 && result.cells.some(({ mode, outcome }) => mode === 'command' && outcome === 'exited'))
+  if (seen.length === 0 && result.cells.some(({ mode, outcome }) => MODES[mode].runsCommand && outcome === 'exited'))
     return notice(`${recordFile} was not written: the command failed by itself, so its tests may not have run.`)
   // An entry gives way to what this run saw of the same fault, unless that was harder to meet.
   const supersedes = (one: KnownFault, old: KnownFault): boolean =>

@@ -25,6 +25,11 @@ export function migrateCell({ exploratory, preload, enough, ...cell }: StoredCel
   }
 }
 
+/** A recorded cell, with what earlier releases did not store taken from the cell that is planned now. */
+export function withUnrecorded(recorded: Cell, { expectedSerially, excuses, chosenForUser, target }: Cell): Cell {
+  return { expectedSerially, excuses, chosenForUser, target, ...recorded }
+}
+
 /** Takes a record's lines in order. Of a cell's trials that ended alike, only the first has the stacks to sign them by. */
 export function createLineMigrator(): (line: RecordLine) => RecordLine {
   const signatures = new Map<string, string>()

@@ -7,6 +7,7 @@ import { UsageError } from '../model/errors.js'
 import { INHERITED } from '../record/inherited.js'
 import { LATEST, type RecordHeader, RUNS_FOLDER } from '../record/layout.js'
 import { checkIdle } from '../record/lock.js'
+import { withUnrecorded } from '../record/migrate.js'
 import { changedFiles, currentProvenance } from '../record/provenance.js'
 import { readHeader, readRunState } from '../record/read.js'
 import type { RunState } from '../record/run-state.js'
@@ -77,11 +78,8 @@ function differenceOf(recorded: Cell[], asked: Map<string, Cell>, mask: Mask): s
     ])
     const backend = { ...cell.backend, env: Object.fromEntries(env) }
     const now = JSON.parse(JSON.stringify({ ...continuing(cell, before), backend, skip: before.skip }))
-    // A record that has none of these leaves them to the command.
-    for (const key of ['expectedSerially', 'excuses', 'chosenForUser', 'target'] as const)
-      if (before[key] === undefined) delete now[key]
     const keys = Object.keys({ ...before, ...now }) as (keyof Cell)[]
-    const [was, is] = [masked(before), masked(now)]
+    const [was, is] = [masked(withUnrecorded(before, now)), masked(now)]
     const key = keys.find((name) => !isDeepStrictEqual(was[name], is[name]))
     if (key) return `"${key}" of ${before.id} is not what it was`
   }

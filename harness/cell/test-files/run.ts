@@ -16,10 +16,10 @@ export interface Results {
 }
 
 /** One run of the file, from its first test to its last. A script has no results: it throws. */
-export type FileRun = (onTest: () => void) => Promise<Results | undefined>
+export type RunFile = (onTest: () => void) => Promise<Results | undefined>
 
 /** Does what can be done before the workers start together, and gives the rest. It is called once for each run. */
-export type Prepare = () => Promise<FileRun>
+export type Prepare = () => Promise<RunFile>
 
 /** The path up to the end of its last folder of tests. */
 const TEST_FOLDER = /^.*[\\/](?:tests?|specs?|__tests__)[\\/]/

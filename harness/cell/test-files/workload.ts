@@ -3,7 +3,7 @@ import { seededRandom } from '../../model/random.js'
 import type { WorkloadContext } from '../../model/workload.js'
 import { openMocha } from './mocha.js'
 import { openNodeTest } from './node-test.js'
-import type { FileRun, Prepare, Results, TestFile } from './run.js'
+import type { Prepare, Results, RunFile, TestFile } from './run.js'
 import { openScript } from './script.js'
 
 /** What a call returns. A worker that skips a test which the serial run passed thus has a wrong result. */
@@ -30,7 +30,7 @@ export async function workloadOf(
   function runOnce(onTest: () => void): Promise<Counts> {
     const counts = last.then(async () => {
       const number = ++runs
-      const run: FileRun = number === 1 ? firstRun : await prepare()
+      const run: RunFile = number === 1 ? firstRun : await prepare()
       return judge(await run(onTest), number)
     })
     last = counts.catch(() => {})

@@ -1,14 +1,13 @@
 // What a script holds, and what someone who is sent it must do before running it.
-import { dirname, join, relative, sep } from 'node:path'
-import { readJsonFile } from '../../host/json-file.js'
+import { dirname } from 'node:path'
 import { folderHolding } from '../../installed/folders.js'
-import { installSpec, readManifest } from '../../installed/manifest.js'
+import { installSpec, manifestOrEmpty } from '../../installed/manifest.js'
+import { NPM_RECORD, sourceInLockfile } from '../../installed/package-manager.js'
 import { shellWord } from '../../reporters/text/shell.js'
 import type { InlinedWorkload } from './inline.js'
 import { PROJECT_VARIABLE } from './private-files.js'
 
 export const PACKAGES = 'node_modules/'
-const NPM_RECORD = 'node_modules/.package-lock.json'
 
 export function setUpLines({ needs, holds, leavesOut }: InlinedWorkload, scriptsSkipped: boolean): string[] {
   const packages = Object.entries(needs).filter(([path]) => path.startsWith(PACKAGES))
@@ -31,14 +30,8 @@ export function setUpLines({ needs, holds, leavesOut }: InlinedWorkload, scripts
 /** Whether npm recorded that it took this package from the public registry. Any other name may be a stranger's there. */
 function isPublic(folder: string): boolean {
   const root = folderHolding(NPM_RECORD, dirname(folder))
-  if (root === undefined) return false
-  try {
-    const { packages } = readJsonFile(join(root, NPM_RECORD)) as { packages: Record<string, { resolved: string }> }
-    // The record may be of a package that another manager has since replaced, so it must name this one's tarball.
-    const { name = '', version } = readManifest(folder)
-    const tarball = `https://registry.npmjs.org/${name}/-/${name.split('/').at(-1)}-${version}.tgz`
-    return packages[relative(root, folder).replaceAll(sep, '/')]?.resolved === tarball
-  } catch {
-    return false
-  }
+  // The record may be of a package that another manager has since replaced, so it must name this one's tarball.
+  const { name = '', version } = manifestOrEmpty(folder)
+  const tarball = `https://registry.npmjs.org/${name}/-/${name.split('/').at(-1)}-${version}.tgz`
+  return root !== undefined && sourceInLockfile(NPM_RECORD, root, folder) === tarball
 }

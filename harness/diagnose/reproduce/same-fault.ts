@@ -1,24 +1,27 @@
+import { orElse } from '../../host/or-else.js'
 import { HEAP_FULL } from '../../host/runtime/node-symbols.js'
+import type { Line as HeapLine } from '../../model/heap-protocol.js'
 import type { Stack } from '../../model/stack.js'
+import type { Fault } from '../../model/trial.js'
+import type { Line as WatcherLine } from '../../model/watcher-protocol.js'
 import type { Occurrence } from '../../record/fault-log.js'
+import { parseReports } from '../../trial/instruments/sanitizer-reports.js'
 import { signTrial } from '../../trial/sign.js'
 import { isHang, runsJavaScript } from '../../verdict/facts.js'
 import { NULL_PAGE } from '../../verdict/signature.js'
 import type { ScriptRun } from './run-script.js'
 
-const FINISHED = '{"finished":true}'
 /** Node prints it between the name and the message of an error of its own. */
 const ERROR_CODE = / \[ERR_\w+\](?=: )/g
+
+/** The lines of JSON that a script prints by itself. `templates/steps.js` writes them. */
+type ScriptLine = { fault?: string; finished?: true }
 
 /** Whether a script showed a fault with one of these signatures. One that fails for a reason of its own confirms nothing. */
 export function showsSameFault(occurrence: Occurrence, signatures: string[], run: ScriptRun): boolean {
   const { fault, addon, stack } = occurrence.facts
-  const endedEarly = run.signal === null && !run.stdout.includes(FINISHED)
-  // With no folder to write to, an instrument prints its report.
-  if (fault.misuse) return run.stderr.includes(`Node-API misuse (${fault.misuse.rule})`)
-  if (fault.report?.sanitizer === 'heap')
-    return run.stderr.includes(fault.outcome === 'leaked' ? '"type":"leak"' : `"kind":"${fault.report.kind}"`)
-  if (fault.report?.kind) return run.stderr.includes(`Sanitizer: ${fault.report.kind}`)
+  const endedEarly = run.signal === null && !recordsIn<ScriptLine>(run.stdout).some(({ finished }) => finished)
+  if (fault.misuse || fault.report?.kind) return hasSameReport(fault, run.stderr)
   if (isHang(fault)) {
     if (addon) return run.timedOut && signatures.includes(signatureIn(run, occurrence))
     // Plain Node just exits when all that is left is a promise that cannot settle.
@@ -40,8 +43,21 @@ export function showsSameFault(occurrence: Occurrence, signatures: string[], run
     case 'out-of-memory':
       return HEAP_FULL.test(run.stderr)
     default:
-      return run.stderr.includes(`{"fault":"${fault.outcome}"`)
+      return recordsIn<ScriptLine>(run.stderr).some((line) => line.fault === fault.outcome)
   }
+}
+
+/** With no folder to write to, an instrument prints its records. */
+function hasSameReport({ misuse, report }: Fault, stderr: string): boolean {
+  if (misuse) return recordsIn<WatcherLine>(stderr).some((line) => line.type === 'misuse' && line.rule === misuse.rule)
+  if (report?.sanitizer === 'heap')
+    return recordsIn<HeapLine>(stderr).some((line) => line.type === 'damage' && line.kind === report.kind)
+  return parseReports(stderr, 0).some(({ found }) => found?.kind === report?.kind)
+}
+
+/** A record ends its line. Whatever was printed before it may not have. */
+function recordsIn<T>(output: string): T[] {
+  return (output.match(/\{".*\}$/gm) ?? []).flatMap((line) => orElse([], () => [JSON.parse(line)]))
 }
 
 /** A script reports no steps, so its stacks are signed as if the trial had had them. */

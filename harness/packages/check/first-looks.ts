@@ -1,11 +1,10 @@
 // The order in which a check gives each cell its first trial.
 
 import type { Cell } from '../../model/cell.js'
-import { MODES, type ModeName } from '../../model/modes.js'
+import { MODES, modesWhere } from '../../model/modes.js'
 import { LOAD } from '../../model/target.js'
 
-/** Between them, these show most of the faults of published addons that strike every time. */
-const MOST_TELLING: ModeName[] = ['serial', 'threads', 'exit-busy', 'sequential', 'terminate', 'realm', 'reevaluate']
+const AFTER = modesWhere(({ firstLook }) => firstLook !== undefined).length
 
 /** The cells' ids, with those that tell most for their time first. */
 export function firstLooks(cells: Cell[]): string[] {
@@ -13,11 +12,9 @@ export function firstLooks(cells: Cell[]): string[] {
 }
 
 function rankOf({ mode, workload }: Cell): number {
-  const { workers, pressure, sweeps } = MODES[mode]
-  const after = MOST_TELLING.length
-  // Beyond a worker that ends without a call, `load` shows little that a workload does not.
-  if (workload.name === LOAD) return mode === 'sequential' ? after : after + 4
-  if (MOST_TELLING.includes(mode)) return MOST_TELLING.indexOf(mode)
-  if (workers === 'main') return after + 1
-  return pressure === null || sweeps ? after + 2 : after + 3
+  const { workers, pressure, sweeps, firstLook, suitsLoading } = MODES[mode]
+  if (workload.name === LOAD) return suitsLoading ? AFTER : AFTER + 4
+  if (firstLook !== undefined) return firstLook
+  if (workers === 'main') return AFTER + 1
+  return pressure === null || sweeps ? AFTER + 2 : AFTER + 3
 }

@@ -5,6 +5,7 @@ import { globSync } from 'tinyglobby'
 import { addProjects, addWithDependencies, type Installed } from '../../installed/dependencies.js'
 import { folderHolding } from '../../installed/folders.js'
 import { readManifest } from '../../installed/manifest.js'
+import { NPM_RECORD } from '../../installed/package-manager.js'
 import { UsageError } from '../../model/errors.js'
 import { someOf } from '../../model/quantities.js'
 import { nodeModulesLayout, realFolder, type ScanLayout } from './layout.js'
@@ -27,9 +28,7 @@ export function readProjectTree(folder: string): ProjectTree {
   const own = [root, ...workspacesOf(root)]
   const gaps = new Set<string>()
   const onUnreadable = (message: string) => void gaps.add(message)
-  const pnpRoot = existsSync(join(root, 'node_modules/.package-lock.json'))
-    ? undefined
-    : folderHolding('.pnp.cjs', root)
+  const pnpRoot = existsSync(join(root, NPM_RECORD)) ? undefined : folderHolding('.pnp.cjs', root)
   const layout = pnpRoot ? pnpLayout(pnpRoot, onUnreadable) : nodeModulesLayout(onUnreadable)
   realFolder(join(root, 'node_modules'), (message) => {
     throw new UsageError(`${message} Remove it, and install the project's dependencies again.`)

@@ -1,9 +1,10 @@
 // The sources that a project gives a package besides its dependents' own ranges.
 import { readFileSync } from 'node:fs'
-import { join, relative, sep } from 'node:path'
+import { join } from 'node:path'
 import { orElse } from '../../host/or-else.js'
 import { upwardsFrom } from '../../installed/folders.js'
 import { manifestOrEmpty } from '../../installed/manifest.js'
+import { NPM_RECORD, sourceInLockfile } from '../../installed/package-manager.js'
 import { parseYaml } from './sources.js'
 
 /** Its overrides and resolutions for any manager, and a source other than a tarball that npm recorded for `folder`. */
@@ -29,9 +30,6 @@ function specsIn(table: unknown, name: string): string[] {
 }
 
 function recordedByNpm(root: string, folder: string): string[] {
-  return ['node_modules/.package-lock.json', 'package-lock.json'].flatMap((file) => {
-    const { packages } = orElse({}, () => JSON.parse(readFileSync(join(root, file), 'utf8')))
-    const resolved = packages?.[relative(root, folder).replaceAll(sep, '/')]?.resolved
-    return typeof resolved === 'string' && !/^https?:/.test(resolved) ? [resolved] : []
-  })
+  const sources = [NPM_RECORD, 'package-lock.json'].flatMap((file) => sourceInLockfile(file, root, folder) ?? [])
+  return sources.filter((source) => !/^https?:/.test(source))
 }

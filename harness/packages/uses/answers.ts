@@ -6,7 +6,7 @@ import { conditionOf } from '../../model/condition.js'
 import { MODE_NAMES, MODES } from '../../model/modes.js'
 import { hasNotice } from '../../model/notices.js'
 import { counted, someOf } from '../../model/quantities.js'
-import type { CellResult, CheckSummary } from '../../model/result.js'
+import type { CellResult, UseAnswer } from '../../model/result.js'
 import { LOAD } from '../../model/target.js'
 import { USE_IDS, USES, type UseId } from '../../model/uses.js'
 import {
@@ -18,7 +18,6 @@ import {
   modesNeededBy,
 } from '../../verdict/effect-on-use.js'
 
-type UseAnswer = CheckSummary['uses'][number]
 type Planned = Pick<CellResult, 'mode' | 'workload'> & {
   /** Whether the workload is a project's tests, under their own runner. */
   isTests?: boolean

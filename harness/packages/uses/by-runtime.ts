@@ -2,11 +2,10 @@
 import { adapterOf } from '../../host/runtime/adapters.js'
 import { groupBy } from '../../model/collections.js'
 import { easiest } from '../../model/condition.js'
-import type { CheckSummary } from '../../model/result.js'
+import type { UseAnswer } from '../../model/result.js'
 import { USES, type UseId } from '../../model/uses.js'
 import { answerUses, type JudgedCell, type Untested } from './answers.js'
 
-type UseAnswer = CheckSummary['uses'][number]
 type RuntimeAnswers = { runtime: string }
 
 const WORST_FIRST: UseAnswer['verdict'][] = ['faults', 'not-tested', 'no-faults-seen']

@@ -1,4 +1,4 @@
-import { MODE_NAMES } from '../../model/modes.js'
+import { MODES } from '../../model/modes.js'
 import type { CellResult, RunResult } from '../../model/result.js'
 
 /** A cell's place in the matrix, and its result if it has one. */
@@ -29,7 +29,7 @@ export function gridOf(run: RunResult): Grid {
   const entries = [...run.cells.map((cell) => entryOf(cell.id, cell)), ...run.unfinished.map((id) => entryOf(id, null))]
   const byPlace = new Map(entries.map((entry) => [`${entry.lane}/${entry.mode}/${entry.workload}`, entry]))
   const axis = (name: 'lane' | 'mode' | 'workload') => [...new Set(entries.map((entry) => entry[name]))]
-  const modeOrder: string[] = [...MODE_NAMES, 'command']
+  const modeOrder: string[] = Object.keys(MODES)
   return {
     entries,
     lanes: axis('lane'),
@@ -41,7 +41,8 @@ export function gridOf(run: RunResult): Grid {
 
 /** A check's table of uses stands for its cells, and the finding of a lone command says all about it. */
 export function needsGrid({ check, cells, unfinished }: RunResult): boolean {
-  const isLoneFailure = cells.length + unfinished.length === 1 && cells[0]?.mode === 'command' && !cells[0].ok
+  const isLoneFailure =
+    cells.length + unfinished.length === 1 && cells.some(({ mode, ok }) => MODES[mode].runsCommand && !ok)
   return check === null && !isLoneFailure
 }
 

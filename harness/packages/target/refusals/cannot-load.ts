@@ -83,7 +83,7 @@ function evidenceOf(trial: TrialResult): string {
 
 function stackLines({ stacks }: TrialResult): string[] {
   const stack =
-    stacks.find(({ state }) => state === 'crashed') ?? stacks.find(({ thread }) => thread === 'main') ?? stacks[0]
+    stacks.find(({ state }) => state === 'crashed') ?? stacks.find(({ worker }) => worker === null) ?? stacks[0]
   const titled = (title: string, frames: string[] = []) => (frames.length > 0 ? [title, ...indented(frames)] : [])
   return [...titled('Native stack:', stack?.frames), ...titled('JavaScript stack:', stack?.jsFrames)]
 }

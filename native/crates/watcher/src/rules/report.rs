@@ -41,9 +41,6 @@ pub fn write(thread: &Thread, call: &Call, misuse: &Misuse) {
         return;
     }
     let (rule, kind) = (misuse.rule, name_of_kind(misuse.kind));
-    if !log::has_file() {
-        stop(rule, kind, call, site);
-    }
     let library = misuse.owner.as_ref().and_then(|owner| owner.library.as_ref());
     let step = |Step { function, site, tid }: Step| {
         let own = library.filter(|library| library.range.contains(&site)).map(|library| library.place(site));
@@ -64,6 +61,9 @@ pub fn write(thread: &Thread, call: &Call, misuse: &Misuse) {
         // SAFETY: within a collection an addon runs only its finalizers, and those count as draining.
         origin: unsafe { recorder::origin_behind(site, thread.draining.get() == 0) },
     })));
+    if !log::has_file() {
+        stop(rule, kind, call, site);
+    }
 }
 
 /// With no runner to read a log, as in a standalone reproduction, the first misuse ends the process.
