@@ -3,7 +3,7 @@
 import { basename } from 'node:path'
 import { isLoadingAddon, isRaisedByJavaScript } from '../host/runtime/node-symbols.js'
 import { makersOf, ownLineIn } from '../installed/makers.js'
-import { type Owner, ownerOf } from '../installed/owner.js'
+import { asCulprit, type Owner, ownerOf } from '../installed/owner.js'
 import { groupBy } from '../model/collections.js'
 import { asSignal } from '../model/ending.js'
 import type { Blame } from '../model/finding.js'
@@ -41,7 +41,7 @@ export function blameFor(facts: Facts, folder: string, hasNativeCause: boolean):
   const all = binaries.map((binary) => ownerOf(binary, folder))
   const owners = [...groupBy(all, (one) => one.folder ?? one.binary).values()].map(([first]) => first)
   if (on === 'package' && owners.length === 1) return { owner: owners[0] as Owner, blame: { on, reason, suspects: [] } }
-  const suspects = owners.map(({ folder: _, ...suspect }) => suspect)
+  const suspects = owners.map(asCulprit)
   return { owner: null, blame: { on: on === 'package' ? 'unknown' : on, reason, suspects } }
 }
 

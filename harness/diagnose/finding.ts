@@ -1,6 +1,6 @@
 // From one bug to its finding: the cause, the culprit and what to do.
 import { inspectBinary } from '../host/elf.js'
-import { ownerOf } from '../installed/owner.js'
+import { asCulprit, ownerOf } from '../installed/owner.js'
 import { groupBy } from '../model/collections.js'
 import { type Condition, easiest } from '../model/condition.js'
 import { type Cause, type Finding, type Fix, NEEDS, type Reproduction, STANDINGS } from '../model/finding.js'
@@ -31,7 +31,6 @@ export async function findingOf(bug: Bug, experiment: Experiment, reproduce?: Re
   const { standing, excuse } = standings.get(ranked[0] as Occurrence) ?? { standing: 'new', excuse: null }
   const folder = facts.fault.scene?.folder ?? process.cwd()
   const { owner, blame } = blameFor(misuse ?? facts, folder, diagnosis?.doubt === null && !diagnosis.isBroad)
-  const { folder: _, ...culprit } = owner ?? {}
 
   // Most addons fail when they are stopped while loading, and few trials are spent on what does not fail the run.
   const mayRun = standing !== 'excused' || needOf(facts) !== 'stopped-while-loading'
@@ -66,7 +65,7 @@ export async function findingOf(bug: Bug, experiment: Experiment, reproduce?: Re
     count: trialCount(occurrences),
     cells: [...byCell.keys()],
     counts: Object.fromEntries([...byCell].map(([id, own]) => [id, trialCount(own)])),
-    culprit: owner && (culprit as Finding['culprit']),
+    culprit: owner && asCulprit(owner),
     blame,
     cause: diagnosis && causeOf(diagnosis, condition, fixes, isUnreproduced),
     testFile: facts.fault.testFile ?? null,

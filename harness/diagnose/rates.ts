@@ -1,9 +1,9 @@
 // How often a fault strikes, and how many clean trials it takes to say that a change ended it.
-import type { CellResult, TrialCounts } from '../model/result.js'
+import type { TrialCounts } from '../model/result.js'
 
 export const FEWEST_TRIALS = 5
 export const MOST_TRIALS = 30
-/** Every answer here holds with 95% confidence. */
+/** An answer here holds with 95% confidence, unless it says otherwise. */
 const RISK = 0.05
 
 /** How many trials showed a fault of the code under test, expected or not. */
@@ -12,15 +12,19 @@ export function faultCount(outcomes: TrialCounts['outcomes']): number {
   return Object.values(faults).reduce((sum, count) => sum + count, 0)
 }
 
-/** The share of a cell's trials that showed a fault. */
-export function rateOf({ trials }: CellResult): number {
-  return faultCount(trials.outcomes) / Math.max(1, trials.total)
-}
+/** How many trials miss a fault with this rate no more often than `risk`. */
+export const trialsToMeet = (rate: number, risk: number): number =>
+  rate > 0 ? Math.ceil(Math.log(risk) / Math.log1p(-rate)) : Infinity
 
 /** How many clean trials make it 95% sure that a change ended a fault with this rate. Null if that is too many. */
 export function trialsToTell(rate: number): number | null {
-  const needed = rate > 0 ? Math.ceil(Math.log(RISK) / Math.log(1 - rate)) : Infinity
+  const needed = trialsToMeet(rate, RISK)
   return needed > MOST_TRIALS ? null : Math.max(FEWEST_TRIALS, needed)
+}
+
+/** How many clean trials rule out a fault that struck so often. A search judges several candidates, so it risks less. */
+export function trialsToClear(faults: number, trials: number): number {
+  return Math.max(FEWEST_TRIALS, trialsToMeet(lowestRate(faults, trials), 0.01))
 }
 
 /** The rate that a fault has at least, at 95% confidence (Clopper and Pearson's bound). One fault in one trial gives 5%. */

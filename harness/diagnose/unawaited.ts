@@ -1,15 +1,16 @@
 // Calls that a test file left running. Each explains the fault that followed it, or else is a finding that fails nothing.
 
 import { placeOfFrame } from '../installed/makers.js'
-import { ownerOf } from '../installed/owner.js'
+import { asCulprit, ownerOf } from '../installed/owner.js'
 import { groupBy } from '../model/collections.js'
 import type { Cause, Finding, Fix } from '../model/finding.js'
+import { untried } from '../model/finding.js'
 import type { LeftRunning } from '../record/fault-log.js'
 import { isEnding } from '../verdict/facts.js'
 import { callSiteIn, isOwnFrame } from './call-site.js'
 
-const AWAIT: Fix = { kind: 'code', text: 'Await that call.', tried: null }
-const CLOSE: Fix = { kind: 'code', text: "Await the package's work, or close it, before the file ends.", tried: null }
+const AWAIT: Fix = untried('code', 'Await that call.')
+const CLOSE: Fix = untried('code', "Await the package's work, or close it, before the file ends.")
 
 export function withUnawaitedCalls(findings: Finding[], left: LeftRunning[]): Finding[] {
   // A package may make several native calls for one of the user's, and lose the user's line on the way.
@@ -56,7 +57,7 @@ function follows({ outcome, culprit, example, cells, testFile, callSite }: Findi
 function findingOf(same: [LeftRunning, ...LeftRunning[]]): Finding {
   const [first] = same
   const { call, trial } = first
-  const { folder: _, ...culprit } = ownerOf(call.binary, folderOf(first))
+  const culprit = asCulprit(ownerOf(call.binary, folderOf(first)))
   const callSite = callSiteIn(call.jsFrames, folderOf(first))
   const fix = callSite ? AWAIT : CLOSE
   const byCell = [...groupBy(same, ({ cell }) => cell.id)]

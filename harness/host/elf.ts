@@ -33,3 +33,8 @@ async function read<T>(command: 'inspect' | 'lines', file: string, numbers: numb
   const { failed, stdout } = await execa(warden, [command, file, ...numbers.map(String)], { reject: false, timeout })
   return failed ? null : JSON.parse(stdout)
 }
+
+/** Whether a binary calls V8 directly, as those built with NAN do. The watcher does not see such calls. */
+export async function callsV8(file: string): Promise<boolean> {
+  return (await inspectBinary(file))?.imported.some((name) => name.startsWith('v8::')) ?? false
+}

@@ -1,5 +1,5 @@
 // The one reader of the JSON files that users edit: configs, known faults, package.json, timings and host profiles.
-import { readFileSync } from 'node:fs'
+import { existsSync, readFileSync } from 'node:fs'
 import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js'
 import { createScanner, type ParseError, parse, printParseErrorCode, visit } from 'jsonc-parser'
 import { UsageError } from '../model/errors.js'
@@ -85,4 +85,10 @@ function checkForSlips(text: string, name: string): void {
 function placeOf(text: string, offset: number): string {
   const lines = text.slice(0, offset).split(/\r\n?|\n/)
   return `line ${lines.length}, column ${(lines.at(-1)?.length ?? 0) + 1}`
+}
+
+/** The records in a log with one on each line. What follows the last line break is empty, or was cut short by a full disk. */
+export function readLog<T>(file: string): T[] {
+  const lines = existsSync(file) ? readFileSync(file, 'utf8').split('\n').slice(0, -1) : []
+  return lines.map((line) => JSON.parse(line))
 }

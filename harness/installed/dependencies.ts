@@ -2,9 +2,10 @@
 import { existsSync, realpathSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { globSync } from 'tinyglobby'
+import { upwardsFrom } from '../host/paths.js'
 import { groupBy } from '../model/collections.js'
 import { findPackage } from './find-package.js'
-import { isOwnCode, upwardsFrom } from './folders.js'
+import { isOwnCode } from './folders.js'
 import { type Manifest, manifestOrEmpty } from './manifest.js'
 
 const WORKSPACE_DEPTH = 4

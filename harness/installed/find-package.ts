@@ -4,7 +4,7 @@ import { existsSync, realpathSync } from 'node:fs'
 import Module from 'node:module'
 import { join, resolve } from 'node:path'
 import { orElse } from '../host/or-else.js'
-import { upwardsFrom } from './folders.js'
+import { upwardsFrom } from '../host/paths.js'
 
 const PACKAGE = /^((?:@\w[\w.~-]*\/)?\w[\w.~-]*)(?:@([\w.+^~*<>=| -]+))?(\/.+)?$/
 

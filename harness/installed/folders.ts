@@ -3,8 +3,6 @@ import { existsSync } from 'node:fs'
 import { isAbsolute, join, relative, sep } from 'node:path'
 import { upwardsFrom } from '../host/paths.js'
 
-export { upwardsFrom }
-
 /** The nearest folder, at or above `from`, that has this file. */
 export function folderHolding(file: string, from: string): string | undefined {
   return upwardsFrom(from).find((folder) => existsSync(join(folder, file)))

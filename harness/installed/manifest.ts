@@ -1,10 +1,10 @@
 // Reads what a package says about itself in its package.json.
 
-import { dirname, join } from 'node:path'
+import { join } from 'node:path'
 import { readJsonFile } from '../host/json-file.js'
 import { orElse } from '../host/or-else.js'
+import { upwardsFrom } from '../host/paths.js'
 import { codeOf, messageOf, UsageError } from '../model/errors.js'
-import { folderHolding } from './folders.js'
 
 export interface Manifest {
   name?: string
@@ -50,10 +50,9 @@ export function declaresBuild({ napi, binary, scripts }: Manifest): boolean {
   return Boolean(binary && typeof binary === 'object' && ('module_name' in binary || scripts?.install))
 }
 
-/** The name of the package that a file, such as a binary, lies in. */
-export function packageNameOf(file: string): string | undefined {
-  const folder = folderHolding('package.json', dirname(file))
-  return folder && readManifest(folder).name
+/** The folder of the nearest package.json that has a name. One without only sets the module type of a folder. */
+export function namedPackageAround(folder: string): string | undefined {
+  return upwardsFrom(folder).find((above) => manifestOrEmpty(above).name)
 }
 
 /** What to give `npm install` to get the package in `folder` under this name. */

@@ -22,7 +22,7 @@ export function hasInstallScripts(folder: string): boolean {
 }
 
 /** `napi` configures napi-rs, and `binary` node-pre-gyp, prebuild and cmake-js. */
-function hasSources(folder: string): boolean {
+export function hasSources(folder: string): boolean {
   const { napi, binary } = manifestOrEmpty(folder)
   return Boolean(napi || binary) || existsSync(join(folder, 'binding.gyp'))
 }

@@ -4,42 +4,39 @@ import { basename, dirname, sep } from 'node:path'
 import type { Culprit } from '../model/finding.js'
 import { chainTo, dependenciesFrom, type Installed } from './dependencies.js'
 import { findPackage } from './find-package.js'
-import { isOwnCode, upwardsFrom } from './folders.js'
-import { type Manifest, manifestOrEmpty } from './manifest.js'
+import { isOwnCode } from './folders.js'
+import { type Manifest, manifestOrEmpty, namedPackageAround } from './manifest.js'
 
 export interface Owner extends Culprit {
   /** Null for a binary in no package. */
   folder: string | null
 }
 
-const finders = new Map<string, (binary: string) => Owner>()
+const trees = new Map<string, Map<string, Installed>>()
+
+/** A project's dependencies are read once, when first needed. */
+function treeOf(project: string): Map<string, Installed> {
+  if (!trees.has(project)) trees.set(project, dependenciesFrom(project))
+  return trees.get(project) as Map<string, Installed>
+}
 
 export function ownerOf(binary: string, project: string = process.cwd()): Owner {
-  if (!finders.has(project)) finders.set(project, createOwnerFinder(project))
-  return (finders.get(project) as (binary: string) => Owner)(binary)
+  const real = existsSync(binary) ? realpathSync(binary) : binary
+  const folder = namedPackageAround(dirname(real))
+  if (folder === undefined || isOwnCode(folder) !== isOwnCode(real))
+    return { package: basename(binary), version: null, binary, via: [], folder: null }
+  // It may belong to another project, as when a script changes folder, or npx installed it.
+  const isOurs = treeOf(project).has(folder)
+  const tree = treeOf(isOurs ? project : (folder.split(`${sep}node_modules${sep}`)[0] as string))
+  const owner = folded(tree.get(folder) ?? { folder, manifest: manifestOrEmpty(folder), parent: null }, tree)
+  const { name = basename(owner.folder), version = null } = owner.manifest
+  return { package: name, version, binary, via: isOurs ? chainTo(owner) : [], folder: owner.folder }
 }
 
-/** Gives a function that finds the owner of a binary. It reads a project's dependencies once, when first needed. */
-export function createOwnerFinder(project: string): (binary: string) => Owner {
-  const trees = new Map<string, Map<string, Installed>>()
-  const treeOf = (from: string): Map<string, Installed> => {
-    if (!trees.has(from)) trees.set(from, dependenciesFrom(from))
-    return trees.get(from) as Map<string, Installed>
-  }
-  return (binary) => {
-    const real = existsSync(binary) ? realpathSync(binary) : binary
-    // A package.json without a name only sets the module type of a folder.
-    const folder = upwardsFrom(dirname(real)).find((above) => manifestOrEmpty(above).name)
-    if (folder === undefined || isOwnCode(folder) !== isOwnCode(real))
-      return { package: basename(binary), version: null, binary, via: [], folder: null }
-    // It may belong to another project, as when a script changes folder, or npx installed it.
-    const isOurs = treeOf(project).has(folder)
-    const tree = treeOf(isOurs ? project : (folder.split(`${sep}node_modules${sep}`)[0] as string))
-    const owner = folded(tree.get(folder) ?? { folder, manifest: manifestOrEmpty(folder), parent: null }, tree)
-    const { name = basename(owner.folder), version = null } = owner.manifest
-    return { package: name, version, binary, via: isOurs ? chainTo(owner) : [], folder: owner.folder }
-  }
-}
+export const asCulprit = ({ folder: _, ...culprit }: Owner): Culprit => culprit
+
+/** The owner's folder, or for a file in no package its own. */
+export const ownersFolder = (file: string): string => ownerOf(file).folder ?? dirname(file)
 
 /** The package for which this one is the build for one platform, or else the package itself. */
 export function folded(installed: Installed, tree: Map<string, Installed>, find = findPackage): Installed {

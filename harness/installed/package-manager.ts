@@ -3,7 +3,7 @@ import { existsSync, readFileSync } from 'node:fs'
 import { join, relative, sep } from 'node:path'
 import { readJsonFile } from '../host/json-file.js'
 import { orElse } from '../host/or-else.js'
-import { upwardsFrom } from './folders.js'
+import { upwardsFrom } from '../host/paths.js'
 import { manifestOrEmpty } from './manifest.js'
 
 export type PackageManager = 'npm' | 'pnpm' | 'yarn' | 'yarn-classic' | 'bun'
@@ -28,6 +28,10 @@ export function packageManagersOf(cwd: string): PackageManager[] {
       .find((found) => found.length > 0) ?? []
   )
 }
+
+export const managerOf = (cwd: string): PackageManager => packageManagersOf(cwd)[0] ?? 'npm'
+
+export const programOf = (manager: PackageManager): string => manager.replace('-classic', '')
 
 /** The major version of pnpm that the project asks for. Null if it names none, or allows several. */
 export function pnpmMajorOf(cwd: string): number | null {

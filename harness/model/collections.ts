@@ -15,3 +15,8 @@ export function median(values: number[]): number {
   const sorted = Float64Array.from(values).sort()
   return ((sorted[(sorted.length - 1) >> 1] as number) + (sorted[sorted.length >> 1] as number)) / 2
 }
+
+/** One value or several, as a list. */
+export function listOf<T>(value: T | T[]): T[] {
+  return Array.isArray(value) ? value : [value]
+}

@@ -170,3 +170,11 @@ export interface KnownFault extends Marks {
   /** What a file without signatures knew of it. The cell has no backend, as in `threads/load`. */
   was?: { cell: string; outcome: FaultOutcome; signal?: string }
 }
+
+/** A fix that no trial has tested. */
+export const untried = (kind: Fix['kind'], text: string, more: Partial<Fix> = {}): Fix => ({
+  kind,
+  text,
+  tried: null,
+  ...more,
+})

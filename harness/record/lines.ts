@@ -4,15 +4,15 @@ import { UsageError } from '../model/errors.js'
 const NEWLINE = 0x0a
 
 /**
- * The JSON values of a file with one on each line, from byte `from`, without holding the file in memory. `end` is where
+ * The JSON values of a file with one on each line, without holding the file in memory. `end` is where
  * the next line starts. A last line without its newline is being written, or was torn by a kill, and is left out.
  */
-export function* readLines<T>(file: string, from = 0): Generator<{ value: T; end: number }> {
+export function* readLines<T>(file: string): Generator<{ value: T; end: number }> {
   const descriptor = openSync(file, 'r')
   try {
     let pieces: Buffer[] = []
     let number = 0
-    for (let position = from; ; ) {
+    for (let position = 0; ; ) {
       const buffer = Buffer.allocUnsafe(2 ** 16)
       const chunk = buffer.subarray(0, readSync(descriptor, buffer, 0, buffer.length, position))
       if (chunk.length === 0) return

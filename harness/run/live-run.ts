@@ -7,6 +7,7 @@ import { checksumOf } from '../record/provenance.js'
 import type { RunState } from '../record/run-state.js'
 import { createMask, type Mask } from '../record/secrets/mask.js'
 import type { RecordWriter } from '../record/write.js'
+import { loadedIn } from '../verdict/facts.js'
 import type { ExecutorEvent } from './executors/executor.js'
 import type { RunOptions } from './options.js'
 import type { QueueStatus } from './scheduler/status.js'
@@ -122,8 +123,8 @@ export class LiveRun {
     }
   }
 
-  #noteBinaries({ main, workers }: TrialResult): void {
-    for (const file of [main, ...workers].flatMap((worker) => worker?.binaries ?? [])) {
+  #noteBinaries(trial: TrialResult): void {
+    for (const file of loadedIn(trial)) {
       if (this.#binaries.has(file)) continue
       this.#binaries.add(file)
       const sha256 = checksumOf(file)

@@ -10,6 +10,7 @@ import { HEADER_FILE } from '../record/layout.js'
 import { changedFiles, currentProvenance } from '../record/provenance.js'
 import { type RunRecord, readRunState } from '../record/read.js'
 import { restoreSecrets } from '../record/secrets/restore.js'
+import { loadedIn } from '../verdict/facts.js'
 
 /** A replay runs no more of a cell's failed trials than this, unless it is told how many. */
 const MAX_TRIALS = 10
@@ -89,7 +90,7 @@ function find({ header, folder }: RunRecord, id: string): Cell {
 
 /** The binaries that a cell loaded. A crash can keep it from saying, and then any that the run loaded may matter. */
 function binariesOf({ header, result }: RunRecord, cell: CellResult | undefined): string[] {
-  const loaded = [cell?.main, ...(cell?.workers ?? [])].flatMap((worker) => worker?.binaries ?? [])
+  const loaded = cell ? loadedIn(cell) : []
   if (loaded.length > 0) return loaded
   const workloads = new Set(header.cells.map(({ workload }) => workload.file))
   return Object.keys(result.provenance?.checksums ?? {}).filter((file) => !workloads.has(file))

@@ -1,8 +1,7 @@
-// Gathers what a backend's `loads` and `neverLoads` are judged by.
-import { createRequire } from 'node:module'
-import { dirname, join } from 'node:path'
+import { dirname } from 'node:path'
 import type { Addition } from '../host/host.js'
 import { readLoaderLog, startLoaderLog } from '../host/loader-log.js'
+import { manifestOrEmpty, namedPackageAround } from '../installed/manifest.js'
 import type { Cell } from '../model/cell.js'
 import type { Loads } from '../verdict/loads.js'
 import type { Observations } from '../verdict/observations.js'
@@ -24,20 +23,13 @@ export function gatherLoads(cell: Cell, seen: Observations, folder: string): Loa
   const loaded = [...new Set([...seen.binaries, ...logged])]
   return {
     loaded,
-    packages: new Map([...loaded, ...refused].map((file) => [file, packageAround(dirname(file))])),
+    packages: new Map([...loaded, ...refused].map((file) => [file, packageOf(file)])),
     sawNode: !cell.command || seen.threads.length > 0 || log?.sawNode === true,
     hasLoaderLog: log !== null,
   }
 }
 
-/** The nearest package.json that has a name. Build folders often hold one that only sets `type`. */
-function packageAround(folder: string): string | null {
-  try {
-    const manifest = join(folder, 'package.json')
-    const { name } = createRequire(manifest)(manifest)
-    if (typeof name === 'string') return name
-  } catch {
-    // There is none here.
-  }
-  return dirname(folder) === folder ? null : packageAround(dirname(folder))
+function packageOf(file: string): string | null {
+  const folder = namedPackageAround(dirname(file))
+  return folder === undefined ? null : String(manifestOrEmpty(folder).name)
 }

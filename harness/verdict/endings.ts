@@ -1,6 +1,7 @@
 // Faults in how a workload's threads and processes ended, and errors that they reported.
 
 import type { Crash } from '../host/host.js'
+import { isBrokenChannel, isHeapError } from '../host/runtime/node.js'
 import { givenChosenCode, killerOf, type ProcessEnding } from '../model/ending.js'
 import type { Phase } from '../model/outcome.js'
 import type { Fault } from '../model/trial.js'
@@ -29,7 +30,7 @@ export function errorFaults(shape: Shape, seen: Observations): Fault[] {
         if (one.who === null && state === 'starting' && SHORTAGES.includes(error.code ?? '')) {
           return cellFault('harness-error', `A worker could not start (${summary}). ${LIMITS_ADVICE}`)
         }
-        const refusal = refusedProcess(seen.adapter, error)
+        const refusal = refusedProcess(error)
         if (refusal) return refusal
         const phase = source === 'uncaught' ? phaseOf(shape, one, state) : source === 'load' ? 'load' : 'call'
         const message = `${source === 'uncaught' ? 'Uncaught ' : ''}${summary} (${during(one, phase)})`
@@ -49,7 +50,7 @@ function isOrphan(seen: Observations, one: Participant): boolean {
 
 /** An orphan fails when it next writes to its parent. That is the harness's channel breaking, not the workload. */
 function isLostParent(seen: Observations, one: Participant, { source, error }: Participant['errors'][number]): boolean {
-  return source === 'uncaught' && seen.adapter.isBrokenChannel(error) && isOrphan(seen, one)
+  return source === 'uncaught' && isBrokenChannel(error) && isOrphan(seen, one)
 }
 
 export function endingFaults(shape: Shape, seen: Observations): Fault[] {
@@ -85,7 +86,7 @@ function threadFault(shape: Shape, seen: Observations, one: Participant): Fault 
     return quit ? exitFault(shape, one, one.exitingWith, false) : null
   }
   const { exitCode, error } = one.ended
-  if (error && seen.adapter.isHeapError(error)) {
+  if (error && isHeapError(error)) {
     return faultOf(shape, one, 'out-of-memory', heapMessage(seen, during(one, phaseOf(shape, one))))
   }
   if (one.state === 'unborn') return neverStarted(one, error?.message ?? `exit code ${exitCode}`)

@@ -1,8 +1,7 @@
+import { listOf } from '../model/collections.js'
 import { asSignal } from '../model/ending.js'
 import type { Expectation } from '../model/outcome.js'
 import type { Fault } from '../model/trial.js'
-
-const listOf = <T>(value: T | T[]): T[] => (Array.isArray(value) ? value : [value])
 
 /** How a trial's faults differ from the expectation, or null if the trial is as expected. */
 export function findMismatch(expected: Expectation, faults: Fault[], stderr: string, workers: number): string | null {

@@ -32,7 +32,8 @@ export interface Treatment extends Pick<ModeTraits, 'concurrentThreads' | 'reeva
   newRealms: boolean
 }
 
-type ObservedTrial = Example & Pick<TrialResult, 'main' | 'workers'>
+type Threads = Pick<TrialResult, 'main' | 'workers'>
+type ObservedTrial = Example & Threads
 
 export const isFault = ({ outcome }: { outcome: Outcome }): boolean =>
   outcome !== 'passed' && outcome !== 'skipped' && outcome !== 'harness-error'
@@ -45,12 +46,9 @@ export const isQuit = ({ outcome, signal, exitCode }: Fault): boolean =>
   outcome === 'crashed' && signal === null && exitCode !== null
 export const isEnding = ({ phase }: Pick<Fault, 'phase'>): boolean => phase === 'teardown' || phase === 'exit'
 
-export const threadsOf = ({ main, workers }: ObservedTrial): WorkerResult[] =>
-  main === null ? workers : [main, ...workers]
+export const threadsOf = ({ main, workers }: Threads): WorkerResult[] => (main === null ? workers : [main, ...workers])
 
-export const loadedIn = (trial: ObservedTrial): string[] => [
-  ...new Set(threadsOf(trial).flatMap((one) => one.binaries)),
-]
+export const loadedIn = (trial: Threads): string[] => [...new Set(threadsOf(trial).flatMap((one) => one.binaries))]
 
 export const runsJavaScript = (stack: Stack): boolean =>
   stack.worker !== undefined || isEventLoopThread(stack.nativeFrames)

@@ -2,6 +2,7 @@
 // endings.ts and stops.ts start from them, and add from the facts about calls which worker was struck, and when.
 
 import type { Crash } from '../host/host.js'
+import { signsIn } from '../host/runtime/node-symbols.js'
 import type { Limits } from '../model/cell.js'
 import { asSignal } from '../model/ending.js'
 import type { Fault, MemoryByKind } from '../model/trial.js'
@@ -26,7 +27,7 @@ export function harnessFaults({ harnessErrors }: ProcessFacts): Fault[] {
 export function deathFault(facts: ProcessFacts, pid: number | null, signal: string, struck: FaultPlace): Fault {
   const { when, place, nativeThread } = struck
   const crash = facts.crashOf(pid)
-  const limit = limitBehind(facts.adapter, signal, crash)
+  const limit = limitBehind(signal, crash)
   if (limit) return cellFault('harness-error', limit)
   if (asSignal(signal) === 'SIGABRT' && isHeapExhaustion(facts, crash)) {
     return cellFault('out-of-memory', heapMessage(facts, when), place)
@@ -52,7 +53,7 @@ export function childFault(facts: ProcessFacts, pid: number, subject: string): F
 
 /** The death of a process that is neither the main one nor a worker. `what` names it. */
 export function lostProcess(facts: ProcessFacts, pid: number, signal: string, what: string): Fault {
-  const limit = limitBehind(facts.adapter, signal, facts.crashOf(pid))
+  const limit = limitBehind(signal, facts.crashOf(pid))
   return limit ? cellFault('harness-error', limit) : cellFault('crashed', `${signal} in ${what}`, { pid, signal })
 }
 
@@ -86,14 +87,14 @@ export function leakFault({ stop }: ProcessFacts, subject: string): Fault | null
 }
 
 /** Set if a hang is the machine's fault, because it refused memory. */
-export function refusalBehindHang({ adapter, stacks }: ProcessFacts): Fault | null {
-  const limit = limitBehindHang(adapter, stacks)
+export function refusalBehindHang({ stacks }: ProcessFacts): Fault | null {
+  const limit = limitBehindHang(stacks)
   return limit ? cellFault('harness-error', limit) : null
 }
 
 function isHeapExhaustion({ adapter, traced, stderr }: ProcessFacts, crash: Crash | undefined): boolean {
   // A process can print anything, so what was printed counts only where no stack could be taken.
-  return adapter.signsIn(crash?.frames ?? []).heapExhausted || (!traced && adapter.printedHeapExhaustion(stderr))
+  return signsIn(crash?.frames ?? []).heapExhausted || (!traced && adapter.printedHeapExhaustion(stderr))
 }
 
 export function heapMessage({ adapter: { heapLimit } }: ProcessFacts, when: string): string {

@@ -3,7 +3,8 @@
 
 import type { ErrorFacts } from '../cell/protocol.js'
 import type { Crash, ThreadStack } from '../host/host.js'
-import type { RuntimeAdapter } from '../host/runtime/adapter.js'
+import { isRefusedStart } from '../host/runtime/node.js'
+import { signsIn } from '../host/runtime/node-symbols.js'
 import { MODES } from '../model/modes.js'
 import type { Fault } from '../model/trial.js'
 import { cellFault, mebibytes, type Shape } from './fault.js'
@@ -25,9 +26,9 @@ interface NearLimit {
 }
 
 /** Says which limit of the machine made a process end itself, or null if nothing shows that one did. */
-export function limitBehind(adapter: RuntimeAdapter, signal: string, crash: Crash | undefined): string | null {
+export function limitBehind(signal: string, crash: Crash | undefined): string | null {
   if (!crash || !DELIBERATE_SIGNALS.includes(signal)) return null
-  const signs = adapter.signsIn(crash.frames)
+  const signs = signsIn(crash.frames)
   if (signs.startingThread && crash.resources?.threadsRefused)
     return `The machine refused a new thread, and the process ended with ${signal}. ${PROCESS_ADVICE}`
   const needsMemory = signs.startingThread || signs.allocationFailed
@@ -38,8 +39,8 @@ export function limitBehind(adapter: RuntimeAdapter, signal: string, crash: Cras
 }
 
 /** The same for a hang. Node's handler for failed allocations takes a lock, which its own thread may hold already. */
-export function limitBehindHang(adapter: RuntimeAdapter, stacks: ThreadStack[]): string | null {
-  const dying = stacks.find(({ frames }) => adapter.signsIn(frames).reportingNoMemory)
+export function limitBehindHang(stacks: ThreadStack[]): string | null {
+  const dying = stacks.find(({ frames }) => signsIn(frames).reportingNoMemory)
   const memory = dying && memoryLimitOf(dying, false)
   return memory ? refusedMemory('hung while reporting it', memory) : null
 }
@@ -70,8 +71,8 @@ export function fullDiskFault(folder: string): Fault {
 }
 
 /** Whether Node threw because the machine refused the workload a process or a thread. */
-export function refusedProcess(adapter: RuntimeAdapter, error: ErrorFacts): Fault | null {
-  if (!adapter.isRefusedStart(error)) return null
+export function refusedProcess(error: ErrorFacts): Fault | null {
+  if (!isRefusedStart(error)) return null
   const summary = error.message.split('\n')[0]
   return cellFault('harness-error', `The machine refused a new process or thread (${summary}). ${PROCESS_ADVICE}`)
 }

@@ -1,7 +1,7 @@
 // Causes that say how a thread crashed. Most are broad: a narrower cause, which also says why, comes before them.
 import { basename } from 'node:path'
 import { isEventLoopThread, isLoadingAddon, isRaisedByJavaScript } from '../../host/runtime/node-symbols.js'
-import type { Fix } from '../../model/finding.js'
+import { untried } from '../../model/finding.js'
 import type { AbortMessage } from '../../model/stack.js'
 import { abortMessageOf, isInRuntime, isRuntimesCheck } from '../../verdict/crash.js'
 import { type Facts, isQuit } from '../../verdict/facts.js'
@@ -11,14 +11,13 @@ import { NULL_PAGE } from '../../verdict/signature.js'
 import { type CauseDefinition, type Evidence, type Match, matched, where } from './rule.js'
 
 const isCrash = ({ fault }: Facts): boolean => fault.outcome === 'crashed' && !isQuit(fault)
-const advice = (kind: Fix['kind'], text: string): Fix => ({ kind, text, tried: null })
 
-const AVOID_INPUT = advice(
+const AVOID_INPUT = untried(
   'code',
   'Check the input before this call, or make the call in a child process: try and catch cannot stop a native crash.',
 )
 
-const CLOSE_FIRST = advice(
+const CLOSE_FIRST = untried(
   'code',
   'Close what the package has open, and let its calls finish, before the process ends.',
 )
@@ -38,11 +37,11 @@ export const unsupportedCpu: CauseDefinition = {
         `${basename(frame.library)} ran the instruction ${instruction.name}, which needs ${feature}. This processor does not offer that.${circumstances(evidence)}`,
       ),
       fixes: [
-        advice(
+        untried(
           'install',
           `Use a build that does not need ${feature}: another version of the package, or one built from source on this machine.`,
         ),
-        advice(
+        untried(
           'setting',
           `Run it on a processor that has ${feature}. A virtual machine or an emulator may be hiding it.`,
         ),
@@ -51,7 +50,6 @@ export const unsupportedCpu: CauseDefinition = {
   },
   remedy:
     'Build for the baseline processor, without -march=native or target-cpu=native, and choose faster code only after testing for its feature at run time.',
-  workarounds: [],
 }
 
 /** A native stack ran out. */
@@ -69,8 +67,8 @@ export const stackOverflow: CauseDefinition = {
         `The native stack of ${thread} ran out${where(stack)}${isRecursion ? ', in a recursion' : ''}.${circumstances(evidence)}`,
       ),
       fixes: [
-        ...(fix ? [advice('setting', fix)] : []),
-        advice(
+        ...(fix ? [untried('setting', fix)] : []),
+        untried(
           'code',
           'Limit how deeply the input is nested. If a small input does it, the recursion is endless and no stack is large enough: avoid that input.',
         ),
@@ -78,7 +76,6 @@ export const stackOverflow: CauseDefinition = {
     }
   },
   remedy: 'Limit the depth of the recursion and throw an error beyond it, or keep large data off the stack.',
-  workarounds: [],
 }
 
 /** An overflowed stack is too deep to show how its thread began, so this goes by what else is known of the thread. */
@@ -113,7 +110,6 @@ export const panic: CauseDefinition = {
   },
   remedy:
     'Turn it into a JavaScript error: check the input, catch C++ exceptions before they reach Node, and in Rust return an error or use #[napi(catch_unwind)].',
-  workarounds: [],
 }
 
 const KINDS: Record<AbortMessage['kind'], string> = {
@@ -164,7 +160,7 @@ export const runtimeBug: CauseDefinition = {
       ? `${quote(message)}${inside ? ` It was in ${inside.function}.` : ''}`
       : `Node crashed${inside ? ` in ${inside.function}` : ''}.`
     const fixes = [
-      advice(
+      untried(
         'runtime',
         'Try the newest release of this line of Node, and then another line. If they crash too, report it to Node.',
       ),
@@ -175,7 +171,6 @@ export const runtimeBug: CauseDefinition = {
     return { evidence: `${what}${circumstances(evidence)}`, doubt, fixes }
   },
   remedy: 'It is for Node to fix. Search its issues for the assertion or the function, and report it if it is new.',
-  workarounds: [],
 }
 
 /** The functions that only report a failure. */
@@ -202,7 +197,6 @@ export const nullPointer: CauseDefinition = {
     }
   },
   remedy: 'Check for null where a parser, a look-up or an allocation can fail, and throw a JavaScript error.',
-  workarounds: [],
 }
 
 /** For `teardown-order`: any other crash of a process that was exiting. */
@@ -219,7 +213,7 @@ export function crashAtExit(evidence: Evidence): Match | null {
   if (isCompleting)
     return {
       ...matched(`${start}: async work of ${basename(stack.work?.binary ?? '')} completed while Node was cleaning up.`),
-      fixes: [advice('code', 'End with process.exit() once all is done, which skips that cleanup.')],
+      fixes: [untried('code', 'End with process.exit() once all is done, which skips that cleanup.')],
     }
   const step = has(stack.nativeFrames, /^(exit|__run_exit_handlers)$/)
     ? ', in a static destructor or an exit handler'

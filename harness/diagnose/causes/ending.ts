@@ -30,7 +30,6 @@ export const heldOpen: CauseDefinition = {
   explains: ['teardown-deadlock'],
   remedy:
     'Unref it while it has no work (napi_unref_threadsafe_function, uv_unref, or unref() in JavaScript), or offer a function that closes it.',
-  workarounds: [],
   lastResort:
     "Close, clear or terminate it when all work is done, through the package's function for that if it has one. Otherwise end with process.exit().",
 }

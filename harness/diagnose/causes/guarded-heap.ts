@@ -7,7 +7,6 @@ export const leakPerCall: CauseDefinition = {
   code: 'leak-per-call',
   remedy:
     'Free each block, and delete each reference or async work, on every path out of the call, or in the finalizer of the object that owns it.',
-  workarounds: [],
   lastResort: 'Make fewer and larger calls, or make them in a child process that you replace from time to time.',
 }
 

@@ -25,7 +25,6 @@ export const collectedWhileInUse: CauseDefinition = {
   explains: ['not-reentrant', 'data-race', 'freed-shared-state', 'realm-mismatch', 'evaluated-twice'],
   remedy:
     'Hold a reference (napi_create_reference) to each object and buffer until native code has finished with it, or copy the data.',
-  workarounds: [],
   lastResort:
     'Keep each argument, and the object whose method you call, in a variable that you use again after the call has finished.',
 }
@@ -54,7 +53,6 @@ export const memoryError: CauseDefinition = {
   },
   remedy:
     "Correct the size or the lifetime of the memory. The sanitizer's report shows where it was used, and where it was allocated or freed.",
-  workarounds: [],
   lastResort:
     'Avoid the call that the report names, or make it in a child process, where it cannot damage the memory of your other code.',
 }

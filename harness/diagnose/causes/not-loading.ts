@@ -1,5 +1,5 @@
 // Causes of a binary that does not load. The trial has read the binary and the machine, since both may change later.
-import { ownerOf } from '../../installed/owner.js'
+import { asCulprit, ownerOf } from '../../installed/owner.js'
 import { describeLoad, type FailedLoad, type LoadProblem } from '../../model/failed-load.js'
 import type { Blame } from '../../model/finding.js'
 import type { CauseDefinition, Match } from './rule.js'
@@ -43,11 +43,7 @@ const CAUSES: Record<LoadProblem['code'], { on: Blame['on']; reason: string; rem
   },
 }
 
-export const LOAD_CAUSES: CauseDefinition[] = Object.entries(CAUSES).map(([code, { remedy }]) => ({
-  code,
-  remedy,
-  workarounds: [],
-}))
+export const LOAD_CAUSES: CauseDefinition[] = Object.entries(CAUSES).map(([code, { remedy }]) => ({ code, remedy }))
 
 export function matchOfLoad(load: FailedLoad): Match {
   if (load.problem.code === 'library-clash' && load.problem.lacks === null)
@@ -61,7 +57,7 @@ export function blameForLoad({ file, problem }: FailedLoad, project: string) {
   const { on, reason } = { ...CAUSES[problem.code], ...(isBundled && { reason: 'It was bundled without its binary.' }) }
   const owner = ownerOf(file, project)
   const files = problem.code === 'library-clash' ? [file, problem.other] : []
-  const suspects = files.map((one) => ownerOf(one, project)).map(({ folder: _, ...suspect }) => suspect)
+  const suspects = files.map((one) => asCulprit(ownerOf(one, project)))
   const isUnderlinked = problem.code === 'missing-library' && problem.symbol !== null
   const blame: Blame = isUnderlinked
     ? { on: 'package', reason: 'Its binary was linked without a library or a source file that it needs.', suspects }

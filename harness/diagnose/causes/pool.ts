@@ -16,6 +16,5 @@ export const poolStarved: CauseDefinition = {
   explains: ['teardown-deadlock', 'held-open'],
   remedy:
     "Do not wait in Node's pool for something that other work must bring about. Wait on a thread of the addon's own, or try without blocking and queue the callers in JavaScript.",
-  workarounds: [],
   lastResort: 'Keep fewer of these calls in flight than the pool has threads, for example through a queue.',
 }

@@ -25,7 +25,7 @@ export interface CauseDefinition {
   /** The maintainer's fix. */
   remedy: string
   /** What a user can change meanwhile, the least trouble first. */
-  workarounds: Change[]
+  workarounds?: Change[]
   /** What a user can do when none of those helps. No experiment can test it. */
   lastResort?: string
 }

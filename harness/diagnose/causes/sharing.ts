@@ -9,7 +9,6 @@ export const wrongThread: CauseDefinition = {
   misuses: ['wrong-thread'],
   remedy:
     "Make the call on the JavaScript thread: in the async work's complete callback, or through a thread-safe function.",
-  workarounds: [],
 }
 
 /** Something of Node-API's is used after Node has freed it. */

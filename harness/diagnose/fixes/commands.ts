@@ -3,7 +3,7 @@ import { existsSync, readFileSync } from 'node:fs'
 import { isAbsolute, join, relative, sep } from 'node:path'
 import { isOwnCode } from '../../installed/folders.js'
 import { manifestOrEmpty } from '../../installed/manifest.js'
-import { installRootOf, type PackageManager, packageManagersOf } from '../../installed/package-manager.js'
+import { installRootOf, managerOf, type PackageManager, programOf } from '../../installed/package-manager.js'
 import { shellWord } from '../../reporters/text/shell.js'
 
 interface Commands {
@@ -14,38 +14,45 @@ interface Commands {
   /** Fetches every package again, into an empty node_modules. */
   afresh: string
   add: string
+  /** Makes the project ask for exactly one version. */
+  pin: string
 }
 
-const COMMANDS: Record<PackageManager, Commands> = {
+export const MANAGER_COMMANDS: Record<PackageManager, Commands> = {
   npm: {
     rebuild: (name) => `npm rebuild ${name} --ignore-scripts=false --dangerously-allow-all-scripts`,
     complete: 'npm install --include=optional',
     afresh: 'npm install --include=optional',
     add: 'npm install',
+    pin: 'npm install --save-exact',
   },
   pnpm: {
     rebuild: (name) => `pnpm rebuild ${name} --config.ignore-scripts=false --config.dangerously-allow-all-builds=true`,
     complete: 'pnpm install --force --config.optional=true',
     afresh: 'pnpm install --force',
     add: 'pnpm add',
+    pin: 'pnpm add --save-exact',
   },
   yarn: {
     rebuild: (name) => `YARN_ENABLE_SCRIPTS=true yarn rebuild ${name}`,
     complete: 'yarn install',
     afresh: 'yarn install',
     add: 'yarn add',
+    pin: 'yarn add --exact',
   },
   'yarn-classic': {
     rebuild: () => 'yarn install --force',
     complete: 'yarn install --force',
     afresh: 'yarn install --force',
     add: 'yarn add',
+    pin: 'yarn upgrade --exact',
   },
   bun: {
     rebuild: (name) => `bun pm trust ${name}`,
     complete: 'bun install --force',
     afresh: 'bun install --force',
     add: 'bun add',
+    pin: 'bun add --exact',
   },
 }
 
@@ -62,8 +69,8 @@ const removal = (...paths: string[]): string =>
 export function commandsFor(folder: string, cwd: string) {
   const holder = folder.split(`${sep}node_modules${sep}`)[0] as string
   const root = installRootOf(holder) ?? holder
-  const manager = packageManagersOf(holder)[0] ?? 'npm'
-  const { rebuild, complete, afresh, add } = COMMANDS[manager]
+  const manager = managerOf(holder)
+  const { rebuild, complete, afresh, add } = MANAGER_COMMANDS[manager]
   const inRoot = (command: string): string => (root === cwd ? command : `cd ${pathWord(root, cwd)} && ${command}`)
   const name = shellWord(manifestOrEmpty(folder).name ?? '.')
   const lockfile = join(root, 'package-lock.json')
@@ -88,7 +95,7 @@ function ownBuild(folder: string, cwd: string, manager: PackageManager): string 
   const run = (script: string): string =>
     manager === 'npm' && folder !== cwd
       ? `npm run ${script} --prefix ${pathWord(folder, cwd)}`
-      : inFolder(`${manager.replace('-classic', '')} run ${script}`)
+      : inFolder(`${programOf(manager)} run ${script}`)
   if (scripts.install) return run('install')
   if (existsSync(join(folder, 'binding.gyp'))) return inFolder('npx node-gyp rebuild')
   return scripts.build ? run('build') : null

@@ -1,7 +1,8 @@
 // Finds the config that a test runner really reads, in the way that the runner does.
 import { existsSync, readFileSync, statSync } from 'node:fs'
 import { basename, dirname, join, resolve } from 'node:path'
-import { folderHolding, upwardsFrom } from '../../installed/folders.js'
+import { upwardsFrom } from '../../host/paths.js'
+import { folderHolding } from '../../installed/folders.js'
 import { manifestOrEmpty } from '../../installed/manifest.js'
 import type { RunnerStart, TestRunner } from '../../model/trial.js'
 

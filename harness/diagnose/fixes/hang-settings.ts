@@ -1,5 +1,6 @@
 // The settings that get a run which does not end to its end.
 import type { Fix } from '../../model/finding.js'
+import { untried } from '../../model/finding.js'
 import type { TestRunner } from '../../model/trial.js'
 import type { Facts } from '../../verdict/facts.js'
 import { starvedPool } from '../../verdict/starved-pool.js'
@@ -15,12 +16,12 @@ export function largerPool({ example }: Facts): Fix[] {
   const size = starvedPool(example.stacks)?.enough
   if (!size) return []
   const text = `Set UV_THREADPOOL_SIZE=${size} in the environment. That lasts while fewer than ${size} such calls wait at once.`
-  return [{ kind: 'setting', text, tried: null, env: { UV_THREADPOOL_SIZE: String(size) } }]
+  return [untried('setting', text, { env: { UV_THREADPOOL_SIZE: String(size) } })]
 }
 
 export function forcedExit({ fault: { scene } }: Facts): Fix[] {
   const exit = scene?.test && FORCED_EXITS[scene.test.runner]
   if (!exit) return []
   const text = `Run ${exit.name} with ${exit.flag}. That only hides it: any other program that does the same will not end either.`
-  return [{ kind: 'setting', text, tried: null, runnerFlag: exit.flag }]
+  return [untried('setting', text, { runnerFlag: exit.flag })]
 }

@@ -5,6 +5,7 @@ import { findPackage } from '../../installed/find-package.js'
 import { isOwnCode } from '../../installed/folders.js'
 import type { Owner } from '../../installed/owner.js'
 import type { Change, Fix } from '../../model/finding.js'
+import { untried } from '../../model/finding.js'
 import { type Facts, isEnding } from '../../verdict/facts.js'
 import type { CauseDefinition } from '../causes/rule.js'
 import type { Contrast } from '../experiments.js'
@@ -68,7 +69,8 @@ export async function fixesFor({ facts, cause, owner, contrast, needsNoWorker }:
   if (facts.fault.load) return fixesForLoad(facts.fault.load, facts.fault.scene?.folder ?? process.cwd())
   const setting = runnerSetting(facts, cause, owner, needsNoWorker)
   const workarounds: Fix[] = []
-  for (const change of needsNoWorker ? [] : (cause?.workarounds ?? GUESSES)) {
+  const changes = cause ? (cause.workarounds ?? []) : GUESSES
+  for (const change of needsNoWorker ? [] : changes) {
     const { suits, ...fix } = WORKAROUNDS[change] ?? { kind: 'code', text: '' }
     if (!suits?.(facts) || change === setting?.fix.change) continue
     const result = await contrast(change, !workarounds.some(({ confirmed }) => confirmed))
@@ -76,7 +78,7 @@ export async function fixesFor({ facts, cause, owner, contrast, needsNoWorker }:
     const tried = result ? { failed: 0, of: result.trials } : null
     workarounds.push({ ...fix, change, tried, ...(result?.conclusive && { confirmed: true }) })
   }
-  const plain = (text: string | undefined): Fix[] => (text ? [{ kind: 'code', text, tried: null }] : [])
+  const plain = (text: string | undefined): Fix[] => (text ? [untried('code', text)] : [])
   const rank = ({ confirmed, tried }: Fix): number => (confirmed ? 0 : tried ? 1 : 2)
   const isOwn = owner !== null && isOwnCode(owner.folder ?? owner.binary)
   const fixes = [
@@ -101,7 +103,7 @@ function runnerSetting(
   // What holds a process open may come from any file that it ran.
   if (!scene || !testFile || cause?.code === 'held-open') return null
   const leavesThreads =
-    !needsNoWorker && (cause?.workarounds.includes('processes') || (owner && fault.phase === 'teardown'))
+    !needsNoWorker && (cause?.workarounds?.includes('processes') || (owner && fault.phase === 'teardown'))
   // What strikes at the end of a process may come from any file that it ran.
   const otherwise = owner && !isEnding(fault) ? 'leave-out' : null
   const measure: Measure | null =

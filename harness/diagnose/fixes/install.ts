@@ -7,8 +7,10 @@ import { isOwnCode } from '../../installed/folders.js'
 import { manifestOrEmpty } from '../../installed/manifest.js'
 import { hasInstallScripts } from '../../installed/native-files.js'
 import { ownerOf } from '../../installed/owner.js'
+import { programOf } from '../../installed/package-manager.js'
 import { type FailedLoad, type MissingBinary, nodeWithAbi, type Shortfall } from '../../model/failed-load.js'
 import type { Fix } from '../../model/finding.js'
+import { untried } from '../../model/finding.js'
 import { shellWord } from '../../reporters/text/shell.js'
 import { commandsFor } from './commands.js'
 
@@ -24,11 +26,9 @@ const SYSTEMS: [minor: number, names: string][] = [
   [41, 'Debian 13'],
 ]
 
-const advise = (kind: Fix['kind'], text: string, more: Partial<Fix> = {}): Fix[] => [
-  { kind, text, tried: null, ...more },
-]
-const run = (what: string, command: string | null, kind: Fix['kind'] = 'install'): Fix[] =>
-  command === null ? advise(kind, `${what}.`) : advise(kind, `${what}: ${command}`, { command })
+const advise = (...fix: Parameters<typeof untried>): Fix[] => [untried(...fix)]
+const run = (what: string, command: string | null): Fix[] =>
+  command === null ? advise('install', `${what}.`) : advise('install', `${what}: ${command}`, { command })
 const restore = (what: string, command: string | null): Fix[] =>
   run(what, command).map((fix) => ({ ...fix, reinstalls: true }))
 
@@ -156,7 +156,7 @@ export function fixesForLoad({ file, problem, runtime }: FailedLoad, cwd: string
       if (other === name)
         return advise(
           'upgrade',
-          `Have the project use one version of ${name}. To see who needs each: ${commands.manager.replace('-classic', '')} why ${name}`,
+          `Have the project use one version of ${name}. To see who needs each: ${programOf(commands.manager)} why ${name}`,
         )
       return [
         ...advise('code', `Load ${name} before ${other}, so that both get its ${problem.library}.`),

@@ -1,7 +1,7 @@
 // Which of a project's files stay out of a reproduction, and how its script finds them instead.
 import { execFile } from 'node:child_process'
-import { existsSync } from 'node:fs'
-import { basename, dirname, join, relative, sep } from 'node:path'
+import { basename, dirname, relative, sep } from 'node:path'
+import { folderHolding } from '../../installed/folders.js'
 
 /** Names the project's folder to a script that is started in another. */
 export const PROJECT_VARIABLE = 'PROJECT_FOLDER'
@@ -14,13 +14,9 @@ export function isIgnored(file: string): Promise<boolean | null> {
   return new Promise((resolve) => {
     execFile('git', ['check-ignore', '--quiet', `./${basename(file)}`], { cwd: dirname(file) }, (error) => {
       if (error === null || error.code === 1) resolve(error === null)
-      else resolve(hasIgnoreFile(dirname(file)) ? null : false)
+      else resolve(folderHolding('.gitignore', dirname(file)) ? null : false)
     })
   })
-}
-
-function hasIgnoreFile(folder: string): boolean {
-  return existsSync(join(folder, '.gitignore')) || (dirname(folder) !== folder && hasIgnoreFile(dirname(folder)))
 }
 
 /** A file's name as a script and its reader know it. */

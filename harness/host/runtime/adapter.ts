@@ -1,23 +1,4 @@
-// All that the supervising side knows about one kind of JavaScript runtime.
-import type { ErrorFacts } from '../../cell/protocol.js'
 import type { ModeTraits } from '../../model/modes.js'
-import type { Place } from '../host.js'
-
-/** What a native stack shows that the process was attempting when it gave up. */
-export interface StackSigns {
-  /** It was starting a thread. */
-  startingThread: boolean
-  /** It was starting the runtime's own thread pool, and aborted for want of a thread. */
-  startingPool: boolean
-  /** It was making a new JavaScript engine, which reserves so much at once that it can be refused far from a limit. */
-  startingEngine: boolean
-  /** An allocation had failed. */
-  allocationFailed: boolean
-  /** It was in the runtime's handler for an allocation that it cannot do without. */
-  reportingNoMemory: boolean
-  /** It was ending because the JavaScript heap was full. */
-  heapExhausted: boolean
-}
 
 export interface RuntimeAdapter {
   /** The first word of a runtime's label, such as `node`. */
@@ -51,15 +32,9 @@ export interface RuntimeAdapter {
 
   /** The frames in the JavaScript stack that the runtime printed for the warden. */
   jsFramesIn(dump: string): string[]
-  signsIn(frames: Place[]): StackSigns
+
   /** Whether a process's stderr says that its JavaScript heap was full. */
   printedHeapExhaustion(stderr: string): boolean
-  /** Whether a worker thread ended with this error because its heap was full. */
-  isHeapError(error: ErrorFacts): boolean
-  /** Whether this error means that the machine refused a new process or thread. */
-  isRefusedStart(error: ErrorFacts): boolean
-  /** Whether this error comes from writing to a parent process that is gone. */
-  isBrokenChannel(error: ErrorFacts): boolean
   /** The limit on the JavaScript heap, as a report names it, and a sentence on what to do at that limit. */
   heapLimit: { name: string; advice: string }
 }

@@ -24,7 +24,6 @@ function whyOnlyNode(title: string, { forks, sweeps, pressure }: ModeTraits): st
 const FLAGS = ['--no-install', '--no-env-file', '--unhandled-rejections=throw']
 
 export const BUN: RuntimeAdapter = {
-  // Its errors have Node's codes.
   ...NODE,
   name: 'bun',
   title: 'Bun',
@@ -47,7 +46,7 @@ export const BUN: RuntimeAdapter = {
 }
 
 export const DENO: RuntimeAdapter = {
-  // It has V8's format for values, and its errors have Node's codes.
+  // It has V8's format for values.
   ...NODE,
   name: 'deno',
   title: 'Deno',

@@ -1,6 +1,5 @@
 // Recognises the functions of Node, V8, libuv and the C++ and Rust libraries in a native stack.
 import type { Place } from '../host.js'
-import type { StackSigns } from './adapter.js'
 
 const FAILED_ALLOCATION =
   /^(node|v8)::.*(OOM|OutOfMemory|SetPermissions)|^operator new|^std::__throw_bad_alloc|^(alloc::alloc::)?handle_alloc_error/
@@ -11,6 +10,22 @@ const OWN_FUNCTION = /^(node|v8)::/
 const HEAP_HANDLER = /OOMErrorHandler|FatalProcessOutOfMemory/
 
 const nameOf = (frame: Place): string => frame.function?.[0] ?? ''
+
+/** What a native stack shows that the process was attempting when it gave up. */
+interface StackSigns {
+  /** It was starting a thread. */
+  startingThread: boolean
+  /** It was starting the runtime's own thread pool, and aborted for want of a thread. */
+  startingPool: boolean
+  /** It was making a new JavaScript engine, which reserves so much at once that it can be refused far from a limit. */
+  startingEngine: boolean
+  /** An allocation had failed. */
+  allocationFailed: boolean
+  /** It was in the runtime's handler for an allocation that it cannot do without. */
+  reportingNoMemory: boolean
+  /** It was ending because the JavaScript heap was full. */
+  heapExhausted: boolean
+}
 
 export function signsIn(frames: Place[]): StackSigns {
   const has = (pattern: RegExp): boolean => frames.some((frame) => pattern.test(nameOf(frame)))

@@ -1,8 +1,6 @@
+import type { ErrorFacts } from '../../cell/protocol.js'
 import { CELL_FLAGS, FORK_FLAGS } from '../../cell/protocol.js'
 import type { RuntimeAdapter } from './adapter.js'
-import { signsIn } from './node-symbols.js'
-
-const BROKEN_CHANNEL = ['EPIPE', 'ECONNRESET', 'ERR_IPC_CHANNEL_CLOSED']
 
 export const NODE: RuntimeAdapter = {
   name: 'node',
@@ -19,13 +17,7 @@ export const NODE: RuntimeAdapter = {
   deserialize,
 
   jsFramesIn: (dump) => [...dump.matchAll(/^\d+: (.*)$/gm)].map(([, frame = '']) => frame),
-  signsIn,
   printedHeapExhaustion: (stderr) => /^FATAL ERROR: .*heap out of memory$/m.test(stderr),
-  isHeapError: ({ code }) => code === 'ERR_WORKER_OUT_OF_MEMORY',
-  isRefusedStart: ({ code, message }) =>
-    (code === 'EAGAIN' && /^Error: spawn(Sync)? /.test(message)) ||
-    (code === 'ERR_WORKER_INIT_FAILED' && message.includes('EAGAIN')),
-  isBrokenChannel: ({ code }) => BROKEN_CHANNEL.includes(code ?? ''),
   heapLimit: {
     name: "V8's heap limit",
     advice: 'Look for a leak, or raise it with NODE_OPTIONS=--max-old-space-size.',
@@ -49,3 +41,17 @@ function deserialize(bytes: Buffer): unknown {
     return v8.deserialize(Buffer.concat([serialize(null).subarray(0, 2), bytes.subarray(2)]))
   }
 }
+
+// The errors of Bun and Deno have Node's codes, so these serve all three.
+
+/** Whether a worker thread ended with this error because its heap was full. */
+export const isHeapError = ({ code }: ErrorFacts): boolean => code === 'ERR_WORKER_OUT_OF_MEMORY'
+
+/** Whether this error means that the machine refused a new process or thread. */
+export const isRefusedStart = ({ code, message }: ErrorFacts): boolean =>
+  (code === 'EAGAIN' && /^Error: spawn(Sync)? /.test(message)) ||
+  (code === 'ERR_WORKER_INIT_FAILED' && message.includes('EAGAIN'))
+
+/** Whether this error comes from writing to a parent process that is gone. */
+export const isBrokenChannel = ({ code }: ErrorFacts): boolean =>
+  ['EPIPE', 'ECONNRESET', 'ERR_IPC_CHANNEL_CLOSED'].includes(code ?? '')

@@ -1,6 +1,6 @@
-import { existsSync } from 'node:fs'
 import { dirname, extname, join, parse } from 'node:path'
 import { pathToFileURL } from 'node:url'
+import { folderHolding } from '../../installed/folders.js'
 import { readManifest } from '../../installed/manifest.js'
 import { UsageError } from '../../model/errors.js'
 import { LOAD, SHIPPED, type Target } from '../../model/target.js'
@@ -34,10 +34,7 @@ export async function withLoadWorkload(
 }
 
 export function isEsModule(file: string): boolean {
-  return extname(file) === '.mjs' || (extname(file) === '.js' && packageType(dirname(file)) === 'module')
-}
-
-function packageType(folder: string): string | undefined {
-  if (existsSync(join(folder, 'package.json'))) return readManifest(folder).type
-  return dirname(folder) === folder ? undefined : packageType(dirname(folder))
+  if (extname(file) !== '.js') return extname(file) === '.mjs'
+  const folder = folderHolding('package.json', dirname(file))
+  return folder !== undefined && readManifest(folder).type === 'module'
 }

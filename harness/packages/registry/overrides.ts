@@ -2,7 +2,7 @@
 import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { orElse } from '../../host/or-else.js'
-import { upwardsFrom } from '../../installed/folders.js'
+import { upwardsFrom } from '../../host/paths.js'
 import { manifestOrEmpty } from '../../installed/manifest.js'
 import { NPM_RECORD, sourceInLockfile } from '../../installed/package-manager.js'
 import { parseYaml } from './sources.js'

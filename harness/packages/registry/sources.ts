@@ -4,7 +4,7 @@ import { homedir } from 'node:os'
 import { dirname, join } from 'node:path'
 import { parseEnv } from 'node:util'
 import { readText } from '../../host/json-file.js'
-import { upwardsFrom } from '../../installed/folders.js'
+import { upwardsFrom } from '../../host/paths.js'
 import type { PackageManager } from '../../installed/package-manager.js'
 import { codeOf, UsageError } from '../../model/errors.js'
 

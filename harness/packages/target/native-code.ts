@@ -1,10 +1,10 @@
 // What native code a target has on disk, whether or not anything loads it.
 import { existsSync } from 'node:fs'
 import { basename, join } from 'node:path'
-import { globSync } from 'tinyglobby'
 import { PLATFORM } from '../../host/paths.js'
 import { findPackage } from '../../installed/find-package.js'
 import { declaresBuild, readManifest } from '../../installed/manifest.js'
+import { addonsIn } from '../../installed/native-files.js'
 import type { Target } from '../../model/target.js'
 import { contentsAt } from '../discover/layout.js'
 
@@ -33,12 +33,6 @@ export function findNativeCode({ folder, entry }: Target): NativeCode {
   return { folders, binaries, missingBinary: binaries.length > 0 ? null : (near.flatMap(lackOf)[0] ?? null) }
 }
 
-/** A `binding.gyp` is an install script too: npm builds it unasked. */
-export function hasInstallScripts(folder: string): boolean {
-  const { preinstall, install, postinstall } = readManifest(folder).scripts ?? {}
-  return Boolean(preinstall || install || postinstall) || existsSync(join(folder, 'binding.gyp'))
-}
-
 function dependenciesOf(folder: string): string[] {
   const { dependencies, optionalDependencies } = readManifest(folder)
   return Object.keys({ ...dependencies, ...optionalDependencies }).flatMap((name) => findPackage(name, folder) ?? [])
@@ -57,6 +51,5 @@ function lackOf(folder: string): PackageWithoutBinary[] {
     return [{ name, folder, has: 'optional-dependency' }]
   }
   if (declaresBuild(manifest) || existsSync(join(folder, 'binding.gyp'))) return [{ name, folder, has: 'sources' }]
-  const others = globSync('**/*.node', { cwd: folder, ignore: '**/node_modules/**', followSymbolicLinks: false })
-  return others.length > 0 ? [{ name, folder, has: 'foreign-binaries' }] : []
+  return addonsIn(folder).length > 0 ? [{ name, folder, has: 'foreign-binaries' }] : []
 }

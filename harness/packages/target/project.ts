@@ -2,7 +2,7 @@
 import { existsSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { globSync } from 'tinyglobby'
-import { upwardsFrom } from '../../installed/folders.js'
+import { upwardsFrom } from '../../host/paths.js'
 import { type Manifest, manifestOrEmpty } from '../../installed/manifest.js'
 
 /** The folder of the project's own package of this name: one that holds `cwd`, or one in its workspace. */

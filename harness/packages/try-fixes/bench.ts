@@ -2,6 +2,7 @@
 import { readFileSync } from 'node:fs'
 import { FIX_VARIABLE, type FixSetup } from '../../cell/command/fix.js'
 import { repeatUntil } from '../../diagnose/extra-trials.js'
+import { trialsToClear, trialsToMeet } from '../../diagnose/rates.js'
 import { orElse } from '../../host/or-else.js'
 import { distFile } from '../../host/paths.js'
 import { type Cell, type CellCommand, NO_TIMEOUT, type Runtime } from '../../model/cell.js'
@@ -12,7 +13,6 @@ import { preloadOf } from '../../trial/instruments/additions.js'
 import type { TrialRunner } from '../../trial/runner.js'
 import type { Edit } from '../../trial/view/edits.js'
 import { isHang } from '../../verdict/facts.js'
-import { trialsToClear } from '../versions/trail.js'
 import { type CommandRun, type Objection, objectionTo, showsFault, type UnfixedRuns } from './judge.js'
 import { countTests, fixedSkipsIn } from './test-counts.js'
 
@@ -94,7 +94,7 @@ export class Bench {
   /** The runs in which a fault that is still there will most likely show. */
   get glance(): number {
     const { failed, of } = this.rate
-    return Math.min(this.needed, Math.max(1, Math.ceil(Math.log(GLANCE_RISK) / Math.log1p(-failed / of))))
+    return Math.min(this.needed, Math.max(1, trialsToMeet(failed / of, GLANCE_RISK)))
   }
 
   /** It may strike far from its cause, as damaged memory does. Then any change can move it out of sight. */

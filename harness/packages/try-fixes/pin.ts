@@ -1,20 +1,10 @@
 // What to paste so that the project's package manager installs one version of a dependency.
 import { relative } from 'node:path'
 import { gt, satisfies, validRange } from 'semver'
-import { type PackageManager, packageManagersOf, pnpmMajorOf } from '../../installed/package-manager.js'
+import { MANAGER_COMMANDS } from '../../diagnose/fixes/commands.js'
+import { managerOf, type PackageManager, pnpmMajorOf, programOf } from '../../installed/package-manager.js'
 import type { Fix } from '../../model/finding.js'
 import type { Dependency } from './swap.js'
-
-const ADD: Record<PackageManager, string> = {
-  npm: 'npm install --save-exact',
-  pnpm: 'pnpm add --save-exact',
-  yarn: 'yarn add --exact',
-  'yarn-classic': 'yarn upgrade --exact',
-  bun: 'bun add --exact',
-}
-
-export const managerOf = (project: string): PackageManager => packageManagersOf(project)[0] ?? 'npm'
-export const programOf = (manager: PackageManager): string => manager.replace('-classic', '')
 
 /** A spec that is no range, such as `catalog:`, is taken to allow nothing else. */
 export const allows = (range: string, version: string): boolean =>
@@ -30,7 +20,7 @@ export function pinFor(dependency: Dependency, version: string, project: string)
   const start = `${gt(version, dependency.version) ? 'Upgrade' : 'Downgrade'} ${name} to ${version}.`
   const folders = askers.filter(({ isOwn }) => isOwn).map(({ folder }) => relative(project, folder) || '.')
   const where = folders.join() === '.' ? '' : ` in ${folders.join(' and in ')}`
-  const add = `${ADD[manager]} ${name}@${version}`
+  const add = `${MANAGER_COMMANDS[manager].pin} ${name}@${version}`
   if (!needsOverride(dependency, version)) return { text: `${start} Run this${where}`, lines: [add] }
   const { file, lines } = overrideFor(manager, JSON.stringify(name), version, project)
   const first = folders.length > 0 ? `Run \`${add}\`${where}. Then add` : 'Add'

@@ -1,7 +1,7 @@
 // Chooses the finding that a search follows, and how many clean trials it takes to call that finding gone.
 
 import { type ExtraTrialRunner, repeatUntil } from '../../diagnose/extra-trials.js'
-import { lowestRate } from '../../diagnose/rates.js'
+import { trialsToClear } from '../../diagnose/rates.js'
 import type { Cell } from '../../model/cell.js'
 import { groupBy } from '../../model/collections.js'
 import { CONDITIONS, type Condition } from '../../model/condition.js'
@@ -14,16 +14,8 @@ import { isFault } from '../../verdict/facts.js'
 import { isSameFault, stablePart } from '../../verdict/signature.js'
 import type { PreparedCheck } from '../check/prepare.js'
 
-/** A search judges several versions, so each is judged with less risk than a workaround is. */
-const RISK = 0.01
-const FEWEST_TRIALS = 5
 /** To measure a rate, a cell runs until it has shown this many faults or had this many trials. */
 const MEASURE = { faults: 5, trials: 100 }
-
-/** How many clean trials rule out a fault that struck so often. */
-export function trialsToClear(faults: number, trials: number): number {
-  return Math.max(FEWEST_TRIALS, Math.ceil(Math.log(RISK) / Math.log1p(-lowestRate(faults, trials))))
-}
 
 export const hardness = (condition: Condition | null = null): number =>
   condition ? CONDITIONS.indexOf(condition) + 1 : 0

@@ -1,8 +1,9 @@
+import { listOf } from '../../model/collections.js'
 import type { ExpectationConfig, ExpectedOutcome, ResolvedRule } from '../../model/config.js'
 import { ENDING_NAMES } from '../../model/ending.js'
 import { messageOf, UsageError } from '../../model/errors.js'
 import { type Expectation, FAULT_ORDER, PHASES } from '../../model/outcome.js'
-import { listOf, matchName, matchNames } from './names.js'
+import { matchName, matchNames } from './names.js'
 import { keyIn, knownModes, type Sources } from './settings.js'
 
 const EXPECTED_OUTCOMES: ExpectedOutcome[] = ['passed', ...FAULT_ORDER.filter((outcome) => outcome !== 'harness-error')]

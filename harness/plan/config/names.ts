@@ -1,4 +1,5 @@
 import leven from 'leven'
+import { listOf } from '../../model/collections.js'
 import { UsageError } from '../../model/errors.js'
 
 const MAX_NAMES_LISTED = 20
@@ -9,11 +10,6 @@ export function splitNames(text: string): string[] {
     .split(',')
     .map((name) => name.trim())
     .filter((name) => name !== '')
-}
-
-/** One value or several, as a list. */
-export function listOf<T>(value: T | T[]): T[] {
-  return Array.isArray(value) ? value : [value]
 }
 
 /** The known name that `name` spells, in any letter case. */

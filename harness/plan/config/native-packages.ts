@@ -1,10 +1,10 @@
 // From a package that a backend names in `loads` or `neverLoads` to the packages that may hold its binary.
 import { existsSync } from 'node:fs'
 import { join } from 'node:path'
-import { globSync } from 'tinyglobby'
+import { upwardsFrom } from '../../host/paths.js'
 import { findPackage } from '../../installed/find-package.js'
-import { upwardsFrom } from '../../installed/folders.js'
 import { readManifest } from '../../installed/manifest.js'
+import { addonsIn, hasSources } from '../../installed/native-files.js'
 import type { NativePackage } from '../../model/cell.js'
 import { UsageError } from '../../model/errors.js'
 
@@ -26,16 +26,12 @@ export function resolveNativePackages(names: string[], baseDir: string, where: s
 
 /** A native package and its packages for each platform. For a wrapper, those of the native packages that it needs. */
 function holdersOf(folder: string, depth: number): string[] {
-  const { name, dependencies, optionalDependencies, napi, binary } = readManifest(folder)
+  const { name, dependencies, optionalDependencies } = readManifest(folder)
   const needed = Object.keys({ ...dependencies, ...optionalDependencies })
   const platforms = needed.filter((one) => PLATFORM_PACKAGE.test(one))
   // Its binary may be missing, which is just what `loads` is to catch. Another package's must not stand in for it.
-  const isNative = platforms.length > 0 || napi || binary || existsSync(join(folder, 'binding.gyp')) || hasAddon(folder)
+  const isNative = platforms.length > 0 || hasSources(folder) || addonsIn(folder).length > 0
   if (isNative) return [...(name === undefined ? [] : [name]), ...platforms]
   const installed = depth === 0 ? [] : needed.flatMap((one) => findPackage(one, folder) ?? [])
   return installed.flatMap((inner) => holdersOf(inner, depth - 1))
-}
-
-function hasAddon(cwd: string): boolean {
-  return globSync('**/*.node', { cwd, ignore: '**/node_modules/**', followSymbolicLinks: false }).length > 0
 }

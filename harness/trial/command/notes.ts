@@ -3,6 +3,7 @@ import { readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { NOTES_VARIABLE, type SignedNote } from '../../cell/command/protocol.js'
 import type { Addition } from '../../host/host.js'
+import { orElse } from '../../host/or-else.js'
 import { distFile } from '../../host/paths.js'
 import { threadsIn } from '../../verdict/command-threads.js'
 import type { Observations } from '../../verdict/observations.js'
@@ -73,14 +74,6 @@ export function jsThreadsIn(folder: string): number[] {
 
 /** A line that a dying process left unfinished is skipped. There are none if the command removed the file. */
 export function readNotes(folder: string): SignedNote[] {
-  const text = orNull(() => readFileSync(notesFile(folder), 'utf8')) ?? ''
-  return text.split('\n').flatMap((line) => orNull<SignedNote>(() => JSON.parse(line)) ?? [])
-}
-
-function orNull<T>(read: () => T): T | null {
-  try {
-    return read()
-  } catch {
-    return null
-  }
+  const text = orElse('', () => readFileSync(notesFile(folder), 'utf8'))
+  return text.split('\n').flatMap((line) => orElse([], () => JSON.parse(line)))
 }

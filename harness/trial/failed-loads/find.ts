@@ -5,7 +5,7 @@ import { readBinary, suitsThisPlatform } from '../../host/binary-file.js'
 import { findPackage, parsePackage } from '../../installed/find-package.js'
 import { isOwnCode } from '../../installed/folders.js'
 import { binariesOf, expectsBinary, isNamedForHere } from '../../installed/native-files.js'
-import { ownerOf } from '../../installed/owner.js'
+import { ownersFolder } from '../../installed/owner.js'
 import { groupBy } from '../../model/collections.js'
 import type { FailedLoad, ReportedError } from '../../model/failed-load.js'
 import { comesFrom, fileIn, framesOf, messagesOf, talksOfBinaries } from '../../verdict/load-errors.js'
@@ -31,8 +31,6 @@ interface Try {
 
 const ESM_NOT_FOUND = /Cannot find (?:package|module) '([^']+)' imported from (.+)/
 
-const folderOf = (file: string): string => ownerOf(file).folder ?? dirname(file)
-
 /** `isFatal` says that one of the thread's errors comes from it. */
 export function failedLoadsIn(trace: Trace, loader: LoadingProcess): { load: FailedLoad; isFatal: boolean }[] {
   const { binaries, loadErrors, notFound, errors } = trace
@@ -53,13 +51,13 @@ export function failedLoadsIn(trace: Trace, loader: LoadingProcess): { load: Fai
   const bundled = loadErrors.length > 0 ? [] : errors.flatMap((error) => bundledLoad(error, loader.runtime) ?? [])
   // What a bundle looked for in vain would be taken for the user's own binary.
   if (bundled.length > 0) return bundled.map((load) => ({ load, isFatal: true }))
-  return [...groupBy(tries, ({ file }) => folderOf(file))].flatMap(([folder, own]) => {
+  return [...groupBy(tries, ({ file }) => ownersFolder(file))].flatMap(([folder, own]) => {
     const isOwn = isOwnCode(folder)
     const scripts = own.flatMap(({ from }) => from ?? [])
     const places = isOwn ? [...scripts, ...(scripts.length === 0 ? [folder + sep] : [])] : [folder + sep]
     const quotes = own.flatMap(({ quote }) => quote ?? [])
     // With one binary of the package loaded, only the loader's very words show that it needed another.
-    const hasAnother = binaries.some((file) => folderOf(file) === folder)
+    const hasAnother = binaries.some((file) => ownersFolder(file) === folder)
     const fatal = errors.filter((error) => comesFrom(error, { places: hasAnother ? [] : places, isOwn, quotes }))
     const load = hasAnother && fatal.length === 0 ? null : clearest(own, folder, loader)
     if (load === null) return []
@@ -73,7 +71,7 @@ function placeOf(request: string, from: string): string {
   if (isAbsolute(request) || request.startsWith('.')) return resolve(dirname(from), request)
   const { name = '', subpath = '' } = parsePackage(request) ?? {}
   const installed = name && findPackage(name, dirname(from))
-  return installed ? join(installed, subpath || 'package.json') : join(folderOf(from), 'package.json')
+  return installed ? join(installed, subpath || 'package.json') : join(ownersFolder(from), 'package.json')
 }
 
 /** A package that reads folders to find its binary makes no request that could fail. It only throws. */
@@ -85,8 +83,8 @@ function throwersWithoutBinary({ text, how }: ReportedError): Try[] {
       ? [join(text.split('\n')[1] ?? '', 'package.json')]
       : framesOf(text).flatMap((frame) => fileIn(frame) ?? [])
   const scripts = files.filter((file) => existsSync(file)).map((file) => realpathSync(file))
-  const [from] = [...groupBy(scripts, folderOf)].find(([folder]) => lacksBinary(folder))?.[1] ?? []
-  return from ? [{ file: join(folderOf(from), 'package.json'), from, quote: null, message: null }] : []
+  const [from] = [...groupBy(scripts, ownersFolder)].find(([folder]) => lacksBinary(folder))?.[1] ?? []
+  return from ? [{ file: join(ownersFolder(from), 'package.json'), from, quote: null, message: null }] : []
 }
 
 /** A binary in a path that names an ABI or a C library may be one that the package passed over. */

@@ -1,11 +1,11 @@
 // Why one binary does not load, from the file, the machine and what the loader said.
 import { existsSync, readFileSync, realpathSync } from 'node:fs'
-import { basename, dirname, join } from 'node:path'
+import { basename, join } from 'node:path'
 import { type BinaryFile, readBinary, suitsThisPlatform } from '../../host/binary-file.js'
 import { libc } from '../../host/linux/libc.js'
 import { isOwnCode } from '../../installed/folders.js'
 import { absentBuildOf, binariesOf, missingBinaryOf } from '../../installed/native-files.js'
-import { ownerOf } from '../../installed/owner.js'
+import { ownerOf, ownersFolder } from '../../installed/owner.js'
 import type { LoadProblem, RuntimeVersions, Shortfall } from '../../model/failed-load.js'
 
 /** The process that tried to load it. */
@@ -27,18 +27,17 @@ const NO_VERSION = /(\/[^:]+): version `([^']+)' not found/
 const NO_ROOM = 'cannot allocate memory in static TLS block'
 
 const captured = (pattern: RegExp, text: string): string | undefined => pattern.exec(text)?.slice(1).find(Boolean)
-const folderOf = (file: string): string => ownerOf(file).folder ?? dirname(file)
 
 /** Null if the reason is none that is known. `message` is empty if the process died before it could say. */
 export function problemOf(file: string, message: string, loader: LoadingProcess): LoadProblem | null {
   const binary = readBinary(file)
-  if (binary === null) return existsSync(file) ? null : whyNoBinary(folderOf(file), loader.runtime)
+  if (binary === null) return existsSync(file) ? null : whyNoBinary(ownersFolder(file), loader.runtime)
   const own = withOwnLibraries(binary)
   const broken = own.find(({ damage }) => damage)
   if (broken?.damage)
     return { code: 'damaged-binary', damaged: broken.file, damage: broken.damage, bytes: broken.bytes }
   if (!suitsThisPlatform(binary.platform))
-    return { ...missingBinaryOf(folderOf(file)), others: [String(binary.platform)] }
+    return { ...missingBinaryOf(ownersFolder(file)), others: [String(binary.platform)] }
   if (message.includes(NO_ROOM)) return { code: 'wrong-libc', builtFor: null, shortfalls: [], lacksRoom: true }
   const symbol = captured(NO_SYMBOL, message)
   return (
@@ -181,19 +180,19 @@ function lackOfLibrary(file: string, message: string): LoadProblem | null {
   if (library === null && !message.includes('The specified module could not be found')) return null
   if (library === file || /^lib[atm]san\./.test(library ?? '')) return null
   if (library?.startsWith('libnode.so')) return { code: 'wrong-abi', abi: null, lacks: library }
-  return { code: 'missing-library', library, symbol: null, absent: absentBuildOf(folderOf(file)) }
+  return { code: 'missing-library', library, symbol: null, absent: absentBuildOf(ownersFolder(file)) }
 }
 
 /** The libraries that the binary names, and that another package had already brought into the process. */
 function clashesOf(own: BinaryFile[], { addons, libraries }: Pick<LoadingProcess, 'addons' | 'libraries'>) {
-  const folder = folderOf(own[0]?.file ?? '')
+  const folder = ownersFolder(own[0]?.file ?? '')
   const needed = new Set(own.flatMap((one) => one.needed))
   return libraries.flatMap((theirs) => {
     const library = /\.so\b/.test(theirs) ? (readBinary(theirs)?.soname ?? basename(theirs)) : ''
     const mine = own.find(({ soname }) => soname === library)
     if (!needed.has(library) || mine?.file === theirs || (!mine && isOwnCode(theirs))) return []
     const brings = (addon: string): boolean => {
-      const binary = folderOf(addon) === folder ? null : readBinary(addon)
+      const binary = ownersFolder(addon) === folder ? null : readBinary(addon)
       return binary !== null && withOwnLibraries(binary).some((one) => one.needed.includes(library))
     }
     const other = addons.find(brings)

@@ -2,8 +2,9 @@
 import { existsSync, readFileSync, statSync } from 'node:fs'
 import { join } from 'node:path'
 import { HEAP_LOG_VARIABLE, HEAP_VARIABLE } from '../../cell/heap.js'
-import { inspectBinary } from '../../host/elf.js'
+import { callsV8 } from '../../host/elf.js'
 import { heapEntry, heapFile, heapPreload, whyNoGuardedHeap } from '../../host/guarded-heap.js'
+import { readLog } from '../../host/json-file.js'
 import { distFile } from '../../host/paths.js'
 import { sanitizersOf } from '../../model/cell.js'
 import type { Line, Step } from '../../model/heap-protocol.js'
@@ -65,17 +66,11 @@ export const guardedHeap: Instrument = {
 }
 
 /** What the guarded heap left in a trial's folder, oldest first. */
-export function heapRecords(folder: string): Line[] {
-  const file = join(folder, LOG_FILE)
-  // What follows the last line break is empty, or was cut short by a full disk.
-  const lines = existsSync(file) ? readFileSync(file, 'utf8').split('\n').slice(0, -1) : []
-  return lines.map((line) => JSON.parse(line))
-}
+export const heapRecords = (folder: string): Line[] => readLog(join(folder, LOG_FILE))
 
 /** Under `collect` the workload's own calls are counted, so it does not matter how they enter an addon. */
 async function describeLibrary(file: string, isAsked: boolean): Promise<Library> {
-  const imported = isAsked ? ((await inspectBinary(file))?.imported ?? []) : []
-  return { file, allocator: allocatorIn(file), usesV8: imported.some((name) => name.startsWith('v8::')) }
+  return { file, allocator: allocatorIn(file), usesV8: isAsked && (await callsV8(file)) }
 }
 
 const allocators = new Map<string, string | null>()

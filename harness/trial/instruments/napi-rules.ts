@@ -1,7 +1,7 @@
 // The watcher with Node-API's rules switched on, and the reports that it leaves.
 
 import { RULES_VARIABLE } from '../../cell/watcher.js'
-import { inspectBinary } from '../../host/elf.js'
+import { callsV8 } from '../../host/elf.js'
 import { describeMisuse, describeStep, type Misuse, type MisuseStep } from '../../model/misuse.js'
 import { type Notice, withNotices } from '../../model/notices.js'
 import type { Line, Step } from '../../model/watcher-protocol.js'
@@ -63,8 +63,8 @@ async function describeRecorded(step: Step): Promise<MisuseStep> {
 
 /** A pass must not be read as covering an addon's direct calls of V8. */
 async function unseenCalls(binaries: string[]): Promise<Notice[]> {
-  const facts = await Promise.all(binaries.map((file) => inspectBinary(file)))
+  const usesV8 = await Promise.all(binaries.map(callsV8))
   return binaries
-    .filter((_, index) => facts[index]?.imported.some((name) => name.startsWith('v8::')))
+    .filter((_, index) => usesV8[index])
     .map((file) => ({ code: 'uses-v8', data: { binaries: [file], unseenBy: 'rules' } }))
 }

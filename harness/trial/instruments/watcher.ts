@@ -1,7 +1,6 @@
-// The native watcher as an instrument. By itself it only sees Node-API's calls: its modules are switched on apart.
-import { existsSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { LOG_VARIABLE, WATCHER_VARIABLE } from '../../cell/watcher.js'
+import { readLog } from '../../host/json-file.js'
 import { distFile } from '../../host/paths.js'
 import { watcherFile, whyNoWatcher } from '../../host/watcher.js'
 import type { Line } from '../../model/watcher-protocol.js'
@@ -32,9 +31,5 @@ export const watcher: Required<Instrument> = {
 
 /** The records of one type that the watcher left in a trial's folder, oldest first. */
 export function watcherRecords<T extends Line['type']>(folder: string, type: T): (Line & { type: T })[] {
-  const file = join(folder, LOG_FILE)
-  if (!existsSync(file)) return []
-  // What follows the last line break is empty, or was cut short by a full disk.
-  const lines = readFileSync(file, 'utf8').split('\n').slice(0, -1)
-  return lines.map((line) => JSON.parse(line)).filter((record) => record.type === type)
+  return readLog<Line & { type: T }>(join(folder, LOG_FILE)).filter((record) => record.type === type)
 }

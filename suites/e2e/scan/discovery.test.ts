@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { strToU8, zipSync } from 'fflate'
 import { expect, test } from 'vitest'
-import { createOwnerFinder } from '../../../harness/installed/owner.js'
+import { ownerOf } from '../../../harness/installed/owner.js'
 import { findAddons } from '../../../harness/packages/discover/addons.js'
 import { readProjectTree } from '../../../harness/packages/discover/project-tree.js'
 import { findInProject } from '../../../harness/packages/target/resolve-target.js'
@@ -162,7 +162,7 @@ test('a chain goes through isomatrix only if there is no other', () => {
     ...addon('node_modules/ours', 'ours'),
   })
   expect(found(root)).toEqual(['fast 1.0.0 app kit middle', 'ours 1.0.0 app isomatrix'])
-  expect(createOwnerFinder(root)(join(root, 'node_modules/fast/a.node')).via).toEqual(['app', 'kit', 'middle'])
+  expect(ownerOf(join(root, 'node_modules/fast/a.node'), root).via).toEqual(['app', 'kit', 'middle'])
 })
 
 test('an addon is required if some chain to it has no optional dependency', () => {

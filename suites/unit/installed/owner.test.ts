@@ -2,7 +2,7 @@
 import { mkdirSync, realpathSync, symlinkSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { expect, test } from 'vitest'
-import { createOwnerFinder } from '../../../harness/installed/owner.js'
+import { ownerOf } from '../../../harness/installed/owner.js'
 import { project } from '../../support/cli.js'
 
 const BUILD = { name: 'blob', version: '2.0.0', os: ['linux'], cpu: ['x64'] }
@@ -19,7 +19,7 @@ function ownerIn(packages, binary, from = '.') {
     mkdirSync(dirname(join(root, link)), { recursive: true })
     symlinkSync(join(root, target), join(root, link))
   }
-  return createOwnerFinder(join(root, from))(join(root, binary))
+  return ownerOf(join(root, binary), join(root, from))
 }
 
 test("pnpm's links are followed from a workspace", () => {

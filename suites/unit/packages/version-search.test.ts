@@ -1,7 +1,8 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
+import { trialsToClear } from '../../../harness/diagnose/rates.js'
 import { MOST_SAMPLES, nextVersion, turnsOf } from '../../../harness/packages/versions/search.js'
-import { showsFault, trialsToClear } from '../../../harness/packages/versions/trail.js'
+import { showsFault } from '../../../harness/packages/versions/trail.js'
 import { versionBlocks } from '../../../harness/reporters/view/versions.js'
 
 const VERDICTS = { F: 'faults', c: 'no-faults-seen', '?': 'not-tested' }

@@ -1,9 +1,11 @@
+import { hasInstallScripts } from '../../../installed/native-files.js'
 import { type Cell, sanitizersOf } from '../../../model/cell.js'
 import { LoadFaultError, UsageError } from '../../../model/errors.js'
 import { LOAD, type Target } from '../../../model/target.js'
 import type { TrialResult } from '../../../model/trial.js'
 import { visible } from '../../../reporters/text/escape.js'
-import { findNativeCode, hasInstallScripts, type PackageWithoutBinary } from '../native-code.js'
+import { threadsOf } from '../../../verdict/facts.js'
+import { findNativeCode, type PackageWithoutBinary } from '../native-code.js'
 import { ALLOW_SCRIPTS, explainLoad, NoBinaryError, noBinary } from './no-binary.js'
 
 const MAX_LINES = 12
@@ -73,8 +75,7 @@ export function onlyThrows({ faults }: TrialResult): boolean {
   )
 }
 
-const loadErrorsOf = ({ main, workers }: TrialResult) =>
-  [main, ...workers].flatMap((thread) => thread?.loadErrors ?? [])
+const loadErrorsOf = (trial: TrialResult) => threadsOf(trial).flatMap(({ loadErrors }) => loadErrors)
 
 function evidenceOf(trial: TrialResult): string {
   const fault = trial.faults.find(({ phase }) => phase === 'load')
