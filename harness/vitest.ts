@@ -1,1 +1,1 @@
-export { describeMatrix } from './api/vitest/describe-matrix.js'
+export { describeMatrix } from './api/describe-matrix.js'

@@ -1,6 +1,6 @@
 import { CommanderError } from 'commander'
 import { noteInherited } from '../host/linux/inherited.js'
-import { refuseUnlessNode } from '../host/runtime/current.js'
+import { refuseUnlessNode } from '../host/runtime/adapters.js'
 import { codeOf, HarnessError, LoadFaultError, NoCellsError, UsageError } from '../model/errors.js'
 import { createProgram } from './program.js'
 import { say as print } from './say.js'

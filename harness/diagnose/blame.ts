@@ -7,13 +7,15 @@ import { asCulprit, type Owner, ownerOf } from '../installed/owner.js'
 import { groupBy } from '../model/collections.js'
 import { asSignal } from '../model/ending.js'
 import type { Blame } from '../model/finding.js'
+import { someOf } from '../model/quantities.js'
+import type { MemoryByKind } from '../model/trial.js'
 import { abortMessageOf, isRuntimesCheck } from '../verdict/crash.js'
 import { type Facts, isHang, isQuit, secondLoadIn, stuckInAddons } from '../verdict/facts.js'
+import { mebibytes } from '../verdict/fault.js'
 import { addonIn, allocates, collectsGarbage, namesIn } from '../verdict/frames.js'
 import { heldLoop } from '../verdict/held-loop.js'
 import { fullPool, starvedPool, starvedPoolText } from '../verdict/starved-pool.js'
 import { blameForLoad } from './causes/not-loading.js'
-import { leadInMemory } from './memory-use.js'
 
 /** The binaries that the evidence points at. With `on: 'unknown'` they are merely possible. */
 interface Lead extends Omit<Blame, 'suspects'> {
@@ -151,4 +153,23 @@ function inHang({ fault, example, loaded }: Facts): Lead {
     stuck.map(({ binary }) => binary),
     [...new Set(where)].slice(0, 3).join(' '),
   )
+}
+
+/** One kind of memory is said to have grown if it is this many times as large as the other. */
+const DOMINANT = 2
+
+/** No addon is more than possible: Buffers, WebAssembly and Node itself use native memory too. */
+function leadInMemory({ heapBytes, nativeBytes, addons }: MemoryByKind): Lead {
+  const [heap, native] = [mebibytes(heapBytes), mebibytes(nativeBytes)]
+  const packages = [...new Set(addons.map((file) => ownerOf(file).package))]
+  const loaded = packages.length === 0 ? 'No addon was loaded.' : `Addons loaded: ${someOf(packages, 20)}.`
+  if (heapBytes >= DOMINANT * nativeBytes) {
+    const reason = `JavaScript's heap grew, to ${heap}, and native memory was only ${native}. A heap snapshot shows what keeps the objects (--heapsnapshot-signal). ${loaded}`
+    return { on: 'unknown', reason, binaries: [] }
+  }
+  const grew =
+    nativeBytes >= DOMINANT * heapBytes
+      ? `Native memory grew, to ${native}, and JavaScript's heap was only ${heap}, so --max-old-space-size will not help.`
+      : `Both grew: JavaScript's heap to ${heap}, and native memory to ${native}.`
+  return { on: 'unknown', reason: `${grew} Buffers and WebAssembly count as native. ${loaded}`, binaries: addons }
 }

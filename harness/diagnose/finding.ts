@@ -8,14 +8,12 @@ import { type Occurrence, trialCount } from '../record/fault-log.js'
 import { isKnownAs, standingOf } from '../verdict/excuses.js'
 import { type Facts, needOf } from '../verdict/facts.js'
 import { blameFor } from './blame.js'
-import { callSiteIn } from './call-site.js'
+import { callSiteIn, placeOfHolder } from './call-site.js'
 import { type Diagnosis, diagnose } from './causes/index.js'
 import type { Binary } from './causes/rule.js'
 import type { Experiment } from './experiments.js'
-import { withCrashFixes } from './fixes/crashes.js'
-import { type FaultToFix, fixesFor, nextCommand } from './fixes/index.js'
+import { type FaultToFix, fixesFor, nextCommand, withCrashFixes } from './fixes/index.js'
 import type { Bug } from './group.js'
-import { placeOfHolder } from './holder-place.js'
 
 /** Writes a standalone script that shows one of these. `cause` names it. */
 export type Reproduce = (occurrences: Occurrence[], cause: string) => Promise<Reproduction | null>

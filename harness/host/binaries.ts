@@ -2,6 +2,7 @@
 import { spawnSync } from 'node:child_process'
 import { existsSync, readdirSync } from 'node:fs'
 import { codeOf } from '../model/errors.js'
+import { MODES, type ModeName } from '../model/modes.js'
 import { missingGlibc } from './linux/libc.js'
 import { binaryPlatform, distFile, nativeFile, PLATFORM } from './paths.js'
 import { BUILD_ADVICE } from './rust-advice.js'
@@ -65,4 +66,10 @@ function whyMissing(name: string): string {
   if (others.includes(PLATFORM)) return 'This copy of isomatrix has it for glibc, and this system uses musl.'
   if (others.includes(`${PLATFORM}-musl`)) return 'This copy of isomatrix has it for musl, and this system uses glibc.'
   return `This copy of isomatrix has it for ${others.join(', ')}, but not for ${binaryPlatform()}.`
+}
+
+/** Why this machine cannot run a mode, or null if it can. */
+export function whyUnsupported(mode: ModeName): string | null {
+  const problem = MODES[mode].forks ? whyNoProcessHelper() : null
+  return problem && `fork(2) needs the native process helper. ${problem}`
 }

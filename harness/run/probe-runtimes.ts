@@ -1,6 +1,6 @@
 import { detectCapacity } from '../host/capacity.js'
 import { distFile } from '../host/paths.js'
-import { currentRuntime } from '../host/runtime/current.js'
+import { currentRuntime } from '../host/runtime/adapters.js'
 import type { Cell, Runtime } from '../model/cell.js'
 import type { TrialResult } from '../model/trial.js'
 import { createTrialRunner } from '../trial/runner.js'

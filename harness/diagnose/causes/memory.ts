@@ -1,4 +1,6 @@
 // Causes that lie in the size or the lifetime of memory.
+
+import type { Fault } from '../../model/trial.js'
 import type { Facts } from '../../verdict/facts.js'
 import { type CauseDefinition, type Evidence, freeingStack, looksCorrupt, matched, where } from './rule.js'
 
@@ -55,4 +57,19 @@ export const memoryError: CauseDefinition = {
     "Correct the size or the lifetime of the memory. The sanitizer's report shows where it was used, and where it was allocated or freed.",
   lastResort:
     'Avoid the call that the report names, or make it in a child process, where it cannot damage the memory of your other code.',
+}
+
+/** Each call loses memory, or a handle of Node-API. Only the guarded heap's count shows it. */
+export const leakPerCall: CauseDefinition = {
+  code: 'leak-per-call',
+  remedy:
+    'Free each block, and delete each reference or async work, on every path out of the call, or in the finalizer of the object that owns it.',
+  lastResort: 'Make fewer and larger calls, or make them in a child process that you replace from time to time.',
+}
+
+/** The code of the cause that a report of the guarded heap shows. Null for any other fault. */
+export function causeInReport({ report }: Fault): string | null {
+  if (report?.sanitizer !== 'heap') return null
+  if (report.kind?.startsWith('leak-')) return report.kind
+  return report.collected ? 'collected-while-in-use' : 'memory-error'
 }

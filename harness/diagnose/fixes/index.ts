@@ -7,9 +7,9 @@ import type { Owner } from '../../installed/owner.js'
 import type { Change, Fix } from '../../model/finding.js'
 import { untried } from '../../model/finding.js'
 import { type Facts, isEnding } from '../../verdict/facts.js'
+import type { Diagnosis } from '../causes/index.js'
 import type { CauseDefinition } from '../causes/rule.js'
 import type { Contrast } from '../experiments.js'
-import { newestVersionOf } from './crashes.js'
 import { forcedExit, largerPool } from './hang-settings.js'
 import { fixesForLoad } from './install.js'
 import { configFor, flagForProcesses, type Measure } from './runner-config.js'
@@ -130,3 +130,21 @@ export function nextCommand({ facts, cause, owner }: FaultToFix): string[] | nul
   const path = relative(project, folder ?? binary)
   return [...check, isAbsolute(path) || path.startsWith('..') ? path : `.${sep}${path}`]
 }
+
+/** Puts the cause's own fixes after those that were shown to work, and before the other `general` ones. */
+export function withCrashFixes(general: Fix[], diagnosis: Diagnosis | null, owner: Owner | null): Fix[] {
+  if (!diagnosis?.isBroad) return general
+  const isOwn = owner !== null && isOwnCode(owner.folder ?? owner.binary)
+  const remedy: Fix = untried('code', diagnosis.cause.remedy)
+  const lacksUpgrade = owner !== null && !isOwn && !general.some(({ kind }) => kind === 'upgrade')
+  return [
+    ...(isOwn ? [remedy] : []),
+    ...general.filter(({ confirmed }) => confirmed),
+    ...(diagnosis.fixes ?? []),
+    ...(lacksUpgrade ? [newestVersionOf(owner)] : []),
+    ...general.filter(({ confirmed }) => !confirmed),
+  ]
+}
+
+const newestVersionOf = ({ package: name }: Owner): Fix =>
+  untried('upgrade', `Try the newest version of ${name}. If it fails too, tell its maintainer.`)

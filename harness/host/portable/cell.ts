@@ -15,7 +15,7 @@ import {
   type Launch,
 } from '../host.js'
 import { SYSTEM } from '../system.js'
-import { endTree } from '../windows/end-tree.js'
+import { endTree } from '../windows.js'
 import { send } from './tree.js'
 
 /** A process that has left the group may hold the pipes for ever. */

@@ -4,7 +4,7 @@
 import { rmSync } from 'node:fs'
 import { execa } from 'execa'
 import { send } from '../../host/portable/tree.js'
-import { endTree } from '../../host/windows/end-tree.js'
+import { endTree } from '../../host/windows.js'
 
 const [folder = '', ...words] = process.argv.slice(2)
 const isWindows = process.platform === 'win32'

@@ -6,6 +6,7 @@ import { trialsToClear, trialsToMeet } from '../../diagnose/rates.js'
 import { orElse } from '../../host/or-else.js'
 import { distFile } from '../../host/paths.js'
 import { type Cell, type CellCommand, NO_TIMEOUT, type Runtime } from '../../model/cell.js'
+import { HarnessError, UsageError } from '../../model/errors.js'
 import type { Finding, Fix } from '../../model/finding.js'
 import { attemptText, type FixAttempt, type Rate } from '../../model/fix-search.js'
 import { counted, duration } from '../../model/quantities.js'
@@ -202,5 +203,22 @@ export class Bench {
     const isOurs =
       trial.outcome === 'timed-out' && this.cell.limits.timeoutMs === NO_TIMEOUT && trial.durationMs >= this.#timeoutMs
     return isOurs ? `It had not ended after ${duration(trial.durationMs)}. To wait longer, give --timeout` : null
+  }
+}
+
+/** Prepares a fix. If a registry refuses or fails, the fix is noted as not tried, and the others go on. */
+export async function orSkipped<T>(
+  bench: Bench,
+  kind: Fix['kind'],
+  title: string,
+  prepare: () => Promise<T>,
+): Promise<T | null> {
+  try {
+    return await prepare()
+  } catch (error) {
+    if (!(error instanceof UsageError || error instanceof HarnessError)) throw error
+    const [first = '', npm = ''] = error.message.split('\n')
+    bench.skip(kind, title, `${first} ${npm.replace('│', '').trim()}`.trim())
+    return null
   }
 }

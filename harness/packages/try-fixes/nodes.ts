@@ -5,7 +5,7 @@ import { findCommand, withLocalPrograms } from '../../host/programs.js'
 import { identifyRuntimes } from '../../host/runtime/identify.js'
 import { installNode, nodeVersions } from '../registry/node.js'
 import type { Bench } from './bench.js'
-import { orSkipped } from './refusals.js'
+import { orSkipped } from './bench.js'
 
 const SUPPORTED_MAJORS = 3
 /** From this major on, each gets long-term support. Before it, only the even ones do. */

@@ -5,8 +5,8 @@ import type { Judgement } from '../../model/versions.js'
 import { versionsOfOwnCopy } from '../registry/installed-copy.js'
 import { nextVersion } from '../versions/search.js'
 import type { Bench, Candidate } from './bench.js'
+import { orSkipped } from './bench.js'
 import { allows, needsOverride, pinFor } from './pin.js'
-import { orSkipped } from './refusals.js'
 import { type Dependency, swapFor } from './swap.js'
 
 /** The versions that may be offered. Null, with the reason noted, if the registry's package may not be the project's. */
