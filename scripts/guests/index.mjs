@@ -1,11 +1,11 @@
 // Runs isomatrix, with the release's binaries, on another Linux system.
-import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
+import { cpSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { dirname, join } from 'node:path'
 import { buildBinaries } from '../release/binaries.mjs'
 import { GUESTS, rootOf } from './roots.mjs'
 import { boot, enter } from './start.mjs'
-import { fillWork } from './work.mjs'
+import { fetchPackage, fillWork } from './work.mjs'
 
 const PRELUDE = `/bin/busybox --install -s /bin 2>/dev/null
 export PATH=/bin HOME=/tmp
@@ -20,10 +20,11 @@ cd /work
  * @param {string[]} job.crates Only these are built.
  * @param {string[]} job.addons
  * @param {Record<string, string | Buffer>} job.files More files for /work.
+ * @param {Record<string, string>} [job.packages] Folders of /work, each with the `name@version` to unpack there.
  * @param {Record<string, string>} job.commands Lines for the shell, in which `isomatrix` is a command.
  * @returns {Promise<Record<string, { stdout: string, stderr: string }>>}
  */
-export async function runInGuest(name, { crates, addons, files, commands }) {
+export async function runInGuest(name, { crates, addons, files, packages = {}, commands }) {
   const guest = GUESTS[name]
   if (guest === undefined) throw new Error(`Unknown guest "${name}". Guests: ${Object.keys(GUESTS).join(', ')}.`)
   const root = rootOf(name)
@@ -33,6 +34,8 @@ export async function runInGuest(name, { crates, addons, files, commands }) {
     const work = join(scratch, 'work')
     mkdirSync(join(work, 'out'), { recursive: true })
     fillWork(work, guest, addons)
+    for (const [folder, spec] of Object.entries(packages))
+      cpSync(fetchPackage(spec), join(work, folder), { recursive: true })
     const lines = Object.entries(commands).map(
       ([id, line]) => `echo ${id}; (${line}) >out/${id}.stdout 2>out/${id}.stderr </dev/null`,
     )

@@ -31,7 +31,7 @@ export function fillWork(work, guest, addons) {
 }
 
 /** @param {string} spec */
-function fetchPackage(spec) {
+export function fetchPackage(spec) {
   const folder = cached(`guest-packages/${spec}`, (into) => {
     run(['npm', 'pack', '--silent', spec, '--pack-destination', into])
     run(['tar', '--extract', '--file', join(into, readdirSync(into)[0] ?? ''), '--directory', into])

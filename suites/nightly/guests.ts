@@ -42,7 +42,7 @@ export const GUARDED = {
 export const SWEEP = { swept: `isomatrix run unchecked.cjs --mode stop-sweep ${SMALL}` }
 
 /** Starts the guest, and gives each command's `stdout`, and its `cells` by workload. */
-export async function tryGuest(name, { crates = [], commands = {} }) {
+export async function tryGuest(name, { crates = [], packages = {}, commands = {} }) {
   const outputs = await runInGuest(name, {
     crates: ['warden', 'watcher', 'process', ...crates],
     addons: [
@@ -56,6 +56,7 @@ export async function tryGuest(name, { crates = [], commands = {} }) {
       'memory-faults-fixed',
     ],
     files: FILES,
+    packages,
     commands: { ...COMMANDS, ...commands },
   })
   return {
