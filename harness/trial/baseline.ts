@@ -19,6 +19,7 @@ import { fullDiskFault } from '../verdict/shortages.js'
 import { repeatsCalls } from '../verdict/trial.js'
 import { type Difference, differences } from '../verdict/values.js'
 import { createArea, isDiskFull, removeArea } from './area.js'
+import { withWorkloadLoads } from './failed-loads/explain.js'
 import { instrumentsOf } from './instruments/table.js'
 import { type LaunchRequest, launchCell } from './launch.js'
 import { probed } from './probe.js'
@@ -127,7 +128,8 @@ async function runSerially(
     if (isBroken) throw new HarnessError(verdict.harnessError ?? '')
     if (verdict.faults.length > 0 && isDiskFull(folder)) throw new HarnessError(fullDiskFault(folder).message)
     const stacks = [...instrumentStacks(evidence), ...(await describeStacks(seen, request.bundle))]
-    return { ...verdict, seen, stacks, values: new ReturnedValues(folder, seen) }
+    const faults = await withWorkloadLoads(cell, seen, verdict.faults)
+    return { ...verdict, faults, seen, stacks, values: new ReturnedValues(folder, seen) }
   } finally {
     removeArea(folder)
   }

@@ -10,7 +10,8 @@ export function withSearchOffered(result: RunResult, { request, target, cells: p
   const { folder, name, specifier, version } = target
   const isPublished = folder !== null && version !== null && whyNotPublished(name ?? specifier, folder) === null
   if (!check || !isPublished || check.findings.length === 0 || cells.every(({ ok }) => ok)) return result
-  if (planned.some(({ command }) => command)) return result
+  const needsNewerNode = result.findings.every(({ cause }) => cause?.code === 'needs-newer-node')
+  if (needsNewerNode || planned.some(({ command }) => command)) return result
   const versionsArguments = [specifier, ...sameCheck(request, planned), '--versions', `>=${version}`]
   return { ...result, check: { ...check, versionsArguments } }
 }

@@ -15,6 +15,7 @@ import { judgeSweepProcess, type SweepProcess } from '../../verdict/sweep-proces
 import { judgeSweep } from '../../verdict/sweep-result.js'
 import { unstarted } from '../../verdict/trial.js'
 import { removeArea } from '../area.js'
+import { withWorkloadLoads } from '../failed-loads/explain.js'
 import { watcherRecords } from '../instruments/watcher.js'
 import { describePlaces } from '../instruments/watcher-places.js'
 import { type LaunchRequest, launchCell } from '../launch.js'
@@ -81,7 +82,8 @@ function createLauncher(host: Host, attempt: Omit<LaunchRequest, 'spec'>, trial:
     // A worker that was stopped may not have come to load its binary.
     const loads = log.holds.size === 0 ? gatherLoads(cell, launched.seen, folder) : null
     if (!attempt.keep) removeArea(folder)
-    return judgeSweepProcess(cell, plan.by, { ...launched, log, loads })
+    const judged = judgeSweepProcess(cell, plan.by, { ...launched, log, loads })
+    return { ...judged, faults: await withWorkloadLoads(cell, launched.seen, judged.faults) }
   }
 }
 

@@ -65,7 +65,14 @@ test('a crash while the target loads has a record and a finding, and no use is c
   expect(exitCode).toBe(1)
 })
 
-test('so does a crash with no binary behind it', async () => {
+test('a binary that only a call loads is one finding, in whichever run it crashes', async () => {
+  const cwd = unloadable('cut short', 'lazy', { 'calls.cjs': "module.exports = () => require('fast').answer()" })
+  const flags = ['--mode', 'threads,stop-sweep', '--workload', 'calls', '--repeat', '1', '--workers', '1']
+  const { result } = await checkJson(cwd, ['fast', 'calls.cjs', ...flags])
+  expect(result.findings.map(({ signature }) => signature)).toEqual(['load fast damaged-binary'])
+})
+
+test('a crash in loading with no binary behind it is a finding too', async () => {
   const { exitCode, result } = await checkJson(project({ 'node_modules/aborts/index.js': 'process.abort()' }), [
     'aborts',
   ])
