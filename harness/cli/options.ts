@@ -41,7 +41,7 @@ export const OPTIONS: Record<OptionGroup, OptionSpec[]> = {
     { flags: '--timeout <time>', key: 'timeout', help: `kill a trial after this long (default: ${DEFAULTS.timeout})` },
     { flags: '--idle-timeout <time>', key: 'idleTimeout', help: 'kill a trial that makes no progress for this long' },
     { flags: '--max-memory <size>', key: 'maxMemory', help: 'kill a trial whose processes use more, such as 2G' },
-    { flags: '--no-compare', key: 'compare', sets: false, help: 'do not compare values with a serial baseline' },
+    { flags: '--no-compare', key: 'compare', sets: false, help: 'do not compare values with those of a run on one thread' },
     { flags: '--sanitizer <names>', key: 'sanitizer', list: 'names', help: 'heap or napi for any addon; thread or address for one built with it' },
     { flags: '--core-dumps', key: 'coreDumps', help: 'let crashing processes dump core' },
     { flags: '--cores <n>', key: 'resources.cores', help: 'cores to reserve for each trial, such as 2 or 2-4' },
@@ -80,7 +80,6 @@ export const SCOPE_OPTIONS: OptionSpec[] = [
 export const CHECK_WORDING: Record<string, string> = {
   mode: 'these modes, in place of the default ones',
   workers: `threads or processes that make the calls (default: ${DEFAULTS.workers})`,
-  compare: 'do not compare values with those of a run on one thread',
   maxFailures: 'stop after this many modes have shown a fault',
   noSkips: 'fail if a mode cannot run here',
   repeat: 'try each mode this many times, to find rarer faults (default: a few)',

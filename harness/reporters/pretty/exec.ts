@@ -8,9 +8,11 @@ import type { Reporter } from '../destination.js'
 import { visible, withoutLogCommands } from '../text/escape.js'
 import { blockLines, type Layout, paragraph } from '../text/plain.js'
 import { command, said } from '../view/blocks.js'
-import { failureCards, findingsIn } from '../view/cards.js'
+import { type Card, failureCards, findingsIn, isSettled } from '../view/cards.js'
 import { closingOfExec } from '../view/closing.js'
 import { nearPath } from '../view/names.js'
+import { GLANCE } from '../view/room.js'
+import { stackBlocks } from '../view/stacks.js'
 import { boundText } from '../view/status.js'
 import { cardLines } from './report.js'
 import { type Terminal, terminalOf } from './terminal.js'
@@ -41,7 +43,7 @@ function execReport(run: RunResult, unjudged: string | null, isStressed: boolean
   const layout: Layout = { width: terminal.wraps ? terminal.columns : Number.POSITIVE_INFINITY, dim: terminal.dim }
   const record = run.folder === null ? '' : `, and is recorded in ${nearPath(run.folder)}`
   const sections = [
-    ...cards.map((card) => cardLines(card, terminal, layout)),
+    ...cards.map((card) => cardLines(forUser(card), terminal, layout)),
     [
       ...blockLines(
         sentences.flatMap((text) => said(text, 'Note')),
@@ -55,6 +57,12 @@ function execReport(run: RunResult, unjudged: string | null, isStressed: boolean
   ]
   return `\n${sections.map((lines) => lines.join('\n')).join('\n\n')}\n`
 }
+
+/** The top of one stack leaves the advice on the screen. */
+const forUser = (card: Card): Card =>
+  card.finding && isSettled(card.finding)
+    ? { ...card, evidence: stackBlocks(card.finding.example.stacks, GLANCE).slice(0, 1) }
+    : card
 
 const asSentence = (text: string): string => text.replace(/\.?$/, '.')
 

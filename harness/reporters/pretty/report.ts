@@ -1,20 +1,20 @@
+import { groupBy } from '../../model/collections.js'
 import type { CheckSummary, RunResult } from '../../model/result.js'
-import { pad, widthOf } from '../text/columns.js'
-import { visible, withoutLogCommands } from '../text/escape.js'
+import { withoutLogCommands } from '../text/escape.js'
 import { blockLines, type Layout, paragraph } from '../text/plain.js'
-import { blocksOf, type Card } from '../view/cards.js'
+import { type Block, said } from '../view/blocks.js'
+import { blocksOf, type Card, isSettled } from '../view/cards.js'
 import { useName, useNotes, useVerdict } from '../view/check.js'
 import { closingOf } from '../view/closing.js'
 import { conclusionOf } from '../view/conclusion.js'
 import { coverage } from '../view/coverage.js'
+import { framesOf } from '../view/frames.js'
 import { gridOf, needsGrid } from '../view/grid.js'
-import { installedIn, nearPath } from '../view/names.js'
+import { nearPath } from '../view/names.js'
 import { remarks } from '../view/remarks.js'
-import { GLANCE } from '../view/room.js'
 import { runtimeDifferences } from '../view/runtimes.js'
 import { cardsOf } from '../view/scan-actions.js'
 import { scanNotes, scanTable } from '../view/scan-table.js'
-import { stackBlocks } from '../view/stacks.js'
 import { marked } from '../view/status.js'
 import { summaryOf } from '../view/summary.js'
 import { versionBlocks } from '../view/versions.js'
@@ -27,29 +27,40 @@ export function prettyReport(run: RunResult, terminal: Terminal): string {
   const fitted: Layout = { width: terminal.columns, dim: terminal.dim }
   const layout: Layout = terminal.wraps ? fitted : { ...fitted, width: Number.POSITIVE_INFINITY }
   const { check, scan } = run
-  const cards = cardsOf(run).map((card) => cardLines(check ? forUser(card) : card, terminal, layout))
+  const cards = cardsOf(run).map((card) => cardLines(check ? withOneFrame(card) : card, terminal, layout))
+  const notes = () => [
+    ...blockLines(check && !check.versionSearch ? versionBlocks(check) : [], '', layout),
+    ...blockLines(coverage(run).filter(isShown), '', check ? layout : fitted),
+    ...blockLines(remarks(run), '', layout),
+  ]
   const sections = [
     check || scan ? conclusionLines(run, terminal, layout) : [],
-    ...(check ? [useLines(check, terminal, layout), blockLines(versionBlocks(check), '', layout)] : []),
+    check ? useLines(check, terminal, layout) : [],
+    check?.versionSearch ? blockLines(versionBlocks(check), '', layout) : [],
     tableLines(scanTable(run), terminal),
     scan && cards.length > 0 ? [terminal.bold('What to do, the most urgent first:')] : [],
     ...cards,
     !scan && needsGrid(run) ? gridLines(gridOf(run), terminal) : [],
-    scan
-      ? blockLines(scanNotes(run), '', layout)
-      : [...blockLines(coverage(run), '', check ? layout : fitted), ...blockLines(remarks(run), '', layout)],
+    scan ? blockLines(scanNotes(run), '', layout) : neverLoads(run) ? [] : notes(),
   ]
   const differences = blockLines(runtimeDifferences(run), '', layout).map((line) => terminal.bold(line))
   const text = [differences, ...sections, verdictLines(run, terminal, layout)].filter((lines) => lines.length > 0)
   return withoutLogCommands(`${text.map((lines) => lines.join('\n')).join('\n\n')}\n`)
 }
 
-/** With its cause known, a dependency's stacks are for its maintainer. The top of one leaves the advice on the screen. */
-function forUser(card: Card): Card {
-  const { cause, culprit, example } = card.finding ?? {}
-  if (!example || !cause || cause.suspected || installedIn(culprit?.binary ?? '') === null) return card
-  return example.stacks.length > 0 ? { ...card, evidence: stackBlocks(example.stacks, GLANCE).slice(0, 1) } : card
+/** A binary that loads for no use leaves nothing else to say. */
+const neverLoads = ({ check, findings }: RunResult): boolean =>
+  check?.uses.every(({ verdict }) => verdict === 'faults') === true &&
+  findings.length > 0 &&
+  findings.every(({ example }) => example.faults[0]?.load)
+
+function withOneFrame(card: Card): Card {
+  if (!card.finding || !isSettled(card.finding)) return card
+  const frame = card.finding.example.stacks.flatMap(framesOf).find(({ isForeign }) => isForeign)
+  return { ...card, evidence: said(frame?.text, 'Native frame') }
 }
+
+const isShown = ({ isDetail }: Block): boolean => !isDetail
 
 function conclusionLines(run: RunResult, { paint, bold }: Terminal, { width }: Layout): string[] {
   const { status, text } = conclusionOf(run)
@@ -67,20 +78,16 @@ export function cardLines(card: Card, { paint, bold }: Terminal, layout: Layout)
       : [...paragraph(name, '', layout.width), ...paragraph(headline, '  ', layout.width)]
   return [
     ...title.map((line) => bold(paint[status](line))),
-    ...blockLines(
-      blocksOf(card).filter(({ isDetail }) => !isDetail),
-      '  ',
-      layout,
-    ),
+    ...blockLines(blocksOf(card).filter(isShown), '  ', layout),
   ]
 }
 
 function useLines(check: CheckSummary, { paint }: Terminal, layout: Layout): string[] {
-  const useWidth = Math.max(0, ...check.uses.map((answer) => widthOf(visible(useName(answer)))))
-  const rows = check.uses.flatMap((answer) => {
-    const { status, label } = useVerdict(answer)
-    const row = marked(status, `${pad(visible(useName(answer)), useWidth)}  ${label}`)
-    return paragraph(row, '', layout.width).map((line) => paint[status](line))
+  const rows = [...groupBy(check.uses, (answer) => useVerdict(answer).label).values()].flatMap((same) => {
+    const { status, label } = useVerdict(same[0])
+    return paragraph(marked(status, `${same.map(useName).join(', ')}: ${label}`), '', layout.width).map((line) =>
+      paint[status](line),
+    )
   })
   return [...rows, ...blockLines(useNotes(check), '  ', layout)]
 }

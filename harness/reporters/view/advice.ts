@@ -89,22 +89,14 @@ function chainOf({ via: [project, ...between] }: Culprit): string {
 const remedyOf = (cause: Cause | null): Block[] =>
   said(cause?.remedy, cause?.suspected ? 'Fix, if that is the cause' : 'Fix')
 
-function fixesOf({ fixes, cause, example, unawaited, fixSearch }: Finding): Block[] {
+function fixesOf({ fixes, cause, unawaited, fixSearch }: Finding): Block[] {
   const unit = fixSearch ? 'run' : 'trial'
   const others = fixes.filter(({ text }) => text !== cause?.remedy)
   return fixes.flatMap((fix) => {
     if (unawaited && fix.kind === 'code' && fix === fixes[0]) return said(fix.text, 'Do now')
     if (!others.includes(fix)) return remedyOf(cause)
-    const { kind, text, lines, tried, confirmed } = fix
-    const isFirst = fix === others[0]
-    if (!lines && !example.faults[0]?.load && (kind === 'code' || kind === 'setting')) {
-      const proof = confirmed ? 'tested in this run' : tried ? 'not confirmed' : 'not tested'
-      return said(
-        tried ? `${text} ${trialsOf(fix, unit)}.` : text,
-        `${isFirst ? 'Workaround' : 'Other workaround'} (${proof})`,
-      )
-    }
-    const label = `${isFirst ? 'Do now' : 'Or'}${tried ? ` (${trialsOf(fix, unit)})` : ''}`
+    const { text, lines, tried } = fix
+    const label = `${fix === others[0] ? 'Do now' : 'Or'}${tried ? ` (${trialsOf(fix, unit)})` : ''}`
     if (fix.command)
       return listed(text.slice(0, -fix.command.length - 2), [fix.command]).map((block) => ({ ...block, label }))
     return lines ? listed(text, lines).map((block) => ({ ...block, label })) : said(text, label)

@@ -8,21 +8,26 @@ import type { CellResult, RunResult } from '../../model/result.js'
 import { readHeader } from '../../record/read.js'
 import { createMask } from '../../record/secrets/mask.js'
 import { linesOf } from '../text/escape.js'
-import { type Block, command, said } from './blocks.js'
+import { type Block, command, detail, said } from './blocks.js'
 import { nearPath } from './names.js'
 
 /** The standalone script if `check` wrote one, and the cell itself. */
-export function repetition(cell: CellResult, run: RunResult, finding?: Finding): Block[] {
+export function repetition(cell: CellResult, run: RunResult, finding?: Finding, isBrief = false): Block[] {
   const script = finding?.reproduction
-  const { id } = cell
   const { folder } = run
+  // With no id, `replay` takes all that failed. Only the user of a matrix has chosen cells.
+  const isImplied = !cell.ok && (run.check || run.scan || (run.cells.length === 1 && cell.mode === 'command'))
+  const id = isImplied ? [] : [...(cell.id.startsWith('-') ? ['--'] : []), cell.id]
   return [
     ...(script
       ? command(labelOf(script), [...(script.runWith ?? ['node']), nearPath(join(folder ?? '.', script.file))])
       : []),
-    ...(folder === null
-      ? againByFlags(cell, run)
-      : command('Again', ['npx', 'isomatrix', 'replay', nearPath(folder), ...(id.startsWith('-') ? ['--'] : []), id])),
+    ...detail(
+      folder === null
+        ? againByFlags(cell, run)
+        : command('Again', ['npx', 'isomatrix', 'replay', nearPath(folder), ...id]),
+      isBrief,
+    ),
   ]
 }
 

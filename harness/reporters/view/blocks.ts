@@ -41,4 +41,6 @@ export function command(label: string, words: string[] | null | undefined): Bloc
 export const checkCommand = (label: string, words: string[] | null | undefined): Block[] =>
   command(label, words && ['npx', 'isomatrix', 'check', ...words])
 
+export const detail = (blocks: Block[], isDetail = true): Block[] => blocks.map((block) => ({ ...block, isDetail }))
+
 export const local = (blocks: Block[]): Block[] => blocks.map((block) => ({ ...block, isLocal: true }))

@@ -9,13 +9,13 @@ import { effectOn } from '../../verdict/effect-on-use.js'
 import { isFault } from '../../verdict/facts.js'
 import { adviceOn } from './advice.js'
 import { repetition } from './again.js'
-import { type Block, command, listed, local, said } from './blocks.js'
+import { type Block, command, detail, listed, local, said } from './blocks.js'
 import { useName } from './check.js'
 import { evidence } from './evidence.js'
 import { fixSearchBlocks } from './fix-search.js'
 import { cellName, installedIn, isLoading, nearPath, packageName, withPackages } from './names.js'
 import { BRIEF } from './room.js'
-import { asForeseen, crashInTest, ending, expectationText, headline, rateText, type Status } from './status.js'
+import { asForeseen, crashInTest, ending, expectationText, headline, inWords, rateText, type Status } from './status.js'
 import { isOnlyUnawaited, unawaitedTitle } from './unawaited.js'
 
 const MAX_CELLS = 20
@@ -72,8 +72,8 @@ const statusOfFinding = ({ standing }: Finding): Status =>
   standing === 'new' ? 'failed' : standing === 'excused' ? 'excused' : 'expected'
 
 /** How it ended and how often in this cell. */
-export const headlineIn = (finding: Finding, cell: CellResult): string =>
-  `${ending(finding.example, asForeseen(finding.standing))} (${rateIn(finding, cell)})`
+export const headlineIn = (finding: Finding, cell: CellResult, name?: typeof inWords): string =>
+  `${ending(finding.example, asForeseen(finding.standing), name)} (${rateIn(finding, cell)})`
 
 /** How a cell differs from what its config expects. */
 export function expectationOf({ ok, outcome, expected, mismatch }: CellResult): Block[] {
@@ -84,12 +84,20 @@ export function expectationOf({ ok, outcome, expected, mismatch }: CellResult): 
   ]
 }
 
+/** With its cause known, a dependency's stacks are of use only to its maintainer, who gets them in a bug report. */
+export const isSettled = ({ cause, culprit, example }: Finding): boolean =>
+  cause?.suspected === false && installedIn(culprit?.binary ?? '') !== null && example.stacks.length > 0
+
 function findingCard(finding: Finding, cells: Cells, run: RunResult): CellCard {
   const [lead, ...rest] = cells
   // A check also says where to start if no cause is known.
   const cause = finding.cause ?? run.check?.findings.find(({ signature }) => signature === finding.signature)?.cause
   const elsewhere = rest.map((cell) => `${cell.id}   ${rateIn(finding, cell)}`)
-  const places = run.check ? [...affected(finding, cells, run), ...seenIn(finding, cells, run)] : alsoIn(elsewhere)
+  const isBrief = run.check !== null && isSettled(finding)
+  const places = run.check
+    ? [...affected(finding, cells, run), ...detail(seenIn(finding, cells, run), isBrief)]
+    : alsoIn(elsewhere)
+  const again = repetition(lead, run, finding, isBrief || isExec(run))
   return {
     status: statusOfFinding(finding),
     ...titleOf(finding, lead, run),
@@ -97,7 +105,7 @@ function findingCard(finding: Finding, cells: Cells, run: RunResult): CellCard {
       [...adviceOn(finding, cause), ...fixSearchBlocks(finding, run.folder), ...expectationOf(lead), ...places],
       run,
     ),
-    again: isOnlyUnawaited(finding) ? [] : [...repetition(lead, run, finding), ...bugReport(finding, run)],
+    again: isOnlyUnawaited(finding) ? [] : [...again, ...bugReport(finding, run)],
     evidence: withPackages(evidence(finding.example, BRIEF, finding.cause), run),
     cells,
     finding,
@@ -116,7 +124,7 @@ function cellCard(cells: Cells, run: RunResult): CellCard {
   const [lead, ...rest] = cells
   return {
     status: 'failed',
-    subject: lead.id,
+    subject: subjectOf(lead, run),
     headline: headline(lead),
     advice: [
       ...expectationOf(lead),
@@ -129,18 +137,28 @@ function cellCard(cells: Cells, run: RunResult): CellCard {
   }
 }
 
+const isExec = ({ cells: [cell, other] }: RunResult): boolean =>
+  !other && cell?.id === `default/command/${cell?.workload}`
+
+const subjectOf = (cell: CellResult, run: RunResult): string =>
+  run.check ? `The test with ${cellName(cell, run)}` : cell.id
+
 function titleOf(finding: Finding, lead: CellResult, run: RunResult): Pick<Card, 'subject' | 'headline'> {
   const foreseen = asForeseen(finding.standing)
-  const end = ending(finding.example, foreseen)
+  const end = ending(finding.example, foreseen, inWords)
   if (run.check && finding.culprit) return { subject: packageName(finding.culprit), headline: end }
-  const isExec = run.cells.length === 1 && lead.id === `default/command/${lead.workload}`
+
   const runs = rateIn(finding, lead).replace('trial', 'run')
   const unawaited = unawaitedTitle(
     finding,
-    isExec ? (lead.trials.total > 1 ? ` (${runs})` : '') : ` (${runs} of ${lead.id})`,
+    isExec(run)
+      ? lead.trials.total > 1
+        ? ` (${runs})`
+        : ''
+      : ` (${runs} ${run.check ? 'with' : 'of'} ${cellName(lead, run)})`,
   )
   if (unawaited) return unawaited
-  if (!isExec) return { subject: lead.id, headline: headlineIn(finding, lead) }
+  if (!isExec(run)) return { subject: subjectOf(lead, run), headline: run.check ? end : headlineIn(finding, lead) }
   const inTest = crashInTest(finding.example)
   const rate = lead.trials.total > 1 ? ` (${runs})` : ''
   if (finding.culprit && finding.example.faults[0]?.load && finding.outcome === null)

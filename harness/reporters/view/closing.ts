@@ -25,12 +25,11 @@ export function closingOf(run: RunResult): string | null {
 function ofCheck(check: CheckSummary, run: RunResult): string {
   const { green, verdict } = summaryOf(run)
   const title = checkTitle(check)
-  const having = (answer: string) => check.uses.filter((use) => use.verdict === answer).map(useName)
-  const [clean, untested] = [having('no-faults-seen'), having('not-tested')]
+  const untested = check.uses.filter((use) => use.verdict === 'not-tested').map(useName)
   if (verdict === 'FAILED') {
     const failing = run.findings.filter(({ fails }) => fails).length
-    const safer = failing > 0 && clean.length > 0 ? ` No fault was seen with ${joined(clean, 'disjunction')}.` : ''
-    return `The check of ${title} failed${failing > 0 ? `, with ${counted(failing, 'fault')}` : ''}.${safer}`
+
+    return `The check of ${title} failed${failing > 0 ? `, with ${counted(failing, 'fault')}` : ''}.`
   }
   if (!green) return `The check could not test ${check.callsTested ? 'all' : 'the calls'} of ${title}.`
   const seen =

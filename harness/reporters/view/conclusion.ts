@@ -9,7 +9,7 @@ import { visible } from '../text/escape.js'
 import { type CellCard, failureCards } from './cards.js'
 import { checkTitle } from './check.js'
 import { packageName } from './names.js'
-import { asForeseen, type Status, statusOf } from './status.js'
+import { asForeseen, inWords, type Status, statusOf } from './status.js'
 import { isUntestedCheck, summaryOf } from './summary.js'
 
 const MAX_MESSAGE = 80
@@ -56,7 +56,7 @@ function inFailures([first, ...rest]: CellCard[], { check }: RunResult): Conclus
   const { outcome, signal, message: told, scene } = finding?.example ?? lead
   const command = lead.mode === 'command' ? ` in ${scene?.test?.runner ?? lead.workload}` : ''
   const who = culprit ? packageName(culprit) : check ? checkTitle(check) : command ? lead.workload : lead.id
-  const how = outcome === 'passed' ? 'lacked its expected fault' : outcome
+  const how = outcome === 'passed' ? 'lacked its expected fault' : check || command ? inWords(outcome) : outcome
   const message = cause || !told ? '' : `: ${truncate(visible(told), MAX_MESSAGE)}`
   const what = `${how}${signal ? ` with ${signal}` : ''}${culprit ? command : ''}${signal ? '' : message}`
   // A workload can fail by itself, so without a culprit the target is not accused.

@@ -5,7 +5,7 @@ import { groupBy } from '../../model/collections.js'
 import { hasNotice } from '../../model/notices.js'
 import { counted, someOf } from '../../model/quantities.js'
 import type { CellResult, CheckSummary, RunResult } from '../../model/result.js'
-import { type Block, said } from './blocks.js'
+import { type Block, detail, said } from './blocks.js'
 import { checkTitle, workloadToWrite } from './check.js'
 import { cellName, isLoading, ownerOf, withPackages } from './names.js'
 import { boundText, boundTrials, statusOf, tellsRate } from './status.js'
@@ -21,14 +21,15 @@ export function coverage(run: RunResult): Block[] {
   const ran = run.cells.filter(({ outcome }) => outcome !== 'skipped')
   const clean = ran.filter((cell) => statusOf(cell) === 'passed')
   const tested = [check && scopeOf(check, ran, run), bound(clean, check !== null)].filter(Boolean).join(' ')
+  // Beside a fault, it is enough to say what was left out.
+  const hasFault = check !== null && run.findings.some(({ fails }) => fails)
   const blocks = [
-    ...said(tested, 'Tested'),
-    ...said(swept(ran, run), 'Also tested'),
+    ...detail([...said(tested, 'Tested'), ...said(swept(ran, run), 'Also tested')], hasFault),
     ...(check ? reachBlocks(check) : []),
     ...gaps(clean, run).flatMap((gap) => said(gap, 'Not tested')),
   ]
   return [
-    ...(check ? nativeCode(check, run) : []),
+    ...(check ? detail(nativeCode(check, run), hasFault && check.binaries.length > 0) : []),
     ...withPackages(blocks, run),
     ...failedTestsOutput(run.cells),
     ...(check && !check.callsTested && !check.tests ? workloadToWrite(check) : []),
@@ -40,9 +41,9 @@ function scopeOf(check: CheckSummary, ran: CellResult[], run: RunResult): string
   const isShipped = hasNotice(run, 'shipped-calls')
   const calls = isShipped ? "isomatrix's built-in calls for it" : `the calls of ${someOf(workloads, MAX_NAMES)}`
   const what = [...(ran.some(isLoading) ? ['loading'] : []), ...(check.callsTested ? [calls] : [])].join(', and ')
-  const trials = counted(sum(ran.map((cell) => cell.trials.total)), 'trial')
+  const trials = counted(sum(ran.map((cell) => (cell.sweep ? 0 : cell.trials.total))), 'trial')
   const runtimes = distinct(ran.map(({ runtime }) => runtime)).join(', ')
-  return what === '' ? null : `${what}, with ${trials} on ${runtimes}.`
+  return what === '' ? null : `${what},${ran.every(({ sweep }) => sweep) ? '' : ` with ${trials}`} on ${runtimes}.`
 }
 
 function nativeCode(check: CheckSummary, run: RunResult): Block[] {
@@ -101,7 +102,8 @@ function gaps(clean: CellResult[], run: RunResult): string[] {
     ...[...skipped].map(([why, cells]) => `${names(cells)}. ${why}`),
     uncounted.length > 0 && `${names(uncounted)}, where no trial counted.`,
     unmet.length > 0 && `${names(unmet)}: every stop fell between calls.`,
-    unswept > 0 && `a stop at ${counted(unswept, 'more place')}.${isCut ? ' To try more, use --mode stop-sweep.' : ''}`,
+    unswept > 0 &&
+      `stopping a worker at ${counted(unswept, 'more place')} in the addon.${isCut ? ' For those, use --mode stop-sweep.' : ''}`,
     ...usingV8(run).map(
       (file) => `what ${file} asks of V8 directly. The stops and the checks for misuse see only Node-API.`,
     ),

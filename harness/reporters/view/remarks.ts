@@ -40,9 +40,10 @@ export function remarks(run: RunResult): Block[] {
     const pairs = cells.flatMap((cell) =>
       textsOf(cell).map((text) => ({ name: check ? MODES[cell.mode].summary : cell.id, text })),
     )
-    return [...groupBy(pairs, ({ text }) => text)].flatMap(([text, group]) =>
-      said(isOneCommand ? text : `${text} [${someOf([...new Set(group.map(({ name }) => name))], 2)}]`, label),
-    )
+    return [...groupBy(pairs, ({ text }) => text)].flatMap(([text, group]) => {
+      const where = someOf([...new Set(group.map(({ name }) => name))], 2)
+      return said(isOneCommand ? text : check ? `${text} (In the test with ${where}.)` : `${text} [${where}]`, label)
+    })
   }
 
   const blocks = [

@@ -8,7 +8,7 @@ import type { CellResult, Clash, RunResult, ScanEntry } from '../../model/result
 import { truncate } from '../text/columns.js'
 import { userAdviceOn } from './advice.js'
 import { repetition } from './again.js'
-import { type Block, checkCommand, listed, local, said } from './blocks.js'
+import { type Block, checkCommand, detail, listed, local, said } from './blocks.js'
 import { type Card, cellsOf, failureCards, headlineIn, unexplained } from './cards.js'
 import { checkTitle, useVerdict } from './check.js'
 import { flawCards } from './flaws.js'
@@ -16,7 +16,7 @@ import { moreOn } from './manual.js'
 import { nearPath, packageName } from './names.js'
 import { GLANCE } from './room.js'
 import { stackBlocks } from './stacks.js'
-import { headline, type Status, statusOf } from './status.js'
+import { headline, inWords, type Status, statusOf } from './status.js'
 
 /** A message may quote whole values. `check` shows them. */
 const MAX_SEEN = 160
@@ -63,13 +63,11 @@ function seenIn(cells: CellResult[], { findings }: RunResult): Block[] {
       if (block.kind === 'text' && finding.fixes.some(({ text }) => block.text.startsWith(text)))
         told.add(JSON.stringify(block))
     return [
-      ...seen(headlineIn(finding, lead), lead),
+      ...seen(headlineIn(finding, lead, inWords), lead),
       ...said(cause?.code, cause?.suspected ? 'Likely cause' : 'Cause'),
       ...advice,
       ...moreOn(cause?.code),
-      ...stackBlocks(example.stacks, GLANCE)
-        .slice(0, 1)
-        .map((block) => ({ ...block, isDetail: true })),
+      ...detail(stackBlocks(example.stacks, GLANCE).slice(0, 1)),
     ]
   })
   const others = groupBy(unexplained(cells, findings), headline)

@@ -1,5 +1,5 @@
 import type { Example, Standing } from '../../model/finding.js'
-import type { Expectation } from '../../model/outcome.js'
+import type { Expectation, Outcome } from '../../model/outcome.js'
 import { counted, percentAtMost } from '../../model/quantities.js'
 import type { CellResult, TrialCounts } from '../../model/result.js'
 import { coverageText } from '../../model/sweep.js'
@@ -40,13 +40,24 @@ export function headline(cell: CellResult): string {
   return cell.outcome === 'skipped' ? ending(cell) : `${ending(cell, cellAsForeseen(cell))} (${rateText(cell)})`
 }
 
-/** The same without its rate. */
-export function ending(trial: Example, foreseen = ''): string {
+const WORDS: Partial<Record<Outcome, string>> = {
+  'out-of-memory': 'ran out of memory',
+  'timed-out': 'timed out',
+  'wrong-layer': 'ran the wrong implementation',
+  'wrong-result': 'gave a wrong result',
+  lingered: 'did not exit',
+}
+
+/** For the reader of `exec`, `check` or `scan`, who has written no outcome in a config. */
+export const inWords = (outcome: Outcome): string => WORDS[outcome] ?? outcome
+
+/** The same as `headline`, without its rate. */
+export function ending(trial: Example, foreseen = '', name: typeof inWords = String): string {
   const inTest = crashInTest(trial)
   const told = inTest ? `${inTest.signal} in ${inTest.runner}, ${inTest.when}` : trial.message
   const message = told ?? (trial.outcome === 'passed' ? 'a fault was expected' : '')
   const signal = trial.signal !== null && !message.includes(trial.signal) ? ` (${trial.signal})` : ''
-  return `${trial.outcome}${signal}${foreseen}${message === '' ? '' : `: ${message}`}`
+  return `${name(trial.outcome)}${signal}${foreseen}${message === '' ? '' : `: ${message}`}`
 }
 
 /** Null unless a crash is tied to a test file. `when` is such as `after test/css.test.ts had finished`. */

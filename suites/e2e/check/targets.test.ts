@@ -51,7 +51,7 @@ test('the report says what was not tested: calls, and native code', async () => 
   const { exitCode, stdout } = await check(cwd, ['plain', ...ONCE])
   expect(stdout).toContain('no native code')
   expect(stdout).toContain('calls were not tested')
-  expect(stdout).toMatch(/Vitest threads +not tested/)
+  expect(stdout).toMatch(/^- Vitest threads, .*: not tested$/m)
   expect(stdout).toMatch(/^The check could not test the calls of .*\.$/m)
   expect(exitCode).toBe(3)
 })

@@ -48,7 +48,7 @@ describe('a check', () => {
   const UNTESTED = [{ ...CLEAR[0], verdict: 'not-tested' }]
 
   test.for([
-    [faulty(), 'The check of parser 1.2.3 failed, with 1 fault. No fault was seen with Vitest forks.'],
+    [faulty(), 'The check of parser 1.2.3 failed, with 1 fault.'],
     [checked(clean, { uses: CLEAR }), 'The check passed: parser 1.2.3 showed no fault in 10 trials.'],
     [
       checked(clean, { uses: [...CLEAR, ...UNTESTED] }),
@@ -65,13 +65,21 @@ describe('a check', () => {
     expect(lastLine(run)).toEqual(sentence)
   })
 
-  test("cuts a dependency's evidence to the top of one stack, but only if its cause is sure", () => {
-    const withCause = (cause) => piped(checked([crashed('default/threads/w', { cause, culprit })]))
-    expect(withCause(CAUSE).match(/\w+ stack of/g)).toEqual(['Native stack of'])
-    expect(withCause({ ...CAUSE, suspected: true })).toContain('JavaScript stack of')
+  test("leaves a dependency's evidence to the text for a bug report, but only if its cause is sure", () => {
+    const withCause = (cause) => checked([crashed('default/threads/w', { cause, culprit })])
+    expect(piped(withCause(CAUSE))).not.toMatch(/stack of|Seen with|Again/)
+    expect(markdownReport(withCause(CAUSE))).toMatch(/Seen with.*Native stack of/s)
+    expect(piped(withCause({ ...CAUSE, suspected: true }))).toMatch(
+      /Seen with.*Again: npx isomatrix replay \S+\n.*JavaScript stack of/s,
+    )
   })
 
-  test("uses none of the matrix's words, outside a command to paste", () => {
+  test('of a dependency whose fault has a cause fits a screen of 80 by 24', () => {
+    const text = prettyReport(faulty(), terminalOf({ isTTY: true, columns: 80 }, { NO_COLOR: '1' }))
+    expect(text.split('\n').length).toBeLessThanOrEqual(24)
+  })
+
+  test("uses none of the matrix's words", () => {
     const swept = passed('default/stop-sweep/shipped', sweepOf({ found: 9, stopped: 6, cut: 3 }))
     const cells = [
       swept,
@@ -81,7 +89,9 @@ describe('a check', () => {
     const notice = { code: 'shipped-calls', data: { file: 'a.cjs' } }
     const text = piped(checked(cells, {}, { codedNotices: [notice], notices: [noticeText(notice)] }))
     expect(text).toContain('More: docs/causes.md#unloaded-code')
-    expect(text.replace(/npx .*/g, '')).not.toMatch(/\b(cells?|shipped|sweep|sites?|realm|hammer|unexpected|fatal)\b/)
+    expect(text.replace('--mode stop-sweep', '')).not.toMatch(
+      /\b(cells?|shipped|sweep|sites?|realm|hammer|unexpected|fatal)\b/,
+    )
   })
 
   test("gives a dependency's maintainer their fix only in the text for a bug report", () => {
@@ -94,11 +104,11 @@ describe('a check', () => {
     expect(text.split('\n')[0]).toBe(
       'parser 1.2.3 crashed with SIGSEGV, only if a worker is stopped during a call (unloaded-code)',
     )
-    expect(text).toMatch(/✗ Vitest threads.*✗ parser 1\.2\.3 crashed.*When: .*Workaround.*Cause .*Native stack/s)
-    expect(text).toContain(
+    expect(text).toMatch(/✗ Vitest threads.*✗ parser 1\.2\.3 crashed.*When: .*Do now.*Cause /s)
+    expect(markdownReport(faulty()).replace(/[\\*]/g, '')).toContain(
       'Seen with: terminate() of a busy worker (3 of 10), process.exit() with busy workers (3 of 10).',
     )
-    for (const part of ['Cause (', 'Native stack']) expect(text.split(part)).toHaveLength(2)
+    expect(text.split('Cause (')).toHaveLength(2)
   })
 
   test('names its first finding, and counts the others', () => {
@@ -129,7 +139,7 @@ describe('a check', () => {
       'Also tested: stopping a worker where it calls Node-API, at 6 of 9 places in calls.',
       'Not tested: workers taking turns. TBB is not installed',
       'Not tested: terminate() of a busy worker: every stop fell between calls.',
-      'Not tested: a stop at 3 more places.',
+      'Not tested: stopping a worker at 3 more places in the addon.',
       expect.stringContaining("what parser's addon.node asks of V8 directly"),
     ])
   })

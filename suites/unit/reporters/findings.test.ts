@@ -94,7 +94,7 @@ test('fixes keep their order, and say how their trials ended', async () => {
     '  Do now (0 of 20 trials failed with it): Upgrade.',
     '  Or (2 of 20 trials failed with it): In a.json:',
     '  │ "a": 1',
-    '  Other workaround (not confirmed): Wait. 0 of 2 trials failed with it, too few to rule out luck.',
+    '  Or (0 of 2 trials failed with it, too few to rule out luck): Wait.',
     expect.stringContaining('Cause (unloaded-code)'),
     '  More: docs/causes.md#unloaded-code',
   ])

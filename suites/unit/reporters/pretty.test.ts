@@ -30,8 +30,8 @@ test('shows failures, then the grid, then the verdict', () => {
   expect(onTerminal(mixedRun())).toMatchInlineSnapshot(`
     "✗ native/threads/loop
       crashed: SIGSEGV while a worker was exiting (3 of 10 trials)
-      Workaround (tested in this run): Load the package on the main thread first.
-        0 of 10 trials failed with it.
+      Do now (0 of 10 trials failed with it): Load the package on the main thread
+        first.
       Cause (unloaded-code): Passes 10 of 10 when the main thread loads the
         package first.
       Fix: Link the addon with -z nodelete.
@@ -209,21 +209,23 @@ describe('check', () => {
   test('gives the cause, the reproduction and the answer by use', () => {
     const text = checked({}, { reproduction: { file: 'repro.cjs', failures: 9, runs: 10 } })
     expect(text).toContain('Fix: Link the addon with -z nodelete.')
-    expect(text).toContain('Workaround (tested in this run): Load')
+    expect(text).toMatch(/Do now \(0 of \d+ trials failed with it\): Load/)
     expect(text).toContain('Reproduction (failed 9 of 10 runs): node runs/one/repro.cjs')
-    expect(text).toMatch(/✗ Vitest threads +faults seen.*✓ Vitest forks +no faults seen.*- Jest +not tested/s)
+    expect(text).toMatch(/✗ Vitest threads: faults seen.*✓ Vitest forks: no faults seen.*- Jest: not tested/s)
     expect(text).not.toMatch(/calls were not tested|no native code/)
   })
 
   test('does not claim a workaround or a reproduction that it has not seen work', () => {
     const fixes = [{ kind: 'setting', text: 'Use forks.', tried: null }]
     const text = checked({}, { fixes, reproduction: { file: 'repro.cjs', failures: 0, runs: 10 } })
-    expect(text).toContain('Workaround (not tested): Use forks.')
+    expect(text).toContain('Do now: Use forks.')
     expect(text).toContain('Reproduction (unconfirmed: failed 0 of 10 runs)')
   })
 
   test('still explains a finding that was expected', () => {
-    expect(checked({}, { cause: CAUSE }, aborted('a/threads/w'))).toMatch(/◆ a\/threads\/w .* as expected.*Fix: /s)
+    expect(checked({}, { cause: CAUSE }, aborted('a/threads/w'))).toMatch(
+      /◆ The test with worker threads .* as expected.*Fix: /s,
+    )
   })
 
   test('says if there is no native code', () => {
