@@ -48,13 +48,15 @@ test('an addon that uses V8 directly is not swept, and keeps its random trials',
   expect(cells['default/terminate/blake2'].trials.total).toBe(20)
 })
 
-test('a fault in loading is a finding apart from one in calls, in the same cell', options, async () => {
+test('one mistake in loading and in calls is one finding, which fails for the calls', options, async () => {
   const cwd = addonProject('unchecked-status', { 'calls.cjs': fixtureText('causes/unchecked-status.cjs') })
   const args = ['addon', 'calls.cjs', ...SWEEP, '--workload', 'calls']
   const { exitCode, result } = await checkJson(cwd, args, { ASSERT_WHILE_LOADING: '1' })
   expect(result.check.findings.map(({ cause }) => [cause.code, cause.condition])).toEqual([
     ['unchecked-status', 'call-in-flight'],
-    ['unchecked-status', 'stopped-while-loading'],
   ])
+  expect(new Set(result.cells[0].faults.map(({ condition }) => condition))).toEqual(
+    new Set(['call-in-flight', 'stopped-while-loading']),
+  )
   expect(exitCode).toBe(1)
 })
