@@ -22,6 +22,9 @@ export const NODE_FLAGS: string[] = process.execArgv
 
 let nodeThreadId = 0
 
+const { resourceUsage } = process
+const peakBytes = (): number => (ON_NODE ? 1024 * resourceUsage().maxRSS : 0)
+
 /** Call once in each new thread or program. */
 export function enterCell(spec: CellSpec, who: Who, threadId = 0): void {
   nodeThreadId = threadId
@@ -42,7 +45,7 @@ export function enterCell(spec: CellSpec, who: Who, threadId = 0): void {
     const handled = process.listenerCount('uncaughtException') > 0 || process.hasUncaughtExceptionCaptureCallback()
     if (!handled && error !== ON_PURPOSE) report({ type: 'error', source: 'uncaught', error: describeError(error) })
   })
-  process.on('exit', (code) => report({ type: 'exiting', exitCode: Number(code) }))
+  process.on('exit', (code) => report({ type: 'exiting', exitCode: Number(code), peakBytes: peakBytes() }))
   if (ON_BUN && threadId !== 0) process.on('exit', closeChannel)
 }
 

@@ -105,7 +105,8 @@ export type OwnReport =
   | { type: 'metric'; name: string; value: number }
   | { type: 'heartbeat' }
   | { type: 'pause'; change: 1 | -1 }
-  | { type: 'exiting'; exitCode: number }
+  /** `peakBytes` is the most that the process has had resident. */
+  | { type: 'exiting'; exitCode: number; peakBytes: number }
 
 /** What a parent says of a worker. */
 export type ParentReport =

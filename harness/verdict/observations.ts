@@ -151,6 +151,7 @@ export class Observations extends ProcessFacts {
       case 'exiting':
         self.exiting = true
         self.exitingWith = message.exitCode
+        if (message.peakBytes > this.peakBytes) this.peakBytes = message.peakBytes
         break
       case 'released':
         self.released = true

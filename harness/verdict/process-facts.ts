@@ -61,6 +61,8 @@ export class ProcessFacts {
   opened: Opened[] = []
   /** For how long a command had written nothing, and hardly run. */
   idleMs = 0
+  /** The largest peak that a process has told of itself. Only the warden learns it from outside. */
+  peakBytes = 0
   /** By pid, what last filled each large process. */
   readonly memory = new Map<number, MemoryByKind>()
   /** The running worker threads that the code under test started: the id of the thread that did so, and where. */

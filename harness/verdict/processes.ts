@@ -61,7 +61,9 @@ export function memoryFault({ maxMemoryBytes }: Limits, facts: ProcessFacts, sub
   const { stop, exits } = facts
   // A process can pass the limit and end between two samples. The kernel remembers its peak.
   const peak =
-    stop?.reason === 'memory' ? stop.bytes : Math.max(0, ...[...exits.values()].map((exit) => exit.peakBytes))
+    stop?.reason === 'memory'
+      ? stop.bytes
+      : Math.max(facts.peakBytes, ...[...exits.values()].map((exit) => exit.peakBytes))
   if (maxMemoryBytes === null || peak <= maxMemoryBytes) return null
   const message = `${subject} used ${mebibytes(peak)}, over its limit of ${mebibytes(maxMemoryBytes)}. Look for a leak, or raise --max-memory.`
   return cellFault('out-of-memory', message, whatFilled([...facts.memory.values()]))

@@ -1,5 +1,5 @@
 // The containment suite's faults again, without the warden. What needs the warden to be seen is left out.
-import { existsSync } from 'node:fs'
+import { existsSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test, vi } from 'vitest'
 import { withoutBinaries } from '../e2e/run/portable/support.js'
@@ -49,6 +49,27 @@ test.for([
       expect.soft(cells[`default/${mode}/${name}`], `${mode}/${name}`).toMatchObject(facts)
   }
   expect([box.processes(), box.files()]).toEqual([[], []])
+})
+
+test.for(MODES)('growth while the runner takes no sample is seen in %s', async (mode) => {
+  const box = sandbox()
+  const [ready, go, done] = ['ready', 'go', 'done'].map((name) => join(project(), name))
+  const source = `const fs = require('node:fs')
+    module.exports = async () => {
+      fs.writeFileSync(${JSON.stringify(ready)}, '')
+      while (!fs.existsSync(${JSON.stringify(go)})) await new Promise((done) => setTimeout(done, 10))
+      for (let step = 0; step < 16; step++) require(${FAULTS_ADDON}).grow()
+      fs.writeFileSync(${JSON.stringify(done)}, String(process.pid))
+    }`
+  const flags = ['--mode', mode, '--workers', '1', '--iterations', '1', '--no-compare', '--max-memory', '400M']
+  const options = { cwd: project({ 'w.cjs': source }), cli: withoutBinaries(), env: box.env }
+  const runner = isomatrix(['run', 'w.cjs', ...flags, '--reporter', 'json'], options)
+  await vi.waitUntil(() => existsSync(ready), LONG_WAIT)
+  runner.kill('SIGSTOP')
+  writeFileSync(go, '')
+  await vi.waitUntil(() => existsSync(done) && !existsSync(`/proc/${readFileSync(done, 'utf8')}`), LONG_WAIT)
+  runner.kill('SIGCONT')
+  expect(JSON.parse((await runner).stdout).cells[0].outcome).toBe('out-of-memory')
 })
 
 test('a process that stays in the group is a leak, and is ended', async () => {
