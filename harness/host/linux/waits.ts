@@ -16,6 +16,8 @@ const FUTEX_FLAGS = FUTEX_PRIVATE | 256n
 const FUTEX_WAITS = [0n, 6n, 9n, 11n, 13n]
 /** The bits of SIGALRM, SIGVTALRM and SIGIO in a signal mask. The kernel sends these with no thread running. */
 const WAKING_SIGNALS = (1n << 13n) | (1n << 25n) | (1n << 28n)
+/** SIGHUP, SIGUSR2 and the real-time signals that no C library keeps. A workload catches them only if it awaits them. */
+const AWAITED_SIGNALS = 1n | (1n << 11n) | (-1n << 34n)
 /** SIGALRM, SIGVTALRM and SIGXCPU. Shells and npm catch all fatal signals to clean up, and await none of them. */
 const CLEANUP_SIGNALS = (1n << 13n) | (1n << 25n) | (1n << 23n)
 
@@ -64,8 +66,8 @@ function observeThread(pid: number, tid: number, cell: CellFacts): ThreadWait | 
     classify?.(pid, parameters.map(BigInt), cell) ?? other(call ? `waiting in system call ${call}` : 'waiting')
   const caught = BigInt(`0x0${field(status, 'SigCgt')}`)
   const onlyCleansUp = cell.isCommand === true && (caught & CLEANUP_SIGNALS) === CLEANUP_SIGNALS
-  const hasAlarm = (): boolean =>
-    ((caught & WAKING_SIGNALS) !== 0n && !onlyCleansUp) || readProc(`${pid}/timers`) !== ''
+  const waking = WAKING_SIGNALS | (cell.isCommand ? 0n : AWAITED_SIGNALS)
+  const hasAlarm = (): boolean => ((caught & waking) !== 0n && !onlyCleansUp) || readProc(`${pid}/timers`) !== ''
   return { ...thread, ...wait, stuck: wait.stuck && !(tid === pid && hasAlarm()) }
 }
 

@@ -90,9 +90,10 @@ export function createWatchdog(
     const before = monotonicNow()
     const possible = pids.every((pid) => calls?.ownProcesses.has(pid)) && !inspector.anyRunning(pids)
     const threads = possible ? threadsOf(pids) : []
-    const fingerprint = threads.every((thread) => thread.stuck)
-      ? threads.map((thread) => `${thread.tid}:${thread.switches}`).join()
-      : ''
+    const fingerprint =
+      threads.every((thread) => thread.stuck) && !threads.some(inspector.listensForSignals)
+        ? threads.map((thread) => `${thread.tid}:${thread.switches}`).join()
+        : ''
     if (fingerprint !== still.fingerprint) still = { since: monotonicNow(), fingerprint }
     return fingerprint !== '' && before - still.since >= STILL_MS
   }

@@ -1,6 +1,6 @@
 // Waits that are not deadlocks, each several times longer than it takes to call one.
 import { once } from 'node:events'
-import { existsSync } from 'node:fs'
+import { existsSync, readFileSync } from 'node:fs'
 import { writeFile } from 'node:fs/promises'
 import { createServer } from 'node:net'
 import { join } from 'node:path'
@@ -44,6 +44,19 @@ test('a socket', async () => {
   const connected = once(server, 'connection')
   const body = `await new Promise((done) => require('node:net').connect(${server.address().port}, '127.0.0.1').on('close', done).resume())`
   await expectPassOnceReleased(body, async () => (await connected)[0].end())
+})
+
+test('a signal', async () => {
+  const ready = join(project(), 'ready')
+  const source = `module.exports = () => new Promise((done) => {
+    process.once('SIGTERM', done)
+    require('node:fs').writeFileSync(${JSON.stringify(ready)}, String(process.pid))
+  })`
+  const running = runSource(source, ['--mode', 'serial', ...ONE])
+  await vi.waitUntil(() => existsSync(ready), LONG_WAIT)
+  await sleep(2000)
+  process.kill(Number(readFileSync(ready, 'utf8')), 'SIGTERM')
+  expect((await running).byMode.serial).toMatchObject({ outcome: 'passed' })
 })
 
 test('a pipe', async () => {
