@@ -34,16 +34,22 @@ const RUNNERS: Record<ProjectRunner['runner'], { command: RegExp; poolsIn(own: P
 /** A flag that a command such as `npm test` passes on, and that changes where tests run. */
 const PLACING_FLAG = /\s--(pool|worker-?threads|config)\b/i
 
+/** The same in a script, where a `--config` may be any tool's. */
+const PASSED_ON = /\s(--|test)\s(.*\s)?--(pool|worker-?threads)[= ]/i
+
 /** Those that the package in `folder` depends on, or starts in a script or in the `given` command. */
 export function runnersOf(folder: string, given = ''): ProjectRunner[] {
   const manifest = manifestOrEmpty(folder)
-  const all = Object.values(manifest.scripts ?? {}).flatMap((script) => String(script).split(/&&?|\|\|?|;/))
+  const all = Object.values(manifest.scripts ?? {}).flatMap((script) =>
+    String(script).split(/&&?|\|\|?|;|(?<=\s)["'](?=vitest|jest|ava|mocha)/),
+  )
   const declared = { ...manifest.dependencies, ...manifest.devDependencies }
   return (Object.keys(RUNNERS) as ProjectRunner['runner'][]).flatMap((runner) => {
     const { command, poolsIn } = RUNNERS[runner]
     const commands = [...all, given].filter((one) => command.test(one))
     if (commands.length === 0 && !Object.hasOwn(declared, runner)) return []
     if (PLACING_FLAG.test(given)) commands.push(given)
+    commands.push(...all.filter((script) => PASSED_ON.test(script)))
     const pools = poolsIn({ folder, manifest, commands: commands.length > 0 ? commands : [''] })
     return { runner, pools: POOLS.filter((pool) => pools.includes(pool)) }
   })
@@ -68,9 +74,10 @@ function vitestPools({ folder, commands }: Package): TestPool[] {
     const set = [...text.matchAll(/\bpool['"]?\s*(?::\s*(?:['"`](\w+)['"`]\s*(?=[,}\n]|as\b))?|(?=[,}]))/g)]
     const pools = set.flatMap(([, name]) => poolsNamed(name))
     if (set.length === 0 && SHARED_CONFIG.test(text)) return POOLS
-    if (!/\b(poolMatchGlobs|projects|workspace|defineWorkspace)\b/.test(text) && !files.some(isWorkspaceFile))
-      return set.length > 0 ? pools : usual
-    // The config has several parts, and each may have a pool of its own, here or in a folder of its own.
+    const hasParts = /\b(poolMatchGlobs|projects|workspace|defineWorkspace)\b/.test(text) || files.some(isWorkspaceFile)
+    const mayStartElsewhere = files.length === 0 || command === '' || /\s(--root|-r)[= ]/.test(command)
+    if (!hasParts && (set.length > 0 || !mayStartElsewhere)) return set.length > 0 ? pools : usual
+    // Each part may have a pool of its own, here or in a folder of its own.
     const parts = globSync('*/**/vite{,st}.config.*', {
       cwd: folder,
       absolute: true,
