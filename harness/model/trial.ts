@@ -46,6 +46,8 @@ export interface Fault {
   /** For a command: the process that it struck, and the test file that was running there or had just finished. */
   scene?: StruckProcess
   testFile?: string | null
+  /** Set if tests were shown to fail only when their threads share one copy of a binary. */
+  needsSharedBinary?: true
   /** Set if a command timed out after it had been idle for seconds. */
   wasIdle?: true
   /** If it ran out of memory: what filled the process, when it was last measured. */

@@ -160,3 +160,38 @@ test('under run, a test that fails is a failure', async () => {
   })
   expect([exitCode, result.cells[0].outcome]).toEqual([1, 'exited'])
 })
+
+const SUMS =
+  'for (let n = 0; n < 60; n++) { const x = Math.floor(Math.random() * 1e4); assert.equal(kit.sum(x), 64 * x + 2016) }'
+
+test.for(['vitest', 'jest', 'mocha', 'node:test', 'script'])(
+  'a race that only fails tests is found under %s',
+  async (runner) => {
+    const { exitCode, result, uses } = await withTests(testedProject('data-race', runner, [SUMS]), only('threads'))
+    expect([exitCode, uses['worker-pool'], result.findings]).toMatchObject([
+      1,
+      'faults',
+      [{ signature: 'wrong-result fast', cause: { code: 'data-race' }, culprit: { package: 'fast' } }],
+    ])
+  },
+)
+
+const holding = (name) =>
+  `const fs = require('fs'); fs.mkdirSync(${name}); for (let n = 0; n < 60; n++) kit.sum(n); fs.rmdirSync(${name})`
+
+test.for([
+  ['share a file', 'data-race', holding("'held'")],
+  ['name a file after their process', 'data-race', holding("'held' + process.pid")],
+  ["meet another addon's race", 'data-race-fixed', `kit.sum(1); ${SUMS.replace('kit', "require('calm')")}`],
+  [
+    "assert on the addon's counter",
+    'ordinary-fixed',
+    'assert.equal(kit.nextId(), 1); for (let n = 0; n < 60; n++) kit.twice(n)',
+  ],
+])('tests that %s show no race', async ([, addon, body]) => {
+  const { exitCode, result } = await withTests(testedProject(addon, 'script', [body]), only('threads'), [
+    'node',
+    'test/a.test.js',
+  ])
+  expect([exitCode, result.findings]).toEqual([3, []])
+})

@@ -26,6 +26,11 @@ export interface TestsOrders {
   changes: RunnerChange[]
   /** `list` notes the calls of the watched addons, `sweep` stops workers in them, and `visit` has another thread load each. */
   task: 'run' | 'list' | 'sweep' | 'visit'
+  /**
+   * What is changed about copies that run `together`. Each gets its own copy of the binary, or its own process, or they
+   * run in turn while the binary stays loaded.
+   */
+  contrast?: { change: 'own-binary' | 'own-process' | 'in-turn'; binary: string }
 }
 
 export interface TestsSweep extends SweepPlan {

@@ -2,12 +2,18 @@
 // done in the runner's own process, so it does not matter which scripts and package managers led there.
 import type { Worker } from 'node:worker_threads'
 import type { RunnerChange } from './protocol.js'
-import { LOADED, note, shared } from './state.js'
+import { loadOwnAddon, note, orders } from './state.js'
 
-/** Set for a changed runner's descendants, which may have the same script. */
+// Taken now, in case a test replaces them.
+const { copyFileSync, existsSync, mkdirSync, unlinkSync } = process.getBuiltinModule('node:fs')
+
+/** A changed runner's pid, for its descendants, which may have the same script. */
 export const CHANGED_VARIABLE = 'ISOMATRIX_TESTS_CHANGED'
+/** The pid of the process whose children each run one of two copies. */
+export const HALF_VARIABLE = 'ISOMATRIX_TESTS_HALVED'
 /** Less than any runner allows a test file for loading. */
 const MEETING_MS = 8000
+const POLL_MS = 2
 
 export function withFlags(words: string[], { drops, adds }: Pick<RunnerChange, 'drops' | 'adds'>): string[] {
   const end = words.includes('--') ? words.indexOf('--') : words.length
@@ -36,6 +42,32 @@ export function hostScript(script: string, start: (runCopy: () => Promise<void>)
   Reflect.set(process.getBuiltinModule('node:module'), 'runMain', () => void start(runCopy))
 }
 
+/** Has Node start the main script in two processes, in place of running it. */
+export function hostInProcesses(): void {
+  const start = (output: number): unknown =>
+    process
+      .getBuiltinModule('node:child_process')
+      .spawn(process.execPath, [...process.execArgv, ...process.argv.slice(1)], {
+        env: { ...process.env, [HALF_VARIABLE]: String(process.pid) },
+        stdio: [0, output, 2],
+      })
+      .once('exit', (code) => (process.exitCode ||= code ?? 1))
+  Reflect.set(process.getBuiltinModule('node:module'), 'runMain', () => [1, 2].map(start))
+}
+
+let copied = 0
+
+/** The exports of a copy of the binary, which has globals of its own. */
+export function loadCopy(binary: string): unknown {
+  const copy = `${orders.folder}/${process.pid}-${process.getBuiltinModule('node:worker_threads').threadId}-${copied++}.node`
+  copyFileSync(binary, copy)
+  try {
+    return loadOwnAddon(copy)
+  } finally {
+    unlinkSync(copy)
+  }
+}
+
 let hasWaited = false
 
 /** The first thread to load the addon waits for a second, so that their tests call it at the same time. */
@@ -43,7 +75,14 @@ export function meetAnother(binary: string): void {
   // With several binaries, the first is enough.
   if (hasWaited) return
   hasWaited = true
-  const before = Atomics.add(shared, LOADED, 1)
-  Atomics.notify(shared, LOADED)
-  if (before === 0 && Atomics.wait(shared, LOADED, 1, MEETING_MS) !== 'timed-out') note({ type: 'met', binary })
+  const place = `${orders.folder}/meeting-${process.env[CHANGED_VARIABLE]}`
+  try {
+    mkdirSync(place)
+  } catch {
+    mkdirSync(`${place}/second`, { recursive: true })
+    return
+  }
+  const never = new Int32Array(new SharedArrayBuffer(4))
+  for (let ms = 0; ms < MEETING_MS && !existsSync(`${place}/second`); ms += POLL_MS) Atomics.wait(never, 0, 0, POLL_MS)
+  if (existsSync(`${place}/second`)) note({ type: 'met', binary })
 }

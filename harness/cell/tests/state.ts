@@ -18,8 +18,8 @@ export function note(what: TestsNote): void {
   }
 }
 
-/** The places in `shared`: how many threads have loaded the addon, which one a sweep follows, and its stops so far. */
-export const [LOADED, FOLLOWED, STOPS] = [0, 1, 2]
+/** The places in `shared`: which thread a sweep follows, and its stops so far. */
+export const [FOLLOWED, STOPS] = [0, 1]
 
 interface Family {
   /** 0 on the main thread, 1 in its workers, and so on. */
@@ -29,7 +29,7 @@ interface Family {
 
 const parent = getEnvironmentData(TESTS_VARIABLE) as Family | undefined
 export const depth: number = parent ? parent.depth + 1 : 0
-export const shared: Int32Array = parent?.shared ?? new Int32Array(new SharedArrayBuffer(12))
+export const shared: Int32Array = parent?.shared ?? new Int32Array(new SharedArrayBuffer(8))
 setEnvironmentData(TESTS_VARIABLE, { depth, shared })
 
 /** A worker thread learns its script only after the preload. */

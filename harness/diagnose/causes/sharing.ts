@@ -70,6 +70,7 @@ export const notReentrant: CauseDefinition = {
 export const dataRace: CauseDefinition = {
   code: 'data-race',
   match({ fault }) {
+    if (fault.needsSharedBinary) return matched(`${fault.message}.`)
     if (fault.report?.kind !== 'data race') return null
     const global = /Location is global '([^']+)'/.exec(fault.detail ?? '')?.[1]
     return matched(

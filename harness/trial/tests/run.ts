@@ -41,7 +41,7 @@ export interface TestsRun extends TestsNotes {
   visits: (Line & { type: 'sweep' })[]
 }
 
-export interface RunOrders extends Pick<TestsOrders, 'changes' | 'task'> {
+export interface RunOrders extends Pick<TestsOrders, 'changes' | 'task' | 'contrast'> {
   leavesOut: RanTest[]
   /** A test file that is to run more than once. */
   repeats?: { file: string; copies: number } | undefined

@@ -13,7 +13,8 @@ import { judge } from '../../verdict/verdict.js'
 import { takesNotes } from '../command/notes.js'
 import { foldersAround } from '../view/around.js'
 import { isWithin, projectsAround, realPath } from '../view/projects.js'
-import { runTests, type TestsRequest, type TestsRun } from './run.js'
+import { findRace, withOnly } from './race.js'
+import { type RunOrders, runTests, type TestsRequest, type TestsRun } from './run.js'
 import { type Memo, type Survey, surveyOf } from './survey.js'
 import { sweepTests } from './sweep.js'
 
@@ -36,7 +37,7 @@ export async function runTestsTrial(given: TestsRequest, memo: Memo): Promise<Tr
   if (!takesNotes({ ...(process.env as Record<string, string>), ...cell.backend.env }))
     return unstarted(cell, trial, "With ISOMATRIX_NOTES=off, the tests' calls cannot be followed.")
   const survey = await surveyOf(given, memo)
-  const result = await runSurveyed({ ...given, cell: fitted(cell, mode, survey) }, mode, survey)
+  const result = await runSurveyed({ ...given, cell: fitted(cell, mode, survey) }, mode, survey, memo)
   const faults = result.faults.map(withoutRunner)
   const sweep = result.sweep && {
     ...result.sweep,
@@ -46,7 +47,7 @@ export async function runTestsTrial(given: TestsRequest, memo: Memo): Promise<Tr
   return { ...result, ...shown, faults, tests: survey.reach }
 }
 
-async function runSurveyed(attempt: TestsRequest, mode: TestsMode, survey: Survey): Promise<TrialResult> {
+async function runSurveyed(attempt: TestsRequest, mode: TestsMode, survey: Survey, memo: Memo): Promise<TrialResult> {
   const { cell, trial } = attempt
   const { first, runners, leavesOut } = survey
   const { placement } = mode
@@ -90,13 +91,19 @@ async function runSurveyed(attempt: TestsRequest, mode: TestsMode, survey: Surve
   const where = `${PLACES[placement]}${mode.hasVisitor ? ' after another thread has loaded the addon' : ''}${cell.command?.stress ? ', under stress' : ''}`
   const [mishap] = siftFaults(run.result, cell.mode, cell.target).mishaps
   if (mishap) return untested(`The tests did not finish ${where}, and that was not traced to the addon: ${mishap}`, run)
-  if (run.seen.mainExit?.exitCode !== 0)
-    return untested(
-      first.result.outcome === 'passed'
-        ? `The tests fail ${where}, with no crash or report from the addon.`
-        : 'The tests fail by themselves. Make them pass, or leave out those that fail.',
-      run,
-    )
+  if (!didPass(run, survey)) {
+    if (!didPass(first, survey))
+      return untested('The tests fail by themselves. Make them pass, or leave out those that fail.', run)
+    const passes = async (contrast?: RunOrders['contrast']): Promise<boolean> => {
+      const again = await runTests(attempt, { task: 'run', changes, leavesOut, ...(contrast && { contrast }) })
+      const isTelling = contrast === undefined || contrast.change === 'in-turn' || ranIn(mode, again, cell.target)
+      return isTelling && again.result.outcome === 'passed' && didPass(again, survey)
+    }
+    const race = placement === 'together' && (await memo(`race ${cell.id}`, () => findRace(run, passes)))
+    if (!race) return untested(`The tests fail ${where}, with no crash or report from the addon.`, run)
+    const raced = withOnly((binary) => isTargets(cell.target, binary), { ...run.result, faults: [race] })
+    return judgeRun(cell, trial, { ...run, result: raced })
+  }
   if (!needsNoCalls && !ranIn(mode, run, cell.target))
     return untested(`The tests were not seen to load the addon ${where}.`, run)
   if (!mode.isStressed) return result
@@ -104,6 +111,19 @@ async function runSurveyed(attempt: TestsRequest, mode: TestsMode, survey: Surve
     return withNotices(result, [`The tests ran without stress. ${whyNoWatcher(cell.runtime.path)}`])
   const unguarded = checksMemory(cell) ? null : whyUnguarded(cell)
   return unguarded ? withNotices(result, [`The tests' use of memory was not checked. ${unguarded}`]) : result
+}
+
+/** A script may hide its runner's exit code, as a pipe does. A program that is no known runner may be meant to fail. */
+function didPass(run: TestsRun, { first, runners }: Survey): boolean {
+  const failedIn = ({ notes, seen }: TestsRun, some: Survey['runners']): number =>
+    notes.filter(
+      (note) =>
+        note.type === 'process' &&
+        some.some(({ script }) => script === note.script) &&
+        seen.exits.get(note.pid)?.exitCode,
+    ).length
+  const unknown = runners.filter(({ runner }) => runner === null)
+  return run.seen.mainExit?.exitCode === 0 && failedIn(run, runners) <= failedIn(first, unknown)
 }
 
 /** The run's result, with only the faults that are the addon's. */

@@ -62,6 +62,12 @@ test('tests that cannot run in a worker thread leave those uses untested, and ar
   expect(stdout).toMatch(/What the tests printed last.*chdir\(\) is not supported in workers/s)
 })
 
+test('a script that hides the exit code of tests that fail earns no tick', async () => {
+  const cwd = testedProject('data-race-fixed', 'script', ["kit.sum(1); process.chdir(require('os').tmpdir())"])
+  const { exitCode, result } = await withTests(cwd, only('threads'), ['sh', '-c', 'node test/a.test.js | cat'])
+  expect([exitCode, result.cells[0].outcome]).toEqual([3, 'skipped'])
+})
+
 test("a crash in another addon is not the target's, and earns it no tick", async () => {
   const cwd = testedProject('data-race-fixed', 'script', ["kit.sum(1); require('../other.node').segfault()"])
   useAddon(cwd, 'faults', 'other.node')
