@@ -2,9 +2,16 @@
 import type { FileLine } from './stack.js'
 
 export interface Flaw {
-  kind: 'shared-port' | 'shared-file' | 'left-file' | 'left-open' | 'shared-state' | 'unsteady-value'
+  kind:
+    | 'shared-port'
+    | 'shared-file'
+    | 'left-file'
+    | 'left-open'
+    | 'shared-state'
+    | 'unsteady-value'
+    | 'main-thread-only'
   workload: string
-  /** The port, the file, the kind of handle, or the part of the value. */
+  /** The port, the file, the kind of handle, the function, or the part of the value. */
   what: string
   /** The workload's line, if one is known. */
   place: FileLine | null
@@ -52,6 +59,12 @@ export function flawWords({ kind, what }: Flaw): FlawWords {
         evidence:
           "It fails even if the addon's calls take turns, and not if each call has its own variables and files.",
         fix: 'Declare what a call changes inside the function, and name its files after ctx.worker and ctx.iteration.',
+      }
+    case 'main-thread-only':
+      return {
+        does: `calls ${what}, which Node forbids in a worker thread`,
+        evidence: 'It passes on a main thread, and throws at that line in a single worker thread.',
+        fix: 'Leave that call out. In place of a working folder, use absolute paths.',
       }
     case 'unsteady-value':
       return {

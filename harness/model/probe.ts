@@ -30,7 +30,7 @@ export interface Probe {
 /** A file that the workload changed, or a port that it listened on. */
 export interface ResourceUse {
   type: 'use'
-  /** With `hands`, it gave the file's name to the addon. */
+  /** With `hands`, it gave the file's name to the package. */
   action: 'listens' | 'writes' | 'removes' | 'hands'
   /** A port's number or a path. One in `ctx.tmpDir` or `os.tmpdir()` starts with that expression. */
   name: string
@@ -50,6 +50,8 @@ export type ProbeNote =
   /** The addon may have functions that are not followed. */
   | { type: 'lost-track' }
   | { type: 'native-call' }
+  /** The workload called a function that only a main thread has. */
+  | { type: 'main-only'; what: string; place: FileLine }
   | { type: 'queued'; place: FileLine | null }
   | { type: 'released'; what: string; place: FileLine }
   /** A call threw or waited for ever at a file that was left behind. */

@@ -25,11 +25,11 @@ import { withWorkloadLoads } from './failed-loads/explain.js'
 import { whyUninstrumented } from './instruments/table.js'
 import { type LaunchRequest, launchCell } from './launch.js'
 import { gatherLoads } from './loads.js'
-import { type Prepared, prepareWorkload } from './prepare/prepare.js'
+import { needsOneModule, type Prepared, prepareWorkload } from './prepare/prepare.js'
 import type { Bundle } from './prepare/source.js'
 import { probeNotes } from './probe.js'
 import { withRepeatsJudged } from './repeats.js'
-import { findSharedState, mayShareState } from './shared-state.js'
+import { findSharedState, isOwnCheck, mayShareState } from './shared-state.js'
 import { signTrial } from './sign.js'
 import { describeStacks } from './stacks.js'
 import { runSweep } from './sweep/trial.js'
@@ -90,7 +90,7 @@ export function createTrialRunner(): TrialRunner {
       const unavailable = await whyUninstrumented(cell)
       if (unavailable !== null) return unstarted(cell, trial, unavailable)
       const { file, resolveFrom } = cell.workload
-      const key = JSON.stringify([file, resolveFrom, MODES[cell.mode].reevaluates])
+      const key = JSON.stringify([file, resolveFrom, MODES[cell.mode].reevaluates, needsOneModule(cell)])
       const prepared = cell.command ? { bundle: null } : await cached(bundles, key, () => prepareWorkload(cell))
       if ('problem' in prepared)
         return unstarted(cell, trial, prepared.skip ? prepared.problem : compileFault(cell, prepared.problem))
@@ -130,8 +130,8 @@ export function createTrialRunner(): TrialRunner {
         const { result } = await runAttempt(host, attempt, trial, baseline)
         if (!mayShareState(cell, result)) return result
         const runProbe = (changed: Cell) =>
-          inArea(changed, trial, { signal: options.signal }, async (_, openOwn) => {
-            const probe = { ...request, cell: changed, folder: openOwn(), spec: attempt.spec }
+          inArea(changed, trial, { signal: options.signal }, async (own, openOwn) => {
+            const probe = { ...request, bundle: own, cell: changed, folder: openOwn(), spec: attempt.spec }
             return (await runAttempt(host, probe, trial, baseline)).result
           })
         const flaw = await cached(sharedStates, baselineKey(cell), () => findSharedState(cell, runProbe))
@@ -173,6 +173,14 @@ async function runAttempt(
 ): Promise<{ result: TrialResult; seen: Observations }> {
   const { cell, folder, artifactDir } = attempt
   const { seen, evidence } = await launchCell(host, attempt)
+  const { pressure } = seen
+  if (
+    pressure.overlapped &&
+    pressure.firstError &&
+    baseline.bearsAnyOrder &&
+    isOwnCheck(cell, pressure.firstError.error)
+  )
+    pressure.firstError = null
   const facts = { seen, evidence, baseline, differences: await compareValues(host, attempt, seen, baseline) }
   const loads = gatherLoads(cell, seen, folder)
   const judged = await withRepeatsJudged(host, attempt, seen, trialFaults(cell, facts))

@@ -1,17 +1,38 @@
 // Whose fault it is when calls that overlap give wrong values: the package's, or the workload's for sharing state.
+import { readFileSync, realpathSync } from 'node:fs'
+import { fileURLToPath } from 'node:url'
+import type { ErrorFacts } from '../cell/protocol.js'
+import { orElse } from '../host/or-else.js'
 import type { Cell } from '../model/cell.js'
 import { groupBy } from '../model/collections.js'
 import type { Flaw } from '../model/flaw.js'
 import { MODES } from '../model/modes.js'
 import type { TrialResult } from '../model/trial.js'
+import { isTargets } from '../verdict/tests-reach.js'
 import { probed } from './probe.js'
 
 const TRIALS = 2
+const FRAME = /^\s+at (?:async )?(?:.*? \()?((?:file:|\/|\w:\\).*):(\d+):(\d+)\)?$/gm
 
 /** Whether a trial has only faults that JavaScript alone can bring about. */
 export const hasOnlyPlainFaults = ({ faults }: TrialResult): boolean =>
   faults.length > 0 &&
   faults.every(({ outcome, thrown, inBaseline }) => !inBaseline && (outcome === 'wrong-result' || thrown !== undefined))
+
+/** Whether an error is the workload's own verdict on a value, and so no refusal by the package. */
+export function isOwnCheck({ workload, target }: Cell, { message, stack }: ErrorFacts): boolean {
+  const frames = [...(stack ?? '').matchAll(FRAME)].map(([, source = '', line, column]) => ({
+    file: source.startsWith('file:') ? fileURLToPath(source) : source,
+    ...{ line: Number(line), column: Number(column) },
+  }))
+  const at = frames.findIndex(({ file }) => file === orElse(workload.file, () => realpathSync(workload.file)))
+  const [own, inner] = [frames[at], frames.slice(0, at)]
+  if (!target || !own || inner.some(({ file }) => isTargets(target, file))) return false
+  if (message.startsWith('AssertionError')) return true
+  // An error from a binary begins at the workload's line too, but where that calls the binary.
+  const code = orElse('', () => readFileSync(own.file, 'utf8')).split('\n')[own.line - 1] ?? ''
+  return at === 0 && /^(new )?\w*Error\(/.test(code.slice(own.column - 1))
+}
 
 export const mayShareState = (cell: Cell, trial: TrialResult): boolean =>
   cell.target !== undefined && MODES[cell.mode].pressure === 'overlap' && hasOnlyPlainFaults(trial)
@@ -30,13 +51,11 @@ export async function findSharedState(cell: Cell, run: (cell: Cell) => Promise<T
   if (!hasOnlyPlainFaults(queued)) return null
   const apart = await firstFaulty(probed(cell, 'own-state'))
   const flaw = { kind: 'shared-state', workload: cell.workload.name } as const
-  if (apart.outcome === 'passed') {
-    const [place = null] = (queued.probeNotes ?? []).flatMap((note) => (note.type === 'queued' && note.place) || [])
-    return { ...flaw, what: 'a variable, an object or a file', place }
-  }
-  // A folder of its own does not help a call whose file lies elsewhere.
+  const [place = null] = (queued.probeNotes ?? []).flatMap((note) => (note.type === 'queued' && note.place) || [])
+  if (apart.outcome === 'passed') return { ...flaw, what: 'a variable, an object or a file', place }
+  // A folder of its own does not help a call whose file lies elsewhere, or that changes a global.
   const outside = (apart.probeNotes ?? []).flatMap((note) => (note.type === 'use' && note.scope !== 'ctx' ? note : []))
   const isShared = (uses: typeof outside): boolean => new Set(uses.flatMap(({ iteration }) => iteration ?? [])).size > 1
   const [use] = [...groupBy(outside, ({ name }) => name).values()].find(isShared) ?? []
-  return use ? { ...flaw, what: use.name, place: use.place } : null
+  return use ? { ...flaw, what: use.name, place: use.place ?? place } : null
 }

@@ -12,8 +12,8 @@ export interface Mismatch {
 
 type Mismatches = Generator<Mismatch, void>
 
-/** What parts the words of a text, in prose, JSON and the like. None of it occurs in a hash, a UUID or base64. */
-const BETWEEN_WORDS = /[\s,;:|"'()[\]{}<>]+/
+/** What parts the words of a text, in prose, JSON, a query and the like. None of it occurs in a hash, a UUID or base64. */
+const BETWEEN_WORDS = /(?:[\s,;:|&"'()[\]{}<>]|=(?=\w))+/
 
 /**
  * Where two structured clones differ, but for the parts to leave out. `tolerance` is relative. Without one, floats get
@@ -57,7 +57,15 @@ export function findMismatches(
     else if (Array.isArray(a) || Object.getPrototypeOf(a) === Object.prototype) {
       const name = (key: unknown): string => (Array.isArray(a) ? `${part}[${key}]` : `${part}.${key}`)
       yield* differInEntries(new Map(Object.entries(a)), new Map(Object.entries(b)), part, name)
-    } else if (!isDeepStrictEqual(a, b)) yield whole
+    } else if (isDeepStrictEqual(a, b)) return
+    else if (a instanceof Set && b instanceof Set)
+      yield* differInEntries(
+        new Map(a.entries()),
+        new Map(b.entries()),
+        part,
+        (key) => `${show(key)} in the Set ${part}`,
+      )
+    else yield whole
   }
 
   function* differInWords(a: string, b: string, whole: Mismatch): Mismatches {
@@ -89,17 +97,24 @@ export function findMismatches(
   ): Mismatches {
     const part = `${path} (keys)`
     const unmatched = new Map(b)
+    const strays: unknown[] = []
     for (const [key, value] of a) {
       const twins =
         typeof key === 'object' && key !== null
           ? [...unmatched.keys()].filter((other) => isDeepStrictEqual(key, other))
           : [key]
       if (twins.length > 0 && unmatched.has(twins[0])) yield* differ(value, unmatched.get(twins[0]), name(key))
-      else if (!isLeftOut(part)) yield { part, describe: () => `${name(key)} should not be there` }
+      else {
+        strays.push(value)
+        if (!isLeftOut(part)) yield { part, describe: () => `${name(key)} should not be there` }
+      }
       if (twins.length > 0) unmatched.delete(twins[0])
     }
     if (unmatched.size > 0 && !isLeftOut(part))
       yield { part, describe: () => `${path} lacks ${show([...unmatched.keys()][0])}` }
+    // Keys may be ids, so what lies under them is matched by its order.
+    if (strays.length !== unmatched.size) return
+    for (const [at, value] of [...unmatched.values()].entries()) yield* differ(strays[at], value, `${path}.*[${at}]`)
   }
 
   return differ(actual, expected, 'value')

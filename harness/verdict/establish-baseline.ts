@@ -40,6 +40,8 @@ export interface Baseline<V> extends BaselineFindings {
   binaries: RequiredBinary[]
   /** Set if the workload's values differ from one serial run to the next. */
   unrepeatable: Fault | null
+  /** Whether every call returned when they were made in reverse order. */
+  bearsAnyOrder: boolean
   notices: string[]
 }
 
@@ -51,6 +53,7 @@ export const NO_BASELINE: Baseline<never> = {
   layer: null,
   binaries: [],
   unrepeatable: null,
+  bearsAnyOrder: false,
   faulty: [],
   lacksValues: false,
   notices: [],
@@ -92,6 +95,7 @@ export async function establishBaseline<V extends Comparable<V>>(
     binaries: requiredBinaries(firstWorker, second.seen.participant(cell.workers - 1), cell.iterations),
     layer: firstWorker.layers[0] ?? null,
     faulty: faultyAmong(counted),
+    bearsAnyOrder: backward.isComplete,
   }
   if (!compare) return baseline
   const difference = differenceIn(second)

@@ -5,9 +5,9 @@ import { onFile, withLeftovers } from '../probe/leftovers.js'
 import { followNativeCalls } from '../probe/native-calls.js'
 import { followHandles, holdHandles, releaseHandles } from '../probe/open-handles.js'
 import { withOwnState } from '../probe/own-state.js'
-import { contextFolder, followFiles, followPorts, noteHandedFiles } from '../probe/resources.js'
+import { contextFolder, followChildren, followFiles, followPorts, noteHandedFiles } from '../probe/resources.js'
 import { current, does } from '../probe/state.js'
-import { actAsThread, shiftSurroundings } from '../probe/surroundings.js'
+import { actAsThread, followMainOnly, shiftSurroundings } from '../probe/surroundings.js'
 
 const followsUses = does('observe') || does('leave-behind') || does('own-state')
 
@@ -46,5 +46,6 @@ if (followsUses || does('widen')) {
   followFiles(does('leave-behind') ? onFile : undefined)
   followPorts()
 }
+if (does('observe')) for (const follow of [followMainOnly, followChildren]) follow()
 if (does('release')) followHandles()
 Object.defineProperty(globalThis, PROBE_KEY, { value: hooks })

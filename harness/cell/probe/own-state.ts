@@ -1,7 +1,7 @@
 // Gives each iteration its own evaluation of the workload and its own folder, so that calls share only the packages.
 import type { WorkloadContext } from '../../model/workload.js'
 import type { Call } from './hooks.js'
-import { originOf } from './state.js'
+import { note, originOf } from './state.js'
 
 const { mkdirSync } = process.getBuiltinModule('node:fs')
 
@@ -13,6 +13,25 @@ async function evaluateAgain(file: string, count: number): Promise<unknown> {
   for (const path of Object.keys(load.cache))
     if (originOf(path) === 'own' && !path.endsWith('.node')) delete load.cache[path]
   return load(file)
+}
+
+function globals(): [string, unknown][] {
+  const own = Object.keys(globalThis).map((key) => [key, Object.getOwnPropertyDescriptor(globalThis, key)?.value])
+  return [
+    ...own.map(([key, value]): [string, unknown] => [`globalThis.${key}`, value]),
+    ...Object.entries(process.env).map(([key, value]): [string, unknown] => [`process.env.${key}`, value]),
+  ]
+}
+
+let earlier = new Map<string, unknown>()
+
+/** No evaluation has its own globals, so those that change from call to call are noted as files are. */
+function noteGlobals({ worker, iteration }: WorkloadContext): void {
+  const now = new Map(globals())
+  for (const [name, value] of now)
+    if (earlier.has(name) && !Object.is(earlier.get(name), value))
+      note({ type: 'use', action: 'writes', name, scope: 'outside', hasPid: false, worker, iteration, place: null })
+  earlier = now
 }
 
 export async function withOwnState(
@@ -29,6 +48,7 @@ export async function withOwnState(
   }
   return async (given) => {
     const context = given as WorkloadContext
+    noteGlobals(context)
     const value = await callCopy(context.iteration, context)
     // A workload may set itself up in its first iteration.
     if (context.iteration === 0) for (let index = 1; index < iterations; index++) await callCopy(index, context)

@@ -2,10 +2,12 @@
 import type { ResourceUse } from '../../model/probe.js'
 import type { FileLine } from '../../model/stack.js'
 import { TMP_FOLDER } from '../protocol.js'
+import { isObject } from '../stand-ins.js'
 import { current, does, intercept, note, orders, ownPlace } from './state.js'
 
 const fs = process.getBuiltinModule('node:fs')
 const { join, resolve, sep } = process.getBuiltinModule('node:path')
+const { types } = process.getBuiltinModule('node:util')
 const { statSync } = fs
 
 /** The functions that change a file, with the place of its name among their arguments. */
@@ -49,7 +51,11 @@ export function followFiles(listener?: FileListener): void {
     if (typeof given !== 'string' && !(given instanceof URL && given.protocol === 'file:')) return
     const path = typeof given === 'string' ? resolve(given) : process.getBuiltinModule('node:url').fileURLToPath(given)
     const place = (action !== null || changed.has(path)) && !path.startsWith('/dev/') ? ownPlace() : null
-    if (place === null) return
+    if (place === null) {
+      // The package's JavaScript changes it, but only the workload knows `ctx.tmpDir`.
+      const isHanded = action !== null && does('observe') && path.startsWith(contextFolder() + sep)
+      return void (isHanded && note(useOf('hands', path, ownPlace('target'))))
+    }
     const use = action && useOf(action, path, place)
     changed.add(path)
     if (use && !does('widen')) note(use)
@@ -83,12 +89,27 @@ export function followPorts(): void {
   intercept(process.getBuiltinModule('node:dgram').Socket.prototype, 'bind', listens)
 }
 
+/** What a child process uses cannot be seen, so the child stands for it. */
+export function followChildren(): void {
+  function starts(): void {
+    const place = ownPlace()
+    if (place) note(useOf('writes', 'a file or a port of its child process', place))
+  }
+  const children = process.getBuiltinModule('node:child_process')
+  intercept(children.ChildProcess.prototype, 'spawn', starts)
+  for (const name of ['execSync', 'execFileSync', 'spawnSync']) intercept(children, name, starts)
+}
+
 const startedAt = Date.now()
 const handed = new Map<string, [path: string, use: ResourceUse]>()
 
-/** Any short text that the addon is given may name a file. */
+/** Any short text that the addon is given may name a file, among its options too. */
 export function mayHandFiles(parameters: unknown[]): void {
-  for (const text of parameters) {
+  const optionsIn = (given: unknown): unknown[] =>
+    isObject(given) && !types.isProxy(given) && Object.getPrototypeOf(given) === Object.prototype
+      ? Object.values(Object.getOwnPropertyDescriptors(given)).map(({ value }) => value)
+      : [given]
+  for (const text of parameters.flatMap(optionsIn)) {
     if (typeof text !== 'string' || !/^[^\n\0]{1,300}$/.test(text) || handed.size >= MAX_HANDED) continue
     const [path, key] = [resolve(text), `${current.worker} ${text}`]
     if (handed.has(key) || `${process.cwd()}${sep}`.startsWith(join(path, sep))) continue

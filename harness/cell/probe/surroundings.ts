@@ -1,5 +1,5 @@
 // Changes what a workload sees of the time and of its own place, to show what depends on those.
-import { ownPlace } from './state.js'
+import { intercept, note, ownPlace } from './state.js'
 
 const MAX_JUMP_MS = 3000
 
@@ -33,4 +33,12 @@ export function actAsThread(): void {
   const { pid, ppid } = process
   Object.defineProperty(process, 'pid', { get: () => (ownPlace() ? ppid : pid) })
   setThreadId(pid)
+}
+
+export function followMainOnly(): void {
+  for (const name of ['chdir', 'umask', 'setuid', 'seteuid', 'setgid', 'setegid', 'setgroups', 'initgroups'])
+    intercept(process, name, (given) => {
+      const place = given.length > 0 ? ownPlace() : null
+      if (place) note({ type: 'main-only', what: `process.${name}()`, place })
+    })
 }

@@ -15,6 +15,7 @@ interface Mocha {
 
 /** The cell decides where tests run and who hears of them. A dry run would pass tests without running them. */
 const FIXED_OPTIONS = { parallel: false, dryRun: false, reporter: class Silent {} }
+const DEFAULT_TIMEOUT_MS = 2000
 
 export async function openMocha(test: TestFile): Promise<Prepare> {
   const require = createRequire(test.source)
@@ -25,6 +26,8 @@ export async function openMocha(test: TestFile): Promise<Prepare> {
   const internal = (name: string) =>
     require([`${folder}/lib/cli/${name}.cjs`].find(existsSync) ?? `${folder}/lib/cli/${name}.js`)
   const options = inCamelCase(internal('options').loadOptions([]))
+  // Workers compete for the cores, and the cell has a timeout of its own.
+  if (options.timeout === DEFAULT_TIMEOUT_MS) options.timeout = 0
   await applyNodeOptions(options)
   const plugins: MochaOptions = await internal('run-helpers').handleRequires(options.require)
 

@@ -1,6 +1,7 @@
 // Finds out, before the grid runs, what a workload does by itself: whether it reaches the addon, and whether it gets in
 // its own way. Evidence says which experiments are worth making, and only an experiment finds a flaw.
 
+import { basename } from 'node:path'
 import type { ExtraTrialRunner } from '../../diagnose/extra-trials.js'
 import { adapterOf } from '../../host/runtime/adapters.js'
 import { type Cell, OUTSIDE } from '../../model/cell.js'
@@ -22,6 +23,8 @@ export interface Observed {
   mayReachAddon: boolean
   uses: ResourceUse[]
   leftOpen: Flaw | null
+  /** Its first call of a function that only a main thread has. It may leave that out in a worker. */
+  mainOnly?: Flaw | undefined
 }
 
 const notesOf = <T extends ProbeNote['type']>({ probeNotes = [] }: TrialResult, type: T) =>
@@ -46,7 +49,8 @@ export async function observe(
   if (isShipped(cell)) return { cell: run.cell, mayReachAddon, uses: [], leftOpen: null }
   const [held] = trial.outcome === 'passed' ? notesOf(trial, 'released') : []
   const leftOpen = held ? flawOf(cell, 'left-open', held.what, held.place) : null
-  return { cell: leftOpen ? cell : plain, mayReachAddon, uses: notesOf(trial, 'use'), leftOpen }
+  const [mainOnly] = notesOf(trial, 'main-only').map(({ what, place }) => flawOf(cell, 'main-thread-only', what, place))
+  return { cell: leftOpen ? cell : plain, mayReachAddon, uses: notesOf(trial, 'use'), leftOpen, mainOnly }
 }
 
 const flawOf = ({ workload }: Cell, kind: Flaw['kind'], what: string, place: Flaw['place']): Flaw => ({
@@ -69,7 +73,8 @@ export async function aroundFlaws(
     const modes = own.map(({ mode }) => MODES[mode])
     const collision = await findCollision(seen, own, runner)
     const leftover = modes.some(({ interrupts }) => interrupts) ? await findLeftover(seen, runner) : null
-    flaws.push(...[seen.leftOpen, collision, leftover?.flaw].flatMap((flaw) => flaw ?? []))
+    const mainOnly = modes.some(hasThreads) ? await findMainOnly(seen, runner) : null
+    flaws.push(...[seen.leftOpen, mainOnly, collision, leftover?.flaw].flatMap((flaw) => flaw ?? []))
     const group = seen.uses.some(({ scope }) => scope === 'outside') ? OUTSIDE : null
     cells = cells.map((cell) => {
       if (cell.workload.name !== name) return cell
@@ -83,6 +88,7 @@ export async function aroundFlaws(
         ...(collision && !traits.isBaseline && changeFor(collision, worksWithOneCopy(traits))),
         // Whatever a stop leaves outside the trial would be in the way of the later trials, and of the user.
         ...(leftover && traits.interrupts && changeFor(leftover.flaw, !traits.sweeps && leftover.scope !== 'outside')),
+        ...(mainOnly && hasThreads(traits) && changeFor(mainOnly, false)),
       }
     })
   }
@@ -91,6 +97,18 @@ export async function aroundFlaws(
 
 const changeFor = (flaw: Flaw, worksAlone: boolean): Partial<Cell> =>
   worksAlone ? { workers: 1 } : { skip: `The workload ${flawWords(flaw).does}.` }
+
+const hasThreads = ({ workers }: ModeTraits): boolean => workers === 'threads' || workers === 'mixed'
+
+/** Whether an error's stack has that line. Mocha shortens the paths. */
+const isNamedIn = (faults: TrialResult['faults'], { place }: Pick<Flaw, 'place'>): boolean =>
+  place !== null && faults.some(({ detail }) => detail?.includes(`${basename(place.file)}:${place.line}:`))
+
+async function findMainOnly({ cell, mainOnly }: Observed, runner: ExtraTrialRunner): Promise<Flaw | null> {
+  if (!mainOnly) return null
+  const { faults } = await runner.run({ ...cell, mode: 'threads', workers: 1 }, 0)
+  return isNamedIn(faults, mainOnly) ? mainOnly : null
+}
 
 /** Whether a trial with one worker evaluates the workload once, and makes one call at a time. */
 function worksWithOneCopy({
@@ -130,9 +148,7 @@ async function findCollision(seen: Observed, own: Cell[], runner: ExtraTrialRunn
   for (const cell of [inProcesses, ...(sharesPid ? [probed(inProcesses, 'as-threads')] : [])]) {
     const trial = await runner.run({ ...cell, workers: Math.max(2, cell.workers) }, 0)
     if (!collides(trial) || (await runner.run({ ...cell, workers: 1 }, 0)).outcome !== 'passed') continue
-    const told = trial.faults.map(({ detail }) => detail).join()
-    const isNamed = ({ place }: ResourceUse): boolean => told.includes(`${place?.file}:${place?.line}:`)
-    const named = seen.uses.find((use) => isNamed(use) && shared.some(({ name }) => name === use.name))
+    const named = seen.uses.find((use) => isNamedIn(trial.faults, use) && shared.some(({ name }) => name === use.name))
     const { action, name, place } = shared.find((one) => one.name === named?.name) ?? (shared[0] as ResourceUse)
     return flawOf(cell, action === 'listens' ? 'shared-port' : 'shared-file', name, place)
   }

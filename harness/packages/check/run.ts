@@ -28,8 +28,9 @@ export async function runCheck(request: CheckRequest, attachments: CheckRunOptio
     })
     return runPrepared(prepared, runner, attachments, (result) => {
       const recorded = recordKnownFaults(result, request, expected, () => nameInKnownFaults(prepared.target))
+      const needsEachUse = Boolean(request.uses) && request.overrides.mode === undefined
       return withSearchOffered(
-        withGoneFaults(withUntestedExit(recorded, request.overrides.workload), prepared.cells),
+        withGoneFaults(withUntestedExit(recorded, request.overrides.workload, needsEachUse), prepared.cells),
         prepared,
       )
     })

@@ -94,15 +94,14 @@ export function summarizeCheck(result: RunResult, context: CheckContext): RunRes
 }
 
 /** A check that could not test what it was asked to exits with 3, unless it found a fault. Flaws join its findings. */
-export function withUntestedExit(result: RunResult, workloads: string[] | undefined): RunResult {
+export function withUntestedExit(result: RunResult, workloads: string[] | undefined, needsEachUse = false): RunResult {
   if (result.check === null) return result
   const { callsTested, flaws = [] } = result.check
   const asksOnlyToLoad = workloads?.every((name) => name.toLowerCase() === LOAD) ?? false
-  // As when `--for` names only Jest, and the tests are for Mocha.
+  const open = result.check.uses.filter(({ verdict }) => verdict === 'not-tested')
   const hasNoAnswer =
-    result.cells.some((cell) => hasNotice(cell, 'runner-lacks-mode')) &&
-    result.check.uses.every(({ verdict }) => verdict === 'not-tested')
-  const isOpen = hasNoAnswer || result.cells.some(isLeftOpen)
+    result.cells.some((cell) => hasNotice(cell, 'runner-lacks-mode')) && open.length === result.check.uses.length
+  const isOpen = hasNoAnswer || (needsEachUse && !asksOnlyToLoad && open.length > 0) || result.cells.some(isLeftOpen)
   const isUntested =
     result.exitCode === 0 && (flaws.length > 0 || isOpen || mayLeak(result) || !(callsTested || asksOnlyToLoad))
   const findings = [...result.findings, ...flaws.map(flawFinding)]

@@ -67,3 +67,14 @@ test('any value matches its clone, and differs from itself in a box', () => {
   })
   fc.assert(property, { seed: 1, numRuns: 200 })
 })
+
+test.for([
+  ['under a key', (id, sum) => ({ [id]: sum })],
+  ['in a set', (id, sum) => new Set([id, sum])],
+  ['in a query', (id, sum) => `id=${id}&sum=${sum}`],
+])('a wrong value shows beside an id %s', ([, shape]) => {
+  const varying = [...findMismatches(shape('a', 1), shape('b', 1), null)].map(({ part }) => part)
+  const differs = (sum) =>
+    findDifference(shape('c', sum), shape('b', 1), null, (part) => varying.includes(part)) !== null
+  expect([differs(1), differs(2)]).toEqual([false, true])
+})
