@@ -84,8 +84,9 @@ function withFindings(cell: CellResult, all: Finding[], log: FaultLog): CellResu
     occurrences.length < MOST_PER_CELL &&
     !cell.trials.outcomes['harness-error'] &&
     !(occurrences[0]?.cell.command && cell.trials.outcomes.exited)
-  const ok =
-    occurrences[0]?.cell.known && isWhole && findings.length > 0 ? !findings.some(({ fails }) => fails) : cell.ok
+  // Findings that are not the whole story can still fail a cell, but cannot clear it.
+  const hasSay = occurrences[0]?.cell.known && findings.length > 0 && (isWhole || cell.ok)
+  const ok = hasSay ? !findings.some(({ fails }) => fails) : cell.ok
   const unexpected = ok ? 0 : cell.trials.unexpected || Math.max(...findings.map(({ counts }) => counts[cell.id] ?? 0))
   const byCulprit = findings.flatMap((finding) => {
     const { trial } = occurrences.find(({ facts }) => has(finding, facts.fault.signature)) ?? {}
