@@ -1,4 +1,6 @@
 // How often a fault strikes, and how many clean trials it takes to say that a change ended it.
+
+import { sum } from '../model/collections.js'
 import type { TrialCounts } from '../model/result.js'
 
 export const FEWEST_TRIALS = 5
@@ -9,7 +11,7 @@ const RISK = 0.05
 /** How many trials showed a fault of the code under test, expected or not. */
 export function faultCount(outcomes: TrialCounts['outcomes']): number {
   const { passed, skipped, 'harness-error': harness, ...faults } = outcomes
-  return Object.values(faults).reduce((sum, count) => sum + count, 0)
+  return sum(Object.values(faults))
 }
 
 /** How many trials miss a fault with this rate no more often than `risk`. */

@@ -20,3 +20,5 @@ export function median(values: number[]): number {
 export function listOf<T>(value: T | T[]): T[] {
   return Array.isArray(value) ? value : [value]
 }
+
+export const sum = (numbers: number[]): number => numbers.reduce((total, number) => total + number, 0)

@@ -1,4 +1,5 @@
 import type { Cell } from '../model/cell.js'
+import { sum } from '../model/collections.js'
 import { CONDITIONS, type Condition, conditionOf } from '../model/condition.js'
 import { MODES } from '../model/modes.js'
 import { distinctNotices, type Notice, noticesOf, noticeText, withNotices } from '../model/notices.js'
@@ -105,7 +106,7 @@ export class TrialTotals {
     const outcomes = { ...this.#outcomes }
     for (const { outcome } of errors) outcomes[outcome] = (outcomes[outcome] ?? 0) + 1
     if (shown.outcome === 'skipped' && shown.ok) outcomes.skipped = 1
-    const total = Object.values(outcomes).reduce((sum, count) => sum + count, 0)
+    const total = sum(Object.values(outcomes))
     const clean = outcomes.passed === total
     const tested = total - this.#betweenCalls
     const short = this.#counted > 0 && this.#counted < cell.repeat && !this.#stopsEarly
@@ -145,7 +146,7 @@ export class TrialTotals {
   #count(trial: TrialResult): void {
     this.#counted++
     if (trial.betweenCalls) this.#betweenCalls++
-    const calls = (trial.metrics['hammer.calls'] ?? []).reduce((sum, count) => sum + count, 0)
+    const calls = sum(trial.metrics['hammer.calls'] ?? [])
     if (trial.outcome === 'passed' && calls > 0 && calls < (this.#cell.stopAfter?.slowCalls?.fewerThan ?? 0))
       this.#passedWithSlowCalls++
     const condition = conditionOf(trial.faults)

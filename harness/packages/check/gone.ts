@@ -4,6 +4,7 @@ import { join } from 'node:path'
 import { trialsToTell } from '../../diagnose/rates.js'
 import { orElse } from '../../host/or-else.js'
 import type { Cell } from '../../model/cell.js'
+import { sum } from '../../model/collections.js'
 import type { Finding } from '../../model/finding.js'
 import type { CellResult, GoneFault, RunResult } from '../../model/result.js'
 import { LATEST, RUNS_FOLDER } from '../../record/layout.js'
@@ -60,6 +61,5 @@ export function goneFaults(before: Checked, now: Checked): GoneFault[] {
   })
 }
 
-const sum = (numbers: number[]): number => numbers.reduce((total, number) => total + number, 0)
 const trialsIn = (cells: CellResult[]): number =>
   sum(cells.map(({ trials }) => trials.total - (trials.betweenCalls ?? 0)))

@@ -6,6 +6,7 @@ import { isInPackage } from '../../installed/folders.js'
 import { hasInstallScripts } from '../../installed/native-files.js'
 import { LOAD, type Target } from '../../model/target.js'
 import { problemOf } from '../../trial/failed-loads/problem.js'
+import { threadsOf } from '../../verdict/facts.js'
 import type { NativeCode } from '../target/native-code.js'
 import { explainLoad } from '../target/refusals/no-binary.js'
 import type { Untested } from '../uses/answers.js'
@@ -45,9 +46,7 @@ export function otherCopies({ name, folder }: Target, run: WatchedTrial): string
 
 export function nativeNotices(target: Target, native: NativeCode, runs: WatchedTrial[]): string[] {
   if (runs.some((run) => loadedBinary(run, native, runs))) return []
-  const refused = runs
-    .flatMap(({ trial }) => [trial.main, ...trial.workers])
-    .flatMap((thread) => thread?.loadErrors ?? [])[0]
+  const refused = runs.flatMap(({ trial }) => threadsOf(trial)).flatMap(({ loadErrors }) => loadErrors)[0]
   const why = refused ? ` It tried ${basename(refused.file)}: ${refused.message.split('\n')[0]}` : ''
   const [unused] = native.binaries
   if (unused === undefined) {

@@ -1,8 +1,10 @@
 // The commands that show a fault again, on this machine or on another.
 import { readFileSync, realpathSync } from 'node:fs'
 import { basename, join, sep } from 'node:path'
+import { orElse } from '../../host/or-else.js'
 import { type CellCommand, seedOfTrial } from '../../model/cell.js'
 import type { Finding, Reproduction } from '../../model/finding.js'
+import { MODES } from '../../model/modes.js'
 import { counted } from '../../model/quantities.js'
 import type { CellResult, RunResult } from '../../model/result.js'
 import { readHeader } from '../../record/read.js'
@@ -62,8 +64,8 @@ export const commandOf = (cell: CellResult, run: RunResult): string[] | null => 
 
 /** The command that `exec` ran. Only the record's header has it, and in a record of 0.1.0 it is not masked. */
 function execOf({ id, mode }: CellResult, { folder }: RunResult): CellCommand | null {
-  if (mode !== 'command' || folder === null) return null
-  const header = ifReadable(() => readHeader(folder))
+  if (!MODES[mode].runsCommand || folder === null) return null
+  const header = orElse(null, () => readHeader(folder))
   const ran = header?.cells.find((cell) => cell.id === id)?.command
   return header && ran?.attached ? createMask(header).input(ran) : null
 }
@@ -82,16 +84,8 @@ const inTheirProject = (text: string): string =>
 
 /** A record may come from anyone, so it cannot put a file from outside its folder into a report. */
 function readInside(folder: string, file: string): string | null {
-  return ifReadable(() => {
+  return orElse(null, () => {
     const path = realpathSync(join(folder, file))
     return path.startsWith(realpathSync(folder) + sep) ? readFileSync(path, 'utf8') : null
   })
-}
-
-function ifReadable<T>(read: () => T): T | null {
-  try {
-    return read()
-  } catch {
-    return null
-  }
 }

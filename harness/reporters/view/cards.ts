@@ -1,6 +1,6 @@
 // The body of a report: a card for each finding, and for each failed cell that no finding accounts for.
 
-import { groupBy } from '../../model/collections.js'
+import { groupBy, sum } from '../../model/collections.js'
 import type { Finding } from '../../model/finding.js'
 import { counted, someOf } from '../../model/quantities.js'
 import type { CellResult, RunResult } from '../../model/result.js'
@@ -217,5 +217,3 @@ function alsoIn(lines: string[]): Block[] {
   const more = lines.length > MAX_CELLS ? [`… and ${counted(lines.length - MAX_CELLS, 'more cell')}`] : []
   return listed('Also in', [...lines.slice(0, MAX_CELLS), ...more])
 }
-
-const sum = (numbers: number[]): number => numbers.reduce((total, number) => total + number, 0)

@@ -1,27 +1,25 @@
 import { groupBy } from '../../model/collections.js'
-import type { CheckSummary } from '../../model/result.js'
+import type { CheckSummary, UseAnswer } from '../../model/result.js'
 import { USES } from '../../model/uses.js'
 import { type Block, checkCommand, said } from './blocks.js'
 import type { Status } from './status.js'
 import { goneBlocks } from './tests.js'
 
-type Answer = CheckSummary['uses'][number]
-
-const USE_VERDICTS: Record<Answer['verdict'], { status: Status; label: string }> = {
+const USE_VERDICTS: Record<UseAnswer['verdict'], { status: Status; label: string }> = {
   faults: { status: 'failed', label: 'faults seen' },
   'no-faults-seen': { status: 'passed', label: 'no faults seen' },
   'not-tested': { status: 'skipped', label: 'not tested' },
 }
 
 /** A use's verdict, with its condition in words. */
-export function useVerdict({ id, verdict, condition }: Answer): { status: Status; label: string } {
+export function useVerdict({ id, verdict, condition }: UseAnswer): { status: Status; label: string } {
   const plain = USE_VERDICTS[verdict]
   if (!condition) return plain
   const status = condition === 'stopped-while-loading' ? 'excused' : plain.status
   return { status, label: `faults, ${USES[id].conditions[condition]}` }
 }
 
-export const useName = ({ id, use }: Answer): string => USES[id].shortTitle ?? use
+export const useName = ({ id, use }: UseAnswer): string => USES[id].shortTitle ?? use
 
 /** What the uses' details add to their verdicts, each said once. Their rates and skips are in the findings and the coverage. */
 export function useNotes(check: CheckSummary): Block[] {

@@ -54,7 +54,7 @@ function inFailures([first, ...rest]: CellCard[], { check }: RunResult): Conclus
   } = first
   const { culprit = null, cause = null } = finding ?? {}
   const { outcome, signal, message: told, scene } = finding?.example ?? lead
-  const command = lead.mode === 'command' ? ` in ${scene?.test?.runner ?? lead.workload}` : ''
+  const command = MODES[lead.mode].runsCommand ? ` in ${scene?.test?.runner ?? lead.workload}` : ''
   const who = culprit ? packageName(culprit) : check ? checkTitle(check) : command ? lead.workload : lead.id
   const how = outcome === 'passed' ? 'lacked its expected fault' : check || command ? inWords(outcome) : outcome
   const message = cause || !told ? '' : `: ${truncate(visible(told), MAX_MESSAGE)}`

@@ -1,7 +1,7 @@
 // What a run covered and what it did not, each said once. The figures for every cell are in the JSON.
 
 import { basename } from 'node:path'
-import { groupBy } from '../../model/collections.js'
+import { groupBy, sum } from '../../model/collections.js'
 import { hasNotice } from '../../model/notices.js'
 import { counted, someOf } from '../../model/quantities.js'
 import type { CellResult, CheckSummary, RunResult } from '../../model/result.js'
@@ -13,7 +13,6 @@ import { failedTestsOutput, reachBlocks } from './tests.js'
 
 const MAX_NAMES = 4
 
-const sum = (numbers: number[]): number => numbers.reduce((total, number) => total + number, 0)
 const distinct = (texts: string[]): string[] => [...new Set(texts)]
 
 export function coverage(run: RunResult): Block[] {

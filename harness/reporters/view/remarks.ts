@@ -34,7 +34,7 @@ export function remarks(run: RunResult): Block[] {
     run.cells.filter((cell) => statusOf(cell) === status && !carded.includes(cell.id))
   const expected = (cell: CellResult) => expectationText({ ...cell.expected, workers: undefined })
 
-  const isOneCommand = run.cells.length === 1 && run.cells[0]?.mode === 'command'
+  const isOneCommand = run.cells.length === 1 && run.cells.some(({ mode }) => MODES[mode].runsCommand)
 
   function shared(label: string, cells: CellResult[], textsOf: (cell: CellResult) => string[]): Block[] {
     const pairs = cells.flatMap((cell) =>

@@ -1,12 +1,10 @@
 // A scan's table of packages by uses.
 
-import type { RunResult, ScanEntry } from '../../model/result.js'
+import type { RunResult, ScanEntry, UseAnswer } from '../../model/result.js'
 import { type Block, said } from './blocks.js'
 import { checkTitle, useVerdict } from './check.js'
 import type { Status } from './status.js'
 import { failedTestsOutput, testsInScan } from './tests.js'
-
-type Answer = ScanEntry['uses'][number]
 
 const MARKS = {
   faults: { mark: '✗', meaning: 'faults in plain use' },
@@ -22,7 +20,7 @@ export interface ScanTable {
   legend: string[]
 }
 
-const markOf = ({ verdict, condition }: Answer) => MARKS[condition ?? verdict]
+const markOf = ({ verdict, condition }: UseAnswer) => MARKS[condition ?? verdict]
 
 export function scanTable({ scan = [] }: RunResult): ScanTable {
   const used = scan.flatMap(({ uses }) => uses.map(markOf))

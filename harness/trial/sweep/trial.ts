@@ -2,7 +2,7 @@
 import { mkdirSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { SWEEP_PLAN_FILE, type SweepPlan, TMP_FOLDER } from '../../cell/protocol.js'
-import { inspectBinary } from '../../host/elf.js'
+import { callsV8 } from '../../host/elf.js'
 import type { Host } from '../../host/host.js'
 import { whyNoWatcher } from '../../host/watcher.js'
 import type { Cell } from '../../model/cell.js'
@@ -95,8 +95,7 @@ async function describeCalls(sites: Site[]): Promise<(site: Site) => NapiCall> {
   return (site) => ({ name: site.name, frames: site.frames.flatMap((place) => texts.get(place) ?? []) })
 }
 
-/** The binaries that call V8 directly, as those built with NAN do. The watcher does not see such calls. */
 async function usingV8(binaries: string[]): Promise<string[]> {
-  const facts = await Promise.all(binaries.map((file) => inspectBinary(file)))
-  return binaries.filter((_, index) => facts[index]?.imported.some((symbol) => symbol.startsWith('v8::')))
+  const answers = await Promise.all(binaries.map(callsV8))
+  return binaries.filter((_, index) => answers[index])
 }
