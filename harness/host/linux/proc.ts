@@ -49,6 +49,11 @@ export function groupMembers(group: number): number[] {
   })
 }
 
+/** The live processes that were started with this `NAME=value` in their environment. */
+export function startedWith(variable: string): number[] {
+  return numbersIn('').filter((pid) => readProc(`${pid}/environ`).split('\0').includes(variable))
+}
+
 export function parents(): [number, number][] {
   return numbersIn('').flatMap((pid) => {
     const [state, parent] = statOf(pid)

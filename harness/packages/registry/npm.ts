@@ -1,11 +1,12 @@
 // Runs npm with the project's settings, in a folder outside the project.
-import { mkdtemp, rm, writeFile } from 'node:fs/promises'
-import { tmpdir } from 'node:os'
+import { rm, writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
 import { execa } from 'execa'
 import { distFile } from '../../host/paths.js'
 import { HarnessError, UsageError } from '../../model/errors.js'
+import { createMask } from '../../record/secrets/mask.js'
 import { visible } from '../../reporters/text/escape.js'
+import { createArea, removeArea } from '../../trial/area.js'
 import type { Values } from './sources.js'
 
 export interface NpmSettings {
@@ -71,7 +72,7 @@ export async function publishedVersions(
   settings: NpmSettings,
   signal?: AbortSignal,
 ): Promise<PublishedVersion[]> {
-  const folder = await mkdtemp(join(tmpdir(), 'isomatrix-npm-'))
+  const folder = createArea()
   // npm prints a single answer without a list around it.
   const view = async (...words: string[]) =>
     [JSON.parse(await npmIn(folder, ['view', '--json', '--', ...words], settings, name, signal))].flat(2)
@@ -89,7 +90,7 @@ export async function publishedVersions(
       integrity: one['dist.integrity'] || null,
     }))
   } finally {
-    await rm(folder, { recursive: true, force: true })
+    removeArea(folder)
   }
 }
 
@@ -123,7 +124,9 @@ async function npmIn(
   signal?.removeEventListener('abort', stop)
   await rm(npmrc, { force: true })
   signal?.throwIfAborted()
-  if (result.failed) throw failure(what, result.stderr, settings.doubts)
+  // An install script that fails may print its environment.
+  if (result.failed)
+    throw failure(what, createMask({ config: { env: settings.npmrc } }).output(result.stderr), settings.doubts)
   return result.stdout
 }
 

@@ -103,7 +103,7 @@ export async function runCommandTrial(host: Host, attempt: CommandRequest, trial
       ...ownAborts,
       ...own.notices,
       ...unseenEndings(seen),
-      ...leftBehind(seen, attached),
+      ...leftBehind(seen, attached && !command.inView),
     ]),
   }
   const { faults: placed, ...place } = inTheirTestFiles(placeFaults(seen, faults, cwd), evidence, folder, cwd)

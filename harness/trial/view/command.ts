@@ -26,8 +26,12 @@ export async function runCommandInView(host: Host, attempt: ViewAttempt, trial: 
   if ((attached && !inView) || isInsideItself(cell, attempt.command)) return runCommandTrial(host, attempt, trial)
   const view = openView({ around: foldersAround(cell), folder, edits: attempt.edits })
   const { overlay, place, placeIn, close } = view
-  const start: Host['start'] = (launch, listener) =>
-    host.start({ ...launch, env: replaceStrings({ ...launch.env }, placeIn), ...(overlay && { overlay }) }, listener)
+  const start: Host['start'] = (launch, listener) => {
+    const env = replaceStrings({ ...launch.env }, placeIn)
+    const processes = host.start({ ...launch, env, ...(overlay && { overlay }) }, listener)
+    // A daemon must not outlive its view: it would go on serving files that are gone.
+    return { ...processes, release: () => processes.kill() }
+  }
   const command = { ...attempt.command, argv: attempt.command.argv.map(placeIn) }
   const placed = { ...cell, command, workload: { ...cell.workload, file: place(cell.workload.file) } }
   try {

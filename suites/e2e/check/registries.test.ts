@@ -180,10 +180,24 @@ test("a private name goes only to its registry, in a workspace that pnpm's init 
 
 const isRunning = (pid) => existsSync(`/proc/${pid}`) && !/\) Z /.test(readFileSync(`/proc/${pid}/stat`, 'utf8'))
 
+/** Starts a process in a session of its own, whose parent is gone, and gives its pid. */
+const DAEMON = `require('child_process').execSync('setsid sleep 60 >/dev/null 2>&1 & echo $!').toString().trim()`
+
+test('an install script that fails leaves no daemon, and shows no token', async () => {
+  const script = `console.error('daemon', ${DAEMON}, Object.values(process.env).filter((one) => /^FAKE/.test(one))); process.exit(1)`
+  const { env, host } = await registry({ files: { 'install.js': script }, token: 'FAKE_TOKEN' })
+  const cwd = member({ '.npmrc': `//${host}/:_authToken=FAKE_TOKEN` }, env)
+  const { message } = await installInCache([{ name: 'kite', version: '2.0.0' }], { allowScripts: true, cwd }).catch(
+    Object,
+  )
+  const [, pid, printed] = /daemon (\d+) (.*)/.exec(message)
+  expect([isRunning(pid), printed]).toEqual([false, expect.stringMatching(/^\[ '<secret:\w+>' \]$/)])
+})
+
 test.for(['SIGKILL', 'SIGINT'])('%s during an install leaves no process and no token', async (signal) => {
   const pids = join(project(), 'pids')
   const script = `const fs = require('fs'), file = ${JSON.stringify(pids)}
-    fs.writeFileSync(file + '.new', process.pid + ' ' + process.ppid); fs.renameSync(file + '.new', file); setTimeout(() => {}, 60_000)`
+    fs.writeFileSync(file + '.new', [process.pid, process.ppid, ${DAEMON}].join(' ')); fs.renameSync(file + '.new', file); setTimeout(() => {}, 60_000)`
   const { env, host } = await registry({ files: { 'install.js': script }, token: 'FAKE_TOKEN' })
   const cwd = project({ 'package.json': '{}', '.npmrc': `//${host}/:_authToken=FAKE_TOKEN` })
   const cache = join(cwd, '.cache')

@@ -2,6 +2,7 @@ import { mkdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { isomatrix, project } from '../../support/cli.js'
+import { sandbox } from '../../support/containment.js'
 import { registry } from '../check/registry.js'
 import { CRASHES, contentsOf, FIXED, kite, MOCHA, projectWithKite, startTrying, tryFixes } from './fix-cases.js'
 import { exec, FAULTS, reader } from './support.js'
@@ -112,4 +113,12 @@ test.for(['', 'copy'])('the first runs change no file of the project either, wit
   const { cwd, env } = await offline({ 'data.txt': 'kept', 'app.cjs': script }, { ISOMATRIX_VIEW: view })
   const run = await isomatrix(['exec', '--try-fixes', '--repeat', '1', '--', 'node', 'app.cjs'], { cwd, env })
   expect([run.exitCode, run.stdout, readFileSync(join(cwd, 'data.txt'), 'utf8')]).toEqual([0, 'ran', 'kept'])
+})
+
+test('a daemon of the first runs ends with its view', async () => {
+  const box = sandbox()
+  const { cwd, env } = await offline({}, box.env)
+  const command = ['sh', '-c', 'setsid sleep 60 >/dev/null 2>&1 &']
+  const { stderr } = await isomatrix(['exec', '--try-fixes', '--repeat', '1', '--', ...command], { cwd, env })
+  expect([box.processes(), stderr]).toEqual([[], expect.stringContaining('left running was ended: sleep')])
 })
