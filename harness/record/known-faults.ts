@@ -1,5 +1,5 @@
 // The file that `--record` writes and `--expect` reads, for `check`, `scan` and `exec` alike.
-import { accessSync, constants, existsSync, statSync } from 'node:fs'
+import { accessSync, constants, existsSync, realpathSync, statSync } from 'node:fs'
 import { dirname, resolve } from 'node:path'
 import { readJsonFile } from '../host/json-file.js'
 import type { Cell } from '../model/cell.js'
@@ -136,7 +136,10 @@ export function recordKnownFaults(
     return `[${lines.join(',')}${lines.length > 0 ? '\n  ' : ''}]`
   }
   const rest = clashes.length > 0 ? `,\n  "clashes": ${list(clashes)}` : ''
-  writeAtomically(recordFile, `{\n  "formatVersion": ${FORMAT_VERSION},\n  "faults": ${list(faults)}${rest}\n}\n`)
+  // A link stays a link, and a private file stays private.
+  const file = existsSync(recordFile) ? realpathSync(recordFile) : recordFile
+  const mode = statSync(file, { throwIfNoEntry: false })?.mode
+  writeAtomically(file, `{\n  "formatVersion": ${FORMAT_VERSION},\n  "faults": ${list(faults)}${rest}\n}\n`, { mode })
   return notice(`Recorded ${counted(faults.length, 'fault')}. With --expect ${recordFile}, only new ones fail.`)
 }
 
