@@ -1,5 +1,6 @@
 // The result channel is a file that every thread of the cell appends to, synchronously. A report therefore survives
 // a crash an instant later, needs no running event loop, and never blocks on a reader.
+import { cutTo } from '../model/quantities.js'
 import { CHANNELS_HAVE_INODES } from './platform.js'
 import {
   type CellSpec,
@@ -82,7 +83,7 @@ export function reportChannels(descriptors: (number | undefined)[]): void {
 }
 
 export function describeError(thrown: unknown): ErrorFacts {
-  const text = (value: unknown): string | null => (typeof value === 'string' ? value.slice(0, MAX_TEXT) : null)
+  const text = (value: unknown): string | null => (typeof value === 'string' ? cutTo(MAX_TEXT, value) : null)
   try {
     const { name, message, stack, code } = Object(thrown)
     const summary =
@@ -90,7 +91,7 @@ export function describeError(thrown: unknown): ErrorFacts {
         ? `${name ?? 'Error'}: ${message}`
         : process.getBuiltinModule('node:util').inspect(thrown)
     return {
-      message: summary.slice(0, MAX_TEXT),
+      message: cutTo(MAX_TEXT, summary),
       stack: text(typeof stack === 'string' && withoutHarness(stack)),
       code: text(code),
     }

@@ -23,3 +23,7 @@ export function someOf(names: string[], limit: number): string {
   const rest = names.length - limit
   return rest > 0 ? `${names.slice(0, limit).join(', ')} and ${rest} more` : names.join(', ')
 }
+
+/** The mark tells the mask that a secret may end there in part. */
+export const cutTo = (length: number, text: string): string =>
+  text.length > length ? `${text.slice(0, length)}…` : text

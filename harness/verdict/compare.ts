@@ -1,4 +1,5 @@
 import { inspect, isDeepStrictEqual, types } from 'node:util'
+import { cutTo } from '../model/quantities.js'
 
 const DOUBLE_TOLERANCE = 1e-9
 const FLOAT32_TOLERANCE = 1e-5
@@ -124,7 +125,6 @@ export function findMismatches(
 const isWhole = (value: number): boolean => Number.isInteger(value) && Math.abs(value) <= 2 ** 64
 
 function show(value: unknown): string {
-  return inspect(value, { depth: 1, maxArrayLength: 4, maxStringLength: 80, breakLength: Number.POSITIVE_INFINITY })
-    .slice(0, 160)
-    .split('\n')[0] as string
+  const whole = inspect(value, { depth: 1, maxArrayLength: 4, maxStringLength: 80, breakLength: Infinity })
+  return cutTo(160, whole.split('\n')[0] as string)
 }

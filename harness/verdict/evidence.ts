@@ -2,6 +2,7 @@
 
 import type { Misuse } from '../model/misuse.js'
 import type { CodedNotice } from '../model/notices.js'
+import { cutTo } from '../model/quantities.js'
 import type { Stack } from '../model/stack.js'
 import type { Fault } from '../model/trial.js'
 import { cellFault } from './fault.js'
@@ -35,7 +36,7 @@ export function instrumentFaults(evidence: InstrumentEvidence[]): Fault[] {
   return reportsIn(evidence).map(({ pid, summary, text, misuse, found }, number) =>
     cellFault(found?.kind?.startsWith('leak-per-') ? 'leaked' : 'failed', summary, {
       phase: found?.kind === 'leak-per-worker' ? 'teardown' : 'call',
-      ...{ pid, detail: text.slice(0, MAX_DETAIL) || null, report: { number, ...found } },
+      ...{ pid, detail: cutTo(MAX_DETAIL, text) || null, report: { number, ...found } },
       ...(misuse && { misuse }),
     }),
   )

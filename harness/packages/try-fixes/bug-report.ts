@@ -1,5 +1,5 @@
 // The report for a package's maintainer, when no fix works.
-import { mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs'
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { homedir } from 'node:os'
 import { dirname, join, relative, resolve, sep } from 'node:path'
 import { isIgnored } from '../../diagnose/reproduce/private-files.js'
@@ -24,8 +24,8 @@ export async function writeBugReport(name: string, finding: Finding, result: Run
   if (folder === null) return false
   const project = cell.workload.file
   const files = await smallestFiles(finding, cell)
-  // The command may print a secret that it took from these, and not from our environment.
-  const mask = createMask({ cells: [cell], config: [files, envFilesIn(project)] })
+  // The command may print a secret that it took from these.
+  const mask = createMask({ cells: [cell], config: files })
   // What users can do meanwhile, untried, is of no use to this reader.
   const fixes = finding.fixes.filter(({ confirmed }) => confirmed)
   const cells = result.cells.filter(({ id }) => id === cell.id)
@@ -43,14 +43,6 @@ export async function writeBugReport(name: string, finding: Finding, result: Run
     return true
   })
 }
-
-function envFilesIn(project: string): string[] {
-  const names = orElse([], () => readdirSync(project)).filter((name) => /^\.env(\.|$)/.test(name))
-  return names.map((name) => join(project, name)).map((file) => orElse('', () => textOfFile(file)))
-}
-
-/** A secrets manager may serve `.env` as a pipe, which would never end. */
-const textOfFile = (file: string): string => (statSync(file).isFile() ? readFileSync(file, 'utf8') : '')
 
 /** The user's own short scripts that bring the fault on. No data file is among them, and none that git ignores. */
 async function smallestFiles({ fixSearch, testFile, callSite }: Finding, cell: Cell): Promise<[string, string][]> {

@@ -1,12 +1,22 @@
 // The one step that takes secrets out of whatever goes into a record or a report. It works on any JSON.
-import { inspect } from 'node:util'
+import { inspect, stripVTControlCharacters } from 'node:util'
 import type { Cell } from '../../model/cell.js'
 import { CONDITIONS } from '../../model/condition.js'
 import { MODE_NAMES } from '../../model/modes.js'
 import { FAULT_ORDER } from '../../model/outcome.js'
 import { USE_IDS } from '../../model/uses.js'
 import { collectSecrets, escapeUrl, type Variables } from './collect.js'
-import { credentialsIn, type JsonPlace, type Labelled, labelledAt, mapStrings, PLACEHOLDER } from './recognize.js'
+import { knownVariables } from './files.js'
+import {
+  CUT,
+  credentialsIn,
+  type JsonPlace,
+  type Labelled,
+  labelledAt,
+  literalsIn,
+  mapStrings,
+  PLACEHOLDER,
+} from './recognize.js'
 
 export interface Mask {
   /** For events, results and messages, in which a secret may have been cut short. */
@@ -15,6 +25,8 @@ export interface Mask {
   input<T>(data: T): T
   /** For JavaScript, which must stay valid. */
   source(code: string): string
+  /** For a file of any format. Stars overwrite each secret in place, so that lengths and offsets hold. */
+  bytes(data: Buffer): void
   /** Whether `input` would change this string. */
   finds(text: string, place: JsonPlace): boolean
 }
@@ -40,13 +52,13 @@ const SHORTEST_PART = 12
 const PLAIN = /^(?=.{1,12}$)(?:[A-Za-z]?[a-z]+\d?(?:[-_.][a-z]+\d?)*|[A-Z]+|\d+)$/
 /** In any other field, a plain word that is the whole value is a name or one of a fixed set. */
 const FREE_TEXT = new Set(['', 'stdout', 'stderr', 'message', 'detail', 'notices', 'argv'])
-/** Where output was cut, and where Node cuts a long string that it shows. */
-const CUT = /\uFFFD*\n\[\u2026 \d+ bytes cut \u2026\]\n\uFFFD*|['"`]\.\.\. \d+ more character/g
+/** Strict, since chance puts `://` and `@` in any large binary file. */
+const URL_IN_BYTES = /[a-z]{2}:\/\/(?:[!-~]|[\xc2-\xf4][\x80-\xbf]{1,3}){1,4096}/g
 
-/** Masks the secrets in the environment and in what a run is given, and any that a text itself labels. */
-export function createMask(given: { cells?: Cell[]; config?: unknown } = {}, env: Variables = process.env): Mask {
+/** Masks the secrets in the environment, in files of settings and in what a run is given, and any that a text itself labels. */
+export function createMask(given: { cells?: Cell[]; config?: unknown } = {}, env?: Variables): Mask {
   const { cells = [], config } = given
-  const names = collectSecrets([cells, config], env)
+  const names = collectSecrets([cells, config], env ?? knownVariables(cells.map(({ workload }) => workload.file)))
   const known = publicNames(cells)
   const isPublic = (value: string): boolean => wordPattern(value).test(known)
   const secrets = [...names].filter(([value]) => value.length >= SHORTEST && !isPublic(value))
@@ -89,11 +101,30 @@ export function createMask(given: { cells?: Cell[]; config?: unknown } = {}, env
     ...asWords(text, place),
     ...labelled(labelledAt(text, place)),
   ]
+  const inOutput = (text: string, place: JsonPlace): string => {
+    const masked = replace(text, [...exact(text, place), ...parts(text)])
+    // A colour may start between a label and its value, or inside a secret. Such a text loses its colours.
+    const plain = masked.includes('\x1b') ? stripVTControlCharacters(masked) : masked
+    const again = plain === masked ? plain : inOutput(plain, place)
+    return again === plain ? masked : again
+  }
   return {
-    output: (data) => mapStrings(data, (text, place) => replace(text, [...exact(text, place), ...parts(text)])),
+    output: (data) => mapStrings(data, inOutput),
     input: (data) => mapStrings(data, (text, place) => replace(text, exact(text, place))),
     finds: (text, place) => exact(text, place).length > 0,
-    source: (code) => replace(code, [...whole(code), ...labelled(credentialsIn(code))]),
+    source(code): string {
+      // A plain word is more often a test's input than a secret.
+      const literals = literalsIn(code).filter(({ value }) => names.has(value) || !PLAIN.test(value))
+      return replace(code, [...whole(code), ...labelled([...credentialsIn(code), ...literals])])
+    },
+    bytes(data): void {
+      const text = data.toString('latin1')
+      for (const { start, end } of asWords(text, { key: '' })) data.fill('*', start, end)
+      for (const { 0: url, index } of text.matchAll(URL_IN_BYTES))
+        for (const { start, end } of labelled(credentialsIn(url))) data.fill('*', index + start, index + end)
+      for (const bytes of spellings.map((one) => Buffer.from(one.text).toString('latin1')))
+        for (const start of indicesOf(bytes, text)) data.fill('*', start, start + bytes.length)
+    },
   }
 }
 

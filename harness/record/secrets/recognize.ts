@@ -4,6 +4,9 @@ import { existsSync } from 'node:fs'
 /** Stands for a secret. The name is that of the variable from which a replay takes it. */
 export const PLACEHOLDER = /<secret(?::([^\s:<>]+)(?::(url|encoded|part))?)?>/g
 
+/** Where output or a message was cut, and where Node cuts a long string that it shows. */
+export const CUT = /\uFFFD*\n\[\u2026 \d+ bytes cut \u2026\]\n\uFFFD*|['"`]\.\.\. \d+ more character|\u2026/g
+
 /** A secret that a text itself points out, as `--password=…` does. */
 export interface Labelled {
   label: string
@@ -20,12 +23,19 @@ const TRIVIAL = /^(?:|true|false|yes|no|on|off|none|null|undefined|-?\d{1,3}|\W{
 const SHELL_VARIABLE = /^\$(?:[A-Z_][A-Z_\d]*|\{\w+\})$/
 
 const URL_CREDENTIALS = /:\/\/([^\s/:@'"`]{0,512})(?::([^\s/"`]{1,2048}))?@/dg
-const QUOTED = String.raw`"((?:[^"\\\n]|\\.){1,4096})"|'([^'\n]{1,4096})'`
+const CUT_URL = new RegExp(String.raw`://[^\s/:@'"]{0,512}:([^\s/@'"]{1,2048}?)(?:${CUT.source})`, 'dg')
+const AT_CUT = `(?=${CUT.source})`
+/** The last is a string of JSON inside another. */
+const QUOTED = String.raw`"((?:[^"\\\n]|\\.){1,4096})(?:"|${AT_CUT})|'([^'\n]{1,4096})(?:'|${AT_CUT})|\\"(.{1,4096}?)\\"`
 const NAME = String.raw`(?<![\w.-])([\w.-]{2,80})`
 const ASSIGNMENT = new RegExp(`${NAME}=(?![=>])`, 'g')
-const SPACED_FLAG = /(?<![\w-])(--?[a-z][\w.-]{1,80}) +(?!-)/gi
+/** In a command line, or in a list of its words. */
+const SPACED_FLAG = /(?<![\w-])(--?[a-z][\w.-]{1,80})(?: +(?!-)|["'],\s{0,40}(?=["'][^-]))/gi
 /** Also a string that source code assigns to a name, or gives it as a default. */
-const PROPERTY = new RegExp(String.raw`${NAME}(?:["']?: ?|(?:: string)? (?:=|\?\?=?|\|\|=?) )(?=["'])`, 'g')
+const PROPERTY = new RegExp(
+  String.raw`${NAME}(?:\\?["']?: ?(?:Some\()?|["'] => |(?:: string)? (?:=|\?\?=?|\|\|=?) )(?=\\?["'])`,
+  'g',
+)
 const VALUE = new RegExp(String.raw`${QUOTED}|([^\s'"\`&;]+)`, 'dy')
 const HEADER =
   /\b(authorization|cookie|x-[\w-]{0,40}(?:key|token)|private-token): *(?:(?:bearer|basic|token) +)?([^\r\n'"]+)/dgi
@@ -65,18 +75,19 @@ export function credentialsIn(text: string): Labelled[] {
       ...groupOf(match, 1, 'url_user').filter(({ value }) => value.length >= (match[2] ? 16 : 8)),
       ...groupOf(match, 2, 'url_password'),
     ])
+    .concat([...text.matchAll(CUT_URL)].flatMap((match) => groupOf(match, 1, 'url_password')))
     .filter(({ value }) => !/<secret\b|\$\{/.test(value) && canBeSecret(value))
 }
 
 /** Credentials in URLs, and the values of secret-looking flags, assignments, quoted properties and HTTP headers. */
 export function labelledIn(text: string): Labelled[] {
-  if (!/[=: ]/.test(text)) return []
+  if (!/[=:, ]/.test(text)) return []
   const after = (pattern: RegExp, isSecret: (name: string, before: string) => boolean): Labelled[] =>
     [...text.matchAll(pattern)].flatMap(({ 0: whole, 1: name = '', index }) => {
       if (!isSecret(name, text[index - 1] ?? '')) return []
       VALUE.lastIndex = index + whole.length
       const match = VALUE.exec(text)
-      return match ? [1, 2, 3].flatMap((group) => groupOf(match, group, name)) : []
+      return match ? [1, 2, 3, 4].flatMap((group) => groupOf(match, group, name)) : []
     })
   // Alone, these words mostly name something else, such as the key of a map.
   const isNamed = (name: string, before: string): boolean =>
@@ -89,6 +100,14 @@ export function labelledIn(text: string): Labelled[] {
     ...[...text.matchAll(HEADER)].flatMap((match) => groupOf(match, 2, match[1] ?? '')),
   ].filter(({ value }) => canBeSecret(value))
 }
+
+/** Those that are whole strings in source code, and cannot be code between two strings. A hash's salt is no secret. */
+export const literalsIn = (code: string): Labelled[] =>
+  labelledIn(code).filter(
+    ({ label, value, start }) =>
+      /^(["'])[\w$][\w$+/=.~@!#%^&*-]*\1$/.test(code.slice(start - 1, start + value.length + 1)) &&
+      !/salt/i.test(label),
+  )
 
 /** The same for a string in JSON, which may be one word of a command line or the value of a variable. */
 export function labelledAt(text: string, { variable, previous }: JsonPlace): Labelled[] {

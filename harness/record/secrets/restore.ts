@@ -1,5 +1,6 @@
 // The way back from a masked cell to one that can run.
 import { escapeUrl, type Variables } from './collect.js'
+import { knownVariables } from './files.js'
 import { mapStrings, PLACEHOLDER } from './recognize.js'
 
 export interface Restored<T> {
@@ -11,7 +12,7 @@ export interface Restored<T> {
 }
 
 /** Puts each masked secret back, from the variable that its placeholder names. */
-export function restoreSecrets<T>(masked: T, env: Variables = process.env): Restored<T> {
+export function restoreSecrets<T>(masked: T, env: Variables = knownVariables()): Restored<T> {
   const [unset, lost] = [new Set<string>(), new Set<string>()]
   const data = mapStrings(masked, (text) =>
     text.replace(PLACEHOLDER, (placeholder, name: string | undefined, form: string | undefined) => {

@@ -3,6 +3,7 @@ import { join } from 'node:path'
 import { CHANNEL_FILE, type Message } from '../../cell/protocol.js'
 import type { Host } from '../../host/host.js'
 import type { RuntimeAdapter } from '../../host/runtime/adapter.js'
+import { cutTo } from '../../model/quantities.js'
 import { Observations } from '../../verdict/observations.js'
 import { type Supervision, supervise } from './supervise.js'
 
@@ -61,7 +62,7 @@ export class ChannelReader {
   }
 
   #blame(text: string): void {
-    this.damage ??= `The workload wrote ${JSON.stringify(text.slice(0, 40))} to the harness's result channel, a descriptor that it does not own. Look for a write after close.`
+    this.damage ??= `The workload wrote ${JSON.stringify(cutTo(40, text))} to the harness's result channel, a descriptor that it does not own. Look for a write after close.`
   }
 }
 

@@ -4,6 +4,7 @@ import { expect, test } from 'vitest'
 import { commandName } from '../../../harness/host/command-name.js'
 import { createMask } from '../../../harness/record/secrets/mask.js'
 import { restoreSecrets } from '../../../harness/record/secrets/restore.js'
+import { findMismatches } from '../../../harness/verdict/compare.js'
 
 const SEEDED = { seed: 1, numRuns: 100 }
 const cellWith = (env, argv = []) => ({
@@ -28,6 +29,13 @@ test.each([
   ['//host/:_authToken=abcd', '//host/:_authToken=<secret>'],
   [`{ clientSecret: 'abc', "dbPassword":"d\\"e" }`, `{ clientSecret: '<secret>', "dbPassword":"<secret>" }`],
   ['Authorization: Bearer abc.def\nAccept: */*', 'Authorization: Bearer <secret>\nAccept: */*'],
+  ["{ password: \x1b[32m'abc'\x1b[39m }", "{ password: '<secret>' }"],
+  [String.raw`"body":"{\"password\":\"abc\",\"a\":1}"`, String.raw`"body":"{\"password\":\"<secret>\",\"a\":1}"`],
+  ["Map(1) { 'apiKey' => 'abc' }", "Map(1) { 'apiKey' => '<secret>' }"],
+  ['Login { password: Some("abc") }', 'Login { password: Some("<secret>") }'],
+  ["spawnargs: [\n  '--token',\n  'abc' ]", "spawnargs: [\n  '--token',\n  '<secret>' ]"],
+  ["is { token: 'abc…", "is { token: '<secret>…"],
+  ["'pg://app:abc'... 9 more characters", "'pg://app:<secret>'... 9 more characters"],
 ])('%j labels its secret', (text, masked) => {
   expect(createMask({}, {}).output(text)).toBe(masked)
 })
@@ -104,6 +112,34 @@ test('the start of a secret is masked where no cut is marked, and so is each lin
   expect(createMask({}, env).output('got x1Y2z3x4Y5z6x7, > ffffGGGGhhhhIIIIjjjj')).toBe(
     'got <secret:A_TOKEN:part>, > <secret:SSH_KEY:part>',
   )
+})
+
+test('a secret is masked where a diff colours a part of it', () => {
+  const diff = '\x1b[31mx1Y2z3\x1b[39mx4Y5z6\x1b[32mx7Y8z9\x1b[39m'
+  expect(createMask({}, { A_TOKEN: 'x1Y2z3x4Y5z6x7Y8z9' }).output(diff)).toBe('<secret:A_TOKEN>')
+})
+
+test('a wrong value that is cut short shows no start of a secret', () => {
+  const mask = createMask({}, { A_TOKEN: 'x1Y2z3x4Y5z6' })
+  for (let length = 40; length < 80; length++) {
+    const [mismatch] = findMismatches(['a'.repeat(80), 'b'.repeat(length), 'x1Y2z3x4Y5z6'], null, null)
+    expect(mask.output(mismatch.describe())).not.toContain('x1Y')
+  }
+})
+
+test('source loses the keys that it labels, and stays valid', () => {
+  const kept = `hash({ password: 'secret', salt: '$2b$05$abcdefghijklmnopqrstuu' }); log("token: " + token + "!")`
+  const source = (key, password) => `const apiKey = '${key}'; open({ password: "${password}" }); ${kept}`
+  expect(createMask({}, { DB_PASS: 'hunter2' }).source(source('rk_9fQ2mZp71LxV04bT', 'hunter2'))).toBe(
+    source('<secret>', '<secret:DB_PASS>'),
+  )
+})
+
+test('a file keeps its length and its other bytes', () => {
+  const file = (text) => Buffer.concat([Buffer.from('\0://\xff:\x01\xc8@', 'latin1'), Buffer.from(text)])
+  const bytes = file('é x1Y2z3é hunter2 pg://a:b1@db {"token":"word"}')
+  createMask({}, { A_TOKEN: 'x1Y2z3é', DB_PASS: 'hunter2' }).bytes(bytes)
+  expect(bytes).toEqual(file('é ******** ******* pg://a:**@db {"token":"word"}'))
 })
 
 test('a masked cell is made whole again from the variables that it names', () => {

@@ -29,7 +29,9 @@ export function describeLost(log: string): string {
   const text = read(log)
   if (text === null)
     return `${lost} (it wrote no log: either it never started, or the nodes do not share the run folder)`
-  return text === '' ? lost : `${lost} (its log, ${log}, ends: ${text.slice(-300).replace(/\s+/g, ' ')})`
+  return text === ''
+    ? lost
+    : `${lost} (its log, ${log}, ends: ${text.length > 300 ? '…' : ''}${text.slice(-300).replace(/\s+/g, ' ')})`
 }
 
 const read = (log: string): string | null => orElse(null, () => readFileSync(log, 'utf8').trim())
