@@ -1,14 +1,14 @@
 // A trial's private working area.
 import { createHash } from 'node:crypto'
 import * as fs from 'node:fs'
-import { tmpdir } from 'node:os'
 import { dirname, join, relative } from 'node:path'
 import { ARTIFACT_FOLDER, TMP_FOLDER } from '../cell/protocol.js'
 import { codeOf } from '../model/errors.js'
 import type { Artifact } from '../model/trial.js'
+import { createTemporary, releaseTemporary } from './temporary.js'
 
-export function createArea(): string {
-  const folder = fs.mkdtempSync(join(fs.realpathSync.native(tmpdir()), 'isomatrix-'))
+export function createArea(isKept = false): string {
+  const folder = createTemporary(isKept)
   try {
     fs.mkdirSync(join(folder, TMP_FOLDER))
   } catch (error) {
@@ -27,6 +27,7 @@ export function removeArea(folder: string): void {
     unlock(folder)
     fs.rmSync(folder, { recursive: true, force: true })
   }
+  releaseTemporary(folder)
 }
 
 /** A workload may leave folders that their owner cannot enter. Links are not followed. */
@@ -46,8 +47,17 @@ export function isDiskFull(folder: string): boolean {
   }
 }
 
+export interface ArtifactOptions {
+  destination: string
+  /** Overwrites the secrets in a part of a file. */
+  mask(bytes: Buffer): void
+}
+
+/** A secret may lie across two chunks, so this much of one is masked again with the next. */
+const OVERLAP_BYTES = 2 ** 14
+
 /** Moves the regular files that a workload left in `ctx.artifactDir` to `destination`. */
-export async function moveArtifacts(folder: string, destination: string): Promise<Artifact[]> {
+export async function moveArtifacts(folder: string, { destination, mask }: ArtifactOptions): Promise<Artifact[]> {
   const source = join(folder, ARTIFACT_FOLDER)
   if (!fs.lstatSync(source, { throwIfNoEntry: false })?.isDirectory()) return []
   const artifacts: Artifact[] = []
@@ -55,12 +65,23 @@ export async function moveArtifacts(folder: string, destination: string): Promis
     const path = relative(source, file)
     const target = join(destination, path)
     fs.mkdirSync(dirname(target), { recursive: true })
-    await fs.promises.copyFile(file, target)
+    await fs.promises.writeFile(target, masked(file, mask), { mode: fs.statSync(file).mode })
     const hash = createHash('sha256')
     for await (const chunk of fs.createReadStream(target)) hash.update(chunk)
     artifacts.push({ path, bytes: fs.statSync(target).size, sha256: hash.digest('hex') })
   }
   return artifacts
+}
+
+async function* masked(file: string, mask: ArtifactOptions['mask']): AsyncGenerator<Buffer> {
+  let held = Buffer.alloc(0)
+  for await (const chunk of fs.createReadStream(file, { highWaterMark: 2 ** 20 })) {
+    const both = Buffer.concat([held, chunk])
+    mask(both)
+    held = both.subarray(-OVERLAP_BYTES)
+    yield both.subarray(0, -OVERLAP_BYTES)
+  }
+  yield held
 }
 
 /** Node's own recursive listing would follow links. */

@@ -19,7 +19,7 @@ import { loadFaults, loadNotices } from '../verdict/loads.js'
 import type { Observations } from '../verdict/observations.js'
 import { fullDiskFault } from '../verdict/shortages.js'
 import { compileFault, judgeTrial, trialFaults, unstarted } from '../verdict/trial.js'
-import { createArea, isDiskFull, moveArtifacts, removeArea } from './area.js'
+import { type ArtifactOptions, createArea, isDiskFull, moveArtifacts, removeArea } from './area.js'
 import { baselineKey, compareValues, makeBaseline, needsBaseline } from './baseline.js'
 import { withWorkloadLoads } from './failed-loads/explain.js'
 import { whyUninstrumented } from './instruments/table.js'
@@ -33,6 +33,7 @@ import { findSharedState, isOwnCheck, mayShareState } from './shared-state.js'
 import { signTrial } from './sign.js'
 import { describeStacks } from './stacks.js'
 import { runSweep } from './sweep/trial.js'
+import { retainRemovers } from './temporary.js'
 import type { Memo } from './tests/survey.js'
 import { runTestsTrial } from './tests/trial.js'
 import { unmadeChecks } from './unmade-checks.js'
@@ -45,7 +46,7 @@ const MAX_CALL_VALUE_BYTES = 2 ** 30
 export interface TrialOptions extends ViewOptions {
   signal?: AbortSignal | undefined
   /** Where artifacts move to. Without it they are removed with the rest. */
-  artifactDir?: string | undefined
+  artifacts?: ArtifactOptions | undefined
   /** Keep the working area. */
   keep?: boolean | undefined
   env?: Record<string, string> | undefined
@@ -67,7 +68,7 @@ export interface TrialRunner {
 
 export function createTrialRunner(): TrialRunner {
   const host = openHost()
-  const releaseCopies = retainCopies()
+  const releases = [retainCopies(), retainRemovers()]
   const bundles = new Map<string, Promise<Prepared>>()
   const sharedStates = new Map<string, Promise<Flaw | null>>()
   const baselines = new Map<string, Promise<Baseline<ReturnedValues>>>()
@@ -95,7 +96,7 @@ export function createTrialRunner(): TrialRunner {
       if ('problem' in prepared)
         return unstarted(cell, trial, prepared.skip ? prepared.problem : compileFault(cell, prepared.problem))
       try {
-        const result = await body(prepared.bundle, () => (folder ??= createArea()))
+        const result = await body(prepared.bundle, () => (folder ??= createArea(options.keep)))
         return options.keep ? { ...result, keptFolder: folder ?? null } : result
       } finally {
         if (folder && !options.keep) removeArea(folder)
@@ -158,7 +159,7 @@ export function createTrialRunner(): TrialRunner {
 
     async close(): Promise<void> {
       await host.close()
-      releaseCopies()
+      for (const release of releases) release()
       for (const settled of await Promise.allSettled(baselines.values()))
         if (settled.status === 'fulfilled') settled.value.values?.close()
     },
@@ -171,7 +172,7 @@ async function runAttempt(
   trial: number,
   baseline: Baseline<ReturnedValues>,
 ): Promise<{ result: TrialResult; seen: Observations }> {
-  const { cell, folder, artifactDir } = attempt
+  const { cell, folder, artifacts } = attempt
   const { seen, evidence } = await launchCell(host, attempt)
   const { pressure } = seen
   if (
@@ -189,7 +190,7 @@ async function runAttempt(
   const gathered = {
     ...facts,
     stacks: await describeStacks(seen, attempt.bundle),
-    artifacts: artifactDir ? await moveArtifacts(folder, artifactDir) : [],
+    artifacts: artifacts ? await moveArtifacts(folder, artifacts) : [],
     notices: [...unmadeChecks(cell, seen), ...loadNotices(cell, loads)],
   }
   const isExperiment = cell.probe?.does.some((action) => action !== 'release')

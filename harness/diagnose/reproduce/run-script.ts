@@ -1,6 +1,3 @@
-import { mkdtemp, rm } from 'node:fs/promises'
-import { tmpdir } from 'node:os'
-import { join } from 'node:path'
 import { mergeEnvironments, temporaryFolderVariables } from '../../host/environment.js'
 import { openHost } from '../../host/open.js'
 import { adapterOf } from '../../host/runtime/adapters.js'
@@ -8,8 +5,10 @@ import type { Runtime } from '../../model/cell.js'
 import { givenChosenCode, killerOf } from '../../model/ending.js'
 import { HarnessError } from '../../model/errors.js'
 import type { Stack } from '../../model/stack.js'
+import { removeArea } from '../../trial/area.js'
 import { runCommand } from '../../trial/command.js'
 import { describeStacks } from '../../trial/stacks.js'
+import { createTemporary } from '../../trial/temporary.js'
 import { Observations } from '../../verdict/observations.js'
 import { type Tree, writeTree } from './file-tree.js'
 
@@ -36,7 +35,7 @@ export async function runScript(script: string, needs: Tree, options: ScriptOpti
   const { runtime, timeoutMs, signal } = options
   const adapter = adapterOf(runtime)
   signal.throwIfAborted()
-  const cwd = await mkdtemp(join(tmpdir(), 'isomatrix-reproduction-'))
+  const cwd = createTemporary()
   const host = openHost()
   try {
     await writeTree(cwd, { ...needs, 'reproduction.cjs': script })
@@ -64,6 +63,6 @@ export async function runScript(script: string, needs: Tree, options: ScriptOpti
     }
   } finally {
     await host.close()
-    await rm(cwd, { recursive: true, force: true, maxRetries: 3 })
+    removeArea(cwd)
   }
 }

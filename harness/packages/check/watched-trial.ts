@@ -1,7 +1,6 @@
 // The supervising side of cell/target-watch.ts.
 
-import { mkdtemp, readFile, rm, writeFile } from 'node:fs/promises'
-import { tmpdir } from 'node:os'
+import { readFile, writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
 import { WATCH_VARIABLE } from '../../cell/protocol.js'
 import type { Sighting, TargetWatch } from '../../cell/target-watch.js'
@@ -10,6 +9,7 @@ import { distFile } from '../../host/paths.js'
 import { isWatcher } from '../../host/watcher.js'
 import type { Cell } from '../../model/cell.js'
 import type { TrialResult } from '../../model/trial.js'
+import { createArea, removeArea } from '../../trial/area.js'
 import { withRealPaths } from '../../trial/view/copies.js'
 
 /** A trial, with what all of its threads and processes loaded. */
@@ -38,7 +38,7 @@ export async function runUnwatched(cell: Cell, runner: ExtraTrialRunner): Promis
 }
 
 export async function runWatched(cell: Cell, runner: ExtraTrialRunner): Promise<WatchedTrial> {
-  const folder = await mkdtemp(join(tmpdir(), 'isomatrix-loads-'))
+  const folder = createArea()
   try {
     const log = join(folder, 'loads.jsonl')
     await writeFile(log, '')
@@ -55,7 +55,7 @@ export async function runWatched(cell: Cell, runner: ExtraTrialRunner): Promise<
       needsHooks,
     }
   } finally {
-    await rm(folder, { recursive: true, force: true })
+    removeArea(folder)
   }
 }
 

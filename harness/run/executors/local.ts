@@ -6,6 +6,7 @@ import { messageOf } from '../../model/errors.js'
 import type { Waiting } from '../../model/events.js'
 import type { TrialResult } from '../../model/trial.js'
 import { artifactFolder } from '../../record/layout.js'
+import { createMask, type Mask } from '../../record/secrets/mask.js'
 import { unrunTrial } from '../../record/trial-totals.js'
 import { createTrialRunner, type TrialRunner } from '../../trial/runner.js'
 import { type Grant, grantEnv } from '../scheduler/pool.js'
@@ -38,14 +39,19 @@ export async function runLocally(cells: Cell[], context: ExecutorContext, runner
     onCellEnd: (result) => emit({ type: 'cell-end', result }),
   })
   let wake = (): void => {}
+  let secrets: Mask | undefined
+  const mask = (bytes: Buffer): void => {
+    secrets ??= createMask({ cells })
+    secrets.bytes(bytes)
+  }
 
   async function runTrial(cell: Cell, trial: number, grant: Grant): Promise<TrialResult | null> {
     emit({ type: 'trial-start', cell: cell.id, trial })
-    const artifacts = folder === null ? {} : { artifactDir: join(folder, artifactFolder(cell.id, trial)) }
+    const artifacts = folder === null ? undefined : { destination: join(folder, artifactFolder(cell.id, trial)), mask }
     const env = grantEnv(cell.workload.resources, grant)
     const onWaiting = (waiting: Waiting): void => emit({ type: 'waiting', cell: cell.id, ...waiting })
     try {
-      return await runner.run(cell, trial, { signal, keep, env, onWaiting, ...artifacts })
+      return await runner.run(cell, trial, { signal, keep, env, onWaiting, artifacts })
     } catch (error) {
       return signal.aborted ? null : unrunTrial(trial, 'harness-error', messageOf(error))
     }

@@ -1,19 +1,13 @@
 // The copies that this process has made. Each serves one cell at a time and is then reused, so a project is copied
 // only as often as cells run at once.
-import { type ChildProcess, spawn } from 'node:child_process'
-import { mkdtempSync, realpathSync } from 'node:fs'
-import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { pathToFileURL } from 'node:url'
 import { removeArea } from '../area.js'
+import { createTemporary } from '../temporary.js'
 import { ProjectCopy } from './copy.js'
 import { escapeRegExp, replaceStrings } from './strings.js'
 
-/** Its input closes when we end, however that happens. */
-const REMOVER = `process.stdin.resume().on('close', () =>
-  require('node:fs').rmSync(process.argv[1], { recursive: true, force: true, maxRetries: 10 }))`
-
-let store: { folder: string; remover: ChildProcess; idle: ProjectCopy[]; made: number } | null = null
+let store: { folder: string; idle: ProjectCopy[]; made: number } | null = null
 let users = 0
 /** Matches what a copy puts before a real path. It outlives the store, as results do. */
 let prefixes: RegExp | null = null
@@ -27,10 +21,9 @@ export function retainCopies(): () => void {
     if (isRetained) users--
     isRetained = false
     if (users > 0 || store === null) return
-    const { folder, remover } = store
+    const { folder } = store
     store = null
     removeArea(folder)
-    remover.kill('SIGKILL')
   }
 }
 
@@ -49,15 +42,11 @@ export function borrowCopy(): { copy: ProjectCopy; giveBack(): void } {
 }
 
 function openStore(): NonNullable<typeof store> {
-  const folder = mkdtempSync(join(realpathSync.native(tmpdir()), 'isomatrix-copies-'))
-  const env = { ...process.env, NODE_OPTIONS: '' }
-  const options = { env, cwd: tmpdir(), detached: true, windowsHide: true }
-  const remover = spawn(process.execPath, ['-e', REMOVER, folder], { ...options, stdio: ['pipe', 'ignore', 'ignore'] })
-  remover.on('error', () => {}).unref()
+  const folder = createTemporary()
   spellings.push(folder, pathToFileURL(folder).pathname.replace(/^\/(?=\w:)/, ''))
   const drive = process.platform === 'win32' ? '[\\\\/](\\w)' : '()'
   prefixes = new RegExp(`(?:${spellings.map(escapeRegExp).join('|')})[\\\\/]\\d+${drive}`, 'g')
-  return { folder, remover, idle: [], made: 0 }
+  return { folder, idle: [], made: 0 }
 }
 
 /** Turns each path of a copy, in any string that the value holds, into the real one. It changes objects in place. */

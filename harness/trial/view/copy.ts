@@ -1,17 +1,24 @@
 // A copy of the user's projects, for where there is no overlay. It mirrors the whole file system: the projects' own
 // files are copied and all else is linked, so every relative path leads where it did.
 import * as fs from 'node:fs'
+import { tmpdir } from 'node:os'
 import { basename, dirname, isAbsolute, join, parse, relative, sep } from 'node:path'
 import { upwardsFrom } from '../../host/paths.js'
 import { codeOf } from '../../model/errors.js'
 import { removeArea } from '../area.js'
+import { TEMPORARY_PREFIX } from '../temporary.js'
 import { isWithin, type Project, realPath } from './projects.js'
 
 /** How a folder's entries are mirrored. `packages` and `broad` copy files and link subfolders. `outside` links all. */
 type Zone = 'project' | 'packages' | 'broad' | 'outside'
 
 /** Large, and written only by their tools: run records, and git's stores, whose files never change. */
-const LINKED = /(^|[\\/])(\.isomatrix|\.git[\\/](objects|lfs)|isomatrix-(\w+-)?\w{6})$/
+const STORES = /(^|[\\/])(\.isomatrix|\.git[\\/](objects|lfs))$/
+/** Test runners and compilers write to these in every run. */
+const TOOL_CACHES = /node_modules[\\/]\.(cache|vite[\w-]*|tmp)$/
+
+const isLinked = (folder: string): boolean =>
+  STORES.test(folder) || (basename(folder).startsWith(TEMPORARY_PREFIX) && dirname(folder) === realPath(tmpdir()))
 
 const PNP_MAPS = ['.pnp.cjs', '.pnp.data.json']
 
@@ -121,9 +128,10 @@ export class ProjectCopy {
 /** Null for a folder that is linked whole. */
 function zoneOf(folder: string, around: Zone): Zone | null {
   const name = basename(folder)
+  if (around === 'packages' && TOOL_CACHES.test(folder)) return 'project'
   if (around === 'packages')
     return name === '.bin' || (name.startsWith('@') && basename(dirname(folder)) === 'node_modules') ? around : null
-  if (around !== 'project' || LINKED.test(folder)) return null
+  if (around !== 'project' || isLinked(folder)) return null
   // Plug'n'Play knows a package by its real path, so those that Yarn has unpacked cannot be links.
   if (name === 'node_modules' && !folder.includes(join('.yarn', 'unplugged'))) return 'packages'
   // Cargo, among others, marks its output as a cache in this way.
@@ -139,7 +147,7 @@ function keepOuterPackages(original: string, mirror: string): void {
 
 /** Where nothing can be linked, the project and the packages that it can reach are copied whole. */
 function zoneWithoutLinks(folder: string, around: Zone): Zone | null {
-  return (around === 'project' && !LINKED.test(folder)) || basename(folder) === 'node_modules' ? 'project' : null
+  return (around === 'project' && !isLinked(folder)) || basename(folder) === 'node_modules' ? 'project' : null
 }
 
 /** FAT, many network drives and Wine have no links. */

@@ -18,7 +18,7 @@ import { fixture, isomatrix, project } from '../../support/cli.js'
 import { addonProject } from '../check/support.js'
 
 const ONE_CALL = ['--workers=1', '--iterations=1', '--repeat=1']
-const SOURCES = ['variable', 'url', 'flag', 'config', 'printed', 'daemon', 'data', 'ignored']
+const SOURCES = ['variable', 'url', 'flag', 'config', 'printed', 'daemon', 'data', 'ignored', 'dotenv', 'npmrc']
 
 /** Each secret starts and ends with letters and digits that no encoding of its middle changes. */
 function plant(seed) {
@@ -45,7 +45,10 @@ function plant(seed) {
   const config = (more) => `export default { ${more}, backends: { b: { env: {
     RENAMED: 'Bearer ' + process.env.${name}, SERVICE_SECRET: '${secrets.config}', DB: process.env.DATABASE_URL } } } }`
   const files = {
-    'throws.cjs': `module.exports = () => { ${printing}\nthrow new Error(text) }`,
+    'throws.cjs': `module.exports = (ctx) => { ${printing}
+      // A secret lies across the end of the first MiB.
+      require('node:fs').writeFileSync(ctx.artifactDir + '/log', ' '.repeat(2 ** 20 - 5) + text)
+      throw new Error(text) }`,
     'command.cjs': `${printing}
       const daemon = ['-c', 'sleep 2; :', Buffer.from('${Buffer.from(secrets.daemon).toString('hex')}', 'hex').toString()]
       require('node:child_process').spawn('sh', daemon, { stdio: 'ignore' }).unref()
@@ -92,7 +95,8 @@ function watch(cwd, { env, traces }) {
 
 test('run, --resume, report, merge and replay write no secret', async () => {
   const planted = plant(1)
-  const { run, leaks, read } = watch(project(planted.files), planted)
+  const cwd = project(planted.files)
+  const { run, leaks, read } = watch(cwd, planted)
   const shard = (index) => ['run', '--config=run.config.mjs', ...ONE_CALL, `--shard=${index}/2`, `--out=shard${index}`]
   const needed = { SERVICE_SECRET: planted.secrets.config, SECRET_API_KEY: planted.secrets.flag }
   const runs = [
@@ -107,6 +111,8 @@ test('run, --resume, report, merge and replay write no secret', async () => {
 
   expect(leaks()).toEqual([])
   expect(runs.map(({ exitCode }) => exitCode)).toEqual([1, 1, 1, 1, 1, 1])
+  const [log] = filesIn(join(cwd, 'again/artifacts'))
+  expect(readFileSync(log, 'utf8').slice(2 ** 20 - 6)).toMatch(/^ \*{20,} .* amqp:\/\/guest:\*{20,}@queue$/)
   // The same masks in the same places show that the replay's cells were given the same secrets.
   const printed = (folder) =>
     JSON.parse(read(`${folder}/result.json`)).cells.map(({ stdout }) => stdout.match(/<secret:[^>]*>/g))
@@ -193,6 +199,26 @@ test('check and scan write no secret, and a reproduction holds no data or ignore
   )
   const script = await execa('node', [join('checked', file)], { cwd, env: planted.env, reject: false })
   expect(script.signal).toBe('SIGSEGV')
+})
+
+test('what tests read from .env and .npmrc is masked, and a replay takes it from there', async () => {
+  const planted = plant(6)
+  const { dotenv, npmrc } = planted.secrets
+  const cwd = project({
+    'package.json': '{}',
+    '.env': `DB_PASSWORD=other-one`,
+    '.env.test': `DB_PASSWORD="${dotenv}"`,
+    '.npmrc': `//127.0.0.1:1/:_authToken=${npmrc}\r\n`,
+    'web/isomatrix.config.json': JSON.stringify({ commands: { unit: ['node', 'test.cjs', dotenv] } }),
+    'web/test.cjs': `console.log(process.argv[2], require('fs').readFileSync('../.npmrc', 'utf8').slice(26)); process.exit(1)`,
+  })
+  const { run, leaks, read } = watch(join(cwd, 'web'), planted)
+  await run(['run', '--repeat=1', '--out=first'])
+  await run(['replay', 'first'])
+
+  expect(leaks()).toEqual([])
+  for (const report of ['report-0.json', 'report-1.json'])
+    expect(read(report)).toContain('<secret:DB_PASSWORD_2> <secret:_authToken>')
 })
 
 test('reports of records that 0.1.0 left unmasked have no secret', async () => {

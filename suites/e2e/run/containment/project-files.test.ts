@@ -8,6 +8,7 @@ import {
   readFileSync,
   realpathSync,
   rmSync,
+  statSync,
   symlinkSync,
   writeFileSync,
 } from 'node:fs'
@@ -20,6 +21,7 @@ import { ProjectCopy } from '../../../../harness/trial/view/copy.js'
 import { projectsAround } from '../../../../harness/trial/view/projects.js'
 import { CLI, cleanEnv, fixture, isomatrix, isomatrixJson, project } from '../../../support/cli.js'
 import { sandbox } from '../../../support/containment.js'
+import { addonProject, check } from '../../check/support.js'
 
 const ONE_CALL = ['--mode', 'serial', '--workers', '1', '--iterations', '1']
 const FILES = { 'package.json': '{}', 'settings.json': 'mine', 'data/kept': 'mine' }
@@ -79,6 +81,16 @@ describe.for(['', 'copy'])('with ISOMATRIX_VIEW=%j', (ISOMATRIX_VIEW) => {
     expect([read(root, 'lib/state'), intact(root), readdirSync(join(root, 'tmp'))]).toEqual(['mine', INTACT, ['.keep']])
   })
 
+  test("so are tools' caches among the packages, and a folder that is named like ours", async () => {
+    const files = ['node_modules/.vite/vitest/results.json', 'node_modules/.cache/ava/a', 'isomatrix-config/a']
+    const cwd = app({
+      ...Object.fromEntries(files.map((file) => [file, 'mine'])),
+      'w.cjs': `module.exports = () => ${JSON.stringify(files)}.forEach((file) => require('node:fs').truncateSync(file))`,
+    })
+    const { result } = await isomatrixJson(['run', 'w.cjs', ...ONE_CALL, '--no-compare'], { cwd, env })
+    expect([result.ok, ...files.map((file) => read(cwd, file))]).toEqual([true, 'mine', 'mine', 'mine'])
+  })
+
   test('a report shows the real paths', async () => {
     const cwd = app({
       'w.cjs': "module.exports = () => { console.log(__filename); require('./a.node').abortNow() }",
@@ -90,7 +102,7 @@ describe.for(['', 'copy'])('with ISOMATRIX_VIEW=%j', (ISOMATRIX_VIEW) => {
     expect(crashed.result.cells[0]).toMatchObject({ outcome: 'crashed', stdout: `${cwd}/w.cjs\n` })
     expect(crashed.stdout).toContain(`"${cwd}/a.node"`)
     expect(threw.result.cells[0].message).toContain(pathToFileURL(join(cwd, 'w.mjs')).href)
-    expect(crashed.stdout + threw.stdout).not.toContain('isomatrix-copies-')
+    expect(crashed.stdout + threw.stdout).not.toMatch(/isomatrix-\w+\/\d+\//)
   })
 
   test('a run that is killed leaves the project whole, and nothing else', async () => {
@@ -104,6 +116,22 @@ describe.for(['', 'copy'])('with ISOMATRIX_VIEW=%j', (ISOMATRIX_VIEW) => {
     await expect.poll(() => [box.processes(), box.files()], { timeout: 120_000 }).toEqual([[], []])
     expect(intact(cwd)).toEqual(INTACT)
   })
+})
+
+test.for([
+  ['a workload', ['w.cjs']],
+  ['tests', ['--', 'node', '-e', "require('./w.cjs')()"]],
+])('a check of %s that is killed leaves no folder', async ([, words]) => {
+  const box = sandbox()
+  const ready = join(project(), 'ready')
+  const source = `require('addon'); module.exports = () => { require('node:fs').writeFileSync(${JSON.stringify(ready)}, ''); for (;;); }`
+  const runner = check(addonProject('ordinary-fixed', { 'w.cjs': source }), ['addon', ...words], box.env)
+  await vi.waitUntil(() => existsSync(ready), { timeout: 120_000 })
+  expect(new Set(box.files().map((name) => statSync(join(box.env.TMPDIR, name)).mode & 0o777))).toEqual(
+    new Set([0o700]),
+  )
+  runner.kill('SIGKILL')
+  await expect.poll(() => [box.processes(), box.files()], { timeout: 30_000 }).toEqual([[], []])
 })
 
 test('what is mounted in the project is seen, and stays whole', async ({ skip }) => {
