@@ -1,5 +1,8 @@
 import { accessSync, constants, existsSync, mkdirSync, readFileSync, statSync, writeFileSync } from 'node:fs'
-import { dirname } from 'node:path'
+import { basename, dirname } from 'node:path'
+import { readText } from '../host/json-file.js'
+import { orElse } from '../host/or-else.js'
+import { isCode } from '../installed/folders.js'
 import { HarnessError, messageOf, UsageError } from '../model/errors.js'
 import type { RunListener } from '../model/events.js'
 import type { RunResult } from '../model/result.js'
@@ -44,7 +47,7 @@ export function reportTo(
 /** If the command fails or is killed before its run starts, CI must not find the green report of an earlier run here. */
 export function writeNotStarted(file: string, { render }: Reporter, exitCode = 4): void {
   // `/dev/stdout` may lead to a file that is no report, such as a log.
-  if (written.has(file) || /^\/(dev\/(std|fd\/)|proc\/)/.test(file) || !canRewrite(file)) return
+  if (written.has(file) || /^\/(dev\/(std|fd\/)|proc\/)/.test(file) || !canRewrite(file) || isInput(file)) return
   if (!earlierReports.has(file) && existsSync(file)) earlierReports.set(file, readFileSync(file))
   write(file, render(unfinishedRun({ exitCode, notices: [exitCode === 1 ? CANNOT_LOAD : NOT_STARTED] }), null))
 }
@@ -68,6 +71,7 @@ export function assertWritable(file: string, spec: string): void {
     new UsageError(`Cannot write --reporter ${spec}: ${nearest} ${why}. Name another file.`)
   const isFolder = statSync(nearest).isDirectory()
   if (nearest === file && isFolder) throw refusal('is a folder')
+  if (isInput(file)) throw refusal('is a file of your project, and no report')
   if (nearest !== file && !isFolder) throw refusal('is not a folder')
   try {
     accessSync(nearest, constants.W_OK)
@@ -83,6 +87,13 @@ function write(file: string, text: string): void {
   } catch (error) {
     throw new HarnessError(`Cannot write the report ${file}: ${messageOf(error)}`, { cause: error })
   }
+}
+
+/** Code, a manifest, a config or known faults. Only a slip gives a report the name of one that exists. */
+function isInput(file: string): boolean {
+  if (!existsSync(file) || !statSync(file).isFile()) return false
+  if (isCode(file) || /^(package(-lock)?|isomatrix\.config)\.json$/.test(basename(file))) return true
+  return file.endsWith('.json') && /^[^{]*\{\s*"formatVersion": *\d+,\s*"faults"/.test(orElse('', () => readText(file)))
 }
 
 /** A pipe or a device would get both versions of the report. */

@@ -27,6 +27,15 @@ test.for([
   expectRed(cwd, 2)
 })
 
+test('no report takes the place of code, a manifest or known faults', async () => {
+  const files = { 'w.cjs': 'exports.a = 1', 'package.json': '{}', 'known.json': '{ "formatVersion": 3, "faults": [] }' }
+  const cwd = project(files)
+  const reports = Object.keys(files).flatMap((file) => ['--reporter', `json=${file}`])
+  const { exitCode, stderr } = await isomatrix(['exec', ...reports, '--', 'true'], { cwd })
+  expect([exitCode, stderr]).toEqual([2, expect.stringContaining('w.cjs is a file of your project')])
+  expect(Object.keys(files).map((file) => readFileSync(join(cwd, file), 'utf8'))).toEqual(Object.values(files))
+})
+
 test("a refused config's own report files are replaced by run, and not by list or --help", async () => {
   const config = JSON.stringify({ reporters: ['junit=../r.xml', 'json=../r.json'], wrokloads: [] })
   const cwd = project({ ...GREEN, 'ci/config.json': config })
