@@ -42,7 +42,7 @@ export function withBaseline(cell: Cell, result: TrialResult, { faulty, lacksVal
   if (run && (result.trial === 0 || isUncompared)) return withFaults(result, run)
   if (!isUncompared || !result.ok || result.outcome !== 'passed') return result
   const message =
-    'Its values could not be compared, because the serial baseline has the fault that is expected in `serial`. To run it without comparing, set `compare: false`.'
+    'Its values could not be compared, because the run on one thread has the fault that is expected in `serial`. To run it without comparing, set `compare: false`.'
   return { ...result, outcome: 'skipped', message }
 }
 
@@ -58,7 +58,7 @@ function withFaults(result: TrialResult, run: BaselineFindings['faulty'][number]
   const faults = bySeverity([...result.faults.filter((fault) => !isRepeat(fault)), ...added])
   // A fault that the cell was expected to have is not why it fails.
   const decisive = (result.ok ? added[0] : faults[0]) as Fault
-  const stacks = run.stacks.map((stack) => ({ ...stack, thread: `${stack.thread} of the serial baseline` }))
+  const stacks = run.stacks.map((stack) => ({ ...stack, thread: `${stack.thread} of the run on one thread` }))
   return {
     ...result,
     ...summaryOf(decisive),

@@ -133,7 +133,7 @@ function describeFaults(faulty: JudgedCell[], workloads: string[]): string {
     const faults = sum(cells.map(({ trials }) => faultCount(trials.outcomes)))
     return `${cells[0].mode} ${faults} of ${sum(cells.map(({ trials }) => trials.total))}${scopeOf(cells[0])}`
   })
-  return rates.join(', ') || 'the serial baseline'
+  return rates.join(', ') || MODES.serial.summary
 }
 
 function exitNotesOf(use: UseId, faulty: JudgedCell[]): string[] {

@@ -10,6 +10,7 @@ import { blockLines, type Layout, paragraph } from '../text/plain.js'
 import { command, said } from '../view/blocks.js'
 import { type Card, failureCards, findingsIn, isSettled } from '../view/cards.js'
 import { closingOfExec } from '../view/closing.js'
+import { stacksToShow } from '../view/evidence.js'
 import { nearPath } from '../view/names.js'
 import { GLANCE } from '../view/room.js'
 import { stackBlocks } from '../view/stacks.js'
@@ -59,10 +60,12 @@ function execReport(run: RunResult, unjudged: string | null, isStressed: boolean
 }
 
 /** The top of one stack leaves the advice on the screen. */
-const forUser = (card: Card): Card =>
-  card.finding && isSettled(card.finding)
-    ? { ...card, evidence: stackBlocks(card.finding.example.stacks, GLANCE).slice(0, 1) }
-    : card
+function forUser(card: Card): Card {
+  if (!card.finding || !isSettled(card.finding)) return card
+  const { example, cause } = card.finding
+  const stacks = example.faults[0]?.load ? [] : stacksToShow(example, GLANCE, cause)
+  return { ...card, evidence: stackBlocks(stacks, GLANCE).slice(0, 1) }
+}
 
 const asSentence = (text: string): string => text.replace(/\.?$/, '.')
 

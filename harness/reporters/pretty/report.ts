@@ -8,10 +8,12 @@ import { useName, useNotes, useVerdict } from '../view/check.js'
 import { closingOf } from '../view/closing.js'
 import { conclusionOf } from '../view/conclusion.js'
 import { coverage } from '../view/coverage.js'
+import { stacksToShow } from '../view/evidence.js'
 import { framesOf } from '../view/frames.js'
 import { gridOf, needsGrid } from '../view/grid.js'
 import { nearPath } from '../view/names.js'
 import { remarks } from '../view/remarks.js'
+import { GLANCE } from '../view/room.js'
 import { runtimeDifferences } from '../view/runtimes.js'
 import { cardsOf } from '../view/scan-actions.js'
 import { scanNotes, scanTable } from '../view/scan-table.js'
@@ -56,7 +58,9 @@ const neverLoads = ({ check, findings }: RunResult): boolean =>
 
 function withOneFrame(card: Card): Card {
   if (!card.finding || !isSettled(card.finding)) return card
-  const frame = card.finding.example.stacks.flatMap(framesOf).find(({ isForeign }) => isForeign)
+  const frame = stacksToShow(card.finding.example, GLANCE, card.finding.cause)
+    .flatMap(framesOf)
+    .find(({ isForeign }) => isForeign)
   return { ...card, evidence: said(frame?.text, 'Native frame') }
 }
 

@@ -26,14 +26,16 @@ export function evidence(trial: Example, room: Room, cause: Cause | null = null)
     ...listed('Other faults', excerpt(others, { ...room, lines: room.faults }, 'head')),
     ...shownDetails.flatMap((detail) => listed('Detail', excerpt(linesOf(detail), room, 'head'))),
     ...said(TELL_ADDRESS.includes(cause?.code ?? '') ? null : faultAddressText(trial)),
-    // The stack of an idle event loop says nothing about what holds it.
-    ...(cause?.code === 'held-open' ? [] : stackBlocks(room === FULL ? trial.stacks : briefStacks(trial), room)),
+    ...stackBlocks(stacksToShow(trial, room, cause), room),
     // The end of the output is nearest to the fault.
     ...(['stderr', 'stdout'] as const).flatMap((name) => listed(name, excerpt(linesOf(trial[name]), room, 'tail'))),
   ]
 }
 
-function briefStacks(trial: Example): Stack[] {
+export function stacksToShow(trial: Example, room: Room, cause: Cause | null): Stack[] {
+  // The stack of an idle event loop says nothing about what holds it.
+  if (cause?.code === 'held-open') return []
+  if (room === FULL) return trial.stacks
   return (isHang(trial) ? withoutIdle(trial.stacks) : trial.stacks).map((stack) => ({
     ...stack,
     jsFrames: withoutStartUp(stack.jsFrames),

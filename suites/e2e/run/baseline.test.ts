@@ -31,7 +31,7 @@ test('a crash in the baseline is a fault, with its stack', async () => {
     'threads/exit': { ...crashed, phase: 'exit', trials: { total: 2, unexpected: 1 } },
     'threads/call': { ...crashed, compared: false, trials: { total: 2, unexpected: 2 } },
   })
-  expect(cells['threads/call'].stacks).toMatchObject([{ state: 'crashed', thread: saying(/serial baseline/) }])
+  expect(cells['threads/call'].stacks).toMatchObject([{ state: 'crashed', thread: saying(/run on one thread/) }])
   expect(exitCode).toBe(1)
 })
 

@@ -69,6 +69,15 @@ test.each(['pretty', 'github', 'markdown', 'html', 'junit'])("%s shows each of a
   }
 })
 
+test.each([
+  ['unloaded-code', ['Native stack of']],
+  ['held-open', null],
+])("exec shows at most the top of one stack for a dependency's %s", async (code, stacks) => {
+  const culprit = { package: 'parser', version: '1.2.3', binary: '/app/node_modules/parser/a.node', via: [] }
+  const text = await shown('exec', runOf([crashed('default/command/node', { cause: { ...CAUSE, code }, culprit })]))
+  expect(text.match(/\w+ stack of/g)).toEqual(stacks)
+})
+
 test('one finding is told once, with its rate in each other cell', async () => {
   const text = await piped(runOf([crashed('a/threads/w'), crashed('a/fork/w', { message: 'other' })]))
   expect(text.match(/^✗ \w+\/\S+/gm)).toEqual(['✗ a/threads/w'])
