@@ -75,16 +75,15 @@ export async function preflight(
     if (seen) observed.push(seen)
     if (seen?.mayReachAddon === false) untested.set(nameOf(run), 'made no call that reached the addon')
   }
+  const titleOf = (run: WatchedTrial): string =>
+    run.cell.workload.file === shippedFile ? 'The built-in workload' : `The workload "${nameOf(run)}"`
   const notices = [
     ...calling
       .filter(({ trial }) => trial.outcome === 'failed')
-      .map(
-        (run) =>
-          `The workload "${nameOf(run)}" fails even on one thread, so its other failures say nothing about parallel use.`,
-      ),
+      .map((run) => `${titleOf(run)} fails even on one thread, so its other failures say nothing about parallel use.`),
     ...calling
       .filter((run) => untested.has(nameOf(run)))
-      .map((run) => `The workload "${nameOf(run)}" ${untested.get(nameOf(run))}, so it tested no calls.`),
+      .map((run) => `${titleOf(run)} ${untested.get(nameOf(run))}, so it tested no calls.`),
     ...calling.flatMap((run) => otherCopies(target, run)),
     ...nativeNotices(target, native, runs),
   ]

@@ -64,7 +64,9 @@ function seenIn(cells: CellResult[], { findings }: RunResult): Block[] {
         told.add(JSON.stringify(block))
     return [
       ...seen(headlineIn(finding, lead, inWords), lead),
-      ...said(cause?.code, cause?.suspected ? 'Likely cause' : 'Cause'),
+      ...(cause && example.faults[0]?.load
+        ? said(cause.evidence, `Cause (${cause.code})`)
+        : said(cause?.code, cause?.suspected ? 'Likely cause' : 'Cause')),
       ...advice,
       ...moreOn(cause?.code),
       ...detail(stackBlocks(example.stacks, GLANCE).slice(0, 1)),
@@ -102,7 +104,7 @@ function onPackage(entry: ScanEntry, run: RunResult): Card[] {
   const through = said(entry.via.length > 1 ? entry.via.join(' > ') : null, 'Comes through')
   if (entry.problem !== null) {
     const status = URGENCY.find((each) => statuses.includes(each)) ?? 'skipped'
-    const advice = [...listed('Why', entry.problem.split('\n')), ...through, ...seenInLoading(cells, run)]
+    const advice = [...whyNotLoaded(entry.problem, cells, run), ...through]
     const isUnloadable = status !== 'skipped' && entry.brokenWorkload === null
     return [{ status, subject, headline: isUnloadable ? 'cannot be loaded' : 'could not be checked', advice }]
   }
@@ -144,10 +146,11 @@ function onPackage(entry: ScanEntry, run: RunResult): Card[] {
   return [{ status, subject, headline: unsafe + aside, advice }]
 }
 
-/** The problem already quotes an error that was thrown, so only its cause is added. */
-function seenInLoading(cells: CellResult[], run: RunResult): Block[] {
+/** The problem quotes an error that was thrown. The finding of a binary that does not load says all of that, and more. */
+function whyNotLoaded(problem: string, cells: CellResult[], run: RunResult): Block[] {
   const telling = cells.filter(({ outcome, cause }) => outcome !== 'skipped' && (outcome !== 'failed' || cause))
-  return seenIn(telling, run)
+  const isExplained = telling.length > 0 && cells.every(({ faults }) => faults[0]?.load)
+  return [...detail(listed('Why', problem.split('\n')), isExplained), ...seenIn(telling, run)]
 }
 
 function onRuntimes(entry: ScanEntry, run: RunResult): Card[] {
@@ -158,7 +161,7 @@ function onRuntimes(entry: ScanEntry, run: RunResult): Card[] {
       status,
       subject: checkTitle(entry),
       headline: `${status === 'skipped' ? 'could not be checked' : 'cannot be loaded'} on ${runtime}`,
-      advice: [...listed('Why', problem.split('\n')), ...seenInLoading(cells, run)],
+      advice: whyNotLoaded(problem, cells, run),
     }
   })
 }
