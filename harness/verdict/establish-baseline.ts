@@ -171,7 +171,7 @@ const faultyAmong = (runs: SerialRun<unknown>[]): BaselineFindings['faulty'] =>
 
 function unusable(cell: Cell, runs: SerialRun<unknown>[], compare: boolean): Baseline<never> {
   const outcome = runs.at(-1)?.faults[0]?.outcome
-  const notice = `Values of ${cell.workload.name} on ${cell.backend.name} were not compared: its serial baseline ended as ${outcome}.`
+  const notice = `Values were not compared, since ${cell.workload.name} also had a fault (${outcome}) on the main thread alone.`
   return { ...NO_BASELINE, faulty: faultyAmong(runs), lacksValues: compare, notices: compare ? [notice] : [] }
 }
 
@@ -199,9 +199,9 @@ export interface SerialVerdict {
 }
 
 const WHERE = {
-  none: 'In the serial baseline',
-  calls: 'In the serial baseline, with the calls in reverse order',
-  workers: 'In the serial baseline, with the workers in reverse order',
+  none: 'On the main thread alone',
+  calls: 'On the main thread alone, with the calls in reverse order',
+  workers: "On the main thread alone, with the workers' calls in reverse order",
 }
 
 /** The verdict on one run of a serial baseline. */

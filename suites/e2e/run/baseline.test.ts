@@ -27,7 +27,7 @@ test('a crash in the baseline is a fault, with its stack', async () => {
   const { cells, exitCode } = await run(FAULTY, { repeat: 2 })
   const crashed = { ok: false, outcome: 'crashed', signal: 'SIGABRT', faults: [{ inBaseline: true }] }
   expect(cells).toMatchObject({
-    'threads/reversed': { ...crashed, compared: true, message: saying(/baseline, with the calls in reverse order/) },
+    'threads/reversed': { ...crashed, compared: true, message: saying(/alone, with the calls in reverse order/) },
     'threads/exit': { ...crashed, phase: 'exit', trials: { total: 2, unexpected: 1 } },
     'threads/call': { ...crashed, compared: false, trials: { total: 2, unexpected: 2 } },
   })

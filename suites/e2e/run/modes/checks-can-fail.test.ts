@@ -125,7 +125,11 @@ test('values that cannot be compared never pass as compared', async () => {
     tolerant: { outcome: 'passed', compared: true },
     function: { outcome: 'failed', message: expect.stringMatching(/cannot be cloned/) },
     huge: { outcome: 'failed', message: expect.stringMatching(/cap of 16 MiB/) },
-    'main-throws': { outcome: 'failed', compared: false, message: expect.stringMatching(/serial baseline: Error: no/) },
+    'main-throws': {
+      outcome: 'failed',
+      compared: false,
+      message: expect.stringMatching(/main thread alone: Error: no/),
+    },
   })
 })
 
