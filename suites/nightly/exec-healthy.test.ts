@@ -73,6 +73,8 @@ test.for(SUITES)('%s', async ([, command, runs]) => {
 
 test('an addon that waits long for a thread of its own raises no alarm', async () => {
   const code = `for (let i = 0; i < 3; i++) require(${JSON.stringify(fixture('build/faults.node'))}).joinSleeper()`
-  const { exitCode, stderr } = await exec(['node', '-e', code])
-  expect([exitCode, stderr]).toEqual([0, 'isomatrix: No crash or hang seen.'])
+  const { exitCode, cell, stderr } = await exec(['node', '-e', code])
+  expect([exitCode, cell.outcome, cell.faults]).toEqual([0, 'passed', []])
+  // Before that, it may have said what it was waiting for.
+  expect(stderr.split('\n').at(-1)).toBe('isomatrix: No crash or hang seen.')
 })
