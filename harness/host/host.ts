@@ -56,15 +56,8 @@ export interface Launcher {
   close(): Promise<void>
 }
 
-/** What is known before any cell starts. What a sandbox then hides is in `started` and in `Inspector.sightOf`. */
-export interface Capabilities {
-  /** Whether a cell can be held to a memory limit. */
-  memoryLimits: boolean
-}
-
 /** All that a trial needs of the system and the processor. `openHost` gives one. */
 export interface Host extends Launcher {
-  capabilities: Capabilities
   inspector: Inspector
 }
 

@@ -8,5 +8,5 @@ import { SYSTEM } from './system.js'
 export function openHost(): Host {
   const warden = wardenFile()
   const launcher = warden ? createWardenHost(warden) : createPortableLauncher()
-  return { ...launcher, capabilities: { memoryLimits: SYSTEM.measuresMemory }, inspector: SYSTEM.inspector }
+  return { ...launcher, inspector: SYSTEM.inspector }
 }

@@ -1,3 +1,4 @@
+import { basename } from 'node:path'
 import type { KnownFault } from './finding.js'
 import type { ModeName, WorkerKind } from './modes.js'
 import type { Expectation } from './outcome.js'
@@ -173,4 +174,17 @@ export interface Cell {
   sharedFolders?: string[]
   /** Why the cell cannot run here. */
   skip: string | null
+}
+
+/** One call of a file on the main thread, with nothing from any config. */
+export function bareCell(file: string, runtime: Runtime, limits: Limits): Cell {
+  return {
+    id: basename(file),
+    backend: { name: 'default', layer: null, env: {} },
+    workload: { name: basename(file), file, compare: false, tolerance: null, resources: {}, group: null, after: [] },
+    ...{ mode: 'serial', workers: 1, iterations: 1, seed: 0, plan: null, repeat: 1, sanitizer: null, skip: null },
+    expected: { outcome: 'passed' },
+    runtime,
+    limits,
+  }
 }

@@ -2,6 +2,7 @@ import { detectCapacity } from '../host/capacity.js'
 import { distFile } from '../host/paths.js'
 import { currentRuntime } from '../host/runtime/adapters.js'
 import type { Cell, Runtime } from '../model/cell.js'
+import { bareCell } from '../model/cell.js'
 import type { TrialResult } from '../model/trial.js'
 import { createTrialRunner } from '../trial/runner.js'
 import { plainTask, schedule } from './scheduler/schedule.js'
@@ -48,28 +49,7 @@ function keyOf({ runtime, mode, plan }: Cell): string {
 
 /** The cell without anything of the user's: a limit or a backend that breaks the mode is theirs to see. */
 function probeOf({ mode, plan, workers, seed }: Cell, runtime: Runtime): Cell {
-  return {
-    id: `default/${mode}/empty@${runtime.label}`,
-    backend: { name: 'default', layer: null, env: {} },
-    mode,
-    workload: {
-      name: 'empty',
-      file: distFile('empty-workload.js'),
-      compare: false,
-      tolerance: null,
-      resources: {},
-      group: null,
-      after: [],
-    },
-    runtime,
-    workers: plan === null ? Math.min(workers, 2) : workers,
-    iterations: 1,
-    seed,
-    plan,
-    repeat: 1,
-    expected: { outcome: 'passed' },
-    limits: { timeoutMs: PROBE_TIMEOUT_MS, idleTimeoutMs: null, maxMemoryBytes: null, coreDumps: false },
-    sanitizer: null,
-    skip: null,
-  }
+  const limits = { timeoutMs: PROBE_TIMEOUT_MS, idleTimeoutMs: null, maxMemoryBytes: null, coreDumps: false }
+  const bare = bareCell(distFile('empty-workload.js'), runtime, limits)
+  return { ...bare, mode, plan, seed, workers: plan === null ? Math.min(workers, 2) : workers }
 }

@@ -1,12 +1,14 @@
 // Runs trials: prepare, baseline, launch, verdict, clean up.
 
 import { writeFileSync } from 'node:fs'
-import { basename, join } from 'node:path'
+import { join } from 'node:path'
 import { ARGUMENTS_FILE } from '../cell/protocol.js'
 import type { Host } from '../host/host.js'
 import { openHost } from '../host/open.js'
 import { adapterOf, currentRuntime } from '../host/runtime/adapters.js'
+import { SYSTEM } from '../host/system.js'
 import type { Cell, Limits } from '../model/cell.js'
+import { bareCell } from '../model/cell.js'
 import { messageOf } from '../model/errors.js'
 import type { Waiting } from '../model/events.js'
 import { type Flaw, flawWords } from '../model/flaw.js'
@@ -86,7 +88,7 @@ export function createTrialRunner(): TrialRunner {
     let folder: string | undefined
     try {
       if (cell.skip !== null) return unstarted(cell, trial, cell.skip)
-      if (cell.limits.maxMemoryBytes !== null && !host.capabilities.memoryLimits)
+      if (cell.limits.maxMemoryBytes !== null && !SYSTEM.measuresMemory)
         return unstarted(cell, trial, 'A memory limit needs Linux. Run without --max-memory.')
       const unavailable = await whyUninstrumented(cell)
       if (unavailable !== null) return unstarted(cell, trial, unavailable)
@@ -140,7 +142,7 @@ export function createTrialRunner(): TrialRunner {
       }).then((result) => withExcuses(cell, signTrial(cell, result))),
 
     async call(file, parameters, options): Promise<{ result: TrialResult; value: unknown }> {
-      const cell = singleCall(file, options.limits)
+      const cell = bareCell(file, currentRuntime(), options.limits)
       let value: unknown
       const result = await inArea(cell, 0, options, async (bundle, open) => {
         const folder = open()
@@ -204,16 +206,4 @@ function cached<T>(cache: Map<string, Promise<T>>, key: string, make: () => Prom
   if (!cache.has(key)) promise.catch(() => cache.delete(key))
   cache.set(key, promise)
   return promise
-}
-
-function singleCall(file: string, limits: Limits): Cell {
-  return {
-    id: basename(file),
-    backend: { name: 'default', layer: null, env: {} },
-    workload: { name: basename(file), file, compare: false, tolerance: null, resources: {}, group: null, after: [] },
-    runtime: currentRuntime(),
-    ...{ mode: 'serial', workers: 1, iterations: 1, seed: 0, plan: null, repeat: 1, sanitizer: null, skip: null },
-    expected: { outcome: 'passed' },
-    limits,
-  }
 }

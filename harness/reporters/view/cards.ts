@@ -2,6 +2,7 @@
 
 import { groupBy, sum } from '../../model/collections.js'
 import type { Finding } from '../../model/finding.js'
+import { MODES } from '../../model/modes.js'
 import { counted, someOf } from '../../model/quantities.js'
 import type { CellResult, RunResult } from '../../model/result.js'
 import type { Fault } from '../../model/trial.js'
@@ -138,7 +139,7 @@ function cellCard(cells: Cells, run: RunResult): CellCard {
 }
 
 const isExec = ({ cells: [cell, other] }: RunResult): boolean =>
-  !other && cell?.id === `default/command/${cell?.workload}`
+  !other && cell?.backend === 'default' && MODES[cell.mode].runsCommand === true
 
 const subjectOf = (cell: CellResult, run: RunResult): string =>
   run.check ? `The test with ${cellName(cell, run)}` : cell.id

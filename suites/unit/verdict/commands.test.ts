@@ -2,7 +2,7 @@
 import { existsSync, realpathSync } from 'node:fs'
 import { afterAll, expect, test } from 'vitest'
 import { openHost } from '../../../harness/host/open.js'
-import { runCommand } from '../../../harness/trial/command.js'
+import { supervise } from '../../../harness/trial/supervisor/supervise.js'
 import { commandFaults } from '../../../harness/verdict/command.js'
 import { ProcessFacts } from '../../../harness/verdict/process-facts.js'
 import { project } from '../../support/cli.js'
@@ -12,8 +12,13 @@ const host = openHost()
 afterAll(() => host.close())
 
 const LIMITS = { timeoutMs: 60_000, idleTimeoutMs: null, maxMemoryBytes: null, coreDumps: false }
-const run = (argv, { cwd = '/', ...limits } = {}) =>
-  runCommand(host, { argv, cwd, env: { PATH: process.env.PATH, WORD: 'kite' }, limits: { ...LIMITS, ...limits } })
+async function run(argv, { cwd = '/', ...changes } = {}) {
+  const [folder, facts, limits] = [project(), new ProcessFacts(), { ...LIMITS, ...changes }]
+  const env = { PATH: process.env.PATH, WORD: 'kite' }
+  const launch = { argv, cwd, env, folder: null, coreDumps: false, fixedAddresses: false }
+  await supervise(host, { launch, folder, limits }, facts)
+  return { facts, faults: commandFaults(limits, facts) }
+}
 const shell = (script, options) => run(['/bin/sh', '-c', script], options)
 const brief = ({ faults }) => faults.map(({ outcome, message }) => `${outcome}: ${message}`)
 
