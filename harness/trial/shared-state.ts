@@ -19,13 +19,19 @@ export const hasOnlyPlainFaults = ({ faults }: TrialResult): boolean =>
   faults.length > 0 &&
   faults.every(({ outcome, thrown, inBaseline }) => !inBaseline && (outcome === 'wrong-result' || thrown !== undefined))
 
-/** Whether an error is the workload's own verdict on a value, and so no refusal by the package. */
-export function isOwnCheck({ workload, target }: Cell, { message, stack }: ErrorFacts): boolean {
+/** `at` is the place of the innermost frame in the workload's file. */
+function framesIn(stack: string | null | undefined, workload: string) {
   const frames = [...(stack ?? '').matchAll(FRAME)].map(([, source = '', line, column]) => ({
     file: source.startsWith('file:') ? fileURLToPath(source) : source,
     ...{ line: Number(line), column: Number(column) },
   }))
-  const at = frames.findIndex(({ file }) => file === orElse(workload.file, () => realpathSync(workload.file)))
+  const at = frames.findIndex(({ file }) => file === orElse(workload, () => realpathSync(workload)))
+  return { frames, at }
+}
+
+/** Whether an error is the workload's own verdict on a value, and so no refusal by the package. */
+export function isOwnCheck({ workload, target }: Cell, { message, stack }: ErrorFacts): boolean {
+  const { frames, at } = framesIn(stack, workload.file)
   const [own, inner] = [frames[at], frames.slice(0, at)]
   if (!target || !own || inner.some(({ file }) => isTargets(target, file))) return false
   if (message.startsWith('AssertionError')) return true
@@ -51,7 +57,10 @@ export async function findSharedState(cell: Cell, run: (cell: Cell) => Promise<T
   if (!hasOnlyPlainFaults(queued)) return null
   const apart = await firstFaulty(probed(cell, 'own-state'))
   const flaw = { kind: 'shared-state', workload: cell.workload.name } as const
-  const [place = null] = (queued.probeNotes ?? []).flatMap((note) => (note.type === 'queued' && note.place) || [])
+  // A call that throws may never come to wait for its turn.
+  const { frames, at } = framesIn(queued.faults[0]?.detail, cell.workload.file)
+  const thrownAt = frames[at] ? { file: frames[at].file, line: frames[at].line } : null
+  const [place = thrownAt] = (queued.probeNotes ?? []).flatMap((note) => (note.type === 'queued' && note.place) || [])
   if (apart.outcome === 'passed') return { ...flaw, what: 'a variable, an object or a file', place }
   // A folder of its own does not help a call whose file lies elsewhere, or that changes a global.
   const outside = (apart.probeNotes ?? []).flatMap((note) => (note.type === 'use' && note.scope !== 'ctx' ? note : []))

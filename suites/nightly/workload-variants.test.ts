@@ -86,6 +86,12 @@ test.for([
   [
     'shared-state',
     'overlap',
+    'w.cjs',
+    "let busy; module.exports = async () => { if (busy) throw new Error('Busy'); busy = true; await require('addon').later(1); busy = false }",
+  ],
+  [
+    'shared-state',
+    'overlap',
     'w.mjs',
     `import addon from 'addon'; import { state } from './state.mjs'; export default async (ctx) => { state.last = ctx.iteration; await addon.later(1); return state.last }`,
   ],

@@ -40,7 +40,8 @@ test.for([
 
 test('an error that needs overlapping calls fails run, and is a notice in check', async () => {
   const cwd = addonProject('not-reentrant', {
-    'calls.cjs': `const { twice } = require('addon')
+    'calls.cjs': "module.exports = () => require('addon/alone')()",
+    'node_modules/addon/alone.js': `const { twice } = require('.')
       let busy = false
       module.exports = async () => {
         if (busy) throw new Error('Busy')
