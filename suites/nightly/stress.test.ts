@@ -3,6 +3,7 @@ import { readFileSync, symlinkSync } from 'node:fs'
 import { join } from 'node:path'
 import { execa } from 'execa'
 import { describe, expect, test } from 'vitest'
+import { fetchNode, NODE_MAJORS } from '../../scripts/lib/node-versions.mjs'
 import { installSuite, REAL_SUITES } from '../../scripts/lib/real-suites.mjs'
 import { tryFixes } from '../e2e/exec/fix-cases.js'
 import { execStressed, JEST, vitestIn } from '../e2e/exec/stress.js'
@@ -88,6 +89,12 @@ describe('one encode of a canvas that nobody keeps', () => {
     expect(finding.fixes[0]).toMatchObject({ kind: 'upgrade', confirmed: true, tried: { failed: 0, of: 6 } })
     expect(finding.fixes[0].lines).toEqual([expect.stringContaining('@napi-rs/canvas@1.0.6')])
   })
+})
+
+test.for(NODE_MAJORS)('a broken rule of Node-API has its line on Node %s', async (major) => {
+  const cwd = projectWith('misuse', { 'a.js': "\nrequire('kit').deletedReference()" })
+  const { findings } = await execStressed(cwd, [await fetchNode(major), 'a.js'])
+  expect(findings).toMatchObject([{ fails: true, callSite: { file: 'a.js', line: 2 } }])
 })
 
 test.for(REAL_SUITES)('the suite of $name passes five times running, under $runner', async (suite) => {

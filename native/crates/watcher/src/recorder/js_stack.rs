@@ -39,7 +39,6 @@ struct V8 {
     to_utf8: extern "C" fn(&mut Storage, Isolate, Local, c_int),
     free_utf8: extern "C" fn(&mut Storage),
     open_scope: Option<extern "C" fn(&mut Storage, Isolate)>,
-    close_scope: Option<extern "C" fn(&mut Storage)>,
     sample: Option<Sample>,
 }
 
@@ -67,7 +66,6 @@ pub fn find_functions() {
             })?,
             free_utf8: find(c"_ZN2v86String9Utf8ValueD1Ev")?,
             open_scope: find(c"_ZN2v811HandleScopeC1EPNS_7IsolateE"),
-            close_scope: find(c"_ZN2v811HandleScopeD1Ev"),
             sample: find(c"_ZN2v87Isolate14GetStackSampleERKNS_13RegisterStateEPPvmPNS_10SampleInfoE"),
         })
     });
@@ -86,19 +84,6 @@ pub fn is_calling() -> bool {
     }
     // `SampleInfo` starts with the number of frames.
     info[0] != 0
-}
-
-/// Runs `look` in a handle scope of its own. None on a thread without JavaScript.
-#[allow(dead_code, reason = "the guarded heap shares this file")]
-pub fn in_scope<T>(look: impl FnOnce() -> Option<T>) -> Option<T> {
-    let v8 = FUNCTIONS.get()?.as_ref()?;
-    let isolate = Some((v8.current_isolate)()).filter(|&isolate| isolate != 0)?;
-    let (open, close) = v8.open_scope.zip(v8.close_scope)?;
-    let mut scope = Storage::default();
-    open(&mut scope, isolate);
-    let found = look();
-    close(&mut scope);
-    found
 }
 
 /// A script's number is its own only within one thread's engine.

@@ -78,19 +78,13 @@ pub fn watch(addon: &Object) {
 }
 
 /// Under `--stress`, the origin that has the JavaScript behind what an addon is doing at `site` on this thread.
-///
-/// # Safety
-/// If `may_enter_v8`, no garbage collection is under way on this thread.
-pub unsafe fn origin_behind(site: usize, may_enter_v8: bool) -> Option<u32> {
+pub fn origin_behind(site: usize) -> Option<u32> {
     if !delays::is_stressed() || !file::has_folder() {
         return None;
     }
-    let caller = || {
-        // SAFETY: the scope is open, and the caller vouches for the rest.
-        let caller = js_stack::in_scope(|| unsafe { origins::caller_here(CallKind::Work) })?;
-        Some(origins::origin_of(CallKind::Work, site, Some(caller)))
-    };
-    Some(file::running_here()).filter(|&origin| origin != 0).or_else(|| may_enter_v8.then(caller).flatten())
+    Some(file::running_here())
+        .filter(|&origin| origin != 0)
+        .or_else(|| Some(origins::origin_of(CallKind::Work, site, Some(origins::caller_if_any()?))))
 }
 
 pub fn forking(guards: &mut Guards) {

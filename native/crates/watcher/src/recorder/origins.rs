@@ -7,7 +7,7 @@ use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use super::file::{self, ORIGINS};
-use super::js_stack::{JsStack, Positions, Script};
+use super::js_stack::{self, JsStack, Positions, Script};
 use super::route::Route;
 use crate::protocol::{CallKind, CallRecord};
 use crate::{delays::is_stressed, fork::Guards, log, place};
@@ -64,6 +64,12 @@ pub fn forking(guards: &mut Guards) {
 pub unsafe fn caller_here(kind: CallKind) -> Option<Caller> {
     // SAFETY: the caller vouches for it.
     unsafe { look(kind as usize) }
+}
+
+/// As `caller_here`, for code that may run at any time. A destructor, for one, may run within a garbage collection.
+pub fn caller_if_any() -> Option<Caller> {
+    // SAFETY: V8 opens a handle scope for each call from JavaScript, and no collection is under way.
+    js_stack::is_calling().then(|| unsafe { caller_here(CallKind::Work) }).flatten()
 }
 
 /// The user's call of a package that is starting something asynchronous on this thread, such as a read or a timer.

@@ -5,7 +5,7 @@ use std::mem::transmute;
 use std::sync::OnceLock;
 
 use super::origins::{self, Origin};
-use super::{Redirection, file, js_stack, look_up, unawaited};
+use super::{Redirection, file, look_up, unawaited};
 use crate::delays;
 use crate::protocol::CallKind;
 
@@ -50,10 +50,7 @@ extern "C" fn on_queue(
     let Some(execute) = execute.filter(|_| file::has_folder()) else {
         return queue(events, request, execute, complete);
     };
-    // A destructor may queue work in the middle of a garbage collection.
-    // SAFETY: V8 opens a handle scope for each call from JavaScript, and no collection is under way.
-    let caller = js_stack::is_calling().then(|| unsafe { origins::caller_here(CallKind::Work) });
-    let origin = origins::origin_of(CallKind::Work, execute as usize, caller.flatten());
+    let origin = origins::origin_of(CallKind::Work, execute as usize, origins::caller_if_any());
     // SAFETY: the request is libuv's from now on, and it leaves those words alone.
     unsafe { (&raw mut (*request).work).write(Work { execute, complete, origin }) };
     file::count(origin, 1);

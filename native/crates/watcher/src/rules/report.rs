@@ -58,8 +58,7 @@ pub fn write(thread: &Thread, call: &Call, misuse: &Misuse) {
         made: step(misuse.made),
         ended: misuse.ended.map(step),
         status: misuse.status,
-        // SAFETY: within a collection an addon runs only its finalizers, and those count as draining.
-        origin: unsafe { recorder::origin_behind(site, thread.draining.get() == 0) },
+        origin: recorder::origin_behind(site),
     })));
     if !log::has_file() {
         stop(rule, kind, call, site);
