@@ -11,11 +11,8 @@ import { isHang, runsJavaScript } from '../../verdict/facts.js'
 import { NULL_PAGE } from '../../verdict/signature.js'
 import type { ScriptRun } from './run-script.js'
 
-/** Node prints it between the name and the message of an error of its own. */
-const ERROR_CODE = / \[ERR_\w+\](?=: )/g
-
 /** The lines of JSON that a script prints by itself. `templates/steps.js` writes them. */
-type ScriptLine = { fault?: string; finished?: true }
+type ScriptLine = { fault?: string; error?: string; finished?: true }
 
 /** Whether a script showed a fault with one of these signatures. One that fails for a reason of its own confirms nothing. */
 export function showsSameFault(occurrence: Occurrence, signatures: string[], run: ScriptRun): boolean {
@@ -33,10 +30,12 @@ export function showsSameFault(occurrence: Occurrence, signatures: string[], run
       if (stack?.fault?.unloaded) return strikesAlike(stack, run.stacks[0])
       return run.signal !== null && run.signal !== 'SIGKILL' && signatures.includes(signatureIn(run, occurrence))
     case 'failed':
+      // A trial puts the error's name, or the test's, before the message.
       return (
         run.exitCode !== 0 &&
-        Boolean(fault.thrown) &&
-        withoutNumbers(run.stderr.replace(ERROR_CODE, '')).includes(withoutNumbers(fault.thrown ?? ''))
+        recordsIn<ScriptLine>(run.stderr).some(
+          ({ error }) => error && withoutNumbers(fault.thrown ?? '').includes(withoutNumbers(error)),
+        )
       )
     case 'exited':
       return fault.exitCode === run.exitCode && (fault.exitCode !== 0 || endedEarly) && !/^\s+at /m.test(run.stderr)
