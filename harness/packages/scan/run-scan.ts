@@ -87,7 +87,8 @@ export async function runScan(request: ScanRequest, attachments: CheckRunOptions
         ),
       ),
       ...together.map(({ cell }) => cell),
-    ])
+      // Reporters know a scan's cells by this field, even if no package could be planned for.
+    ]).map((cell) => ({ excuses: {}, ...cell }))
     const explainGrid: ResultStep = async (given, run) => {
       const grid = await explain(given, run, { runner, changes: ['rules'] })
       const context = {

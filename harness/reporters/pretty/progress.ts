@@ -138,7 +138,7 @@ export function waitingLine(subject: string, { reason, state }: Waiting): string
     held: `Nothing has happened for a while: ${state}. It is left running.`,
     pool: `${state}. It is left running.`,
   }[reason]
-  const line = `${subject}: ${what} To end it, press Ctrl-C or give --timeout.`
+  const line = `${subject}: ${what} Ctrl-C or --timeout ends it.`
   return withoutLogCommands(`${visible(line)}\n`)
 }
 

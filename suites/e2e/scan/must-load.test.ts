@@ -42,7 +42,8 @@ test('each way of not loading fails, and can be recorded', async () => {
   const { exitCode, result } = await scanJson(cwd, [...MODE, '--record', 'known.json'])
   const failed = result.cells.filter(({ ok }) => !ok).map(({ backend }) => backend)
   expect([exitCode, failed.sort()]).toEqual([1, Object.keys(NEEDED).sort()])
-  expect((await scan(cwd, [...MODE, '--expect', 'known.json'])).exitCode).toBe(0)
+  const again = await scan(cwd, [...MODE, '--expect', 'known.json'])
+  expect([again.exitCode, again.stderr]).toEqual([0, expect.stringMatching(/^\[\d\/5\] empty-lazy: /m)])
 })
 
 test('an addon that is optional, has a fallback or has one build that loads does not', async () => {
