@@ -115,7 +115,7 @@ test.for([
 test('the search that a check suggests asks the same question', () => {
   const request = { workloads: [], companions: [], uses: ['jest'], strict: true, overrides: {} }
   const target = { folder: '/app/node_modules/kite', specifier: 'kite', version: '1.0.0' }
-  const result = { check: { findings: [{}] }, cells: [{ ok: false }] }
+  const result = { check: { findings: [{}] }, findings: [{}], cells: [{ ok: false }] }
   const { check } = withSearchOffered(result, { request, target, cells: [{ runtime: { path: '/bin/bun' } }] })
   expect(check.versionsArguments.join(' ')).toBe('kite --for jest --strict --runtime /bin/bun --versions >=1.0.0')
 })

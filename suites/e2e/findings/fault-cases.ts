@@ -103,6 +103,14 @@ export const FAULT_CASES = [
     signature: /^abort addon!throws/,
   },
   {
+    name: 'libuv-work',
+    calls: `const addon = require('addon')
+      module.exports = () => new Promise((done) => setTimeout(done, 30_000, addon.readLater(1)))`,
+    mode: 'serial',
+    cause: 'null-pointer',
+    signature: 'crash addon!read_data',
+  },
+  {
     name: 'inlined-null',
     calls: "module.exports = require('addon')",
     mode: 'serial',
