@@ -19,7 +19,8 @@ export async function bugsIn(all: Occurrence[], experiment: Experiment): Promise
   const bugs: Bug[] = []
   for (const [signature, occurrences] of groupBy(all.toSorted(clearestFirst), ({ facts }) => facts.fault.signature)) {
     const seen = occurrences.find(({ facts }) => facts.fault.misuse)?.facts
-    const misuse = seen ?? (await misuseBehind(occurrences[0], experiment))
+    const [clearest] = occurrences
+    const misuse = seen ?? ((await isRace(clearest, all, experiment)) ? null : await misuseBehind(clearest, experiment))
     const same = misuse && bugs.find((bug) => bug.misuse && isOneMisuse(bug.misuse, misuse))
     if (same) same.occurrences.push(...occurrences)
     else bugs.push({ signature: misuse?.fault.signature ?? signature, occurrences, misuse })
@@ -32,6 +33,17 @@ function isOneMisuse({ fault: one }: Facts, { fault: other }: Facts): boolean {
     ({ misuse }) => misuse?.made.place && `${misuse.kind} ${misuse.made.place}`,
   )
   return one.signature === other.signature || (Boolean(made) && made === otherMade)
+}
+
+/** What only threads in a tight loop bring out is a race. A misuse that the watcher sees there is one more of its effects. */
+async function isRace(occurrence: Occurrence, all: Occurrence[], experiment: Experiment): Promise<boolean> {
+  const isTight = ({ facts }: Occurrence): boolean => facts.setup.pressure === 'tight-loop'
+  const related = all.filter(
+    ({ cell, facts }) =>
+      cell.backend.name === occurrence.cell.backend.name && (facts.fault.misuse || mayFollowMisuse(facts)),
+  )
+  if (!isTight(occurrence) || !related.every(isTight)) return false
+  return !(await experiment(occurrence, 'one-worker'))?.fault
 }
 
 /** Runs the cell under the watcher. The fault is a misuse's effect only if it then shows as nothing but that. */
