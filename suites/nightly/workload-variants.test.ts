@@ -2,13 +2,9 @@
 import { symlinkSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
+import { checked, ONCE, SMALL } from '../e2e/check/small-check.js'
 import { addonProject, checkJson, verdicts } from '../e2e/check/support.js'
 import { ROOT } from '../support/cli.js'
-
-const SMALL = ['--workload', 'w', '--workers', '2', '--iterations', '4']
-const checked = (binary, source, modes, ...flags) =>
-  checkJson(addonProject(binary, { 'w.cjs': source }), ['addon', 'w.cjs', '--mode', modes, ...SMALL, ...flags])
-const ONCE = ['--repeat', '1']
 
 test.for([
   ['under an id', '({ [crypto.randomUUID()]: twice(ctx.worker) })'],

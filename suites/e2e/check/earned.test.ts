@@ -6,12 +6,8 @@ import { expect, test } from 'vitest'
 import { whyNoWatcher } from '../../../harness/host/watcher.js'
 import { fixture, isomatrix, project } from '../../support/cli.js'
 import { freePort, HABITS, workloadOf } from './ordinary.js'
-import { addonProject, check, checkJson, verdicts } from './support.js'
-
-const SMALL = ['--workload', 'w', '--workers', '2', '--iterations', '4']
-const checked = (binary, source, modes, ...flags) =>
-  checkJson(addonProject(binary, { 'w.cjs': source }), ['addon', 'w.cjs', '--mode', modes, ...SMALL, ...flags])
-const ONCE = ['--repeat', '1']
+import { checked, ONCE, SMALL } from './small-check.js'
+import { addonProject, check, verdicts } from './support.js'
 
 test.for([
   ['fixed port', 'threads'],
