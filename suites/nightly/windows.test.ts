@@ -148,7 +148,7 @@ test.concurrent.for(ENDINGS)('no process of a tree outlives a %s', async (ending
   })
   const { stdout, stderr } = await windows.node(['driver.mjs', windows.cli, ending], cwd)
   expect(stdout.trim(), stderr).toBe('3 0')
-  if (ending === 'timeout') expect(stderr).toContain('timed out')
+  if (ending === 'timeout') expect(stderr).toContain('timed-out')
 })
 
 test.concurrent('check finds a crash in a folder, where no link can be made', async () => {

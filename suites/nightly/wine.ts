@@ -30,6 +30,8 @@ export async function setUpWindows(onFinished) {
   const headers = join(ROOT, 'node_modules/node-api-headers/include')
   const source = fixture('portable/crashes.c')
   await execa(`${MINGW}-gcc`, ['-shared', '-O1', `-I${headers}`, source, '-o', addon, `-L${wine}`, '-lnode'])
+  const appending = join(project({}, onFinished), 'atomic-append.so')
+  await execa('cc', ['-shared', '-fPIC', '-O1', fixture('portable/atomic-append.c'), '-o', appending])
 
   // Wine takes long to start, so one server serves all the tests. It is this prefix's own.
   const { command: server, env: serverEnv } = underWine(wine, ['sh', '-c', `wineserver -p && ${WINE} wineboot`])
@@ -44,7 +46,7 @@ export async function setUpWindows(onFinished) {
     const descriptors = [openSync(join(root, 'package.json'), 'r'), ...files.map((file) => openSync(file, 'w'))]
     const child = spawn(command[0], command.slice(1), {
       cwd,
-      env: { ...env, ISOMATRIX_CACHE: windowsPath(join(root, 'cache')) },
+      env: { ...env, LD_PRELOAD: appending, ISOMATRIX_CACHE: windowsPath(join(root, 'cache')) },
       stdio: descriptors,
     })
     const exitCode = await new Promise((resolve, reject) => child.on('exit', resolve).on('error', reject))
