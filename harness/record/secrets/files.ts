@@ -39,6 +39,6 @@ export function knownVariables(paths: string[] = []): Variables {
 const settingsIn = (text: string): [string, string | undefined][] =>
   [...text.replace(/^\s*[#;].*/gm, '').matchAll(SETTING)].map(([, name = '', value]) => [name, value])
 
-/** A secrets manager may serve `.env` as a pipe, which would never end. */
+/** A secrets manager may serve `.env` as a pipe, which would never end. dotenv ends a line at a lone CR, and Node does not. */
 const textOf = (file: string): string =>
-  orElse('', () => (statSync(file, { throwIfNoEntry: false })?.isFile() ? readText(file) : ''))
+  orElse('', () => (statSync(file, { throwIfNoEntry: false })?.isFile() ? readText(file).replace(/\r\n?/g, '\n') : ''))

@@ -207,7 +207,7 @@ test('what tests read from .env and .npmrc is masked, and a replay takes it from
   const cwd = project({
     'package.json': '{}',
     '.env': `DB_PASSWORD=other-one`,
-    '.env.test': `DB_PASSWORD="${dotenv}"`,
+    '.env.test': `MODE=test\rDB_PASSWORD="${dotenv}"\r`,
     '.npmrc': `//127.0.0.1:1/:_authToken=${npmrc}\r\n`,
     'web/isomatrix.config.json': JSON.stringify({ commands: { unit: ['node', 'test.cjs', dotenv] } }),
     'web/test.cjs': `console.log(process.argv[2], require('fs').readFileSync('../.npmrc', 'utf8').slice(26)); process.exit(1)`,
