@@ -1,7 +1,7 @@
 // The file that `--record` writes and `--expect` reads, for `check`, `scan` and `exec` alike.
 import { accessSync, constants, existsSync, realpathSync, statSync } from 'node:fs'
 import { dirname, resolve } from 'node:path'
-import { readJsonFile } from '../host/json-file.js'
+import { readJsonFile, readText } from '../host/json-file.js'
 import type { Cell } from '../model/cell.js'
 import { messageOf, UsageError } from '../model/errors.js'
 import type { Finding } from '../model/finding.js'
@@ -12,6 +12,7 @@ import { counted } from '../model/quantities.js'
 import type { RunResult } from '../model/result.js'
 import { factsIn } from '../verdict/facts.js'
 import { isSameFault } from '../verdict/signature.js'
+import { knownFaultsText } from './known-faults-text.js'
 import { marksAgree, marksOf } from './marks.js'
 import { migrateKnownFaults } from './migrate-known-faults.js'
 import { createMask } from './secrets/mask.js'
@@ -124,22 +125,11 @@ export function recordKnownFaults(
     ...(result.clashes ?? []).map(({ packages }) => packages.map(({ target }) => target).sort()),
     ...(expected?.clashes ?? []),
   ]
-  // One entry a line, sorted, so that a change shows as a small diff.
-  const list = (items: unknown[]): string => {
-    const lines = [
-      ...new Set(
-        createMask()
-          .output(items)
-          .map((item) => `\n    ${JSON.stringify(item)}`),
-      ),
-    ].sort()
-    return `[${lines.join(',')}${lines.length > 0 ? '\n  ' : ''}]`
-  }
-  const rest = clashes.length > 0 ? `,\n  "clashes": ${list(clashes)}` : ''
+  const lists = createMask().output({ faults, ...(clashes.length > 0 && { clashes }) })
   // A link stays a link, and a private file stays private.
   const file = existsSync(recordFile) ? realpathSync(recordFile) : recordFile
   const mode = statSync(file, { throwIfNoEntry: false })?.mode
-  writeAtomically(file, `{\n  "formatVersion": ${FORMAT_VERSION},\n  "faults": ${list(faults)}${rest}\n}\n`, { mode })
+  writeAtomically(file, knownFaultsText(FORMAT_VERSION, lists, mode === undefined ? '' : readText(file)), { mode })
   return notice(`Recorded ${counted(faults.length, 'fault')}. With --expect ${recordFile}, only new ones fail.`)
 }
 
