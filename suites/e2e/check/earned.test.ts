@@ -7,7 +7,7 @@ import { whyNoWatcher } from '../../../harness/host/watcher.js'
 import { fixture, isomatrix, project } from '../../support/cli.js'
 import { freePort, HABITS, workloadOf } from './ordinary.js'
 import { checked, ONCE, SMALL } from './small-check.js'
-import { addonProject, check, verdicts } from './support.js'
+import { addonProject, check, checkJson, verdicts } from './support.js'
 
 test.for([
   ['fixed port', 'threads'],
@@ -62,6 +62,18 @@ test('clocks, ids, counters and harmless files pass, and the rest of the value i
   expect(result.cells[0].varying).toContain('value.byId (keys)')
   expect(result.cells[0].varying).not.toContain('value.value')
   expect(exitCode).toBe(0)
+})
+
+test("which thread a workload is on is its own affair, but not a package's answer there", async () => {
+  const own = await checked('ordinary-fixed', workloadOf('twice', ['kind of thread']).source, 'threads', ...ONCE)
+  expect([own.exitCode, own.result.cells[0].varying]).toEqual([0, ['value.isMain']])
+  const cwd = addonProject('ordinary-fixed', {
+    'node_modules/addon/index.js': `const { twice } = require('./addon.node')
+      exports.twice = (number) => (require('node:worker_threads').isMainThread ? twice(number) : number)`,
+    'w.cjs': workloadOf('twice', []).source,
+  })
+  const { exitCode, result } = await checkJson(cwd, ['addon', 'w.cjs', '--mode', 'threads', ...SMALL, ...ONCE])
+  expect([exitCode, result.cells[0].outcome]).toEqual([1, 'wrong-result'])
 })
 
 test('a race shows beside a clock, even in one text', async () => {

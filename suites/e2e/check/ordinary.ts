@@ -27,6 +27,7 @@ export const HABITS = {
   "addon's counter": { after: 'result.number = addon.nextId()' },
   'own counter': { top: 'let count = 0', after: 'result.count = ++count' },
   'thread and process': { after: "result.where = [process.pid, require('node:worker_threads').threadId]" },
+  'kind of thread': { after: "result.isMain = require('node:worker_threads').isMainThread" },
   cache: { before: 'addon.remember()' },
   'slow start': { before: 'addon.start()' },
   'own file': throughFile('own', "path.join(ctx.tmpDir, ctx.worker + '-' + ctx.iteration)"),
