@@ -59,13 +59,16 @@ function fromLoop<T>({ pid, tid, kind }: ThreadWait, use: (read: ReadWords, loop
     return [...words.subarray(0, bytes / WORD)]
   }
   try {
-    const loop = [...new Set(read(BigInt(stack), STACK_WORDS))].find((word) => isLoop(read, word, Number(epoll)))
+    const isIt = (word: bigint): boolean => mayBeAddress(word) && isLoop(read, word, Number(epoll))
+    const loop = [...new Set(read(BigInt(stack), STACK_WORDS))].find(isIt)
     return loop === undefined ? [] : use(read, loop)
   } finally {
     closeSync(memory)
   }
 }
 
+/** Most words on a stack are not, and a read that fails costs as much as a hundred that succeed. */
+const mayBeAddress = (word: bigint): boolean => word % 8n === 0n && word >= 1n << 16n && word < 1n << 48n
 const wordAt = (read: ReadWords, address: bigint): bigint => read(address, 1)[0] ?? 0n
 const intAt = (read: ReadWords, address: bigint): number => Number(BigInt.asUintN(32, wordAt(read, address)))
 const typeOf = (read: ReadWords, handle: bigint): string => TYPES[intAt(read, handle + HANDLE.type)] ?? 'unknown'

@@ -71,8 +71,8 @@ export function workOf(pids: number[]): { cpuMs: number; output: number } {
   for (const pid of pids) {
     const [io, stat] = [readProc(`${pid}/io`), statOf(pid)]
     work.output += Number(field(io, 'wchar')) - 8 * Number(field(io, 'syscw'))
-    // Fields 14 and 15, in hundredths of a second.
-    work.cpuMs += 10 * (Number(stat[11] ?? 0) + Number(stat[12] ?? 0))
+    // Fields 14 to 17, in hundredths of a second. A process that ends leaves its time to the parent that waits for it.
+    for (const time of stat.slice(11, 15)) work.cpuMs += 10 * Number(time)
   }
   return work
 }

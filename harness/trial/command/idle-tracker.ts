@@ -3,16 +3,18 @@ import type { ThreadStack } from '../../host/host.js'
 import type { Inspector, ThreadWait } from '../../host/inspector.js'
 import { isAddonsKnot, type Knot, knotsAmong, stillWaiting } from '../../verdict/command-deadlock.js'
 
-/** A look reads every thread, and the command's own speed must not suffer. */
 const LOOK_EVERY_MS = 1000
 /** Of one core. Timers and V8's own housekeeping take less. */
 const IDLE_SHARE = 0.1
+/** Reading every thread would slow a command that takes this much of a core, so its threads are read less often. */
+const BUSY = { share: 0.5, readEveryMs: 3000 }
 
 export class IdleTracker {
   readonly #inspector: Inspector
   readonly #folder: string
   readonly #takesSignals: boolean
   #lookedAt: number
+  #readAt: number
   /** For each thread, its count of context switches and when that was first seen. */
   #threads = new Map<number, { switches: string; since: number }>()
   #writes: { count: number; since: number }
@@ -36,6 +38,7 @@ export class IdleTracker {
     this.#inspector = inspector
     this.#folder = folder
     this.#lookedAt = now
+    this.#readAt = now
     this.#writes = { count: 0, since: now }
   }
 
@@ -62,9 +65,15 @@ export class IdleTracker {
     const confirmed = this.#confirmed(pids)
     if (confirmed) return confirmed
     this.#suspect = null
-    this.idleMs = this.#isIdle(pids, now) ? this.idleMs + now - this.#lookedAt : 0
+    const { share, hasWritten } = this.#workSinceLastLook(pids, now)
+    this.idleMs = !hasWritten && Math.abs(share) < IDLE_SHARE ? this.idleMs + now - this.#lookedAt : 0
     this.#lookedAt = now
     this.silentMs(pids, now)
+    if (share >= BUSY.share && now - this.#readAt < BUSY.readEveryMs) {
+      this.allWaitingMs = 0
+      return null
+    }
+    this.#readAt = now
     const threads = this.threads(pids)
     this.lastSeen = threads
     const still = new Set(threads.filter((thread) => this.stillMs(thread, now) > 0))
@@ -95,10 +104,10 @@ export class IdleTracker {
     return null
   }
 
-  #isIdle(pids: number[], now: number): boolean {
+  #workSinceLastLook(pids: number[], now: number): { share: number; hasWritten: boolean } {
     const [before, work] = [this.#work, this.#inspector.workOf(pids)]
     this.#work = work
-    return work.output === before.output && Math.abs(work.cpuMs - before.cpuMs) < IDLE_SHARE * (now - this.#lookedAt)
+    return { share: (work.cpuMs - before.cpuMs) / (now - this.#lookedAt), hasWritten: work.output !== before.output }
   }
 
   /** All `count` threads, if each has been waiting for another of them since the last look. */

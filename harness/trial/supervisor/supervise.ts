@@ -1,6 +1,5 @@
 // The one supervisor. It watches a trial's processes from outside, and stops them if the watchdog says so.
 import { join } from 'node:path'
-import pTimeout from 'p-timeout'
 import { monotonicNow } from '../../cell/protocol.js'
 import type { CellProcesses, Host, HostEvent, Launch } from '../../host/host.js'
 import type { Sight } from '../../host/inspector.js'
@@ -112,12 +111,23 @@ async function watch(
   const watchdog = createWatchdog(host.inspector, seen, limits, folder, clock, calls?.progress)
   const measure = trackMemory(host.inspector, seen)
   let over = false
-  const ending = cell.done
+  let wake = (): void => {}
+  cell.done
     .catch(() => {})
     .then(() => {
       over = true
+      wake()
     })
-  const pause = (milliseconds: number): Promise<unknown> => pTimeout(ending, { milliseconds, message: false })
+  // A race with `cell.done` would be kept until the trial ends, and a command may run for days.
+  const pause = (milliseconds: number): Promise<void> =>
+    new Promise((resolve) => {
+      if (over) return resolve()
+      const timer = setTimeout(resolve, milliseconds)
+      wake = () => {
+        clearTimeout(timer)
+        resolve()
+      }
+    })
   const tick = async (): Promise<number> => {
     await pause(tickMs)
     const now = monotonicNow()
