@@ -2,6 +2,7 @@
 
 pub use crate::table::{Api, FUNCTIONS};
 
+#[derive(Clone, Copy)]
 pub struct Function {
     pub api: Api,
     pub name: &'static str,

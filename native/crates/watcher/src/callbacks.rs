@@ -50,9 +50,13 @@ pub(crate) fn stub_for(role: Role, address: usize) -> usize {
     address
 }
 
+pub(crate) fn are_given_to(function: &Function) -> bool {
+    function.api == Api::napi_module_register
+        || function.parameters.iter().any(|parameter| matches!(parameter, Parameter::Callback(_)))
+}
+
 /// Replaces the callbacks among a call's arguments.
-#[inline]
-pub(crate) fn redirect(function: &Function, arguments: &mut [usize; MAX_ARGUMENTS]) {
+pub(crate) fn redirect(function: &Function, mut arguments: [usize; MAX_ARGUMENTS]) -> [usize; MAX_ARGUMENTS] {
     for (parameter, argument) in function.parameters.iter().zip(arguments.iter_mut()) {
         if let Parameter::Callback(role) = *parameter {
             *argument = stub_for(role, *argument);
@@ -66,4 +70,5 @@ pub(crate) fn redirect(function: &Function, arguments: &mut [usize; MAX_ARGUMENT
         // Node keeps the pointer for later loads, and never says when it is done with it.
         arguments[0] = Box::into_raw(Box::new(module)) as usize;
     }
+    arguments
 }

@@ -10,8 +10,20 @@ use crate::{callbacks, hooks};
 pub const FUNCTION_STUBS: usize = 512;
 pub const STUBS: usize = FUNCTION_STUBS + callbacks::CAPACITY;
 
-/// Node's functions with their real addresses, by stub.
-pub static REAL: OnceLock<Vec<(&'static Function, usize)>> = OnceLock::new();
+/// Node's functions, by stub.
+pub static REAL: OnceLock<Vec<Real>> = OnceLock::new();
+
+pub struct Real {
+    function: Function,
+    address: usize,
+    takes_callbacks: bool,
+}
+
+impl Real {
+    pub fn new(function: Function, address: usize) -> Self {
+        Self { takes_callbacks: callbacks::are_given_to(&function), function, address }
+    }
+}
 
 /// What a stub saves of a call. `processor` depends on this layout.
 #[repr(C)]
@@ -34,13 +46,13 @@ pub extern "C-unwind" fn dispatch(frame: &mut Frame) -> usize {
         hooks::left(&callback);
         return result;
     }
-    let (function, real) = REAL.get().expect("stubs are handed out after the table is set")[*stub];
+    let Real { function, address, takes_callbacks } =
+        &REAL.get().expect("stubs are handed out after the table is set")[*stub];
     let mut call = Call { function, arguments, caller: *caller };
     hooks::before(&mut call);
-    let mut passed = *call.arguments;
-    callbacks::redirect(function, &mut passed);
+    let redirected = takes_callbacks.then(|| callbacks::redirect(function, *call.arguments));
     // SAFETY: this is the function that the addon meant, with its arguments. A stub does what its callback does.
-    let result = unsafe { forward(real, &passed, *double) };
+    let result = unsafe { forward(*address, redirected.as_ref().unwrap_or(call.arguments), *double) };
     if function.has_status {
         hooks::after(&call, result as Status);
     }

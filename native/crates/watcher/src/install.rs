@@ -5,7 +5,7 @@ use std::ffi::{CStr, c_char, c_void};
 use std::sync::OnceLock;
 
 use crate::api::{Api, FUNCTIONS, Function, Role};
-use crate::dispatch::{FUNCTION_STUBS, REAL};
+use crate::dispatch::{FUNCTION_STUBS, REAL, Real};
 use crate::{callbacks, elf::Object, fork, hooks, log, node, place, processor, protocol::Event, recorder};
 
 /// Set once all of Node-API is redirected, and not only what the recorder needs.
@@ -49,7 +49,7 @@ fn install_for_recorder() -> Result<(Object, Patches), String> {
             let function = describe(name);
             let list = if recorder::NEEDS.contains(&function.api) { &mut patches } else { &mut rest };
             list.push((value as usize, processor::stub(real.len()).wrapping_sub(node.bias)));
-            real.push((function, node.bias + entry.st_value as usize));
+            real.push(Real::new(function, node.bias + entry.st_value as usize));
         }
     }
     if real.is_empty() || real.len() > FUNCTION_STUBS {
@@ -74,9 +74,9 @@ fn apply(node: &Object, patches: &Patches) -> Result<(), String> {
 }
 
 /// A function that is experimental, or newer than the headers, is seen too. Nothing is known of its parameters.
-fn describe(name: &'static str) -> &'static Function {
-    let unlisted = || &*Box::leak(Box::new(Function { api: Api::Unlisted, name, parameters: &[], has_status: true }));
-    FUNCTIONS.iter().find(|function| function.name == name).unwrap_or_else(unlisted)
+fn describe(name: &'static str) -> Function {
+    let unlisted = Function { api: Api::Unlisted, name, parameters: &[], has_status: true };
+    FUNCTIONS.iter().find(|function| function.name == name).copied().unwrap_or(unlisted)
 }
 
 /// Stands in for `dlsym` in Node alone, to see each addon's entry point and the new environment that it is given.

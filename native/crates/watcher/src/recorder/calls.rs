@@ -1,30 +1,18 @@
 //! Follows each async call of Node-API from its start to its end. An empty one takes only microseconds, so nothing here
-//! locks or allocates. A call that finds no room in these tables is not followed.
+//! locks or allocates. A call that finds no room in the tables is not followed.
 
 use std::cell::Cell;
-use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering::*};
 
 use super::file::{self, count, set_running};
+use super::in_flight::{self, Slot, holding};
 use super::origins::{Origin, caller_here, origin_of};
 use super::unawaited;
 use crate::api::{Api, OK, Role, Status};
 use crate::call::{Call, Callback};
 use crate::protocol::CallKind;
 
-const SLOTS: usize = 1 << 14;
-/// How many slots a key may lie in.
-const REACH: usize = 8;
 /// Set in the origin of work that has no `complete` callback.
 const ENDS_IN_POOL: Origin = 1 << 31;
-
-/// A call in flight. It is free if its key is 0.
-struct Slot {
-    key: AtomicUsize,
-    origin: AtomicU32,
-}
-
-static IN_FLIGHT: [Slot; SLOTS + REACH] =
-    [const { Slot { key: AtomicUsize::new(0), origin: AtomicU32::new(0) } }; SLOTS + REACH];
 
 thread_local! {
     /// The handle, key and origin of the work that this thread has made lately.
@@ -38,33 +26,19 @@ fn key_of(env: usize, data: usize) -> usize {
     (env.rotate_left(24) ^ data) << 1 | 1
 }
 
-/// Addresses that are close get slots that are close, and so stay in the processor's cache.
-fn hash(key: usize) -> usize {
-    (key >> 5) + (key >> 19)
-}
-
-fn slots_for(key: usize) -> &'static [Slot] {
-    &IN_FLIGHT[hash(key) % SLOTS..][..REACH]
-}
-
-fn holding(key: usize) -> impl Iterator<Item = &'static Slot> {
-    slots_for(key).iter().filter(move |slot| key != 0 && slot.key.load(Relaxed) == key)
+fn hash(handle: usize) -> usize {
+    (handle >> 5) + (handle >> 19)
 }
 
 fn start(key: usize, origin: Origin) {
-    let claim =
-        |slot: &&Slot| slot.key.load(Relaxed) == 0 && slot.key.compare_exchange(0, key, Acquire, Relaxed).is_ok();
-    if let Some(slot) = slots_for(key).iter().find(claim) {
-        slot.origin.store(origin, Relaxed);
+    if in_flight::add(key, origin) {
         count(origin & !ENDS_IN_POOL, 1);
         unawaited::made(origin & !ENDS_IN_POOL);
     }
 }
 
 fn release(slot: &Slot) -> Origin {
-    let origin = slot.origin.load(Relaxed);
-    slot.key.store(0, Release);
-    origin & !ENDS_IN_POOL
+    slot.release() & !ENDS_IN_POOL
 }
 
 /// Work is noted before Node gets it, since the pool may start it at once.
@@ -110,9 +84,9 @@ pub fn entering(callback: &Callback) {
     };
     let mut found = holding(key_of(env, data));
     let Some(slot) = found.next() else { return };
-    let origin = slot.origin.load(Relaxed);
+    let origin = slot.origin();
     // Calls that share their data cannot be told apart.
-    let is_plain = found.all(|other| other.origin.load(Relaxed) == origin);
+    let is_plain = found.all(|other| other.origin() == origin);
     set_running(if is_plain { origin & !ENDS_IN_POOL } else { 0 });
     if callback.role == Role::Execute {
         unawaited::work_starting(origin & !ENDS_IN_POOL);

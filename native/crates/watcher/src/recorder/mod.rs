@@ -4,6 +4,7 @@
 
 mod calls;
 mod file;
+mod in_flight;
 mod js_stack;
 mod origins;
 mod printed;

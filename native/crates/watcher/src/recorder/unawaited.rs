@@ -57,9 +57,15 @@ pub fn work_starting(origin: Origin) {
     }
 }
 
-/// It polls, so that there is no lock for a fork to find held.
+#[inline]
 pub fn work_done() {
-    let Some((origin, started)) = WORK.take() else { return };
+    if is_stressed() {
+        WORK.take().inspect(|&(origin, started)| hold(origin, started));
+    }
+}
+
+/// It polls, so that there is no lock for a fork to find held.
+fn hold(origin: Origin, started: Instant) {
     let is_left = || HELD_FOR[origin as usize].load(Relaxed) != 0;
     let is_early = FINISHED[origin as usize].fetch_add(1, Relaxed) < FIRST_CALLS;
     if !is_early && !is_left() {
