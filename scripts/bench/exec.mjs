@@ -18,37 +18,42 @@ export default async function exec({ smoke }) {
       prefix: () => EXEC,
       command: [...VITEST, '--testTimeout=0'],
       cwd,
-      rounds: smoke ? 1 : 4,
+      rounds: smoke ? 1 : 3,
       factor,
     })
-  const [files, callingFiles, rounds] = smoke ? [2, 1, 2] : [100, 20, 2500]
-  const calls = `${(callingFiles * rounds * AT_ONCE).toLocaleString('en')} async calls`
-  /** @param {string} setUp @param {string} call */
-  const calling = (setUp, call) =>
+  const [files, callingFiles, many, most] = smoke ? [2, 1, 40, 40] : [100, 20, 200_000, 1_000_000]
+  /** @param {number} count */
+  const calls = (count) => `${count.toLocaleString('en')} async calls`
+  /** @param {number} count @param {string} setUp @param {string} call */
+  const calling = (count, setUp, call) =>
     copiesOf(
       callingFiles,
       sourcesOf(`
         const require = process.getBuiltinModule('node:module').createRequire(import.meta.url)
         ${setUp}
-        for (let round = 0; round < ${rounds}; round++) await Promise.all(Array.from({ length: ${AT_ONCE} }, () => ${call}))
+        for (let round = 0; round < ${count / callingFiles / AT_ONCE}; round++) await Promise.all(Array.from({ length: ${AT_ONCE} }, () => ${call}))
       `).vitest,
     )
 
   const plain = folderWith(copiesOf(files, sourcesOf('').vitest))
-  const compressing = folderWith({
-    'package.json': '{ "dependencies": { "snappy": "7.3.3" } }',
-    ...calling(`const { compress } = require('snappy'), text = Buffer.from('a kite '.repeat(150))`, 'compress(text)'),
-  })
-  await succeed(['env', `NODE_EXTRA_CA_CERTS=${EXTRA_CA_CERTS}`, 'npm', 'install', '--ignore-scripts'], {
-    cwd: compressing,
-  })
+  /** @param {number} count @param {number} bytes */
+  const compressing = async (count, bytes) => {
+    const text = `require('node:fs').readFileSync(${JSON.stringify(join(ROOT, 'package-lock.json'))}).subarray(0, ${bytes})`
+    const cwd = folderWith({
+      'package.json': '{ "dependencies": { "snappy": "7.3.3" } }',
+      ...calling(count, `const { compress } = require('snappy'), text = ${text}`, 'compress(text)'),
+    })
+    await succeed(['env', `NODE_EXTRA_CA_CERTS=${EXTRA_CA_CERTS}`, 'npm', 'install', '--ignore-scripts'], { cwd })
+    return compare(`One with ${calls(count)} that each compress ${bytes / 1000} kB`, cwd, 1.05)
+  }
   // These calls do no work, so they leave the largest share to what `exec` records of them.
   const addon = JSON.stringify(join(ROOT, 'fixtures/build/bad-input.node'))
-  const idling = folderWith(calling(`const { widthLater } = require(${addon})`, 'widthLater(0)'))
+  const idling = folderWith(calling(most, `const { widthLater } = require(${addon})`, 'widthLater(0)'))
   return [
     await compare(`A Vitest suite of ${files} files under exec`, plain, 1.03),
-    await compare(`One with ${calls} that each compress 1 kB`, compressing, 1.05),
-    await compare(`One with ${calls} that do nothing`, idling, 1.05),
+    await compressing(many, 32_000),
+    await compressing(most, 1000),
+    await compare(`One with ${calls(most)} that do nothing`, idling, 1.05),
     await flooding(smoke ? 1e6 : 2e9),
   ]
 }

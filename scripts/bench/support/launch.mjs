@@ -29,11 +29,20 @@ import { folderWith, WORKSPACE } from './workspace.mjs'
  * @property {boolean} [killWhenReady] The command's own process, and no other, then gets SIGKILL.
  */
 
-const REAPER = join(WORKSPACE, 'reaper')
+const REAPER = compiled('reaper')
 const GRACE_MS = 1500
 const READY_WITHIN_MS = 60_000
 const POLL_MS = 50
-execFileSync(process.env.CC ?? 'cc', ['-O1', fileURLToPath(new URL('reaper.c', import.meta.url)), '-o', REAPER])
+
+/**
+ * Builds a C program of this folder.
+ * @param {string} name
+ */
+export function compiled(name) {
+  const program = join(WORKSPACE, name)
+  execFileSync(process.env.CC ?? 'cc', ['-O1', fileURLToPath(new URL(`${name}.c`, import.meta.url)), '-o', program])
+  return program
+}
 
 /** @type {Set<number>} */
 const reapers = new Set()
