@@ -16,6 +16,7 @@ const inWorker = (code) => `new worker_threads.Worker(${JSON.stringify(code)}, {
 test.for([
   ['a child, while the runner has a timer', `${TIMER}; ${inChild(`${FAULTS}.deadlock()`)}`, 'the main thread'],
   ['a worker, while its process has a timer', `${TIMER}; ${inWorker(`${FAULTS}.deadlock()`)}`, 'worker 1'],
+  ['a child, while the runner is busy', `${inChild(`${FAULTS}.deadlock()`)}; for (;;);`, 'the main thread'],
   ['a child that is exiting', `${TIMER}; ${inChild(`${FAULTS}.deadlockAtExit()`)}`, 'the main thread'],
 ])('a deadlock in %s is reported with no timeout', async ([, code, thread]) => {
   const { exitCode, cell } = await node(code)
