@@ -1,5 +1,5 @@
 // Changes what a workload sees of the time and of its own place, to show what depends on those.
-import { intercept, note, orders, ownPlace } from './state.js'
+import { intercept, note, ownPlace } from './state.js'
 
 const MAX_JUMP_MS = 3000
 
@@ -27,10 +27,8 @@ export function shiftSurroundings(): void {
   performance.now = () => monotonic() + jump()
   process.hrtime = Object.assign(hrtime, { bigint })
   setThreadId(process.pid)
-  // Only if the workload asks. A package that answers wrongly off the main thread must still be found out.
-  const { readFileSync } = process.getBuiltinModule('node:fs')
-  if (orders.workload.some((file) => readFileSync(file, 'utf8').includes('isMainThread')))
-    Object.assign(process.getBuiltinModule('node:worker_threads'), { isMainThread: false })
+  // A package that answers wrongly off the main thread must still be found out, so only the workload is told this.
+  Object.defineProperty(process.getBuiltinModule('node:worker_threads'), 'isMainThread', { get: () => !ownPlace() })
 }
 
 export function actAsThread(): void {

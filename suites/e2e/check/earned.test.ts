@@ -70,7 +70,7 @@ test("which thread a workload is on is its own affair, but not a package's answe
   const cwd = addonProject('ordinary-fixed', {
     'node_modules/addon/index.js': `const { twice } = require('./addon.node')
       exports.twice = (number) => (require('node:worker_threads').isMainThread ? twice(number) : number)`,
-    'w.cjs': workloadOf('twice', []).source,
+    'w.cjs': workloadOf('twice', ['kind of thread']).source,
   })
   const { exitCode, result } = await checkJson(cwd, ['addon', 'w.cjs', '--mode', 'threads', ...SMALL, ...ONCE])
   expect([exitCode, result.cells[0].outcome]).toEqual([1, 'wrong-result'])
