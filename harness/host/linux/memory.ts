@@ -5,7 +5,7 @@ import { bytesIn, readProc } from './proc.js'
 /** V8 follows a WebAssembly memory with inaccessible pages, up to 8 GiB from its start. Nothing else of its is as large. */
 const WASM_RESERVATION = 2 ** 32 + 2 ** 31
 const MAPPING =
-  /^(\w+)-(\w+) (\S+) \S+ \S+ \d+ *(.*)\n(?:.*\n)*?Anonymous: *(\d+).*\n(?:.*\n)*?Swap: *(\d+).*\n(?:.*\n)*?VmFlags:(.*)/gm
+  /^(\w+)-(\w+) (\S+) \S+ \S+ \d+ *(.*)\n(?:[A-Z].*\n)*?Anonymous: *(\d+).*\n(?:[A-Z].*\n)*?Swap: *(\d+).*\n(?:[A-Z].*\n)*?VmFlags:(.*)/gm
 
 export const residentBytes = (pid: number): number => bytesIn(readProc(`${pid}/status`), 'VmRSS')
 

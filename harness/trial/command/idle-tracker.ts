@@ -6,8 +6,11 @@ import { isAddonsKnot, type Knot, knotsAmong, stillWaiting } from '../../verdict
 const LOOK_EVERY_MS = 1000
 /** Of one core. Timers and V8's own housekeeping take less. */
 const IDLE_SHARE = 0.1
-/** Reading every thread would slow a command that takes this much of a core, so its threads are read less often. */
-const BUSY = { share: 0.5, readEveryMs: 3000 }
+/**
+ * Reading every thread would slow a command that takes this much of a core, so its threads are read less often. A
+ * starved pool must still be seen to stand for half of the five seconds after which it is looked at.
+ */
+const BUSY = { share: 0.5, readEveryMs: 2000 }
 
 export class IdleTracker {
   readonly #inspector: Inspector
