@@ -112,8 +112,10 @@ impl AddressSpace {
         self.library(address).is_some_and(|library| library.binary.has_tables_for(address - library.range.start))
     }
 
-    /// An older loader has a wide gap between its segments, in which other libraries may lie. The innermost is meant.
+    /// An older loader has a wide gap between its segments, in which other libraries may lie or may have lain. The
+    /// innermost is meant, and an address that is not mapped is in none.
     fn library(&self, address: u64) -> Option<&Library> {
+        self.mapping(address)?;
         self.libraries.iter().rfind(|library| library.range.contains(&address))
     }
 
@@ -144,5 +146,25 @@ impl AddressSpace {
             place.function = original.and_then(|library| library.binary.function_at(offset));
         }
         place
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_gap_among_a_programs_segments_is_no_part_of_it() {
+        const LARGEST_PAGE: usize = 1 << 16;
+        static mut SPARE: [u8; 2 * LARGEST_PAGE] = [1; 2 * LARGEST_PAGE];
+        let page = (&raw mut SPARE).addr().next_multiple_of(LARGEST_PAGE);
+        let owner = || {
+            let space = AddressSpace::open(std::process::id() as i32, &mut Binaries::default()).unwrap();
+            space.describe(page as u64, false).library
+        };
+        assert_eq!(owner().as_deref(), std::env::current_exe().unwrap().to_str());
+        // SAFETY: the pages lie within `SPARE`, which nothing reads or writes.
+        assert_eq!(unsafe { libc::munmap(page as *mut _, LARGEST_PAGE) }, 0);
+        assert_eq!(owner(), None);
     }
 }
