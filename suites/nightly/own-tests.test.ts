@@ -71,12 +71,13 @@ test.for([
   expect([exitCode, result.findings[0]?.cause?.code]).toEqual([1, code])
 })
 
-test('a race that fails the tests only beside their copy costs the tick for worker pools', async () => {
+test('a race that fails the tests only beside their copy is a fault', async () => {
   const body =
     'for (let i = 0; i < 200; i++) { const n = require("worker_threads").threadId + i; assert.equal(kit.sum(n), kit.sum(n)) }'
   const cwd = testedProject('data-race', 'script', [body])
   const raced = await withTests(cwd, only('fork,threads'))
-  expect([raced.exitCode, raced.result.cells.map(({ outcome }) => outcome)]).toEqual([3, ['passed', 'skipped']])
+  expect([raced.exitCode, raced.result.cells.map(({ outcome }) => outcome)]).toEqual([1, ['passed', 'wrong-result']])
+  expect(raced.result.findings).toMatchObject([{ cause: { code: 'data-race' } }])
   useAddon(cwd, 'data-race-fixed')
   expect((await withTests(cwd, only('fork,threads'))).result.cells.map(({ outcome }) => outcome)).toEqual([
     'passed',
