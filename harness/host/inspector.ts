@@ -61,6 +61,12 @@ export interface Sight {
   memory: 'shared' | 'resident' | 'none'
 }
 
+export interface LoopState {
+  handles: LoopHandle[]
+  /** How many requests it awaits. Most are work for Node's pool. */
+  requests: number
+}
+
 /** A process that has ended, or that the system hides, gives an empty answer and never an error. */
 export interface Inspector {
   /** Null if the process has ended. What can be seen of its memory is only tested `withMemory`. */
@@ -77,9 +83,9 @@ export interface Inspector {
   /** Whether a thread of these processes is running, or is ready to. Far cheaper than `threadsOf`. */
   anyRunning(pids: number[]): boolean
   threadsOf(cell: CellFacts): ThreadWait[]
-  /** What keeps the event loop of an idle thread running. */
-  handlesHolding(thread: ThreadWait): LoopHandle[]
-  /** How many requests that loop awaits. Most are work for Node's pool. */
+  /** What keeps the event loop of an idle thread running. It is one look, since the thread may wake before another. */
+  loopOf(thread: ThreadWait): LoopState
+  /** Only its `requests`, which is cheaper. */
   requestsOf(thread: ThreadWait): number
   watchesFiles(pid: number): boolean
   /** Whether the event loop of an idle thread listens for a signal from outside. */

@@ -37,9 +37,9 @@ export function noteLoops(inspector: Inspector, { waits, loops, requests }: Proc
   loops.clear()
   requests.clear()
   for (const wait of waits) {
-    loops.set(wait.tid, inspector.handlesHolding(wait))
-    const count = inspector.requestsOf(wait)
-    if (count > 0) requests.set(wait.tid, count)
+    const loop = inspector.loopOf(wait)
+    loops.set(wait.tid, loop.handles)
+    if (loop.requests > 0) requests.set(wait.tid, loop.requests)
   }
 }
 

@@ -4,7 +4,7 @@
 
 import { closeSync, openSync, readSync } from 'node:fs'
 import { constants } from 'node:os'
-import type { CodePointer, LoopHandle, ThreadWait } from '../inspector.js'
+import type { CodePointer, LoopHandle, LoopState, ThreadWait } from '../inspector.js'
 import { orElse } from '../or-else.js'
 import { readProc } from './proc.js'
 import { endpointFinder } from './sockets.js'
@@ -30,8 +30,11 @@ const MAX_HANDLES = 10_000
 /** Gives fewer words than asked for where the memory ends or cannot be read. */
 type ReadWords = (address: bigint, words: number) => bigint[]
 
-export function handlesHolding(thread: ThreadWait): LoopHandle[] {
-  return fromLoop(thread, (read, loop) => holdersIn(read, activeHandlesOf(read, loop), thread.pid))
+export function loopOf(thread: ThreadWait): LoopState {
+  const state = (read: ReadWords, loop: bigint): LoopState[] => [
+    { requests: intAt(read, loop + LOOP.requests), handles: holdersIn(read, activeHandlesOf(read, loop), thread.pid) },
+  ]
+  return fromLoop(thread, state)[0] ?? { handles: [], requests: 0 }
 }
 
 export function requestsOf(thread: ThreadWait): number {

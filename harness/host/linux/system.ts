@@ -3,7 +3,7 @@ import type { System } from '../host.js'
 import type { Sight } from '../inspector.js'
 import { cgroupLimits, outOfMemoryKills } from './cgroups.js'
 import { channelsAmong } from './channels.js'
-import { handlesHolding, listensForSignals, requestsOf } from './event-loop.js'
+import { listensForSignals, loopOf, requestsOf } from './event-loop.js'
 import { memoryUseOf, residentBytes } from './memory.js'
 import { birthOf, commandOf, field, groupMembers, memoryOver, parents, readProc, workOf, writesBy } from './proc.js'
 import { watchesFiles } from './sockets.js'
@@ -17,7 +17,7 @@ export const LINUX: System = {
     memoryOver,
     anyRunning,
     threadsOf: observeThreads,
-    handlesHolding,
+    loopOf,
     listensForSignals,
     channelsAmong,
     requestsOf,

@@ -4,8 +4,10 @@ import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { execa } from 'execa'
 import { expect, test } from 'vitest'
+import { SYSTEM } from '../../../harness/host/system.js'
+import { noteLoops } from '../../../harness/trial/holders.js'
 import { projectWith } from '../../support/addon-project.js'
-import { fixture } from '../../support/cli.js'
+import { fixture, project } from '../../support/cli.js'
 import { exec, reader, startExec } from './support.js'
 
 const JOBS = readFileSync(fixture('causes/pool-starved.cjs'), 'utf8').replace("'addon'", "'kit'")
@@ -133,4 +135,20 @@ test.for([
   const { outcome, blame } = await findingOf(projectWith('faults', {}), ['--max-memory', '150M'], ['node', '-e', code])
   expect([outcome, blame.suspects.map((one) => one.package)]).toEqual(['out-of-memory', suspects])
   expect(blame.reason).toMatch(reason)
+})
+
+test('a loop that keeps waking is never read as having its timer but not its request', async ({ onTestFinished }) => {
+  const fifo = join(project(), 'fifo')
+  await execa('mkfifo', [fifo])
+  const code = "fs.open(process.argv[1], () => {}); setInterval(() => {}, 2); console.log('ready')"
+  const child = execa(process.execPath, ['-e', code, fifo], { reject: false })
+  onTestFinished(() => void child.kill('SIGKILL'))
+  await reader(child.stdout).until('ready')
+  const facts = { waits: [{ pid: child.pid, tid: child.pid, kind: 'events' }], loops: new Map(), requests: new Map() }
+  for (let read = 0; read < 200; await sleep(1)) {
+    noteLoops(SYSTEM.inspector, facts)
+    if (facts.loops.get(child.pid).length === 0) continue
+    expect(facts.requests.get(child.pid)).toBe(1)
+    read++
+  }
 })
