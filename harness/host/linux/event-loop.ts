@@ -70,7 +70,7 @@ function fromLoop<T>({ pid, tid, kind }: ThreadWait, use: (read: ReadWords, loop
   }
 }
 
-/** Most words on a stack are not, and a read that fails costs as much as a hundred that succeed. */
+/** Most words on a stack are no address, and a read that fails is slow, since Node makes an error for it. */
 const mayBeAddress = (word: bigint): boolean => word % 8n === 0n && word >= 1n << 16n && word < 1n << 48n
 const wordAt = (read: ReadWords, address: bigint): bigint => read(address, 1)[0] ?? 0n
 const intAt = (read: ReadWords, address: bigint): number => Number(BigInt.asUintN(32, wordAt(read, address)))

@@ -1,4 +1,4 @@
-// Looks at a command's threads once a second, to find deadlocks and to know how long it has been quiet.
+// Looks at a command once a second, to find deadlocks and to know how long it has been quiet.
 import type { ThreadStack } from '../../host/host.js'
 import type { Inspector, ThreadWait } from '../../host/inspector.js'
 import { isAddonsKnot, type Knot, knotsAmong, stillWaiting } from '../../verdict/command-deadlock.js'
