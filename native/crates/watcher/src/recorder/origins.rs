@@ -17,9 +17,6 @@ use crate::{delays::is_stressed, fork::Guards, log, place};
 const SHARE: u32 = 200;
 const SHARE_UNDER_STRESS: u32 = 8;
 const SAVED: Duration = Duration::from_millis(400);
-/// In a loop so fast that this many calls in a row go without a stack, one more stack tells little. It costs more then.
-const FLOOD: u32 = 100;
-const FLOOD_PRICE: u32 = 5;
 /// The last numbers are kept for origins without a stack, so that an addon can always be named.
 const SPARE: usize = 256;
 const MOST_STACKS: usize = 4 * ORIGINS;
@@ -47,8 +44,6 @@ thread_local! {
     static CAUSE: Cell<Option<Caller>> = const { Cell::new(None) };
     /// For each purpose, when the stacks that were taken will have been paid for.
     static PAID_AT: [Cell<Duration>; 3] = const { [const { Cell::new(Duration::ZERO) }; 3] };
-    /// For each purpose, how many calls have gone without a stack since the last one.
-    static UNSEEN: [Cell<u32>; 3] = const { [const { Cell::new(0) }; 3] };
     /// By kind, the last address that called without a stack, and its origin. A fast loop then takes no lock.
     static LAST: [Cell<(usize, Origin)>; 2] = const { [const { Cell::new((0, 0)) }; 2] };
 }
@@ -97,10 +92,8 @@ unsafe fn look(purpose: usize) -> Option<Caller> {
     let now = coarse_time();
     let paid_at = PAID_AT.with(|all| all[purpose].get()).max(now);
     if paid_at > now + SAVED {
-        UNSEEN.with(|all| all[purpose].update(|count| count.saturating_add(1)));
         return None;
     }
-    let is_flood = UNSEEN.with(|all| all[purpose].take()) >= FLOOD;
     let started = Instant::now();
     // SAFETY: the caller vouches for it. No lock is held, since a garbage collection may run an addon's finalizer.
     let mut stack = unsafe { JsStack::take(file::this_thread().0) }?;
@@ -116,13 +109,7 @@ unsafe fn look(purpose: usize) -> Option<Caller> {
     if seen.is_some() || is_full || purpose == CAUSES {
         // A thread that was kept waiting meanwhile has not spent that time.
         let cost = started.elapsed().min(Duration::from_micros(200));
-        let share = if is_stressed() {
-            SHARE_UNDER_STRESS
-        } else if is_flood {
-            SHARE * FLOOD_PRICE
-        } else {
-            SHARE
-        };
+        let share = if is_stressed() { SHARE_UNDER_STRESS } else { SHARE };
         PAID_AT.with(|all| all[purpose].set(paid_at + cost * share));
     }
     let (number, route) = match seen {
