@@ -54,6 +54,7 @@ provide_wasm() {
   [ -z "$problem" ] || fail "$problem from https://rustup.rs, and run this again."
   provide_wasm_target
   # These tools run for a second or two, so an unoptimised build, which is much quicker to make, will do.
+  export CARGO_PROFILE_DEV_DEBUG=false
   if ! with_tools wasm-pack --version >/dev/null 2>&1; then
     cargo install --debug --root "$TOOLS" wasm-pack --version "$WASM_PACK"
   fi
