@@ -15,20 +15,22 @@ import { isSameFault, stablePart } from '../verdict/signature.js'
 import { type Budget, createExperiments } from './experiments.js'
 import { findingOf, type Reproduce } from './finding.js'
 import { bugsIn } from './group.js'
+import { withRacesJoined } from './race.js'
 import { withUnawaitedCalls } from './unawaited.js'
 
 /** Without a budget it runs nothing, and goes by the trials of the run's own cells. */
 export async function explain(
   result: RunResult,
   { cells: planned, faults: log }: { cells: Cell[]; faults: FaultLog },
-  budget?: Budget & { reproduce?: Reproduce },
+  budget?: Budget & { reproduce?: Reproduce; joinsRaces?: boolean },
 ): Promise<RunResult> {
   const occurrences = result.cells.flatMap(({ id }) => log.of(id))
   if (occurrences.length === 0 && log.unawaited.length === 0) return result
   budget?.say?.('Looking for causes, and confirming workarounds and reproductions')
   const experiment = createExperiments(planned, result.cells, log, budget)
   const found: Finding[] = []
-  for (const bug of await bugsIn(occurrences, experiment))
+  const bugs = await bugsIn(occurrences, experiment)
+  for (const bug of budget?.joinsRaces ? await withRacesJoined(bugs, experiment) : bugs)
     found.push(await findingOf(bug, experiment, budget?.reproduce))
   // A command that only exits with an error has said why itself.
   const telling = found.filter(({ outcome, cause }) => outcome !== null || cause !== null)

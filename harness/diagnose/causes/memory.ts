@@ -2,7 +2,8 @@
 
 import type { Fault } from '../../model/trial.js'
 import type { Facts } from '../../verdict/facts.js'
-import { type CauseDefinition, type Evidence, freeingStack, looksCorrupt, matched, where } from './rule.js'
+import { looksCorrupt } from '../corruption.js'
+import { type CauseDefinition, type Evidence, freeingStack, matched, where } from './rule.js'
 
 /** The collector frees what native code still uses. */
 export const collectedWhileInUse: CauseDefinition = {

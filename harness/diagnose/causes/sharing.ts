@@ -1,7 +1,9 @@
 // Causes that lie in what threads, or calls that overlap, have in common.
 import { HANDLE_FRAME, KEEPS_HANDLES, WRONG_ISOLATE } from '../../host/runtime/node-symbols.js'
 import { abortIn, has } from '../../verdict/frames.js'
-import { type CauseDefinition, type Evidence, looksCorrupt, matched, passes, where } from './rule.js'
+import { looksCorrupt } from '../corruption.js'
+import { spins } from '../race.js'
+import { type CauseDefinition, type Evidence, matched, passes, where } from './rule.js'
 
 /** Node-API is called from a thread that runs no JavaScript. */
 export const wrongThread: CauseDefinition = {
@@ -98,10 +100,10 @@ export const dataRace: CauseDefinition = {
 async function symptomOfRace(evidence: Evidence): Promise<string | null> {
   const { fault, stack, setup, contrast } = evidence
   if (fault.outcome === 'wrong-result') return 'Values are wrong'
-  const spins = fault.outcome === 'timed-out' && stack?.activity === 'running'
   // A crash that comes with a few calls is more often state that one thread set up and another lacks.
-  if (setup.pressure !== 'tight-loop' || fault.phase === 'load' || !(spins || looksCorrupt(evidence))) return null
+  if (setup.pressure !== 'tight-loop' || fault.phase === 'load' || !(spins(evidence) || looksCorrupt(evidence)))
+    return null
   // Corrupt memory may show only as the workers end. If they fail to end in plain threads too, that is the fault.
   if (fault.phase !== 'call' && (await contrast('uninterrupted'))?.fault) return null
-  return `It ${spins ? 'spins for ever' : 'crashes'}${where(stack)}`
+  return `It ${spins(evidence) ? 'spins for ever' : 'crashes'}${where(stack)}`
 }

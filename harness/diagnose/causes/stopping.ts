@@ -2,16 +2,8 @@
 import { callText } from '../../model/sweep.js'
 import { isEnding, isHang } from '../../verdict/facts.js'
 import { abortIn, addonIn, has } from '../../verdict/frames.js'
-import {
-  ASSERTION,
-  type CauseDefinition,
-  cleanupStepOf,
-  type Evidence,
-  escapedError,
-  matched,
-  passes,
-  where,
-} from './rule.js'
+import { escapedError } from '../corruption.js'
+import { ASSERTION, type CauseDefinition, cleanupStepOf, type Evidence, matched, passes, where } from './rule.js'
 
 const FINISHING = 'in which workers finish'
 

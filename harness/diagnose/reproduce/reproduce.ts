@@ -13,6 +13,7 @@ import { attachInstruments, instrumentsOf } from '../../trial/instruments/table.
 import { standingOf } from '../../verdict/excuses.js'
 import { needOf } from '../../verdict/facts.js'
 import { starvedPool } from '../../verdict/starved-pool.js'
+import { dataRace } from '../causes/sharing.js'
 import { type ExtraTrialRunner, repeatUntil } from '../extra-trials.js'
 import type { Reproduce } from '../finding.js'
 import { NoLinksError, type Tree } from './file-tree.js'
@@ -20,7 +21,7 @@ import { setUpLines } from './heading.js'
 import { inlineWorkload } from './inline.js'
 import { PROJECT_VARIABLE } from './private-files.js'
 import { runScript } from './run-script.js'
-import { showsSameFault } from './same-fault.js'
+import { showsSameFault, showsSameRace } from './same-fault.js'
 import { reproductionScript, type ScriptPlan, sweepScript } from './script.js'
 import { writeStandIns } from './stand-ins.js'
 
@@ -159,7 +160,8 @@ async function tryCell(
     { most, jobs: runner.jobs },
     async () => {
       const run = await runScript(script, workload.needs, options)
-      return { same: showsSameFault(occurrence, signatures, run), slow: run.timedOut }
+      const isSameRace = code === dataRace.code && showsSameRace(occurrence, run)
+      return { same: isSameRace || showsSameFault(occurrence, signatures, run), slow: run.timedOut }
     },
     (all, started) => {
       const failures = all.filter(({ same }) => same).length

@@ -1,14 +1,16 @@
 import { orElse } from '../../host/or-else.js'
-import { HEAP_FULL } from '../../host/runtime/node-symbols.js'
+import { cleanupStepIn, HEAP_FULL } from '../../host/runtime/node-symbols.js'
 import type { Line as HeapLine } from '../../model/heap-protocol.js'
+import type { FaultOutcome } from '../../model/outcome.js'
 import type { Stack } from '../../model/stack.js'
 import type { Fault } from '../../model/trial.js'
 import type { Line as WatcherLine } from '../../model/watcher-protocol.js'
 import type { Occurrence } from '../../record/fault-log.js'
 import { parseReports } from '../../trial/instruments/sanitizer-reports.js'
 import { signTrial } from '../../trial/sign.js'
-import { isHang, runsJavaScript } from '../../verdict/facts.js'
+import { type Facts, factsIn, isHang, runsJavaScript } from '../../verdict/facts.js'
 import { NULL_PAGE } from '../../verdict/signature.js'
+import { racingBinary } from '../race.js'
 import type { ScriptRun } from './run-script.js'
 
 /** The lines of JSON that a script prints by itself. `templates/steps.js` writes them. */
@@ -46,6 +48,15 @@ export function showsSameFault(occurrence: Occurrence, signatures: string[], run
   }
 }
 
+/** Whether a script crashed during its calls, in the binary that has this race. Where it does so is chance. */
+export function showsSameRace(occurrence: Occurrence, run: ScriptRun): boolean {
+  const binary = racingBinary(occurrence.facts)
+  const [stack] = run.stacks
+  if (binary === null || stack?.state !== 'crashed' || cleanupStepIn(stack.nativeFrames) !== null) return false
+  const facts = factsOfRun(run, occurrence, 'crashed')
+  return facts !== undefined && racingBinary(facts) === binary
+}
+
 /** With no folder to write to, an instrument prints its records. */
 function hasSameReport({ misuse, report }: Fault, stderr: string): boolean {
   if (misuse) return recordsIn<WatcherLine>(stderr).some((line) => line.type === 'misuse' && line.rule === misuse.rule)
@@ -59,11 +70,15 @@ function recordsIn<T>(output: string): T[] {
   return (output.match(/\{".*\}$/gm) ?? []).flatMap((line) => orElse([], () => [JSON.parse(line)]))
 }
 
+const signatureIn = (run: ScriptRun, occurrence: Occurrence): string =>
+  factsOfRun(run, occurrence, occurrence.facts.fault.outcome)?.fault.signature ?? ''
+
 /** A script reports no steps, so its stacks are signed as if the trial had had them. */
-function signatureIn({ stacks: all, signal, stderr }: ScriptRun, { cell, trial, facts }: Occurrence): string {
-  const stacks = all.map((stack) => (runsJavaScript(stack) ? { ...stack, worker: facts.stack?.worker } : stack))
-  const fault = { ...facts.fault, ...(!isHang(facts.fault) && { signal, pid: stacks[0]?.pid ?? null }) }
-  return signTrial(cell, { ...trial, sweep: undefined, faults: [fault], stacks, stderr }).faults[0]?.signature ?? ''
+function factsOfRun(run: ScriptRun, { cell, trial, facts }: Occurrence, outcome: FaultOutcome): Facts | undefined {
+  const { signal, stderr } = run
+  const stacks = run.stacks.map((one) => (runsJavaScript(one) ? { ...one, worker: facts.stack?.worker } : one))
+  const fault = { ...facts.fault, outcome, ...(!isHang({ outcome }) && { signal, pid: stacks[0]?.pid ?? null }) }
+  return factsIn(signTrial(cell, { ...trial, sweep: undefined, faults: [fault], stacks, stderr }), cell.mode)[0]
 }
 
 /** Nothing notes where a script's libraries were, so code that was unloaded lies in no library. */

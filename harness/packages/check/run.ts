@@ -68,7 +68,9 @@ export async function runPrepared(
     await early.told()
     const reproduce =
       grid.folder === null ? undefined : createReproducer({ target, binaries, runner, runFolder: grid.folder })
-    const explained = await explain(grid, run, { runner, loadFile, say: request.say, reproduce })
+    // Known faults go by place, and a known crash must not vouch for a new one beside it.
+    const joinsRaces = request.recordFile === undefined && !cells.some(({ known }) => known)
+    const explained = await explain(grid, run, { runner, loadFile, say: request.say, reproduce, joinsRaces })
     const uses = USE_IDS.filter((id) => request.uses?.includes(id) ?? true)
     return summarizeCheck(explained, { ...prepared, name: request.target, uses, faults: run.faults })
   }

@@ -1,5 +1,5 @@
 // The causes that the modes with pressure find. suites/nightly/pressure.test.ts has the slower cases.
-import { expect, test } from 'vitest'
+import { describe, expect, test } from 'vitest'
 import { whyNoWatcher } from '../../../harness/host/watcher.js'
 import { isomatrixJson, project } from '../../support/cli.js'
 import { addonProject, check, checkJson, fixtureText } from './support.js'
@@ -65,6 +65,24 @@ test('a call that cannot be made twice limits the modes that repeat calls, and i
   expect(Object.values(cells).map(({ outcome }) => outcome)).toEqual(['passed', 'passed', 'passed'])
   expect(cells['default/hammer/once'].notices).toEqual([expect.stringContaining('made again')])
   expect(cells['default/recycle/once'].metrics['growthPerWorker.bytes'].count).toBe(1)
+})
+
+describe('a race that crashes in another function each time', () => {
+  async function findings(...flags) {
+    const cwd = addonProject('scattered-race', {
+      'calls.cjs': "const { echo } = require('addon')\nmodule.exports = () => echo(1)",
+    })
+    return (await checkJson(cwd, ['addon', 'calls.cjs', '--mode', 'hammer', '--jobs', '2', ...flags])).result.findings
+  }
+
+  test('is one finding, which every run of its script confirms', async () => {
+    expect(await findings()).toMatchObject([{ cause: { code: 'data-race' }, reproduction: { failures: 5, runs: 5 } }])
+  })
+
+  test('is recorded place by place', async () => {
+    const found = await findings('--repeat', '3', '--record', 'known.json')
+    expect(new Set(found.map(({ symptoms }) => symptoms.length))).toEqual(new Set([0]))
+  })
 })
 
 test('check refuses to hammer a target that it only loads', async () => {

@@ -179,13 +179,14 @@ export function weighGrowth() {
   }
 }
 
+export const tmpDir = tmpdir()
+
 // The whole `ctx`, since a workload may hand it to a package that uses any part.
 export function contextOf(worker, iteration) {
-  const [random, tmpDir] = [seededRandom(worker, iteration), tmpdir()]
   return {
     worker,
     iteration,
-    random,
+    random: seededRandom(worker, iteration),
     tmpDir,
     artifactDir: tmpDir,
     heartbeat() {},
