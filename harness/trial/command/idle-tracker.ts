@@ -31,6 +31,8 @@ export class IdleTracker {
   allWaitingMs = 0
   /** For how long, at the last look, the command had written no data and had hardly run. */
   idleMs = 0
+  /** Whether, at the last look, it had been taking much of a core. */
+  isBusy = false
   /** The threads at the last look. */
   lastSeen: ThreadWait[] = []
   #work = { cpuMs: 0, output: 0 }
@@ -72,7 +74,8 @@ export class IdleTracker {
     this.idleMs = !hasWritten && Math.abs(share) < IDLE_SHARE ? this.idleMs + now - this.#lookedAt : 0
     this.#lookedAt = now
     this.silentMs(pids, now)
-    if (share >= BUSY.share && now - this.#readAt < BUSY.readEveryMs) {
+    this.isBusy = share >= BUSY.share
+    if (this.isBusy && now - this.#readAt < BUSY.readEveryMs) {
       this.allWaitingMs = 0
       return null
     }

@@ -42,8 +42,10 @@ export class Interrupts {
   #mainGotIt = false
   /** The signals that are no interrupts. The warden drops those that it has seen reach the command. */
   #others: { signal: NodeJS.Signals; at: number }[] = []
+  #wake: (() => void) | null = null
 
   readonly #onSignal = (signal: NodeJS.Signals): void => {
+    this.#endCalm()
     const at = monotonicNow()
     if (!isInterrupt(signal)) {
       this.#others.push({ signal, at })
@@ -63,8 +65,21 @@ export class Interrupts {
 
   /** The warden keeps back a signal that came from outside to one of the command's processes. */
   noteHeld(isMain: boolean): void {
+    this.#endCalm()
     this.#mainGotIt ||= isMain
     this.#pending ??= { signal: null, at: monotonicNow() }
+  }
+
+  /** Whether no signal waits. If so, `wake` is called when the next one comes. */
+  isCalm(wake: () => void): boolean {
+    const isCalm = this.first === null && this.#pending === null && this.#others.length === 0
+    this.#wake = isCalm ? wake : null
+    return isCalm
+  }
+
+  #endCalm(): void {
+    this.#wake?.()
+    this.#wake = null
   }
 
   isDue(now: number): boolean {

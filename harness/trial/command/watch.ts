@@ -99,6 +99,10 @@ export class CommandWatch implements CommandWatcher {
     return { reason: 'deadlock' }
   }
 
+  isBusy(wake: () => void): boolean {
+    return this.#idle.isBusy && (this.#interrupts?.isCalm(wake) ?? true)
+  }
+
   describe(pids: number[]): void {
     const waits = this.#idle
       .threads(pids, this.#inspector.channelsAmong(pids))

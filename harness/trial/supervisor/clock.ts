@@ -6,19 +6,16 @@ const MAX_DELAY_MS = 400
  * frozen cgroup or a paused virtual machine, but each leaves a gap between two of the supervisor's regular looks.
  */
 export class RunningClock {
-  readonly #tickMs: number
   readonly #gaps: { from: number; to: number }[] = []
   #now: number
 
-  /** `tickMs` is how often `tick` will be called. */
-  constructor(tickMs: number, now: number) {
-    this.#tickMs = tickMs
+  constructor(now: number) {
     this.#now = now
   }
 
-  tick(now: number): void {
+  tick(now: number, plannedMs: number): void {
     // Every tick counts for its planned length, so a timeout comes even if the runner is always late.
-    const planned = this.#now + this.#tickMs
+    const planned = this.#now + plannedMs
     if (now - planned > MAX_DELAY_MS) this.#gaps.push({ from: planned, to: now })
     this.#now = now
   }

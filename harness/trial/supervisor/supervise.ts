@@ -15,6 +15,8 @@ import { type CallProgress, createWatchdog } from './watchdog.js'
 const TICK_MS = 100
 /** A process can touch about 1 GB of new memory a second. */
 const MEMORY_TICK_MS = 25
+/** Each look takes the processor from a busy command. This pace still sees its memory grow, if it has much to fill. */
+const CALM = { tickMs: 500, freeBytes: 4 * 2 ** 30 }
 const STILL_MS = 1000
 /** Between SIGTERM and SIGKILL. */
 const GRACE_MS = 500
@@ -38,6 +40,8 @@ export interface Supervision {
 export interface CommandWatcher {
   note(event: HostEvent): void
   check(cell: CellProcesses, pids: number[], now: number): Promise<Stop | null>
+  /** Whether it is hard at work, with no signal on its way. If so, `wake` is called when one comes. */
+  isBusy(wake: () => void): boolean
   /** Notes what its processes and threads are doing, when it hangs. */
   describe(pids: number[]): void
   /** The threads whose JavaScript stacks are wanted then. */
@@ -107,7 +111,7 @@ async function watch(
   { launch, limits, folder, signal, command }: Supervision,
 ): CellProcesses['done'] {
   const tickMs = limits.maxMemoryBytes === null ? TICK_MS : MEMORY_TICK_MS
-  const clock = new RunningClock(tickMs, seen.startedAt)
+  const clock = new RunningClock(seen.startedAt)
   const watchdog = createWatchdog(host.inspector, seen, limits, folder, clock, calls?.progress)
   const measure = trackMemory(host.inspector, seen)
   let over = false
@@ -128,10 +132,16 @@ async function watch(
         resolve()
       }
     })
-  const tick = async (): Promise<number> => {
-    await pause(tickMs)
+  const isCalm = (): boolean =>
+    limits.maxMemoryBytes === null &&
+    !seen.mainExit &&
+    clock.since(seen.startedAt) + CALM.tickMs < limits.timeoutMs &&
+    command?.isBusy(() => wake()) === true &&
+    process.availableMemory() >= CALM.freeBytes
+  const tick = async (plannedMs = tickMs): Promise<number> => {
+    await pause(plannedMs)
     const now = monotonicNow()
-    clock.tick(now)
+    clock.tick(now, plannedMs)
     return now
   }
   const endsWithin = async (milliseconds: number): Promise<boolean> => {
@@ -141,7 +151,7 @@ async function watch(
   }
 
   for (let ticks = 0; !seen.stop; ticks++) {
-    const now = await tick()
+    const now = await tick(isCalm() ? CALM.tickMs : tickMs)
     const pids = over ? [] : await cell.list()
     if (over) return cell.done
     // The first look may have come before the process had become Node, which can be harder to see.

@@ -144,6 +144,14 @@ test('of many calls in flight, the one that crashed is named', async () => {
   expect(finding.callSite).toEqual({ file: 'main.cjs', line: 4 })
 })
 
+test('a call that comes a moment after a fast loop has its line', async () => {
+  const loop = 'Promise.all(Array.from({ length: 50_000 }, () => kit.widthLater(0)))'
+  const { finding } = await run(
+    projectWith('bad-input', calling(`${loop}.then(() => setTimeout(() =>\nkit.widthLater(1), 20))`)),
+  )
+  expect(finding.callSite).toEqual({ file: 'main.cjs', line: 4 })
+})
+
 test('work that goes straight to libuv has its line, unless a garbage collection queued it', async () => {
   const found = async (addon, call) =>
     (await run(projectWith(addon, calling(call)), ['exec', '--', 'node', '--expose-gc', 'main.cjs'])).findings

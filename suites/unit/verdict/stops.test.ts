@@ -113,7 +113,7 @@ test.for([
   ['from a moment within a suspension', [100, 60_000, 60_100], 30_000, 100],
   ['from a moment after it', [60_000, 60_100, 60_200], 60_050, 150],
 ])('running time: %s', ([, ticks, moment, elapsed]) => {
-  const clock = new RunningClock(100, 0)
-  for (const now of ticks) clock.tick(now)
+  const clock = new RunningClock(0)
+  for (const now of ticks) clock.tick(now, 100)
   expect(clock.since(moment)).toBe(elapsed)
 })

@@ -4,7 +4,7 @@
 use std::cell::Cell;
 
 use super::file::{self, count, set_running};
-use super::in_flight::{self, Slot, holding};
+use super::in_flight::{self, Slot, hash, holding};
 use super::origins::{Origin, caller_here, origin_of};
 use super::unawaited;
 use crate::api::{Api, OK, Role, Status};
@@ -24,10 +24,6 @@ thread_local! {
 /// Node tells a callback no more of its work than these two. A promise's key is its even address.
 fn key_of(env: usize, data: usize) -> usize {
     (env.rotate_left(24) ^ data) << 1 | 1
-}
-
-fn hash(handle: usize) -> usize {
-    (handle >> 5) + (handle >> 19)
 }
 
 fn start(key: usize, origin: Origin) {

@@ -35,9 +35,13 @@ fn near(key: usize) -> &'static [Slot; REACH] {
     &NEAR[(key.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 40) % NEAR_ROWS].0
 }
 
-/// Addresses that are close get slots that are close.
+/// Addresses that are close get numbers that are close.
+pub fn hash(address: usize) -> usize {
+    (address >> 5) + (address >> 19)
+}
+
 fn far(key: usize) -> &'static [Slot] {
-    &FAR[((key >> 5) + (key >> 19)) % FAR_SLOTS..][..FAR_REACH]
+    &FAR[hash(key) % FAR_SLOTS..][..FAR_REACH]
 }
 
 /// False if there is no room.

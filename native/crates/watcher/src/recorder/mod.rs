@@ -2,6 +2,7 @@
 //! code printed last. It changes no result, and delays nothing unless `--stress` is on, so it also runs alone, under a
 //! plain `exec`.
 
+mod budget;
 mod calls;
 mod file;
 mod in_flight;

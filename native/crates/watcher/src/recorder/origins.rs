@@ -6,17 +6,13 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
+use super::budget::Budget;
 use super::file::{self, ORIGINS};
 use super::js_stack::{self, JsStack, Positions, Script};
 use super::route::Route;
 use crate::protocol::{CallKind, CallRecord};
 use crate::{delays::is_stressed, fork::Guards, log, place};
 
-/// On each thread and for each kind of call, stacks that prove to be known may take one part in `SHARE` of the time.
-/// The share of the last `SAVED` can be spent at once.
-const SHARE: u32 = 200;
-const SHARE_UNDER_STRESS: u32 = 8;
-const SAVED: Duration = Duration::from_millis(400);
 /// The last numbers are kept for origins without a stack, so that an addon can always be named.
 const SPARE: usize = 256;
 const MOST_STACKS: usize = 4 * ORIGINS;
@@ -42,8 +38,8 @@ static KNOWN: LazyLock<Mutex<Known>> = LazyLock::new(Mutex::default);
 thread_local! {
     /// The call that led to the callback which this thread entered last.
     static CAUSE: Cell<Option<Caller>> = const { Cell::new(None) };
-    /// For each purpose, when the stacks that were taken will have been paid for.
-    static PAID_AT: [Cell<Duration>; 3] = const { [const { Cell::new(Duration::ZERO) }; 3] };
+    /// For each purpose.
+    static BUDGETS: [Budget; 3] = const { [const { Budget::new() }; 3] };
     /// By kind, the last address that called without a stack, and its origin. A fast loop then takes no lock.
     static LAST: [Cell<(usize, Origin)>; 2] = const { [const { Cell::new((0, 0)) }; 2] };
 }
@@ -88,12 +84,18 @@ pub fn resume(cause: Option<Caller>) {
 
 /// # Safety
 /// As for `JsStack::take`.
+#[inline]
 unsafe fn look(purpose: usize) -> Option<Caller> {
     let now = coarse_time();
-    let paid_at = PAID_AT.with(|all| all[purpose].get()).max(now);
-    if paid_at > now + SAVED {
-        return None;
-    }
+    let share = BUDGETS.with(|all| all[purpose].allows(now))?;
+    // SAFETY: the caller vouches for it.
+    unsafe { take_stack(purpose, now, share) }
+}
+
+/// # Safety
+/// As for `JsStack::take`.
+#[cold]
+unsafe fn take_stack(purpose: usize, now: Duration, share: u32) -> Option<Caller> {
     let started = Instant::now();
     // SAFETY: the caller vouches for it. No lock is held, since a garbage collection may run an addon's finalizer.
     let mut stack = unsafe { JsStack::take(file::this_thread().0) }?;
@@ -107,10 +109,7 @@ unsafe fn look(purpose: usize) -> Option<Caller> {
         (known.stacks.get(&positions).cloned(), known.origins.len().max(known.callers.len()) + SPARE >= ORIGINS)
     };
     if seen.is_some() || is_full || purpose == CAUSES {
-        // A thread that was kept waiting meanwhile has not spent that time.
-        let cost = started.elapsed().min(Duration::from_micros(200));
-        let share = if is_stressed() { SHARE_UNDER_STRESS } else { SHARE };
-        PAID_AT.with(|all| all[purpose].set(paid_at + cost * share));
+        BUDGETS.with(|all| all[purpose].pay(now, started.elapsed(), share));
     }
     let (number, route) = match seen {
         Some(seen) => seen,
@@ -162,6 +161,7 @@ pub fn coarse_time() -> Duration {
 }
 
 /// `address` is in the addon.
+#[inline]
 pub fn origin_of(kind: CallKind, address: usize, caller: Option<Caller>) -> Origin {
     if caller.is_some() {
         return find_or_add(kind, address, caller);
@@ -175,6 +175,7 @@ pub fn origin_of(kind: CallKind, address: usize, caller: Option<Caller>) -> Orig
     })
 }
 
+#[cold]
 fn find_or_add(kind: CallKind, address: usize, caller: Option<Caller>) -> Origin {
     // One thread's calls must not be taken for another's. A stack is one thread's already.
     let key = (address, caller, if is_stressed() { file::this_thread().0 } else { 0 });
