@@ -1,6 +1,6 @@
 // One real trial of each fixture, and what is read from it. The nightly suite of this name runs whole checks.
 import { describe, expect, test } from 'vitest'
-import { escapedError } from '../../../harness/diagnose/causes/rule.js'
+import { escapedError } from '../../../harness/diagnose/corruption.js'
 import { cleanupStepIn } from '../../../harness/host/runtime/node-symbols.js'
 import { isomatrixJson } from '../../support/cli.js'
 import { addonProject, checkJson } from './support.js'

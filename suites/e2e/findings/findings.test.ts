@@ -10,7 +10,7 @@ test.for(FAULT_CASES.filter(({ quick }) => quick))(
   expectOneFinding,
 )
 
-test('every addon among the fixtures has a row, unless it has no fault by itself', () => {
+test('every addon among the fixtures has a row, unless it has no fault by itself, or none with one signature', () => {
   const binaries = FAULT_CASES.map(({ binary }) => binary.replace(/-[at]san$/, ''))
   const sources = readdirSync(fixture('addons')).map((file) => parse(file).name)
   expect(sources.filter((name) => !binaries.includes(name)).sort()).toEqual([
@@ -19,6 +19,7 @@ test('every addon among the fixtures has a row, unless it has no fault by itself
     'damages-another',
     'export',
     'lawful',
+    'scattered-race',
   ])
 })
 
