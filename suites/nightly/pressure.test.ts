@@ -80,14 +80,15 @@ test.for([
 })
 
 test('collect reaches the last iteration when collections are slow, or says that it did not', async () => {
-  const cwd = addonProject('collected-while-in-use', {
-    'calls.cjs': `const { sum } = require('addon')
-      globalThis.heap = Array.from({ length: 1e6 }, (_, index) => ({ index }))
-      module.exports = async ({ iteration }) => (iteration === 9 ? sum(Buffer.alloc(16384, 1)) : 0)`,
-  })
-  const run = async (...flags) =>
-    (await isomatrixJson(['run', 'calls.cjs', '--mode', 'collect', ...flags], { cwd })).result.cells[0]
-  expect((await run()).message).toMatch(/Use after free of a Buffer/)
-  const { notices } = await run('--iterations', '500', '--timeout', '10s')
+  const calls = `const { sum } = require('addon')
+    globalThis.heap = Array.from({ length: 1e6 }, (_, index) => ({ index }))
+    module.exports = async ({ iteration }) => (iteration === 9 ? sum(Buffer.alloc(16384, 1)) : 0)`
+  async function run(binary, ...flags) {
+    const cwd = addonProject(binary, { 'calls.cjs': calls })
+    return (await isomatrixJson(['run', 'calls.cjs', '--mode', 'collect', ...flags], { cwd })).result.cells[0]
+  }
+  expect((await run('collected-while-in-use')).message).toMatch(/Use after free of a Buffer/)
+  // The faulty twin could crash before the time for collections has run out.
+  const { notices } = await run('collected-while-in-use-fixed', '--iterations', '500', '--timeout', '10s')
   expect(notices).toContainEqual(expect.stringContaining('without a collection'))
 })
