@@ -1,20 +1,49 @@
 // `exec --stress` on fixture addons, under real test runners.
+import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { projectWith } from '../../support/addon-project.js'
-import { isomatrix, project } from '../../support/cli.js'
+import { isomatrix, project, ROOT } from '../../support/cli.js'
 import { execStressed, JEST, vitestIn } from './stress.js'
 
-/** Like bcrypt, the package reaches its addon only in a later callback. */
+/** Like bcrypt, the package reaches its addon only in a later callback. A test can put that off. */
 const KIT = `const { twice } = require('fast')
+const { randomBytes } = require('node:crypto')
 exports.double = function double(number) {
-  return new Promise((resolve) => require('node:crypto').randomBytes(1, () => twice(number, resolve)))
+  return new Promise((resolve) => {
+    randomBytes(1, function next() {
+      if (globalThis.isPutOff) return randomBytes(1, next)
+      twice(number, resolve)
+      globalThis.onReached?.()
+    })
+  })
 }`
 
-const auditing = (addon, wait) =>
+/** A runner waits for its environment's teardown, so a test's `afterFile` runs between its file's end and the stop. */
+const ENVIRONMENTS = {
+  'vitest-env.mjs': `export default {
+    name: 'after-file', viteEnvironment: 'ssr', setup: (global) => ({ teardown: () => global.afterFile?.() }),
+  }`,
+  'jest-env.js': `const { TestEnvironment } = require(${JSON.stringify(join(ROOT, 'node_modules/jest-environment-node'))})
+    module.exports = class extends TestEnvironment {
+      async teardown() { await this.global.afterFile?.(); await super.teardown() }
+    }`,
+}
+const IN_VITEST_ENVIRONMENT = '--environment=./vitest-env.mjs'
+const RUNNERS = [
+  ['a Vitest fork', [...vitestIn('forks'), IN_VITEST_ENVIRONMENT]],
+  ['Jest', [...JEST, '--env=./jest-env.js']],
+]
+
+/** Left alone, the package's callback races with the runner's stop. */
+const PUT_OFF = `globalThis.isPutOff = true
+  globalThis.afterFile = () => new Promise((onReached) => Object.assign(globalThis, { isPutOff: false, onReached }));`
+
+const auditing = (addon, before) =>
   projectWith(addon, {
+    ...ENVIRONMENTS,
     'node_modules/kit/index.js': KIT,
     'src/audit.js': `const { double } = require('kit')\nexports.audit = () => {\n  return double(2)\n}`,
-    'test/audit.test.js': `it('audits', async () => { ${wait} require('../src/audit.js').audit() })`,
+    'test/audit.test.js': `it('audits', async () => { ${before} require('../src/audit.js').audit() })`,
     'test/other.test.js': "it('doubles', async () => { expect(await require('kit').double(3)).toBe(6) })",
   })
 
@@ -25,20 +54,32 @@ const THE_CALL = {
   unawaited: { name: 'double' },
 }
 
-test.for([
-  ['a Vitest fork', vitestIn('forks')],
-  ['Jest', JEST],
-])('a call that nobody awaited in %s is named, and fails nothing', async ([, command]) => {
-  const { exitCode, findings, stderr } = await execStressed(auditing('throws-in-completion', ''), command)
+test.for(RUNNERS)('a call that nobody awaited in %s is named, and fails nothing', async ([, command]) => {
+  const { exitCode, findings, stderr } = await execStressed(auditing('throws-in-completion', PUT_OFF), command)
   expect(findings).toMatchObject([{ ...THE_CALL, outcome: null, fails: false, cause: { code: 'unawaited-call' } }])
   expect(stderr).toContain('test/audit.test.js ended while a call of fast 2.1.0 was running\n')
   expect(stderr).toContain('The call: double(), at src/audit.js:3. Nothing awaits it.')
   expect(exitCode).toBe(0)
 })
 
+test.for(RUNNERS)('so is one that is in the addon already when its file ends in %s', async ([, command]) => {
+  const locking = `const { lock, unlock } = require('kit')
+    globalThis.afterFile = unlock
+    it('locks', async () => {
+      await lock()
+      lock()
+    })`
+  const cwd = projectWith('pool-starved', { ...ENVIRONMENTS, 'lock.test.js': locking })
+  const { exitCode, findings } = await execStressed(cwd, command)
+  expect(findings).toMatchObject([
+    { fails: false, cause: { code: 'unawaited-call' }, callSite: { file: 'lock.test.js', line: 5 } },
+  ])
+  expect(exitCode).toBe(0)
+})
+
 test('under threads it is held until its worker is stopped, so the crash strikes every time', async () => {
-  const cwd = auditing('throws-in-completion', '')
-  const command = [...vitestIn('threads'), 'audit']
+  const cwd = auditing('throws-in-completion', PUT_OFF)
+  const command = [...vitestIn('threads'), IN_VITEST_ENVIRONMENT, 'audit']
   const { exitCode, findings, stderr } = await execStressed(cwd, command, ['--repeat', '2', '--seed', '7'])
   expect(findings).toMatchObject([{ ...THE_CALL, outcome: 'crashed', fails: true, count: 2 }])
   expect(stderr).toContain('was running, and vitest crashed with SIGABRT (2 of 2 runs)')
